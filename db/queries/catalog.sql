@@ -12,3 +12,6 @@ UPDATE pulse SET stamp = random(), written = unixepoch();
 
 -- name: pulse_beat
 UPDATE pulse SET written = unixepoch();
+
+-- name: is_replicated
+SELECT count(*) FROM sqlite_schema WHERE name = '_litestream_seq';

@@ -30,6 +30,9 @@ struct blobs {
 MUST_CHECK bool blob_store_open(struct arena *arena, const char *folder, struct blob_store **store,
                                 struct error *err);
 
+/* Has a store in that folder ever held a file? */
+bool blob_folder_has_files(const char *folder);
+
 /* A store in that folder of the bucket. Its temporary files and locks are those of `disk`. */
 struct blob_store *blob_store_in_bucket(struct arena *arena, const struct blob_store *disk,
                                         struct s3_bucket *bucket, const char *folder);

@@ -104,6 +104,16 @@ static bool remove_file(const struct blob_store *store, const char *sha256, stru
     return file_remove(backend_path(&scratch, store, sha256), err);
 }
 
+bool blob_folder_has_files(const char *folder)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    for (unsigned shard = 0; shard < BLOB_SHARDS; shard++)
+        if (access(text_format(&scratch, "%s/files/%02x", folder, shard), F_OK) == 0)
+            return true;
+    return false;
+}
+
 bool blob_store_open(struct arena *arena, const char *folder, struct blob_store **store,
                      struct error *err)
 {

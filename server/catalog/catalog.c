@@ -1,22 +1,22 @@
 #include "catalog/catalog.h"
 
+#include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #include "base/date.h"
 #include "base/text.h"
 #include "catalog/connection.h"
 #include "catalog/query.h"
+#include "catalog/watch.h"
 
-enum { MAX_CONNECTIONS = 8, REPLICA_SPELL_MILLISECONDS = 200 };
-
-/* A look costs a replica the opening of a connection. */
-enum { WATCH_MILLISECONDS = 10, REPLICA_WATCH_MILLISECONDS = 250 };
+/* Costly reads can take only half of them; see routes/lane.h. */
+enum { MAX_CONNECTIONS = 16, REPLICA_SPELL_MILLISECONDS = 200 };
 
 struct catalog {
-    const char *path;
-    bool is_replica;
-    struct pairs queries;
+    struct source source;
+    /* Migrates and checkpoints. It is always open, so no other process removes the log. */
+    struct connection keeper;
+    struct watch *watch;
     struct connection connections[MAX_CONNECTIONS]; /* each opened on first use */
     bool borrowed[MAX_CONNECTIONS];
     int64_t busy_since; /* when the pool was last wholly free */
@@ -24,101 +24,108 @@ struct catalog {
     pthread_cond_t returned;
     /* Writers queue here before they borrow, so that they never hold up readers. */
     pthread_mutex_t writer_lock;
-
-    _Atomic uint64_t generation;
-    _Atomic int64_t changed_at; /* by this process */
-    /* Watches for the commits of other processes. It is not of the pool, which may be empty. */
-    struct connection watcher;
-    pthread_mutex_t watcher_lock;
-    int64_t watched_stamp;
-    _Atomic int64_t next_watch;
 };
-
-/* So that a server shows a command's change as soon as the command has ended. */
-static void outlast_watch(const struct catalog *catalog)
-{
-    while (date_milliseconds() < catalog->changed_at + WATCH_MILLISECONDS)
-        usleep(1000);
-}
 
 static void close_catalog(void *object)
 {
     struct catalog *catalog = object;
+    bool was_open = catalog->keeper.db;
 
-    connection_close(&catalog->watcher);
     EACH_OF(connection, catalog->connections)
         connection_close(connection);
-    outlast_watch(catalog);
+    connection_close(&catalog->keeper);
+    if (was_open)
+        home_keep_room(&catalog->source.home);
 }
 
-static struct catalog *new_catalog(struct arena *arena, const char *path, bool is_replica)
+static struct catalog *new_catalog(struct arena *arena, const char *path, bool keeps_room)
 {
     struct catalog *catalog = ARENA_NEW(arena, struct catalog);
 
     *catalog = (struct catalog){
-        .path = text_copy(arena, path),
-        .is_replica = is_replica,
-        .queries = connection_load_queries(arena),
+        .source = {home_at(arena, path, keeps_room), connection_load_queries(arena)},
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
         .returned = PTHREAD_COND_INITIALIZER,
         .writer_lock = PTHREAD_MUTEX_INITIALIZER,
-        .watcher_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     arena_defer(arena, close_catalog, catalog);
+    catalog->watch = watch_new(arena, &catalog->source);
     return catalog;
 }
 
-static bool ensure_open(const struct catalog *catalog, struct connection *connection,
-                        struct error *err)
+static bool open_keeper(struct catalog *catalog, struct error *err)
 {
-    if (connection->db)
+    if (connection_open(&catalog->keeper, &catalog->source, err)
+        && connection_migrate(&catalog->keeper, err))
         return true;
-    return catalog->is_replica
-               ? connection_open_replica(connection, catalog->path, catalog->queries, err)
-               : connection_open(connection, catalog->path, catalog->queries, err);
+    connection_close(&catalog->keeper);
+    return false;
 }
 
-bool catalog_open(struct arena *arena, const char *path, struct catalog **catalog,
-                  struct error *err)
+static bool open_with_reserve(struct catalog *catalog, struct error *err)
 {
-    *catalog = new_catalog(arena, path, false);
-    return ensure_open(*catalog, (*catalog)->connections, err)
-           && connection_migrate((*catalog)->connections, err);
+    home_give_room(&catalog->source.home, SIZE_MAX);
+    bool opened = open_keeper(catalog, err);
+    home_keep_room(&catalog->source.home);
+    return opened;
+}
+
+bool catalog_open(struct arena *arena, const char *path, enum catalog_use use,
+                  struct catalog **catalog, struct error *err)
+{
+    struct source *source = &(*catalog = new_catalog(arena, path, use != CATALOG_DRAFT))->source;
+    struct stat status;
+    bool is_there = stat(path, &status) == 0 ? status.st_size > 0 : errno != ENOENT;
+
+    source->may_create = use == CATALOG_MAY_BE_NEW;
+    /* SQLite would take an empty file for a new database, and remove the log beside it. */
+    if (!is_there && !source->may_create)
+        return FAIL(err, ERROR_GONE, "%s is missing or empty", path);
+    if ((!is_there && !home_check_writable(&source->home, err))
+        || !(open_keeper(*catalog, err)
+             || (err->kind == ERROR_NO_SPACE && open_with_reserve(*catalog, err))))
+        return false;
+    source->may_create = false;
+    home_settle(&source->home);
+    home_keep_room(&source->home);
+    return true;
 }
 
 struct catalog *catalog_open_replica(struct arena *arena, const char *path)
 {
-    return new_catalog(arena, path, true);
+    struct catalog *catalog = new_catalog(arena, path, false);
+
+    catalog->source.is_replica = true;
+    return catalog;
 }
 
-/* A failure to look counts as a change. */
-static bool has_changed(struct catalog *catalog)
+bool catalog_check_writable(struct catalog *catalog, struct error *err)
 {
-    int64_t before = catalog->watched_stamp;
-    struct error ignored;
-    bool looked = ensure_open(catalog, &catalog->watcher, &ignored)
-                  && connection_read_number(&catalog->watcher, "pulse_stamp",
-                                            &catalog->watched_stamp, &ignored);
+    return home_check_writable(&catalog->source.home, err)
+           && home_check(&catalog->source.home, err);
+}
 
-    if (catalog->is_replica)
-        connection_close(&catalog->watcher);
-    return !looked || catalog->watched_stamp != before;
+bool catalog_check_sound(struct catalog *catalog, struct error *err)
+{
+    if (catalog->source.is_damaged)
+        return FAIL(err, ERROR_UNAVAILABLE,
+                    "the catalog is damaged; the server's log has the cause and the cure");
+    return catalog->source.is_replica || home_check(&catalog->source.home, err);
+}
+
+void catalog_watch(struct catalog *catalog)
+{
+    watch_start(catalog->watch);
 }
 
 uint64_t catalog_generation(struct catalog *catalog)
 {
-    int64_t now = date_milliseconds();
+    return watch_generation(catalog->watch);
+}
 
-    if (now >= catalog->next_watch) {
-        pthread_mutex_lock(&catalog->watcher_lock);
-        if (now >= catalog->next_watch) {
-            catalog->generation += has_changed(catalog);
-            catalog->next_watch =
-                now + (catalog->is_replica ? REPLICA_WATCH_MILLISECONDS : WATCH_MILLISECONDS);
-        }
-        pthread_mutex_unlock(&catalog->watcher_lock);
-    }
-    return catalog->generation;
+bool catalog_generation_at_once(struct catalog *catalog, uint64_t *generation)
+{
+    return watch_generation_at_once(catalog->watch, generation);
 }
 
 /* A process has one lock on the file for all its connections. On a busy replica they would overlap
@@ -129,7 +136,7 @@ static bool *free_slot(struct catalog *catalog)
 
     if (!memchr(catalog->borrowed, true, sizeof catalog->borrowed))
         catalog->busy_since = now;
-    if (catalog->is_replica && now - catalog->busy_since > REPLICA_SPELL_MILLISECONDS)
+    if (catalog->source.is_replica && now - catalog->busy_since > REPLICA_SPELL_MILLISECONDS)
         return NULL;
     return memchr(catalog->borrowed, false, sizeof catalog->borrowed);
 }
@@ -150,7 +157,7 @@ static struct connection *borrow(struct catalog *catalog)
 
 static void give_back(struct catalog *catalog, struct connection *connection)
 {
-    if (catalog->is_replica)
+    if (catalog->source.is_replica)
         connection_close(connection);
     pthread_mutex_lock(&catalog->pool_lock);
     catalog->borrowed[connection - catalog->connections] = false;
@@ -161,19 +168,66 @@ static void give_back(struct catalog *catalog, struct connection *connection)
 bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mode mode, struct arena *arena,
                struct error *err)
 {
-    if (mode == TXN_WRITE)
+    const struct source *source = &catalog->source;
+    bool writes = mode != TXN_READ;
+
+    if (writes ? !catalog_check_writable(catalog, err)
+               : source->home.is_frozen && !source->is_replica && !home_check(&source->home, err))
+        return false;
+    if (writes)
         pthread_mutex_lock(&catalog->writer_lock);
     *txn = (struct txn){catalog, borrow(catalog), mode, arena, err};
-    return ensure_open(catalog, txn->connection, err)
-           && connection_execute(txn->connection, mode == TXN_WRITE ? "BEGIN IMMEDIATE" : "BEGIN",
-                                 err);
+    if (!connection_open(txn->connection, &catalog->source, err)
+        || !connection_execute(txn->connection, writes ? "BEGIN IMMEDIATE" : "BEGIN", err))
+        return false;
+    if (mode == TXN_URGENT)
+        home_give_room(&source->home, SIZE_MAX);
+    return true;
+}
+
+/* Before SQLite 3.51.3, a checkpoint can lose later commits if another connection resets the log
+ * meanwhile. So one connection holds the write lock while another checkpoints. A failure leaves
+ * the commits in the log, for the next time. */
+static void checkpoint(struct txn *txn)
+{
+    if (connection_execute(txn->connection, "BEGIN IMMEDIATE", &(struct error){0}))
+        sqlite3_wal_checkpoint_v2(txn->catalog->keeper.db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
+                                  NULL);
+}
+
+/* Litestream makes its own checkpoints, so ours are only for when it has stopped. */
+static bool is_log_long(struct connection *connection)
+{
+    enum { USUAL_PAGES = 1000, REPLICATED_PAGES = 50000 };
+    int64_t is_replicated;
+
+    return connection->log_pages >= USUAL_PAGES
+           && connection_read_number(connection, "is_replicated", &is_replicated,
+                                     &(struct error){0})
+           && (!is_replicated || connection->log_pages >= REPLICATED_PAGES);
+}
+
+static void tidy_log(struct txn *txn)
+{
+    enum { ROOM_TO_GROW = 32 * KIB };
+    const struct home *home = &txn->catalog->source.home;
+    /* On a full disk the log must begin again, or each deletion would take more of the reserve. */
+    bool is_pressed = !home_keep_room(home) && txn->mode == TXN_URGENT;
+
+    if (is_pressed)
+        home_give_room(home, ROOM_TO_GROW);
+    if (is_pressed || is_log_long(txn->connection))
+        checkpoint(txn);
 }
 
 static bool commit_with(struct txn *txn, const char *pulse_query)
 {
-    bool committed = (txn->mode == TXN_READ || query_run(txn, pulse_query, NULL))
-                     && connection_execute(txn->connection, "COMMIT", txn->err);
+    bool committed = query_run(txn, pulse_query, NULL)
+                     && connection_execute(txn->connection, "COMMIT", txn->err)
+                     && home_check(&txn->catalog->source.home, txn->err);
 
+    if (committed)
+        tidy_log(txn);
     txn_end(txn);
     return committed;
 }
@@ -182,10 +236,7 @@ bool txn_commit(struct txn *txn)
 {
     bool committed = commit_with(txn, "pulse_change");
 
-    if (txn->mode == TXN_WRITE) {
-        txn->catalog->generation++;
-        txn->catalog->changed_at = date_milliseconds();
-    }
+    watch_note_change(txn->catalog->watch);
     return committed;
 }
 
@@ -211,7 +262,9 @@ void txn_end(struct txn *txn)
         && !connection_execute(connection, "ROLLBACK", &ignored))
         connection_close(connection);
     give_back(txn->catalog, connection);
-    if (txn->mode == TXN_WRITE)
+    if (txn->mode == TXN_URGENT)
+        home_keep_room(&txn->catalog->source.home);
+    if (txn->mode != TXN_READ)
         pthread_mutex_unlock(&txn->catalog->writer_lock);
     txn->connection = NULL;
 }

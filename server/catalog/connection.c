@@ -6,6 +6,7 @@
 #include "base/embedded.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/url.h"
 
 struct pairs connection_load_queries(struct arena *arena)
 {
@@ -23,18 +24,32 @@ struct pairs connection_load_queries(struct arena *arena)
     return queries;
 }
 
+static const char *cure_for(int code, int cause)
+{
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return "stop its server, move it away with its -wal, and run 'wheelyard restore'";
+    if (code == SQLITE_READONLY || cause == EROFS || cause == EACCES)
+        return "let this user write it, its -wal, its -shm and their folder";
+    return cause ? "check the disk and the system's limits" : "'wheelyard check' looks for damage";
+}
+
 bool connection_fail(const struct connection *connection, struct error *err)
 {
     /* SQLite 3.40 does not record the errno of a commit's sync, so it is read here. */
     int last = errno, code = sqlite3_errcode(connection->db) & 0xFF;
     /* A disk that fills at a sync, or under the shared memory file, is reported as an I/O error. */
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? last : 0;
-    bool is_full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT;
+    const char *path = connection->source->home.path;
 
     if (code == SQLITE_BUSY)
         return FAIL(err, ERROR_UNAVAILABLE, "the catalog is busy; try again");
-    return FAIL(err, is_full ? ERROR_NO_SPACE : ERROR_INTERNAL, "catalog: %s",
-                sqlite3_errmsg(connection->db));
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+        return FAIL(err, ERROR_NO_SPACE,
+                    "%s: the disk is full; make room on it, for example with 'wheelyard gc'", path);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        connection->source->is_damaged = true;
+    return FAIL(err, ERROR_INTERNAL, "%s: %s%s%s; %s", path, sqlite3_errmsg(connection->db),
+                cause ? ": " : "", cause ? strerror(cause) : "", cure_for(code, cause));
 }
 
 bool connection_execute(struct connection *connection, const char *sql, struct error *err)
@@ -43,35 +58,9 @@ bool connection_execute(struct connection *connection, const char *sql, struct e
            || connection_fail(connection, err);
 }
 
-static bool open_with(struct connection *connection, const char *path, struct pairs queries,
-                      int flags, struct error *err)
-{
-    enum { BUSY_MILLISECONDS = 30000 };
-
-    *connection = (struct connection){.queries = queries,
-                                      .statements = calloc(queries.count, sizeof(sqlite3_stmt *))};
-    if (!connection->statements)
-        log_fatal("out of memory");
-    if (sqlite3_open_v2(path, &connection->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        error_set(err, ERROR_INTERNAL, "cannot open %s: %s", path, sqlite3_errmsg(connection->db));
-    else if (sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS) == SQLITE_OK
-             && connection_execute(connection, embedded_find("db/connection.sql")->text, err)
-             && (flags == SQLITE_OPEN_READONLY
-                 || connection_execute(connection, embedded_find("db/writer.sql")->text, err)))
-        return true;
-    connection_close(connection);
-    return false;
-}
-
-bool connection_open(struct connection *connection, const char *path, struct pairs queries,
-                     struct error *err)
-{
-    return open_with(connection, path, queries, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err);
-}
-
 void connection_close(struct connection *connection)
 {
-    for (size_t i = 0; i < connection->queries.count; i++)
+    for (size_t i = 0; connection->statements && i < connection->source->queries.count; i++)
         sqlite3_finalize(connection->statements[i]);
     free(connection->statements);
     sqlite3_close(connection->db);
@@ -81,10 +70,12 @@ void connection_close(struct connection *connection)
 sqlite3_stmt *connection_statement(struct connection *connection, const char *name,
                                    struct error *err)
 {
-    EACH(query, connection->queries) {
+    struct pairs queries = connection->source->queries;
+
+    EACH(query, queries) {
         if (!text_equal(query->key, name))
             continue;
-        sqlite3_stmt **statement = &connection->statements[query - connection->queries.items];
+        sqlite3_stmt **statement = &connection->statements[query - queries.items];
         if (!*statement
             && sqlite3_prepare_v3(connection->db, query->value, -1, SQLITE_PREPARE_PERSISTENT,
                                   statement, NULL)
@@ -146,20 +137,70 @@ bool connection_migrate(struct connection *connection, struct error *err)
 
     if (!connection_read_number(connection, "format", &format, err))
         return false;
+    if (!format && !connection->source->may_create)
+        return FAIL(err, ERROR_GONE, "%s holds no catalog", connection->source->home.path);
     for (const struct embedded *file = NULL; (file = embedded_next("db/migrations/", file));)
-        if (++number > format && !apply_migration(connection, file->text, number, err))
+        if (++number > format
+            && !(home_check_writable(&connection->source->home, err)
+                 && apply_migration(connection, file->text, number, err)))
             return false;
     return check_format(connection, err);
 }
 
-bool connection_open_replica(struct connection *connection, const char *path, struct pairs queries,
-                             struct error *err)
+static int note_log_size(void *connection, sqlite3 *db, const char *name, int pages)
 {
-    if (!open_with(connection, path, queries, SQLITE_OPEN_READONLY, err))
+    (void)db, (void)name;
+    ((struct connection *)connection)->log_pages = pages;
+    return SQLITE_OK;
+}
+
+static bool prepare_for_writing(struct connection *connection, struct error *err)
+{
+    /* This takes the place of SQLite's own checkpoints. catalog.c says why. */
+    sqlite3_wal_hook(connection->db, note_log_size, connection);
+    return connection_execute(connection, embedded_find("db/writer.sql")->text, err);
+}
+
+static bool open_database(struct connection *connection, struct source *source, struct error *err)
+{
+    enum { BUSY_MILLISECONDS = 30000 };
+    AUTO_ARENA struct arena scratch = {0};
+    const struct home *home = &source->home;
+    bool writes = !source->is_replica && !home->obstacle;
+    const char *uri = text_format(&scratch, "file:%s%s", url_encode(&scratch, home->path),
+                                  home->is_frozen && !source->is_replica ? "?immutable=1" : "");
+    int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX
+                | (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY)
+                | (writes && source->may_create ? SQLITE_OPEN_CREATE : 0);
+
+    *connection = (struct connection){
+        .source = source, .statements = calloc(source->queries.count, sizeof(sqlite3_stmt *))};
+    if (!connection->statements)
+        log_fatal("out of memory");
+    return ((sqlite3_open_v2(uri, &connection->db, flags, NULL) == SQLITE_OK
+             && sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS) == SQLITE_OK)
+            || connection_fail(connection, err))
+           && connection_execute(connection, embedded_find("db/connection.sql")->text, err)
+           && (!writes || prepare_for_writing(connection, err));
+}
+
+static bool open_replica(struct connection *connection, struct source *source, struct error *err)
+{
+    if (!open_database(connection, source, err))
         return FAIL(err, ERROR_UNAVAILABLE,
                     "this replica has no readable copy of the catalog yet; check its follower");
-    if (check_format(connection, err))
+    return check_format(connection, err) || FAIL(err, ERROR_UNAVAILABLE, "%s", err->message);
+}
+
+bool connection_open(struct connection *connection, struct source *source, struct error *err)
+{
+    bool is_first = !source->home.database.st_ino;
+
+    if (connection->db
+        || (source->is_replica ? open_replica(connection, source, err)
+                               : (is_first || home_check(&source->home, err))
+                                     && open_database(connection, source, err)))
         return true;
     connection_close(connection);
-    return FAIL(err, ERROR_UNAVAILABLE, "%s", err->message);
+    return false;
 }

@@ -5,21 +5,30 @@
 
 #include "base/pairs.h"
 #include "catalog/catalog.h"
+#include "catalog/home.h"
+
+/* What a catalog's connections share. */
+struct source {
+    struct home home;
+    struct pairs queries; /* name and SQL */
+    bool is_replica;      /* only read, and refused unless its schema is the current one */
+    bool may_create;
+    _Atomic bool is_damaged; /* SQLite has said so */
+};
 
 struct connection {
     sqlite3 *db;
-    struct pairs queries;      /* name and SQL; borrowed */
+    struct source *source;
     sqlite3_stmt **statements; /* one for each query, prepared on first use */
+    int log_pages;             /* after its last commit */
 };
 
 /* The named statements of db/queries/. */
 struct pairs connection_load_queries(struct arena *arena);
 
-MUST_CHECK bool connection_open(struct connection *connection, const char *path,
-                                struct pairs queries, struct error *err);
-/* For reading only. Refuses any schema but the current one. */
-MUST_CHECK bool connection_open_replica(struct connection *connection, const char *path,
-                                        struct pairs queries, struct error *err);
+/* Does nothing to one that is open. */
+MUST_CHECK bool connection_open(struct connection *connection, struct source *source,
+                                struct error *err);
 void connection_close(struct connection *connection);
 
 MUST_CHECK bool connection_execute(struct connection *connection, const char *sql,
@@ -36,5 +45,6 @@ MUST_CHECK bool connection_read_number(struct connection *connection, const char
 /* Reports SQLite's last failure, and returns false. */
 bool connection_fail(const struct connection *connection, struct error *err);
 
-/* Brings the schema up to date, and refuses a newer one. */
+/* Brings the schema up to date, and refuses a newer one. A database without any is ERROR_GONE,
+ * unless it may be created. */
 MUST_CHECK bool connection_migrate(struct connection *connection, struct error *err);

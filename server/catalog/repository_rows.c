@@ -33,7 +33,7 @@ bool repository_rows_faults(struct txn *txn, struct strings *faults)
 
 bool repository_rows_copy(struct txn *txn, const char *path)
 {
-    struct connection copy = {0};
+    struct connection copy = {.source = &(struct source){.home.path = path}};
     sqlite3_backup *backup = sqlite3_open(path, &copy.db) == SQLITE_OK
                                  ? sqlite3_backup_init(copy.db, "main", txn->connection->db, "main")
                                  : NULL;

@@ -39,8 +39,11 @@ static bool greet(struct invocation *invocation, const struct site *site)
 {
     const struct url *base = site->base.text ? &site->base : &site->listen;
     const char *token = NULL;
+    struct error obstacle;
 
-    if (!site->writer && !access_create_first_token(&invocation->op, &token))
+    if (!site->writer && !catalog_check_writable(invocation->registry.catalog, &obstacle))
+        log_line("serving reads only: %s", obstacle.message);
+    else if (!site->writer && !access_create_first_token(&invocation->op, &token))
         return false;
     if (token) {
         output_line("This repository is new. Its admin token is shown only now:");
@@ -112,6 +115,7 @@ static bool serve(struct invocation *invocation)
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     registry_recover(&invocation->registry);
+    catalog_watch(invocation->registry.catalog);
     if (!serve_settings_read(invocation, &settings)
         || !listen_on(invocation, &lifetime, &settings, &server)
         || !set_upstream(invocation, &settings.site)

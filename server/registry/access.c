@@ -134,7 +134,7 @@ bool access_revoke_token(struct op *op, const char *id)
     if (!text_to_number(id, &number))
         return FAIL(op->err, ERROR_INVALID,
                     "give the token's number, which 'wheelyard token list' shows");
-    return access_require(op, SCOPE_ADMIN, "revoking a token") && op_begin(op, &txn, TXN_WRITE)
+    return access_require(op, SCOPE_ADMIN, "revoking a token") && op_begin(op, &txn, TXN_URGENT)
            && token_rows_revoke(&txn, number, date_now(op->arena), &found)
            && (found
                || FAIL(op->err, ERROR_NOT_FOUND,

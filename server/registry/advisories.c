@@ -192,7 +192,7 @@ bool advisories_remove(struct op *op, const char *id, json_t **answer)
     AUTO_TXN struct txn txn = {0};
     struct advisory advisory;
 
-    if (!op_begin(op, &txn, TXN_WRITE) || !find_advisory(op, &txn, id, &advisory)
+    if (!op_begin(op, &txn, TXN_URGENT) || !find_advisory(op, &txn, id, &advisory)
         || !admit_change(op, &advisory))
         return false;
     *answer =

@@ -1,10 +1,12 @@
 #include "registry/backup.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "catalog/repository_rows.h"
 #include "registry/check.h"
+#include "registry/data_folder.h"
 #include "registry/history.h"
 
 /* Not the name of a live catalog, so that no server can be started on a backup and change it. */
@@ -24,9 +26,18 @@ static bool holds(const char *folder, const char *name)
     return access(path_in(&scratch, folder, name), F_OK) == 0;
 }
 
+static bool holds_bytes(const char *folder, const char *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct stat status;
+
+    return stat(path_in(&scratch, folder, name), &status) == 0 && status.st_size > 0;
+}
+
 static bool holds_repository(const char *folder)
 {
-    return holds(folder, REGISTRY_CATALOG) || holds(folder, REGISTRY_CATALOG "-wal");
+    return holds_bytes(folder, DATA_FOLDER_CATALOG)
+           || holds_bytes(folder, DATA_FOLDER_CATALOG "-wal");
 }
 
 bool backup_open(struct arena *arena, const char *folder, struct blob_store **files,
@@ -86,7 +97,7 @@ static bool begin_drafting(struct drafting *drafting, const struct op *op, const
     drafting->op = *op;
     drafting->op.registry = &drafting->registry;
     drafting->op.arena = &drafting->arena;
-    return catalog_open(&drafting->arena, path_in(op->arena, folder, DRAFT),
+    return catalog_open(&drafting->arena, path_in(op->arena, folder, DRAFT), CATALOG_DRAFT,
                         &drafting->registry.catalog, op->err)
            && check_catalog(&drafting->op, report)
            && (!report->damaged
@@ -161,7 +172,9 @@ bool backup_make(struct op *op, struct backup_request request, struct report *re
     AUTO_FD int backup_hold = -1;
     struct blob_store *files;
 
-    if (holds_repository(request.folder))
+    /* Files without an owner are those of a repository that has lost its catalog. */
+    if (holds_repository(request.folder)
+        || (blob_folder_has_files(request.folder) && !holds(request.folder, BACKUP_OWNER)))
         return FAIL(op->err, ERROR_CONFLICT,
                     "%s holds a repository; a backup needs a folder of its own", request.folder);
     if (!blob_store_open(op->arena, request.folder, &files, op->err)
@@ -194,7 +207,6 @@ static bool draft_from_backup(struct op *op, const char *folder, const char *dat
     if (!clear_draft(op, data)
         || !file_open(path_in(op->arena, folder, BACKUP_CATALOG), &original, &size, op->err))
         return false;
-    /* SQLite would take it for a new database. */
     if (!size)
         return FAIL(op->err, ERROR_INVALID, "%s/" BACKUP_CATALOG " is empty", folder);
 
@@ -226,10 +238,12 @@ static bool check_target(const char *data, struct error *err)
     if (holds(data, BACKUP_OWNER))
         return FAIL(err, ERROR_CONFLICT, "%s holds a backup; give --data a folder of its own",
                     data);
+    if (!data_folder_check_vacant(data, err))
+        return false;
     return !holds_repository(data)
            || FAIL(err, ERROR_CONFLICT,
                    "%s holds a repository; choose another folder, or stop its server and "
-                   "move " REGISTRY_CATALOG
+                   "move " DATA_FOLDER_CATALOG
                    "* away. 'wheelyard check --repair-from' mends single files",
                    data);
 }
@@ -250,5 +264,5 @@ bool backup_restore(const char *folder, const char *data, struct report *report,
            && blob_store_hold(registry.blobs, BLOB_HOLD_ALONE, &own_hold, err)
            && draft_from_backup(&op, folder, data)
            && fill_repository(&op, folder, files, data, report) && check_target(data, err)
-           && publish_draft(&op, data, REGISTRY_CATALOG);
+           && publish_draft(&op, data, DATA_FOLDER_CATALOG);
 }

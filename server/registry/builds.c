@@ -148,7 +148,7 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
     struct build *build;
     struct build_origin origin;
 
-    if (!access_require(op, SCOPE_ADMIN, "deleting a build") || !op_begin(op, &txn, TXN_WRITE)
+    if (!access_require(op, SCOPE_ADMIN, "deleting a build") || !op_begin(op, &txn, TXN_URGENT)
         || !survey_find(&txn, sha256, forget, &build) || !build_rows_origin(&txn, build, &origin))
         return false;
     build->deleted = date_now(op->arena);

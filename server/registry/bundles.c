@@ -82,7 +82,7 @@ bool bundles_remove(struct op *op, const char *id, json_t **answer)
     struct survey survey;
     struct bundle bundle;
 
-    if (!survey_begin(&survey, op, &txn, TXN_WRITE) || !bundles_find(&survey, id, &bundle)
+    if (!survey_begin(&survey, op, &txn, TXN_URGENT) || !bundles_find(&survey, id, &bundle)
         || !bundle_rules_authorize(op, &bundle))
         return false;
     *answer =

@@ -34,7 +34,7 @@ static bool give_up_orphan(struct op *op, const char *sha256)
 {
     AUTO_TXN struct txn txn = {0};
 
-    return op_begin(op, &txn, TXN_WRITE) && file_rows_forget(&txn, sha256)
+    return op_begin(op, &txn, TXN_URGENT) && file_rows_forget(&txn, sha256)
            && history_commit(op, &txn, "file.forget", sha256, NULL);
 }
 
@@ -42,7 +42,7 @@ static bool record_removal(struct op *op, const char *sha256)
 {
     AUTO_TXN struct txn txn = {0};
 
-    return op_begin(op, &txn, TXN_WRITE) && file_rows_settle(&txn, sha256)
+    return op_begin(op, &txn, TXN_URGENT) && file_rows_settle(&txn, sha256)
            && history_commit(op, &txn, "file.remove", sha256, NULL);
 }
 

@@ -117,7 +117,7 @@ bool projects_change(struct op *op, const char *name, json_t *changes, json_t **
 
     return access_require(op, SCOPE_ADMIN, "changing a project")
            && json_check_keys(changes, "status reason fallback", op->err)
-           && op_begin(op, &txn, TXN_WRITE) && find_project(op, &txn, name, &project)
+           && op_begin(op, &txn, TXN_URGENT) && find_project(op, &txn, name, &project)
            && apply_changes(op, changes, &project) && project_rows_save(&txn, &project)
            && describe_project(&txn, &project, answer)
            && history_commit(op, &txn, "project.change", project.name, changes);
@@ -129,7 +129,7 @@ bool projects_forget(struct op *op, const char *name, json_t **answer)
     struct project project;
     int64_t builds;
 
-    if (!access_require(op, SCOPE_ADMIN, "forgetting a project") || !op_begin(op, &txn, TXN_WRITE)
+    if (!access_require(op, SCOPE_ADMIN, "forgetting a project") || !op_begin(op, &txn, TXN_URGENT)
         || !find_project(op, &txn, name, &project)
         || !project_rows_count_builds(&txn, project.name, &builds))
         return false;

@@ -1,33 +1,54 @@
 #include "registry/registry.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "blob/blob.h"
+#include "registry/data_folder.h"
 #include "registry/roster.h"
+
+static bool open_catalog(struct arena *arena, const char *folder, bool create,
+                         struct catalog **catalog, struct error *err)
+{
+    const char *path = text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder);
+    bool was_used = data_folder_was_used(folder);
+
+    if (catalog_open(arena, path, create && !was_used ? CATALOG_MAY_BE_NEW : CATALOG_EXISTING,
+                     catalog, err))
+        return true;
+    if (err->kind != ERROR_GONE)
+        return false;
+    if (was_used)
+        return FAIL(err, ERROR_CONFLICT,
+                    "the catalog of %s is lost: %s. Put it back, or move " DATA_FOLDER_CATALOG
+                    "* away and run 'wheelyard restore --data %s BACKUP'. A new repository needs "
+                    "an empty folder",
+                    folder, err->message, folder);
+    return FAIL(err, ERROR_NOT_FOUND,
+                "there is no repository in %s; check --data, or make one with 'serve' or "
+                "'token create'",
+                folder);
+}
 
 bool registry_open(struct arena *arena, const char *folder, bool create, struct registry *registry,
                    struct error *err)
 {
-    const char *database = text_format(arena, "%s/" REGISTRY_CATALOG, folder);
-
     *registry = (struct registry){.roster = roster_new(arena)};
-    if (!create && access(database, F_OK) != 0)
-        return FAIL(err, ERROR_NOT_FOUND,
-                    "there is no repository in %s; check --data, or make one with 'serve' or "
-                    "'token create'",
-                    folder);
-    return file_make_folder(folder, err) && catalog_open(arena, database, &registry->catalog, err)
+    if (create && !file_make_folder(folder, err))
+        return false;
+    data_folder_occupy(arena, folder);
+    return open_catalog(arena, folder, create, &registry->catalog, err)
            && blob_store_open(arena, folder, &registry->blobs, err);
 }
 
 bool registry_open_replica(struct arena *arena, const char *folder, struct registry *registry,
                            struct error *err)
 {
-    *registry = (struct registry){
-        .catalog = catalog_open_replica(arena, text_format(arena, "%s/" REGISTRY_CATALOG, folder)),
-        .roster = roster_new(arena)};
-    return blob_store_open(arena, folder, &registry->blobs, err);
+    *registry = (struct registry){.catalog = catalog_open_replica(
+                                      arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder)),
+                                  .roster = roster_new(arena)};
+    if (!blob_store_open(arena, folder, &registry->blobs, err))
+        return false;
+    data_folder_occupy(arena, folder);
+    return true;
 }
 
 void registry_recover(const struct registry *registry)

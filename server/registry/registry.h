@@ -8,8 +8,6 @@
 #include "base/url.h"
 #include "catalog/catalog.h"
 
-#define REGISTRY_CATALOG "catalog.sqlite"
-
 struct registry {
     struct catalog *catalog;
     struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
@@ -38,7 +36,8 @@ struct op {
     struct strings warnings; /* about the operation, for its answer */
 };
 
-/* With `create`, a missing repository is made. The arena owns all of it. */
+/* With `create`, a repository is made in a folder that never held one. Without, such a folder is
+ * ERROR_NOT_FOUND. The arena owns all of it. */
 MUST_CHECK bool registry_open(struct arena *arena, const char *folder, bool create,
                               struct registry *registry, struct error *err);
 

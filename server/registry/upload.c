@@ -12,6 +12,7 @@ bool upload_begin(struct op *op, struct upload **upload)
     *upload = ARENA_NEW(op->arena, struct upload);
     (*upload)->op = op;
     return access_require(op, SCOPE_UPLOAD, "publishing")
+           && catalog_check_writable(op->registry->catalog, op->err)
            && blob_begin(op->arena, op->registry->blobs, &(*upload)->writer, op->err);
 }
 

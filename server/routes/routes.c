@@ -189,19 +189,16 @@ static void keep_private(struct call *call)
                                         text_replace(arena, header->value, "public, ", ""));
 }
 
-static struct page_key key_of(const struct site *site, struct request *request)
-{
-    return page_key_of(request, catalog_generation(site->registry->catalog));
-}
-
 /* Only for pages that need no token, since checking one can wait for the catalog. */
 static bool answer_at_once(void *context, struct request *request)
 {
     const struct site *site = context;
     struct call *call = call_of(site, request);
+    uint64_t generation;
 
     return !site->registry->private && text_is_one_of(request->method, "GET HEAD")
-           && page_cache_get(site->pages, key_of(site, request), call);
+           && catalog_generation_at_once(site->registry->catalog, &generation)
+           && page_cache_get(site->pages, page_key_of(request, generation), call);
 }
 
 /* The token was checked on admission, so a cached page skips no check. */
@@ -214,7 +211,7 @@ static bool answer(void *context, struct request *request)
     struct page_key key = {0};
 
     if (may_cache) {
-        key = key_of(site, request);
+        key = page_key_of(request, catalog_generation(site->registry->catalog));
         if (page_cache_get(site->pages, key, call))
             return true;
         page_turn_await(&turn, site->pages, key);

@@ -14,7 +14,8 @@ bool status_health_get(struct call *call)
                                                          writer ? "replica" : "writer"));
     int64_t age;
 
-    if (!health_catalog_age(&call->op, &age))
+    bool was_read = health_catalog_age(&call->op, &age);
+    if (!health_check(&call->op) || !was_read)
         return false;
     if (writer) {
         json_put(answer, "writer", json_text(writer));

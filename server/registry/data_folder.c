@@ -1,0 +1,45 @@
+#include "registry/data_folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "blob/blob.h"
+
+bool data_folder_was_used(const char *folder)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    /* An empty files/ alone may be a volume that was mounted there beforehand. */
+    return blob_folder_has_files(folder)
+           || (access(text_format(&scratch, "%s/files", folder), F_OK) == 0
+               && access(text_format(&scratch, "%s/tmp", folder), F_OK) == 0);
+}
+
+static void vacate(void *fd)
+{
+    file_close(fd);
+}
+
+/* The lock is on the folder, so it needs no room and stays when the catalog is moved away. Its
+ * offset names the process. Where locks fail, the catalog's own check still refuses writes. */
+void data_folder_occupy(struct arena *arena, const char *folder)
+{
+    int *fd = ARENA_NEW(arena, int);
+
+    *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    arena_defer(arena, vacate, fd);
+    fcntl(*fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = getpid(), .l_len = 1});
+}
+
+bool data_folder_check_vacant(const char *folder, struct error *err)
+{
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct flock lock = {.l_type = F_WRLCK};
+
+    return fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK
+           || FAIL(err, ERROR_CONFLICT,
+                   "%s is in use by a running server or command, process %lld; stop it first",
+                   folder, (long long)lock.l_start);
+}
