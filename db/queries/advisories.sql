@@ -1,9 +1,8 @@
 -- name: advisories
 SELECT * FROM advisories ORDER BY date DESC, id DESC;
 
--- name: unstable_advisories
-SELECT * FROM advisories
-WHERE level = 'unstable' AND (instr(conditions, ?1) OR conditions GLOB '*[*?]*')
+-- name: advisories_about
+SELECT * FROM advisories WHERE instr(conditions, ?1) OR conditions GLOB '*[*?]*'
 ORDER BY date DESC, id DESC;
 
 -- name: advisory_save

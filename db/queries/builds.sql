@@ -5,8 +5,13 @@ SELECT * FROM builds WHERE sha256 = ?1;
 SELECT * FROM builds WHERE id = ?1;
 
 -- 'g' sorts after any hexadecimal digit.
--- name: build_by_hash_start
-SELECT * FROM builds WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND deleted IS NULL LIMIT 1;
+-- name: builds_by_hash_start
+SELECT * FROM builds WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND deleted IS NULL
+ORDER BY +id LIMIT 16;
+
+-- name: project_wheels
+SELECT id, sha256, size FROM builds
+WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL;
 
 -- name: builds_named
 SELECT * FROM builds WHERE identity = ?1 ORDER BY id;

@@ -17,10 +17,12 @@ INSERT INTO bundle_files VALUES (?1, ?2, ?3, ?4, ?5, ?6);
 
 -- Every stored file that is no build, as a part of a blob.
 -- name: attachments
-SELECT name || '-' || version || '.tar' AS path, sha256 AS blob, size AS blob_size, 0 AS start, size
+SELECT name || '-' || version || '.tar' AS path, projects, sha256 AS blob, size AS blob_size,
+    0 AS start, size
 FROM bundles WHERE sha256 = ?1
 UNION ALL
-SELECT path, b.sha256, b.size, start, f.size
+SELECT path, projects, b.sha256, b.size, start, f.size
 FROM bundle_files f JOIN bundles b ON b.id = f.bundle WHERE f.sha256 = ?1
 UNION ALL
-SELECT target, patch_sha256, patch_size, 0, patch_size FROM advisories WHERE patch_sha256 = ?1;
+SELECT target, json_extract(conditions, '$.project'), patch_sha256, patch_size, 0, patch_size
+FROM advisories WHERE patch_sha256 = ?1;

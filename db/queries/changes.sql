@@ -11,3 +11,13 @@ SELECT * FROM (
         AND (?4 IS NULL OR instr(action || ' ' || subject || ' ' || coalesce(details, ''), ?4))
     ORDER BY id DESC LIMIT ?5)
 ORDER BY id;
+
+-- The tokens that have written an advisory since its project was last named, that time included.
+-- name: advisory_authors
+WITH acts AS (
+    SELECT id, token, CAST(subject AS INTEGER) AS advisory,
+        max(iif(EXISTS (SELECT 1 FROM json_each(details) WHERE lower(key) = 'project'),
+            changes.id, 0))
+            OVER (PARTITION BY CAST(subject AS INTEGER)) AS named
+    FROM changes WHERE action IN ('advisory.add', 'advisory.change', 'advisory.patch'))
+SELECT DISTINCT advisory, token FROM acts WHERE id >= named AND token ORDER BY advisory, token;

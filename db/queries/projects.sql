@@ -4,6 +4,9 @@ SELECT * FROM projects WHERE name = ?1;
 -- name: project_names
 SELECT name FROM projects ORDER BY name;
 
+-- name: projects_by_status
+SELECT name FROM projects WHERE (status = ?1) = ?2;
+
 -- name: project_build_count
 SELECT count(*) AS builds FROM builds WHERE project = ?1 AND deleted IS NULL;
 

@@ -35,9 +35,9 @@ bool advisory_rows_all(struct txn *txn, struct advisories *advisories)
     return read_advisories(txn, "advisories", NULL, advisories);
 }
 
-bool advisory_rows_unstable(struct txn *txn, const char *project, struct advisories *advisories)
+bool advisory_rows_about(struct txn *txn, const char *project, struct advisories *advisories)
 {
-    return read_advisories(txn, "unstable_advisories", ARGUMENTS(TEXT(project)), advisories);
+    return read_advisories(txn, "advisories_about", ARGUMENTS(TEXT(project)), advisories);
 }
 
 bool advisory_rows_save(struct txn *txn, struct advisory *advisory)

@@ -22,12 +22,17 @@ struct advisories {
     size_t count;
 };
 
+struct advisory_refs {
+    const struct advisory **items;
+    size_t count;
+};
+
 /* Newest first. */
 MUST_CHECK bool advisory_rows_all(struct txn *txn, struct advisories *advisories);
 
-/* The unstable ones that may be about the project, and perhaps some others. Newest first. */
-MUST_CHECK bool advisory_rows_unstable(struct txn *txn, const char *project,
-                                       struct advisories *advisories);
+/* Those that are about the project, and perhaps some others. Newest first. */
+MUST_CHECK bool advisory_rows_about(struct txn *txn, const char *project,
+                                    struct advisories *advisories);
 
 /* Inserts one whose id is 0, and sets that. */
 MUST_CHECK bool advisory_rows_save(struct txn *txn, struct advisory *advisory);

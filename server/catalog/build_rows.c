@@ -53,9 +53,21 @@ bool build_rows_find(struct txn *txn, const char *sha256, struct build **build)
     return find_build(txn, "build_by_hash", ARGUMENTS(TEXT(sha256)), build);
 }
 
-bool build_rows_find_by_start(struct txn *txn, const char *digits, struct build **build)
+bool build_rows_by_hash_start(struct txn *txn, const char *digits, struct builds *builds)
 {
-    return find_build(txn, "build_by_hash_start", ARGUMENTS(TEXT(digits)), build);
+    return read_builds(txn, "builds_by_hash_start", ARGUMENTS(TEXT(digits)), builds);
+}
+
+bool build_rows_wheels(struct txn *txn, const char *project, struct builds *wheels)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "project_wheels", ARGUMENTS(TEXT(project)));
+
+    *wheels = (struct builds){0};
+    while (rows_next(&rows))
+        PUSH(txn->arena, *wheels,
+             {rows_number(&rows, "id"), rows_text(&rows, "sha256"),
+              .size = (uint64_t)rows_number(&rows, "size")});
+    return !rows.failed;
 }
 
 bool build_rows_get(struct txn *txn, int64_t id, struct build **build)

@@ -35,8 +35,12 @@ struct build_origin {
 /* Deleted builds are found too. `*build` is NULL if there is none. */
 MUST_CHECK bool build_rows_find(struct txn *txn, const char *sha256, struct build **build);
 
-/* One whose SHA-256 starts with these lower-case digits, and that is not deleted; or NULL. */
-MUST_CHECK bool build_rows_find_by_start(struct txn *txn, const char *digits, struct build **build);
+/* The first few whose SHA-256 starts with these lower-case digits, and that are not deleted. */
+MUST_CHECK bool build_rows_by_hash_start(struct txn *txn, const char *digits,
+                                         struct builds *builds);
+
+/* With only their id, hash and size. */
+MUST_CHECK bool build_rows_wheels(struct txn *txn, const char *project, struct builds *wheels);
 
 /* It must exist. */
 MUST_CHECK bool build_rows_get(struct txn *txn, int64_t id, struct build **build);

@@ -70,16 +70,17 @@ bool bundle_rows_remove(struct txn *txn, const struct bundle *bundle)
     return query_run(txn, "bundle_remove", ARGUMENTS(NUMBER(bundle->id)));
 }
 
-bool bundle_rows_attachment(struct txn *txn, const char *sha256, const char *filename,
-                            struct attachment *attachment)
+bool bundle_rows_attachments(struct txn *txn, const char *sha256, const char *filename,
+                             struct attachments *attachments)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "attachments", ARGUMENTS(TEXT(sha256)));
 
-    *attachment = (struct attachment){0};
-    while (!attachment->blob && rows_next(&rows))
+    *attachments = (struct attachments){0};
+    while (rows_next(&rows))
         if (text_equal(text_base_name(rows_text(&rows, "path")), filename))
-            *attachment = (struct attachment){
-                rows_text(&rows, "blob"), (uint64_t)rows_number(&rows, "blob_size"),
-                (uint64_t)rows_number(&rows, "start"), (uint64_t)rows_number(&rows, "size")};
+            PUSH(txn->arena, *attachments,
+                 {rows_text(&rows, "projects"), rows_text(&rows, "blob"),
+                  (uint64_t)rows_number(&rows, "blob_size"), (uint64_t)rows_number(&rows, "start"),
+                  (uint64_t)rows_number(&rows, "size")});
     return !rows.failed;
 }

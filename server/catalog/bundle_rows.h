@@ -22,8 +22,14 @@ struct bundles {
 
 /* Some bytes of a blob. */
 struct attachment {
-    const char *blob; /* NULL if none was found */
+    const char *projects; /* that it is for: a glob */
+    const char *blob;
     uint64_t blob_size, start, size;
+};
+
+struct attachments {
+    struct attachment *items;
+    size_t count;
 };
 
 /* The last uploaded first. */
@@ -37,6 +43,6 @@ MUST_CHECK bool bundle_rows_files(struct txn *txn, const struct bundle *bundle, 
 
 MUST_CHECK bool bundle_rows_remove(struct txn *txn, const struct bundle *bundle);
 
-/* A bundle, a file of one, or a patch, with that hash and base name. */
-MUST_CHECK bool bundle_rows_attachment(struct txn *txn, const char *sha256, const char *filename,
-                                       struct attachment *attachment);
+/* The bundles, files of bundles and patches with that hash and base name. */
+MUST_CHECK bool bundle_rows_attachments(struct txn *txn, const char *sha256, const char *filename,
+                                        struct attachments *attachments);

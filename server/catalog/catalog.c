@@ -9,7 +9,7 @@
 #include "catalog/query.h"
 #include "catalog/watch.h"
 
-/* Costly reads can take only half of them; see routes/lane.h. */
+/* Costly reads cannot take them all; see routes/lane.h. */
 enum { MAX_CONNECTIONS = 16, REPLICA_SPELL_MILLISECONDS = 200 };
 
 struct catalog {

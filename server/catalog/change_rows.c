@@ -29,3 +29,14 @@ bool change_rows_find(struct txn *txn, const struct change_filter *filter, json_
     }
     return !rows.failed;
 }
+
+bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorships)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "advisory_authors", NULL);
+
+    *authorships = (struct authorships){0};
+    while (rows_next(&rows))
+        PUSH(txn->arena, *authorships,
+             {rows_number(&rows, "advisory"), rows_number(&rows, "token")});
+    return !rows.failed;
+}

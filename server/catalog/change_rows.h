@@ -27,3 +27,13 @@ MUST_CHECK bool change_rows_insert(struct txn *txn, const struct change *change)
  * [{"id", "time", "token", "account", "action", "subject", "details"}] */
 MUST_CHECK bool change_rows_find(struct txn *txn, const struct change_filter *filter,
                                  json_t **changes);
+
+struct authorships {
+    struct authorship {
+        int64_t advisory, token;
+    } * items;
+    size_t count;
+};
+
+/* The tokens that have written an advisory since its project was last named, that time included. */
+MUST_CHECK bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorships);

@@ -18,6 +18,11 @@ bool project_rows_names(struct txn *txn, struct strings *names)
     return query_strings(txn, "project_names", NULL, names);
 }
 
+bool project_rows_by_status(struct txn *txn, const char *status, bool has, struct strings *names)
+{
+    return query_strings(txn, "projects_by_status", ARGUMENTS(TEXT(status), NUMBER(has)), names);
+}
+
 bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *count)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_build_count", ARGUMENTS(TEXT(name)));

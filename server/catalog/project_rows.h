@@ -13,6 +13,11 @@ struct project {
 
 MUST_CHECK bool project_rows_find(struct txn *txn, const char *name, struct project *project);
 MUST_CHECK bool project_rows_names(struct txn *txn, struct strings *names);
+
+/* Those that have the status, or those that lack it. */
+MUST_CHECK bool project_rows_by_status(struct txn *txn, const char *status, bool has,
+                                       struct strings *names);
+
 MUST_CHECK bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *count);
 MUST_CHECK bool project_rows_save(struct txn *txn, const struct project *project);
 

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "registry/advisories.h"
-#include "registry/patches.h"
+#include "registry/patch_intake.h"
 #include "registry/prose.h"
 
 /* The flags as the API's JSON. An empty value becomes null, which removes a key. */

@@ -67,9 +67,13 @@ static bool audit_file(struct audit *audit, const struct locked_file *file)
     bool deleted = answer.status == STATUS_GONE;
     if (!deleted && !client_check(&answer, audit->err))
         return false;
+    /* An older server has only the status. */
+    bool standing = json_object_get(answer.body, "standing");
     const char *status =
-        deleted ? "deleted"
-                : output_value(&arena, json_object_get(answer.body, "status"), "unknown");
+        deleted
+            ? "deleted"
+            : output_value(&arena, json_object_get(answer.body, standing ? "standing" : "status"),
+                           "unknown");
     audit->hosted++;
     if (text_equal(status, "stable"))
         return true;
@@ -111,7 +115,7 @@ static bool audit_lock(struct invocation *invocation)
 const struct command audit_command = {
     "audit",
     "LOCKFILE",
-    "Tell which locked hashes are now unstable, yanked or deleted",
+    "Tell which locked hashes are now unstable, yanked, quarantined or deleted",
     FLAGS(URL_FLAG),
     REPOSITORY_UNUSED,
     audit_lock};

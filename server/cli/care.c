@@ -28,10 +28,14 @@ static bool check(struct invocation *invocation)
         return false;
     output_line("Files: %zu, repaired: %zu, damaged: %zu", report.files, report.handled,
                 report.damaged);
-    return !report.damaged
+    if (report.damaged)
+        return FAIL(invocation->err, ERROR_INVALID,
+                    "there is damage; " REPAIR ", as does --repair-from BACKUP, and "
+                    "'wheelyard restore' replaces a catalog");
+    return !report.suspect
            || FAIL(invocation->err, ERROR_INVALID,
-                   "there is damage; " REPAIR ", as does --repair-from BACKUP, and "
-                   "'wheelyard restore' replaces a catalog");
+                   "a token reached past its projects; 'wheelyard advisory remove ID' takes its "
+                   "work back, and 'wheelyard advisory change ID --project NAME' accepts it");
 }
 
 static bool gc(struct invocation *invocation)

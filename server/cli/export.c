@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "routes/static_site.h"
@@ -9,16 +10,21 @@ static bool export_site(struct invocation *invocation)
                                .files_url = command_flag(invocation, "files-url"),
                                .files_folder = command_flag(invocation, "files-out")};
     struct output_counts counts;
+    struct strings failures = {0};
 
     EACH(flag, invocation->flags)
         if (text_equal(flag->key, "view"))
             PUSH(invocation->arena, site.views, flag->value);
-    if (!static_site_write(&invocation->op, &site, &counts))
+    if (!static_site_write(&invocation->op, &site, &counts, &failures))
         return false;
+    EACH_STRING(failure, failures)
+        log_line("left out: %s", failure);
     output_line("%zu written, %zu unchanged, %zu removed", counts.written, counts.unchanged,
                 counts.removed);
     output_warnings(op_answer(&invocation->op, json_keep(invocation->arena, json_object())));
-    return true;
+    return !failures.count
+           || FAIL(invocation->err, ERROR_INVALID,
+                   "everything but those files was exported; uploading a file again repairs it");
 }
 
 const struct command export_command = {

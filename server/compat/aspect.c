@@ -33,6 +33,15 @@ static bool looks_at(enum aspect aspect, const char *selector)
     return text_is_one_of(selector, aspects[aspect].selectors) || is_label_of(aspect, selector);
 }
 
+enum aspect aspect_of_fact(const char *key)
+{
+    int aspect = 0;
+
+    while (aspect < ASPECT_REST && !is_fact_of(aspect, key))
+        aspect++;
+    return aspect;
+}
+
 unsigned aspects_asked(struct pairs given)
 {
     unsigned asked = 0;

@@ -19,6 +19,9 @@ enum aspect {
 /* The selectors that look at the aspect, with "fit", which bears on all. */
 struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pairs given);
 
+/* The first that has it; it must be a fact that fit_judge reads. */
+enum aspect aspect_of_fact(const char *key);
+
 /* A bit for each aspect that the selectors look at. */
 unsigned aspects_asked(struct pairs given);
 

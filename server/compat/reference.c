@@ -14,6 +14,7 @@ static const char *const paths[] = {
     [REFERENCE_TENSORFLOW] = "db/reference/tensorflow.tsv",
     [REFERENCE_CUDA_LIBRARIES] = "db/reference/cuda_libraries.tsv",
     [REFERENCE_WHEEL_LIBRARIES] = "db/reference/wheel_libraries.tsv",
+    [REFERENCE_FAMILIES] = "db/reference/families.tsv",
 };
 
 static struct arena arena; /* lives as long as the process */

@@ -12,6 +12,7 @@ enum reference_table {
     REFERENCE_TENSORFLOW,
     REFERENCE_CUDA_LIBRARIES,
     REFERENCE_WHEEL_LIBRARIES,
+    REFERENCE_FAMILIES,
 };
 
 /* Each row maps column names to cells. Empty cells are left out. */

@@ -54,7 +54,9 @@ bool rule_parse(struct arena *arena, struct pairs conditions, struct rule *rule,
             return false;
         PUSH(arena, rule->conditions, condition);
     }
-    return pairs_get(rule->conditions, "project")
+    rule->projects = pairs_get(rule->conditions, "project");
+    rule->sha256 = pairs_get(rule->conditions, "sha256");
+    return rule->projects
            || FAIL(err, ERROR_INVALID,
                    "project is missing; give a name, or a glob such as tensorflow*");
 }
@@ -72,24 +74,33 @@ static bool fact_holds(struct facts facts, struct pair condition)
 
 bool rule_is_about(const struct rule *rule, const char *project)
 {
-    return name_glob_matches(pairs_get(rule->conditions, "project"), project);
+    return name_glob_matches(rule->projects, project);
 }
 
-bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256)
+bool rule_picks(const struct rule *rule, const struct version *version, const char *sha256)
+{
+    return (!rule->sha256 || text_equal(rule->sha256, sha256))
+           && specifier_admits(&rule->versions, version);
+}
+
+bool rule_suits(const struct rule *rule, const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const char *only = pairs_get(rule->conditions, "sha256");
 
-    if ((only && !text_equal(only, sha256)) || !rule_is_about(rule, package->name.project)
-        || !specifier_admits(&rule->versions, &package->name.version))
-        return false;
     EACH(condition, rule->conditions)
         if (is_about_a_fact(condition->key) && !fact_holds(package->facts, *condition))
             return false;
     if (rule->machine.capabilities.count && !facts_say(package->facts, "accelerator", "cuda"))
         return false;
-    return fit_judge(&scratch, &rule->machine, package, (struct strings){0}).verdict
-           < VERDICT_UNKNOWN;
+    return !rule->machine.given.count
+           || fit_judge(&scratch, &rule->machine, package, (struct strings){0}).verdict
+                  < VERDICT_UNKNOWN;
+}
+
+bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256)
+{
+    return rule_is_about(rule, package->name.project)
+           && rule_picks(rule, &package->name.version, sha256) && rule_suits(rule, package);
 }
 
 bool rule_is_asked_for(const struct rule *rule, const struct selectors *selectors)

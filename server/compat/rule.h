@@ -7,6 +7,8 @@
 
 struct rule {
     struct pairs conditions; /* in canonical spelling */
+    const char *projects;    /* a glob */
+    const char *sha256;      /* or NULL */
     struct specifier versions;
     struct selectors machine; /* from cc, python and platform */
 };
@@ -15,10 +17,13 @@ struct rule {
 MUST_CHECK bool rule_parse(struct arena *arena, struct pairs conditions, struct rule *rule,
                            struct error *err);
 
-bool rule_is_about(const struct rule *rule, const char *project);
-
 /* True only if every condition is known to hold. */
 bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256);
+
+/* Its three parts. The last looks only at the aspects that the conditions ask about. */
+bool rule_is_about(const struct rule *rule, const char *project);
+bool rule_picks(const struct rule *rule, const struct version *version, const char *sha256);
+bool rule_suits(const struct rule *rule, const struct package *package);
 
 /* Does the view's cuda selector name the very version that the rule is about? */
 bool rule_is_asked_for(const struct rule *rule, const struct selectors *selectors);

@@ -14,13 +14,16 @@
 #include "base/date.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "http/origin.h"
 
 enum { SURPLUS_SECONDS = 2, MAX_LINGERING = 256 };
 
 struct peer {
     struct peer *prev, *next;
     int socket;
-    bool surplus, corked, lingers;
+    unsigned origin;
+    _Atomic bool surplus;
+    bool corked, lingers;
     _Atomic enum phase phase;
     _Atomic uint64_t phases; /* how many it has entered */
     /* As the watcher saw it when the current timeout began. */
@@ -37,6 +40,7 @@ struct connections {
         int sockets[MAX_LINGERING], count;
     } newer, older;
     _Atomic int64_t count;
+    int admitted[ORIGINS], surplus[ORIGINS];
     pthread_mutex_t lock;
     pthread_cond_t ended;
     pthread_t watcher;
@@ -145,16 +149,49 @@ struct connections *connections_watch(struct arena *arena, struct connection_lim
     return connections;
 }
 
-struct peer *connections_add(struct connections *connections, int socket)
+static void count_peer(struct connections *connections, const struct peer *peer, int step)
+{
+    (peer->surplus ? connections->surplus : connections->admitted)[peer->origin] += step;
+    connections->count += peer->surplus ? 0 : step;
+}
+
+/* Closes one of the origin that has the most, an idle one if it can, unless that origin would then
+ * have fewer than the newcomer's. */
+static void make_way(struct connections *connections, unsigned newcomer)
+{
+    int most = 2 * (connections->admitted[newcomer] + 2) - 1;
+    struct peer *chosen = NULL;
+
+    for (struct peer *peer = connections->peers; peer; peer = peer->next) {
+        int weight = 2 * connections->admitted[peer->origin] + (peer->phase == PHASE_WAITING);
+        if (!peer->surplus && weight > most) {
+            most = weight;
+            chosen = peer;
+        }
+    }
+    if (!chosen)
+        return;
+    count_peer(connections, chosen, -1);
+    chosen->surplus = true;
+    count_peer(connections, chosen, 1);
+    shutdown(chosen->socket, SHUT_RDWR);
+}
+
+struct peer *connections_add(struct connections *connections, int socket, unsigned origin)
 {
     struct peer *peer = malloc(sizeof *peer);
 
     if (!peer)
         log_fatal("out of memory");
-    *peer = (struct peer){.socket = socket, .seen_at = date_milliseconds()};
+    *peer = (struct peer){.socket = socket, .origin = origin, .seen_at = date_milliseconds()};
     pthread_mutex_lock(&connections->lock);
+    if (connections->count >= connections->limits.count)
+        make_way(connections, origin);
     peer->surplus = connections->count >= connections->limits.count;
-    connections->count += !peer->surplus;
+    /* With all the spare ones taken, nobody else would even be accepted. */
+    if (peer->surplus && connections->surplus[origin] >= CONNECTIONS_SPARE / 2)
+        shutdown(socket, SHUT_RDWR);
+    count_peer(connections, peer, 1);
     DL_APPEND(connections->peers, peer);
     pthread_mutex_unlock(&connections->lock);
     return peer;
@@ -163,7 +200,7 @@ struct peer *connections_add(struct connections *connections, int socket)
 void connections_remove(struct connections *connections, struct peer *peer)
 {
     pthread_mutex_lock(&connections->lock);
-    connections->count -= !peer->surplus;
+    count_peer(connections, peer, -1);
     DL_DELETE(connections->peers, peer);
     if (peer->lingers && connections->newer.count < MAX_LINGERING) {
         shutdown(peer->socket, SHUT_WR);

@@ -21,8 +21,9 @@ struct peer;
 struct connections *connections_watch(struct arena *arena, struct connection_limits limits,
                                       bool encrypted);
 
-/* The socket is borrowed until the peer is removed. */
-struct peer *connections_add(struct connections *connections, int socket);
+/* The socket is borrowed until the peer is removed. An origin may have any connections that are
+ * free, but at the limit it must give way to those that have fewer. */
+struct peer *connections_add(struct connections *connections, int socket, unsigned origin);
 void connections_remove(struct connections *connections, struct peer *peer);
 
 int64_t connections_count(struct connections *connections);
@@ -41,5 +42,5 @@ void peer_flush(struct peer *peer);
  * that instead of the answer. This leaves it time to read. */
 void peer_linger(struct peer *peer);
 
-/* True if it arrived when the limit had been reached. */
+/* True if it is past the limit. */
 bool peer_is_surplus(const struct peer *peer);

@@ -10,6 +10,7 @@
 #include "http/conditional.h"
 #include "http/form.h"
 #include "http/head.h"
+#include "http/origin.h"
 #include "http/prepared.h"
 #include "http/reason.h"
 #include "http/reply.h"
@@ -17,9 +18,8 @@
 /* No answer can be sent in mid-body. Past the limit, this much is read and dropped for the sake
  * of an answer; after that the connection is closed. */
 #define MAX_DISCARDED (64 * MIB)
-/* How much of a form, or of a relayed body, passes at one hand-over. */
+/* How much of a form passes at one hand-over. */
 #define BATCH_SIZE (512 * KIB)
-#define RELAY_SIZE (2 * MIB)
 
 enum stage { STAGE_WITHOUT_BODY, STAGE_ADMITTED, STAGE_RECEIVING, STAGE_ANSWERED };
 
@@ -45,11 +45,13 @@ void exchange_note_connection(void *exchanges, struct MHD_Connection *connection
                               enum MHD_ConnectionNotificationCode event)
 {
     struct connections *connections = ((struct exchanges *)exchanges)->connections;
+    char address[INET6_ADDRSTRLEN];
 
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
         *peer = connections_add(
             connections,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            origin_of(origin_peer(connection, address)));
     else
         connections_remove(connections, *peer);
 }
@@ -172,7 +174,7 @@ static void fetch_relayed(struct exchange *exchange)
     struct response *response = &request->response;
     uint64_t rest = response->size - exchange->batch_start;
 
-    exchange->batch_size = rest < RELAY_SIZE ? (size_t)rest : RELAY_SIZE;
+    exchange->batch_size = rest < RESPONSE_RELAY_SIZE ? (size_t)rest : RESPONSE_RELAY_SIZE;
     exchange->batch = arena_resize(&request->arena, exchange->batch, exchange->batch_size);
     if (!response->read(response->source, response->offset + exchange->batch_start, exchange->batch,
                         exchange->batch_size))

@@ -12,7 +12,8 @@ struct form {
     bool (*keeps)(const char *key);
     const char *filename;
     struct pairs fields;
-    struct buffer value; /* of the last field */
+    struct strings unread; /* keys */
+    struct buffer value;   /* of the last field */
     size_t kept_size;
     uint64_t file_size;
 };
@@ -58,6 +59,16 @@ static bool take_field(struct form *form, const char *key, const char *bytes, ui
     return true;
 }
 
+static bool pass_over(struct form *form, const char *key)
+{
+    enum { MAX_KEY = 80 };
+
+    if (form->unread.count < FORM_MAX_FIELDS && strlen(key) <= MAX_KEY
+        && !strings_contain(form->unread, key))
+        PUSH(&form->request->arena, form->unread, text_copy(&form->request->arena, key));
+    return true;
+}
+
 static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const char *key,
                                  const char *filename, const char *content_type,
                                  const char *encoding, const char *bytes, uint64_t offset,
@@ -74,8 +85,10 @@ static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const c
         taken = true;
     else if (text_equal(key, "content"))
         taken = take_file(form, filename, bytes, offset, size);
+    else if (!form->keeps || form->keeps(key))
+        taken = take_field(form, key, bytes, offset, size);
     else
-        taken = (form->keeps && !form->keeps(key)) || take_field(form, key, bytes, offset, size);
+        taken = pass_over(form, key);
     return taken ? MHD_YES : MHD_NO;
 }
 
@@ -149,4 +162,9 @@ struct pairs form_fields(const struct form *form)
 const char *form_filename(const struct form *form)
 {
     return form->filename;
+}
+
+struct strings form_unread_keys(const struct form *form)
+{
+    return form->unread;
 }

@@ -17,4 +17,5 @@ MUST_CHECK bool form_finish(struct form *form);
 
 /* Valid after form_finish. */
 struct pairs form_fields(const struct form *form);
+struct strings form_unread_keys(const struct form *form);
 const char *form_filename(const struct form *form);

@@ -12,7 +12,7 @@ bool gzip_is_wanted(struct request *request)
            && request_quality(request, header, "gzip") > 0;
 }
 
-void gzip_apply(struct request *request)
+void gzip_apply(struct arena *arena, struct request *request)
 {
     struct response *response = &request->response;
     AUTO_ARENA struct arena scratch = {0};
@@ -23,7 +23,7 @@ void gzip_apply(struct request *request)
         return;
 
     struct isal_zstream *stream = ARENA_NEW(&scratch, struct isal_zstream);
-    char *packed = arena_resize(&request->arena, NULL, response->size);
+    char *packed = arena_resize(arena, NULL, response->size);
     isal_deflate_stateless_init(stream);
     stream->gzip_flag = IGZIP_GZIP;
     stream->end_of_stream = 1;

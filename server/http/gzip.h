@@ -7,4 +7,4 @@
 bool gzip_is_wanted(struct request *request);
 
 /* Compresses the response's text if that is wanted and worth it, and gives it its own ETag. */
-void gzip_apply(struct request *request);
+void gzip_apply(struct arena *arena, struct request *request);

@@ -6,28 +6,29 @@
 
 #include "base/file.h"
 #include "http/conditional.h"
+#include "http/descriptors.h"
 #include "http/reply.h"
 
 /* From this size on, sendfile from a file in memory costs less than copying to the socket. */
 #define SMALLEST_IN_FILE (16 * KIB)
 
-/* The library locks a file's response while it sends it, so threads spread over several. */
-enum { REPLIES_OF_FILE = 4 };
-
 struct prepared {
-    struct response parts;
-    struct MHD_Response *replies[REPLIES_OF_FILE];
-    size_t reply_count;
+    struct response parts; /* its descriptor is the reply's */
+    struct MHD_Response *reply;
 };
 
-/* -1 if that fails. */
+static _Atomic int64_t open_files;
+
+/* -1 if that fails, or if pages have all the descriptors that they may. */
 static int copy_to_memory_file(const struct response *response)
 {
-    int fd = memfd_create("page", MFD_CLOEXEC);
+    int fd =
+        ++open_files <= descriptors_shares().cached_pages ? memfd_create("page", MFD_CLOEXEC) : -1;
     struct error ignored;
 
     if (fd >= 0 && !file_write(fd, response->body, response->size, &ignored))
         file_close(&fd);
+    open_files -= fd < 0;
     return fd;
 }
 
@@ -35,39 +36,34 @@ static void destroy(void *object)
 {
     struct prepared *prepared = object;
 
-    for (size_t i = 0; i < prepared->reply_count; i++)
-        MHD_destroy_response(prepared->replies[i]);
-    file_close(&prepared->parts.fd);
+    open_files -= prepared->parts.fd >= 0;
+    if (prepared->reply)
+        MHD_destroy_response(prepared->reply);
+    else
+        file_close(&prepared->parts.fd);
 }
 
-/* The copy has a descriptor and a list of headers of its own. */
-static bool copy_parts(struct arena *arena, const struct response *parts, struct response *copy,
-                       struct error *err)
+/* The copy has a list of headers of its own. */
+static struct response copy_parts(struct arena *arena, const struct response *parts)
 {
-    *copy =
-        (struct response){.etag = parts->etag, .body = parts->body, .size = parts->size, .fd = -1};
+    struct response copy = {
+        .etag = parts->etag, .body = parts->body, .size = parts->size, .fd = parts->fd};
+
     EACH(header, parts->headers)
-        PUSH(arena, copy->headers, *header);
-    return parts->fd < 0 || (copy->fd = fcntl(parts->fd, F_DUPFD_CLOEXEC, 0)) >= 0
-           || FAIL_ERRNO(err, "cannot open a cached page");
+        PUSH(arena, copy.headers, *header);
+    return copy;
 }
 
-static bool add_reply(struct prepared *prepared)
+static struct MHD_Response *make_reply(const struct response *parts)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct response whole;
-    struct error ignored;
-
-    if (!copy_parts(&scratch, &prepared->parts, &whole, &ignored))
-        return false;
-    conditional_add_headers(&scratch, &whole);
+    struct response whole = copy_parts(&scratch, parts);
     struct MHD_Response *reply = reply_create(&whole, false);
-    file_close(&whole.fd);
-    if (!reply)
-        return false;
-    reply_add_headers(reply, whole.headers);
-    prepared->replies[prepared->reply_count++] = reply;
-    return true;
+
+    conditional_add_headers(&scratch, &whole);
+    if (reply)
+        reply_add_headers(reply, whole.headers);
+    return reply;
 }
 
 uint64_t prepared_memory(uint64_t size)
@@ -75,7 +71,7 @@ uint64_t prepared_memory(uint64_t size)
     /* About what headers take in a reply, and the buffer that the library adds to a file's. */
     enum { HEADERS = KIB, FILE_BUFFER = 4 * KIB };
 
-    return size + (size < SMALLEST_IN_FILE ? HEADERS : REPLIES_OF_FILE * (HEADERS + FILE_BUFFER));
+    return size + HEADERS + (size < SMALLEST_IN_FILE ? 0 : FILE_BUFFER);
 }
 
 const struct prepared *prepared_new(struct arena *arena, const struct request *request)
@@ -95,10 +91,8 @@ const struct prepared *prepared_new(struct arena *arena, const struct request *r
     EACH(header, response->headers)
         pairs_add(arena, &parts->headers, text_copy(arena, header->key),
                   text_copy(arena, header->value));
-    while (prepared->reply_count < (parts->fd < 0 ? 1 : REPLIES_OF_FILE))
-        if (!add_reply(prepared))
-            return NULL;
-    return prepared;
+    prepared->reply = make_reply(parts);
+    return prepared->reply ? prepared : NULL;
 }
 
 void prepared_lend(const struct prepared *prepared, struct request *request)
@@ -109,11 +103,7 @@ void prepared_lend(const struct prepared *prepared, struct request *request)
 
 struct MHD_Response *prepared_whole(const struct prepared *prepared)
 {
-    static _Atomic size_t threads;
-    static _Thread_local size_t thread_number;
-
-    thread_number = thread_number ? thread_number : ++threads;
-    return prepared->replies[thread_number % prepared->reply_count];
+    return prepared->reply;
 }
 
 bool prepared_is_in_file(const struct prepared *prepared)
@@ -123,6 +113,9 @@ bool prepared_is_in_file(const struct prepared *prepared)
 
 bool prepared_unfold(struct request *request)
 {
-    return copy_parts(&request->arena, &request->response.prepared->parts, &request->response,
-                      &request->err);
+    struct response *response = &request->response;
+
+    *response = copy_parts(&request->arena, &response->prepared->parts);
+    return response->fd < 0 || (response->fd = fcntl(response->fd, F_DUPFD_CLOEXEC, 0)) >= 0
+           || FAIL_ERRNO(&request->err, "cannot open a cached page");
 }

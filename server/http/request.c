@@ -1,6 +1,5 @@
 #include "http/request.h"
 
-#include <arpa/inet.h>
 #include <microhttpd.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "base/date.h"
 #include "base/url.h"
+#include "http/origin.h"
 
 const char *request_header(const struct request *request, const char *name)
 {
@@ -66,19 +66,10 @@ const char *request_path(struct request *request)
 
 const char *request_client(struct request *request, const char *proxies)
 {
-    const struct sockaddr *peer =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
     const char *forwarded = request_header(request, "X-Forwarded-For");
-    char *own = arena_alloc(&request->arena, INET6_ADDRSTRLEN);
+    const char *address =
+        origin_peer(request->connection, arena_alloc(&request->arena, INET6_ADDRSTRLEN));
 
-    inet_ntop(peer->sa_family,
-              peer->sa_family == AF_INET
-                  ? (const void *)&((const struct sockaddr_in *)peer)->sin_addr
-                  : (const void *)&((const struct sockaddr_in6 *)peer)->sin6_addr,
-              own, INET6_ADDRSTRLEN);
-    /* An IPv4 client of an IPv6 socket. */
-    const char *address = text_starts(own, "::ffff:") ? text_after(own, "::ffff:") : own;
     if (!forwarded || !proxies || !text_is_one_of(address, proxies))
         return address;
 
@@ -159,6 +150,18 @@ void response_text(struct request *request, const char *content_type, const char
     response_header(request, "Content-Type", content_type);
     request->response.body = text;
     request->response.size = strlen(text);
+}
+
+void response_keep(struct request *request)
+{
+    struct arena *arena = &request->arena;
+    struct response *response = &request->response;
+
+    response->etag = text_copy(arena, response->etag);
+    if (response->body)
+        response->body = text_slice(arena, response->body, response->size);
+    EACH(header, response->headers)
+        header->value = text_copy(arena, header->value);
 }
 
 void response_redirect(struct request *request, unsigned status, const char *location)

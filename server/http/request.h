@@ -6,6 +6,9 @@
 #include "base/pairs.h"
 #include "base/text.h"
 
+/* What a response with `read` holds at a time. */
+#define RESPONSE_RELAY_SIZE (2 * MIB)
+
 struct response {
     unsigned status;    /* 0 means 200 */
     const char *reason; /* replaces the standard reason phrase, if set */
@@ -76,6 +79,10 @@ struct outcome request_outcome(const struct request *request);
 /* A second Vary extends the first, since some caches read only one. */
 void response_header(struct request *request, const char *name, const char *value);
 void response_text(struct request *request, const char *content_type, const char *text);
+
+/* Copies its texts into the request's arena, so that the memory which made them can go. */
+void response_keep(struct request *request);
+
 void response_redirect(struct request *request, unsigned status, const char *location);
 
 /* The one place that maps errors to statuses. */

@@ -2,14 +2,16 @@
 
 #include <netdb.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/file.h"
+#include "base/log.h"
+#include "http/descriptors.h"
 #include "http/exchange.h"
+#include "http/reason.h"
 
 /* For the request line and headers, and as the buffer of a body. The library zeroes it for each
- * request, so more slows them all. It keeps cookies twice, and 8 KiB of them must fit. */
+ * request, so more slows them all. 8 KiB of cookies must fit. */
 #define CONNECTION_MEMORY (20 * KIB)
 
 struct http_server {
@@ -53,6 +55,18 @@ static bool bind_socket(struct http_server *server, const struct addrinfo *addre
     return true;
 }
 
+static void fit_to_descriptors(struct connection_limits *limits)
+{
+    descriptors_raise_limit();
+
+    int64_t most = descriptors_shares().connections;
+    if (limits->count <= most)
+        return;
+    limits->count = most;
+    log_line("the limit on open files allows only %lld connections; 'ulimit -n' raises it",
+             (long long)most);
+}
+
 bool http_listen(struct arena *arena, struct http_settings *settings, struct http_server **server,
                  struct error *err)
 {
@@ -63,6 +77,7 @@ bool http_listen(struct arena *arena, struct http_settings *settings, struct htt
     if (problem)
         return FAIL(err, ERROR_INVALID, "cannot listen on %s: %s", settings->host,
                     gai_strerror(problem));
+    fit_to_descriptors(&settings->limits);
     *server = ARENA_NEW(arena, struct http_server);
     **server = (struct http_server){.settings = *settings, .socket = -1};
     (*server)->exchanges.connections =
@@ -84,24 +99,12 @@ static size_t keep_escaped(void *context, struct MHD_Connection *connection, cha
     return strlen(text);
 }
 
-/* The usual soft limit of 1,024 descriptors is below our limit on connections. */
-static void raise_descriptor_limit(void)
+int http_cores(int fewest, int most)
 {
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-static unsigned event_thread_count(void)
-{
-    enum { FEWEST = 2, MOST = 32 };
     cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MOST;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most;
 
-    return count < FEWEST ? FEWEST : count > MOST ? MOST : (unsigned)count;
+    return count < fewest ? fewest : count > most ? most : count;
 }
 
 bool http_serve(struct http_server *server, struct http_handler handler, struct error *err)
@@ -115,7 +118,9 @@ bool http_serve(struct http_server *server, struct http_handler handler, struct 
         {MHD_OPTION_END, 0, NULL},
     };
 
-    raise_descriptor_limit();
+    if (!reason_is_used())
+        log_line("this libmicrohttpd keeps its own reason phrases, so twine shows why an upload "
+                 "was refused only with --verbose");
     server->exchanges.handler = handler;
     /* clang-format off */
     server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, exchange_step, &server->exchanges,
@@ -125,7 +130,7 @@ bool http_serve(struct http_server *server, struct http_handler handler, struct 
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)server->settings.limits.count + CONNECTIONS_SPARE,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY,
-        MHD_OPTION_THREAD_POOL_SIZE, event_thread_count(),
+        MHD_OPTION_THREAD_POOL_SIZE, (unsigned)http_cores(2, 32),
         MHD_OPTION_THREAD_STACK_SIZE, MIB,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         MHD_OPTION_ARRAY, tls,

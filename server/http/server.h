@@ -34,6 +34,9 @@ MUST_CHECK bool http_listen(struct arena *arena, struct http_settings *settings,
 MUST_CHECK bool http_serve(struct http_server *server, struct http_handler handler,
                            struct error *err);
 
+/* How many the process may use, within these bounds. */
+int http_cores(int fewest, int most);
+
 int64_t http_connection_count(const struct http_server *server);
 
 /* Refuses new connections, and closes each open one after its next answer. */

@@ -19,14 +19,15 @@ static bool add_twins(struct survey *survey, const struct build *build, json_t *
         struct entry entry;
         if (other->id == build->id || other->deleted)
             continue;
-        if (!survey_judge(survey, survey->op->arena, &(struct selectors){0}, other, &entry))
+        if (!survey_enter(survey, other, &entry))
             return false;
         json_t *twin = json_pack(
             "{ss so ss so}", "sha256", other->sha256, "short", json_sprintf("%.12s", other->sha256),
-            "status", describe_status(&entry), "differences",
+            "standing", offer_name(entry.offer.standing), "differences",
             facts_shown_differences(build->package.facts, other->package.facts));
         json_array_append_new(twins, twin);
-        if (!entry.unstable && !other->yanked && json_is_null(json_object_get(data, "stable_twin")))
+        if (offer_recommends(entry.offer.standing)
+            && json_is_null(json_object_get(data, "stable_twin")))
             json_put(data, "stable_twin", json_incref(twin));
     }
     json_put(data, "has_twins", json_boolean(json_array_size(twins)));
@@ -102,15 +103,14 @@ bool page_build(struct page *page)
     struct entry entry;
 
     if (!survey_begin(&survey, op, &txn, TXN_READ)
-        || !survey_find(&txn, page->subject, false, &build)
-        || !survey_judge(&survey, op->arena, &(struct selectors){0}, build, &entry)
+        || !survey_find(&txn, page->subject, false, &build) || !survey_enter(&survey, build, &entry)
         || !project_rows_find(&txn, build->package.name.project, &project)
         || !describe_build_briefly(&survey, NULL, build, &described)
         || !installers_describe(&survey, &entry, page->is_static, &installers)
         || !add_twins(&survey, build, data))
         return false;
     json_put(data, "installers", json_incref(installers));
-    json_put(data, "standing", shown_standing(&project));
+    json_put(data, "project_status", shown_standing(&project));
     add_details(page, build, described, data);
     return frame_render(page, "build", text_format(op->arena, "/builds/%s/", build->sha256), data);
 }

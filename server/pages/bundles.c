@@ -36,9 +36,9 @@ bool page_bundles(struct page *page)
 
     if (!survey_begin(&survey, page->op, &txn, TXN_READ) || !survey_load_bundles(&survey))
         return false;
-    EACH(bundle, survey.bundles)
+    EACH(bundle, survey.shelf->bundles)
         json_array_append(json_object_get(data, "bundles"),
-                          show_bundle(page, bundle, describe_bundle(page->op, bundle)));
+                          show_bundle(page, bundle, describe_bundle(&survey, bundle)));
     return frame_render(page, "bundles", "/bundles/", data);
 }
 
@@ -57,7 +57,7 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
     struct arena *arena = users->survey->op->arena;
     const struct package *package = &entry->build->package;
     struct bundles linked =
-        supply_for(scratch, users->survey->bundles, package, package->name.project).bundles;
+        supply_for(scratch, users->survey->shelf, package, package->name.project).bundles;
 
     users->examined++;
     EACH(bundle, linked)

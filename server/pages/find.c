@@ -136,7 +136,9 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
         const struct browse_choice *fitting = NULL;
         EACH(choice, found.project)
             fitting = text_equal(choice->value, name) ? choice : fitting;
-        if (fitting ? is_among_the_largest(found.project, fitting) : names.count <= MAX_CANDIDATES)
+        if (fitting
+                ? is_among_the_largest(found.project, fitting)
+                : names.count <= MAX_CANDIDATES && !strings_contain(survey.quarantine.closed, name))
             json_array_append_new(candidates,
                                   json_pack("{ss sI}", "name", name, "count",
                                             (json_int_t)(fitting ? fitting->count : 0)));

@@ -7,25 +7,23 @@
 
 enum { MAX_ALARMS = 3, MAX_FOLDED = 30 };
 
-static json_t *describe_with_coverage(const struct page *page, const struct advisory *advisory,
-                                      struct browse_choices covering)
+static size_t count_covered(const struct survey *survey, const struct advisory *advisory,
+                            struct browse_choices covering)
+{
+    return covering.items[advisory - survey->advisories.items].count;
+}
+
+static json_t *describe_with_count(const struct page *page, const struct survey *survey,
+                                   const struct advisory *advisory, size_t count)
 {
     const char *id = text_format(page->op->arena, "%lld", (long long)advisory->id);
-    json_t *described = describe_advisory(page->op, advisory);
-    size_t count = 0;
+    json_t *described = describe_advisory(survey, advisory);
 
-    EACH(choice, covering)
-        count = text_equal(choice->value, id) ? choice->count : count;
     shown_advisory(page, described);
     json_put(described, "count", json_integer((json_int_t)count));
     json_put(described, "href",
              page->is_static ? json_null() : frame_table_link(page, "advisory", id));
     return described;
-}
-
-static bool covers_any(const json_t *described)
-{
-    return json_integer_value(json_object_get(described, "count")) > 0;
 }
 
 void notices_add(const struct page *page, const struct survey *survey,
@@ -35,17 +33,17 @@ void notices_add(const struct page *page, const struct survey *survey,
     json_int_t count = 0, unstable = 0;
 
     EACH(advisory, survey->advisories) {
-        json_t *described = describe_with_coverage(page, advisory, covering);
-        bool is_unstable = text_equal(advisory->level, "unstable");
-        if (!covers_any(described))
+        size_t covered = count_covered(survey, advisory, covering);
+        bool is_unstable = offer_is_alarm(advisory);
+        if (!covered)
             continue;
         if (is_unstable && json_array_size(alarms) < MAX_ALARMS) {
-            json_array_append(alarms, described);
+            json_array_append(alarms, describe_with_count(page, survey, advisory, covered));
             continue;
         }
         unstable += is_unstable;
         if (count++ < MAX_FOLDED)
-            json_array_append(folded, described);
+            json_array_append(folded, describe_with_count(page, survey, advisory, covered));
     }
     json_put(data, "alarms", alarms);
     json_put(data, "folded",
@@ -65,9 +63,9 @@ bool page_advisories(struct page *page)
         || !survey_begin(&survey, op, &txn, TXN_READ) || !browse_table(&survey, &query, &found))
         return false;
     EACH(advisory, survey.advisories) {
-        json_t *described = describe_with_coverage(page, advisory, found.advisory);
-        json_array_append(json_object_get(data, covers_any(described) ? "current" : "idle"),
-                          described);
+        size_t covered = count_covered(&survey, advisory, found.advisory);
+        json_array_append(json_object_get(data, covered ? "current" : "idle"),
+                          describe_with_count(page, &survey, advisory, covered));
     }
     json_put(data, "has_idle", json_boolean(json_array_size(json_object_get(data, "idle"))));
     return frame_render(page, "advisories", "/advisories/", data);

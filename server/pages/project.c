@@ -6,19 +6,25 @@
 #include "pkg/name.h"
 #include "registry/browse.h"
 #include "registry/installers.h"
-#include "registry/projects.h"
 
 enum { MAX_DESCRIPTION = 128 * 1024 };
 
 #define AXES "cuda python cc"
 
+/* Without a stable build, a cell shows the worst standing that it has. */
 static const char *state_of(const struct browse_cell *cell)
 {
-    if (!cell->builds)
-        return "gap";
-    if (!cell->stable)
-        return cell->unstable ? "unstable" : "yanked";
-    return verdict_name(cell->verdict);
+    if (cell->by_standing[STANDING_STABLE])
+        return verdict_name(cell->verdict);
+    for (int standing = STANDING_COUNT; standing--;)
+        if (cell->by_standing[standing])
+            return offer_name(standing);
+    return "gap";
+}
+
+static size_t unstable_among_stable(const struct browse_cell *cell)
+{
+    return cell->by_standing[STANDING_STABLE] ? cell->by_standing[STANDING_UNSTABLE] : 0;
 }
 
 /* Newest first, like the rows, so that a narrow screen shows today's builds; then CPU and ROCm. */
@@ -54,7 +60,7 @@ static json_t *describe_row(const struct page *page, const char *project,
         json_array_append_new(cells,
                               json_pack("{ss sI sI so}", "state", state_of(cell), "count",
                                         (json_int_t)cell->builds, "mixed",
-                                        (json_int_t)(cell->stable ? cell->unstable : 0), "href",
+                                        (json_int_t)unstable_among_stable(cell), "href",
                                         cell->builds ? frame_link(page, "/", query) : json_null()));
     }
     return json_pack("{ss so so}", "version", row->version, "href", frame_link(page, "/", release),
@@ -76,14 +82,14 @@ static json_t *describe_grid(const struct page *page, const char *project,
         json_array_append_new(rows, describe_row(page, project, grid, row));
         for (size_t i = 0; i < grid->columns.count; i++) {
             strings_add(page->op->arena, &states, state_of(&row->cells[i]));
-            if (row->cells[i].stable && row->cells[i].unstable)
+            if (unstable_among_stable(&row->cells[i]))
                 strings_add(page->op->arena, &states, "mixed");
         }
     }
 
     json_t *legend = json_array();
-    struct strings order =
-        text_split(page->op->arena, "yes jit partly unknown mixed unstable yanked gap", " ");
+    struct strings order = text_split(
+        page->op->arena, "yes jit partly unknown mixed unstable yanked quarantined gap", " ");
     EACH_STRING(state, order)
         if (strings_contain(states, state))
             json_array_append_new(legend, json_pack("{ss}", "state", state));
@@ -148,7 +154,7 @@ bool page_project(struct page *page)
         || !project_rows_find(&txn, name ? name : "", &project))
         return false;
     if (!project.name)
-        return projects_fail_unknown(op, page->subject);
+        return offer_fail_unknown(op->err, page->subject);
     if (!browse_parse_query(op, frame_query_with(op->arena, (struct pairs){0}, "project", name),
                             &query)
         || !browse_table(&survey, &query, &found) || !browse_grid(&survey, &query, by, &grid)
@@ -161,8 +167,11 @@ bool page_project(struct page *page)
     json_put(data, "table", frame_table_link(page, "project", name));
     json_put(data, "finder",
              frame_link(page, "/find", (struct pairs){&(struct pair){"project", name}, 1}));
-    json_put(data, "standing", shown_standing(&project));
-    json_put(data, "script", json_text(installers_script(op, &(struct selectors){0}, name)));
+    json_put(data, "project_status", shown_standing(&project));
+    json_put(data, "script",
+             json_text(found.total && offer_serves(offer_of_project(&project))
+                           ? installers_script(op, &(struct selectors){0}, name)
+                           : NULL));
     json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by));
     json_put(data, "grid", describe_grid(page, name, &grid));

@@ -41,13 +41,20 @@ static bool needs_more_than_pip(const json_t *builds)
 /* Does the index list builds that an advisory warns of? */
 static bool lists_unstable(const struct survey *survey, const struct selection *selection)
 {
-    const struct selectors *selectors = &selection->query.selectors;
-    bool asked = selectors_get(selectors, "unstable") != NULL;
-
     EACH(advisory, survey->advisories)
-        asked |= text_equal(advisory->level, "unstable")
-                 && rule_is_asked_for(&advisory->rule, selectors);
-    return asked && count_of(selection->found.status, "unstable");
+        if (offer_is_alarm(advisory) && offer_overrules(&selection->query.selectors, advisory)
+            && selection->found.advisory.items[advisory - survey->advisories.items].count)
+            return count_of(selection->found.status, offer_name(STANDING_UNSTABLE));
+    return false;
+}
+
+static bool is_any_served(const struct selection *selection)
+{
+    EACH(choice, selection->found.status)
+        if (choice->count && offer_serves(offer_named(choice->value))
+            && (choice->chosen || !selection->query.status))
+            return true;
+    return false;
 }
 
 /* Where one build is left, its own steps are the answer. */
@@ -59,9 +66,9 @@ static bool describe_only(struct survey *survey, const struct entry *entry, json
         return false;
     json_put(command, "lines", json_incref(json_object_get(build, "install")));
     json_put(command, "caution",
-             json_text(entry->unstable        ? "unstable"
-                       : entry->build->yanked ? "yanked"
-                                              : NULL));
+             json_text(offer_recommends(entry->offer.standing)
+                           ? NULL
+                           : offer_name(entry->offer.standing)));
     return true;
 }
 
@@ -103,7 +110,7 @@ bool selector_add_command(const struct page *page, struct survey *survey,
     const struct op *op = survey->op;
     struct entries entries = selection->found.entries;
 
-    if (!entries.count) {
+    if (!entries.count || !is_any_served(selection)) {
         json_put(data, "command", json_null());
         return true;
     }

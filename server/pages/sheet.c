@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "base/utf8.h"
 #include "registry/browse.h"
-#include "registry/describe.h"
 #include "registry/file_link.h"
 #include "registry/prose.h"
 
@@ -87,11 +86,11 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
         facts_get(facts, "built"),
         build->uploaded,
         text_format(scratch, "%llu", (unsigned long long)build->size),
-        describe_status(entry),
-        entry->unstable ? prose_in(entry->unstable->text, sheet->page->language->code)
-                        : build->yanked,
+        offer_name(entry->offer.standing),
+        entry->offer.alarm ? prose_in(entry->offer.alarm->text, sheet->page->language->code)
+                           : entry->offer.yanked,
         build->sha256,
-        url_of(sheet, scratch, build),
+        offer_serves(entry->offer.standing) ? url_of(sheet, scratch, build) : NULL,
     };
 
     EACH_OF(cell, cells)
@@ -129,26 +128,28 @@ static bool add_markdown_row(void *context, struct arena *scratch, const struct 
     const struct page *page = sheet->page;
     const struct build *build = entry->build;
     struct facts facts = build->package.facts;
-    const char *emphasis = entry->unstable || build->yanked ? "**" : "";
+    const char *emphasis = offer_recommends(entry->offer.standing) ? "" : "**";
     const char *cells[] = {version_text(scratch, &build->package.name.version),
                            facts_say(facts, "accelerator", "none")   ? "CPU"
                            : facts_say(facts, "accelerator", "rocm") ? "ROCm"
                                                                      : facts_get(facts, "cuda"),
                            facts_get(facts, "cudnn"), capabilities_of(scratch, facts),
                            facts_get(facts, "built")};
+    const char *name = as_markdown(scratch, build->package.name.text);
 
-    buffer_format(&sheet->rows, "| [%s](%s) |", as_markdown(scratch, build->package.name.text),
-                  url_of(sheet, scratch, build));
+    if (offer_serves(entry->offer.standing))
+        name = text_format(scratch, "[%s](%s)", name, url_of(sheet, scratch, build));
+    buffer_format(&sheet->rows, "| %s |", name);
     EACH_OF(cell, cells)
         buffer_format(&sheet->rows, " %s |", as_markdown(scratch, *cell));
     buffer_format(&sheet->rows, " %s%s%s |\n", emphasis,
-                  word(page, scratch, "status", describe_status(entry)), emphasis);
-    if (!entry->unstable)
+                  word(page, scratch, "status", offer_name(entry->offer.standing)), emphasis);
+    if (!entry->offer.alarm)
         return true;
 
     const char *warning =
-        text_format(scratch, "- **%s** %s\n", entry->unstable->date,
-                    as_markdown(scratch, prose_in(entry->unstable->text, page->language->code)));
+        text_format(scratch, "- **%s** %s\n", entry->offer.alarm->date,
+                    as_markdown(scratch, prose_in(entry->offer.alarm->text, page->language->code)));
     if (!strings_contain(sheet->warnings, warning))
         PUSH(page->op->arena, sheet->warnings, text_copy(page->op->arena, warning));
     return true;

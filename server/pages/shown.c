@@ -3,6 +3,7 @@
 #include "pkg/facts.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
+#include "registry/offer.h"
 #include "registry/prose.h"
 
 json_t *shown_prose(const struct page *page, json_t *prose)
@@ -110,6 +111,11 @@ static const char *platform_words(struct arena *arena, const char *tag)
                        arch + (*arch == '_'));
 }
 
+static json_t *is_served(const json_t *file)
+{
+    return json_boolean(offer_serves(offer_named(json_text_at(file, "standing"))));
+}
+
 /* What builds and bundles have in common. */
 static json_t *shown_file(struct arena *arena, json_t *file)
 {
@@ -124,6 +130,7 @@ static json_t *shown_file(struct arena *arena, json_t *file)
     EACH_STRING(tag, tags)
         if (!text_equal(tag, "any"))
             strings_add(arena, &words, platform_words(arena, tag));
+    json_put(shown, "served", is_served(file));
     json_put(shown, "anywhere", json_boolean(strings_contain(tags, "any")));
     json_put(shown, "platform", json_text(strings_join(arena, words, ", ")));
     json_put(file, "shown", shown);
@@ -159,6 +166,9 @@ void shown_advisory(const struct page *page, json_t *advisory)
             || text_is_one_of(key, "project versions cuda cudnn cc python platform sha256"))
             json_array_append_new(conditions, shown_condition(key, json_string_value(value)));
     json_put(advisory, "conditions", conditions);
+    json_t *patch = json_object_get(advisory, "patch");
+    if (json_is_object(patch))
+        json_put(patch, "served", is_served(patch));
     json_put(advisory, "message", shown_prose(page, json_object_get(advisory, "text")));
     json_put(advisory, "unstable",
              json_boolean(text_equal(json_text_at(advisory, "level"), "unstable")));
@@ -195,7 +205,8 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "lacking", counted(json_array_size(json_object_get(build, "missing"))));
     json_put(shown, "has_steps", json_boolean(json_array_size(json_object_get(build, "install"))));
     json_put(shown, "patched", json_boolean(patched));
-    json_put(shown, "stable", json_boolean(text_equal(json_text_at(build, "status"), "stable")));
+    json_put(shown, "stable",
+             json_boolean(offer_recommends(offer_named(json_text_at(build, "standing")))));
     json_put(shown, "yank",
              json_text_at(build, "yanked")
                  ? json_pack("{sO}", "reason", json_object_get(build, "yanked"))

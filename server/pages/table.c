@@ -131,20 +131,38 @@ static json_t *export_link(const struct page *page, const char *format)
         frame_query_with(arena, pairs_without(arena, page->query, "page limit"), "format", format));
 }
 
+static bool describe_rows(const struct page *page, struct survey *survey,
+                          const struct selection *selection, json_t **rows)
+{
+    const struct selectors *selectors = &selection->query.selectors;
+    struct builds builds = {0};
+    json_t *row;
+
+    EACH(entry, selection->found.entries)
+        PUSH(page->op->arena, builds, *entry->build);
+    if (!page->is_static)
+        return describe_builds(survey, selectors, builds, rows);
+    /* A static site lacks the views that the steps name; its build pages have their own. */
+    *rows = json_keep(page->op->arena, json_array());
+    EACH(build, builds) {
+        if (!describe_build_briefly(survey, selectors, build, &row))
+            return false;
+        json_array_append(*rows, row);
+    }
+    return true;
+}
+
 static bool add_results(const struct page *page, struct survey *survey,
                         const struct selection *selection, json_t *data)
 {
     const struct browse_page *found = &selection->found;
-    json_t *builds = json_keep(page->op->arena, json_array()), *build;
+    json_t *builds, *build;
+    size_t index;
 
-    EACH(entry, found->entries) {
-        /* A static site lacks the views that these steps name; its build pages have their own. */
-        if (!(page->is_static ? describe_build_briefly : describe_build)(
-                survey, &selection->query.selectors, entry->build, &build))
-            return false;
+    if (!describe_rows(page, survey, selection, &builds))
+        return false;
+    json_array_foreach(builds, index, build)
         shown_build(page, build);
-        json_array_append(builds, build);
-    }
     json_t *listing = shown_listing(json_incref(builds));
     if (!page->is_static)
         make_sortable(page, &selection->query, json_object_get(listing, "columns"));

@@ -216,6 +216,7 @@ static const char *scalar_text(struct arena *arena, const json_t *value)
 static bool flatten_member(struct arena *arena, const char *key, const json_t *value,
                            struct pairs *fields, struct error *err)
 {
+    enum { MAX_MEMBERS = 256 };
     struct strings items = {0};
     size_t index;
     json_t *item;
@@ -227,8 +228,13 @@ static bool flatten_member(struct arena *arena, const char *key, const json_t *v
     if (strings_contain(items, NULL))
         return FAIL(err, ERROR_INVALID,
                     "%.80s must be a string or a list of strings; put versions in quotes", key);
-    pairs_add(arena, fields, text_lower(arena, key),
-              json_is_null(value) ? NULL : strings_join(arena, items, ","));
+    key = text_lower(arena, key);
+    EACH(earlier, *fields)
+        if (text_equal(earlier->key, key))
+            return FAIL(err, ERROR_INVALID, "%.80s is given twice; give it once", key);
+    if (fields->count == MAX_MEMBERS)
+        return FAIL(err, ERROR_INVALID, "there are more than %d keys; drop some", MAX_MEMBERS);
+    pairs_add(arena, fields, key, json_is_null(value) ? NULL : strings_join(arena, items, ","));
     return true;
 }
 

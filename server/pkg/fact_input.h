@@ -23,6 +23,6 @@ MUST_CHECK bool fact_input_overrides(struct arena *arena, json_t *changes, struc
                                      struct error *err);
 
 /* Each member of a JSON object as text, with lists joined by commas, null as NULL, and the members
- * of "labels" as label.NAME. */
+ * of "labels" as label.NAME. Keys become lower case, and one that then repeats is refused. */
 MUST_CHECK bool fact_input_flatten(struct arena *arena, json_t *object, struct pairs *fields,
                                    struct error *err);

@@ -61,11 +61,20 @@ bool name_glob_matches(const char *glob, const char *name)
 
     for (size_t size; *glob; glob += size + (glob[size] == ',')) {
         size = strcspn(glob, ",");
-        if (size < sizeof pattern) {
+        /* Most patterns fail at their plain beginning, which is far quicker to compare. */
+        if (size < sizeof pattern && strncmp(glob, name, strcspn(glob, ",*?")) == 0) {
             *(char *)mempcpy(pattern, glob, size) = '\0';
             if (fnmatch(pattern, name, 0) == 0)
                 return true;
         }
     }
+    return false;
+}
+
+bool name_glob_matches_any(const char *glob, struct strings names)
+{
+    EACH_STRING(name, names)
+        if (name_glob_matches(glob, name))
+            return true;
     return false;
 }

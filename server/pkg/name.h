@@ -19,3 +19,4 @@ MUST_CHECK bool name_glob_parse(struct arena *arena, const char *text, const cha
 
 /* Both must be normalised. */
 bool name_glob_matches(const char *glob, const char *name);
+bool name_glob_matches_any(const char *glob, struct strings names);

@@ -117,19 +117,23 @@ bool platform_admits(struct platform machine, struct platform wheel)
     return machine.musl == wheel.musl && dotted_compare(machine.floor, wheel.floor) >= 0;
 }
 
+uint64_t platform_tags_reach(struct strings tags)
+{
+    enum { ARCH_BITS = 16 };
+    uint64_t reach = 0;
+
+    EACH_STRING(tag, tags) {
+        struct platform platform = platform_parse(tag);
+        reach |= platform.system == SYSTEM_ANY
+                     ? UINT64_MAX
+                     : (uint64_t)platform.arches << (ARCH_BITS * (platform.system - SYSTEM_LINUX));
+    }
+    return reach;
+}
+
 bool platform_tags_overlap(struct strings left, struct strings right)
 {
-    EACH_STRING(left_tag, left) {
-        struct platform one = platform_parse(left_tag);
-        EACH_STRING(right_tag, right) {
-            struct platform other = platform_parse(right_tag);
-            if ((one.system == other.system || one.system == SYSTEM_ANY
-                 || other.system == SYSTEM_ANY)
-                && (one.arches & other.arches))
-                return true;
-        }
-    }
-    return false;
+    return (platform_tags_reach(left) & platform_tags_reach(right)) != 0;
 }
 
 struct dotted platform_tags_floor(struct strings tags, enum system system)

@@ -1,6 +1,8 @@
 /* Platform tags (PEP 425, 600, 656). */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/text.h"
 #include "pkg/dotted.h"
 
@@ -44,6 +46,9 @@ bool platform_admits(struct platform machine, struct platform wheel);
 
 /* Is there a system and architecture that both lists of tags are for? */
 bool platform_tags_overlap(struct strings left, struct strings right);
+
+/* A bit for each pair of system and architecture. Tags overlap just where these do. */
+uint64_t platform_tags_reach(struct strings tags);
 
 /* The lowest glibc or macOS that any of the tags for that system asks for. */
 struct dotted platform_tags_floor(struct strings tags, enum system system);

@@ -25,6 +25,11 @@ static const char *hash_of(struct op *op, const char *secret)
     return digest_sha256(op->arena, secret, strlen(secret));
 }
 
+struct actor access_actor_of(const struct token *token)
+{
+    return (struct actor){scope_named(token->scope), token->projects, token->id};
+}
+
 bool access_authenticate(struct op *op, const char *secret, enum scope needed)
 {
     AUTO_TXN struct txn txn = {0};
@@ -43,7 +48,7 @@ bool access_authenticate(struct op *op, const char *secret, enum scope needed)
         return FAIL(op->err, ERROR_UNAUTHENTICATED,
                     "the token is unknown, expired or revoked; an admin makes one with 'wheelyard "
                     "token create'");
-    op->actor = (struct actor){scope_named(token->scope), token->projects, token->id};
+    op->actor = access_actor_of(token);
     return access_require(op, needed, "this");
 }
 

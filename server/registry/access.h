@@ -1,7 +1,10 @@
 /* Tokens, and who may do what. */
 #pragma once
 
+#include "catalog/token_rows.h"
 #include "registry/registry.h"
+
+struct actor access_actor_of(const struct token *token);
 
 /* Sets op->actor from a token, or from NULL for none, and requires that scope of it. */
 MUST_CHECK bool access_authenticate(struct op *op, const char *secret, enum scope needed);

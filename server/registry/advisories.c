@@ -60,10 +60,21 @@ static bool parse_target(struct op *op, const json_t *target, struct advisory *a
 
     return !target
            || (path && strlen(path) <= MAX_TARGET && utf8_is_printable(path) && !strchr(path, '\\')
-               && !strings_contain(parts, "") && !strings_contain(parts, "..")
-               && !text_ends(parts.items[0], ".dist-info"))
+               && !strings_contain(parts, "") && !strings_contain(parts, ".")
+               && !strings_contain(parts, "..") && !text_ends(parts.items[0], ".dist-info"))
            || FAIL(op->err, ERROR_INVALID,
                    "target must be a file's path inside the wheel, such as pkg/ops/_x.so");
+}
+
+/* A rule is stored in its canonical spelling, which must read back as the same rule. */
+static bool parse_rule(struct op *op, json_t *fields, struct rule *rule)
+{
+    struct pairs conditions = {0};
+    struct rule given;
+
+    return fact_input_flatten(op->arena, fields, &conditions, op->err)
+           && rule_parse(op->arena, conditions, &given, op->err)
+           && rule_parse(op->arena, given.conditions, rule, op->err);
 }
 
 /* Every key that is not the advisory's own is a condition of its rule. */
@@ -71,7 +82,6 @@ static bool parse_advisory(struct op *op, json_t *given, struct advisory *adviso
 {
     struct arena *arena = op->arena;
     json_t *fields = json_keep(arena, json_copy(given));
-    struct pairs conditions = {0};
 
     /* A client may send back what it was given. */
     json_object_del(fields, "id");
@@ -83,97 +93,110 @@ static bool parse_advisory(struct op *op, json_t *given, struct advisory *adviso
            && parse_date(op, take(arena, fields, "date"), advisory)
            && parse_symptoms(op, take(arena, fields, "symptoms"), advisory)
            && parse_target(op, take(arena, fields, "target"), advisory)
-           && fact_input_flatten(arena, fields, &conditions, op->err)
-           && rule_parse(arena, conditions, &advisory->rule, op->err);
+           && parse_rule(op, fields, &advisory->rule);
 }
 
 /* Checks the right to add or take away this advisory, and warns of what that does. */
 static bool admit_change(struct op *op, const struct advisory *advisory)
 {
-    if (text_equal(advisory->level, "unstable"))
+    if (offer_is_alarm(advisory))
         op_advise_refresh(op, "An advisory of level unstable");
-    return access_require_project(op, pairs_get(advisory->rule.conditions, "project"));
+    return access_require_project(op, advisory->rule.projects);
 }
 
-static bool find_advisory(struct op *op, struct txn *txn, const char *id, struct advisory *found)
+static bool find_advisory(const struct survey *survey, const char *id, struct advisory *found)
 {
-    struct advisories all;
     int64_t number;
 
-    if (!advisory_rows_all(txn, &all))
-        return false;
-    EACH(advisory, all) {
+    EACH(advisory, survey->advisories) {
         if (text_to_number(id, &number) && advisory->id == number) {
             *found = *advisory;
             return true;
         }
     }
-    return FAIL(op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
+    return FAIL(survey->op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
 }
 
-static bool save_advisory(struct op *op, struct txn *txn, struct advisory *advisory,
+static bool save_advisory(struct survey *survey, struct advisory *advisory,
                           struct patch_search *search, json_t **answer)
 {
-    if (!admit_change(op, advisory) || !patches_index_advisory(op, txn, advisory, search)
-        || !advisory_rows_save(txn, advisory))
+    if (!admit_change(survey->op, advisory) || !patches_index_advisory(survey, advisory, search)
+        || !advisory_rows_save(survey->txn, advisory))
         return false;
-    *answer = op_answer(op, describe_advisory(op, advisory));
+    *answer = op_answer(survey->op, describe_advisory(survey, advisory));
     return true;
 }
 
 bool advisories_list(struct op *op, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct advisories all;
+    struct survey survey;
 
-    if (!op_begin(op, &txn, TXN_READ) || !advisory_rows_all(&txn, &all))
+    if (!survey_begin(&survey, op, &txn, TXN_READ))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "advisories"));
-    EACH(advisory, all)
-        json_array_append(json_object_get(*answer, "advisories"), describe_advisory(op, advisory));
+    EACH(advisory, survey.advisories)
+        json_array_append(json_object_get(*answer, "advisories"),
+                          describe_advisory(&survey, advisory));
     return true;
 }
 
 bool advisories_show(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
+    struct survey survey;
     struct advisory advisory;
 
-    if (!op_begin(op, &txn, TXN_READ) || !find_advisory(op, &txn, id, &advisory))
+    if (!survey_begin(&survey, op, &txn, TXN_READ) || !find_advisory(&survey, id, &advisory))
         return false;
-    *answer = describe_advisory(op, &advisory);
+    *answer = describe_advisory(&survey, &advisory);
     return true;
 }
 
 bool advisories_create(struct op *op, json_t *fields, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
+    struct survey survey;
     struct advisory advisory = {0};
 
-    return op_begin(op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
-           && save_advisory(op, &txn, &advisory, &(struct patch_search){0}, answer)
+    return survey_begin(&survey, op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
+           && save_advisory(&survey, &advisory, &(struct patch_search){0}, answer)
            && history_commit(op, &txn, "advisory.add",
                              text_format(op->arena, "%lld", (long long)advisory.id), fields);
+}
+
+/* A change replaces a condition in whatever spelling. */
+static void apply_changes(struct arena *arena, json_t *fields, json_t *changes)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(changes, key, value)
+        json_object_del(fields, text_lower(arena, key));
+    json_object_foreach(json_object_get(changes, "labels"), key, value)
+        json_object_del(fields, text_format(arena, LABEL_PREFIX "%s", text_lower(arena, key)));
+    json_object_update(fields, changes);
 }
 
 static bool try_change(struct op *op, const char *id, json_t *changes, struct patch_search *search,
                        json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
+    struct survey survey;
     struct advisory advisory;
 
-    if (!op_begin(op, &txn, TXN_WRITE) || !find_advisory(op, &txn, id, &advisory)
+    if (!survey_begin(&survey, op, &txn, TXN_WRITE) || !find_advisory(&survey, id, &advisory)
         || !admit_change(op, &advisory))
         return false;
-    json_t *fields = describe_advisory(op, &advisory);
+    json_t *fields = describe_advisory(&survey, &advisory);
     const char *target = advisory.target;
-    json_object_update(fields, changes);
+    apply_changes(op->arena, fields, changes);
     if (!parse_advisory(op, fields, &advisory))
         return false;
     /* A patch is made for one file. */
     if (json_is_null(json_object_get(changes, "patch")) || !text_equal(target, advisory.target))
         advisory.patch_sha256 = NULL;
-    return save_advisory(op, &txn, &advisory, search, answer)
+    return save_advisory(&survey, &advisory, search, answer)
            && history_commit(op, &txn, "advisory.change", id, changes);
 }
 
@@ -190,23 +213,26 @@ bool advisories_change(struct op *op, const char *id, json_t *changes, json_t **
 bool advisories_remove(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
+    struct survey survey;
     struct advisory advisory;
 
-    if (!op_begin(op, &txn, TXN_URGENT) || !find_advisory(op, &txn, id, &advisory)
+    if (!survey_begin(&survey, op, &txn, TXN_URGENT) || !find_advisory(&survey, id, &advisory)
         || !admit_change(op, &advisory))
         return false;
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)advisory.id)));
     return advisory_rows_remove(&txn, advisory.id)
-           && history_commit(op, &txn, "advisory.remove", id, describe_advisory(op, &advisory));
+           && history_commit(op, &txn, "advisory.remove", id,
+                             describe_advisory(&survey, &advisory));
 }
 
-bool advisories_set_patch(struct op *op, struct txn *txn, const char *id, const char *target,
+bool advisories_set_patch(struct survey *survey, const char *id, const char *target,
                           struct blob patch, struct patch_search *search, json_t **answer)
 {
+    struct op *op = survey->op;
     struct advisory advisory;
 
-    if (!find_advisory(op, txn, id, &advisory)
+    if (!find_advisory(survey, id, &advisory)
         || (target && !parse_target(op, json_keep(op->arena, json_text(target)), &advisory)))
         return false;
     if (!advisory.target)
@@ -214,5 +240,5 @@ bool advisories_set_patch(struct op *op, struct txn *txn, const char *id, const 
                     "target is missing; give the path in the wheel that the patch replaces");
     advisory.patch_sha256 = patch.sha256;
     advisory.patch_size = patch.size;
-    return save_advisory(op, txn, &advisory, search, answer);
+    return save_advisory(survey, &advisory, search, answer);
 }

@@ -12,7 +12,7 @@ struct browse_query {
     struct selectors selectors;
     const char *project;  /* or NULL, like the next five */
     const char *version;  /* as typed: a version or a specifier */
-    const char *status;   /* "stable", "yanked" or "unstable" */
+    const char *status;   /* the name of a standing */
     const char *search;   /* words from a file name or its facts, or the start of a SHA-256 */
     const char *versions; /* `version` as a specifier */
     const char *advisory; /* the number of one that must cover the build */
@@ -63,14 +63,14 @@ MUST_CHECK bool browse_walk(struct survey *survey, const struct browse_query *qu
                             browse_visitor *visit, void *context, size_t *total);
 
 /* The first `most` that pass the filters and come after a build, if one is given, by project and
- * newest version first. */
+ * newest version first. Only their ids are set. */
 MUST_CHECK bool browse_after(struct survey *survey, const struct browse_query *query,
                              const struct build *after, size_t most, struct builds *builds);
 
 /* Wheels only. A gap has no builds. */
 struct browse_cell {
-    size_t builds, stable, unstable; /* the rest are yanked */
-    enum verdict verdict;            /* the best of the stable ones, or else of all */
+    size_t builds, by_standing[STANDING_COUNT];
+    enum verdict verdict; /* the best of those that are recommended, or else of all */
 };
 
 struct browse_column {

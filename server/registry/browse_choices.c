@@ -31,7 +31,7 @@ void choices_count(struct tally *tally, size_t project, const struct roster_row 
     else if (failed < TRAIT_COUNT && tally->by_profile[failed])
         tally->by_profile[failed][row->profiles[failed]]++;
     tally->by_project[project] += !failures || failed == FILTER_PROJECT;
-    tally->by_status[row->status] += !failures || failed == FILTER_STATUS;
+    tally->by_status[row->standing] += !failures || failed == FILTER_STATUS;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -219,16 +219,22 @@ static void count_projects(const struct tally *tally, struct arena *arena,
 static void count_advisories(const struct tally *tally, struct arena *arena,
                              struct advisories advisories, struct browse_choices *choices)
 {
+    AUTO_ARENA struct arena scratch = {0};
     const struct profile_list *profiles = &tally->sieve->roster->profiles.traits[TRAIT_ADVISORIES];
     const uint32_t *counts = tally->by_profile[TRAIT_ADVISORIES];
+    struct map covered = {.arena = &scratch};
 
+    for (size_t i = 0; i < profiles->count; i++) {
+        struct strings numbers =
+            text_split(&scratch, counts[i] ? profiles->items[i]->key : "", " ");
+        EACH_STRING(number, numbers)
+            *(size_t *)map_at(&covered, number, sizeof(size_t)) += counts[i];
+    }
     EACH(advisory, advisories) {
-        struct browse_choice choice = {.value =
-                                           text_format(arena, "%lld", (long long)advisory->id)};
-        choice.chosen = text_equal(choice.value, chosen_value(tally, "advisory"));
-        for (size_t i = 0; i < profiles->count; i++)
-            choice.count += text_is_one_of(choice.value, profiles->items[i]->key) ? counts[i] : 0;
-        PUSH(arena, *choices, choice);
+        const char *number = text_format(arena, "%lld", (long long)advisory->id);
+        PUSH(arena, *choices,
+             {number, *(size_t *)map_at(&covered, number, sizeof(size_t)),
+              text_equal(number, chosen_value(tally, "advisory"))});
     }
 }
 
@@ -240,10 +246,12 @@ void choices_finish(const struct tally *tally, struct survey *survey, struct bro
     count_projects(tally, arena, &page->project);
     if (query->project)
         count_versions(tally, arena, &page->version);
-    for (int status = 0; status < STATUS_COUNT; status++)
-        PUSH(arena, page->status,
-             {status_name(status), tally->by_status[status],
-              text_equal(status_name(status), query->status)});
+    for (int standing = 0; standing < STANDING_COUNT; standing++) {
+        struct browse_choice choice = {offer_name(standing), tally->by_status[standing],
+                                       text_equal(offer_name(standing), query->status)};
+        if (offer_serves(standing) || choice.count || choice.chosen)
+            PUSH(arena, page->status, choice);
+    }
     count_by_judging(tally, arena, ASPECT_CUDA, "accelerator", "accelerator",
                      accelerators_present(tally, arena), &page->accelerator);
     count_selector(tally, arena, ASPECT_CUDA, "cuda", true, &page->cuda);

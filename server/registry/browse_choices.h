@@ -9,7 +9,7 @@ struct tally {
     const struct sieve *sieve;
     uint32_t *by_profile[TRAIT_COUNT]; /* NULL for a trait that offers no choices */
     uint32_t *by_project;
-    uint32_t by_status[STATUS_COUNT];
+    uint32_t by_status[STANDING_COUNT];
 };
 
 void choices_begin(struct tally *tally, const struct sieve *sieve, struct arena *arena);

@@ -46,14 +46,13 @@ static struct strings values_in_rows(const struct plotting *plotting, int trait)
 static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
                         enum verdict verdict)
 {
-    bool stable = row->status == STATUS_STABLE;
+    bool stable = offer_recommends(row->standing), had_stable = cell->by_standing[STANDING_STABLE];
 
-    if (!cell->builds || (stable && !cell->stable)
-        || ((stable || !cell->stable) && verdict < cell->verdict))
+    if (!cell->builds || (stable && !had_stable)
+        || ((stable || !had_stable) && verdict < cell->verdict))
         cell->verdict = verdict;
     cell->builds++;
-    cell->stable += stable;
-    cell->unstable += row->status == STATUS_UNSTABLE;
+    cell->by_standing[row->standing]++;
 }
 
 /* Adds the column unless it is empty. A value that is no selector, as from the tag cp40, has none.

@@ -11,7 +11,7 @@
 #include "registry/recipe.h"
 #include "registry/settle.h"
 
-enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000 };
+enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000, FULL_PAGE_BYTES = 8 * MIB };
 
 bool builds_parse_query(struct op *op, struct pairs parameters, struct builds_query *query)
 {
@@ -28,6 +28,41 @@ bool builds_parse_query(struct op *op, struct pairs parameters, struct builds_qu
                                   op->err);
 }
 
+/* A place is "PROJECT,VERSION,NUMBER", which still leads on when that build is gone. */
+static bool find_place(struct txn *txn, const char *after, struct build **build)
+{
+    struct strings parts = text_fields(txn->arena, after, ',');
+
+    if (parts.count != 3)
+        return survey_find(txn, after, true, build);
+    *build = ARENA_NEW(txn->arena, struct build);
+    (*build)->package.name.project = parts.items[0];
+    return (version_parse(txn->arena, parts.items[1], &(*build)->package.name.version)
+            && text_to_number(parts.items[2], &(*build)->id))
+           || FAIL(txn->err, ERROR_INVALID, "after is no place in the list; take it from next");
+}
+
+/* Only its text is kept, which is a tenth of what it takes to make it. */
+static bool add_to_page(struct survey *survey, const struct selectors *selectors, int64_t id,
+                        struct builds_page *page)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct build *build;
+    json_t *described;
+
+    survey->op->arena = survey->txn->arena = &scratch;
+    bool found = build_rows_get(survey->txn, id, &build)
+                 && describe_build(survey, selectors, build, &described);
+    survey->op->arena = survey->txn->arena = survey->arena;
+    if (!found)
+        return false;
+    buffer_add(&page->builds, page->builds.size ? ", " : "");
+    buffer_add(&page->builds, json_to_text(&scratch, described, 0));
+    page->next = text_format(survey->arena, "%s,%s,%lld", build->package.name.project,
+                             version_text(&scratch, &build->package.name.version), (long long)id);
+    return true;
+}
+
 bool builds_list(struct op *op, const struct builds_query *query, struct builds_page *page)
 {
     AUTO_TXN struct txn txn = {0};
@@ -35,23 +70,18 @@ bool builds_list(struct op *op, const struct builds_query *query, struct builds_
     struct browse_query filters = {.selectors = query->selectors, .project = query->project};
     struct build *after = NULL;
     struct builds found;
+    size_t shown = 0;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ)
-        || (query->after && !survey_find(&txn, query->after, true, &after)))
-        return false;
+    *page = (struct builds_page){.builds.arena = op->arena};
     /* One more than the page holds shows whether there is another page. */
-    if (!browse_after(&survey, &filters, after, query->limit + 1, &found))
+    if (!survey_begin(&survey, op, &txn, TXN_READ)
+        || (query->after && !find_place(&txn, query->after, &after))
+        || !browse_after(&survey, &filters, after, query->limit + 1, &found))
         return false;
-
-    *page = (struct builds_page){.builds = json_keep(op->arena, json_array())};
-    if (found.count > query->limit)
-        page->next = found.items[--found.count - 1].sha256;
-    EACH(build, found) {
-        json_t *described;
-        if (!describe_build(&survey, &query->selectors, build, &described))
+    while (shown < found.count && shown < query->limit && page->builds.size < FULL_PAGE_BYTES)
+        if (!add_to_page(&survey, &query->selectors, found.items[shown++].id, page))
             return false;
-        json_array_append(page->builds, described);
-    }
+    page->next = shown < found.count ? page->next : NULL;
     return true;
 }
 
@@ -105,7 +135,8 @@ static bool change_recipe(struct op *op, const json_t *config, struct build_orig
         return false;
     origin->declared = evidence.declared;
     recipe_apply(&recipe, build);
-    settle_build(op->arena, origin, build);
+    if (settle_build(op->arena, origin, build))
+        op_advise_refresh(op, "A recipe that adds facts");
     return true;
 }
 

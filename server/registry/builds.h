@@ -7,20 +7,20 @@
 struct builds_query {
     struct selectors selectors;
     const char *project; /* or NULL */
-    const char *after;   /* the SHA-256 of the last build of the page before; or NULL */
+    const char *after;   /* a page's `next`, or a build's SHA-256; or NULL */
     size_t limit;
 };
 
 struct builds_page {
-    json_t *builds;
-    const char *next; /* `after` for the next page; NULL on the last */
+    struct buffer builds; /* as JSON, with commas between */
+    const char *next;     /* `after` for the next page; NULL on the last */
 };
 
 /* Reads selectors, "project", "after" and "limit". */
 MUST_CHECK bool builds_parse_query(struct op *op, struct pairs parameters,
                                    struct builds_query *query);
 
-/* All that fit, unstable ones and every twin included. */
+/* All that fit, unstable ones and every twin included. A page of very large ones ends early. */
 MUST_CHECK bool builds_list(struct op *op, const struct builds_query *query,
                             struct builds_page *page);
 

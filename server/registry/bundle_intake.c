@@ -8,6 +8,7 @@
 #include "inspect/bundle.h"
 #include "pkg/evidence.h"
 #include "pkg/fact_input.h"
+#include "pkg/name.h"
 #include "registry/bundle_rules.h"
 #include "registry/bundles.h"
 #include "registry/claims.h"
@@ -64,9 +65,13 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
     struct strings projects = text_split(op->arena, holder->projects, ","),
                    added = text_split(op->arena, bundle->projects, ",");
     EACH_STRING(project, added)
-        strings_add(op->arena, &projects, project);
+        if (strpbrk(project, "*?") || !name_glob_matches(holder->projects, project))
+            strings_add(op->arena, &projects, project);
+    const char *merged = strings_join(op->arena, projects, ",");
+    if (!text_equal(merged, holder->projects) && !bundle_rules_authorize(op, holder))
+        return false;
     *bundle = *holder;
-    bundle->projects = strings_join(op->arena, projects, ",");
+    bundle->projects = merged;
     holder = bundle_rules_namesake(all, bundle);
     return !holder || bundle_rules_fail_taken(op, holder);
 }
@@ -77,7 +82,7 @@ static void warn_of_missing(struct survey *survey, const struct bundle *bundle)
     struct strings projects = text_split(arena, bundle->projects, ",");
 
     EACH_STRING(project, projects) {
-        struct supply supply = supply_for(arena, survey->bundles, &bundle->package, project);
+        struct supply supply = supply_for(arena, survey->shelf, &bundle->package, project);
         if (supply.missing.count)
             op_warn(survey->op,
                     text_format(arena, "Its files need %s, which no bundle for %s supplies",
@@ -102,7 +107,7 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     bundle.sha256 = blob.sha256;
     bundle.size = blob.size;
     if (!survey_begin(&survey, op, txn, TXN_WRITE) || !survey_load_bundles(&survey)
-        || !merge_with_namesake(op, survey.bundles, &bundle)
+        || !merge_with_namesake(op, survey.shelf->bundles, &bundle)
         || !bundle_rows_save(txn, &bundle, intake->files)
         || !describe_bundle_whole(&survey, &bundle, &intake->answer))
         return false;

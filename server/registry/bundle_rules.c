@@ -49,12 +49,8 @@ bool bundle_rules_authorize(struct op *op, const struct bundle *bundle)
 static bool names_any_of(const char *glob, const char *other)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct strings names = text_split(&scratch, other, ",");
 
-    EACH_STRING(name, names)
-        if (name_glob_matches(glob, name))
-            return true;
-    return false;
+    return name_glob_matches_any(glob, text_split(&scratch, other, ","));
 }
 
 const struct bundle *bundle_rules_namesake(struct bundles all, const struct bundle *bundle)

@@ -19,12 +19,12 @@ bool bundles_list(struct op *op, struct pairs parameters, json_t **answer)
         || !survey_begin(&survey, op, &txn, TXN_READ) || !survey_load_bundles(&survey))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "bundles"));
-    EACH(bundle, survey.bundles) {
+    EACH(bundle, survey.shelf->bundles) {
         struct fit fit = fit_judge(op->arena, &selectors, &bundle->package, (struct strings){0});
         if (fit.verdict == VERDICT_NO
             || (project && *project && !name_glob_matches(bundle->projects, project)))
             continue;
-        json_t *described = describe_bundle(op, bundle);
+        json_t *described = describe_bundle(&survey, bundle);
         describe_fit(described, fit);
         json_array_append(json_object_get(*answer, "bundles"), described);
     }
@@ -37,7 +37,7 @@ bool bundles_find(struct survey *survey, const char *id, struct bundle *found)
 
     if (!survey_load_bundles(survey))
         return false;
-    EACH(bundle, survey->bundles) {
+    EACH(bundle, survey->shelf->bundles) {
         if (text_to_number(id, &number) && bundle->id == number) {
             *found = *bundle;
             return true;
@@ -70,7 +70,7 @@ bool bundles_change(struct op *op, const char *id, json_t *changes, json_t **ans
         || !bundle_rules_authorize(op, &bundle))
         return false;
 
-    const struct bundle *holder = bundle_rules_namesake(survey.bundles, &bundle);
+    const struct bundle *holder = bundle_rules_namesake(survey.shelf->bundles, &bundle);
     return (!holder || bundle_rules_fail_taken(op, holder)) && bundle_rows_save(&txn, &bundle, NULL)
            && describe_bundle_whole(&survey, &bundle, answer)
            && history_commit(op, &txn, "bundle.change", id, changes);
@@ -88,6 +88,7 @@ bool bundles_remove(struct op *op, const char *id, json_t **answer)
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)bundle.id)));
     return bundle_rows_remove(&txn, &bundle)
-           && history_commit(op, &txn, "bundle.remove", id,
-                             history_pick(op, describe_bundle(op, &bundle), BUNDLE_LOGGED_KEYS));
+           && history_commit(
+               op, &txn, "bundle.remove", id,
+               history_pick(op, describe_bundle(&survey, &bundle), BUNDLE_LOGGED_KEYS));
 }

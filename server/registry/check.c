@@ -4,6 +4,7 @@
 #include "catalog/build_rows.h"
 #include "catalog/repository_rows.h"
 #include "registry/backup.h"
+#include "registry/suspects.h"
 
 struct checking {
     bool quick;
@@ -99,5 +100,6 @@ bool check_repository(struct op *op, struct check_request request, struct report
 
     return (!request.backup || backup_open(op->arena, request.backup, &checking.backup, op->err))
            && blob_store_hold(op->registry->blobs, BLOB_HOLD_SHARED, &hold, op->err)
-           && check_catalog(op, report) && inventory_walk(op, check_shard, &checking);
+           && check_catalog(op, report) && (report->damaged || suspects_report(op, report))
+           && inventory_walk(op, check_shard, &checking);
 }

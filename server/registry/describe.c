@@ -1,7 +1,8 @@
 #include "registry/describe.h"
 
+#include <stdlib.h>
+
 #include "registry/file_link.h"
-#include "registry/patches.h"
 #include "registry/recipe.h"
 #include "registry/steps.h"
 #include "registry/supply.h"
@@ -11,19 +12,15 @@ static json_t *link_to(const struct op *op, const char *sha256, const char *file
     return json_text(file_link(op, sha256, filename));
 }
 
-const char *describe_status(const struct entry *entry)
-{
-    return entry->unstable ? "unstable" : entry->build->yanked ? "yanked" : "stable";
-}
-
 void describe_fit(json_t *described, struct fit fit)
 {
     json_put(described, "verdict", json_text(verdict_name(fit.verdict)));
     json_put(described, "reasons", json_texts(fit.reasons));
 }
 
-json_t *describe_advisory(const struct op *op, const struct advisory *advisory)
+json_t *describe_advisory(const struct survey *survey, const struct advisory *advisory)
 {
+    const struct op *op = survey->op;
     json_t *described = json_keep(
         op->arena, json_pack("{sI ss}", "id", (json_int_t)advisory->id, "level", advisory->level));
     const char *patch = advisory->patch_sha256;
@@ -34,16 +31,19 @@ json_t *describe_advisory(const struct op *op, const struct advisory *advisory)
     json_put(described, "symptoms", json_texts(advisory->symptoms));
     json_put(described, "target", json_text(advisory->target));
     json_put(described, "patch",
-             patch ? json_pack("{ss sI so}", "sha256", patch, "size",
-                               (json_int_t)advisory->patch_size, "url",
-                               link_to(op, patch, text_base_name(advisory->target)))
+             patch ? json_pack(
+                 "{ss sI so ss}", "sha256", patch, "size", (json_int_t)advisory->patch_size, "url",
+                 link_to(op, patch, text_base_name(advisory->target)), "standing",
+                 offer_name(offer_of_attachment(&survey->quarantine, advisory->rule.projects)))
                    : json_null());
     json_put(described, "date", json_text(advisory->date));
     return described;
 }
 
-json_t *describe_bundle(const struct op *op, const struct bundle *bundle)
+json_t *describe_bundle(const struct survey *survey, const struct bundle *bundle)
 {
+    const struct op *op = survey->op;
+    enum standing standing = offer_of_attachment(&survey->quarantine, bundle->projects);
     const char *filename = steps_bundle_filename(op->arena, bundle);
     json_t *described = json_keep(
         op->arena,
@@ -57,8 +57,11 @@ json_t *describe_bundle(const struct op *op, const struct bundle *bundle)
     facts_describe(op->arena, bundle->package.facts, described);
     json_object_del(described, "imports");
     json_put(described, "warnings", json_texts(bundle->package.warnings));
+    json_put(described, "standing", json_text(offer_name(standing)));
     json_put(described, "install",
-             op->base.text ? json_pack("[s]", steps_for_bundle(op, bundle)) : json_array());
+             op->base.text && offer_serves(standing)
+                 ? json_pack("[s]", steps_for_bundle(op, bundle))
+                 : json_array());
     return described;
 }
 
@@ -75,49 +78,52 @@ bool describe_bundle_whole(struct survey *survey, const struct bundle *bundle, j
                  sha256 ? link_to(survey->op, sha256, text_base_name(json_text_at(file, "path")))
                         : json_null());
     }
-    *described = describe_bundle(survey->op, bundle);
+    *described = describe_bundle(survey, bundle);
     json_put(*described, "libraries", json_incref(bundle->libraries));
     json_put(*described, "files", json_incref(files));
     return true;
 }
 
-/* A patch shows only where the build has the file that it replaces. */
-static json_t *advisories_of(struct survey *survey, const struct build *build,
-                             struct advisories patched)
+/* A patch shows only where the build has the file that it replaces. Both lists have one order. */
+static json_t *advisories_of(struct survey *survey, struct advisory_refs covering,
+                             struct advisory_refs patched)
 {
-    json_t *covering = json_array();
+    json_t *described = json_array();
+    size_t next = 0;
 
-    EACH(advisory, survey->advisories) {
-        struct advisory shown = *advisory;
-        if (!rule_covers(&advisory->rule, &build->package, build->sha256))
-            continue;
-        shown.patch_sha256 = NULL;
-        EACH(applying, patched)
-            shown = applying->id == shown.id ? *applying : shown;
-        json_array_append(covering, describe_advisory(survey->op, &shown));
+    EACH(advisory, covering) {
+        struct advisory shown = **advisory;
+        if (next < patched.count && patched.items[next] == *advisory)
+            next++;
+        else
+            shown.patch_sha256 = NULL;
+        json_array_append(described, describe_advisory(survey, &shown));
     }
-    return covering;
+    return described;
 }
 
-static bool add_installation(struct survey *survey, const struct build *build, bool with_steps,
+static bool add_installation(struct survey *survey, const struct entry *entry, bool with_steps,
                              json_t *out)
 {
     const struct op *op = survey->op;
+    const struct package *package = &entry->build->package;
+    bool is_served = offer_serves(entry->offer.standing);
     struct strings steps = {0};
-    struct advisories patched;
+    struct advisory_refs patched;
 
-    if (!survey_load_bundles(survey) || !patches_for(survey, build, &patched))
+    if (!survey_load_bundles(survey) || !survey_patches(survey, entry, &patched))
         return false;
-    struct supply supply =
-        supply_for(op->arena, survey->bundles, &build->package, build->package.name.project);
-    if (with_steps && op->base.text && !steps_for(survey, build, supply.bundles, patched, &steps))
+    struct supply supply = supply_for(op->arena, survey->shelf, package, package->name.project);
+    if (with_steps && is_served && op->base.text
+        && !steps_for(survey, entry->build, supply.bundles, patched, &steps))
         return false;
-    json_put(out, "advisories", advisories_of(survey, build, patched));
+    json_put(out, "advisories", advisories_of(survey, entry->advisories, patched));
     json_put(out, "bundles", json_array());
     EACH(bundle, supply.bundles)
-        json_array_append(json_object_get(out, "bundles"), describe_bundle(op, bundle));
+        if (is_served)
+            json_array_append(json_object_get(out, "bundles"), describe_bundle(survey, bundle));
     json_put(out, "missing",
-             facts_get(build->package.facts, "needs") ? json_texts(supply.missing) : json_null());
+             facts_get(package->facts, "needs") ? json_texts(supply.missing) : json_null());
     json_put(out, "install", json_texts(steps));
     return true;
 }
@@ -128,20 +134,21 @@ static bool describe(struct survey *survey, const struct selectors *selectors,
     const struct op *op = survey->op;
     struct entry entry;
 
-    if (!survey_judge(survey, op->arena, selectors ? selectors : &(struct selectors){0}, build,
-                      &entry))
+    if (selectors ? !survey_judge(survey, op->arena, selectors, build, &entry)
+                  : !survey_enter(survey, build, &entry))
         return false;
 
     json_t *out = *described =
         package_describe(op->arena, &build->package, build->sha256, build->size);
     json_put(out, "url", link_to(op, build->sha256, build->package.name.text));
     json_put(out, "uploaded", json_text(build->uploaded));
-    json_put(out, "status", json_text(describe_status(&entry)));
-    json_put(out, "yanked", build->yanked ? json_text(build->yanked) : json_false());
+    json_put(out, "status", json_text(offer_name(entry.offer.status)));
+    json_put(out, "standing", json_text(offer_name(entry.offer.standing)));
+    json_put(out, "yanked", entry.offer.yanked ? json_text(entry.offer.yanked) : json_false());
     recipe_describe(op->arena, build, out);
     if (selectors)
         describe_fit(out, entry.fit);
-    return add_installation(survey, build, with_steps, out);
+    return add_installation(survey, &entry, with_steps, out);
 }
 
 bool describe_build(struct survey *survey, const struct selectors *selectors,
@@ -154,4 +161,34 @@ bool describe_build_briefly(struct survey *survey, const struct selectors *selec
                             const struct build *build, json_t **described)
 {
     return describe(survey, selectors, build, false, described);
+}
+
+static int by_release(const void *left, const void *right)
+{
+    const struct build *one = *(const struct build *const *)left,
+                       *other = *(const struct build *const *)right;
+    int order = strcmp(one->package.name.project, other->package.name.project);
+
+    return order ? order : strcmp(one->version_key, other->version_key);
+}
+
+bool describe_builds(struct survey *survey, const struct selectors *selectors, struct builds builds,
+                     json_t **described)
+{
+    struct arena *arena = survey->op->arena;
+    const struct build **in_turn = arena_alloc(arena, builds.count * sizeof(struct build *));
+
+    *described = json_keep(arena, json_array());
+    for (size_t i = 0; i < builds.count; i++) {
+        in_turn[i] = &builds.items[i];
+        json_array_append_new(*described, json_null());
+    }
+    qsort(in_turn, builds.count, sizeof(struct build *), by_release);
+    for (size_t i = 0; i < builds.count; i++) {
+        json_t *one;
+        if (!describe_build(survey, selectors, in_turn[i], &one))
+            return false;
+        json_array_set(*described, (size_t)(in_turn[i] - builds.items), one);
+    }
+    return true;
 }

@@ -4,16 +4,13 @@
 
 #include "registry/survey.h"
 
-json_t *describe_advisory(const struct op *op, const struct advisory *advisory);
+json_t *describe_advisory(const struct survey *survey, const struct advisory *advisory);
 
-json_t *describe_bundle(const struct op *op, const struct bundle *bundle);
+json_t *describe_bundle(const struct survey *survey, const struct bundle *bundle);
 
 /* With its files and libraries. */
 MUST_CHECK bool describe_bundle_whole(struct survey *survey, const struct bundle *bundle,
                                       json_t **described);
-
-/* The first that holds of "unstable", "yanked" and "stable". */
-const char *describe_status(const struct entry *entry);
 
 /* Adds "verdict" and "reasons". */
 void describe_fit(json_t *described, struct fit fit);
@@ -25,3 +22,7 @@ MUST_CHECK bool describe_build(struct survey *survey, const struct selectors *se
 /* With an empty "install", which is most of the work. */
 MUST_CHECK bool describe_build_briefly(struct survey *survey, const struct selectors *selectors,
                                        const struct build *build, json_t **described);
+
+/* An array of describe_build's results, at the same cost in any order. */
+MUST_CHECK bool describe_builds(struct survey *survey, const struct selectors *selectors,
+                                struct builds builds, json_t **described);

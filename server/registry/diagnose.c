@@ -16,7 +16,7 @@ static bool add_finding(struct survey *survey, const struct finding *finding, co
                                     json_text(finding->cure), "advisory", advisory, "bundles",
                                     bundles, "builds", builds));
     EACH(bundle, finding->bundles)
-        json_array_append(bundles, describe_bundle(survey->op, bundle));
+        json_array_append(bundles, describe_bundle(survey, bundle));
     EACH(build, finding->builds) {
         if (!describe_build(survey, NULL, build, &described))
             return false;
@@ -45,28 +45,27 @@ static const char *advisory_cure(const struct op *op, const struct advisory *adv
             op->arena,
             "Replace %s with a patched one; ask the publisher to attach it to advisory %lld.",
             advisory->target, (long long)advisory->id);
-    return text_equal(advisory->level, "unstable") ? "Install a stable build instead."
-                                                   : prose_in(advisory->text, "en");
+    return offer_is_alarm(advisory) ? "Install a stable build instead."
+                                    : prose_in(advisory->text, "en");
 }
 
 static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *findings)
 {
-    const struct op *op = inquiry->survey.op;
+    const struct op *op = inquiry->survey->op;
 
-    EACH(advisory, inquiry->survey.advisories) {
+    EACH(advisory, inquiry->survey->advisories) {
         const char *shown = NULL;
+        if (!inquiry_concerns(inquiry, advisory->rule.projects))
+            continue;
         EACH_STRING(symptom, advisory->symptoms)
             shown = strcasestr(text, unwrapped(op->arena, symptom)) ? symptom : shown;
-        if (!shown
-            || (inquiry->project
-                && !name_glob_matches(pairs_get(advisory->rule.conditions, "project"),
-                                      inquiry->project)))
+        if (!shown)
             continue;
-        json_t *described = describe_advisory(op, advisory);
+        json_t *described = describe_advisory(inquiry->survey, advisory);
         struct finding finding = {.kind = "advisory",
                                   .cause = prose_in(advisory->text, "en"),
                                   .cure = advisory_cure(op, advisory, described)};
-        if (!add_finding(&inquiry->survey, &finding, shown, described, findings))
+        if (!add_finding(inquiry->survey, &finding, shown, described, findings))
             return false;
     }
     return true;
@@ -76,18 +75,21 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
 {
     AUTO_TXN struct txn txn = {0};
     struct error_text clues = error_text_read(op->arena, text);
-    struct inquiry inquiry = {.modules = clues.modules};
+    const char *name = NULL;
+    struct inquiry inquiry;
+    struct survey survey;
 
     *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
     json_t *findings = json_object_get(*answer, "findings");
-    if ((project && *project && !name_parse(op->arena, project, &inquiry.project, op->err))
-        || !survey_begin(&inquiry.survey, op, &txn, TXN_READ)
+    if ((project && *project && !name_parse(op->arena, project, &name, op->err))
+        || !survey_begin(&survey, op, &txn, TXN_READ)
+        || !inquiry_begin(&inquiry, &survey, name, clues.modules)
         || !add_advisories(&inquiry, unwrapped(op->arena, text), findings))
         return false;
     EACH(clue, clues) {
         struct finding finding = {0};
         if (!finding_explain(&inquiry, clue, &finding)
-            || !add_finding(&inquiry.survey, &finding, clue->line, NULL, findings))
+            || !add_finding(&survey, &finding, clue->line, NULL, findings))
             return false;
     }
     return true;

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "registry/file_link.h"
 #include "registry/files.h"
-#include "registry/projects.h"
 #include "registry/steps.h"
 #include "registry/survey.h"
 
@@ -34,11 +33,28 @@ static bool add_builds(struct listing *listing, struct txn txn, const char *name
 
     txn.arena = &scratch;
     if (!project_rows_find(&txn, name, &project)
-        || (projects_serves_files(&project) && !build_rows_of_project(&txn, name, NULL, &builds)))
+        || (offer_serves(offer_of_project(&project))
+            && !build_rows_of_project(&txn, name, NULL, &builds)))
         return false;
     EACH(build, builds)
         add(listing, (struct stored){build->sha256, build->package.name.text, build->size,
                                      build->metadata_sha256 != NULL});
+    return true;
+}
+
+/* Unless the server would refuse that address, or give a build's metadata there. */
+static bool add_attachment(struct listing *listing, struct txn txn, const char *sha256,
+                           const char *filename)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct download download;
+
+    txn.arena = &scratch;
+    if (!files_resolve(&txn, sha256, filename, &download))
+        return txn.err->kind == ERROR_FORBIDDEN || txn.err->kind == ERROR_GONE
+               || txn.err->kind == ERROR_NOT_FOUND;
+    if (!download.text)
+        add(listing, (struct stored){sha256, filename, .size = download.size});
     return true;
 }
 
@@ -49,15 +65,12 @@ static bool add_bundle(struct listing *listing, struct txn *txn, const struct bu
 
     if (!bundle_rows_files(txn, bundle, &files))
         return false;
-    add(listing, (struct stored){bundle->sha256, steps_bundle_filename(txn->arena, bundle),
-                                 .size = bundle->size});
     json_array_foreach(files, index, file)
-        if (json_text_at(file, "sha256"))
-            add(listing,
-                (struct stored){
-                    json_text_at(file, "sha256"), text_base_name(json_text_at(file, "path")),
-                    .size = (uint64_t)json_integer_value(json_object_get(file, "size"))});
-    return true;
+        if (json_text_at(file, "sha256")
+            && !add_attachment(listing, *txn, json_text_at(file, "sha256"),
+                               text_base_name(json_text_at(file, "path"))))
+            return false;
+    return add_attachment(listing, *txn, bundle->sha256, steps_bundle_filename(txn->arena, bundle));
 }
 
 static bool list_files(struct op *op, struct listing *listing)
@@ -72,13 +85,14 @@ static bool list_files(struct op *op, struct listing *listing)
     EACH_STRING(project, projects)
         if (!add_builds(listing, txn, project))
             return false;
-    EACH(bundle, survey.bundles)
+    EACH(bundle, survey.shelf->bundles)
         if (!add_bundle(listing, &txn, bundle))
             return false;
     EACH(advisory, survey.advisories)
-        if (advisory->patch_sha256)
-            add(listing, (struct stored){advisory->patch_sha256, text_base_name(advisory->target),
-                                         .size = advisory->patch_size});
+        if (advisory->patch_sha256
+            && !add_attachment(listing, txn, advisory->patch_sha256,
+                               text_base_name(advisory->target)))
+            return false;
     return true;
 }
 
@@ -150,15 +164,23 @@ static bool write_file(struct op op, struct output_folder *folder, const char *p
                              text_format(&scratch, "%s.metadata", file->filename));
 }
 
-bool export_files_write(struct op *op, struct output_folder *folder, const char *prefix)
+bool export_files_write(struct op *op, struct output_folder *folder, const char *prefix,
+                        struct strings *failures)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct listing listing = {.arena = &scratch};
 
     if (!list_files(op, &listing))
         return false;
-    EACH(file, listing)
-        if (!write_file(*op, folder, prefix, file))
+    *failures = (struct strings){0};
+    EACH(file, listing) {
+        if (write_file(*op, folder, prefix, file))
+            continue;
+        /* The next file would fare no better. */
+        if (op->err->kind == ERROR_NO_SPACE || op->err->kind == ERROR_UNAVAILABLE)
             return false;
+        PUSH(op->arena, *failures,
+             text_format(op->arena, "%s %s (%s)", file->sha256, file->filename, op->err->message));
+    }
     return true;
 }

@@ -8,5 +8,7 @@
  * Refuses one that would give two files the same address. */
 MUST_CHECK bool export_files_host_at(struct op *op, const char *url);
 
-/* Writes those that are missing, each as PREFIXSHA256/FILENAME. */
-MUST_CHECK bool export_files_write(struct op *op, struct output_folder *folder, const char *prefix);
+/* Writes those that are missing, each as PREFIXSHA256/FILENAME. One that cannot be copied is
+ * named in `failures`, with the cause, and is no failure. */
+MUST_CHECK bool export_files_write(struct op *op, struct output_folder *folder, const char *prefix,
+                                   struct strings *failures);

@@ -1,44 +1,74 @@
 #include "registry/files.h"
 
 #include "base/log.h"
-#include "registry/projects.h"
 #include "registry/store.h"
 #include "registry/survey.h"
 
 enum { MINUTE = 60, DAY = 24 * 60 * MINUTE };
 
-static bool find_bytes(struct op *op, struct txn *txn, const char *sha256, const char *filename,
-                       struct download *download)
+static bool is_name_of(const struct build *build, const char *filename)
+{
+    const char *suffix = text_after(filename, build->package.name.text);
+
+    return text_equal(suffix, "") || text_equal(suffix, ".metadata");
+}
+
+static bool find_in_build(struct txn *txn, const char *sha256, const char *filename,
+                          struct download *download)
 {
     struct build *build;
-    struct project project;
-    struct attachment attachment;
 
-    if (!bundle_rows_attachment(txn, sha256, filename, &attachment))
-        return false;
-    if (attachment.blob) {
-        *download = (struct download){sha256, attachment.start, attachment.size, .fd = -1,
-                                      .blob = {attachment.blob, attachment.blob_size, -1}};
-        return true;
-    }
     if (!survey_find(txn, sha256, false, &build)
-        || !project_rows_find(txn, build->package.name.project, &project))
+        || !offer_check_project(txn, build->package.name.project))
         return false;
-    if (!projects_serves_files(&project))
-        return FAIL(op->err, ERROR_FORBIDDEN,
-                    "the project %s is quarantined, so its files are not served", project.name);
-
-    const char *suffix = text_after(filename, build->package.name.text);
-    if (text_equal(suffix, "")) {
+    if (!is_name_of(build, filename))
+        return FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
+                    build->package.name.text);
+    if (text_equal(filename, build->package.name.text)) {
         *download = (struct download){build->sha256, 0, build->size, .fd = -1,
                                       .blob = {build->sha256, build->size, -1}};
         return true;
     }
-    if (!text_equal(suffix, ".metadata"))
-        return FAIL(op->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
-                    build->package.name.text);
     *download = (struct download){.sha256 = build->metadata_sha256, .fd = -1};
     return build_rows_metadata(txn, build, &download->text, &download->size);
+}
+
+static bool find_in_attachments(struct txn *txn, const char *sha256, struct attachments attachments,
+                                struct download *download)
+{
+    struct quarantine quarantine;
+
+    if (!offer_read_quarantine(txn, &quarantine))
+        return false;
+    EACH(attachment, attachments) {
+        if (offer_serves(offer_of_attachment(&quarantine, attachment->projects))) {
+            *download = (struct download){sha256, attachment->start, attachment->size, .fd = -1,
+                                          .blob = {attachment->blob, attachment->blob_size, -1}};
+            return true;
+        }
+    }
+    return FAIL(txn->err, ERROR_FORBIDDEN,
+                "the projects that this file is for are quarantined, so it is not served");
+}
+
+/* Anyone can attach a copy of a build's bytes. That gives no say over the build's own addresses,
+ * and no way around its quarantine. */
+bool files_resolve(struct txn *txn, const char *sha256, const char *filename,
+                   struct download *download)
+{
+    struct attachments attachments;
+    struct build *build;
+
+    if (!bundle_rows_attachments(txn, sha256, filename, &attachments))
+        return false;
+    if (!attachments.count)
+        return find_in_build(txn, sha256, filename, download);
+    if (!build_rows_find(txn, sha256, &build))
+        return false;
+    if (build && is_name_of(build, filename))
+        return find_in_build(txn, sha256, filename, download);
+    return (!build || offer_check_project(txn, build->package.name.project))
+           && find_in_attachments(txn, sha256, attachments, download);
 }
 
 static bool open_blob(struct op *op, const struct blob_store *store, struct download *download)
@@ -51,7 +81,7 @@ bool files_find(struct op *op, const char *sha256, const char *filename, struct 
     AUTO_TXN struct txn txn = {0};
     const struct blob_store *store;
 
-    if (!op_begin(op, &txn, TXN_READ) || !find_bytes(op, &txn, sha256, filename, download))
+    if (!op_begin(op, &txn, TXN_READ) || !files_resolve(&txn, sha256, filename, download))
         return false;
     /* A server that knows of no bucket outlives a move, for as long as the disk has the files. */
     if (!download->blob.sha256

@@ -14,7 +14,12 @@ struct download {
     struct blob blob; /* the stored file that holds them, from `start` on */
 };
 
-/* Finds a build, its ".metadata", a bundle, a file of one, or a patch. It leaves a bucket alone. */
+/* Finds a build, its ".metadata", a bundle, a file of one, or a patch, if it may be served. Only
+ * the hash, the range, and text or blob are set. */
+MUST_CHECK bool files_resolve(struct txn *txn, const char *sha256, const char *filename,
+                              struct download *download);
+
+/* The same, and opens a file on the disk. It leaves a bucket alone. */
 MUST_CHECK bool files_find(struct op *op, const char *sha256, const char *filename,
                            struct download *download);
 

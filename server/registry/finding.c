@@ -1,53 +1,7 @@
 #include "registry/finding.h"
 
 #include "compat/cuda_rules.h"
-
-enum { MAX_BUILDS = 5 };
-
-struct looking {
-    struct inquiry *inquiry;
-    const struct wanted *wanted;
-};
-
-static bool may_be_meant(const struct inquiry *inquiry, struct arena *scratch,
-                         const struct build *build)
-{
-    struct strings imports = facts_list(scratch, build->package.facts, "imports");
-
-    EACH_STRING(module, inquiry->modules)
-        if (strings_contain(imports, module))
-            return true;
-    return inquiry->project || !inquiry->modules.count;
-}
-
-static bool keep_if_wanted(void *context, struct arena *scratch, const struct build *build,
-                           bool *keep)
-{
-    const struct looking *looking = context;
-    const struct wanted *wanted = looking->wanted;
-    struct strings needs = facts_list(scratch, build->package.facts, "needs");
-    struct entry entry;
-
-    if (!survey_judge(&looking->inquiry->survey, scratch, &wanted->selectors, build, &entry))
-        return false;
-    *keep = entry.fit.verdict < VERDICT_UNKNOWN && !entry.unstable && !build->yanked
-            && may_be_meant(looking->inquiry, scratch, build)
-            && (!wanted->needing || strings_contain(needs, wanted->needing))
-            && !strings_contain(needs, wanted->not_needing)
-            && (!wanted->having || facts_get(build->package.facts, wanted->having));
-    return true;
-}
-
-bool finding_builds(struct inquiry *inquiry, const struct wanted *wanted, struct builds *builds)
-{
-    struct looking looking = {inquiry, wanted};
-    struct build_scan scan = {.project = inquiry->project,
-                              .limit = MAX_BUILDS,
-                              .filter = keep_if_wanted,
-                              .context = &looking};
-
-    return build_rows_scan(inquiry->survey.txn, &scan, builds);
-}
+#include "registry/finding_library.h"
 
 /* Offers the builds that have a fact and fit one selector; none if that has no usable value. */
 static bool offer(struct inquiry *inquiry, const char *fact, const char *key, const char *value,
@@ -57,14 +11,14 @@ static bool offer(struct inquiry *inquiry, const char *fact, const char *key, co
     struct error ignored;
 
     return !value
-           || !selectors_add(inquiry->survey.op->arena, &wanted.selectors, key, value, &ignored)
-           || finding_builds(inquiry, &wanted, &finding->builds);
+           || !selectors_add(inquiry->survey->op->arena, &wanted.selectors, key, value, &ignored)
+           || inquiry_builds(inquiry, &wanted, &finding->builds);
 }
 
 static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
                             struct finding *finding)
 {
-    struct arena *arena = inquiry->survey.op->arena;
+    struct arena *arena = inquiry->survey->op->arena;
     const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
 
     finding->kind = "gpu";
@@ -78,14 +32,14 @@ static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
     finding->cure = text_format(arena,
                                 "Install through the view for your GPU, %s/%s/simple/, which lists "
                                 "only builds that run on it.",
-                                inquiry->survey.op->base.text,
+                                inquiry->survey->op->base.text,
                                 have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
     return offer(inquiry, "sass", "cc", have, finding);
 }
 
 static bool explain_cudnn(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey.op->arena;
+    struct arena *arena = inquiry->survey->op->arena;
     const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
 
     finding->kind = "cudnn";
@@ -113,12 +67,12 @@ static void add_driver_need(struct arena *arena, struct dotted cuda, struct stri
 static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
                            struct finding *finding)
 {
-    struct arena *arena = inquiry->survey.op->arena;
+    struct arena *arena = inquiry->survey->op->arena;
     struct strings needs = {0};
     struct builds hosted = {0};
 
     add_driver_need(arena, clue->need, &needs);
-    if (!needs.count && !finding_builds(inquiry, &(struct wanted){.having = "cuda"}, &hosted))
+    if (!needs.count && !inquiry_builds(inquiry, &(struct wanted){.having = "cuda"}, &hosted))
         return false;
     EACH(build, hosted)
         add_driver_need(arena, dotted_parse(facts_get(build->package.facts, "cuda")), &needs);
@@ -127,13 +81,13 @@ static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
     finding->cure = text_format(arena,
                                 "Update the driver, or install through %s/driver=VERSION/simple/ "
                                 "to get a build for an older CUDA.%s",
-                                inquiry->survey.op->base.text, strings_join(arena, needs, ""));
+                                inquiry->survey->op->base.text, strings_join(arena, needs, ""));
     return true;
 }
 
 static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey.op->arena;
+    struct arena *arena = inquiry->survey->op->arena;
     struct dotted older = dotted_cut(clue->need, 2);
     const char *need = dotted_text(arena, clue->need);
 
@@ -145,7 +99,7 @@ static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, stru
     finding->cure = text_format(arena,
                                 "See yours with 'ldd --version' and install through "
                                 "%s/glibc=VERSION/simple/, or use a newer system.",
-                                inquiry->survey.op->base.text);
+                                inquiry->survey->op->base.text);
     return offer(inquiry, "glibc", "glibc", dotted_text(arena, older), finding);
 }
 
@@ -203,7 +157,7 @@ bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct fi
                 "The extension was built for another version of torch, or for its other C++ ABI.",
             .cure = "Install the build whose label.torch and label.cxx11abi are those of your "
                     "torch; its command pins torch."};
-        return finding_builds(inquiry, &(struct wanted){.having = LABEL_PREFIX "torch"},
+        return inquiry_builds(inquiry, &(struct wanted){.having = LABEL_PREFIX "torch"},
                               &finding->builds);
     case CLUE_RENAMED:
         *finding = (struct finding){.kind = "renamed",
@@ -213,7 +167,7 @@ bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct fi
                                             "is then served under the name that pip accepts."};
         return true;
     case CLUE_TAGS:
-        explain_tags(inquiry->survey.op->arena, clue->name, finding);
+        explain_tags(inquiry->survey->op->arena, clue->name, finding);
         return true;
     }
     return true;

@@ -1,7 +1,7 @@
-/* Explains a library that the loader did not find. */
+#include "registry/finding_library.h"
+
 #include "compat/reference.h"
 #include "inspect/library.h"
-#include "registry/finding.h"
 #include "registry/supply.h"
 
 static const char *loader_advice(const char *name)
@@ -26,24 +26,39 @@ static const char *release_of(struct arena *arena, const char *name, const struc
                                : "the CUDA toolkit";
 }
 
-/* Those that the affected builds are linked to or, if none is known, the newest that have it. */
-static struct bundles bundles_with(struct arena *arena, struct bundles all, struct builds affected,
-                                   const char *name)
+static bool holds_id(struct bundles bundles, int64_t id)
 {
-    struct bundles found = {0};
+    EACH(bundle, bundles)
+        if (bundle->id == id)
+            return true;
+    return false;
+}
+
+/* Those that the affected builds are linked to or, if none is known, the newest that have it. */
+static struct bundles bundles_with(struct arena *arena, const struct inquiry *inquiry,
+                                   struct builds affected, const char *name)
+{
+    struct shelf *shelf = inquiry->survey->shelf;
+    struct bundles holders = supply_holders(arena, shelf, name), found = {0};
+    struct map newest = {.arena = arena};
 
     EACH(build, affected) {
         struct bundles linked =
-            supply_for(arena, all, &build->package, build->package.name.project).bundles;
+            supply_for(arena, shelf, &build->package, build->package.name.project).bundles;
         EACH(bundle, linked)
-            if (supply_has_library(bundle, name))
+            if (holds_id(holders, bundle->id))
                 return linked;
     }
-    EACH(bundle, all) {
-        bool newest = supply_has_library(bundle, name);
-        EACH(other, all)
-            newest &= !(supply_supersedes(other, bundle) && supply_has_library(other, name));
-        if (newest)
+    EACH(bundle, holders) {
+        const struct bundle **best = map_at(&newest, bundle->name, sizeof(struct bundle *));
+        if (inquiry_concerns(inquiry, bundle->projects)
+            && (!*best || supply_supersedes(bundle, *best)))
+            *best = bundle;
+    }
+    EACH(bundle, holders) {
+        const struct bundle **best = map_at(&newest, bundle->name, sizeof(struct bundle *));
+        if (*best && inquiry_concerns(inquiry, bundle->projects)
+            && !supply_supersedes(*best, bundle))
             PUSH(arena, found, *bundle);
     }
     return found;
@@ -53,34 +68,32 @@ static struct bundles bundles_with(struct arena *arena, struct bundles all, stru
 static bool offer_others(struct inquiry *inquiry, struct builds affected, const char *name,
                          struct finding *finding)
 {
-    struct inquiry narrowed = *inquiry;
-
     if (!affected.count)
         return true;
     const struct package *package = &affected.items[0].package;
     struct wanted wanted = {.not_needing = name,
                             .having = facts_get(package->facts, "cuda") ? "cuda" : NULL};
-    narrowed.project = package->name.project;
-    return selectors_add(inquiry->survey.op->arena, &wanted.selectors, "platform",
+    struct inquiry narrowed = inquiry_about(inquiry->survey, package->name.project);
+    return selectors_add(inquiry->survey->op->arena, &wanted.selectors, "platform",
                          platform_system_name(platform_tags_system(package->name.platform)),
                          &(struct error){0})
-               ? finding_builds(&narrowed, &wanted, &finding->builds)
+               ? inquiry_builds(&narrowed, &wanted, &finding->builds)
                : true;
 }
 
 bool finding_explain_library(struct inquiry *inquiry, const char *name, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey.op->arena;
+    struct arena *arena = inquiry->survey->op->arena;
     struct library library = library_named(arena, name, (struct dotted){0});
     struct builds affected;
     struct strings names = {0};
     const char *cure;
 
-    if (!survey_load_bundles(&inquiry->survey)
-        || !finding_builds(inquiry, &(struct wanted){.needing = name}, &affected))
+    if (!survey_load_bundles(inquiry->survey)
+        || !inquiry_builds(inquiry, &(struct wanted){.needing = name}, &affected))
         return false;
     finding->kind = "library";
-    finding->bundles = bundles_with(arena, inquiry->survey.bundles, affected, name);
+    finding->bundles = bundles_with(arena, inquiry, affected, name);
     EACH(bundle, finding->bundles)
         PUSH(arena, names, text_format(arena, "%s %s", bundle->name, bundle->version));
     finding->cause = text_format(arena, "The loader does not find %s.", name);
@@ -94,7 +107,7 @@ bool finding_explain_library(struct inquiry *inquiry, const char *name, struct f
             text_format(arena, "The loader does not find %s, which is part of %s.", name, release);
         cure = text_format(
             arena, "Install %s, or a build for what you have, through %s/toolkit=VERSION/simple/.",
-            release, inquiry->survey.op->base.text);
+            release, inquiry->survey->op->base.text);
     } else {
         cure = "No bundle here has it: install it with your system's package manager, or ask the "
                "publisher for a bundle.";

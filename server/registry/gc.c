@@ -10,10 +10,10 @@ struct collecting {
     bool lacked_room; /* to record a removal */
 };
 
-enum standing { STANDING_WANTED, STANDING_FORGOTTEN, STANDING_UNKNOWN };
+enum fate { FATE_WANTED, FATE_FORGOTTEN, FATE_UNKNOWN };
 
 /* Under the file's lock no upload can make it wanted, so this holds until it is removed. */
-static bool find_standing(struct op *op, const char *sha256, enum standing *standing)
+static bool find_fate(struct op *op, const char *sha256, enum fate *fate)
 {
     AUTO_TXN struct txn txn = {0};
     struct wanted_files wanted;
@@ -22,9 +22,7 @@ static bool find_standing(struct op *op, const char *sha256, enum standing *stan
     if (!op_begin(op, &txn, TXN_READ) || !file_rows_wanted(&txn, sha256, &wanted)
         || !file_rows_forgotten(&txn, sha256, &forgotten))
         return false;
-    *standing = wanted.count      ? STANDING_WANTED
-                : forgotten.count ? STANDING_FORGOTTEN
-                                  : STANDING_UNKNOWN;
+    *fate = wanted.count ? FATE_WANTED : forgotten.count ? FATE_FORGOTTEN : FATE_UNKNOWN;
     return true;
 }
 
@@ -54,13 +52,13 @@ static bool collect_file(struct collecting *collecting, const struct shard *shar
     struct op op = shard->op;
     struct report *report = collecting->report;
     bool dry_run = collecting->request.dry_run;
-    enum standing standing;
+    enum fate fate;
 
     op.arena = &arena;
-    if (!blob_lock(&arena, shard->store, sha256, op.err) || !find_standing(&op, sha256, &standing))
+    if (!blob_lock(&arena, shard->store, sha256, op.err) || !find_fate(&op, sha256, &fate))
         return false;
-    bool is_orphan = standing == STANDING_UNKNOWN;
-    if (standing == STANDING_WANTED || (is_orphan && (!stored || !collecting->request.orphans))) {
+    bool is_orphan = fate == FATE_UNKNOWN;
+    if (fate == FATE_WANTED || (is_orphan && (!stored || !collecting->request.orphans))) {
         collecting->orphans_kept += is_orphan && stored;
         return true;
     }

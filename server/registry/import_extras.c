@@ -5,7 +5,7 @@
 #include "registry/advisories.h"
 #include "registry/bundles.h"
 #include "registry/import_run.h"
-#include "registry/patches.h"
+#include "registry/patch_intake.h"
 
 #define BUNDLE_NAME "usr_local_lib"
 

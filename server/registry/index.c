@@ -2,7 +2,6 @@
 
 #include "pkg/name.h"
 #include "registry/file_link.h"
-#include "registry/projects.h"
 #include "registry/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
@@ -18,7 +17,8 @@ static void list_files(struct op *op, struct entries listed, struct index_page *
         const struct build *build = entry->build;
         PUSH(op->arena, *page,
              {build, file_link(op, build->sha256, build->package.name.text),
-              op->files_url ? NULL : build->metadata_sha256, view_yank_reason(op->arena, entry)});
+              op->files_url ? NULL : build->metadata_sha256,
+              offer_index_warning(op->arena, &entry->offer)});
     }
 }
 
@@ -33,13 +33,13 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     struct entries listed = {0};
 
     *page = (struct index_page){0};
-    if (!survey_begin_view(&survey, op, &txn, normal)
+    if (!survey_begin_for(&survey, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &project)))
         return false;
     if (!project.name && (!upstream || !normal))
-        return projects_fail_unknown(op, name);
+        return offer_fail_unknown(op->err, name);
 
-    bool open = !project.name || projects_serves_files(&project);
+    bool open = offer_serves(offer_of_project(&project));
     if (project.name && open
         && !(build_rows_of_project(&txn, normal, NULL, &builds)
              && view_list(&survey, op->arena, selectors, builds, &listed)))

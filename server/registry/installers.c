@@ -5,7 +5,6 @@
 #include "pkg/platform.h"
 #include "registry/file_link.h"
 #include "registry/narrow.h"
-#include "registry/patches.h"
 #include "registry/steps.h"
 #include "registry/supply.h"
 
@@ -172,7 +171,7 @@ static bool script_installs(const struct entry *entry)
 {
     const struct filename *name = &entry->build->package.name;
 
-    return !entry->unstable && !entry->build->yanked && name->kind == FILE_WHEEL
+    return offer_recommends(entry->offer.standing) && name->kind == FILE_WHEEL
            && platform_tags_system(name->platform) != SYSTEM_WINDOWS;
 }
 
@@ -182,27 +181,28 @@ bool installers_describe(struct survey *survey, const struct entry *entry, bool 
     const struct op *op = survey->op;
     const struct build *build = entry->build;
     const struct package *package = &build->package;
-    struct advisories patched;
+    struct advisory_refs patched;
     struct selectors view;
     bool through_view = false;
 
-    if (!survey_load_bundles(survey) || !patches_for(survey, build, &patched)
+    *installers = json_keep(op->arena, json_array());
+    if (!offer_serves(entry->offer.standing))
+        return true;
+    if (!survey_load_bundles(survey) || !survey_patches(survey, entry, &patched)
         || (!files_only
             && !narrow_to_build(survey, op->arena, build, steps_requirements(op->arena, package),
                                 &view, &through_view)))
         return false;
 
     struct source source = source_of(op, build, through_view ? &view : NULL);
-    struct bundles bundles =
-        supply_for(op->arena, survey->bundles, package, source.project).bundles;
-    *installers = json_keep(op->arena, json_array());
+    struct bundles bundles = supply_for(op->arena, survey->shelf, package, source.project).bundles;
     EACH_OF(tool, tools) {
         json_t *steps = json_array();
         EACH(bundle, bundles)
             add_step(steps, "bundle", steps_for_bundle(op, bundle));
         tool->add_steps(&source, steps);
         EACH(advisory, patched)
-            add_step(steps, "patch", steps_for_patch(op, &package->name, advisory, tool->pip));
+            add_step(steps, "patch", steps_for_patch(op, &package->name, *advisory, tool->pip));
         json_array_append_new(*installers,
                               json_pack("{ss so}", "tool", tool->name, "steps", steps));
     }

@@ -6,7 +6,7 @@
 /* Gives [{"tool", "steps": [{"kind", "text"}]}] for pip, uv, uv-project, poetry and requirements,
  * and for script unless install.sh would refuse the build. A kind is bundle, install, patch, or the
  * name of the file that the text goes into. With `files_only`, no step needs more of the server
- * than its files. */
+ * than its files. A build that is not served has none. */
 MUST_CHECK bool installers_describe(struct survey *survey, const struct entry *entry,
                                     bool files_only, json_t **installers);
 

@@ -10,7 +10,7 @@ struct report {
     void (*tell)(const char *line);
     size_t files;   /* that the catalog wants */
     size_t handled; /* copied, repaired or removed */
-    size_t damaged;
+    size_t damaged, suspect;
     uint64_t bytes; /* of those handled */
 };
 

@@ -4,7 +4,6 @@
 #include "pkg/name.h"
 #include "registry/describe.h"
 #include "registry/narrow.h"
-#include "registry/prose.h"
 #include "registry/ranking.h"
 #include "registry/remedy.h"
 #include "registry/steps.h"
@@ -18,32 +17,25 @@ struct matching {
     struct ranking ranking;
 };
 
-static bool judge_build(struct matching *matching, const struct build *build, struct entry *entry)
+static bool add_builds(struct matching *matching, struct builds builds, json_t *list)
 {
     struct arena *arena = matching->survey.op->arena;
+    json_t *wholes;
 
-    if (!survey_judge(&matching->survey, arena, &matching->machine.selectors, build, entry))
+    if (!describe_builds(&matching->survey, NULL, builds, &wholes))
         return false;
-    if (entry->unstable)
-        PUSH(arena, entry->fit.reasons,
-             text_format(arena, "it is unstable: %s", prose_in(entry->unstable->text, "en")));
-    if (build->yanked)
-        PUSH(arena, entry->fit.reasons,
-             text_format(arena, "it was yanked%s%s", *build->yanked ? ": " : "", build->yanked));
-    if (entry->unstable || build->yanked)
-        entry->fit.verdict = VERDICT_NO;
-    return true;
-}
-
-static bool describe_builds(struct matching *matching, struct builds builds, json_t *list)
-{
     EACH(build, builds) {
         struct entry entry;
-        json_t *whole;
-        if (!judge_build(matching, build, &entry)
-            || !describe_build(&matching->survey, NULL, build, &whole))
+        if (!survey_judge(&matching->survey, arena, &matching->machine.selectors, build, &entry))
             return false;
-        json_t *described = json_pack("{sO}", "build", whole);
+
+        struct strings objections = offer_reasons(arena, &entry.offer);
+        EACH_STRING(objection, objections)
+            PUSH(arena, entry.fit.reasons, objection);
+        if (!offer_recommends(entry.offer.standing))
+            entry.fit.verdict = VERDICT_NO;
+        json_t *described =
+            json_pack("{sO}", "build", json_array_get(wholes, (size_t)(build - builds.items)));
         describe_fit(described, entry.fit);
         json_array_append_new(list, described);
     }
@@ -145,9 +137,8 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         *answer, "index_url",
         json_sprintf("%s%s", op->base.text, selectors_index_path(op->arena, &machine->selectors)));
 
-    return describe_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
-           && describe_builds(&matching, matching.ranking.rejected,
-                              json_object_get(*answer, "rejected"))
+    return add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
+           && add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected"))
            && (matching.ranking.fitting.count ? describe_choice(&matching, *answer)
                                               : suggest_changes(&matching, *answer));
 }

@@ -25,7 +25,7 @@ bool missing_warn(struct survey *survey, const struct build *build)
     if (!survey_load_bundles(survey))
         return false;
     struct strings missing =
-        supply_for(arena, survey->bundles, &build->package, name.project).missing;
+        supply_for(arena, survey->shelf, &build->package, name.project).missing;
     if (!missing.count)
         return true;
     op_warn(survey->op, text_format(arena,
@@ -36,7 +36,7 @@ bool missing_warn(struct survey *survey, const struct build *build)
         return false;
     EACH(before, previous) {
         struct strings was_missing =
-            supply_for(arena, survey->bundles, &before->package, name.project).missing;
+            supply_for(arena, survey->shelf, &before->package, name.project).missing;
         EACH_STRING(library, missing)
             if (!strings_contain(was_missing, library))
                 op_warn(survey->op,

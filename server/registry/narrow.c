@@ -2,6 +2,7 @@
 
 #include "catalog/project_rows.h"
 #include "pkg/metadata.h"
+#include "registry/rivals.h"
 #include "registry/view.h"
 
 /* A fact that cannot be a selector only leaves the view wider, which the caller then notices. */
@@ -13,23 +14,12 @@ static void narrow(struct arena *arena, struct selectors *view, const char *key,
         return;
 }
 
-/* Could pip, asked for this version of `one`, take `other`? "==1.0" matches 1.0+local too. */
-static bool competes(const struct filename *one, const struct filename *other)
-{
-    if (one->version.local && version_compare(&one->version, &other->version) != 0)
-        return false;
-    if (one->kind != FILE_WHEEL || other->kind != FILE_WHEEL)
-        return one->kind != FILE_WHEEL || version_compare(&other->version, &one->version) > 0;
-    return platform_tags_overlap(one->platform, other->platform)
-           && python_tags_overlap(one->python, one->abi, other->python, other->abi);
-}
-
 /* What is being looked for, with memory that lasts for one build. */
 struct search {
     struct survey *survey;
     struct arena *scratch;
     const struct build *build;
-    struct builds release; /* all of its version */
+    struct builds rivals; /* with the build itself */
     struct selectors view;
 };
 
@@ -38,13 +28,13 @@ static bool view_resolves(struct search *search, bool *resolves)
     struct entries listed;
     bool found = false, alone = true;
 
-    if (!view_list(search->survey, search->scratch, &search->view, search->release, &listed))
+    if (!view_list(search->survey, search->scratch, &search->view, search->rivals, &listed))
         return false;
     EACH(entry, listed) {
         if (entry->build->id == search->build->id)
             found = true;
         else
-            alone &= !competes(&search->build->package.name, &entry->build->package.name);
+            alone = false;
     }
     *resolves = found && alone;
     return true;
@@ -74,7 +64,7 @@ static bool find_view(struct search *search, bool *resolves)
     narrow_by_identity(search);
     if (!survey_judge(search->survey, search->scratch, &search->view, search->build, &entry))
         return false;
-    narrow(search->scratch, &search->view, "unstable", entry.withheld ? "allow" : NULL);
+    narrow(search->scratch, &search->view, "unstable", entry.offer.is_listed ? NULL : "allow");
     if (!view_resolves(search, resolves))
         return false;
     EACH_OF(selector, by_fact) {
@@ -136,30 +126,28 @@ static bool look_for(struct search *search, const struct requirement *requiremen
         || (!*supplies && has_upstream && project.fallback
             && !view_lists(search, &txn, requirement->project, (struct specifier){0}, &has_any)))
         return false;
-    *supplies |= has_upstream && (!project.name || !has_any);
+    *supplies |=
+        has_upstream && offer_serves(offer_of_project(&project)) && (!project.name || !has_any);
     return true;
 }
 
-/* The builds of a list mostly ask the same, so the survey remembers some answers. */
+/* The builds of a list mostly ask the same, so the survey remembers the answers. */
 static bool view_supplies(struct search *search, const struct requirement *requirement,
                           bool *supplies)
 {
-    enum { MAX_REMEMBERED = 256 };
-    struct survey *survey = search->survey;
+    struct map *answers = &search->survey->supplied;
     const char *question = text_format(search->scratch, "%s%s %s",
                                        selectors_index_path(search->scratch, &search->view),
                                        requirement->project, requirement->specifier);
-    const char *answer = pairs_get(survey->supplied, question);
+    const bool *answer = map_find(answers, question);
 
     if (answer) {
-        *supplies = text_equal(answer, "yes");
+        *supplies = *answer;
         return true;
     }
     if (!look_for(search, requirement, supplies))
         return false;
-    if (survey->supplied.count < MAX_REMEMBERED)
-        pairs_add(survey->op->arena, &survey->supplied, text_copy(survey->op->arena, question),
-                  *supplies ? "yes" : "no");
+    *(bool *)map_add(answers, question, sizeof(bool)) = *supplies;
     return true;
 }
 
@@ -174,43 +162,15 @@ static bool view_supplies_all(struct search *search, struct strings requirements
     return true;
 }
 
-static void release_memory(void *arena)
-{
-    arena_release(arena);
-}
-
-/* Neighbours in a list are mostly of one release, so the survey keeps the last. */
-static bool read_release(struct survey *survey, const struct filename *name, struct builds *release)
-{
-    struct txn txn = *survey->txn;
-    struct version wanted = version_public(&name->version);
-
-    if (!survey->release_memory) {
-        survey->release_memory = ARENA_NEW(survey->op->arena, struct arena);
-        arena_defer(survey->op->arena, release_memory, survey->release_memory);
-    }
-
-    const struct filename *kept =
-        survey->release.count ? &survey->release.items[0].package.name : NULL;
-    struct version known = kept ? version_public(&kept->version) : wanted;
-    if (!kept || !text_equal(kept->project, name->project)
-        || version_compare(&known, &wanted) != 0) {
-        txn.arena = survey->release_memory;
-        arena_release(txn.arena);
-        if (!build_rows_of_project(&txn, name->project, &wanted, &survey->release))
-            return false;
-    }
-    *release = survey->release;
-    return true;
-}
-
 bool narrow_to_build(struct survey *survey, struct arena *scratch, const struct build *build,
                      struct strings requirements, struct selectors *view, bool *found)
 {
     struct search search = {.survey = survey, .scratch = scratch, .build = build};
-    bool searched = read_release(survey, &build->package.name, &search.release)
-                    && find_view(&search, found) && view_supplies_all(&search, requirements, found);
 
+    *found = false;
+    bool searched = rivals_find(survey, scratch, build, &search.rivals)
+                    && (!search.rivals.count || find_view(&search, found))
+                    && view_supplies_all(&search, requirements, found);
     *view = search.view;
     return searched;
 }

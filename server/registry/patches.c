@@ -2,198 +2,192 @@
 
 #include "base/file.h"
 #include "inspect/zipfile.h"
-#include "pkg/name.h"
-#include "registry/advisories.h"
-#include "registry/history.h"
 #include "registry/store.h"
-
-static bool is_for_project(const struct advisory *advisory, const char *project)
-{
-    return advisory->patch_sha256
-           && name_glob_matches(pairs_get(advisory->rule.conditions, "project"), project);
-}
 
 enum { MAX_ROUNDS = 10 };
 
-/* The archive has passed inspection, so reading its directory here is safe. */
-static bool holds_target(int fd, uint64_t size, const char *target, bool *held, struct error *err)
+static void look_for(struct arena *arena, struct patch_search *search, const char *target)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    struct zipfile zipfile;
-
-    if (!zipfile_open(&scratch, fd, size, &zipfile, err))
-        return false;
-    *held = zipfile_find(&zipfile, target) != NULL;
-    return true;
+    if (strings_contain(search->targets, target))
+        return;
+    PUSH(arena, search->targets, target);
+    search->holds = json_keep(arena, json_object());
 }
 
-bool patches_index_build(struct survey *survey, const struct build *build, int fd)
+static bool record_wheel(struct txn *txn, struct patch_search *search, const struct build *wheel,
+                         int fd)
 {
-    bool held;
+    const json_t *known = json_object_get(search->holds, wheel->sha256);
+    struct strings held = json_to_strings(txn->arena, known);
 
-    EACH(advisory, survey->advisories)
-        if (build->package.name.kind == FILE_WHEEL
-            && is_for_project(advisory, build->package.name.project)
-            && (!holds_target(fd, build->size, advisory->target, &held, survey->op->err)
-                || (held && !build_rows_add_target(survey->txn, build, advisory->target))))
+    if (!known)
+        PUSH(txn->arena, search->unread, {wheel->sha256, wheel->size, fd});
+    EACH_STRING(target, held)
+        if (!build_rows_add_target(txn, wheel, target))
             return false;
     return true;
 }
 
-struct indexing {
-    struct op *op;
-    struct txn *txn;
-    const struct advisory *advisory;
-    struct patch_search *search;
-    bool covers_any, fits_any;
-};
-
-static bool index_wheel(struct indexing *indexing, const struct build *build, bool *held)
+static bool check_answered(const struct patch_search *search, struct error *err)
 {
-    struct patch_search *search = indexing->search;
-    struct arena *arena = indexing->op->arena;
-    const json_t *known = json_object_get(search->holds, build->sha256);
-    struct strings recorded;
+    return (!search->unread.count && !search->doubted)
+           || FAIL(err, ERROR_UNAVAILABLE,
+                   "builds and patches arrive faster than they can be compared; try again");
+}
 
-    if (known) {
-        *held = json_is_true(known);
-        return !*held || build_rows_add_target(indexing->txn, build, search->target);
-    }
-    if (!build_rows_targets(indexing->txn, build, &recorded))
+bool patches_index_build(struct survey *survey, const struct build *build, int fd,
+                         struct patch_search *search)
+{
+    EACH(advisory, survey->advisories)
+        if (advisory->patch_sha256 && rule_is_about(&advisory->rule, build->package.name.project))
+            look_for(survey->arena, search, advisory->target);
+    return build->package.name.kind != FILE_WHEEL || !search->targets.count
+           || (record_wheel(survey->txn, search, build, fd)
+               && check_answered(search, survey->op->err));
+}
+
+static bool is_on_record(const struct survey *survey, const char *project, const char *target)
+{
+    EACH(stored, survey->advisories)
+        if (stored->patch_sha256 && text_equal(stored->target, target)
+            && rule_is_about(&stored->rule, project))
+            return true;
+    return false;
+}
+
+static bool find_projects(struct txn *txn, const struct advisory *advisory, struct strings *found)
+{
+    struct strings all = text_split(txn->arena, advisory->rule.projects, ",");
+
+    *found = (struct strings){0};
+    if (strpbrk(advisory->rule.projects, "*?") && !project_rows_names(txn, &all))
         return false;
-    *held = strings_contain(recorded, search->target);
-    if (!*held)
-        PUSH(arena, search->unread, {text_copy(arena, build->sha256), build->size, -1});
+    EACH_STRING(project, all)
+        if (rule_is_about(&advisory->rule, project))
+            PUSH(txn->arena, *found, project);
     return true;
 }
 
-/* Builds that the rule does not cover are indexed too, since their facts can change. */
-static bool index_stored(void *context, struct arena *scratch, const struct build *build,
-                         bool *keep)
-{
-    struct indexing *indexing = context;
-    bool held = false;
-
-    (void)scratch;
-    *keep = false;
-    if (!is_for_project(indexing->advisory, build->package.name.project))
-        return true;
-    if (build->package.name.kind == FILE_WHEEL && !index_wheel(indexing, build, &held))
-        return false;
-    if (rule_covers(&indexing->advisory->rule, &build->package, build->sha256)) {
-        indexing->covers_any = true;
-        indexing->fits_any |= held;
-    }
-    return true;
-}
-
-bool patches_index_advisory(struct op *op, struct txn *txn, const struct advisory *advisory,
+static bool record_projects(struct survey *survey, const struct advisory *advisory,
                             struct patch_search *search)
 {
-    struct indexing indexing = {op, txn, advisory, .search = search};
-    struct build_scan scan = {.limit = 1, .filter = index_stored, .context = &indexing};
-    struct builds none;
+    struct strings projects;
 
+    if (!find_projects(survey->txn, advisory, &projects))
+        return false;
+    EACH_STRING(project, projects) {
+        struct builds wheels = {0};
+        if (!is_on_record(survey, project, advisory->target)
+            && !build_rows_wheels(survey->txn, project, &wheels))
+            return false;
+        EACH(wheel, wheels)
+            if (!record_wheel(survey->txn, search, wheel, -1))
+                return false;
+    }
+    return !search->unread.count || store_find(survey->op, survey->txn, &search->store);
+}
+
+bool patches_index_advisory(struct survey *survey, const struct advisory *advisory,
+                            struct patch_search *search)
+{
     if (!advisory->patch_sha256)
         return true;
-    if (!text_equal(search->target, advisory->target)) {
-        search->target = advisory->target;
-        search->holds = json_keep(op->arena, json_object());
-    }
-    if (!build_rows_scan(txn, &scan, &none)
-        || (search->unread.count && !store_find(op, txn, &search->store))) {
+    look_for(survey->arena, search, advisory->target);
+    if (!record_projects(survey, advisory, search)) {
         search->unread.count = 0;
         return false;
     }
-    if (search->unread.count)
-        return FAIL(op->err, ERROR_UNAVAILABLE,
-                    "builds arrive faster than they can be searched for the target; try again");
-    return indexing.fits_any || !indexing.covers_any
+    if (!search->fits)
+        search->doubted =
+            memcpy(ARENA_NEW(survey->arena, struct advisory), advisory, sizeof *advisory);
+    return check_answered(search, survey->op->err);
+}
+
+/* The archive has passed inspection, so reading its directory here is safe. */
+static bool read_wheel(struct patch_search *search, struct blob wheel, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_FD int opened = -1;
+    struct strings held = {0};
+    struct zipfile zipfile;
+
+    if ((wheel.fd < 0 && !blob_open(search->store, wheel.sha256, wheel.size, &opened, err))
+        || !zipfile_open(&scratch, wheel.fd < 0 ? opened : wheel.fd, wheel.size, &zipfile, err))
+        return false;
+    EACH_STRING(target, search->targets)
+        if (zipfile_find(&zipfile, target))
+            PUSH(&scratch, held, target);
+    json_put(search->holds, wheel.sha256, json_texts(held));
+    return true;
+}
+
+struct fitting {
+    struct txn txn;
+    const struct patch_search *search;
+    bool covers_any;
+};
+
+static bool keep_if_patched(void *context, struct arena *scratch, const struct build *build,
+                            bool *keep)
+{
+    struct fitting *fitting = context;
+    const struct advisory *advisory = fitting->search->doubted;
+    const json_t *known = json_object_get(fitting->search->holds, build->sha256);
+    struct strings held = json_to_strings(scratch, known);
+    struct txn txn = fitting->txn;
+
+    txn.arena = scratch;
+    *keep = rule_covers(&advisory->rule, &build->package, build->sha256);
+    fitting->covers_any |= *keep;
+    if (*keep && !known && !build_rows_targets(&txn, build, &held))
+        return false;
+    *keep = *keep && strings_contain(held, advisory->target);
+    return true;
+}
+
+static bool settle_doubt(struct op *op, struct patch_search *search)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct builds patched = {0};
+    struct strings projects;
+
+    if (!op_begin(op, &txn, TXN_READ) || !find_projects(&txn, search->doubted, &projects))
+        return false;
+
+    struct fitting fitting = {txn, .search = search};
+    EACH_STRING(project, projects) {
+        struct build_scan scan = {project, NULL, 1, keep_if_patched, &fitting};
+        if (!patched.count && !build_rows_scan(&txn, &scan, &patched))
+            return false;
+    }
+    search->fits = patched.count || !fitting.covers_any;
+    return search->fits
            || FAIL(op->err, ERROR_INVALID,
                    "no build that the advisory covers has '%.200s' in its RECORD; a patch can only "
                    "replace such a file",
-                   advisory->target);
+                   search->doubted->target);
 }
 
 bool patches_read_more(struct op *op, struct patch_search *search)
 {
-    struct blobs unread = search->unread;
-
-    search->unread = (struct blobs){0};
-    if (!unread.count || ++search->rounds > MAX_ROUNDS)
+    if ((!search->unread.count && !search->doubted) || ++search->rounds > MAX_ROUNDS)
         return false;
-    EACH(wheel, unread) {
-        AUTO_FD int fd = -1;
-        bool held;
-        if (!blob_open(search->store, wheel->sha256, wheel->size, &fd, op->err)
-            || !holds_target(fd, wheel->size, search->target, &held, op->err))
+    EACH(wheel, search->unread)
+        if (!read_wheel(search, *wheel, op->err))
             return false;
-        json_put(search->holds, wheel->sha256, json_boolean(held));
-    }
+    if (search->doubted && !settle_doubt(op, search))
+        return false;
+    search->unread = (struct blobs){0};
+    search->doubted = NULL;
     *op->err = (struct error){0};
     return true;
 }
 
-bool patches_for(struct survey *survey, const struct build *build, struct advisories *patched)
+bool patches_store(struct upload *upload, upload_recorder *record, void *context,
+                   struct patch_search *search)
 {
-    struct strings held;
-
-    *patched = (struct advisories){0};
-    EACH(advisory, survey->advisories) {
-        if (!advisory->patch_sha256
-            || !rule_covers(&advisory->rule, &build->package, build->sha256))
-            continue;
-        if (!build_rows_targets(survey->txn, build, &held))
+    while (!upload_store(upload, record, context))
+        if (!patches_read_more(upload->op, search))
             return false;
-        if (strings_contain(held, advisory->target))
-            PUSH(survey->op->arena, *patched, *advisory);
-    }
     return true;
-}
-
-struct attaching {
-    struct upload *upload;
-    const char *advisory_id, *target;
-    struct patch_search search;
-    json_t *answer;
-};
-
-static bool record(void *context, struct txn *txn, struct upload_entry *entry)
-{
-    struct attaching *attaching = context;
-    struct op *op = attaching->upload->op;
-
-    if (!op_begin(op, txn, TXN_WRITE)
-        || !advisories_set_patch(op, txn, attaching->advisory_id, attaching->target,
-                                 blob_finish(attaching->upload->writer), &attaching->search,
-                                 &attaching->answer))
-        return false;
-    *entry = (struct upload_entry){"advisory.patch", attaching->advisory_id,
-                                   history_pick(op, attaching->answer, "target patch")};
-    return true;
-}
-
-bool patches_attach(struct upload *upload, const char *advisory_id, const char *target,
-                    json_t **answer)
-{
-    struct attaching attaching = {upload, advisory_id, .target = target};
-    bool attached;
-
-    do
-        attached = upload_store(upload, record, &attaching);
-    while (!attached && patches_read_more(upload->op, &attaching.search));
-    upload_discard(upload);
-    *answer = attaching.answer;
-    return attached;
-}
-
-bool patches_attach_path(struct op *op, const char *advisory_id, const char *target,
-                         const char *path, json_t **answer)
-{
-    AUTO_FD int fd = -1;
-    struct upload *upload;
-    uint64_t size;
-
-    return file_open(path, &fd, &size, op->err) && upload_from_file(op, fd, &upload)
-           && patches_attach(upload, advisory_id, target, answer);
 }

@@ -120,6 +120,8 @@ static const char *key_of(struct arena *arena, int trait, const struct package *
         return version_text(arena, &package->name.version);
     if (trait == TRAIT_BUILD_TAG)
         return package->name.build_tag ? package->name.build_tag : "";
+    if (trait == TRAIT_NEEDS)
+        return strings_join(arena, facts_list(arena, package->facts, "needs"), " ");
     return aspect_key(arena, trait, package, cuda_platforms);
 }
 
@@ -211,15 +213,29 @@ bool profiles_judge(struct profiles *profiles, int trait, struct pairs given,
     return true;
 }
 
+static struct package example_of(struct arena *arena, const struct profile *profile)
+{
+    struct package example;
+    struct error err;
+
+    if (!package_unpack(arena, profile->example.data, profile->example.size, &example, &err))
+        log_fatal("%s", err.message);
+    return example;
+}
+
+bool profile_has_fact(const struct profile *profile, const char *key)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    return facts_get(example_of(&scratch, profile).facts, key) != NULL;
+}
+
 static struct outcome judge_profile(const struct judgement *judgement,
                                     const struct profile *profile)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct package example;
-    struct error err;
+    struct package example = example_of(&scratch, profile);
 
-    if (!package_unpack(&scratch, profile->example.data, profile->example.size, &example, &err))
-        log_fatal("%s", err.message);
     if (!specifier_admits(&judgement->versions, &example.name.version)
         || (judgement->advisory && !text_is_one_of(judgement->advisory, profile->key)))
         return (struct outcome){true, VERDICT_NO, VERDICT_NO, 0};

@@ -6,8 +6,8 @@
 #include "compat/fit.h"
 #include "pkg/specifier.h"
 
-/* The aspects of fit, and three more. */
-enum { TRAIT_VERSION = ASPECT_COUNT, TRAIT_BUILD_TAG, TRAIT_ADVISORIES, TRAIT_COUNT };
+/* The aspects of fit, and four more. The keys of the last two are lists with spaces between. */
+enum { TRAIT_VERSION = ASPECT_COUNT, TRAIT_BUILD_TAG, TRAIT_ADVISORIES, TRAIT_NEEDS, TRAIT_COUNT };
 
 struct profile {
     const char *key;
@@ -69,6 +69,9 @@ MUST_CHECK bool profiles_judge(struct profiles *profiles, int trait, struct pair
                                struct judgement **judgement, struct error *err);
 
 struct outcome judgement_of(struct judgement *judgement, uint32_t number);
+
+/* Of the facts of its aspect. */
+bool profile_has_fact(const struct profile *profile, const char *key);
 
 /* What fit_judge would say of a build with these profiles, given a judgement for each aspect. */
 struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUNT],

@@ -3,17 +3,8 @@
 #include "pkg/name.h"
 #include "registry/access.h"
 #include "registry/history.h"
+#include "registry/offer.h"
 #include "registry/prose.h"
-
-bool projects_fail_unknown(struct op *op, const char *name)
-{
-    return FAIL(op->err, ERROR_NOT_FOUND, "no project named '%.200s' is hosted here", name);
-}
-
-bool projects_serves_files(const struct project *project)
-{
-    return !text_equal(project->status, "quarantined");
-}
 
 bool projects_admit_upload(struct op *op, struct txn *txn, const char *name)
 {
@@ -42,7 +33,7 @@ static bool find_project(struct op *op, struct txn *txn, const char *name, struc
     const char *normal = name_normalize(op->arena, name);
 
     return project_rows_find(txn, normal ? normal : "", project)
-           && (project->name || projects_fail_unknown(op, name));
+           && (project->name || offer_fail_unknown(op->err, name));
 }
 
 static bool describe_project(struct txn *txn, const struct project *project, json_t **described)

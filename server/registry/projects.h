@@ -17,5 +17,3 @@ MUST_CHECK bool projects_forget(struct op *op, const char *name, json_t **answer
 
 /* Refuses a project that takes no uploads, and records one that is new. */
 MUST_CHECK bool projects_admit_upload(struct op *op, struct txn *txn, const char *name);
-bool projects_serves_files(const struct project *project);
-bool projects_fail_unknown(struct op *op, const char *name);

@@ -21,6 +21,7 @@ struct arrival {
     struct facts declared;
     struct recipe recipe;
     struct inspection inspection;
+    struct patch_search search;
     json_t *answer;
 };
 
@@ -30,6 +31,14 @@ bool publish_reads_field(const char *key)
 
     return claims_has_key(key) || recipe_has_key(key)
            || fact_input_is_declarable(text_lower(&scratch, key));
+}
+
+void publish_warn_of_unread(struct op *op, struct strings keys)
+{
+    if (strings_contain(keys, "attestations"))
+        op_warn(op, "Its attestations were neither checked nor kept");
+    if (strings_contain(keys, "gpg_signature"))
+        op_warn(op, "Its GPG signature was neither checked nor kept");
 }
 
 static bool read_declaration(struct arrival *arrival, struct pairs fields)
@@ -120,7 +129,6 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
 {
     struct op *op = arrival->op;
     const struct package *read = &arrival->inspection.package;
-    struct facts before = build->package.facts;
     struct build_origin origin;
 
     if (!build_rows_origin(txn, build, &origin))
@@ -132,17 +140,17 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
         return false;
     origin.declared = evidence.declared;
     recipe_apply(&arrival->recipe, build);
-    settle_build(op->arena, &origin, build);
+    bool has_new_facts = settle_build(op->arena, &origin, build);
 
+    if (has_new_facts)
+        op_advise_refresh(op, "A declaration that adds facts");
     if (!text_equal(read->name.text, build->package.name.text))
         op_warn(op,
                 text_format(op->arena, "These bytes are already stored as %s, and keep that name",
                             build->package.name.text));
     if (build->deleted)
         op_warn(op, "The build had been deleted, and is now restored");
-    bool changed = build->deleted
-                   || !json_equal(json_keep(op->arena, facts_encode(before)),
-                                  json_keep(op->arena, facts_encode(build->package.facts)));
+    bool changed = build->deleted || has_new_facts;
     build->deleted = NULL;
     return (!changed || check_twins(op, txn, build, false))
            && build_rows_update(txn, build, &origin)
@@ -155,20 +163,27 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
 {
     struct arrival *arrival = context;
     struct op *op = arrival->op;
+    const char *project = arrival->inspection.package.name.project;
     struct survey survey;
     struct build *known, added;
 
-    if (!survey_begin(&survey, op, txn, TXN_WRITE)
-        || !projects_admit_upload(op, txn, arrival->inspection.package.name.project)
+    if (!survey_begin_for(&survey, op, txn, TXN_WRITE, project)
         || !build_rows_find(txn, arrival->blob.sha256, &known))
+        return false;
+    /* One zip can pass for a wheel of one project and an sdist of another. */
+    if (known && !text_equal(known->package.name.project, project))
+        return FAIL(op->err, ERROR_CONFLICT,
+                    "these bytes are stored as %s, and cannot be a file of %s too",
+                    known->package.name.text, project);
+    if (!projects_admit_upload(op, txn, project))
         return false;
 
     struct build *build = known ? known : &added;
     entry->action = !known ? "build.upload" : known->deleted ? "build.restore" : "build.reupload";
     entry->subject = arrival->blob.sha256;
     if (!(known ? record_again : record_new)(arrival, txn, build)
-        || !patches_index_build(&survey, build, arrival->blob.fd) || !missing_warn(&survey, build)
-        || !describe_build(&survey, NULL, build, &arrival->answer))
+        || !patches_index_build(&survey, build, arrival->blob.fd, &arrival->search)
+        || !missing_warn(&survey, build) || !describe_build(&survey, NULL, build, &arrival->answer))
         return false;
     entry->details = history_pick(op, arrival->answer, "filename accelerator cuda cudnn");
     return true;
@@ -182,7 +197,7 @@ bool publish_finish(struct upload *upload, const char *filename, struct pairs fi
 
     bool published = examine(&arrival, fields)
                      && access_require_project(op, arrival.inspection.package.name.project)
-                     && upload_store(upload, record, &arrival);
+                     && patches_store(upload, record, &arrival, &arrival.search);
     upload_discard(upload);
     if (published)
         *answer = op_answer(op, arrival.answer);

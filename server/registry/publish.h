@@ -6,6 +6,9 @@
 /* Is this a form field that publish_finish reads? */
 bool publish_reads_field(const char *key);
 
+/* Warns of those other fields that their sender would trust to have an effect. */
+void publish_warn_of_unread(struct op *op, struct strings keys);
+
 /* Checks and stores it, and describes the build. Success means durable; failure leaves nothing. */
 MUST_CHECK bool publish_finish(struct upload *upload, const char *filename, struct pairs fields,
                                json_t **answer);

@@ -1,7 +1,7 @@
 #include "registry/ranking.h"
 
 #include "base/shortlist.h"
-#include "registry/projects.h"
+#include "compat/family.h"
 #include "registry/roster.h"
 
 struct candidate {
@@ -16,7 +16,7 @@ struct contest {
     const struct ranking_query *query;
     struct roster *roster;
     struct arena *arena;
-    const char *module;
+    struct strings family; /* of the project that was asked for */
     bool wants_gpu;
     struct judgement *judgements[TRAIT_COUNT];
     struct shortlist fitting, rejected;
@@ -50,11 +50,8 @@ static int compare_candidates(const void *left, const void *right, void *roster)
 
 static bool takes_part(const struct contest *contest, const struct roster_project *project)
 {
-    const char *wanted = contest->query->project;
-
     return project->has_wheels
-           && (!wanted || text_equal(project->name, wanted)
-               || (contest->module && text_equal(project->module, contest->module)));
+           && (!contest->query->project || strings_contain(contest->family, project->name));
 }
 
 /* Returns whether any project takes part. */
@@ -66,11 +63,11 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
     EACH(project, roster->projects) {
         bool is_in = takes_part(contest, project);
         any |= is_in;
-        if (!is_in || !project->serves_files)
+        if (!is_in)
             continue;
         bool is_project = text_equal(project->name, contest->query->project);
         EACH(row, *project) {
-            if (!row->is_wheel
+            if (!row->is_wheel || !offer_serves(row->standing)
                 || judgement_of(contest->judgements[TRAIT_VERSION], row->profiles[TRAIT_VERSION])
                            .verdict
                        == VERDICT_NO)
@@ -92,14 +89,15 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
 
 static void enter_shortlist(struct contest *contest, struct candidate *candidate)
 {
-    bool fits = candidate->row->status == STATUS_STABLE && candidate->outcome.verdict != VERDICT_NO;
+    bool fits =
+        offer_recommends(candidate->row->standing) && candidate->outcome.verdict != VERDICT_NO;
 
     shortlist_offer(fits ? &contest->fitting : &contest->rejected, candidate);
 }
 
 static void enter_nearest(struct contest *contest, struct candidate *candidate)
 {
-    if (candidate->row->status != STATUS_STABLE)
+    if (!offer_recommends(candidate->row->standing))
         return;
     EACH(test, contest->tests)
         candidate->failures =
@@ -161,8 +159,6 @@ static bool hold_contest(struct survey *survey, const struct ranking_query *quer
     if (!roster_open(survey, &roster))
         return false;
 
-    const struct roster_project *named =
-        query->project ? roster_find(roster, query->project) : NULL;
     struct shortlist empty = {.arena = &scratch,
                               .item_size = sizeof(struct candidate),
                               .most = query->most,
@@ -176,16 +172,14 @@ static bool hold_contest(struct survey *survey, const struct ranking_query *quer
                               .rejected = empty,
                               .wants_gpu = query->project && selectors_name_gpu(query->machine)};
     if (query->project)
-        contest.module = named && named->has_wheels
-                             ? named->module
-                             : text_replace(&scratch, query->project, "-", "_");
+        contest.family = family_of_project(&scratch, query->project);
     for (int trait = 0; trait < TRAIT_COUNT; trait++)
         if (!profiles_judge(&roster->profiles, trait,
                             trait == TRAIT_VERSION ? versions : query->machine->given,
                             &contest.judgements[trait], op->err))
             return false;
     if (!enter_all(&contest, enter_shortlist) && query->project)
-        return projects_fail_unknown(op, query->project);
+        return offer_fail_unknown(op->err, query->project);
     nearest.most = SIZE_MAX;
     if (!contest.fitting.count && !find_nearest(&contest, &nearest, op->err))
         return false;

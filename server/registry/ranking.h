@@ -5,7 +5,7 @@
 
 struct ranking_query {
     const struct selectors *machine;
-    const char *project;  /* with those that are installed for the same module; NULL for all */
+    const char *project;  /* with its family; NULL for all */
     const char *versions; /* a specifier; or NULL */
     size_t most;
 };

@@ -3,14 +3,6 @@
 #include <stdlib.h>
 
 #include "catalog/stamp_rows.h"
-#include "registry/projects.h"
-
-const char *status_name(enum status status)
-{
-    static const char *const names[STATUS_COUNT] = {"stable", "yanked", "unstable"};
-
-    return names[status];
-}
 
 static void release_projects(struct roster *roster)
 {
@@ -38,7 +30,7 @@ struct roster *roster_new(struct arena *arena)
 }
 
 struct reading {
-    struct advisories advisories; /* about the project */
+    struct survey survey;
     struct profiles *profiles;
     struct roster_project *project;
     struct strings cuda_platforms;
@@ -59,26 +51,23 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     struct roster_project *project = reading->project;
     const char *built = facts_get(build->package.facts, "built");
     struct buffer covering = {.arena = scratch};
+    struct entry entry;
+
+    *keep = false;
+    if (!survey_enter(&reading->survey, build, &entry))
+        return false;
+
     struct roster_row row = {.id = build->id,
                              .size = build->size,
                              .built = day_number(built ? built : build->uploaded),
-                             .status = build->yanked ? STATUS_YANKED : STATUS_STABLE,
+                             .standing = entry.offer.standing,
                              .is_wheel = build->package.name.kind == FILE_WHEEL};
-
-    EACH(advisory, reading->advisories) {
-        if (!rule_covers(&advisory->rule, &build->package, build->sha256))
-            continue;
-        buffer_format(&covering, "%lld ", (long long)advisory->id);
-        if (text_equal(advisory->level, "unstable"))
-            row.status = STATUS_UNSTABLE;
-    }
+    EACH(advisory, entry.advisories)
+        buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
     profiles_add(reading->profiles, &build->package, reading->cuda_platforms,
                  buffer_text(&covering), row.profiles);
     PUSH(&project->arena, *project, row);
-    if (row.is_wheel && !project->has_wheels)
-        project->module = text_copy(&project->arena, package_main_import(scratch, &build->package));
     project->has_wheels |= row.is_wheel;
-    *keep = false;
     return true;
 }
 
@@ -90,22 +79,17 @@ static bool read_project(struct roster *roster, struct survey *survey, struct st
     struct reading reading = {.profiles = &roster->profiles, .project = project};
     struct build_scan scan = {
         .project = stamp.project, .limit = 1, .filter = add_row, .context = &reading};
-    struct project stored;
     struct builds none;
 
     txn.arena = &scratch;
     *project = (struct roster_project){.stamp = stamp.value};
     project->name = text_copy(&project->arena, stamp.project);
-    EACH(advisory, survey->advisories)
-        if (rule_is_about(&advisory->rule, stamp.project))
-            PUSH(&scratch, reading.advisories, *advisory);
-    if (!project_rows_find(&txn, stamp.project, &stored)
-        || !build_rows_cuda_platforms(&txn, stamp.project, &reading.cuda_platforms)
+    reading.survey = survey_within(survey, &txn);
+    if (!build_rows_cuda_platforms(&txn, stamp.project, &reading.cuda_platforms)
         || !build_rows_scan(&txn, &scan, &none)) {
         arena_release(&project->arena);
         return false;
     }
-    project->serves_files = projects_serves_files(&stored);
     project->items =
         arena_resize(&project->arena, project->items, project->count * sizeof *project->items);
     return true;

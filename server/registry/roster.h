@@ -1,14 +1,12 @@
 /* Every build in a few dozen bytes, kept in memory for the operations that look at all of them: the
- * table, the list of builds and a match. It is read on first use; after that, only the projects
- * that have changed are read again. */
+ * table, the list of builds, a match and a diagnosis. It is read on first use; after that, only the
+ * projects that have changed are read again. */
 #pragma once
 
 #include <pthread.h>
 
 #include "registry/profiles.h"
 #include "registry/survey.h"
-
-enum status { STATUS_STABLE, STATUS_YANKED, STATUS_UNSTABLE, STATUS_COUNT };
 
 /* Profiles outlive their builds. Once the unused ones outnumber the rest by this many, the roster
  * starts afresh. */
@@ -19,7 +17,7 @@ struct roster_row {
     uint64_t size;
     uint32_t profiles[TRAIT_COUNT];
     uint32_t built; /* as in 20180801; or else the day of its upload */
-    uint8_t status;
+    uint8_t standing;
     bool is_wheel;
 };
 
@@ -27,9 +25,7 @@ struct roster_project {
     struct arena arena;
     const char *name;
     int64_t stamp;
-    bool serves_files;
     bool has_wheels;
-    const char *module;       /* that its newest wheel is installed for; or NULL */
     struct roster_row *items; /* newest version first, then in the order of publication */
     size_t count;
 };
@@ -68,5 +64,3 @@ static inline const struct profile *roster_profile(const struct roster *roster,
 {
     return roster->profiles.traits[trait].items[row->profiles[trait]];
 }
-
-const char *status_name(enum status status);

@@ -6,9 +6,10 @@ struct evidence settle_evidence(const struct build_origin *origin)
     return (struct evidence){origin->read.facts, origin->declared, origin->overridden};
 }
 
-void settle_build(struct arena *arena, const struct build_origin *origin, struct build *build)
+bool settle_build(struct arena *arena, const struct build_origin *origin, struct build *build)
 {
     struct evidence evidence = settle_evidence(origin);
+    struct facts before = build->package.facts;
     struct strings warnings = {0};
 
     build->package = origin->read;
@@ -19,4 +20,9 @@ void settle_build(struct arena *arena, const struct build_origin *origin, struct
         if (!has_torch || !text_equal(warning, INSPECT_WARNING_NO_TORCH_LABEL))
             PUSH(arena, warnings, warning);
     build->package.warnings = warnings;
+
+    bool has_changed = before.count != build->package.facts.count;
+    EACH(fact, before)
+        has_changed |= !facts_say(build->package.facts, fact->key, fact->value);
+    return has_changed;
 }

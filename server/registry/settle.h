@@ -5,5 +5,5 @@
 
 struct evidence settle_evidence(const struct build_origin *origin);
 
-/* Sets build->package from the origin. */
-void settle_build(struct arena *arena, const struct build_origin *origin, struct build *build);
+/* Sets build->package from the origin. True if that changes a fact's value. */
+bool settle_build(struct arena *arena, const struct build_origin *origin, struct build *build);

@@ -55,19 +55,15 @@ static void mark_profiles(struct sieve *sieve, struct arena *arena, int trait)
 static bool prepare_search(struct sieve *sieve, struct survey *survey, struct arena *arena)
 {
     struct strings words = sieve->words = sieve_words(arena, sieve->query->search);
-    struct build *build = NULL;
 
     for (size_t i = 0; i < words.count; i++) {
         sieve->all_words |= 1U << (SIEVE_FIRST_WORD + i);
         PUSH(arena, sieve->name_words,
              text_replace(arena, text_replace(arena, words.items[i], "_", "-"), ".", "-"));
     }
-    if (words.count == 1 && strlen(words.items[0]) >= SHORTEST_HASH
-        && text_has_only(words.items[0], DIGITS "abcdef")
-        && !build_rows_find_by_start(survey->txn, words.items[0], &build))
-        return false;
-    sieve->hashed = build ? build->id : 0;
-    return true;
+    return words.count != 1 || strlen(words.items[0]) < SHORTEST_HASH
+           || !text_has_only(words.items[0], DIGITS "abcdef")
+           || build_rows_by_hash_start(survey->txn, words.items[0], &sieve->hashed);
 }
 
 bool sieve_prepare(struct sieve *sieve, struct survey *survey, struct roster *roster,
@@ -80,8 +76,8 @@ bool sieve_prepare(struct sieve *sieve, struct survey *survey, struct roster *ro
         pairs_add(arena, &sieve->given, "versions", query->versions);
     if (query->advisory)
         pairs_add(arena, &sieve->given, "advisory", query->advisory);
-    for (int status = 0; status < STATUS_COUNT; status++)
-        if (query->status && !text_equal(query->status, status_name(status)))
+    for (int status = 0; status < STANDING_COUNT; status++)
+        if (query->status && !text_equal(query->status, offer_name(status)))
             sieve->status_marks[status] = 1U << FILTER_STATUS;
     if (!prepare_search(sieve, survey, arena))
         return false;

@@ -22,9 +22,9 @@ struct sieve {
         uint32_t *marks;    /* by profile */
     } telling[TRAIT_COUNT]; /* the traits that have any mark */
     size_t telling_count;
-    uint32_t status_marks[STATUS_COUNT];
+    uint32_t status_marks[STANDING_COUNT];
     uint32_t all_words;
-    int64_t hashed; /* the build whose SHA-256 the search begins; or 0 */
+    struct builds hashed; /* those whose SHA-256 the search begins */
 };
 
 /* The words that a search asks for. A file name falls into its parts. */
@@ -39,11 +39,13 @@ uint32_t sieve_mark_project(const struct sieve *sieve, const struct roster_proje
 static inline uint32_t sieve_failures(const struct sieve *sieve, uint32_t project_mark,
                                       const struct roster_row *row)
 {
-    uint32_t mark = project_mark | sieve->status_marks[row->status];
+    uint32_t mark = project_mark | sieve->status_marks[row->standing];
 
     for (size_t i = 0; i < sieve->telling_count; i++)
         mark |= sieve->telling[i].marks[row->profiles[sieve->telling[i].trait]];
-    if ((mark & sieve->all_words) != sieve->all_words && row->id != sieve->hashed)
+    EACH(build, sieve->hashed)
+        mark |= build->id == row->id ? sieve->all_words : 0;
+    if ((mark & sieve->all_words) != sieve->all_words)
         mark |= 1U << FILTER_SEARCH;
     return mark & ((1U << SIEVE_FIRST_WORD) - 1);
 }

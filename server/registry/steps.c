@@ -122,7 +122,7 @@ const char *steps_for_patch(const struct op *op, const struct filename *name,
 }
 
 bool steps_for(struct survey *survey, const struct build *build, struct bundles bundles,
-               struct advisories patched, struct strings *steps)
+               struct advisory_refs patched, struct strings *steps)
 {
     const struct op *op = survey->op;
     AUTO_ARENA struct arena scratch = {0};
@@ -137,6 +137,6 @@ bool steps_for(struct survey *survey, const struct build *build, struct bundles 
         PUSH(op->arena, *steps, steps_for_bundle(op, bundle));
     PUSH(op->arena, *steps, steps_for_pip(op, build, through_view ? &view : NULL));
     EACH(advisory, patched)
-        PUSH(op->arena, *steps, steps_for_patch(op, &build->package.name, advisory, "pip"));
+        PUSH(op->arena, *steps, steps_for_patch(op, &build->package.name, *advisory, "pip"));
     return true;
 }

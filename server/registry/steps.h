@@ -5,7 +5,7 @@
 
 /* Its bundles, then pip, then its patches. */
 MUST_CHECK bool steps_for(struct survey *survey, const struct build *build, struct bundles bundles,
-                          struct advisories patched, struct strings *steps);
+                          struct advisory_refs patched, struct strings *steps);
 
 /* Downloads, verifies and unpacks it. */
 const char *steps_for_bundle(const struct op *op, const struct bundle *bundle);

@@ -41,20 +41,60 @@ static bool runs_on(const json_t *library, struct strings tags)
     return false;
 }
 
-static const json_t *library_in(const struct bundle *bundle, const char *name, struct strings tags)
+struct holding {
+    const struct bundle *bundle;
+    const json_t *library;
+};
+
+struct holdings {
+    struct holding *items;
+    size_t count;
+};
+
+struct shelf *supply_shelf(struct arena *arena, struct bundles all)
 {
+    struct shelf *shelf = ARENA_NEW(arena, struct shelf);
+
+    *shelf = (struct shelf){all, {.arena = arena}, {.arena = arena}};
+    return shelf;
+}
+
+static void index_libraries(struct shelf *shelf, const struct bundle *bundle)
+{
+    AUTO_ARENA struct arena scratch = {0};
     size_t index;
     json_t *library;
 
-    json_array_foreach(bundle->libraries, index, library)
-        if (has_name(library, name) && runs_on(library, tags))
-            return library;
-    return NULL;
+    json_array_foreach(bundle->libraries, index, library) {
+        struct strings names = json_to_strings(&scratch, json_object_get(library, "names"));
+        EACH_STRING(name, names) {
+            struct holdings *holdings =
+                map_at(&shelf->holders, text_lower(&scratch, name), sizeof *holdings);
+            PUSH(shelf->holders.arena, *holdings, {bundle, library});
+        }
+    }
 }
 
-bool supply_has_library(const struct bundle *bundle, const char *name)
+/* Whatever the name's case, which only Linux minds. */
+static struct holdings holdings_of(struct arena *arena, struct shelf *shelf, const char *name)
 {
-    return library_in(bundle, name, (struct strings){(const char *[]){"any"}, 1}) != NULL;
+    if (!shelf->holders.entries)
+        EACH(bundle, shelf->bundles)
+            index_libraries(shelf, bundle);
+    return *(struct holdings *)map_at(&shelf->holders, text_lower(arena, name),
+                                      sizeof(struct holdings));
+}
+
+struct bundles supply_holders(struct arena *arena, struct shelf *shelf, const char *name)
+{
+    struct holdings holdings = holdings_of(arena, shelf, name);
+    struct bundles holders = {0};
+
+    EACH(holding, holdings)
+        if (has_name(holding->library, name)
+            && (!holders.count || holders.items[holders.count - 1].id != holding->bundle->id))
+            PUSH(arena, holders, *holding->bundle);
+    return holders;
 }
 
 bool supply_supersedes(const struct bundle *one, const struct bundle *other)
@@ -70,16 +110,25 @@ bool supply_supersedes(const struct bundle *one, const struct bundle *other)
     return strverscmp(one->version, other->version) > 0;
 }
 
-static const struct bundle *newest_supplier(struct bundles bundles, const char *project,
-                                            const char *name, struct strings tags)
+/* Zeros if there is none. */
+static struct holding newest_supplier(struct arena *arena, struct shelf *shelf, const char *project,
+                                      const char *name, struct strings tags)
 {
-    const struct bundle *newest = NULL;
+    struct holdings holdings = holdings_of(arena, shelf, name);
+    if (!holdings.count)
+        return (struct holding){0};
 
-    EACH(bundle, bundles)
-        if ((!newest || supply_supersedes(bundle, newest))
-            && name_glob_matches(bundle->projects, project) && library_in(bundle, name, tags))
-            newest = bundle;
-    return newest;
+    const char *key = text_format(arena, "%s %s %s", project, strings_join(arena, tags, "."), name);
+    struct holding *newest = map_find(&shelf->suppliers, key);
+    if (newest)
+        return *newest;
+    newest = map_add(&shelf->suppliers, key, sizeof *newest);
+    EACH(holding, holdings)
+        if (name_glob_matches(holding->bundle->projects, project)
+            && has_name(holding->library, name) && runs_on(holding->library, tags)
+            && (!newest->bundle || supply_supersedes(holding->bundle, newest->bundle)))
+            *newest = *holding;
+    return *newest;
 }
 
 /* Either the project is known to hold the library, or is named after it, as nvidia-nccl-cu12 is. */
@@ -128,7 +177,7 @@ static void add_bundle(struct arena *arena, struct bundles *bundles, const struc
     }
 }
 
-struct supply supply_for(struct arena *arena, struct bundles all, const struct package *package,
+struct supply supply_for(struct arena *arena, struct shelf *shelf, const struct package *package,
                          const char *project)
 {
     struct strings needs = facts_list(arena, package->facts, "needs"),
@@ -138,11 +187,11 @@ struct supply supply_for(struct arena *arena, struct bundles all, const struct p
     /* The list grows by the needs of each library that is found. */
     for (size_t i = 0; i < needs.count; i++) {
         const char *name = needs.items[i];
-        const struct bundle *bundle = newest_supplier(all, project, name, tags);
-        if (bundle) {
+        struct holding found = newest_supplier(arena, shelf, project, name, tags);
+        if (found.bundle) {
             struct strings further =
-                json_to_strings(arena, json_object_get(library_in(bundle, name, tags), "needs"));
-            add_bundle(arena, &supply.bundles, bundle);
+                json_to_strings(arena, json_object_get(found.library, "needs"));
+            add_bundle(arena, &supply.bundles, found.bundle);
             EACH_STRING(need, further)
                 strings_add(arena, &needs, need);
         } else if (!comes_from_elsewhere(package, name)) {

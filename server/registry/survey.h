@@ -1,32 +1,43 @@
-/* Judges builds against selectors and advisories, within one transaction. */
+/* Judges builds against selectors and advisories, within one transaction. What builds have in
+ * common is worked out once. */
 #pragma once
 
-#include "catalog/advisory_rows.h"
-#include "catalog/build_rows.h"
+#include "base/map.h"
 #include "catalog/bundle_rows.h"
 #include "compat/fit.h"
+#include "registry/offer.h"
 #include "registry/registry.h"
+#include "registry/supply.h"
 
 struct survey {
     struct op *op;
     struct txn *txn;
+    /* For what it remembers. The arenas of the op and the transaction may be briefer. */
+    struct arena *arena;
     struct advisories advisories;
-    struct bundles bundles; /* after survey_load_bundles */
-    bool has_bundles;
-    /* Of the project that was last asked about. */
-    const char *project;
-    struct strings cuda_platforms;
+    struct quarantine quarantine;
+    struct shelf *shelf; /* after survey_load_bundles */
+    struct map projects;
     /* What narrow.c remembers from one build to the next. */
-    struct pairs supplied;
-    struct builds release;
-    struct arena *release_memory;
+    struct map supplied;
+    struct release *release;
+};
+
+/* All that bears on the builds of one project. */
+struct survey_project {
+    struct project project;
+    struct advisory_refs advisories;
+    unsigned aspects;                     /* that these ask about */
+    struct map hashes, suiting, covering; /* that they name; and lists of them, by likeness */
+    bool has_cuda_platforms;
+    struct strings cuda_platforms;
 };
 
 struct entry {
     const struct build *build;
     struct fit fit;
-    const struct advisory *unstable; /* the newest advisory that makes it so; or NULL */
-    bool withheld;                   /* it is unstable, and the selectors do not ask for that */
+    struct advisory_refs advisories; /* that cover it, newest first */
+    struct offer offer;
 };
 
 struct entries {
@@ -38,11 +49,21 @@ struct entries {
 MUST_CHECK bool survey_begin(struct survey *survey, struct op *op, struct txn *txn,
                              enum txn_mode mode);
 
-/* For reading a view of one project: it has only the advisories that bear on that. */
-MUST_CHECK bool survey_begin_view(struct survey *survey, struct op *op, struct txn *txn,
-                                  const char *project);
+/* For the builds of one project: it may lack the advisories about others. */
+MUST_CHECK bool survey_begin_for(struct survey *survey, struct op *op, struct txn *txn,
+                                 enum txn_mode mode, const char *project);
+
+/* One that remembers in `txn`'s arena, and so only for as long as that lasts. */
+struct survey survey_within(const struct survey *survey, struct txn *txn);
 
 MUST_CHECK bool survey_load_bundles(struct survey *survey);
+
+/* It need not be hosted. */
+MUST_CHECK bool survey_project(struct survey *survey, const char *name,
+                               struct survey_project **project);
+
+/* Without a verdict, which is left at yes. */
+MUST_CHECK bool survey_enter(struct survey *survey, const struct build *build, struct entry *entry);
 
 /* The entry's reasons go to `arena`. */
 MUST_CHECK bool survey_judge(struct survey *survey, struct arena *arena,
@@ -53,6 +74,10 @@ MUST_CHECK bool survey_judge(struct survey *survey, struct arena *arena,
 MUST_CHECK bool survey_judge_all(struct survey *survey, struct arena *arena,
                                  const struct selectors *selectors, struct builds builds,
                                  struct entries *entries);
+
+/* The advisories whose patch is for this build. */
+MUST_CHECK bool survey_patches(struct survey *survey, const struct entry *entry,
+                               struct advisory_refs *patched);
 
 /* Fails, with a message for the client, unless the build is there. */
 MUST_CHECK bool survey_find(struct txn *txn, const char *sha256, bool even_deleted,

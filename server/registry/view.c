@@ -1,12 +1,10 @@
 #include "registry/view.h"
 
-#include "registry/prose.h"
-
 /* A yank plays no part here, so that a pinned name keeps its bytes. */
 static bool is_better_twin(const struct entry *one, const struct entry *other)
 {
-    if (!one->unstable != !other->unstable)
-        return !one->unstable;
+    if (!one->offer.alarm != !other->offer.alarm)
+        return !one->offer.alarm;
     if (one->fit.rank != other->fit.rank)
         return one->fit.rank < other->fit.rank;
     if (one->fit.matching_labels != other->fit.matching_labels)
@@ -14,70 +12,90 @@ static bool is_better_twin(const struct entry *one, const struct entry *other)
     return one->build->id < other->build->id;
 }
 
-static void add_once(struct arena *arena, struct entries *candidates, struct entry candidate)
+/* The best twin of each name, in the order in which the names first come. */
+static struct entries best_twins(struct arena *arena, struct entries judged)
 {
-    EACH(twin, *candidates) {
-        if (text_equal(twin->build->identity, candidate.build->identity)) {
-            if (is_better_twin(&candidate, twin))
-                *twin = candidate;
-            return;
+    struct map places = {.arena = arena};
+    struct entries best = {0};
+
+    EACH(entry, judged) {
+        if (!view_admits(entry))
+            continue;
+        size_t *place = map_at(&places, entry->build->identity, sizeof *place);
+        if (!*place) {
+            PUSH(arena, best, *entry);
+            *place = best.count;
+        } else if (best.items && is_better_twin(entry, &best.items[*place - 1])) {
+            best.items[*place - 1] = *entry;
         }
     }
-    PUSH(arena, *candidates, candidate);
+    return best;
+}
+
+/* For each set of tags, the stable file with the lowest build tag. */
+static void find_lowest_stable(struct entries candidates, struct map *lowest)
+{
+    EACH(entry, candidates) {
+        if (!offer_recommends(entry->offer.standing))
+            continue;
+        const struct filename *name = &entry->build->package.name,
+                              **known = map_at(lowest, filename_tags(lowest->arena, name),
+                                               sizeof(struct filename *));
+        if (!*known || filename_compare_build_tags(name->build_tag, (*known)->build_tag) < 0)
+            *known = name;
+    }
 }
 
 /* Under a pin, uv ranks a version's files without regard to yanks. */
-static bool would_outrank_stable(const struct filename *yanked, struct entries candidates)
+static bool would_outrank_stable(const struct filename *yanked, const struct map *lowest)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    const char *tags = filename_tags(&scratch, yanked);
+    const struct filename **stable = map_find(lowest, filename_tags(lowest->arena, yanked));
 
-    EACH(other, candidates) {
-        const struct filename *name = &other->build->package.name;
-        if (!other->build->yanked && !other->unstable
-            && text_equal(filename_tags(&scratch, name), tags)
-            && filename_compare_build_tags(yanked->build_tag, name->build_tag) >= 0)
-            return true;
-    }
-    return false;
-}
-
-/* Lists the candidates of one version, and empties them. */
-static void list_version(struct arena *arena, struct entries *candidates, struct entries *listed)
-{
-    EACH(candidate, *candidates)
-        if (!candidate->build->yanked
-            || !would_outrank_stable(&candidate->build->package.name, *candidates))
-            PUSH(arena, *listed, *candidate);
-    candidates->count = 0;
+    return stable && filename_compare_build_tags(yanked->build_tag, (*stable)->build_tag) >= 0;
 }
 
 bool view_admits(const struct entry *entry)
 {
-    return entry->fit.verdict != VERDICT_NO && !entry->withheld;
+    return entry->fit.verdict != VERDICT_NO && entry->offer.is_listed;
+}
+
+static bool has_yanked(struct entries version)
+{
+    EACH(entry, version)
+        if (entry->offer.yanked)
+            return true;
+    return false;
+}
+
+static void list_version(struct arena *arena, struct entries version, struct entries *listed)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct entries candidates = version.count > 1 ? best_twins(&scratch, version) : version;
+    struct map lowest = {.arena = &scratch};
+
+    if (has_yanked(candidates))
+        find_lowest_stable(candidates, &lowest);
+    EACH(entry, candidates)
+        if (view_admits(entry)
+            && !(entry->offer.yanked && would_outrank_stable(&entry->build->package.name, &lowest)))
+            PUSH(arena, *listed, *entry);
 }
 
 bool view_list(struct survey *survey, struct arena *arena, const struct selectors *selectors,
                struct builds builds, struct entries *listed)
 {
-    struct entries judged, candidates = {0};
+    struct entries judged;
+    size_t start = 0;
 
     *listed = (struct entries){0};
     if (!survey_judge_all(survey, arena, selectors, builds, &judged))
         return false;
-    EACH(entry, judged) {
-        if (!view_admits(entry))
+    for (size_t end = 1; end <= judged.count; end++) {
+        if (end < judged.count
+            && text_equal(builds.items[end].version_key, builds.items[start].version_key))
             continue;
-        if (candidates.count
-            && !text_equal(candidates.items[0].build->version_key, entry->build->version_key))
-            list_version(arena, &candidates, listed);
-        add_once(arena, &candidates, *entry);
+        list_version(arena, (struct entries){judged.items + start, end - start}, listed);
+        start = end;
     }
-    list_version(arena, &candidates, listed);
     return true;
-}
-
-const char *view_yank_reason(struct arena *arena, const struct entry *entry)
-{
-    return entry->unstable ? prose_line(arena, entry->unstable->text) : entry->build->yanked;
 }

@@ -6,11 +6,8 @@
 /* If so, the view lists this build or another of its version. */
 bool view_admits(const struct entry *entry);
 
-/* `builds` must be of one project, come from the catalog, be in order of version, and hold all
- * builds of each version that they touch. */
+/* `builds` must be of one project, come from the catalog, be in order of version, and with each
+ * build hold all others of its version and tags. */
 MUST_CHECK bool view_list(struct survey *survey, struct arena *arena,
                           const struct selectors *selectors, struct builds builds,
                           struct entries *listed);
-
-/* Why a listed entry shows as yanked, perhaps empty; NULL if it does not. */
-const char *view_yank_reason(struct arena *arena, const struct entry *entry);

@@ -50,11 +50,15 @@ bool api_builds_get(struct call *call)
     struct builds_query query;
     struct builds_page page;
 
-    return builds_parse_query(&call->op, call->request->query, &query)
-           && builds_list(&call->op, &query, &page)
-           && call_json(
-               call, json_keep(call->op.arena, json_pack("{sO ss?}", "builds", page.builds, "next",
-                                                         call_next_url(call, page.next))));
+    if (!builds_parse_query(&call->op, call->request->query, &query)
+        || !builds_list(&call->op, &query, &page))
+        return false;
+
+    struct buffer text = {.arena = call->op.arena};
+    buffer_format(&text, "{\"builds\": [%s], \"next\": ", buffer_text(&page.builds));
+    json_write_text(&text, call_next_url(call, page.next));
+    buffer_add(&text, "}\n");
+    return call_json_text(call, buffer_text(&text));
 }
 
 bool api_build_get(struct call *call)

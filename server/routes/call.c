@@ -4,14 +4,18 @@
 #include "base/log.h"
 #include "routes/pages.h"
 
+bool call_json_text(struct call *call, const char *text)
+{
+    response_header(call->request, "Cache-Control", "no-store");
+    response_text(call->request, "application/json", text);
+    return true;
+}
+
 bool call_json(struct call *call, const json_t *answer)
 {
     struct arena *arena = call->op.arena;
 
-    response_header(call->request, "Cache-Control", "no-store");
-    response_text(call->request, "application/json",
-                  text_format(arena, "%s\n", json_to_text(arena, answer, 0)));
-    return true;
+    return call_json_text(call, text_format(arena, "%s\n", json_to_text(arena, answer, 0)));
 }
 
 /* Clients may keep it, but must ask each time: a max-age would delay yanks and advisories. Only a

@@ -20,6 +20,7 @@ struct call {
 
 /* These return true, so that a handler can end with one. */
 bool call_json(struct call *call, const json_t *answer);
+bool call_json_text(struct call *call, const char *text);
 
 /* For a text that depends only on the catalog and on what page_key_of reads. */
 bool call_document(struct call *call, const char *content_type, const char *text);

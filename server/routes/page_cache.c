@@ -10,8 +10,12 @@
 /* About what a page's bookkeeping takes, so that tiny pages are bounded too. */
 enum { PAGE_OVERHEAD = 1024 };
 
+/* Slow readers of large pages must not keep these out. */
+enum { SMALL_PAGE = 16 * KIB };
+
 struct page {
     struct arena arena; /* owns the page itself too */
+    struct page_cache *cache;
     const char *key;
     const struct route *route;
     const struct prepared *response;
@@ -28,6 +32,7 @@ struct page_cache {
     struct page *pages; /* oldest first */
     uint64_t capacity, generation, turns_taken;
     struct page_cache_figures figures;
+    _Atomic uint64_t held; /* by all pages, with those that were dropped but are still being sent */
 };
 
 static void let_go(void *object)
@@ -36,6 +41,7 @@ static void let_go(void *object)
 
     if (--page->holders == 0) {
         struct arena own = page->arena;
+        page->cache->held -= page->cost;
         arena_release(&own);
     }
 }
@@ -188,13 +194,18 @@ void page_turn_end(struct page_turn *turn)
     pthread_mutex_unlock(&cache->lock);
 }
 
-static struct page *copy_page(const char *key, const struct call *call, uint64_t cost)
+static struct page *copy_page(struct page_cache *cache, const char *key, const struct call *call,
+                              uint64_t cost)
 {
     struct arena arena = {0};
     struct page *page = ARENA_NEW(&arena, struct page);
 
-    *page = (struct page){
-        .key = text_copy(&arena, key), .route = call->route, .cost = cost, .holders = 1};
+    cache->held += cost;
+    *page = (struct page){.cache = cache,
+                          .key = text_copy(&arena, key),
+                          .route = call->route,
+                          .cost = cost,
+                          .holders = 1};
     page->response = prepared_new(&arena, call->request);
     page->arena = arena;
     if (page->response)
@@ -207,7 +218,9 @@ void page_cache_put(struct page_cache *cache, struct page_key key, const struct 
 {
     uint64_t cost =
         prepared_memory(call->request->response.size) + strlen(key.request) + PAGE_OVERHEAD;
-    struct page *page = cost <= cache->capacity / 2 ? copy_page(key.request, call, cost) : NULL;
+    bool has_room = cost <= cache->capacity / 2
+                    && (cost <= SMALL_PAGE || cache->held + cost <= 2 * cache->capacity);
+    struct page *page = has_room ? copy_page(cache, key.request, call, cost) : NULL;
 
     pthread_mutex_lock(&cache->lock);
     cache->figures.misses++;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "routes/call.h"
+#include "routes/lane.h"
 
 enum body { BODY_NONE, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
 
@@ -12,6 +13,7 @@ struct route {
     enum scope scope;
     enum body body;
     bool (*handle)(struct call *call);
+    enum lane_kind lane; /* for an answer that is not cached */
 };
 
 struct route_table {

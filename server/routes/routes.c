@@ -1,6 +1,10 @@
 #include "routes/routes.h"
 
+#include <malloc.h>
+
 #include "http/gzip.h"
+#include "http/head.h"
+#include "http/origin.h"
 #include "registry/access.h"
 #include "registry/publish.h"
 #include "registry/upload.h"
@@ -147,6 +151,17 @@ static bool admit_upload(struct call *call)
                             call->route->body == BODY_DISTRIBUTION ? publish_reads_field : NULL);
 }
 
+static unsigned origin_of_call(struct call *call)
+{
+    return origin_of(request_client(call->request, call->site->proxies));
+}
+
+static bool hold_bytes(struct call *call, uint64_t bytes)
+{
+    return lane_hold(call->site->lanes[call->route->lane], origin_of_call(call), bytes,
+                     &call->request->arena, call->op.err);
+}
+
 static bool admit(void *site, struct request *request)
 {
     /* transfer_prepare sets the limit for files. */
@@ -158,7 +173,10 @@ static bool admit(void *site, struct request *request)
     if (call->route->body == BODY_DISTRIBUTION || call->route->body == BODY_FILE)
         return admit_upload(call);
     request->body_limit = limits[call->route->body];
-    return true;
+
+    uint64_t announced = head_body_size(request);
+    return !head_announces_body(request) || announced > request->body_limit
+           || hold_bytes(call, announced ? announced : request->body_limit);
 }
 
 static bool run_handler(struct call *call)
@@ -201,32 +219,76 @@ static bool answer_at_once(void *context, struct request *request)
            && page_cache_get(site->pages, page_key_of(request, generation), call);
 }
 
+static bool make_answer(struct call *call, const struct page_key *key)
+{
+    if (!run_handler(call))
+        return false;
+    if (call->site->registry->private)
+        keep_private(call);
+    if (key->request && call->is_document) {
+        gzip_apply(call->op.arena, call->request);
+        page_cache_put(call->site->pages, *key, call);
+    }
+    return true;
+}
+
+/* A slow client then holds the answer's bytes, and not all that went into them. */
+static bool make_answer_apart(struct call *call, const struct page_key *key)
+{
+    enum { LARGE = 256 * KIB };
+    struct request *request = call->request;
+    struct arena work = {0};
+
+    call->op.arena = &work;
+    bool made = make_answer(call, key);
+    bool was_large = request->response.size > LARGE;
+    response_keep(request);
+    call->op.arena = &request->arena;
+    arena_release(&work);
+    if (was_large)
+        malloc_trim(0);
+    return made;
+}
+
+/* The answer to a change must go out, since the change is made. */
+static bool hold_answer(struct call *call)
+{
+    struct response *response = &call->request->response;
+    uint64_t bytes = response->read && response->size > RESPONSE_RELAY_SIZE ? RESPONSE_RELAY_SIZE
+                                                                            : response->size;
+
+    if (response->fd >= 0 || call->route->scope > SCOPE_READ || hold_bytes(call, bytes))
+        return true;
+    response->headers = (struct pairs){0};
+    return false;
+}
+
 /* The token was checked on admission, so a cached page skips no check. */
 static bool answer(void *context, struct request *request)
 {
     const struct site *site = context;
     struct call *call = call_of(site, request);
-    bool may_cache = text_equal(call->route->method, "GET") && call->route->scope <= SCOPE_READ;
+    const struct route *route = call->route;
+    AUTO_LANE_TICKET struct lane_ticket ticket = {0};
     AUTO_PAGE_TURN struct page_turn turn = {0};
     struct page_key key = {0};
 
-    if (may_cache) {
+    if (route->scope <= SCOPE_READ && text_equal(route->method, "GET")) {
         key = page_key_of(request, catalog_generation(site->registry->catalog));
         if (page_cache_get(site->pages, key, call))
             return true;
+    }
+    if (!route->lane)
+        return make_answer(call, &key) && hold_answer(call);
+    if (!lane_enter(&ticket, site->lanes[route->lane], origin_of_call(call), &request->err))
+        return false;
+    if (key.request) {
+        key.generation = catalog_generation(site->registry->catalog);
         page_turn_await(&turn, site->pages, key);
         if (page_cache_get(site->pages, key, call))
             return true;
     }
-    if (!run_handler(call))
-        return false;
-    if (site->registry->private)
-        keep_private(call);
-    if (may_cache && call->is_document) {
-        gzip_apply(request);
-        page_cache_put(site->pages, key, call);
-    }
-    return true;
+    return make_answer_apart(call, &key) && hold_answer(call);
 }
 
 static void refuse(void *site, struct request *request)
@@ -261,6 +323,8 @@ bool routes_handler(struct arena *arena, struct site *site, struct http_handler 
     site->pages = page_cache_new(arena, site->page_cache_size);
     site->throttle = throttle_new(arena);
     site->metrics = metrics_new(arena);
+    for (int kind = 0; kind < LANE_KINDS; kind++)
+        site->lanes[kind] = lane_new(arena, kind);
     site->uploads = ARENA_NEW(arena, _Atomic int64_t);
     *handler = (struct http_handler){admit, answer, refuse, answer_at_once, finish, site};
     return true;

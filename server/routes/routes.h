@@ -3,6 +3,7 @@
 
 #include "http/server.h"
 #include "registry/registry.h"
+#include "routes/lane.h"
 
 enum access_log { ACCESS_LOG_OFF, ACCESS_LOG_TEXT, ACCESS_LOG_JSON };
 
@@ -21,6 +22,7 @@ struct site {
     const struct templates *templates;
     struct page_cache *pages;
     struct throttle *throttle;
+    struct lane *lanes[LANE_KINDS];
     struct metrics *metrics;
     _Atomic int64_t *uploads; /* under way */
 };

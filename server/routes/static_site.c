@@ -180,14 +180,17 @@ static bool apply_settings(struct op *op, const struct static_site *site, struct
     return !site->files_url || export_files_host_at(op, site->files_url);
 }
 
-static bool write_files(const struct writer *writer, struct output_folder *apart)
+static bool write_files(const struct writer *writer, struct output_folder *apart,
+                        struct strings *failures)
 {
     if (apart)
-        return export_files_write(writer->op, apart, "");
-    return writer->op->files_url || export_files_write(writer->op, writer->folder, "files/");
+        return export_files_write(writer->op, apart, "", failures);
+    return writer->op->files_url
+           || export_files_write(writer->op, writer->folder, "files/", failures);
 }
 
-bool static_site_write(struct op *op, const struct static_site *site, struct output_counts *counts)
+bool static_site_write(struct op *op, const struct static_site *site, struct output_counts *counts,
+                       struct strings *failures)
 {
     struct writer writer = {.op = op};
     struct output_folder *apart = NULL;
@@ -200,7 +203,8 @@ bool static_site_write(struct op *op, const struct static_site *site, struct out
             && !output_folder_open(op->arena, site->files_folder, &apart, op->err)))
         return false;
     /* Files come first, for a folder that is being served, and again for uploads made meanwhile. */
-    if (!write_files(&writer, apart) || !write_pages(&writer, views) || !write_files(&writer, apart)
+    if (!write_files(&writer, apart, failures) || !write_pages(&writer, views)
+        || !write_files(&writer, apart, failures)
         || !output_folder_finish(writer.folder, counts, op->err)
         || (apart && !output_folder_finish(apart, &of_apart, op->err)))
         return false;

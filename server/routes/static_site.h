@@ -12,5 +12,6 @@ struct static_site {
     const char *files_folder; /* where they are then written; or NULL */
 };
 
+/* `failures` names the files that had to be left out. */
 MUST_CHECK bool static_site_write(struct op *op, const struct static_site *site,
-                                  struct output_counts *counts);
+                                  struct output_counts *counts, struct strings *failures);

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "base/date.h"
+#include "http/origin.h"
 
-enum { SLOTS = 1024, FREE_FAILURES = 10, FORGIVEN_AFTER_MILLISECONDS = 6000, DELAY_SECONDS = 1 };
+enum { FREE_FAILURES = 10, FORGIVEN_AFTER_MILLISECONDS = 6000, DELAY_SECONDS = 1 };
 
-/* Addresses that share a slot share their failures, which keeps the memory fixed. */
 struct throttle {
     pthread_mutex_t lock;
-    int64_t forgiven_at[SLOTS];
+    int64_t forgiven_at[ORIGINS];
 };
 
 struct throttle *throttle_new(struct arena *arena)
@@ -25,12 +25,9 @@ void throttle_failure(struct throttle *throttle, const char *address)
 {
     int64_t now = date_milliseconds(),
             most = now + (int64_t)FREE_FAILURES * FORGIVEN_AFTER_MILLISECONDS;
-    size_t slot = 0;
 
-    for (; *address; address++)
-        slot = (slot * 31 + (unsigned char)*address) % SLOTS;
     pthread_mutex_lock(&throttle->lock);
-    int64_t *forgiven_at = &throttle->forgiven_at[slot];
+    int64_t *forgiven_at = &throttle->forgiven_at[origin_of(address)];
     int64_t due = (*forgiven_at > now ? *forgiven_at : now) + FORGIVEN_AFTER_MILLISECONDS;
     *forgiven_at = due < most ? due : most;
     pthread_mutex_unlock(&throttle->lock);

@@ -1,8 +1,10 @@
 /* Files going out and coming in. */
+#include "base/map.h"
 #include "http/form.h"
+#include "pkg/fact_input.h"
 #include "registry/bundles.h"
 #include "registry/files.h"
-#include "registry/patches.h"
+#include "registry/patch_intake.h"
 #include "registry/publish.h"
 #include "routes/handlers.h"
 
@@ -69,37 +71,54 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
            && upload_begin(&call->op, &call->upload);
 }
 
-/* twine can add only to the query, so that counts as part of the form. */
-static struct pairs fields_of(struct call *call)
+/* twine can add only to the query, so that counts as part of the form. A bundle's projects add up,
+ * and facts have their own rule for what agrees. */
+static bool read_fields(struct call *call, struct pairs *fields)
 {
-    struct pairs fields = form_fields(call->request->form);
+    struct arena *arena = call->op.arena;
+    struct map given = {.arena = arena};
 
+    *fields = form_fields(call->request->form);
     EACH(parameter, call->request->query)
-        PUSH(call->op.arena, fields, *parameter);
-    return fields;
+        PUSH(arena, *fields, *parameter);
+    EACH(field, *fields) {
+        const char *key = text_lower(arena, field->key),
+                   **earlier = map_at(&given, key, sizeof(char *));
+        if (*earlier && !text_equal(*earlier, field->value) && !text_equal(key, "project")
+            && !fact_input_is_declarable(key))
+            return FAIL(call->op.err, ERROR_INVALID, "%.80s is given twice; give it once", key);
+        *earlier = field->value;
+    }
+    return true;
 }
 
 bool transfer_upload_post(struct call *call)
 {
+    struct pairs fields;
     json_t *answer;
 
-    return publish_finish(call->upload, form_filename(call->request->form), fields_of(call),
-                          &answer)
+    publish_warn_of_unread(&call->op, form_unread_keys(call->request->form));
+    return read_fields(call, &fields)
+           && publish_finish(call->upload, form_filename(call->request->form), fields, &answer)
            && call_json(call, answer);
 }
 
 bool transfer_bundle_post(struct call *call)
 {
+    struct pairs fields;
     json_t *answer;
 
-    return bundles_add(call->upload, fields_of(call), &answer) && call_json(call, answer);
+    return read_fields(call, &fields) && bundles_add(call->upload, fields, &answer)
+           && call_json(call, answer);
 }
 
 bool transfer_patch_post(struct call *call)
 {
+    struct pairs fields;
     json_t *answer;
 
-    return patches_attach(call->upload, call->parameters[0], pairs_get(fields_of(call), "target"),
-                          &answer)
+    return read_fields(call, &fields)
+           && patches_attach(call->upload, call->parameters[0], pairs_get(fields, "target"),
+                             &answer)
            && call_json(call, answer);
 }

@@ -175,7 +175,7 @@ static struct entries one_at_a_time(struct world *world, struct browse_query que
             || !specifier_admits(&versions, &build->package.name.version))
             continue;
         struct entry entry = judge(world, &query.selectors, build);
-        const char *status = entry.unstable ? "unstable" : build->yanked ? "yanked" : "stable";
+        const char *status = entry.offer.alarm ? "unstable" : build->yanked ? "yanked" : "stable";
         if (entry.fit.verdict != VERDICT_NO && (!query.status || text_equal(query.status, status)))
             PUSH(world->op.arena, passed, entry);
     }

@@ -116,10 +116,10 @@ TEST(every_query_prepares_against_the_schema)
 {
     struct pairs queries = connection_load_queries(arena);
     struct strings names = {0};
-    struct connection connection;
+    struct source source = {{.path = ":memory:"}, queries, .may_create = true};
+    struct connection connection = {0};
 
-    assert_true(connection_open(&connection, ":memory:", queries, err)
-                && connection_migrate(&connection, err));
+    assert_true(connection_open(&connection, &source, err) && connection_migrate(&connection, err));
     EACH(query, queries) {
         if (!connection_statement(&connection, query->key, err))
             fail_msg("%s: %s", query->key, err->message);

@@ -1,0 +1,99 @@
+#include "registry/inquiry.h"
+
+#include "compat/family.h"
+#include "pkg/name.h"
+#include "registry/roster.h"
+
+enum { MAX_BUILDS = 5 };
+
+struct inquiry inquiry_about(struct survey *survey, const char *project)
+{
+    return (struct inquiry){survey, text_split(survey->arena, project, ","), true, true};
+}
+
+bool inquiry_begin(struct inquiry *inquiry, struct survey *survey, const char *project,
+                   struct strings modules)
+{
+    *inquiry = project ? inquiry_about(survey, project)
+                       : (struct inquiry){survey, .names_any = modules.count > 0};
+    if (project)
+        return true;
+    EACH_STRING(module, modules) {
+        struct strings family = family_of_module(survey->arena, module);
+        EACH_STRING(name, family) {
+            struct project hosted;
+            if (!project_rows_find(survey->txn, name, &hosted))
+                return false;
+            PUSH(survey->arena, inquiry->projects, name);
+            inquiry->is_about_those |= hosted.name != NULL;
+        }
+    }
+    return true;
+}
+
+bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
+{
+    return offer_serves(offer_of_attachment(&inquiry->survey->quarantine, projects))
+           && (!inquiry->is_about_those || name_glob_matches_any(projects, inquiry->projects));
+}
+
+struct search {
+    struct judgement *judgements[ASPECT_COUNT];
+    bool *needs_suit, *has_fact; /* by profile */
+    int fact_trait;
+};
+
+static bool prepare(struct search *search, struct arena *arena, struct profiles *profiles,
+                    const struct wanted *wanted, struct error *err)
+{
+    const struct profile_list *needs = &profiles->traits[TRAIT_NEEDS];
+
+    search->needs_suit = arena_alloc(arena, needs->count * sizeof(bool));
+    for (size_t i = 0; i < needs->count; i++)
+        search->needs_suit[i] =
+            (!wanted->needing || text_is_one_of(wanted->needing, needs->items[i]->key))
+            && !(wanted->not_needing && text_is_one_of(wanted->not_needing, needs->items[i]->key));
+
+    search->fact_trait = wanted->having ? (int)aspect_of_fact(wanted->having) : ASPECT_REST;
+    const struct profile_list *holders = &profiles->traits[search->fact_trait];
+    search->has_fact = arena_alloc(arena, holders->count * sizeof(bool));
+    for (size_t i = 0; i < holders->count; i++)
+        search->has_fact[i] =
+            !wanted->having || profile_has_fact(holders->items[i], wanted->having);
+
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        if (!profiles_judge(profiles, aspect, wanted->selectors.given, &search->judgements[aspect],
+                            err))
+            return false;
+    return true;
+}
+
+static bool helps(const struct search *search, const struct roster_row *row)
+{
+    return search->needs_suit[row->profiles[TRAIT_NEEDS]] && offer_recommends(row->standing)
+           && search->has_fact[row->profiles[search->fact_trait]]
+           && judgements_combine(search->judgements, row->profiles).verdict < VERDICT_UNKNOWN;
+}
+
+bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
+                    struct builds *builds)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_ROSTER struct roster *roster = NULL;
+    struct survey *survey = inquiry->survey;
+    struct search search;
+
+    *builds = (struct builds){0};
+    if (!roster_open(survey, &roster)
+        || !prepare(&search, &scratch, &roster->profiles, wanted, survey->op->err))
+        return false;
+    EACH(project, roster->projects) {
+        if (inquiry->names_any && !strings_contain(inquiry->projects, project->name))
+            continue;
+        for (size_t i = 0; i < project->count && builds->count < MAX_BUILDS; i++)
+            if (helps(&search, &project->items[i]))
+                PUSH(survey->op->arena, *builds, {.id = project->items[i].id});
+    }
+    roster_close(&roster);
+    return build_rows_complete(survey->txn, *builds);
+}

@@ -1,0 +1,50 @@
+#include "registry/patch_intake.h"
+
+#include "base/file.h"
+#include "registry/advisories.h"
+#include "registry/history.h"
+
+struct attaching {
+    struct upload *upload;
+    const char *advisory_id, *target;
+    struct patch_search search;
+    json_t *answer;
+};
+
+static bool record(void *context, struct txn *txn, struct upload_entry *entry)
+{
+    struct attaching *attaching = context;
+    struct op *op = attaching->upload->op;
+    struct survey survey;
+
+    if (!survey_begin(&survey, op, txn, TXN_WRITE)
+        || !advisories_set_patch(&survey, attaching->advisory_id, attaching->target,
+                                 blob_finish(attaching->upload->writer), &attaching->search,
+                                 &attaching->answer))
+        return false;
+    *entry = (struct upload_entry){"advisory.patch", attaching->advisory_id,
+                                   history_pick(op, attaching->answer, "target patch")};
+    return true;
+}
+
+bool patches_attach(struct upload *upload, const char *advisory_id, const char *target,
+                    json_t **answer)
+{
+    struct attaching attaching = {upload, advisory_id, .target = target};
+    bool attached = patches_store(upload, record, &attaching, &attaching.search);
+
+    upload_discard(upload);
+    *answer = attaching.answer;
+    return attached;
+}
+
+bool patches_attach_path(struct op *op, const char *advisory_id, const char *target,
+                         const char *path, json_t **answer)
+{
+    AUTO_FD int fd = -1;
+    struct upload *upload;
+    uint64_t size;
+
+    return file_open(path, &fd, &size, op->err) && upload_from_file(op, fd, &upload)
+           && patches_attach(upload, advisory_id, target, answer);
+}
