@@ -74,7 +74,7 @@ static json_t *describe_library(struct tree tree, const struct finding *finding,
                      "needs", json_texts(needs));
 }
 
-static bool read_facts(struct arena *arena, const struct inspect_input *spool,
+static bool read_facts(struct arena *arena, struct scratch_files *files,
                        const struct zipfile *zipfile, struct tree tree, json_t *contents,
                        struct error *err)
 {
@@ -83,7 +83,7 @@ static bool read_facts(struct arena *arena, const struct inspect_input *spool,
     struct package package = {0};
     struct wheel wheel = {.arena = arena, .package = &package, .zipfile = zipfile};
 
-    if (!survey_take(arena, spool, zipfile, NULL, &wheel.survey, &package.warnings, err)
+    if (!survey_take(arena, files, zipfile, NULL, &wheel.survey, &package.warnings, err)
         || !name_as_wheel(arena, wheel.survey, &package.name, err))
         return false;
     wheel_facts_settle(&wheel);
@@ -145,23 +145,20 @@ static bool write_tar(const char *top, struct tree tree, const struct zipfile *z
     return archive_write_close(out) == ARCHIVE_OK || tree_fail_to_write(out, err);
 }
 
-bool bundle_repack(struct arena *arena, const struct inspect_input *input, int tar_fd,
-                   json_t **contents, struct error *err)
+bool bundle_repack(struct arena *arena, const struct inspect_input *input,
+                   struct scratch_files *files, int tar_fd, json_t **contents, struct error *err)
 {
-    AUTO_FD int zip_fd = -1;
     AUTO_ARENA struct arena scratch = {0};
-    struct inspect_input spool = *input;
     struct zipfile zipfile;
     struct tree tree;
+    int zip_fd;
 
-    if (!file_open_unnamed(input->scratch_folder, &zip_fd, err)
+    if (!scratch_files_borrow(files, &scratch, &zip_fd, err)
         || !tree_spool(&scratch, input, zip_fd, &tree, err) || !tree_settle(&scratch, &tree, err))
         return false;
-    spool.fd = zip_fd;
-    spool.size = file_size(zip_fd);
     *contents = json_keep(arena, json_pack("{s[] s[]}", "files", "libraries"));
-    return zipfile_open(&scratch, spool.fd, spool.size, &zipfile, err)
-           && read_facts(&scratch, &spool, &zipfile, tree, *contents, err)
+    return zipfile_open(&scratch, zip_fd, file_size(zip_fd), &zipfile, err)
+           && read_facts(&scratch, files, &zipfile, tree, *contents, err)
            && write_tar(input->filename, tree, &zipfile, tar_fd,
                         json_object_get(*contents, "files"), err);
 }

@@ -8,8 +8,9 @@
  *   "package":   as package_encode gives, with a made-up name that has the bundle's platforms
  *   "files":     [{"path", "link"} or {"path", "sha256", "size", "start"}]
  *   "libraries": [{"names", "system", "arches", "needs"}] */
-MUST_CHECK bool bundle_repack(struct arena *arena, const struct inspect_input *input, int tar_fd,
-                              json_t **contents, struct error *err);
+MUST_CHECK bool bundle_repack(struct arena *arena, const struct inspect_input *input,
+                              struct scratch_files *files, int tar_fd, json_t **contents,
+                              struct error *err);
 
 /* The same in a child process with limits. */
 MUST_CHECK bool bundle_repack_in_child(struct arena *arena, const struct inspect_input *input,

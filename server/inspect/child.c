@@ -52,20 +52,21 @@ static bool confine_self(struct error *err)
 }
 
 static bool read_wheel(struct arena *arena, const struct inspect_input *input,
-                       struct inspection *inspection, json_t **reply, struct error *err)
+                       struct scratch_files *files, struct inspection *inspection, json_t **reply,
+                       struct error *err)
 {
-    if (!inspect_file(arena, input, inspection, err))
+    if (!inspect_file(arena, input, files, inspection, err))
         return false;
     *reply = json_keep(arena, package_encode(&inspection->package));
     return true;
 }
 
-static bool read_bundle(struct arena *arena, const struct inspect_input *input, json_t **reply,
-                        struct error *err)
+static bool read_bundle(struct arena *arena, const struct inspect_input *input,
+                        struct scratch_files *files, json_t **reply, struct error *err)
 {
     /* libarchive gives names in the locale's encoding, or not at all. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    return bundle_repack(arena, input, TAR_FD, reply, err);
+    return bundle_repack(arena, input, files, TAR_FD, reply, err);
 }
 
 int inspect_child_main(int argc, char **argv)
@@ -81,9 +82,12 @@ int inspect_child_main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     struct inspect_input input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2]};
+    struct scratch_files files;
+    scratch_files_open(&files, input.scratch_folder);
     if (!confine_self(&err)
-        || !(text_equal(argv[3], "bundle") ? read_bundle(&arena, &input, &reply, &err)
-                                           : read_wheel(&arena, &input, &inspection, &reply, &err)))
+        || !(text_equal(argv[3], "bundle")
+                 ? read_bundle(&arena, &input, &files, &reply, &err)
+                 : read_wheel(&arena, &input, &files, &inspection, &reply, &err)))
         reply = json_keep(&arena,
                           json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));
     const char *line = json_to_text(&arena, reply, JSON_COMPACT);

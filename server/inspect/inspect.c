@@ -6,7 +6,8 @@
 #include "inspect/wheel_facts.h"
 
 static bool inspect_wheel(struct arena *arena, const struct inspect_input *input,
-                          struct inspection *inspection, struct error *err)
+                          struct scratch_files *files, struct inspection *inspection,
+                          struct error *err)
 {
     struct package *package = &inspection->package;
     struct zipfile zipfile;
@@ -18,7 +19,7 @@ static bool inspect_wheel(struct arena *arena, const struct inspect_input *input
         || !naming_apply_metadata(arena, buffer_text(&info.metadata), package, &wheel.dropped_local,
                                   err)
         || !dist_info_check_project(arena, &info, package->name.project, err)
-        || !survey_take(arena, input, &zipfile, info.record, &wheel.survey, &package->warnings,
+        || !survey_take(arena, files, &zipfile, info.record, &wheel.survey, &package->warnings,
                         err))
         return false;
     wheel_facts_settle(&wheel);
@@ -41,13 +42,13 @@ static bool inspect_sdist(struct arena *arena, const struct inspect_input *input
 }
 
 bool inspect_file(struct arena *arena, const struct inspect_input *input,
-                  struct inspection *inspection, struct error *err)
+                  struct scratch_files *files, struct inspection *inspection, struct error *err)
 {
     struct package *package = &inspection->package;
 
     *inspection = (struct inspection){0};
     if (!filename_parse(arena, filename_repair(arena, input->filename), &package->name, err))
         return false;
-    return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, inspection, err)
+    return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, files, inspection, err)
                                             : inspect_sdist(arena, input, package, err);
 }

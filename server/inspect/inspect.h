@@ -2,6 +2,7 @@
  * Nothing in the file is ever executed. */
 #pragma once
 
+#include "inspect/scratch_files.h"
 #include "pkg/package.h"
 
 /* The hidden command that runs inspect_child_main. */
@@ -15,7 +16,7 @@ struct inspect_input {
     int fd; /* readable; borrowed */
     uint64_t size;
     const char *filename;       /* as its owner gave it, before any repair */
-    const char *scratch_folder; /* where unnamed temporary files may go */
+    const char *scratch_folder; /* where the child makes its temporary files */
 };
 
 struct inspection {
@@ -26,7 +27,8 @@ struct inspection {
 
 /* Inspects in this process. */
 MUST_CHECK bool inspect_file(struct arena *arena, const struct inspect_input *input,
-                             struct inspection *inspection, struct error *err);
+                             struct scratch_files *files, struct inspection *inspection,
+                             struct error *err);
 
 /* The same in a child process with limits, so that a crash costs only this file. */
 MUST_CHECK bool inspect_in_child(struct arena *arena, const struct inspect_input *input,

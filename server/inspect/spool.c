@@ -6,23 +6,11 @@
 
 enum { SMALLEST_EDGE = 4 * MIB, EDGE_SHARE = 12, MAX_TRIALS = 32 };
 
-static void close_copy(void *fd)
+struct spool spool_begin(struct arena *arena, int fd, uint64_t size, bool whole)
 {
-    file_close(fd);
-}
-
-bool spool_begin(struct spool *spool, struct arena *arena, const char *folder, uint64_t size,
-                 bool whole, struct error *err)
-{
-    int *fd = ARENA_NEW(arena, int);
-
-    if (!file_open_unnamed(folder, fd, err))
-        return false;
-    arena_defer(arena, close_copy, fd);
-    *spool = (struct spool){.arena = arena,
-                            .copy = {.fd = *fd, .size = size},
-                            .edge = whole ? size : SMALLEST_EDGE + size / EDGE_SHARE};
-    return true;
+    return (struct spool){.arena = arena,
+                          .copy = {.fd = fd, .size = size},
+                          .edge = whole ? size : SMALLEST_EDGE + size / EDGE_SHARE};
 }
 
 static bool keep(struct spool *spool, uint64_t start, struct chunk chunk, struct error *err)

@@ -15,8 +15,7 @@ struct spool {
     int trials;
 };
 
-/* The arena owns its file. With `whole`, every byte is kept. */
-MUST_CHECK bool spool_begin(struct spool *spool, struct arena *arena, const char *folder,
-                            uint64_t size, bool whole, struct error *err);
+/* It writes over the borrowed file. With `whole`, every byte is kept. */
+struct spool spool_begin(struct arena *arena, int fd, uint64_t size, bool whole);
 
 MUST_CHECK bool spool_add(struct spool *spool, struct chunk chunk, struct error *err);

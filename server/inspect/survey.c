@@ -20,7 +20,7 @@ struct outcome {
 
 struct pass {
     const struct zipfile *zipfile;
-    const char *scratch_folder;
+    struct scratch_files *files;
     const struct member **largest_first;
     struct record_entry *record;
     struct outcome *outcomes; /* one for each member */
@@ -30,7 +30,7 @@ struct pass {
 /* Where one member's bytes go. */
 struct reading {
     struct arena *scratch;
-    const char *scratch_folder;
+    struct scratch_files *files;
     uint64_t size;
     struct spool spool; /* without an arena unless it is a binary */
     bool started;
@@ -42,11 +42,13 @@ struct reading {
 static bool take_chunk(void *context, struct chunk chunk, struct error *err)
 {
     struct reading *reading = context;
+    int fd;
 
-    if (!reading->started && binary_has_magic(chunk.bytes, chunk.size)
-        && !spool_begin(&reading->spool, reading->scratch, reading->scratch_folder, reading->size,
-                        false, err))
-        return false;
+    if (!reading->started && binary_has_magic(chunk.bytes, chunk.size)) {
+        if (!scratch_files_borrow(reading->files, reading->scratch, &fd, err))
+            return false;
+        reading->spool = spool_begin(reading->scratch, fd, reading->size, false);
+    }
     reading->started = true;
     if (reading->digest)
         digest_add(reading->digest, chunk.bytes, chunk.size);
@@ -70,8 +72,8 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
 
     if (binary_read_copy(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
         return true;
-    if (!spool_begin(spool, scratch, pass->scratch_folder, member->size, true, err)
-        || !unpack_member(pass->zipfile, member, spool_chunk, spool, err))
+    *spool = spool_begin(scratch, spool->copy.fd, member->size, true);
+    if (!unpack_member(pass->zipfile, member, spool_chunk, spool, err))
         return false;
     if (binary_read_copy(scratch, &spool->copy, binary, malformed))
         malformed->kind = ERROR_NONE;
@@ -135,7 +137,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
 
     struct reading reading = {
         .scratch = &scratch,
-        .scratch_folder = pass->scratch_folder,
+        .files = pass->files,
         .size = member->size,
         .digest = *sha256 ? digest_start(&scratch, DIGEST_SHA256) : NULL,
         .scan = fatbin_scan_start(&scratch, arena, &finding.fatbins),
@@ -186,13 +188,13 @@ static void gather(struct arena *arena, const struct pass *pass, struct survey *
     tally_warn(arena, malformed, "facts may be missing", warnings);
 }
 
-bool survey_take(struct arena *arena, const struct inspect_input *input,
-                 const struct zipfile *zipfile, const struct member *record, struct survey *survey,
-                 struct strings *warnings, struct error *err)
+bool survey_take(struct arena *arena, struct scratch_files *files, const struct zipfile *zipfile,
+                 const struct member *record, struct survey *survey, struct strings *warnings,
+                 struct error *err)
 {
     struct pass pass = {
         .zipfile = zipfile,
-        .scratch_folder = input->scratch_folder,
+        .files = files,
         .largest_first = arena_alloc(arena, zipfile->count * sizeof(const struct member *)),
         .outcomes = arena_alloc(arena, zipfile->count * sizeof *pass.outcomes),
     };

@@ -20,6 +20,6 @@ struct survey {
     bool complete; /* no binary was malformed */
 };
 
-MUST_CHECK bool survey_take(struct arena *arena, const struct inspect_input *input,
+MUST_CHECK bool survey_take(struct arena *arena, struct scratch_files *files,
                             const struct zipfile *zipfile, const struct member *record,
                             struct survey *survey, struct strings *warnings, struct error *err);

@@ -33,11 +33,13 @@ static void *work(void *context)
     return NULL;
 }
 
-static size_t thread_count(void)
+size_t workers_count(void)
 {
+    static int count;
     cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 
+    if (!count)
+        count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
     return count < LIMIT_THREADS ? (size_t)count : LIMIT_THREADS;
 }
 
@@ -52,7 +54,7 @@ bool workers_run(struct arena *arena, size_t count, size_t most_threads, workers
     struct queue queue = {.job = job, .context = context, .count = count};
     struct worker *workers = arena_alloc(arena, LIMIT_THREADS * sizeof *workers);
     const struct worker *first_failed = NULL;
-    size_t wanted = thread_count(), started = 1;
+    size_t wanted = workers_count(), started = 1;
 
     for (size_t i = 0; i < LIMIT_THREADS; i++) {
         workers[i].queue = &queue;

@@ -99,6 +99,7 @@ def test_no_temporary_file_is_left(tmp_path):
     wheel, scratch = make_wheel(files={"demo/a.so": elf()}), tmp_path / "scratch"
     environment = {"TMPDIR": str(scratch)}
     assert "cannot make a temporary file" in run_inspect(wheel, env=environment).stderr
+    assert run_inspect(make_wheel(), env=environment).returncode == 0
     scratch.mkdir()
     assert run_inspect(wheel, env=environment).returncode == 0
     assert list(scratch.iterdir()) == []

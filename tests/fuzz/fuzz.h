@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "inspect/scratch_files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -20,6 +21,16 @@ static inline int fuzz_file(const uint8_t *bytes, size_t size)
 
     DEMAND(fd >= 0 && file_write(fd, bytes, size, &err));
     return fd;
+}
+
+/* All inputs share them, so one that is not given back shows. */
+static inline struct scratch_files *fuzz_scratch_files(void)
+{
+    static struct scratch_files files;
+
+    if (!files.count)
+        scratch_files_open(&files, "/tmp");
+    return &files;
 }
 
 /* Takes the first line off the input. */

@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct error err;
     size_t index;
 
-    if (!bundle_repack(&arena, &(struct inspect_input){archive, size, "top", "/tmp"}, tar,
-                       &contents, &err))
+    if (!bundle_repack(&arena, &(struct inspect_input){archive, size, "top", NULL},
+                       fuzz_scratch_files(), tar, &contents, &err))
         return 0;
     json_array_foreach(json_object_get(contents, "files"), index, file) {
         const char *path = json_text_at(file, "path"), *link = json_text_at(file, "link");

@@ -48,11 +48,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *filename = fuzz_take_line(&arena, &bytes, &size);
     struct buffer packed = pack(&arena, bytes, size);
     AUTO_FD int fd = fuzz_file((const uint8_t *)packed.data, packed.size);
-    struct inspect_input input = {fd, packed.size, filename, "/tmp"};
+    struct inspect_input input = {fd, packed.size, filename, NULL};
     struct inspection inspection;
     struct error err;
 
-    if (!inspect_file(&arena, &input, &inspection, &err)) {
+    if (!inspect_file(&arena, &input, fuzz_scratch_files(), &inspection, &err)) {
         DEMAND(err.kind == ERROR_INVALID || err.kind == ERROR_TOO_LARGE);
         return 0;
     }
