@@ -12,7 +12,7 @@ MUST_CHECK bool bundle_repack(struct arena *arena, const struct inspect_input *i
                               struct scratch_files *files, int tar_fd, json_t **contents,
                               struct error *err);
 
-/* The same in a child process with limits. */
+/* The same in a confined child process. */
 MUST_CHECK bool bundle_repack_in_child(struct arena *arena, const struct inspect_input *input,
                                        int tar_fd, json_t **contents, struct error *err);
 

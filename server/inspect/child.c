@@ -1,27 +1,23 @@
-/* Inspection in a process of its own. The child has the file as its standard input. It answers with
- * JSON, a NUL, and the bytes of METADATA. A bundle's tar goes to TAR_FD. */
-#include <errno.h>
-#include <fcntl.h>
+#include "inspect/child.h"
+
 #include <locale.h>
-#include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "inspect/bundle.h"
-#include "inspect/inspect.h"
-#include "inspect/limits.h"
+#include "inspect/sandbox.h"
 
-#define MAX_REPLY_SIZE (3 * LIMIT_METADATA_SIZE)
-
-enum { TAR_FD = STDERR_FILENO + 1 };
+struct task {
+    struct arena *arena;
+    struct inspect_input input;
+    struct scratch_files files;
+    struct inspection inspection;
+    json_t *reply;
+};
 
 static bool lower_limit(int resource, rlim_t soft, rlim_t hard)
 {
@@ -34,7 +30,7 @@ static bool lower_limit(int resource, rlim_t soft, rlim_t hard)
     return setrlimit(resource, &limit) == 0;
 }
 
-static bool confine_self(struct error *err)
+static bool limit_self(uint64_t size, struct error *err)
 {
     enum { NICENESS = 5 };
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -42,228 +38,65 @@ static bool confine_self(struct error *err)
 #else
     const rlim_t memory = LIMIT_MEMORY;
 #endif
+    /* Twice, to leave room for the headers of a bundle's tar. */
+    const rlim_t written = 2 * limits_expansion(size);
 
     /* Requests come first. */
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     return (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && lower_limit(RLIMIT_CORE, 0, 0)
             && lower_limit(RLIMIT_DATA, memory, memory)
+            && lower_limit(RLIMIT_FSIZE, written, written)
             && lower_limit(RLIMIT_CPU, LIMIT_CPU_SECONDS, LIMIT_CPU_SECONDS + 1))
            || FAIL_ERRNO(err, "cannot limit the inspection");
 }
 
-static bool read_wheel(struct arena *arena, const struct inspect_input *input,
-                       struct scratch_files *files, struct inspection *inspection, json_t **reply,
-                       struct error *err)
+static bool read_package(void *context, struct error *err)
 {
-    if (!inspect_file(arena, input, files, inspection, err))
+    struct task *task = context;
+
+    if (!inspect_file(task->arena, &task->input, &task->files, &task->inspection, err))
         return false;
-    *reply = json_keep(arena, package_encode(&inspection->package));
+    task->reply = json_keep(task->arena, package_encode(&task->inspection.package));
     return true;
 }
 
-static bool read_bundle(struct arena *arena, const struct inspect_input *input,
-                        struct scratch_files *files, json_t **reply, struct error *err)
+static bool read_bundle(void *context, struct error *err)
 {
-    /* libarchive gives names in the locale's encoding, or not at all. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-    return bundle_repack(arena, input, files, TAR_FD, reply, err);
+    struct task *task = context;
+
+    return bundle_repack(task->arena, &task->input, &task->files, CHILD_TAR_FD, &task->reply, err);
+}
+
+static bool do_task(struct task *task, bool is_bundle, struct error *err)
+{
+    /* These three open files. libarchive gives names in the locale's encoding, or not at all. */
+    if (is_bundle)
+        setlocale(LC_CTYPE, "C.UTF-8");
+    json_object_seed(0);
+    scratch_files_open(&task->files, task->input.scratch_folder);
+    return limit_self(task->input.size, err)
+           && sandbox_run(is_bundle ? read_bundle : read_package, task, err);
 }
 
 int inspect_child_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct inspection inspection = {0};
     struct error err;
     int64_t size;
-    json_t *reply;
 
     if (argc != 4 || !text_to_number(argv[0], &size)) {
         log_line(INSPECT_CHILD_COMMAND " is for wheelyard's own use; try `wheelyard inspect FILE`");
         return EXIT_FAILURE;
     }
-    struct inspect_input input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2]};
-    struct scratch_files files;
-    scratch_files_open(&files, input.scratch_folder);
-    if (!confine_self(&err)
-        || !(text_equal(argv[3], "bundle")
-                 ? read_bundle(&arena, &input, &files, &reply, &err)
-                 : read_wheel(&arena, &input, &files, &inspection, &reply, &err)))
-        reply = json_keep(&arena,
-                          json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));
-    const char *line = json_to_text(&arena, reply, JSON_COMPACT);
+    struct task task = {&arena, .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2]}};
+    if (!do_task(&task, text_equal(argv[3], "bundle"), &err))
+        task.reply = json_keep(
+            &arena, json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));
+    const char *line = json_to_text(&arena, task.reply, JSON_COMPACT);
 
     return file_write(STDOUT_FILENO, line, strlen(line) + 1, &err)
-                   && file_write(STDOUT_FILENO, inspection.metadata, inspection.metadata_size, &err)
+                   && file_write(STDOUT_FILENO, task.inspection.metadata,
+                                 task.inspection.metadata_size, &err)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;
-}
-
-/* The server's environment may hold tokens and keys, so the child gets only what it needs. */
-static char **child_environment(struct arena *arena)
-{
-    static const char *const passed_on[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS"};
-    struct strings variables = {0};
-
-    /* Without a zone, libzip has the C library look for one at every member. */
-    PUSH(arena, variables, "TZ=UTC0");
-    EACH_OF(name, passed_on) {
-        const char *value = getenv(*name);
-        if (value)
-            PUSH(arena, variables, text_format(arena, "%s=%s", *name, value));
-    }
-    PUSH(arena, variables, NULL);
-    return (char **)variables.items;
-}
-
-static bool spawn(struct arena *arena, const struct inspect_input *input, int reply_fd, int tar_fd,
-                  pid_t *pid, struct error *err)
-{
-    const char *arguments[] = {"wheelyard",
-                               INSPECT_CHILD_COMMAND,
-                               text_format(arena, "%llu", (unsigned long long)input->size),
-                               input->filename,
-                               input->scratch_folder,
-                               tar_fd < 0 ? "wheel" : "bundle",
-                               NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    /* In a group of its own, it outlasts the Ctrl-C that tells the server to finish its uploads. */
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF
-                                              | POSIX_SPAWN_SETPGROUP);
-    posix_spawn_file_actions_init(&actions);
-    int failure = posix_spawn_file_actions_adddup2(&actions, input->fd, STDIN_FILENO);
-    if (!failure)
-        failure = posix_spawn_file_actions_adddup2(&actions, reply_fd, STDOUT_FILENO);
-    if (!failure && tar_fd >= 0)
-        failure = posix_spawn_file_actions_adddup2(&actions, tar_fd, TAR_FD);
-    if (!failure)
-        failure = posix_spawn_file_actions_addclosefrom_np(&actions, TAR_FD + (tar_fd >= 0));
-    if (!failure)
-        failure = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, (char **)arguments,
-                              child_environment(arena));
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    errno = failure;
-    return !failure || FAIL_ERRNO(err, "cannot start the inspection");
-}
-
-static time_t steady_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
-
-static bool collect_reply(int fd, struct buffer *reply, struct error *err)
-{
-    time_t deadline = steady_seconds() + LIMIT_WALL_SECONDS;
-    struct pollfd readable = {.fd = fd, .events = POLLIN};
-    char bytes[16 * KIB];
-
-    for (time_t left; (left = deadline - steady_seconds()) > 0;) {
-        if (poll(&readable, 1, (int)left * 1000) <= 0)
-            continue;
-        ssize_t got = read(fd, bytes, sizeof bytes);
-        if (got <= 0)
-            return got == 0 || FAIL_ERRNO(err, "cannot read from the inspection");
-        if (!limits_check_text("what the file says of itself", reply->size + (size_t)got,
-                               MAX_REPLY_SIZE, err))
-            return false;
-        buffer_add_bytes(reply, bytes, (size_t)got);
-    }
-    return FAIL(err, ERROR_TOO_LARGE,
-                "reading the file took more than %d seconds; split the package, or try again when "
-                "the server is less busy",
-                LIMIT_WALL_SECONDS);
-}
-
-static int wait_for(pid_t pid)
-{
-    int status = 0;
-
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status;
-}
-
-static bool check_exit(int status, struct error *err)
-{
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
-        return FAIL(err, ERROR_TOO_LARGE,
-                    "reading the file took more than %d seconds of CPU time; split the package",
-                    LIMIT_CPU_SECONDS);
-    if (WIFSIGNALED(status))
-        return FAIL(err, ERROR_INTERNAL, "the inspection died of signal %d", WTERMSIG(status));
-    return WEXITSTATUS(status) == EXIT_SUCCESS
-           || FAIL(err, ERROR_INTERNAL, "the inspection ended with status %d", WEXITSTATUS(status));
-}
-
-static bool decode_reply(struct arena *arena, struct buffer *reply, json_t **object,
-                         struct error *err)
-{
-    size_t json_size = strlen(buffer_text(reply));
-
-    if (json_size == reply->size || !json_parse_object(arena, reply->data, json_size, object, err))
-        return FAIL(err, ERROR_INTERNAL, "the inspection's reply is unreadable");
-
-    const char *refusal = json_text_at(*object, "error");
-    json_int_t kind = json_integer_value(json_object_get(*object, "kind"));
-    return !refusal
-           || FAIL(err, kind > ERROR_NONE && kind < ERROR_INTERNAL ? kind : ERROR_INTERNAL, "%s",
-                   refusal);
-}
-
-/* `tar_fd` is -1 unless the input is a bundle. */
-static bool ask_child(const struct inspect_input *input, int tar_fd, struct buffer *reply,
-                      json_t **object, struct error *err)
-{
-    int ends[2];
-    pid_t pid;
-
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL_ERRNO(err, "cannot start the inspection");
-
-    AUTO_FD int read_end = ends[0];
-    AUTO_FD int write_end = ends[1];
-    if (!spawn(reply->arena, input, write_end, tar_fd, &pid, err))
-        return false;
-    file_close(&write_end);
-
-    bool collected = collect_reply(read_end, reply, err);
-    if (!collected)
-        kill(pid, SIGKILL);
-    int status = wait_for(pid);
-    return collected && check_exit(status, err) && decode_reply(reply->arena, reply, object, err);
-}
-
-bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
-                      struct inspection *inspection, struct error *err)
-{
-    struct buffer reply = {.arena = arena};
-    struct filename name;
-    json_t *object;
-
-    /* A bad name needs no process, and might not fit among its arguments. */
-    if (!filename_parse(arena, filename_repair(arena, input->filename), &name, err)
-        || !ask_child(input, -1, &reply, &object, err))
-        return false;
-
-    size_t start = strlen(reply.data) + 1;
-    *inspection = (struct inspection){.metadata = start < reply.size ? reply.data + start : NULL,
-                                      .metadata_size = reply.size - start};
-    return package_decode(arena, object, &inspection->package, err);
-}
-
-bool bundle_repack_in_child(struct arena *arena, const struct inspect_input *input, int tar_fd,
-                            json_t **contents, struct error *err)
-{
-    return ask_child(input, tar_fd, &(struct buffer){.arena = arena}, contents, err);
 }

@@ -30,7 +30,7 @@ MUST_CHECK bool inspect_file(struct arena *arena, const struct inspect_input *in
                              struct scratch_files *files, struct inspection *inspection,
                              struct error *err);
 
-/* The same in a child process with limits, so that a crash costs only this file. */
+/* The same in a confined child process, so that a crash or an exploit costs only this file. */
 MUST_CHECK bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
                                  struct inspection *inspection, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "inspect/limits.h"
 
 /* The ratio keeps a small upload from filling the scratch folder. */
-static uint64_t allowed_expansion(uint64_t size)
+uint64_t limits_expansion(uint64_t size)
 {
     const uint64_t ratio = 50, always = 4 * GIB, never = 32 * GIB;
 
@@ -15,11 +15,11 @@ bool limits_check_archive(uint64_t size, uint64_t members, uint64_t expanded, st
     if (members > LIMIT_MEMBERS)
         return FAIL(err, ERROR_TOO_LARGE, "the archive has more than %d members; split the package",
                     LIMIT_MEMBERS);
-    return expanded <= allowed_expansion(size)
+    return expanded <= limits_expansion(size)
            || FAIL(err, ERROR_TOO_LARGE,
                    "the archive expands to more than %llu MiB, the limit for a file of its size; "
                    "split the package",
-                   (unsigned long long)(allowed_expansion(size) / MIB));
+                   (unsigned long long)(limits_expansion(size) / MIB));
 }
 
 bool limits_check_text(const char *path, uint64_t size, size_t limit, struct error *err)

@@ -14,6 +14,9 @@
 #define LIMIT_CPU_SECONDS 300
 #define LIMIT_WALL_SECONDS 900
 
+/* How far an archive of `size` bytes may expand. */
+uint64_t limits_expansion(uint64_t size);
+
 /* Refuses an archive of `size` bytes whose members are too many, or expand too far. */
 MUST_CHECK bool limits_check_archive(uint64_t size, uint64_t members, uint64_t expanded,
                                      struct error *err);

@@ -31,22 +31,24 @@ def slow_wheel(tmp_path_factory):
     return Dist(make_wheel().filename, bytes(data)).save(tmp_path_factory.mktemp("slow"))
 
 
-def confined_child(parent):
+def reading_child(parent, has_read):
+    """The child, once it has its limits and has read that many bytes."""
     while parent.poll() is None:
         for pid in Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split():
-            if re.search(r"Max cpu time +\d", Path(f"/proc/{pid}/limits").read_text()):
+            limited = re.search(r"Max cpu time +\d", Path(f"/proc/{pid}/limits").read_text())
+            if limited and int(Path(f"/proc/{pid}/io").read_text().split()[1]) >= has_read:
                 return int(pid)
     pytest.fail("the inspection ended before its child was seen")
 
 
 @contextmanager
-def stopped_child(path, program=SANITIZED, **options):
+def stopped_child(path, program=SANITIZED, has_read=0, **options):
     command = [program, "inspect", path]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     ) as parent:
         try:
-            child = confined_child(parent)
+            child = reading_child(parent, has_read)
             os.kill(child, signal.SIGSTOP)
             yield parent, child
         finally:
@@ -82,6 +84,18 @@ def test_the_release_builds_child_has_a_limit_on_memory(slow_wheel):
     with stopped_child(slow_wheel, RELEASE) as (_, child):
         limits = Path(f"/proc/{child}/limits").read_text()
     assert re.search(rf"Max data size +{512 << 20} +{512 << 20} ", limits)
+
+
+def test_the_release_builds_child_has_a_filter_in_every_thread(slow_wheel):
+    def filters(status):
+        return int(re.search(r"Seccomp_filters:\t(\d+)", status)[1])
+
+    inherited = filters(Path("/proc/self/status").read_text())
+    with stopped_child(slow_wheel, RELEASE, has_read=1 << 20) as (_, child):
+        statuses = [path.read_text() for path in Path(f"/proc/{child}/task").glob("*/status")]
+    assert statuses
+    for status in statuses:
+        assert "NoNewPrivs:\t1" in status and filters(status) == inherited + 1
 
 
 @pytest.mark.parametrize(

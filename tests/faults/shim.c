@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <seccomp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -41,14 +43,6 @@ __attribute__((constructor)) static void attach(void)
     if (control == MAP_FAILED)
         abort();
     close(fd);
-}
-
-/* The inspection child counts too, and then stands for the whole program. */
-static void stop_process(void)
-{
-    if (getenv(VARIABLE "_CHILD"))
-        kill(getppid(), SIGKILL);
-    kill(getpid(), SIGKILL);
 }
 
 /* What is to happen to this call. MODE_COUNT lets it pass. */
@@ -80,7 +74,7 @@ static enum mode reach_fd(const char *call, int fd)
 static bool fails(enum mode mode)
 {
     if (mode == MODE_STOP)
-        stop_process();
+        raise(SIGKILL);
     if (mode != MODE_COUNT)
         errno = mode == MODE_ONCE ? EIO : ENOSPC;
     return mode != MODE_COUNT;
@@ -173,12 +167,31 @@ int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *
 
     for (char *const *variable = environment; *variable; variable++)
         PUSH(&scratch, variables, *variable);
-    if (control) {
+    if (control)
         PUSH(&scratch, variables, text_format(&scratch, VARIABLE "=%s", getenv(VARIABLE)));
-        PUSH(&scratch, variables, VARIABLE "_CHILD=1");
-    }
     PUSH(&scratch, variables, NULL);
     return REAL(posix_spawn)(pid, path, actions, attributes, arguments, (char **)variables.items);
+}
+
+/* A stop in the inspection child stands for the whole program, which the child cannot signal. */
+pid_t waitpid(pid_t pid, int *status, int options)
+{
+    pid_t ended = REAL(waitpid)(pid, status, options);
+
+    if (control && control->mode == MODE_STOP && control->count >= control->target)
+        raise(SIGKILL);
+    return ended;
+}
+
+/* In the child's sandbox, the shim must still name descriptors and pause. */
+int seccomp_load(scmp_filter_ctx filter)
+{
+    const int calls[] = {SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(clock_nanosleep)};
+
+    EACH_OF(call, calls)
+        if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, *call, 0) != 0)
+            abort();
+    return REAL(seccomp_load)(filter);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,0 +1,218 @@
+/* Starts the child that inspects, and takes its reply. The file may have subverted it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "inspect/bundle.h"
+#include "inspect/child.h"
+
+#define MAX_REPLY_SIZE (3 * LIMIT_METADATA_SIZE)
+
+/* The server's environment may hold tokens and keys, so the child gets only what it needs. */
+static char **child_environment(struct arena *arena)
+{
+    static const char *const passed_on[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS"};
+    struct strings variables = {0};
+
+    /* Without a zone, libzip has the C library look for one at every member. */
+    PUSH(arena, variables, "TZ=UTC0");
+    EACH_OF(name, passed_on) {
+        const char *value = getenv(*name);
+        if (value)
+            PUSH(arena, variables, text_format(arena, "%s=%s", *name, value));
+    }
+    PUSH(arena, variables, NULL);
+    return (char **)variables.items;
+}
+
+static bool spawn(struct arena *arena, const struct inspect_input *input, int reply_fd, int log_fd,
+                  int tar_fd, pid_t *pid, struct error *err)
+{
+    const char *arguments[] = {"wheelyard",
+                               INSPECT_CHILD_COMMAND,
+                               text_format(arena, "%llu", (unsigned long long)input->size),
+                               input->filename,
+                               input->scratch_folder,
+                               tar_fd < 0 ? "wheel" : "bundle",
+                               NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    AUTO_FD int read_only = -1;
+    uint64_t size;
+
+    /* Through an upload's own descriptor, the child could change bytes that are hashed already. */
+    if (!file_open(text_format(arena, "/proc/self/fd/%d", input->fd), &read_only, &size, err))
+        return false;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    /* In a group of its own, it outlasts the Ctrl-C that tells the server to finish its uploads. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF
+                                              | POSIX_SPAWN_SETPGROUP);
+    posix_spawn_file_actions_init(&actions);
+    int failure = posix_spawn_file_actions_adddup2(&actions, read_only, STDIN_FILENO);
+    if (!failure)
+        failure = posix_spawn_file_actions_adddup2(&actions, reply_fd, STDOUT_FILENO);
+    if (!failure)
+        failure = posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
+    if (!failure && tar_fd >= 0)
+        failure = posix_spawn_file_actions_adddup2(&actions, tar_fd, CHILD_TAR_FD);
+    if (!failure)
+        failure = posix_spawn_file_actions_addclosefrom_np(&actions, CHILD_TAR_FD + (tar_fd >= 0));
+    if (!failure)
+        failure = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, (char **)arguments,
+                              child_environment(arena));
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    errno = failure;
+    return !failure || FAIL_ERRNO(err, "cannot start the inspection");
+}
+
+static time_t steady_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
+
+static bool collect_reply(int fd, struct buffer *reply, struct error *err)
+{
+    time_t deadline = steady_seconds() + LIMIT_WALL_SECONDS;
+    struct pollfd readable = {.fd = fd, .events = POLLIN};
+    char bytes[16 * KIB];
+
+    for (time_t left; (left = deadline - steady_seconds()) > 0;) {
+        if (poll(&readable, 1, (int)left * 1000) <= 0)
+            continue;
+        ssize_t got = read(fd, bytes, sizeof bytes);
+        if (got <= 0)
+            return got == 0 || FAIL_ERRNO(err, "cannot read from the inspection");
+        if (!limits_check_text("what the file says of itself", reply->size + (size_t)got,
+                               MAX_REPLY_SIZE, err))
+            return false;
+        buffer_add_bytes(reply, bytes, (size_t)got);
+    }
+    return FAIL(err, ERROR_TOO_LARGE,
+                "reading the file took more than %d seconds; split the package, or try again when "
+                "the server is less busy",
+                LIMIT_WALL_SECONDS);
+}
+
+static int wait_for(pid_t pid)
+{
+    int status = 0;
+
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+/* The child has no hold on the log, where it could forge or erase lines. */
+static void relay_log(struct arena *arena, int fd)
+{
+    char text[8 * KIB] = "";
+
+    if (read(fd, text, sizeof text - 1) <= 0)
+        return;
+    struct strings lines = text_split(arena, text, "\n");
+    EACH_STRING(line, lines)
+        log_line("the inspection says: %s", line);
+}
+
+static bool open_pipe(int *read_end, int *write_end, int flags, struct error *err)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC | flags) != 0)
+        return FAIL_ERRNO(err, "cannot start the inspection");
+    *read_end = ends[0];
+    *write_end = ends[1];
+    return true;
+}
+
+static bool check_exit(int status, struct error *err)
+{
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+        return FAIL(err, ERROR_TOO_LARGE,
+                    "reading the file took more than %d seconds of CPU time; split the package",
+                    LIMIT_CPU_SECONDS);
+    if (WIFSIGNALED(status))
+        return FAIL(err, ERROR_INTERNAL, "the inspection died of signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status) == EXIT_SUCCESS
+           || FAIL(err, ERROR_INTERNAL, "the inspection ended with status %d", WEXITSTATUS(status));
+}
+
+static bool decode_reply(struct arena *arena, struct buffer *reply, json_t **object,
+                         struct error *err)
+{
+    size_t json_size = strlen(buffer_text(reply));
+
+    if (json_size == reply->size || !json_parse_object(arena, reply->data, json_size, object, err))
+        return FAIL(err, ERROR_INTERNAL, "the inspection's reply is unreadable");
+
+    const char *refusal = json_text_at(*object, "error");
+    json_int_t kind = json_integer_value(json_object_get(*object, "kind"));
+    return !refusal
+           || FAIL(err, kind > ERROR_NONE && kind < ERROR_INTERNAL ? kind : ERROR_INTERNAL, "%s",
+                   refusal);
+}
+
+/* `tar_fd` is -1 unless the input is a bundle. */
+static bool ask_child(const struct inspect_input *input, int tar_fd, struct buffer *reply,
+                      json_t **object, struct error *err)
+{
+    AUTO_FD int read_end = -1;
+    AUTO_FD int write_end = -1;
+    AUTO_FD int log_read_end = -1;
+    AUTO_FD int log_write_end = -1;
+    pid_t pid;
+
+    /* The log is read only at the end, so what does not fit must not block the child. */
+    if (!open_pipe(&read_end, &write_end, 0, err)
+        || !open_pipe(&log_read_end, &log_write_end, O_NONBLOCK, err)
+        || !spawn(reply->arena, input, write_end, log_write_end, tar_fd, &pid, err))
+        return false;
+    file_close(&write_end);
+
+    bool collected = collect_reply(read_end, reply, err);
+    if (!collected)
+        kill(pid, SIGKILL);
+    int status = wait_for(pid);
+    relay_log(reply->arena, log_read_end);
+    return collected && check_exit(status, err) && decode_reply(reply->arena, reply, object, err);
+}
+
+bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
+                      struct inspection *inspection, struct error *err)
+{
+    struct buffer reply = {.arena = arena};
+    struct filename name;
+    json_t *object;
+
+    /* A bad name needs no process, and might not fit among its arguments. */
+    if (!filename_parse(arena, filename_repair(arena, input->filename), &name, err)
+        || !ask_child(input, -1, &reply, &object, err))
+        return false;
+
+    size_t start = strlen(reply.data) + 1;
+    *inspection = (struct inspection){.metadata = start < reply.size ? reply.data + start : NULL,
+                                      .metadata_size = reply.size - start};
+    return package_decode(arena, object, &inspection->package, err);
+}
+
+bool bundle_repack_in_child(struct arena *arena, const struct inspect_input *input, int tar_fd,
+                            json_t **contents, struct error *err)
+{
+    return ask_child(input, tar_fd, &(struct buffer){.arena = arena}, contents, err);
+}
