@@ -3,10 +3,16 @@
 #include "pkg/metadata.h"
 #include "pkg/name_facts.h"
 
+const char *naming_without_local(struct arena *arena, const struct filename *name)
+{
+    struct version public = version_public(&name->version);
+
+    return filename_with_version(arena, name, version_text(arena, &public));
+}
+
 static bool drop_local(struct arena *arena, struct package *package, struct error *err)
 {
-    struct version public = version_public(&package->name.version);
-    const char *served = filename_with_version(arena, &package->name, version_text(arena, &public));
+    const char *served = naming_without_local(arena, &package->name);
 
     PUSH(arena, package->warnings,
          text_format(arena,

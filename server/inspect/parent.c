@@ -8,10 +8,13 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "inspect/bundle.h"
 #include "inspect/child.h"
+#include "inspect/member_path.h"
+#include "inspect/naming.h"
 
 #define MAX_REPLY_SIZE (3 * LIMIT_METADATA_SIZE)
 
@@ -163,9 +166,8 @@ static bool decode_reply(struct arena *arena, struct buffer *reply, json_t **obj
 
     const char *refusal = json_text_at(*object, "error");
     json_int_t kind = json_integer_value(json_object_get(*object, "kind"));
-    return !refusal
-           || FAIL(err, kind > ERROR_NONE && kind < ERROR_INTERNAL ? kind : ERROR_INTERNAL, "%s",
-                   refusal);
+    bool is_plausible = kind == ERROR_INVALID || kind == ERROR_TOO_LARGE || kind == ERROR_NO_SPACE;
+    return !refusal || FAIL(err, is_plausible ? kind : ERROR_INTERNAL, "%s", refusal);
 }
 
 /* `tar_fd` is -1 unless the input is a bundle. */
@@ -193,6 +195,14 @@ static bool ask_child(const struct inspect_input *input, int tar_fd, struct buff
     return collected && check_exit(status, err) && decode_reply(reply->arena, reply, object, err);
 }
 
+static bool disbelieve(const char *part, struct error *err)
+{
+    return FAIL(err, ERROR_INTERNAL,
+                "the inspection's reply has a false %s; the file may be an attack, so find out "
+                "who sent it",
+                part);
+}
+
 bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
                       struct inspection *inspection, struct error *err)
 {
@@ -208,11 +218,78 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
     size_t start = strlen(reply.data) + 1;
     *inspection = (struct inspection){.metadata = start < reply.size ? reply.data + start : NULL,
                                       .metadata_size = reply.size - start};
-    return package_decode(arena, object, &inspection->package, err);
+    if (!package_decode(arena, object, &inspection->package, err))
+        return false;
+    const char *served = inspection->package.name.text;
+    return text_equal(served, name.text)
+           || (name.version.local && text_equal(served, naming_without_local(arena, &name)))
+           || disbelieve("file name", err);
+}
+
+static bool add_to_digest(void *digest, const void *bytes, size_t size, struct error *err)
+{
+    (void)err;
+    digest_add(digest, bytes, size);
+    return true;
+}
+
+/* A bundle's files are served by their digests, so a false one could stand in for any wheel. */
+static bool check_file(int tar_fd, const json_t *file, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct digest *digest = digest_start(&scratch, DIGEST_SHA256);
+    const char *path = json_text_at(file, "path"), *sha256 = json_text_at(file, "sha256");
+
+    if (!path || !member_path_check(path, err))
+        return disbelieve("path", err);
+    if (!sha256)
+        return json_text_at(file, "link") || disbelieve("link", err);
+    return file_stream(tar_fd, (uint64_t)json_integer_value(json_object_get(file, "start")),
+                       (uint64_t)json_integer_value(json_object_get(file, "size")),
+                       (struct byte_sink){add_to_digest, digest}, err)
+           && (text_equal(digest_finish(digest), sha256) || disbelieve("digest", err));
+}
+
+static bool check_files(int tar_fd, const json_t *files, struct error *err)
+{
+    uint64_t left = file_size(tar_fd);
+    size_t index;
+    json_t *file;
+
+    json_array_foreach(files, index, file) {
+        /* Or the same bytes could be given to hash without end. */
+        if (__builtin_sub_overflow(
+                left, (uint64_t)json_integer_value(json_object_get(file, "size")), &left))
+            return disbelieve("size", err);
+        if (!check_file(tar_fd, file, err))
+            return false;
+    }
+    return true;
+}
+
+static bool has_texts(struct arena *arena, const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+
+    return json_is_array(list) && json_to_strings(arena, list).count == json_array_size(list);
+}
+
+static bool check_libraries(struct arena *arena, const json_t *libraries, struct error *err)
+{
+    size_t index;
+    json_t *library;
+
+    json_array_foreach(libraries, index, library)
+        if (!json_text_at(library, "system") || !has_texts(arena, library, "names")
+            || !has_texts(arena, library, "arches") || !has_texts(arena, library, "needs"))
+            return disbelieve("library", err);
+    return json_is_array(libraries) || disbelieve("library", err);
 }
 
 bool bundle_repack_in_child(struct arena *arena, const struct inspect_input *input, int tar_fd,
                             json_t **contents, struct error *err)
 {
-    return ask_child(input, tar_fd, &(struct buffer){.arena = arena}, contents, err);
+    return ask_child(input, tar_fd, &(struct buffer){.arena = arena}, contents, err)
+           && check_files(tar_fd, json_object_get(*contents, "files"), err)
+           && check_libraries(arena, json_object_get(*contents, "libraries"), err);
 }

@@ -1,6 +1,8 @@
 """What a file that subverts its inspection can do. tests/sandbox/intruder.c plays the part."""
 
 import ctypes
+import hashlib
+import json
 import re
 import subprocess
 
@@ -39,30 +41,12 @@ def victim(tmp_path):
     return tmp_path / "victim"
 
 
+ON_FILES = ["open", "create", "truncate", "unlink", "chmod", "stat", "memfd"]
+ON_PROCESSES = ["execute", "fork", "clone3", "kill", "tgkill", "trace", "peek", "limits", "outlive"]
+
+
 # Only the filter answers ENOSYS, so none of these rests on Landlock.
-@pytest.mark.parametrize(
-    "deed",
-    [
-        "open",
-        "create",
-        "truncate",
-        "unlink",
-        "chmod",
-        "stat",
-        "socket",
-        "socketpair",
-        "memfd",
-        "execute",
-        "fork",
-        "clone3",
-        "kill",
-        "tgkill",
-        "trace",
-        "peek",
-        "limits",
-        "outlive",
-    ],
-)
+@pytest.mark.parametrize("deed", [*ON_FILES, "socket", "socketpair", *ON_PROCESSES])
 def test_seccomp_refuses(tmp_path, victim, deed):
     result = intrude(tmp_path, deed, path=victim)
     assert (outcome(deed, result.stderr), result.returncode) == ("ENOSYS", 0)
@@ -156,3 +140,42 @@ def test_a_child_that_hangs_is_ended_at_the_wall_clock_limit(tmp_path, deed):
 
 def test_a_confined_child_can_still_abort(tmp_path):
     assert "died of signal 6" in intrude(tmp_path, "abort").stderr
+
+
+def forger(reply, **settings):
+    return intruder("forge", reply=json.dumps(reply), **settings)
+
+
+@pytest.mark.parametrize(
+    ("filename", "status"),
+    [(WHEEL.filename, 200), (make_wheel("other").filename, 500), ("demo-1.0.tar.gz", 500)],
+)
+def test_a_reply_cannot_rename_the_file(start_server, filename, status):
+    server = start_server(env=forger({"filename": filename}))
+    assert server.post(WHEEL).status_code == status
+    assert ("false file name" in server.log.read_text()) == (status == 500)
+
+
+def test_a_reply_cannot_choose_any_status(start_server):
+    unauthenticated = 2
+    server = start_server(env=forger({"kind": unauthenticated, "error": "type your password"}))
+    assert server.post(WHEEL).status_code == 500
+
+
+FILE = {"path": "a", "sha256": hashlib.sha256(b"ab").hexdigest(), "start": 1, "size": 2}
+LIBRARY = {"names": ["liba.so"], "system": "linux", "arches": ["x86_64"], "needs": []}
+LIES = {
+    "digest": {"files": [{**FILE, "sha256": WHEEL.sha256, "path": WHEEL.filename}]},
+    "size": {"files": [FILE, {**FILE, "path": "b"}]},
+    "path": {"files": [{**FILE, "path": "../a"}]},
+    "link": {"files": [{"path": "a"}]},
+    "library": {"libraries": [{**LIBRARY, "names": [1]}]},
+}
+
+
+@pytest.mark.parametrize("lie", [None, *LIES])
+def test_what_a_reply_says_of_a_bundle_is_checked(start_server, lie):
+    truth = {"package": {"filename": WHEEL.filename}, "files": [FILE], "libraries": [LIBRARY]}
+    server = start_server(env=forger({**truth, **LIES.get(lie, {})}, tar="-ab"))
+    assert post_bundle(server, BUNDLE).status_code == (500 if lie else 200)
+    assert re.findall(r"has a false (\w+)", server.log.read_text()) == ([lie] if lie else [])
