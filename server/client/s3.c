@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 
-#include "base/xml.h"
 #include "client/s3_request.h"
 
 enum { USUAL_TIMEOUT = 30, LONGEST_TIMEOUT = 3600, MAX_PAGES = 1000 };
@@ -57,6 +56,7 @@ bool s3_open(struct arena *arena, const struct s3_settings *settings, struct s3_
                     "WHEELYARD_S3_SECRET_KEY");
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return FAIL(err, ERROR_INTERNAL, "cannot start libcurl");
+    xmlInitParser(); /* before there are threads */
     arena_defer(arena, close_bucket, opened);
     return true;
 }
@@ -96,25 +96,26 @@ bool s3_delete(struct s3_bucket *bucket, const char *key, struct error *err)
 
 /* Any other page would read as an empty list. */
 static bool get_listing(struct s3_bucket *bucket, struct arena *arena, const char *query,
-                        const char *root, const char **xml, struct error *err)
+                        const char *root, const xmlNode **xml, struct error *err)
 {
     struct s3_answer answer;
 
     if (!s3_request_send(bucket, arena, (struct s3_request){"GET", .query = query}, &answer, err))
         return false;
-    *xml = buffer_text(&answer.body);
-    return strstr(*xml, root)
+    *xml = answer.xml;
+    return s3_xml_is(*xml, root)
            || FAIL(err, ERROR_UNAVAILABLE,
                    "the file store's answer is no bucket's listing; --s3-url must name the bucket");
 }
 
-static bool add_objects(struct arena *arena, const char *xml, struct s3_objects *objects,
+static bool add_objects(struct arena *arena, const xmlNode *xml, struct s3_objects *objects,
                         struct error *err)
 {
-    struct strings entries = xml_elements(arena, xml, "Contents");
-
-    EACH_STRING(entry, entries) {
-        const char *key = xml_text(arena, entry, "Key"), *length = xml_text(arena, entry, "Size");
+    for (const xmlNode *entry = xml->children; entry; entry = entry->next) {
+        if (!s3_xml_is(entry, "Contents"))
+            continue;
+        const char *key = s3_xml_text(arena, entry, "Key"),
+                   *length = s3_xml_text(arena, entry, "Size");
         int64_t size;
         if (!key || !length || !text_to_number(length, &size))
             return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing lacks a key or a size");
@@ -128,16 +129,17 @@ bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
 {
     const char *first =
         text_format(arena, "list-type=2&prefix=%s", s3_request_encode(arena, prefix));
-    const char *query = first, *xml;
+    const char *query = first;
+    const xmlNode *xml;
 
     *objects = (struct s3_objects){0};
     for (int page = 0; page < MAX_PAGES; page++) {
-        if (!get_listing(bucket, arena, query, "<ListBucketResult", &xml, err)
+        if (!get_listing(bucket, arena, query, "ListBucketResult", &xml, err)
             || !add_objects(arena, xml, objects, err))
             return false;
-        if (!text_equal(xml_text(arena, xml, "IsTruncated"), "true"))
+        if (!text_equal(s3_xml_text(arena, xml, "IsTruncated"), "true"))
             return true;
-        const char *next = xml_text(arena, xml, "NextContinuationToken");
+        const char *next = s3_xml_text(arena, xml, "NextContinuationToken");
         if (!next)
             break;
         query =
@@ -150,15 +152,15 @@ bool s3_list_unfinished(struct s3_bucket *bucket, struct arena *arena, const cha
                         struct pairs *uploads, struct error *err)
 {
     const char *query = text_format(arena, "prefix=%s&uploads=", s3_request_encode(arena, prefix));
-    const char *xml;
+    const xmlNode *xml;
 
-    if (!get_listing(bucket, arena, query, "<ListMultipartUploadsResult", &xml, err))
+    if (!get_listing(bucket, arena, query, "ListMultipartUploadsResult", &xml, err))
         return false;
 
-    struct strings entries = xml_elements(arena, xml, "Upload");
     *uploads = (struct pairs){0};
-    EACH_STRING(entry, entries) {
-        struct pair upload = {xml_text(arena, entry, "Key"), xml_text(arena, entry, "UploadId")};
+    for (const xmlNode *entry = xml->children; entry; entry = entry->next) {
+        struct pair upload = {s3_xml_text(arena, entry, "Key"),
+                              s3_xml_text(arena, entry, "UploadId")};
         if (upload.key && upload.value && text_starts(upload.key, prefix))
             PUSH(arena, *uploads, upload);
     }

@@ -1,6 +1,5 @@
 /* Sending an object, whole or in parts. */
 #include "base/log.h"
-#include "base/xml.h"
 #include "client/s3_request.h"
 
 #define PART_SIZE (32 * MIB)
@@ -34,7 +33,7 @@ static bool send_part(struct s3_bucket *bucket, struct pair upload, int number,
     if (!answer.etag)
         return FAIL(err, ERROR_UNAVAILABLE, "the file store gave no ETag for a part");
     buffer_format(parts, "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", number,
-                  xml_escape(&scratch, answer.etag));
+                  s3_xml_escape(&scratch, answer.etag));
     return true;
 }
 
@@ -58,7 +57,7 @@ static bool send_parts(struct s3_bucket *bucket, struct pair upload, int fd, uin
         .text = text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>",
                             buffer_text(&parts))};
     return s3_request_send(bucket, &scratch, join, &answer, err)
-           && (xml_text(&scratch, buffer_text(&answer.body), "ETag")
+           && (s3_xml_text(&scratch, answer.xml, "ETag")
                || FAIL(err, ERROR_UNAVAILABLE, "the file store did not join the parts; try again"));
 }
 
@@ -76,7 +75,7 @@ bool s3_put(struct s3_bucket *bucket, const char *key, int fd, uint64_t size, st
         return answer.etag
                || FAIL(err, ERROR_UNAVAILABLE, "the file store gave no ETag for a file");
 
-    struct pair upload = {key, xml_text(&scratch, buffer_text(&answer.body), "UploadId")};
+    struct pair upload = {key, s3_xml_text(&scratch, answer.xml, "UploadId")};
     if (!upload.value)
         return FAIL(err, ERROR_UNAVAILABLE, "the file store gave no ID for an upload in parts");
     if (send_parts(bucket, upload, fd, size, err))

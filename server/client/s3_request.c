@@ -4,7 +4,6 @@
 #include <openssl/evp.h>
 #include <unistd.h>
 
-#include "base/xml.h"
 #include "client/handle.h"
 
 enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000, TIMEOUTS_FOR_A_REQUEST = 20 };
@@ -169,7 +168,7 @@ static void configure(const struct s3_bucket *bucket, struct arena *arena, struc
         curl_easy_setopt(handle, CURLOPT_TIMEOUT, TIMEOUTS_FOR_A_REQUEST * bucket->timeout);
 }
 
-static void read_head(struct attempt *attempt)
+static void read_answer(struct attempt *attempt)
 {
     struct s3_answer *answer = attempt->answer;
     struct curl_header *etag;
@@ -177,6 +176,7 @@ static void read_head(struct attempt *attempt)
 
     curl_easy_getinfo(attempt->handle, CURLINFO_RESPONSE_CODE, &answer->status);
     curl_easy_getinfo(attempt->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    answer->xml = s3_xml_parse(&answer->body);
     answer->length = length > 0 ? (uint64_t)length : 0;
     if (curl_easy_header(attempt->handle, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK)
         answer->etag = text_copy(answer->body.arena, etag->value);
@@ -187,7 +187,7 @@ static bool judge(struct attempt *attempt, CURLcode code, bool *worth_repeating)
 {
     const struct s3_request *request = attempt->request;
     struct s3_answer *answer = attempt->answer;
-    const char *cause = xml_text(answer->body.arena, buffer_text(&answer->body), "Code");
+    const char *cause = s3_xml_text(answer->body.arena, answer->xml, "Code");
     long status = answer->status;
 
     *worth_repeating = !attempt->failed_here;
@@ -232,7 +232,7 @@ bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_re
         configure(bucket, arena, &attempt);
         curl_easy_setopt(attempt.handle, CURLOPT_HTTPHEADER, headers);
         CURLcode code = curl_easy_perform(attempt.handle);
-        read_head(&attempt);
+        read_answer(&attempt);
         give_back(bucket, attempt.handle);
         if (judge(&attempt, code, &worth_repeating))
             return true;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "client/s3.h"
+#include "client/s3_xml.h"
 
 enum { S3_IDLE_HANDLES = 8 };
 
@@ -34,8 +35,9 @@ struct s3_request {
 struct s3_answer {
     long status;
     struct buffer body;
-    const char *etag; /* or NULL */
-    uint64_t length;  /* as announced */
+    const xmlNode *xml; /* the body's root, or NULL */
+    const char *etag;   /* or NULL */
+    uint64_t length;    /* as announced */
 };
 
 MUST_CHECK bool s3_request_send(struct s3_bucket *bucket, struct arena *arena,

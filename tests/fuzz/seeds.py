@@ -117,7 +117,6 @@ def seeds() -> dict[str, list[bytes]]:
         "table": samples("tables"),
         "text": [text.encode() for text in TEXTS],
         "wheel": [unpacked(wheel) for wheel in built],
-        "xml": [b"<R><Contents><Key>a&amp;b</Key><Size>1</Size></Contents></R>"],
     }
 
 
