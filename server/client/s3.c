@@ -95,12 +95,12 @@ bool s3_delete(struct s3_bucket *bucket, const char *key, struct error *err)
 }
 
 /* Any other page would read as an empty list. */
-static bool get_listing(struct s3_bucket *bucket, struct arena *arena, const char *query,
+static bool get_listing(struct s3_bucket *bucket, struct arena *arena, struct s3_request request,
                         const char *root, const xmlNode **xml, struct error *err)
 {
     struct s3_answer answer;
 
-    if (!s3_request_send(bucket, arena, (struct s3_request){"GET", .query = query}, &answer, err))
+    if (!s3_request_send(bucket, arena, request, &answer, err))
         return false;
     *xml = answer.xml;
     return s3_xml_is(*xml, root)
@@ -127,14 +127,12 @@ static bool add_objects(struct arena *arena, const xmlNode *xml, struct s3_objec
 bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
              struct s3_objects *objects, struct error *err)
 {
-    const char *first =
-        text_format(arena, "list-type=2&prefix=%s", s3_request_encode(arena, prefix));
-    const char *query = first;
+    struct s3_request request = {"GET", .query = {{"list-type", "2"}, {"prefix", prefix}}};
     const xmlNode *xml;
 
     *objects = (struct s3_objects){0};
     for (int page = 0; page < MAX_PAGES; page++) {
-        if (!get_listing(bucket, arena, query, "ListBucketResult", &xml, err)
+        if (!get_listing(bucket, arena, request, "ListBucketResult", &xml, err)
             || !add_objects(arena, xml, objects, err))
             return false;
         if (!text_equal(s3_xml_text(arena, xml, "IsTruncated"), "true"))
@@ -142,8 +140,7 @@ bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
         const char *next = s3_xml_text(arena, xml, "NextContinuationToken");
         if (!next)
             break;
-        query =
-            text_format(arena, "continuation-token=%s&%s", s3_request_encode(arena, next), first);
+        request.query[2] = (struct pair){"continuation-token", next};
     }
     return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing does not come to an end");
 }
@@ -151,10 +148,10 @@ bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
 bool s3_list_unfinished(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
                         struct pairs *uploads, struct error *err)
 {
-    const char *query = text_format(arena, "prefix=%s&uploads=", s3_request_encode(arena, prefix));
+    struct s3_request request = {"GET", .query = {{"uploads", ""}, {"prefix", prefix}}};
     const xmlNode *xml;
 
-    if (!get_listing(bucket, arena, query, "ListMultipartUploadsResult", &xml, err))
+    if (!get_listing(bucket, arena, request, "ListMultipartUploadsResult", &xml, err))
         return false;
 
     *uploads = (struct pairs){0};

@@ -6,16 +6,11 @@
 
 enum { MAX_PARTS = 10000 };
 
-static const char *upload_query(struct arena *arena, struct pair upload)
-{
-    return text_format(arena, "uploadId=%s", s3_request_encode(arena, upload.value));
-}
-
 bool s3_abort(struct s3_bucket *bucket, struct pair upload, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct s3_request request = {"DELETE", upload.key, upload_query(&scratch, upload),
-                                 .may_be_missing = true};
+    struct s3_request request = {
+        "DELETE", upload.key, {{"uploadId", upload.value}}, .may_be_missing = true};
     struct s3_answer answer;
 
     return s3_request_send(bucket, &scratch, request, &answer, err);
@@ -27,7 +22,8 @@ static bool send_part(struct s3_bucket *bucket, struct pair upload, int number,
     AUTO_ARENA struct arena scratch = {0};
     struct s3_answer answer;
 
-    part.query = text_format(&scratch, "partNumber=%d&%s", number, upload_query(&scratch, upload));
+    part.query[0] = (struct pair){"uploadId", upload.value};
+    part.query[1] = (struct pair){"partNumber", text_format(&scratch, "%d", number)};
     if (!s3_request_send(bucket, &scratch, part, &answer, err))
         return false;
     if (!answer.etag)
@@ -53,7 +49,9 @@ static bool send_parts(struct s3_bucket *bucket, struct pair upload, int fd, uin
             return false;
     }
     struct s3_request join = {
-        "POST", upload.key, upload_query(&scratch, upload),
+        "POST",
+        upload.key,
+        {{"uploadId", upload.value}},
         .text = text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>",
                             buffer_text(&parts))};
     return s3_request_send(bucket, &scratch, join, &answer, err)
@@ -65,7 +63,7 @@ bool s3_put(struct s3_bucket *bucket, const char *key, int fd, uint64_t size, st
 {
     AUTO_ARENA struct arena scratch = {0};
     struct s3_request whole = {"PUT", key, .fd = fd, .size = size};
-    struct s3_request start = {"POST", key, "uploads=", .text = ""};
+    struct s3_request start = {"POST", key, {{"uploads", ""}}, .text = ""};
     struct s3_answer answer;
     struct error abort_failure;
 

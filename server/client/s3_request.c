@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "client/handle.h"
 
 enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000, TIMEOUTS_FOR_A_REQUEST = 20 };
@@ -14,15 +15,11 @@ struct attempt {
     struct s3_request *request; /* its range shrinks as the sink takes bytes */
     struct s3_answer *answer;
     struct error *err;
+    const char *md5; /* of the body, or NULL */
     uint64_t sent;
     bool starts_at_zero; /* so the whole object is an answer to its range */
     bool failed_here;    /* not the store's fault, and told in `err` */
 };
-
-const char *s3_request_encode(struct arena *arena, const char *text)
-{
-    return text_replace(arena, url_encode(arena, text), ",", "%2C");
-}
 
 static CURL *borrow_handle(struct s3_bucket *bucket)
 {
@@ -93,9 +90,9 @@ static void release_digest(void *digest)
     EVP_MD_CTX_free(digest);
 }
 
-/* The store checks this header, so a body that changed on its way is refused. */
-static bool checksum_header(struct arena *arena, const struct s3_request *request,
-                            const char **header, struct error *err)
+/* The store checks this, so a body that changed on its way is refused. */
+static bool compute_md5(struct arena *arena, const struct s3_request *request, const char **md5,
+                        struct error *err)
 {
     unsigned char sum[EVP_MAX_MD_SIZE], base64[2 * EVP_MAX_MD_SIZE];
     EVP_MD_CTX *digest = EVP_MD_CTX_new();
@@ -110,7 +107,7 @@ static bool checksum_header(struct arena *arena, const struct s3_request *reques
         return false;
     EVP_DigestFinal_ex(digest, sum, &size);
     EVP_EncodeBlock(base64, sum, (int)size);
-    *header = text_format(arena, "Content-MD5: %s", base64);
+    *md5 = text_copy(arena, (const char *)base64);
     return true;
 }
 
@@ -124,32 +121,28 @@ static void release_headers(void *headers)
     curl_slist_free_all(headers);
 }
 
-static bool make_headers(struct arena *arena, const struct s3_request *request,
-                         struct curl_slist **headers, struct error *err)
+static struct curl_slist *header_list(struct arena *arena, struct strings headers)
 {
-    const char *checksum;
+    struct curl_slist *list = NULL;
 
-    *headers = curl_slist_append(NULL, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
-    arena_defer(arena, release_headers, *headers);
-    return !has_body(request)
-           || (checksum_header(arena, request, &checksum, err)
-               && (curl_slist_append(*headers, checksum)
-                   || FAIL(err, ERROR_INTERNAL, "out of memory")));
+    EACH_STRING(header, headers) {
+        list = curl_slist_append(list, header);
+        if (!list)
+            log_fatal("out of memory");
+    }
+    arena_defer(arena, release_headers, list);
+    return list;
 }
 
 static void configure(const struct s3_bucket *bucket, struct arena *arena, struct attempt *attempt)
 {
     const struct s3_request *request = attempt->request;
     CURL *handle = attempt->handle;
+    struct strings headers;
 
-    handle_aim(handle,
-               text_format(arena, "%s/%s%s%s", bucket->url.text, request->key ? request->key : "",
-                           request->query ? "?" : "", request->query ? request->query : ""),
+    handle_aim(handle, s3_sign_request(bucket, arena, request, attempt->md5, &headers),
                bucket->timeout, bucket->timeout);
-    curl_easy_setopt(handle, CURLOPT_AWS_SIGV4,
-                     text_format(arena, "aws:amz:%s:s3", bucket->region));
-    curl_easy_setopt(handle, CURLOPT_USERNAME, bucket->access_key);
-    curl_easy_setopt(handle, CURLOPT_PASSWORD, bucket->secret_key);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, header_list(arena, headers));
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_NOBODY, (long)text_equal(request->method, "HEAD"));
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
@@ -212,25 +205,25 @@ static bool judge(struct attempt *attempt, CURLcode code, bool *worth_repeating)
 bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_request request,
                      struct s3_answer *answer, struct error *err)
 {
-    struct curl_slist *headers;
+    const char *md5 = NULL;
     struct error failure;
 
     if (request.text)
         request.size = strlen(request.text);
-    if (!make_headers(arena, &request, &headers, err))
+    if (has_body(&request) && !compute_md5(arena, &request, &md5, err))
         return false;
     for (unsigned made = 1;; made++) {
         struct attempt attempt = {.handle = borrow_handle(bucket),
                                   .request = &request,
                                   .answer = answer,
                                   .err = &failure,
+                                  .md5 = md5,
                                   .starts_at_zero = request.offset == 0};
         bool worth_repeating;
         if (!attempt.handle)
             return FAIL(err, ERROR_INTERNAL, "cannot start libcurl");
         *answer = (struct s3_answer){.body.arena = arena};
         configure(bucket, arena, &attempt);
-        curl_easy_setopt(attempt.handle, CURLOPT_HTTPHEADER, headers);
         CURLcode code = curl_easy_perform(attempt.handle);
         read_answer(&attempt);
         give_back(bucket, attempt.handle);

@@ -8,7 +8,7 @@
 #include "client/s3.h"
 #include "client/s3_xml.h"
 
-enum { S3_IDLE_HANDLES = 8 };
+enum { S3_IDLE_HANDLES = 8, S3_QUERY_PAIRS = 6 };
 
 struct s3_bucket {
     struct url url, public_url;
@@ -22,8 +22,8 @@ struct s3_bucket {
 
 struct s3_request {
     const char *method;
-    const char *key;   /* NULL for the bucket itself */
-    const char *query; /* encoded, and sorted by key, as the signature needs it; or NULL */
+    const char *key;                   /* NULL for the bucket itself */
+    struct pair query[S3_QUERY_PAIRS]; /* not encoded; one whose value is NULL is left out */
     /* The body of a PUT is the range of this file. A POST sends the text instead. */
     int fd;
     const char *text;
@@ -44,5 +44,7 @@ MUST_CHECK bool s3_request_send(struct s3_bucket *bucket, struct arena *arena,
                                 struct s3_request request, struct s3_answer *answer,
                                 struct error *err);
 
-/* A value for a query, in the one encoding that signatures allow. */
-const char *s3_request_encode(struct arena *arena, const char *text);
+/* Gives the URL, and the headers that hold for it now. `md5` is the body's, in base64, or NULL. */
+const char *s3_sign_request(const struct s3_bucket *bucket, struct arena *arena,
+                            const struct s3_request *request, const char *md5,
+                            struct strings *headers);

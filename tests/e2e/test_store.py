@@ -1,8 +1,13 @@
 """What S3 allows a store to do, and SeaweedFS does not."""
 
+import subprocess
+
 import pytest
 
-from tests.support.small_store import SmallStore
+from tests.support.repository import fetch
+from tests.support.server import ROOT
+from tests.support.small_store import SmallStore, refusal
+from tests.support.stress import large_wheel
 from tests.support.wheels import make_wheel
 
 SMALL = make_wheel()
@@ -20,6 +25,12 @@ def server(store, start_server):
     started = start_server(env=store.env)
     started.publish(SMALL)
     return started
+
+
+@pytest.fixture(scope="module")
+def large():
+    """It goes in two parts."""
+    return large_wheel(32)
 
 
 def key_of(store, sha256):
@@ -54,3 +65,24 @@ def test_what_is_no_listing_is_not_taken_for_an_empty_one(server, store, listing
     result = server.command("check", "--quick")
     assert result.returncode == 1 and "no bucket's listing" in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+@pytest.fixture(params=["as installed", "unable to sign"])
+def libcurl(request, store, tmp_path):
+    """Some versions sign a plus wrongly, so nothing may depend on libcurl's signatures."""
+    if request.param == "unable to sign":
+        shim, source = tmp_path / "shim.so", ROOT / "tests/support/curl_without_signing.c"
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", shim, source], check=True)
+        store.env |= {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def test_ids_and_tokens_are_signed_whatever_they_hold(libcurl, server, store, large):
+    store.fates["put_part"] = [lambda work: refusal(400, "InvalidRequest")]
+    assert "InvalidRequest" in server.post(large).text
+    assert "abort" in store.seen and not store.uploads
+
+    server.publish(large)
+    assert fetch(f"{server.url}/files/{large.sha256}/{large.filename}").content == large.data
+
+    store.objects |= {key_of(store, f"{number:064}"): b"" for number in range(5)}
+    assert "kept: 5" in server.command("gc", "--dry-run").stdout
