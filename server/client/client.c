@@ -59,7 +59,9 @@ static curl_mime *build_form(struct arena *arena, CURL *handle,
 
 static void configure(struct arena *arena, CURL *handle, const struct client_request *request)
 {
-    handle_aim(handle, request->url, CONNECT_SECONDS, STALLED_SECONDS);
+    handle_aim(handle, request->url, CONNECT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS);
     if (request->token) {
         curl_easy_setopt(handle, CURLOPT_USERNAME, "__token__");
         curl_easy_setopt(handle, CURLOPT_PASSWORD, request->token);

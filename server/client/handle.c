@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void handle_aim(CURL *handle, const char *url, long connect_seconds, long stalled_seconds)
+void handle_aim(CURL *handle, const char *url, long connect_seconds)
 {
     const char *authorities = getenv("SSL_CERT_FILE");
 
@@ -10,8 +10,6 @@ void handle_aim(CURL *handle, const char *url, long connect_seconds, long stalle
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "wheelyard");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, connect_seconds);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, stalled_seconds);
     if (authorities)
         curl_easy_setopt(handle, CURLOPT_CAINFO, authorities);
 }

@@ -3,5 +3,4 @@
 
 #include <curl/curl.h>
 
-/* The request fails if connecting, or any silence, takes longer than these seconds. */
-void handle_aim(CURL *handle, const char *url, long connect_seconds, long stalled_seconds);
+void handle_aim(CURL *handle, const char *url, long connect_seconds);

@@ -52,6 +52,7 @@ static bool send_parts(struct s3_bucket *bucket, struct pair upload, int fd, uin
         "POST",
         upload.key,
         {{"uploadId", upload.value}},
+        .may_take_long = true,
         .text = text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>",
                             buffer_text(&parts))};
     return s3_request_send(bucket, &scratch, join, &answer, err)

@@ -4,21 +4,25 @@
 #include <openssl/evp.h>
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/log.h"
 #include "client/handle.h"
 
-enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000, TIMEOUTS_FOR_A_REQUEST = 20 };
+enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000 };
+enum { TIMEOUTS_FOR_A_REQUEST = 20, TIMEOUTS_FOR_A_LONG_ONE = 60 };
 #define MAX_ANSWER (8 * MIB)
 
 struct attempt {
+    const struct s3_bucket *bucket;
     CURL *handle;
     struct s3_request *request; /* its range shrinks as the sink takes bytes */
     struct s3_answer *answer;
     struct error *err;
     const char *md5; /* of the body, or NULL */
     uint64_t sent;
-    bool starts_at_zero; /* so the whole object is an answer to its range */
-    bool failed_here;    /* not the store's fault, and told in `err` */
+    int64_t moved, moved_at; /* bytes in both directions, and the millisecond of the last */
+    bool starts_at_zero;     /* so the whole object is an answer to its range */
+    bool failed_here;        /* not the store's fault, and told in `err` */
 };
 
 static CURL *borrow_handle(struct s3_bucket *bucket)
@@ -80,6 +84,21 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context)
     return attempt->failed_here ? 0 : size;
 }
 
+/* libcurl's own watch wants a byte a second, and a store that is busy sends fewer. */
+static int end_if_silent(void *context, curl_off_t to_receive, curl_off_t received,
+                         curl_off_t to_send, curl_off_t sent)
+{
+    struct attempt *attempt = context;
+    long head_size = 0;
+
+    (void)to_receive, (void)to_send;
+    curl_easy_getinfo(attempt->handle, CURLINFO_HEADER_SIZE, &head_size);
+    if (sent + head_size + received != attempt->moved)
+        attempt->moved_at = date_milliseconds();
+    attempt->moved = sent + head_size + received;
+    return date_milliseconds() - attempt->moved_at > attempt->bucket->timeout * 1000;
+}
+
 static bool add_to_digest(void *digest, const void *bytes, size_t size, struct error *err)
 {
     return EVP_DigestUpdate(digest, bytes, size) || FAIL(err, ERROR_INTERNAL, "cannot compute MD5");
@@ -134,19 +153,23 @@ static struct curl_slist *header_list(struct arena *arena, struct strings header
     return list;
 }
 
-static void configure(const struct s3_bucket *bucket, struct arena *arena, struct attempt *attempt)
+static void configure(struct arena *arena, struct attempt *attempt)
 {
+    const struct s3_bucket *bucket = attempt->bucket;
     const struct s3_request *request = attempt->request;
     CURL *handle = attempt->handle;
     struct strings headers;
 
     handle_aim(handle, s3_sign_request(bucket, arena, request, attempt->md5, &headers),
-               bucket->timeout, bucket->timeout);
+               bucket->timeout);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, header_list(arena, headers));
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_NOBODY, (long)text_equal(request->method, "HEAD"));
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, attempt);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, end_if_silent);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, attempt);
+    curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     if (has_body(request)) {
         curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->size);
@@ -158,7 +181,10 @@ static void configure(const struct s3_bucket *bucket, struct arena *arena, struc
                          text_format(arena, "%" PRIu64 "-%" PRIu64, request->offset,
                                      request->offset + request->size - 1));
     else
-        curl_easy_setopt(handle, CURLOPT_TIMEOUT, TIMEOUTS_FOR_A_REQUEST * bucket->timeout);
+        curl_easy_setopt(
+            handle, CURLOPT_TIMEOUT,
+            bucket->timeout
+                * (request->may_take_long ? TIMEOUTS_FOR_A_LONG_ONE : TIMEOUTS_FOR_A_REQUEST));
 }
 
 static void read_answer(struct attempt *attempt)
@@ -186,6 +212,10 @@ static bool judge(struct attempt *attempt, CURLcode code, bool *worth_repeating)
     *worth_repeating = !attempt->failed_here;
     if (attempt->failed_here)
         return false;
+    if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
+        return FAIL(
+            attempt->err, ERROR_UNAVAILABLE,
+            "the file store took too long; try again when it is back, or raise --s3-timeout");
     if (code != CURLE_OK || (status / 100 == 2 && request->sink.write && request->size))
         return FAIL(attempt->err, ERROR_UNAVAILABLE,
                     "the file store gave no whole answer (%s); try again when it is back",
@@ -213,17 +243,19 @@ bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_re
     if (has_body(&request) && !compute_md5(arena, &request, &md5, err))
         return false;
     for (unsigned made = 1;; made++) {
-        struct attempt attempt = {.handle = borrow_handle(bucket),
+        struct attempt attempt = {.bucket = bucket,
+                                  .handle = borrow_handle(bucket),
                                   .request = &request,
                                   .answer = answer,
                                   .err = &failure,
                                   .md5 = md5,
+                                  .moved_at = date_milliseconds(),
                                   .starts_at_zero = request.offset == 0};
         bool worth_repeating;
         if (!attempt.handle)
             return FAIL(err, ERROR_INTERNAL, "cannot start libcurl");
         *answer = (struct s3_answer){.body.arena = arena};
-        configure(bucket, arena, &attempt);
+        configure(arena, &attempt);
         CURLcode code = curl_easy_perform(attempt.handle);
         read_answer(&attempt);
         give_back(bucket, attempt.handle);

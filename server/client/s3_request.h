@@ -30,6 +30,7 @@ struct s3_request {
     uint64_t offset, size;
     struct byte_sink sink; /* if set, it receives that range of the object */
     bool may_be_missing;   /* a 404 is an answer */
+    bool may_take_long;
 };
 
 struct s3_answer {

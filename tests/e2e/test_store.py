@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.repository import fetch
 from tests.support.server import ROOT
-from tests.support.small_store import SmallStore, refusal
+from tests.support.small_store import SmallStore, after_spaces, refusal
 from tests.support.stress import large_wheel
 from tests.support.wheels import make_wheel
 
@@ -86,3 +86,9 @@ def test_ids_and_tokens_are_signed_whatever_they_hold(libcurl, server, store, la
 
     store.objects |= {key_of(store, f"{number:064}"): b"" for number in range(5)}
     assert "kept: 5" in server.command("gc", "--dry-run").stdout
+
+
+def test_silence_counts_from_the_last_byte(start_server, store):
+    store.fates["put"] = [after_spaces(1, pause=4.5)]
+    start_server("--s3-timeout", "1", env=store.env).publish(SMALL)
+    assert store.seen.count("put") > 1

@@ -1,12 +1,14 @@
 """A store that is down, slow or wrong."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.support.bundles import add_bundle, post_patch
 from tests.support.faults import FAULTY
 from tests.support.scenarios import KEPT, NEW
+from tests.support.small_store import SmallStore, after_spaces
 from tests.support.stress import GcRace, assert_sound, large_wheel, race_for_one_name
 
 
@@ -105,3 +107,20 @@ def test_gc_leaves_an_object_whose_row_is_about_to_commit(bucket, tmp_path):
         race.run(False, race.first_point(False, "unlink ./tmp/upload"))
     finally:
         race.server.stop()
+
+
+def test_a_join_that_sends_under_a_byte_a_second_is_waited_for(start_server):
+    """libcurl averages over five seconds, so this cannot be brief."""
+    with closing(SmallStore()) as store:
+        store.fates["join"] = [after_spaces(10, pause=1.4)]
+        start_server("--s3-timeout", "3", env=store.env).publish(large_wheel(32))
+        assert store.seen.count("join") == 1
+
+
+def test_only_a_join_may_outlast_twenty_timeouts(start_server):
+    """Side by side, since each waits that long."""
+    with closing(SmallStore()) as store, ThreadPoolExecutor(2) as pool:
+        store.fates = {action: [after_spaces(115, pause=0.2)] for action in ("join", "put")}
+        server = start_server("--s3-timeout", "1", env=store.env)
+        list(pool.map(server.publish, [large_wheel(32), NEW]))
+        assert (store.seen.count("join"), store.seen.count("put")) == (1, 2)
