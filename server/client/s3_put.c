@@ -33,13 +33,46 @@ static bool send_part(struct s3_bucket *bucket, struct pair upload, int number,
     return true;
 }
 
+static bool is_known_to_exist(struct s3_bucket *bucket, const char *key, uint64_t size)
+{
+    struct error ignored;
+    uint64_t stored;
+    bool found;
+
+    return s3_measure(bucket, key, &found, &stored, &ignored) && found && stored == size;
+}
+
+/* A try whose answer was lost may have worked, and the next then finds no upload. So after a
+ * failure the object decides, unless it can be the damaged copy that this upload is to replace. */
+static bool join_parts(struct s3_bucket *bucket, struct pair upload, const char *parts,
+                       uint64_t size, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct s3_request join = {
+        "POST",
+        upload.key,
+        {{"uploadId", upload.value}},
+        .may_take_long = true,
+        .text =
+            text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>", parts)};
+    bool replaces = is_known_to_exist(bucket, upload.key, size);
+    struct s3_answer answer = {0};
+    struct error failure = {ERROR_UNAVAILABLE, "the file store did not join the parts; try again"};
+
+    if ((s3_request_send(bucket, &scratch, join, &answer, &failure)
+         && s3_xml_text(&scratch, answer.xml, "ETag"))
+        || ((!replaces || answer.status == 404) && is_known_to_exist(bucket, upload.key, size)))
+        return true;
+    *err = failure;
+    return false;
+}
+
 static bool send_parts(struct s3_bucket *bucket, struct pair upload, int fd, uint64_t size,
                        struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     uint64_t step = size / MAX_PARTS < PART_SIZE ? PART_SIZE : size / MAX_PARTS + 1;
     struct buffer parts = {.arena = &scratch};
-    struct s3_answer answer;
     int number = 0;
 
     for (uint64_t at = 0; at < size; at += step) {
@@ -48,16 +81,7 @@ static bool send_parts(struct s3_bucket *bucket, struct pair upload, int fd, uin
         if (!send_part(bucket, upload, ++number, part, &parts, err))
             return false;
     }
-    struct s3_request join = {
-        "POST",
-        upload.key,
-        {{"uploadId", upload.value}},
-        .may_take_long = true,
-        .text = text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>",
-                            buffer_text(&parts))};
-    return s3_request_send(bucket, &scratch, join, &answer, err)
-           && (s3_xml_text(&scratch, answer.xml, "ETag")
-               || FAIL(err, ERROR_UNAVAILABLE, "the file store did not join the parts; try again"));
+    return join_parts(bucket, upload, buffer_text(&parts), size, err);
 }
 
 bool s3_put(struct s3_bucket *bucket, const char *key, int fd, uint64_t size, struct error *err)

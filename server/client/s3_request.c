@@ -11,6 +11,8 @@
 enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000 };
 enum { TIMEOUTS_FOR_A_REQUEST = 20, TIMEOUTS_FOR_A_LONG_ONE = 60 };
 #define MAX_ANSWER (8 * MIB)
+/* With the last two, the store is still at work on a try that we gave up. */
+#define PASSING_CAUSES "RequestTimeout BadDigest OperationAborted ConditionalRequestConflict"
 
 struct attempt {
     const struct s3_bucket *bucket;
@@ -224,12 +226,13 @@ static bool judge(struct attempt *attempt, CURLcode code, bool *worth_repeating)
     if ((status / 100 == 2 && !cause) || (status == 404 && request->may_be_missing))
         return true;
     *worth_repeating = status / 100 == 5 || status / 100 == 2 || status == 408 || status == 429
-                       || text_equal(cause, "RequestTimeout") || text_equal(cause, "BadDigest");
+                       || (cause && text_is_one_of(cause, PASSING_CAUSES));
     return FAIL(attempt->err, ERROR_UNAVAILABLE, "the file store answered %ld%s%.60s; %s", status,
                 cause ? " " : "", cause ? cause : "",
-                *worth_repeating ? "try again later"
-                                 : "check that the bucket exists, and --s3-url, --s3-region, the "
-                                   "keys and the clock");
+                *worth_repeating || text_equal(cause, "NoSuchUpload")
+                    ? "try again later"
+                    : "check that the bucket exists, and --s3-url, --s3-region, the "
+                      "keys and the clock");
 }
 
 bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_request request,

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.repository import fetch
 from tests.support.server import ROOT
-from tests.support.small_store import SmallStore, after_spaces, refusal
+from tests.support.small_store import SmallStore, after_spaces, lose_answer, refusal
 from tests.support.stress import large_wheel
 from tests.support.wheels import make_wheel
 
@@ -92,3 +92,53 @@ def test_silence_counts_from_the_last_byte(start_server, store):
     store.fates["put"] = [after_spaces(1, pause=4.5)]
     start_server("--s3-timeout", "1", env=store.env).publish(SMALL)
     assert store.seen.count("put") > 1
+
+
+def lose_the_end(work):
+    work()
+    return 200, [b"  "]
+
+
+def test_a_join_may_begin_with_white_space(server, store, large):
+    store.fates["join"] = [after_spaces(3, pause=0)]
+    server.publish(large)
+    assert store.seen[-1] == "join" and store.seen.count("join") == 1
+
+
+@pytest.mark.parametrize(
+    "fates",
+    [[lose_answer], [lose_answer] * 4, [lose_the_end]],
+    ids=["one answer", "every answer", "the end"],
+)
+def test_a_join_whose_answer_was_lost_has_still_worked(server, store, large, fates):
+    store.fates["join"] = list(fates)
+    server.publish(large)
+    assert store.objects[key_of(store, large.sha256)] == large.data
+
+
+def test_a_join_that_made_no_whole_object_fails_without_blaming_the_settings(server, store, large):
+    def lose_a_part(work):
+        work()
+        store.objects[key_of(store, large.sha256)] = large.data[: 32 << 20]
+
+    store.fates["join"] = [lose_a_part]
+    refused = server.post(large)
+    assert refused.status_code == 503 and "NoSuchUpload; try again" in refused.text
+
+
+def test_a_damaged_copy_is_not_taken_for_the_result_of_a_join(server, store, large):
+    key = key_of(store, large.sha256)
+    store.objects[key] = bytes(len(large.data))
+    store.fates["join"] = [lambda work: refusal(400, "InvalidPart")]
+    assert server.post(large).status_code == 503
+    store.fates["join"] = [lose_answer]
+    server.publish(large)
+    assert store.objects[key] == large.data
+
+
+def test_the_other_requests_can_be_repeated_too(server, store, large):
+    store.fates = {action: [lose_answer] for action in ("start", "put_part", "abort", "delete")}
+    store.fates["put_part"].append(lambda work: refusal(409, "OperationAborted"))
+    server.api("DELETE", f"builds/{server.publish(large).sha256}")
+    assert "unfinished uploads: 1" in server.command("gc").stdout
+    assert not store.uploads and list(store.objects.values()) == [SMALL.data]

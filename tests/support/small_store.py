@@ -43,10 +43,6 @@ def lose_answer(work: Callable[[], Answer]) -> None:
     work()
 
 
-def lose_request(work: Callable[[], Answer]) -> None:
-    pass
-
-
 def after_spaces(count: int, pause: float) -> Fate:
     def pieces(work: Callable[[], Answer]) -> Iterator[bytes]:
         for _ in range(count):
