@@ -54,8 +54,7 @@ static bool list(const struct blob_store *store, struct arena *arena, const char
     if (!s3_list(store->bucket, arena, prefix, &objects, err))
         return false;
     EACH(object, objects)
-        if (text_starts(object->key, prefix))
-            PUSH(arena, *blobs, {text_after(object->key, prefix), object->size, -1});
+        PUSH(arena, *blobs, {text_after(object->key, prefix), object->size, -1});
     return true;
 }
 

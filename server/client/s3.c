@@ -94,72 +94,107 @@ bool s3_delete(struct s3_bucket *bucket, const char *key, struct error *err)
     return s3_request_send(bucket, &scratch, request, &answer, err);
 }
 
-/* Any other page would read as an empty list. */
-static bool get_listing(struct s3_bucket *bucket, struct arena *arena, struct s3_request request,
-                        const char *root, const xmlNode **xml, struct error *err)
-{
-    struct s3_answer answer;
+/* The names in one kind of listing's XML. */
+struct listing {
+    const char *root, *entry, *detail;
+    /* Each is a parameter that asks for the next page, and the element that has its value. */
+    struct pair markers[2];
+};
 
-    if (!s3_request_send(bucket, arena, request, &answer, err))
-        return false;
-    *xml = answer.xml;
-    return s3_xml_is(*xml, root)
-           || FAIL(err, ERROR_UNAVAILABLE,
-                   "the file store's answer is no bucket's listing; --s3-url must name the bucket");
-}
-
-static bool add_objects(struct arena *arena, const xmlNode *xml, struct s3_objects *objects,
-                        struct error *err)
+static bool add_entries(struct arena *arena, const struct listing *listing, const xmlNode *page,
+                        const char *prefix, struct pairs *found, struct error *err)
 {
-    for (const xmlNode *entry = xml->children; entry; entry = entry->next) {
-        if (!s3_xml_is(entry, "Contents"))
+    AUTO_ARENA struct arena scratch = {0};
+
+    /* Any other page would read as an empty list. */
+    if (!s3_xml_is(page, listing->root))
+        return FAIL(
+            err, ERROR_UNAVAILABLE,
+            "the file store's answer is no bucket's listing; --s3-url must name the bucket");
+    for (const xmlNode *entry = page->children; entry; entry = entry->next) {
+        if (!s3_xml_is(entry, listing->entry))
             continue;
-        const char *key = s3_xml_text(arena, entry, "Key"),
-                   *length = s3_xml_text(arena, entry, "Size");
-        int64_t size;
-        if (!key || !length || !text_to_number(length, &size))
-            return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing lacks a key or a size");
-        PUSH(arena, *objects, {key, (uint64_t)size});
+        const char *key = s3_xml_text(&scratch, entry, "Key");
+        const char *detail = s3_xml_text(&scratch, entry, listing->detail);
+        if (!key || !detail)
+            return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing lacks a Key or its %s",
+                        listing->detail);
+        if (text_starts(key, prefix))
+            pairs_add(arena, found, text_copy(arena, key), text_copy(arena, detail));
     }
     return true;
+}
+
+/* Puts the markers after the query's own two pairs. False if the page has no new one. SeaweedFS
+ * gives only one of the two for uploads. */
+static bool turn_page(struct arena *arena, const struct listing *listing, const xmlNode *page,
+                      struct s3_request *request)
+{
+    struct pair *parameter = &request->query[2];
+    bool turned = false;
+
+    EACH_OF(marker, listing->markers) {
+        const char *value = s3_xml_text(arena, page, marker->value);
+        turned |= value && !text_equal(value, parameter->value);
+        *parameter++ = (struct pair){marker->key, value};
+    }
+    return turned;
+}
+
+/* From all pages, each key that has the prefix, with its detail. */
+static bool list(struct s3_bucket *bucket, struct arena *arena, const struct listing *listing,
+                 struct s3_request request, const char *prefix, struct pairs *found,
+                 struct error *err)
+{
+    *found = (struct pairs){0};
+    for (int page = 0; page < MAX_PAGES; page++) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct s3_answer answer;
+        if (!s3_request_send(bucket, &scratch, request, &answer, err)
+            || !add_entries(arena, listing, answer.xml, prefix, found, err))
+            return false;
+        if (!text_equal(s3_xml_text(&scratch, answer.xml, "IsTruncated"), "true"))
+            return true;
+        if (!turn_page(arena, listing, answer.xml, &request))
+            break;
+    }
+    return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing does not come to an end");
 }
 
 bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
              struct s3_objects *objects, struct error *err)
 {
+    static const struct listing listing = {
+        "ListBucketResult", "Contents", "Size", {{"continuation-token", "NextContinuationToken"}}};
     struct s3_request request = {"GET", .query = {{"list-type", "2"}, {"prefix", prefix}}};
-    const xmlNode *xml;
+    struct pairs found;
+    int64_t size;
 
     *objects = (struct s3_objects){0};
-    for (int page = 0; page < MAX_PAGES; page++) {
-        if (!get_listing(bucket, arena, request, "ListBucketResult", &xml, err)
-            || !add_objects(arena, xml, objects, err))
-            return false;
-        if (!text_equal(s3_xml_text(arena, xml, "IsTruncated"), "true"))
-            return true;
-        const char *next = s3_xml_text(arena, xml, "NextContinuationToken");
-        if (!next)
-            break;
-        request.query[2] = (struct pair){"continuation-token", next};
+    if (!list(bucket, arena, &listing, request, prefix, &found, err))
+        return false;
+    EACH(object, found) {
+        if (!text_to_number(object->value, &size))
+            return FAIL(err, ERROR_UNAVAILABLE, "the file store lists a size that is no number");
+        PUSH(arena, *objects, {object->key, (uint64_t)size});
     }
-    return FAIL(err, ERROR_UNAVAILABLE, "the file store's listing does not come to an end");
+    return true;
 }
 
+/* MinIO lists nothing under a folder's prefix. Elsewhere the whole bucket may be forbidden, or hold
+ * more than we can read. */
 bool s3_list_unfinished(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
                         struct pairs *uploads, struct error *err)
 {
-    struct s3_request request = {"GET", .query = {{"uploads", ""}, {"prefix", prefix}}};
-    const xmlNode *xml;
+    static const struct listing listing = {
+        "ListMultipartUploadsResult",
+        "Upload",
+        "UploadId",
+        {{"key-marker", "NextKeyMarker"}, {"upload-id-marker", "NextUploadIdMarker"}}};
+    struct s3_request whole = {"GET", .query = {{"uploads", ""}}};
+    struct s3_request folder = {"GET", .query = {{"uploads", ""}, {"prefix", prefix}}};
+    struct error ignored;
 
-    if (!get_listing(bucket, arena, request, "ListMultipartUploadsResult", &xml, err))
-        return false;
-
-    *uploads = (struct pairs){0};
-    for (const xmlNode *entry = xml->children; entry; entry = entry->next) {
-        struct pair upload = {s3_xml_text(arena, entry, "Key"),
-                              s3_xml_text(arena, entry, "UploadId")};
-        if (upload.key && upload.value && text_starts(upload.key, prefix))
-            PUSH(arena, *uploads, upload);
-    }
-    return true;
+    return list(bucket, arena, &listing, whole, prefix, uploads, &ignored)
+           || list(bucket, arena, &listing, folder, prefix, uploads, err);
 }

@@ -48,7 +48,7 @@ MUST_CHECK bool s3_delete(struct s3_bucket *bucket, const char *key, struct erro
 MUST_CHECK bool s3_list(struct s3_bucket *bucket, struct arena *arena, const char *prefix,
                         struct s3_objects *objects, struct error *err);
 
-/* Uploads in parts that have not ended, each as key and ID. At most a thousand. */
+/* Uploads in parts that have not ended, each as key and ID. */
 MUST_CHECK bool s3_list_unfinished(struct s3_bucket *bucket, struct arena *arena,
                                    const char *prefix, struct pairs *uploads, struct error *err);
 MUST_CHECK bool s3_abort(struct s3_bucket *bucket, struct pair upload, struct error *err);

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.repository import fetch
 from tests.support.server import ROOT
-from tests.support.small_store import SmallStore, after_spaces, lose_answer, refusal
+from tests.support.small_store import SmallStore, after_spaces, document, lose_answer, refusal
 from tests.support.stress import large_wheel
 from tests.support.wheels import make_wheel
 
@@ -142,3 +142,28 @@ def test_the_other_requests_can_be_repeated_too(server, store, large):
     server.api("DELETE", f"builds/{server.publish(large).sha256}")
     assert "unfinished uploads: 1" in server.command("gc").stdout
     assert not store.uploads and list(store.objects.values()) == [SMALL.data]
+
+
+@pytest.mark.parametrize("habit", ["usual", "ignores_folders", "needs_prefix"])
+def test_gc_drops_every_unfinished_upload_of_its_own_and_no_other(server, store, habit):
+    store.habit = habit
+    foreign = ["a b+c", f"wheelyard/0/00/{'0' * 64}", "ü&<"]
+    # A page ends between two uploads of one key.
+    for key in [*foreign, *[key_of(store, digit * 64) for digit in "111123"]]:
+        store.begin_upload(key)
+    assert "unfinished uploads: 6" in server.command("gc").stdout
+    assert [key for key, _ in store.uploads] == foreign
+
+
+def test_a_foreign_key_that_xml_cannot_hold_does_not_stop_gc(server, store):
+    store.begin_upload("\x01")
+    store.begin_upload(key_of(store, "1" * 64))
+    assert "unfinished uploads: 1" in server.command("gc").stdout
+
+
+@pytest.mark.parametrize("marker", ["", "<NextKeyMarker>same</NextKeyMarker>"])
+def test_gc_fails_if_it_cannot_reach_the_last_page(server, store, marker):
+    page = document("ListMultipartUploadsResult", f"<IsTruncated>true</IsTruncated>{marker}")
+    store.fates["list_uploads"] = [lambda work: (200, page)] * 10
+    result = server.command("gc")
+    assert result.returncode == 1 and "does not come to an end" in result.stderr

@@ -84,10 +84,8 @@ class SmallStore(ThreadingHTTPServer):
         # By action, for its next requests.
         self.fates: dict[str, list[Fate]] = {}
         self.seen: list[str] = []
-        # As MinIO does.
-        self.ignores_folders = False
-        # As under a policy that allows one folder.
-        self.needs_prefix = False
+        # In listing uploads: "ignores_folders" as MinIO, or "needs_prefix" as a narrow policy.
+        self.habit = "usual"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self) -> None:
@@ -156,14 +154,14 @@ class SmallStore(ThreadingHTTPServer):
 
     def list_uploads(self, request: Request) -> Answer:
         prefix = request.query.get("prefix", "")
-        if self.needs_prefix and not prefix:
+        if self.habit == "needs_prefix" and not prefix:
             return refusal(403, "AccessDenied")
         after = (request.query.get("key-marker", ""), request.query.get("upload-id-marker", "~"))
         found = sorted(
             upload
             for upload in self.uploads
             if upload > after and upload[0].startswith(prefix)
-            if not self.ignores_folders or prefix in ("", upload[0])
+            if self.habit != "ignores_folders" or prefix in ("", upload[0])
         )
         content = "".join(
             f"<Upload>{elements(Key=key, UploadId=upload_id)}</Upload>"
