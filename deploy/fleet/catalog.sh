@@ -5,6 +5,7 @@
 #   promote     on a stopped replica: puts the newest catalog of the store in place of that link
 set -eu
 config="@SYSCONFDIR@/wheelyard/litestream.yml"
+oldest_litestream=0.5.16
 
 fail() {
     echo "wheelyard: $*" >&2
@@ -14,11 +15,21 @@ fail() {
 for name in DATA CATALOG_URL S3_ACCESS_KEY S3_SECRET_KEY; do
     [ -n "$(printenv "WHEELYARD_$name")" ] || fail "set WHEELYARD_$name in ${config%/*}/settings"
 done
-command -v litestream >/dev/null || fail "litestream is not on the PATH; install version 0.5.10"
 data=$WHEELYARD_DATA catalog=$WHEELYARD_DATA/catalog.sqlite
 export AWS_EC2_METADATA_DISABLED=true
 # Litestream's S3 client does not start while this is set.
 unset AWS_CA_BUNDLE
+
+check_litestream() {
+    cure="install Litestream $oldest_litestream or later"
+    command -v litestream >/dev/null || fail "litestream is not on the PATH; $cure"
+    version=$(litestream version | sed -n '1s/^v\?\([0-9]\+\.[0-9]\+\.[0-9]\+\).*/\1/p')
+    printf '%s\n' "$oldest_litestream" "$version" | sort --version-sort --check=quiet && return
+    cause="Litestream ${version:-of an unknown version} may leave commits out of the replicas"
+    [ "${WHEELYARD_ALLOW_OLD_LITESTREAM:-}" = true ] ||
+        fail "$cause; $cure, or accept that with WHEELYARD_ALLOW_OLD_LITESTREAM=true"
+    echo "wheelyard: $cause; $cure" >&2
+}
 
 remove_copies_but() {
     for folder in "$data"/copy-*; do
@@ -50,6 +61,7 @@ link_when_restored() {
     ! kill -0 $$ 2>/dev/null || remove_copies_but "${copy#"$data"/}"
 }
 
+check_litestream
 case ${1:-} in
 replicate)
     [ ! -L "$catalog" ] || fail "$catalog is a replica's copy; run 'wheelyard-admin promote' first"

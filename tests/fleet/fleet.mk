@@ -1,6 +1,7 @@
 # Tests against real SeaweedFS, Litestream and nginx, all on loopback.
 
 FLEET_TOOLS := .cache/fleet
+# This Litestream is older than deploy/fleet/catalog.sh wants, but the newest that could be installed.
 FLEET_PACKAGES := seaweedfs=4.18 litestream=0.5.10
 FLEET_READY := $(FLEET_TOOLS)/ready-$(subst =,-,$(subst $() ,-,$(FLEET_PACKAGES)))
 

@@ -75,6 +75,8 @@ class Fleet:
             "WHEELYARD_TRUSTED_PROXY": "127.0.0.1",
             "WHEELYARD_ACCESS_LOG": "text",
             "WHEELYARD_CATALOG_URL": catalog_url(bucket, 1),
+            # For the version that tests/fleet/fleet.mk installs.
+            "WHEELYARD_ALLOW_OLD_LITESTREAM": "true",
         }
         self.machines = [Machine(folder / "prefix", folder / name, shared) for name in "abc"]
         self.writer, *self.replicas = self.machines
