@@ -183,11 +183,23 @@ const char *version_key(struct arena *arena, const struct version *version)
     return buffer_text(&key);
 }
 
+static int compare_numbers(const char *left, const char *right)
+{
+    int order = COMPARE(strlen(left), strlen(right));
+
+    return order ? order : strcmp(left, right);
+}
+
 int version_compare(const struct version *left, const struct version *right)
 {
     AUTO_ARENA struct arena scratch = {0};
-    int order = strcmp(version_key(&scratch, left), version_key(&scratch, right));
+    int order = 0;
 
+    /* Most differ in a release number, which needs no keys. */
+    if (text_equal(left->epoch, right->epoch))
+        for (size_t i = 0; !order && i < left->release.count && i < right->release.count; i++)
+            order = compare_numbers(left->release.items[i], right->release.items[i]);
+    order = order ? order : strcmp(version_key(&scratch, left), version_key(&scratch, right));
     return COMPARE(order, 0);
 }
 

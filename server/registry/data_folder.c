@@ -40,6 +40,7 @@ bool data_folder_check_vacant(const char *folder, struct error *err)
 
     return fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK
            || FAIL(err, ERROR_CONFLICT,
-                   "%s is in use by a running server or command, process %lld; stop it first",
+                   "%s holds a repository that a running server or command is using, process %lld; "
+                   "stop it first",
                    folder, (long long)lock.l_start);
 }

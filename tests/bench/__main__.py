@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import pages, scale, transfers
+from tests.bench import pages, scale, strain, transfers
 from tests.bench.measure import Bench
 from tests.support.server import ROOT
 
@@ -16,6 +16,8 @@ PARTS = {
     "indexes": pages.against_indexes,
     "uncached": pages.without_cache,
     "scale": scale.run,
+    "siege": strain.under_siege,
+    "listings": strain.listings,
     "download": transfers.download,
     "upload": transfers.upload,
     "inspect": transfers.inspect,

@@ -19,6 +19,7 @@ from tests.support.wheels import make_wheel
 
 MACHINE = "gpu=rtx-4090\ndriver=550.54\ntoolkit=12.4\npython=3.11\nplatform=linux\narch=x86_64\n"
 OLD_MACHINE = "gpu=gtx-970\ndriver=390.30\npython=3.13\nplatform=linux\narch=x86_64\n"
+LIBRARIES = "".join(f"libnone{n}.so.1: cannot open shared object file\n" for n in range(20))
 TABLE = "/?cuda=12.1&gpu=rtx-4090&python=3.11&platform=linux"
 
 
@@ -37,6 +38,7 @@ WORKS = [
     Work("Match for torch", "/api/v1/match?project=torch", '"verdict": "yes"', MACHINE),
     Work("Match for all projects", "/api/v1/match", '"verdict": "yes"', MACHINE),
     Work("Match that finds nothing", "/api/v1/match?project=torch", "To run torch", OLD_MACHINE),
+    Work("Diagnosis of 20 missing libraries", "/api/v1/diagnose", "libnone19", LIBRARIES, ""),
     Work("`/api/v1/builds`, filtered", f"/api/v1/builds{TABLE[1:]}", '"next": "/', target=""),
     Work("Project grid of torch", "/projects/torch/", "12.1", target=""),
     Work("`/simple/`", "/simple/", "torch", target=""),

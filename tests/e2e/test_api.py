@@ -150,3 +150,27 @@ def test_bad_advisories_are_refused(server):
         )
         assert (response.status_code, key in response.json()["detail"]) == (400, True), key
     assert server.api("GET", "advisories") == before
+
+
+def test_the_list_goes_on_when_its_last_build_is_forgotten(server):
+    oldest, middle, newest = (server.publish(make_wheel(version=v)) for v in ("1", "1!2+a", "1!3"))
+    page = server.get("/api/v1/builds?limit=2").json()
+    by_hash = server.get(f"/api/v1/builds?after={newest.sha256}").json()["builds"]
+    assert [build["sha256"] for build in by_hash] == [middle.sha256, oldest.sha256]
+    server.api("DELETE", f"builds/{middle.sha256}?forget=true")
+    assert [build["sha256"] for build in server.get(page["next"]).json()["builds"]] == [
+        oldest.sha256
+    ]
+    assert server.get("/api/v1/builds?after=a,b,c").status_code == 400
+
+
+def test_whatever_adds_a_fact_advises_a_refresh(server):
+    wheel = server.publish(make_wheel())
+    recipe = {"recipe": "TF_NEED_CUDA=1\nTF_CUDA_VERSION=9.0\n"}
+    for expected in (True, False):
+        changed = server.api("PATCH", f"builds/{wheel.sha256}", recipe)
+        declared = server.post(wheel, {"cudnn": "7"}).json()
+        assert (changed["cuda"], declared["cudnn"]) == ("9.0", "7")
+        assert {"--refresh" in str(answer["warnings"]) for answer in (changed, declared)} == {
+            expected
+        }

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.bundles import add_bundle, post_patch
 from tests.support.repository import query, shown, stored_path
+from tests.support.server import Server
 from tests.support.wheels import make_wheel
 
 ONE = make_wheel("demo", "1", files={"demo/_core.so": b"old"})
@@ -120,12 +121,12 @@ def test_gc_keeps_a_file_that_is_wanted_again_or_by_another_row(server):
     assert server.stored_files() == [ONE.sha256]
 
 
-def test_a_lost_catalog_costs_no_file(server):
+def test_a_lost_catalog_costs_no_file(program, tmp_path):
+    server = Server(program, tmp_path)
     server.publish(ONE)
     server.stop()
     (server.data / "catalog.sqlite").unlink()
-    server.start()
-    assert "kept: 1" in server.command("gc").stdout
+    assert "is lost" in server.command("gc", "--orphans").stderr
     assert server.stored_files() == [ONE.sha256]
 
 

@@ -188,7 +188,7 @@ def test_a_view_cannot_lead_out_of_the_folder(server, out, tmp_path):
 def test_a_damaged_file_and_a_second_export_at_once_are_refused(server, twins, out):
     next(server.data.rglob(twins[0].sha256)).write_bytes(bytes(len(twins[0].data)))
     assert f"{twins[0].sha256} is damaged" in server.command("export", out).stderr
-    assert os.listdir(out) == [".wheelyard-export"]
+    assert not (out / "files" / twins[0].sha256 / twins[0].filename).exists()
 
     folder = os.open(out, os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_EX)

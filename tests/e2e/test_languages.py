@@ -24,10 +24,10 @@ WORDERS = [
 ]
 # The endings that C gives to a key with a star. Fact keys and selectors are held by the pages.
 ENDINGS = {
-    "status": "stable unstable yanked",
+    "status": "stable unstable yanked quarantined",
     "level": "unstable note",
     "verdict": "yes jit partly unknown no",
-    "cell": "yes jit partly unknown mixed unstable yanked gap",
+    "cell": "yes jit partly unknown mixed unstable yanked quarantined gap",
     "standing": "deprecated archived quarantined",
     "error": "missing denied refused failed",
     "caution": "unstable yanked listed withheld",

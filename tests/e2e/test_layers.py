@@ -16,7 +16,13 @@ ROWS = [
 ]
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
 # Each library stays behind one folder.
-OWNERS = {"microhttpd.h": "http", "sqlite3.h": "catalog", "curl/curl.h": "client", "libxml/parser.h": "client", "seccomp.h": "inspect"}
+OWNERS = {
+    "microhttpd.h": "http",
+    "sqlite3.h": "catalog",
+    "curl/curl.h": "client",
+    "libxml/parser.h": "client",
+    "seccomp.h": "inspect",
+}
 SOURCES = sorted((ROOT / "server").glob("*/*.[ch]"))
 
 

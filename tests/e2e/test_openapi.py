@@ -8,7 +8,7 @@ from tests.support.bundles import add_bundle
 from tests.support.server import ROOT
 
 ROUTES = re.findall(
-    r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]+),\s+(\w+)\}',
+    r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]+),\s+(\w+),',
     (ROOT / "server/routes/route_table.c").read_text(),
 )
 

@@ -1,5 +1,8 @@
 import hashlib
+import re
+import struct
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from urllib3 import encode_multipart_formdata
@@ -214,3 +217,27 @@ def test_an_sdist_has_no_metadata_file(server):
     assert (file["core-metadata"], file["requires-python"]) == (False, ">=3.8")
     assert server.get(file["url"] + ".metadata").status_code == 404
     assert server.listed("demo", "/cp36") == []
+
+
+@pytest.mark.parametrize(("field", "word"), [("attestations",) * 2, ("gpg_signature", "signature")])
+def test_what_is_not_kept_is_warned_of(server, field, word):
+    response = server.post(make_wheel(), {field: "[{}]"})
+    [warning] = response.json()["warnings"]
+    assert f"{word} w" in warning and "neither checked nor kept" in warning
+
+
+def bound_to_itself(library):
+    """With DF_SYMBOLIC among its dynamic flags, it calls its own functions, as Ubuntu's do."""
+    flags, bind_now, symbolic = 30, 8, 2
+    entry = struct.pack("=qq", flags, bind_now)
+    assert library.count(entry) == 1
+    return library.replace(entry, struct.pack("=qq", flags, bind_now | symbolic))
+
+
+def test_the_server_says_if_twine_cannot_be_given_reasons(server, start_server, tmp_path):
+    maps = Path(f"/proc/{server.process.pid}/maps").read_text()
+    library = Path(re.search(r"/\S*libmicrohttpd\.so\S*", maps)[0])
+    (tmp_path / "libmicrohttpd.so.12").write_bytes(bound_to_itself(library.read_bytes()))
+    other = start_server(env={"LD_LIBRARY_PATH": str(tmp_path)})
+    assert other.get("/absent").reason == "Not Found" != server.get("/absent").reason
+    assert "--verbose" in other.log.read_text() and not server.log.read_text()

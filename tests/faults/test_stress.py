@@ -1,13 +1,10 @@
-"""The long forms of tests/e2e/test_races.py, and a disk that really fills."""
-
-import subprocess
-import sys
+"""The long forms of tests/e2e/test_races.py."""
 
 import pytest
 
 from tests.support.faults import FAULTY_RELEASE
 from tests.support.repository import Reopened
-from tests.support.server import RELEASE, ROOT, Server
+from tests.support.server import RELEASE, Server
 from tests.support.stress import GcRace, assert_sound, end_under_uploads, race_for_one_name
 
 
@@ -40,13 +37,3 @@ def test_gc_and_an_upload_meet_at_every_point(hold_gc, tmp_path):
         print(f"{len(points)} points")
     finally:
         race.server.stop()
-
-
-def test_a_disk_that_really_fills(tmp_path):
-    """A namespace of its own lets any user mount a small file system."""
-    unshare = ["unshare", "--map-root-user", "--mount"]
-    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
-        pytest.skip("this machine allows no user namespaces")
-    command = [*unshare, sys.executable, "-m", "tests.support.small_disk", tmp_path]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
-    assert result.returncode == 0, result.stderr

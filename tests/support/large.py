@@ -159,12 +159,16 @@ def builds(count: int) -> Iterator[Build]:
             return
 
 
-def fill(program: Path, data: Path, count: int) -> None:
+def load(program: Path, data: Path, rows: Iterator[Build]) -> None:
     """`fill` is looked for beside the program. A server on the folder may be running."""
     with subprocess.Popen([program.with_name("fill"), data], stdin=subprocess.PIPE) as filler:
         assert filler.stdin
-        filler.stdin.writelines(json.dumps(build).encode() + b"\n" for build in builds(count))
+        filler.stdin.writelines(json.dumps(build).encode() + b"\n" for build in rows)
     assert filler.returncode == 0
+
+
+def fill(program: Path, data: Path, count: int) -> None:
+    load(program, data, builds(count))
 
 
 if __name__ == "__main__":

@@ -28,13 +28,17 @@ def run_program(
     return result
 
 
+def launcher(folder: Path, *command: str | Path) -> Path:
+    """A program that runs the release build through that command."""
+    path = folder / "launcher"
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, [*command, RELEASE]))} "$@"\n')
+    path.chmod(0o755)
+    return path
+
+
 def traced(folder: Path, *options: str) -> Path:
-    """A program that runs the release build under strace, which writes `trace` in the folder."""
-    command = ["strace", "-D", "-qq", "-o", folder / "trace", *options, RELEASE]
-    launcher = folder / "traced"
-    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
-    launcher.chmod(0o755)
-    return launcher
+    """Under strace, which writes `trace` in the folder."""
+    return launcher(folder, "strace", "-D", "-qq", "-o", folder / "trace", *options)
 
 
 class Server:
@@ -137,3 +141,7 @@ class Server:
         """One without labels."""
         text = self.get("/metrics", token=self.admin).text
         return float(text.split(f"\nwheelyard_{name} ")[1].split()[0])
+
+    @property
+    def port(self) -> int:
+        return int(self.url.rpartition(":")[2])

@@ -1,4 +1,4 @@
-"""Fills a 4 MiB file system under a server. tests/faults/test_stress.py runs it in a namespace."""
+"""A repository on a 4 MiB file system. tests/e2e/test_mishaps.py runs this in a namespace."""
 
 import contextlib
 import random
@@ -17,31 +17,91 @@ def wheel_of(size: int, version: str) -> Dist:
     return make_wheel("demo", version, files={"noise": random.Random(version).randbytes(size)})
 
 
-def main(folder: Path) -> None:
+def fill(server: Server) -> None:
+    with contextlib.suppress(OSError), (server.data / "filler").open("ab", 0) as filler:
+        while True:
+            filler.write(bytes(4096))
+
+
+def succeed(server: Server, *arguments: str | Path) -> None:
+    result = server.command(*arguments)
+    assert result.returncode == 0, (arguments, result.stderr)
+
+
+def fills_under_a_server(server: Server) -> None:
+    deleted = server.publish(wheel_of(1 << 20, "2"))
+    server.api("DELETE", f"builds/{deleted.sha256}")
+    before = shown(server)
+    assert server.post(wheel_of(5 << 20, "3")).status_code == 507
+
+    wait_until(lambda: not any((server.data / "tmp").iterdir()), "that upload is cleared")
+    fill(server)
+    assert server.post(wheel_of(1000, "4")).status_code == 507
+    assert shown(server) == before
+    assert_sound(server)
+
+    succeed(server, "gc")
+    server.publish(wheel_of(1000, "4"))
+    assert_sound(server)
+
+
+def full_at_the_start(server: Server) -> None:
+    """Whatever is freed meanwhile is taken at once, as a log that keeps growing would."""
+    small = [server.publish(wheel_of(1000, f"2.{number}")) for number in range(24)]
+    large = server.publish(wheel_of(1 << 20, "3"))
+    before = shown(server)
+    server.stop()
+    fill(server)
+    server.start()
+    assert shown(server) == before and server.get("/healthz").ok
+    assert server.post(wheel_of(1000, "4")).status_code == 507
+    for wheel in small[:12]:
+        fill(server)
+        server.api("DELETE", f"builds/{wheel.sha256}")
+    server.stop()
+
+    outside = server.data.parent
+    for command in (
+        ["check"],
+        ["backup", str(outside / "backup")],
+        ["export", str(outside / "site")],
+        ["project", "set", "demo", "--status", "deprecated"],
+        *(["delete", wheel.sha256] for wheel in [*small[12:], large]),
+        ["gc"],
+    ):
+        fill(server)
+        succeed(server, *command)
+    server.start()
+    server.publish(wheel_of(1000, "4"))
+    assert len(server.listed("demo")) == 2
+    assert_sound(server)
+
+
+def read_only(server: Server) -> None:
+    before = shown(server)
+    server.stop()
+    subprocess.run(["mount", "-o", "remount,ro,bind", server.data], check=True)
+    server.start()
+    assert shown(server) == before
+    assert f"{server.data}/catalog.sqlite is read-only" in server.log.read_text()
+    refusal = server.post(wheel_of(1000, "2"))
+    assert refusal.status_code == 503 and "read-only" in refusal.text
+    assert "read-only" in server.command("delete", server.listed("demo")[0]).stderr
+    succeed(server, "check")
+    succeed(server, "backup", server.data.parent / "backup")
+
+
+def main(scenario: str, folder: Path) -> None:
     (folder / "data").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "small", folder / "data"], check=True)
     server = Server(RELEASE, folder)
     try:
         server.publish(wheel_of(1000, "1"))
-        deleted = server.publish(wheel_of(1 << 20, "2"))
-        server.api("DELETE", f"builds/{deleted.sha256}")
-        before = shown(server)
-        assert server.post(wheel_of(5 << 20, "3")).status_code == 507
-
-        wait_until(lambda: not any((server.data / "tmp").iterdir()), "that upload is cleared")
-        with contextlib.suppress(OSError), (server.data / "filler").open("wb", 0) as filler:
-            while True:
-                filler.write(bytes(4096))
-        assert server.post(wheel_of(1000, "4")).status_code == 507
-        assert shown(server) == before
-        assert_sound(server)
-
-        assert server.command("gc").returncode == 0
-        server.publish(wheel_of(1000, "4"))
-        assert_sound(server)
-    finally:
+        globals()[scenario](server)
         server.stop()
+    finally:
+        server.process.kill()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1], Path(sys.argv[2]))
