@@ -109,6 +109,8 @@ static bool serve(struct invocation *invocation)
 
     /* glibc would keep a heap for each of eight threads a core. */
     mallopt(M_ARENA_MAX, 4);
+    /* It would also raise this, and then keep what large answers took. */
+    mallopt(M_MMAP_THRESHOLD, 256 * KIB);
     /* Blocked before any thread starts, so that only this one sees them. */
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);

@@ -47,14 +47,13 @@ static bool add_to_page(struct survey *survey, const struct selectors *selectors
                         struct builds_page *page)
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct txn txn = *survey->txn;
     struct build *build;
     json_t *described;
 
-    survey->op->arena = survey->txn->arena = &scratch;
-    bool found = build_rows_get(survey->txn, id, &build)
-                 && describe_build(survey, selectors, build, &described);
-    survey->op->arena = survey->txn->arena = survey->arena;
-    if (!found)
+    txn.arena = &scratch;
+    if (!build_rows_get(&txn, id, &build)
+        || !describe_build_in(&scratch, survey, selectors, build, &described))
         return false;
     buffer_add(&page->builds, page->builds.size ? ", " : "");
     buffer_add(&page->builds, json_to_text(&scratch, described, 0));

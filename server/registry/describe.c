@@ -163,6 +163,16 @@ bool describe_build_briefly(struct survey *survey, const struct selectors *selec
     return describe(survey, selectors, build, false, described);
 }
 
+bool describe_build_in(struct arena *arena, struct survey *survey,
+                       const struct selectors *selectors, const struct build *build,
+                       json_t **described)
+{
+    survey->op->arena = survey->txn->arena = arena;
+    bool is_described = describe_build(survey, selectors, build, described);
+    survey->op->arena = survey->txn->arena = survey->arena;
+    return is_described;
+}
+
 static int by_release(const void *left, const void *right)
 {
     const struct build *one = *(const struct build *const *)left,
@@ -185,8 +195,9 @@ bool describe_builds(struct survey *survey, const struct selectors *selectors, s
     }
     qsort(in_turn, builds.count, sizeof(struct build *), by_release);
     for (size_t i = 0; i < builds.count; i++) {
+        AUTO_ARENA struct arena scratch = {0};
         json_t *one;
-        if (!describe_build(survey, selectors, in_turn[i], &one))
+        if (!describe_build_in(&scratch, survey, selectors, in_turn[i], &one))
             return false;
         json_array_set(*described, (size_t)(in_turn[i] - builds.items), one);
     }

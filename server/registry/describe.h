@@ -23,6 +23,11 @@ MUST_CHECK bool describe_build(struct survey *survey, const struct selectors *se
 MUST_CHECK bool describe_build_briefly(struct survey *survey, const struct selectors *selectors,
                                        const struct build *build, json_t **described);
 
+/* As describe_build, with the result and all that went into it in another arena. */
+MUST_CHECK bool describe_build_in(struct arena *arena, struct survey *survey,
+                                  const struct selectors *selectors, const struct build *build,
+                                  json_t **described);
+
 /* An array of describe_build's results, at the same cost in any order. */
 MUST_CHECK bool describe_builds(struct survey *survey, const struct selectors *selectors,
                                 struct builds builds, json_t **described);

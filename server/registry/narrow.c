@@ -20,24 +20,37 @@ struct search {
     struct arena *scratch;
     const struct build *build;
     struct builds rivals; /* with the build itself */
+    int64_t obstacle;     /* one of them */
     struct selectors view;
 };
 
-static bool view_resolves(struct search *search, bool *resolves)
+static bool lists_it_alone(struct search *search, struct builds builds, bool *is_alone)
 {
     struct entries listed;
-    bool found = false, alone = true;
 
-    if (!view_list(search->survey, search->scratch, &search->view, search->rivals, &listed))
+    if (!view_list(search->survey, search->scratch, &search->view, builds, &listed))
         return false;
-    EACH(entry, listed) {
-        if (entry->build->id == search->build->id)
-            found = true;
-        else
-            alone = false;
-    }
-    *resolves = found && alone;
+    *is_alone = listed.count == 1 && listed.items[0].build->id == search->build->id;
+    EACH(entry, listed)
+        if (entry->build->id != search->build->id)
+            search->obstacle = entry->build->id;
     return true;
+}
+
+/* The rival that stood in the way last time mostly does so again, which spares judging the rest. */
+static bool view_resolves(struct search *search, bool *resolves)
+{
+    struct builds pair = {0};
+
+    EACH(rival, search->rivals) {
+        if (!search->obstacle && rival->id != search->build->id)
+            search->obstacle = rival->id;
+        if (rival->id == search->build->id || rival->id == search->obstacle)
+            PUSH(search->scratch, pair, *rival);
+    }
+    return lists_it_alone(search, pair, resolves)
+           && (!*resolves || pair.count == search->rivals.count
+               || lists_it_alone(search, search->rivals, resolves));
 }
 
 static void narrow_by_identity(struct search *search)
@@ -97,16 +110,29 @@ static bool keep_if_wanted(void *context, struct arena *scratch, const struct bu
     return true;
 }
 
+/* The build that met the last requirement on the project often meets this one too. */
 static bool view_lists(struct search *search, struct txn *txn, const char *project,
                        struct specifier versions, bool *lists)
 {
+    struct wanted wanted = {search, versions};
     struct build_scan scan = {project, specifier_key_start(txn->arena, &versions), 1,
-                              keep_if_wanted, &(struct wanted){search, versions}};
+                              keep_if_wanted, &wanted};
+    int64_t *last = map_at(&search->survey->suppliers, project, sizeof *last);
     struct builds found;
-    bool scanned = build_rows_scan(txn, &scan, &found);
+    struct build *build;
 
+    *lists = false;
+    if (*last
+        && !(build_rows_get(txn, *last, &build)
+             && keep_if_wanted(&wanted, txn->arena, build, lists)))
+        return false;
+    if (*lists)
+        return true;
+    if (!build_rows_scan(txn, &scan, &found))
+        return false;
     *lists = found.count > 0;
-    return scanned;
+    *last = found.count ? found.items[0].id : *last;
+    return true;
 }
 
 static bool look_for(struct search *search, const struct requirement *requirement, bool *supplies)

@@ -43,10 +43,10 @@ struct strings steps_requirements(struct arena *arena, const struct package *pac
     const char *pin = steps_torch_pin(arena, package);
     struct strings requirements = {0};
 
-    EACH_STRING(line, package->requires_dist)
-        PUSH(arena, requirements, line);
     if (pin)
         PUSH(arena, requirements, pin);
+    EACH_STRING(line, package->requires_dist)
+        PUSH(arena, requirements, line);
     return requirements;
 }
 

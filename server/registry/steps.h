@@ -40,5 +40,5 @@ const char *steps_torch_pin(struct arena *arena, const struct package *package);
 const char *steps_pip_command(struct arena *arena, const struct url *base,
                               const struct selectors *view);
 
-/* Its Requires-Dist, and that pin. */
+/* That pin, which is the quickest to look for, and its Requires-Dist. */
 struct strings steps_requirements(struct arena *arena, const struct package *package);

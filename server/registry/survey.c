@@ -5,8 +5,12 @@
 
 static struct survey new_survey(struct op *op, struct txn *txn, struct arena *arena)
 {
-    return (struct survey){
-        .op = op, .txn = txn, .arena = arena, .projects.arena = arena, .supplied.arena = arena};
+    return (struct survey){.op = op,
+                           .txn = txn,
+                           .arena = arena,
+                           .projects.arena = arena,
+                           .supplied.arena = arena,
+                           .suppliers.arena = arena};
 }
 
 bool survey_begin(struct survey *survey, struct op *op, struct txn *txn, enum txn_mode mode)
@@ -182,7 +186,8 @@ bool survey_judge_all(struct survey *survey, struct arena *arena, const struct s
     if (!prepare_to_judge(survey, selectors, builds.items, &project))
         return false;
     EACH(build, builds) {
-        const char *key = likeness(arena, aspects, &build->package, project->cuda_platforms);
+        AUTO_ARENA struct arena scratch = {0};
+        const char *key = likeness(&scratch, aspects, &build->package, project->cuda_platforms);
         struct fit *fit = map_find(&fits, key);
         if (!fit) {
             fit = map_add(&fits, key, sizeof *fit);

@@ -19,7 +19,7 @@ struct survey {
     struct shelf *shelf; /* after survey_load_bundles */
     struct map projects;
     /* What narrow.c remembers from one build to the next. */
-    struct map supplied;
+    struct map supplied, suppliers;
     struct release *release;
 };
 

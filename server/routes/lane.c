@@ -35,9 +35,9 @@ struct lane *lane_new(struct arena *arena, enum lane_kind kind)
     int searches = http_cores(2, 4), pages = http_cores(2, 8);
 
     /* An installer asks for dozens of pages at once, so those all get to wait. */
-    lane->most = kind == LANE_SEARCH ? (struct load){searches, 1024, 48 * MIB}
+    lane->most = kind == LANE_SEARCH ? (struct load){searches, 1024, 40 * MIB}
                                      : (struct load){pages, INT_MAX, 32 * MIB};
-    lane->most_each = kind == LANE_SEARCH ? (struct load){searches - 1, 256, 36 * MIB}
+    lane->most_each = kind == LANE_SEARCH ? (struct load){searches - 1, 256, 30 * MIB}
                                           : (struct load){pages, INT_MAX, 24 * MIB};
     pthread_mutex_init(&lane->lock, NULL);
     return lane;

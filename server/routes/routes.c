@@ -219,29 +219,27 @@ static bool answer_at_once(void *context, struct request *request)
            && page_cache_get(site->pages, page_key_of(request, generation), call);
 }
 
-static bool make_answer(struct call *call, const struct page_key *key)
+static void keep_answer(struct call *call, struct page_key key)
 {
-    if (!run_handler(call))
-        return false;
     if (call->site->registry->private)
         keep_private(call);
-    if (key->request && call->is_document) {
+    if (key.request && call->is_document) {
         gzip_apply(call->op.arena, call->request);
-        page_cache_put(call->site->pages, *key, call);
+        page_cache_put(call->site->pages, key, call);
     }
-    return true;
 }
 
 /* A slow client then holds the answer's bytes, and not all that went into them. */
-static bool make_answer_apart(struct call *call, const struct page_key *key)
+static bool answer_apart(struct call *call, struct page_key key)
 {
     enum { LARGE = 256 * KIB };
     struct request *request = call->request;
     struct arena work = {0};
 
     call->op.arena = &work;
-    bool made = make_answer(call, key);
-    bool was_large = request->response.size > LARGE;
+    bool made = run_handler(call), was_large = request->response.size > LARGE;
+    if (made)
+        keep_answer(call, key);
     response_keep(request);
     call->op.arena = &request->arena;
     arena_release(&work);
@@ -278,8 +276,12 @@ static bool answer(void *context, struct request *request)
         if (page_cache_get(site->pages, key, call))
             return true;
     }
-    if (!route->lane)
-        return make_answer(call, &key) && hold_answer(call);
+    if (!route->lane) {
+        if (!run_handler(call))
+            return false;
+        keep_answer(call, key);
+        return hold_answer(call);
+    }
     if (!lane_enter(&ticket, site->lanes[route->lane], origin_of_call(call), &request->err))
         return false;
     if (key.request) {
@@ -288,7 +290,7 @@ static bool answer(void *context, struct request *request)
         if (page_cache_get(site->pages, key, call))
             return true;
     }
-    return make_answer_apart(call, &key) && hold_answer(call);
+    return answer_apart(call, key) && hold_answer(call);
 }
 
 static void refuse(void *site, struct request *request)
