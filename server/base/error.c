@@ -29,6 +29,9 @@ void error_set_errno(struct error *err, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(action, sizeof action, format, arguments);
     va_end(arguments);
-    error_set(err, cause == ENOSPC || cause == EDQUOT ? ERROR_NO_SPACE : ERROR_INTERNAL, "%s: %s",
-              action, strerror(cause));
+    bool is_full = cause == ENOSPC || cause == EDQUOT;
+    error_set(err, is_full ? ERROR_NO_SPACE : ERROR_INTERNAL, "%s: %s%s", action, strerror(cause),
+              is_full          ? "; make room on that disk"
+              : cause == EROFS ? "; mount it for writing"
+                               : "");
 }

@@ -93,7 +93,7 @@ bool blob_lock(struct arena *arena, const struct blob_store *store, const char *
         file_close(&lock->fd);
         lock->fd = open(lock->path, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
         if (lock->fd < 0)
-            return FAIL_ERRNO(err, "cannot create a lock file");
+            return FAIL_ERRNO(err, "cannot create %s", lock->path);
         if (!backend_claim_scratch(lock->fd, &kept, err)) {
             file_close(&lock->fd);
             return false;

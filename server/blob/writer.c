@@ -39,7 +39,7 @@ static bool create_file(struct blob_writer *writer, char *pattern, bool *kept, s
 {
     writer->blob.fd = mkostemp(pattern, O_CLOEXEC);
     if (writer->blob.fd < 0)
-        return FAIL_ERRNO(err, "cannot create a temporary file");
+        return FAIL_ERRNO(err, "cannot create %s", pattern);
     writer->path = pattern;
     writer->lock_fd = open(pattern, O_RDONLY | O_CLOEXEC);
     return writer->lock_fd >= 0
@@ -72,7 +72,7 @@ bool blob_write(void *context, const void *bytes, size_t size, struct error *err
     digest_add(writer->digest, bytes, size);
     writer->blob.size += size;
     if (!file_write(writer->blob.fd, bytes, size, err))
-        return false;
+        return FAIL(err, err->kind, "%s: %s", writer->path, err->message);
     /* The disk works while bytes arrive. Whether it succeeds is for the sync to tell. */
     for (; writer->blob.size - writer->flushed >= FLUSH_STEP; writer->flushed += FLUSH_STEP)
         sync_file_range(writer->blob.fd, (off_t)writer->flushed, FLUSH_STEP, SYNC_FILE_RANGE_WRITE);

@@ -32,6 +32,9 @@ static void look(struct watch *watch)
 
     if (watch->source->is_replica)
         connection_close(&watch->connection);
+    /* A replica's copy can be replaced by a sound one. */
+    if (watch->source->is_replica && looked && watch->stamp != before)
+        watch->source->is_damaged = false;
     watch->generation += !looked || watch->stamp != before;
     watch->looked_at = began;
 }

@@ -71,7 +71,10 @@ def under_siege(bench: Bench) -> None:
         Work("A download", f"/files/{wheel.sha256}/{wheel.filename}", "PK"),
     ]
     times: dict[Work, list[float]] = {probe: [] for probe in probes}
-    with Wheelyard(bench.folder / "big", data=repository(bench, 100_000)) as server, ExitStack() as stack:
+    with (
+        Wheelyard(bench.folder / "big", data=repository(bench, 100_000)) as server,
+        ExitStack() as stack,
+    ):
         for _ in range(SLOW_READERS):
             reader = stack.enter_context(slow_reader(server.port, "/api/v1/builds?limit=1000"))
             assert status_of(reader) == 200
@@ -99,4 +102,6 @@ def listings(bench: Bench) -> None:
                 server = stack.enter_context(Wheelyard(folder, *NO_CACHE, data=data))
                 takers[str(count)] = sampler(Work("", LISTING, "pip install"), server)
             times = bench.alternate(takers)
-        bench.compare(f"Listing 1,000 {crowd.title}, ms", times["1000"], "100", times["100"], "≤ 20")
+        bench.compare(
+            f"Listing 1,000 {crowd.title}, ms", times["1000"], "100", times["100"], "≤ 20"
+        )

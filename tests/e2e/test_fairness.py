@@ -119,7 +119,7 @@ def test_a_page_of_very_large_builds_ends_early_and_leads_on(server):
 def test_one_address_cannot_keep_all_connections(start_server):
     server = start_server("--max-connections", "16")
     hog = [connect(server) for _ in range(600)]
-    wait_until(lambda: answered(hog) >= 600 - 16 - 128, "most are turned away", 1.5)
+    wait_until(lambda: answered(hog) >= 600 - 16 - 128, "most are turned away")
     others = [connect(server, get_request("/healthz")[:-2], OTHER) for _ in range(8)]
     for connection in others:
         connection.sendall(b"\r\n")

@@ -29,7 +29,7 @@ static void try_headers(const char *body)
     DEMAND(request_negotiate(&request, offers, COUNT_OF(offers)) < (int)COUNT_OF(offers));
     DEMAND(!*other || strlen(request_secret(&request)) <= strlen(other));
     response_text(&request, "text/plain", body);
-    gzip_apply(&request);
+    gzip_apply(&request.arena, &request);
     if (conditional_apply(&request))
         DEMAND(request.response.offset + request.response.size <= strlen(body));
     arena_release(&request.arena);
