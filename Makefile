@@ -6,7 +6,7 @@ MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 LIBRARIES := libmicrohttpd sqlite3 libcrypto libzip libisal libarchive jansson libcurl libxml-2.0 \
 	libsodium libseccomp md4c md4c-html
-SOURCES := $(wildcard server/*/*.c)
+SOURCES := $(sort $(shell find server -name '*.c'))
 LIBRARY_SOURCES := $(filter-out server/cli/%,$(SOURCES))
 EMBEDDED := $(sort $(shell find db www -type f ! -name '*.md'))
 
@@ -29,7 +29,7 @@ build/$(1)/%.o: %.c | packages-build
 	@mkdir -p $$(@D)
 	@echo "cc $(1) $$<"
 	@$(2) $$(COMPILE) $$(WARNINGS) $$($(1)_FLAGS) $$(CPPFLAGS) $$(CFLAGS) -MMD -MP -c $$< -o $$@
--include $$(wildcard build/$(1)/*/*/*.d)
+-include $$(shell find build/$(1) -name '*.d' 2>/dev/null)
 endef
 
 # $(call program,VARIANT) links build/VARIANT/wheelyard.

@@ -3,7 +3,7 @@
 VENV := .cache/venv
 PYTEST := $(VENV)/bin/python -m pytest
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/asan/unit/%,$(wildcard tests/unit/test_*.c))
-C_FILES := $(wildcard server/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(sort $(shell find server tests -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # Steps that the static analyser may take in a function. Its default, 225000, is eight times slower.

@@ -97,7 +97,7 @@ def test_every_reason_finding_and_remedy_has_a_phrase():
 
 
 def test_every_phrase_is_still_said_and_keeps_its_arguments():
-    said = "\n".join(text for path in ROOT.glob("server/*/*.[ch]") for text in literals(path))
+    said = "\n".join(text for path in ROOT.glob("server/**/*.[ch]") for text in literals(path))
     said += said.replace("fatbin%s", "fatbin") + said.replace("fatbin%s", "fatbins")
     stale = []
     for phrase, translation in strings("phrases.zh").items():

@@ -23,7 +23,7 @@ OWNERS = {
     "libxml/parser.h": "client",
     "seccomp.h": "inspect",
 }
-SOURCES = sorted((ROOT / "server").glob("*/*.[ch]"))
+SOURCES = sorted((ROOT / "server").rglob("*.[ch]"))
 
 
 def test_includes_point_downwards():

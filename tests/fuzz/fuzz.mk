@@ -3,7 +3,7 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZED_SOURCES := $(wildcard $(patsubst %,server/%/*.c,base pkg compat inspect formats render http))
+FUZZED_SOURCES := $(filter $(addsuffix /%,$(addprefix server/,base pkg compat inspect formats render http)),$(SOURCES))
 
 fuzz_FLAGS := $(asan_FLAGS) -fsanitize=fuzzer-no-link
 $(eval $(call variant,fuzz,clang))
