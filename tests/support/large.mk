@@ -8,5 +8,5 @@ endef
 $(eval $(call filler,build/fill,release))
 $(foreach name,asan coverage,$(eval $(call filler,build/$(name)/fill,$(name))))
 
-test-programs: build/asan/fill
+test-programs: build/fill build/asan/fill
 coverage: build/coverage/fill
