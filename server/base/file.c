@@ -147,3 +147,16 @@ uint64_t file_size(int fd)
 
     return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
+
+const char *file_path_in(struct arena *arena, const char *folder, const char *name)
+{
+    return text_format(arena, "%s/%s", folder, name);
+}
+
+int64_t file_size_in(const char *folder, const char *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct stat status;
+
+    return stat(file_path_in(&scratch, folder, name), &status) == 0 ? status.st_size : -1;
+}

@@ -47,5 +47,10 @@ MUST_CHECK bool file_make_folder(const char *path, struct error *err);
 /* A temporary file in that folder, which is gone when it is closed. */
 MUST_CHECK bool file_open_unnamed(const char *folder, int *fd, struct error *err);
 
+const char *file_path_in(struct arena *arena, const char *folder, const char *name);
+
+/* The size of that entry of the folder; -1 if there is none. */
+int64_t file_size_in(const char *folder, const char *name);
+
 /* Of an open file. */
 uint64_t file_size(int fd);

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/advisories.h"
-#include "registry/patch_intake.h"
-#include "registry/prose.h"
+#include "registry/core/prose.h"
+#include "registry/manage/advisories.h"
+#include "registry/publish/patch_intake.h"
 
 /* The flags as the API's JSON. An empty value becomes null, which removes a key. */
 static bool read_fields(struct invocation *invocation, json_t **fields)
@@ -101,9 +101,9 @@ static bool patch(struct invocation *invocation)
 {
     json_t *answer;
 
-    return patches_attach_path(&invocation->op, invocation->operands.items[0],
-                               command_flag(invocation, "target"), command_flag(invocation, "file"),
-                               &answer);
+    return patch_intake_attach_path(&invocation->op, invocation->operands.items[0],
+                                    command_flag(invocation, "target"),
+                                    command_flag(invocation, "file"), &answer);
 }
 
 static const struct flag field_flags[] = {

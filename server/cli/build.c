@@ -2,8 +2,8 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/builds.h"
-#include "registry/rescan.h"
+#include "registry/care/rescan.h"
+#include "registry/manage/builds.h"
 
 static bool report(const char *what, const json_t *answer)
 {

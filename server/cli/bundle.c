@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/bundles.h"
+#include "registry/manage/bundle_rules.h"
+#include "registry/manage/bundles.h"
+#include "registry/publish/bundle_intake.h"
 
 #define COLUMNS "id name version project dest platform"
 
@@ -18,7 +20,7 @@ static bool add(struct invocation *invocation)
         pairs_add(invocation->arena, &fields, "name",
                   text_slice(invocation->arena, last, strcspn(last, ".")));
     }
-    if (!bundles_add_path(&invocation->op, path, fields, &answer))
+    if (!bundle_intake_add_path(&invocation->op, path, fields, &answer))
         return false;
     output_table(json_keep(invocation->arena, json_pack("[O]", answer)), COLUMNS);
     output_warnings(answer);

@@ -1,10 +1,10 @@
 /* Commands on the repository as a whole. */
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/backup.h"
-#include "registry/check.h"
-#include "registry/gc.h"
-#include "registry/move.h"
+#include "registry/care/backup.h"
+#include "registry/care/check.h"
+#include "registry/care/gc.h"
+#include "registry/care/move.h"
 
 #define REPAIR "uploading a file again repairs it"
 

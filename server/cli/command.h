@@ -1,8 +1,8 @@
 /* A command's declaration, and what it is run with. */
 #pragma once
 
-#include "registry/registry.h"
-#include "registry/store.h"
+#include "registry/core/registry.h"
+#include "registry/files/store.h"
 
 struct flag {
     const char *name;

@@ -1,4 +1,4 @@
-#include "registry/import.h"
+#include "registry/import/import.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"

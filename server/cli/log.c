@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/history.h"
+#include "registry/core/history.h"
 
 static bool show(struct invocation *invocation)
 {

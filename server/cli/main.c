@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "inspect/inspect.h"
+#include "registry/search/roster.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -83,6 +84,7 @@ static bool open_repository(const struct command *command, struct invocation *in
                      : registry_open(arena, folder, command->repository == REPOSITORY_CREATED,
                                      registry, err)))
         return false;
+    registry->roster = roster_new(arena);
     /* A server that cannot reach its files says so now, not at the first download. */
     return store_configure(arena, registry, &bucket, err)
            && (command != &serve_command || is_replica || store_check_settings(&invocation->op));

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/projects.h"
+#include "registry/manage/projects.h"
 
 #define COLUMNS "name status fallback builds reason"
 

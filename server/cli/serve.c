@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/serve_settings.h"
-#include "registry/access.h"
-#include "registry/health.h"
-#include "registry/steps.h"
+#include "registry/care/health.h"
+#include "registry/describe/steps.h"
+#include "registry/manage/tokens.h"
 
 static bool listen_on(struct invocation *invocation, struct arena *lifetime,
                       struct serve_settings *settings, struct http_server **server)
@@ -43,7 +43,7 @@ static bool greet(struct invocation *invocation, const struct site *site)
 
     if (!site->writer && !catalog_check_writable(invocation->registry.catalog, &obstacle))
         log_line("serving reads only: %s", obstacle.message);
-    else if (!site->writer && !access_create_first_token(&invocation->op, &token))
+    else if (!site->writer && !tokens_create_first(&invocation->op, &token))
         return false;
     if (token) {
         output_line("This repository is new. Its admin token is shown only now:");

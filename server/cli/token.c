@@ -1,14 +1,14 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/access.h"
+#include "registry/manage/tokens.h"
 
 static bool create(struct invocation *invocation)
 {
     const char *secret;
 
-    if (!access_create_token(&invocation->op, command_flag(invocation, "scope"),
-                             command_flag(invocation, "project"),
-                             command_flag(invocation, "expires"), &secret))
+    if (!tokens_create(&invocation->op, command_flag(invocation, "scope"),
+                       command_flag(invocation, "project"), command_flag(invocation, "expires"),
+                       &secret))
         return false;
     output_line("%s", secret);
     return true;
@@ -18,7 +18,7 @@ static bool list(struct invocation *invocation)
 {
     json_t *tokens;
 
-    if (!access_list_tokens(&invocation->op, &tokens))
+    if (!tokens_list(&invocation->op, &tokens))
         return false;
     if (command_flag(invocation, "json"))
         output_json(tokens);
@@ -29,7 +29,7 @@ static bool list(struct invocation *invocation)
 
 static bool revoke(struct invocation *invocation)
 {
-    return access_revoke_token(&invocation->op, invocation->operands.items[0]);
+    return tokens_revoke(&invocation->op, invocation->operands.items[0]);
 }
 
 const struct command token_create_command = {

@@ -3,23 +3,23 @@
 #include "pages/facts_shown.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
-#include "registry/describe.h"
-#include "registry/installers.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/installers.h"
 
-static bool add_twins(struct survey *survey, const struct build *build, json_t *data)
+static bool add_twins(struct snapshot *snapshot, const struct build *build, json_t *data)
 {
     json_t *twins = json_array();
     struct builds namesakes;
 
     json_put(data, "twins", twins);
     json_put(data, "stable_twin", json_null());
-    if (!build_rows_named(survey->txn, &build->package.name, &namesakes))
+    if (!build_rows_named(snapshot->txn, &build->package.name, &namesakes))
         return false;
     EACH(other, namesakes) {
         struct entry entry;
         if (other->id == build->id || other->deleted)
             continue;
-        if (!survey_enter(survey, other, &entry))
+        if (!snapshot_enter(snapshot, other, &entry))
             return false;
         json_t *twin = json_pack(
             "{ss so ss so}", "sha256", other->sha256, "short", json_sprintf("%.12s", other->sha256),
@@ -98,16 +98,17 @@ bool page_build(struct page *page)
     struct op *op = page->op;
     json_t *data = frame_data(page), *described, *installers;
     struct project project;
-    struct survey survey;
+    struct snapshot snapshot;
     struct build *build;
     struct entry entry;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ)
-        || !survey_find(&txn, page->subject, false, &build) || !survey_enter(&survey, build, &entry)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !snapshot_find(&txn, page->subject, false, &build)
+        || !snapshot_enter(&snapshot, build, &entry)
         || !project_rows_find(&txn, build->package.name.project, &project)
-        || !describe_build_briefly(&survey, NULL, build, &described)
-        || !installers_describe(&survey, &entry, page->is_static, &installers)
-        || !add_twins(&survey, build, data))
+        || !describe_build_briefly(&snapshot, NULL, build, &described)
+        || !installers_describe(&snapshot, &entry, page->is_static, &installers)
+        || !add_twins(&snapshot, build, data))
         return false;
     json_put(data, "installers", json_incref(installers));
     json_put(data, "project_status", shown_standing(&project));

@@ -1,12 +1,12 @@
 /* The list of bundles, and one bundle. */
-#include "registry/bundles.h"
+#include "registry/manage/bundles.h"
 #include "pages/facts_shown.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
 #include "pkg/name.h"
-#include "registry/browse.h"
-#include "registry/describe.h"
-#include "registry/supply.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/supply.h"
+#include "registry/search/browse.h"
 
 enum { MAX_LIBRARIES = 12, MAX_FILES = 500, MAX_BUILDS = 50, MAX_EXAMINED = 5000 };
 
@@ -32,19 +32,19 @@ bool page_bundles(struct page *page)
 {
     AUTO_TXN struct txn txn = {0};
     json_t *data = json_keep(page->op->arena, json_pack("{s[]}", "bundles"));
-    struct survey survey;
+    struct snapshot snapshot;
 
-    if (!survey_begin(&survey, page->op, &txn, TXN_READ) || !survey_load_bundles(&survey))
+    if (!snapshot_begin(&snapshot, page->op, &txn, TXN_READ) || !snapshot_load_bundles(&snapshot))
         return false;
-    EACH(bundle, survey.shelf->bundles)
+    EACH(bundle, snapshot.bundles)
         json_array_append(json_object_get(data, "bundles"),
-                          show_bundle(page, bundle, describe_bundle(&survey, bundle)));
+                          show_bundle(page, bundle, describe_bundle(&snapshot, bundle)));
     return frame_render(page, "bundles", "/bundles/", data);
 }
 
 /* The search for the builds that need one bundle. */
 struct users {
-    const struct survey *survey;
+    struct snapshot *snapshot;
     const struct bundle *bundle;
     struct strings hashes; /* of the first few */
     size_t count, examined;
@@ -54,10 +54,10 @@ struct users {
 static bool note_if_user(void *context, struct arena *scratch, const struct entry *entry)
 {
     struct users *users = context;
-    struct arena *arena = users->survey->op->arena;
+    struct arena *arena = users->snapshot->op->arena;
     const struct package *package = &entry->build->package;
     struct bundles linked =
-        supply_for(scratch, users->survey->shelf, package, package->name.project).bundles;
+        supply_for(scratch, users->snapshot, package, package->name.project).bundles;
 
     users->examined++;
     EACH(bundle, linked)
@@ -66,20 +66,20 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
     return true;
 }
 
-static bool find_users(struct survey *survey, struct users *users)
+static bool find_users(struct snapshot *snapshot, struct users *users)
 {
-    struct op *op = survey->op;
+    struct op *op = snapshot->op;
     struct browse_query query;
     struct strings projects;
 
-    if (!project_rows_names(survey->txn, &projects)
+    if (!project_rows_names(snapshot->txn, &projects)
         || !browse_parse_query(op, (struct pairs){0}, &query))
         return false;
     EACH_STRING(project, projects) {
         size_t room = MAX_EXAMINED - users->examined, total = 0;
         query.project = project;
         if (name_glob_matches(users->bundle->projects, project)
-            && !browse_walk(survey, &query, room, note_if_user, users, &total))
+            && !browse_walk(snapshot, &query, room, note_if_user, users, &total))
             return false;
         users->partial = total > room;
         if (users->partial)
@@ -88,18 +88,18 @@ static bool find_users(struct survey *survey, struct users *users)
     return true;
 }
 
-static bool add_users(const struct page *page, struct survey *survey, const struct bundle *bundle,
-                      json_t *data)
+static bool add_users(const struct page *page, struct snapshot *snapshot,
+                      const struct bundle *bundle, json_t *data)
 {
-    struct users users = {.survey = survey, .bundle = bundle};
+    struct users users = {.snapshot = snapshot, .bundle = bundle};
     json_t *builds = json_keep(page->op->arena, json_array()), *described;
     struct build *build;
 
-    if (!find_users(survey, &users))
+    if (!find_users(snapshot, &users))
         return false;
     EACH_STRING(sha256, users.hashes) {
-        if (!survey_find(survey->txn, sha256, false, &build)
-            || !describe_build_briefly(survey, NULL, build, &described))
+        if (!snapshot_find(snapshot->txn, sha256, false, &build)
+            || !describe_build_briefly(snapshot, NULL, build, &described))
             return false;
         shown_build(page, described);
         json_array_append(builds, described);
@@ -130,12 +130,13 @@ bool page_bundle(struct page *page)
     AUTO_TXN struct txn txn = {0};
     struct op *op = page->op;
     json_t *data = frame_data(page), *described;
-    struct survey survey;
+    struct snapshot snapshot;
     struct bundle bundle;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ) || !bundles_find(&survey, page->subject, &bundle)
-        || !describe_bundle_whole(&survey, &bundle, &described)
-        || !add_users(page, &survey, &bundle, data))
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !bundles_find(&snapshot, page->subject, &bundle)
+        || !describe_bundle_whole(&snapshot, &bundle, &described)
+        || !add_users(page, &snapshot, &bundle, data))
         return false;
     json_put(data, "bundle", json_incref(show_bundle(page, &bundle, described)));
     json_put(data, "facts", facts_shown_rows(&bundle.package));

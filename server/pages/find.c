@@ -3,9 +3,9 @@
 #include "compat/gpu.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
-#include "registry/browse.h"
-#include "registry/diagnose.h"
-#include "registry/match.h"
+#include "registry/finder/diagnose.h"
+#include "registry/finder/match.h"
+#include "registry/search/browse.h"
 
 enum { MAX_CANDIDATES = 40, MAX_ROWS = 20, MAX_PROJECTS = 2000 };
 
@@ -126,19 +126,19 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
     struct browse_query query;
     struct browse_page found;
     struct strings names;
-    struct survey survey;
+    struct snapshot snapshot;
 
     pairs_add(op->arena, &filters, "status", "stable");
-    if (!browse_parse_query(op, filters, &query) || !survey_begin(&survey, op, &txn, TXN_READ)
-        || !browse_table(&survey, &query, &found) || !project_rows_names(&txn, &names))
+    if (!browse_parse_query(op, filters, &query) || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !browse_table(&snapshot, &query, &found) || !project_rows_names(&txn, &names))
         return false;
     EACH_STRING(name, names) {
         const struct browse_choice *fitting = NULL;
         EACH(choice, found.project)
             fitting = text_equal(choice->value, name) ? choice : fitting;
-        if (fitting
-                ? is_among_the_largest(found.project, fitting)
-                : names.count <= MAX_CANDIDATES && !strings_contain(survey.quarantine.closed, name))
+        if (fitting ? is_among_the_largest(found.project, fitting)
+                    : names.count <= MAX_CANDIDATES
+                          && !strings_contain(snapshot.quarantine.closed, name))
             json_array_append_new(candidates,
                                   json_pack("{ss sI}", "name", name, "count",
                                             (json_int_t)(fitting ? fitting->count : 0)));

@@ -3,21 +3,21 @@
 
 #include "pages/frame.h"
 #include "pages/shown.h"
-#include "registry/describe.h"
+#include "registry/describe/describe.h"
 
 enum { MAX_ALARMS = 3, MAX_FOLDED = 30 };
 
-static size_t count_covered(const struct survey *survey, const struct advisory *advisory,
+static size_t count_covered(const struct snapshot *snapshot, const struct advisory *advisory,
                             struct browse_choices covering)
 {
-    return covering.items[advisory - survey->advisories.items].count;
+    return covering.items[advisory - snapshot->advisories.items].count;
 }
 
-static json_t *describe_with_count(const struct page *page, const struct survey *survey,
+static json_t *describe_with_count(const struct page *page, const struct snapshot *snapshot,
                                    const struct advisory *advisory, size_t count)
 {
     const char *id = text_format(page->op->arena, "%lld", (long long)advisory->id);
-    json_t *described = describe_advisory(survey, advisory);
+    json_t *described = describe_advisory(snapshot, advisory);
 
     shown_advisory(page, described);
     json_put(described, "count", json_integer((json_int_t)count));
@@ -26,24 +26,24 @@ static json_t *describe_with_count(const struct page *page, const struct survey 
     return described;
 }
 
-void notices_add(const struct page *page, const struct survey *survey,
+void notices_add(const struct page *page, const struct snapshot *snapshot,
                  struct browse_choices covering, json_t *data)
 {
     json_t *alarms = json_array(), *folded = json_array();
     json_int_t count = 0, unstable = 0;
 
-    EACH(advisory, survey->advisories) {
-        size_t covered = count_covered(survey, advisory, covering);
+    EACH(advisory, snapshot->advisories) {
+        size_t covered = count_covered(snapshot, advisory, covering);
         bool is_unstable = offer_is_alarm(advisory);
         if (!covered)
             continue;
         if (is_unstable && json_array_size(alarms) < MAX_ALARMS) {
-            json_array_append(alarms, describe_with_count(page, survey, advisory, covered));
+            json_array_append(alarms, describe_with_count(page, snapshot, advisory, covered));
             continue;
         }
         unstable += is_unstable;
         if (count++ < MAX_FOLDED)
-            json_array_append(folded, describe_with_count(page, survey, advisory, covered));
+            json_array_append(folded, describe_with_count(page, snapshot, advisory, covered));
     }
     json_put(data, "alarms", alarms);
     json_put(data, "folded",
@@ -57,15 +57,16 @@ bool page_advisories(struct page *page)
     json_t *data = json_keep(op->arena, json_pack("{s[] s[]}", "current", "idle"));
     struct browse_query query;
     struct browse_page found;
-    struct survey survey;
+    struct snapshot snapshot;
 
     if (!browse_parse_query(op, (struct pairs){0}, &query)
-        || !survey_begin(&survey, op, &txn, TXN_READ) || !browse_table(&survey, &query, &found))
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !browse_table(&snapshot, &query, &found))
         return false;
-    EACH(advisory, survey.advisories) {
-        size_t covered = count_covered(&survey, advisory, found.advisory);
+    EACH(advisory, snapshot.advisories) {
+        size_t covered = count_covered(&snapshot, advisory, found.advisory);
         json_array_append(json_object_get(data, covered ? "current" : "idle"),
-                          describe_with_count(page, &survey, advisory, covered));
+                          describe_with_count(page, &snapshot, advisory, covered));
     }
     json_put(data, "has_idle", json_boolean(json_array_size(json_object_get(data, "idle"))));
     return frame_render(page, "advisories", "/advisories/", data);

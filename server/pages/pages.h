@@ -4,7 +4,7 @@
  * arena. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 #include "render/language.h"
 #include "render/template.h"
 

@@ -4,8 +4,8 @@
 #include "pages/shown.h"
 #include "pkg/metadata.h"
 #include "pkg/name.h"
-#include "registry/browse.h"
-#include "registry/installers.h"
+#include "registry/describe/installers.h"
+#include "registry/search/browse.h"
 
 enum { MAX_DESCRIPTION = 128 * 1024 };
 
@@ -145,19 +145,19 @@ bool page_project(struct page *page)
     struct browse_page found;
     struct browse_grid grid;
     struct project project;
-    struct survey survey;
+    struct snapshot snapshot;
 
     by = by ? by : "cuda";
     if (!text_is_one_of(by, AXES))
         return FAIL(op->err, ERROR_INVALID, "by must be cuda, python or cc");
-    if (!survey_begin(&survey, op, &txn, TXN_READ)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
         || !project_rows_find(&txn, name ? name : "", &project))
         return false;
     if (!project.name)
         return offer_fail_unknown(op->err, page->subject);
     if (!browse_parse_query(op, frame_query_with(op->arena, (struct pairs){0}, "project", name),
                             &query)
-        || !browse_table(&survey, &query, &found) || !browse_grid(&survey, &query, by, &grid)
+        || !browse_table(&snapshot, &query, &found) || !browse_grid(&snapshot, &query, by, &grid)
         || !add_about(&txn, found.entries, data))
         return false;
 
@@ -175,6 +175,6 @@ bool page_project(struct page *page)
     json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by));
     json_put(data, "grid", describe_grid(page, name, &grid));
-    notices_add(page, &survey, found.advisory, data);
+    notices_add(page, &snapshot, found.advisory, data);
     return frame_render(page, "project", path, data);
 }

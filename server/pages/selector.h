@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pages/pages.h"
-#include "registry/browse.h"
+#include "registry/search/browse.h"
 
 /* `project` is the one that was chosen or, if only one has such builds, that one; or NULL. */
 struct selection {
@@ -15,6 +15,6 @@ struct selection {
 void selector_add_filters(const struct page *page, const struct selection *selection, json_t *data);
 
 /* Adds "command". `builds` are the rows, as shown_build leaves them. */
-MUST_CHECK bool selector_add_command(const struct page *page, struct survey *survey,
+MUST_CHECK bool selector_add_command(const struct page *page, struct snapshot *snapshot,
                                      const struct selection *selection, const json_t *builds,
                                      json_t *data);

@@ -1,8 +1,8 @@
 /* The command under the filters, and what it would leave undone. */
 #include "pages/selector.h"
-#include "registry/describe.h"
-#include "registry/narrow.h"
-#include "registry/steps.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/steps.h"
+#include "registry/index/exact_view.h"
 
 static size_t count_of(struct browse_choices choices, const char *value)
 {
@@ -39,11 +39,11 @@ static bool needs_more_than_pip(const json_t *builds)
 }
 
 /* Does the index list builds that an advisory warns of? */
-static bool lists_unstable(const struct survey *survey, const struct selection *selection)
+static bool lists_unstable(const struct snapshot *snapshot, const struct selection *selection)
 {
-    EACH(advisory, survey->advisories)
+    EACH(advisory, snapshot->advisories)
         if (offer_is_alarm(advisory) && offer_overrules(&selection->query.selectors, advisory)
-            && selection->found.advisory.items[advisory - survey->advisories.items].count)
+            && selection->found.advisory.items[advisory - snapshot->advisories.items].count)
             return count_of(selection->found.status, offer_name(STANDING_UNSTABLE));
     return false;
 }
@@ -58,11 +58,11 @@ static bool is_any_served(const struct selection *selection)
 }
 
 /* Where one build is left, its own steps are the answer. */
-static bool describe_only(struct survey *survey, const struct entry *entry, json_t *command)
+static bool describe_only(struct snapshot *snapshot, const struct entry *entry, json_t *command)
 {
     json_t *build;
 
-    if (!describe_build(survey, NULL, entry->build, &build))
+    if (!describe_build(snapshot, NULL, entry->build, &build))
         return false;
     json_put(command, "lines", json_incref(json_object_get(build, "install")));
     json_put(command, "caution",
@@ -72,20 +72,20 @@ static bool describe_only(struct survey *survey, const struct entry *entry, json
     return true;
 }
 
-static bool describe_choice(struct survey *survey, const struct selection *selection,
+static bool describe_choice(struct snapshot *snapshot, const struct selection *selection,
                             const json_t *builds, json_t *command)
 {
-    struct op *op = survey->op;
+    struct op *op = snapshot->op;
     const struct selectors *view = &selection->query.selectors;
     const struct package *first = &selection->found.entries.items[0].build->package;
     const char *status = selection->query.status, *caution = NULL, *hint = NULL;
     bool supplied = true;
 
     if (selection->project
-        && !narrow_view_supplies(survey, op->arena, view, steps_requirements(op->arena, first),
-                                 &supplied))
+        && !exact_view_supplies(snapshot, op->arena, view, steps_requirements(op->arena, first),
+                                &supplied))
         return false;
-    if (lists_unstable(survey, selection))
+    if (lists_unstable(snapshot, selection))
         caution = "listed";
     else if (!count_of(selection->found.status, "stable")
              || (status && !text_equal(status, "stable")))
@@ -104,10 +104,10 @@ static bool describe_choice(struct survey *survey, const struct selection *selec
     return true;
 }
 
-bool selector_add_command(const struct page *page, struct survey *survey,
+bool selector_add_command(const struct page *page, struct snapshot *snapshot,
                           const struct selection *selection, const json_t *builds, json_t *data)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     struct entries entries = selection->found.entries;
 
     if (!entries.count || !is_any_served(selection)) {
@@ -119,6 +119,6 @@ bool selector_add_command(const struct page *page, struct survey *survey,
                   steps_index_url(op->arena, &op->base, &selection->query.selectors), "hint");
     json_put(data, "command", command);
     return selection->found.total == 1 && !page->is_static
-               ? describe_only(survey, entries.items, command)
-               : describe_choice(survey, selection, builds, command);
+               ? describe_only(snapshot, entries.items, command)
+               : describe_choice(snapshot, selection, builds, command);
 }

@@ -2,9 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/utf8.h"
-#include "registry/browse.h"
-#include "registry/file_link.h"
-#include "registry/prose.h"
+#include "registry/core/prose.h"
+#include "registry/files/file_link.h"
+#include "registry/search/browse.h"
 
 enum { MAX_ROWS = 20000 };
 
@@ -179,17 +179,18 @@ bool sheet_write(const struct page *page, enum sheet_format format, const char *
     struct sheet sheet = {.page = page, .rows.arena = op->arena};
     browse_visitor *add_row = format == SHEET_CSV ? add_csv_row : add_markdown_row;
     struct browse_query query;
-    struct survey survey;
+    struct snapshot snapshot;
     size_t total;
 
-    if (!browse_parse_query(op, page->query, &query) || !survey_begin(&survey, op, &txn, TXN_READ)
-        || !browse_walk(&survey, &query, 0, add_row, &sheet, &total))
+    if (!browse_parse_query(op, page->query, &query)
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !browse_walk(&snapshot, &query, 0, add_row, &sheet, &total))
         return false;
     if (total > MAX_ROWS)
         return FAIL(op->err, ERROR_INVALID,
                     "an export holds at most %d builds; add a filter, or use /api/v1/builds",
                     MAX_ROWS);
-    if (!browse_walk(&survey, &query, MAX_ROWS, add_row, &sheet, &total))
+    if (!browse_walk(&snapshot, &query, MAX_ROWS, add_row, &sheet, &total))
         return false;
     /* Excel takes a file without the byte order mark for another encoding. */
     *text =

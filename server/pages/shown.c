@@ -3,8 +3,8 @@
 #include "pkg/facts.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
-#include "registry/offer.h"
-#include "registry/prose.h"
+#include "registry/core/offer.h"
+#include "registry/core/prose.h"
 
 json_t *shown_prose(const struct page *page, json_t *prose)
 {

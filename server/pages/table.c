@@ -3,18 +3,18 @@
 #include "pages/notices.h"
 #include "pages/selector.h"
 #include "pages/shown.h"
-#include "registry/describe.h"
+#include "registry/describe/describe.h"
 
 enum { NEIGHBOURS = 2 };
 
-static bool select_builds(struct survey *survey, struct pairs parameters,
+static bool select_builds(struct snapshot *snapshot, struct pairs parameters,
                           struct selection *selection)
 {
-    struct op *op = survey->op;
+    struct op *op = snapshot->op;
     size_t projects = 0;
 
     if (!browse_parse_query(op, parameters, &selection->query)
-        || !browse_table(survey, &selection->query, &selection->found))
+        || !browse_table(snapshot, &selection->query, &selection->found))
         return false;
     selection->project = selection->query.project;
     if (selection->project)
@@ -32,7 +32,7 @@ static bool select_builds(struct survey *survey, struct pairs parameters,
     struct browse_page versions;
     narrowed.project = selection->project;
     narrowed.limit = 1;
-    if (!browse_table(survey, &narrowed, &versions))
+    if (!browse_table(snapshot, &narrowed, &versions))
         return false;
     selection->found.version = versions.version;
     return true;
@@ -131,7 +131,7 @@ static json_t *export_link(const struct page *page, const char *format)
         frame_query_with(arena, pairs_without(arena, page->query, "page limit"), "format", format));
 }
 
-static bool describe_rows(const struct page *page, struct survey *survey,
+static bool describe_rows(const struct page *page, struct snapshot *snapshot,
                           const struct selection *selection, json_t **rows)
 {
     const struct selectors *selectors = &selection->query.selectors;
@@ -141,25 +141,25 @@ static bool describe_rows(const struct page *page, struct survey *survey,
     EACH(entry, selection->found.entries)
         PUSH(page->op->arena, builds, *entry->build);
     if (!page->is_static)
-        return describe_builds(survey, selectors, builds, rows);
+        return describe_builds(snapshot, selectors, builds, rows);
     /* A static site lacks the views that the steps name; its build pages have their own. */
     *rows = json_keep(page->op->arena, json_array());
     EACH(build, builds) {
-        if (!describe_build_briefly(survey, selectors, build, &row))
+        if (!describe_build_briefly(snapshot, selectors, build, &row))
             return false;
         json_array_append(*rows, row);
     }
     return true;
 }
 
-static bool add_results(const struct page *page, struct survey *survey,
+static bool add_results(const struct page *page, struct snapshot *snapshot,
                         const struct selection *selection, json_t *data)
 {
     const struct browse_page *found = &selection->found;
     json_t *builds, *build;
     size_t index;
 
-    if (!describe_rows(page, survey, selection, &builds))
+    if (!describe_rows(page, snapshot, selection, &builds))
         return false;
     json_array_foreach(builds, index, build)
         shown_build(page, build);
@@ -171,7 +171,7 @@ static bool add_results(const struct page *page, struct survey *survey,
     json_put(data, "paging", describe_paging(page, found->page, found->pages));
     json_put(data, "csv", export_link(page, "csv"));
     json_put(data, "markdown", export_link(page, "markdown"));
-    return selector_add_command(page, survey, selection, builds, data);
+    return selector_add_command(page, snapshot, selection, builds, data);
 }
 
 bool page_table(struct page *page)
@@ -182,7 +182,7 @@ bool page_table(struct page *page)
         op->arena, json_pack("{so so sn sn}", "gpu", json_text(frame_parameter(page, "gpu")), "q",
                              json_text(frame_parameter(page, "q")), "problem", "command"));
     struct selection selection;
-    struct survey survey;
+    struct snapshot snapshot;
 
     if (!browse_parse_query(op, page->query, &selection.query)) {
         if (!frame_show_refusal(page, data))
@@ -190,13 +190,13 @@ bool page_table(struct page *page)
         page->query = acceptable(op, page->query);
     }
     page->query = filled_in(op->arena, page->query);
-    if (!survey_begin(&survey, op, &txn, TXN_READ)
-        || !select_builds(&survey, page->query, &selection)
-        || (!page->refused && !add_results(page, &survey, &selection, data)))
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !select_builds(&snapshot, page->query, &selection)
+        || (!page->refused && !add_results(page, &snapshot, &selection, data)))
         return false;
     page->count = selection.found.pages;
     selector_add_filters(page, &selection, data);
-    notices_add(page, &survey, selection.found.advisory, data);
+    notices_add(page, &snapshot, selection.found.advisory, data);
     json_put(data, "all", json_integer((json_int_t)selection.found.all));
     json_put(data, "only_project", json_text(selection.project));
     return frame_render(page, "table", "/", data);

@@ -1,9 +1,9 @@
 /* The JSON API. */
 #include "base/embedded.h"
-#include "registry/advisories.h"
-#include "registry/builds.h"
-#include "registry/bundles.h"
-#include "registry/projects.h"
+#include "registry/manage/advisories.h"
+#include "registry/manage/builds.h"
+#include "registry/manage/bundles.h"
+#include "registry/manage/projects.h"
 #include "routes/handlers.h"
 
 /* The three shapes that most operations have. */

@@ -1,8 +1,6 @@
 #include "routes/call.h"
 
 #include "base/digest.h"
-#include "base/log.h"
-#include "routes/pages.h"
 
 bool call_json_text(struct call *call, const char *text)
 {
@@ -70,45 +68,4 @@ const char *call_next_url(struct call *call, const char *after)
     pairs_add(arena, &query, "after", after);
     return text_format(arena, "%s%s%s", call->op.base.path, request_path(call->request),
                        url_query(arena, query));
-}
-
-static bool is_from_browser(struct request *request)
-{
-    const char *accept = request_header(request, "Accept");
-
-    return accept && strstr(accept, "application/xhtml+xml")
-           && !(request->path.count && text_equal(request->path.items[0], "api"));
-}
-
-void call_refuse(struct call *call)
-{
-    struct request *request = call->request;
-    struct arena *arena = &request->arena;
-    enum error_kind kind = request->err.kind;
-    unsigned status = http_status_of(kind);
-    const char *detail = text_copy(arena, request->err.message);
-
-    if (status >= 500)
-        log_line("%s %s: %s", request->method, request_path(request), detail);
-    if (status == 500)
-        detail = "the server failed; its log has the cause";
-    if (kind == ERROR_NO_SPACE)
-        detail = "the server's disk is full; try again when its admin has made room";
-    /* A Basic challenge to a script's Bearer token would open the browser's password dialog. */
-    if (kind == ERROR_UNAUTHENTICATED)
-        response_header(request, "WWW-Authenticate",
-                        request_has_bearer(request) ? "Bearer realm=\"wheelyard\""
-                                                    : "Basic realm=\"wheelyard\"");
-    if (kind == ERROR_UNAVAILABLE)
-        response_header(request, "Retry-After", "5");
-    response_header(request, "Cache-Control", "no-store");
-    request->response.status = status;
-    request->response.reason = detail;
-
-    json_t *problem = json_keep(arena, json_pack("{ss ss si so}", "type", "about:blank", "title",
-                                                 http_status_title(status), "status", (int)status,
-                                                 "detail", json_text(detail)));
-    if (!is_from_browser(request) || !pages_refusal(call, status, detail))
-        response_text(request, "application/problem+json",
-                      text_format(arena, "%s\n", json_to_text(arena, problem, 0)));
 }

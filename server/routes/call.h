@@ -29,6 +29,3 @@ MUST_CHECK bool call_read_json(struct call *call, json_t **object);
 
 /* The request's path and query, with `after` set. */
 const char *call_next_url(struct call *call, const char *after);
-
-/* Answers with the request's error. */
-void call_refuse(struct call *call);

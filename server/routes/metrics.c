@@ -15,15 +15,17 @@ struct route_figures {
 };
 
 struct metrics {
+    struct route_table routes;
     struct route_figures *items; /* one for each route, then one for requests that found none */
     size_t count;
 };
 
-struct metrics *metrics_new(struct arena *arena)
+struct metrics *metrics_new(struct arena *arena, struct route_table routes)
 {
     struct metrics *metrics = ARENA_NEW(arena, struct metrics);
 
-    metrics->count = route_table.count + 1;
+    metrics->routes = routes;
+    metrics->count = routes.count + 1;
     metrics->items = arena_alloc(arena, metrics->count * sizeof(struct route_figures));
     return metrics;
 }
@@ -31,8 +33,8 @@ struct metrics *metrics_new(struct arena *arena)
 void metrics_count(struct metrics *metrics, const struct call *call)
 {
     struct route_figures *figures =
-        &metrics
-             ->items[call->route ? (size_t)(call->route - route_table.items) : route_table.count];
+        &metrics->items[call->route ? (size_t)(call->route - metrics->routes.items)
+                                    : metrics->routes.count];
     struct outcome outcome = request_outcome(call->request);
     size_t bucket = 0;
 
@@ -95,7 +97,8 @@ static void write_used_routes(const struct metrics *metrics, struct buffer *out,
     static const struct route no_route = {.method = "other", .pattern = "other"};
 
     for (size_t i = 0; i < metrics->count; i++) {
-        const struct route *route = i < route_table.count ? &route_table.items[i] : &no_route;
+        const struct route *route =
+            i < metrics->routes.count ? &metrics->routes.items[i] : &no_route;
         if (metrics->items[i].microseconds)
             write(out,
                   text_format(out->arena, "method=\"%s\",route=\"%s\"", route->method,

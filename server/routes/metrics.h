@@ -3,8 +3,9 @@
 #pragma once
 
 #include "routes/call.h"
+#include "routes/route_table.h"
 
-struct metrics *metrics_new(struct arena *arena);
+struct metrics *metrics_new(struct arena *arena, struct route_table routes);
 
 void metrics_count(struct metrics *metrics, const struct call *call);
 

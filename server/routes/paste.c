@@ -2,8 +2,8 @@
  */
 #include "base/embedded.h"
 #include "formats/saved_text.h"
-#include "registry/diagnose.h"
-#include "registry/match.h"
+#include "registry/finder/diagnose.h"
+#include "registry/finder/match.h"
 #include "routes/handlers.h"
 #include "routes/plan.h"
 

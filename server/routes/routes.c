@@ -5,14 +5,15 @@
 #include "http/gzip.h"
 #include "http/head.h"
 #include "http/origin.h"
-#include "registry/access.h"
-#include "registry/publish.h"
-#include "registry/upload.h"
+#include "registry/core/access.h"
+#include "registry/files/upload.h"
+#include "registry/publish/publish.h"
 #include "render/template.h"
 #include "routes/access_log.h"
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
+#include "routes/refusal.h"
 #include "routes/route_table.h"
 #include "routes/throttle.h"
 
@@ -300,7 +301,7 @@ static void refuse(void *site, struct request *request)
     /* Nothing is left by the time that the client hears of it. */
     upload_discard(call->upload);
     call->op.base = base_of(site, request);
-    call_refuse(call);
+    refusal_answer(call);
 }
 
 static void finish(void *site, struct request *request)
@@ -324,7 +325,7 @@ bool routes_handler(struct arena *arena, struct site *site, struct http_handler 
     site->templates = templates;
     site->pages = page_cache_new(arena, site->page_cache_size);
     site->throttle = throttle_new(arena);
-    site->metrics = metrics_new(arena);
+    site->metrics = metrics_new(arena, route_table);
     for (int kind = 0; kind < LANE_KINDS; kind++)
         site->lanes[kind] = lane_new(arena, kind);
     site->uploads = ARENA_NEW(arena, _Atomic int64_t);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/server.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 #include "routes/lane.h"
 
 enum access_log { ACCESS_LOG_OFF, ACCESS_LOG_TEXT, ACCESS_LOG_JSON };

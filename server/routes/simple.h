@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compat/selectors.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 #include "render/template.h"
 
 /* The HTML of a project's page in a view, or of the list of projects if `name` is NULL. The

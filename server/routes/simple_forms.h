@@ -1,7 +1,7 @@
 /* The simple API's pages, as HTML (PEP 503) and JSON (PEP 691). */
 #pragma once
 
-#include "registry/index.h"
+#include "registry/index/index.h"
 #include "render/template.h"
 
 /* It serves the template too. */

@@ -2,9 +2,9 @@
 
 #include "base/embedded.h"
 #include "pages/pages.h"
-#include "registry/export_files.h"
-#include "registry/export_subjects.h"
-#include "registry/export_views.h"
+#include "registry/export/export_files.h"
+#include "registry/export/export_subjects.h"
+#include "registry/export/export_views.h"
 #include "routes/simple.h"
 
 #define UNKNOWN_ADDRESS "https://mirror.example"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output_folder.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 struct static_site {
     const char *folder;

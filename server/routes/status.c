@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "registry/health.h"
+#include "registry/care/health.h"
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"

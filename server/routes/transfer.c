@@ -2,15 +2,15 @@
 #include "base/map.h"
 #include "http/form.h"
 #include "pkg/fact_input.h"
-#include "registry/bundles.h"
-#include "registry/files.h"
-#include "registry/patch_intake.h"
-#include "registry/publish.h"
+#include "registry/files/download.h"
+#include "registry/publish/bundle_intake.h"
+#include "registry/publish/patch_intake.h"
+#include "registry/publish/publish.h"
 #include "routes/handlers.h"
 
 static bool redirect_to_bucket(struct call *call, const struct download *download)
 {
-    struct signed_url url = files_sign(&call->op, download, call->parameters[1]);
+    struct signed_url url = download_sign(&call->op, download, call->parameters[1]);
 
     response_header(call->request, "Cache-Control",
                     url.cache_seconds
@@ -26,16 +26,16 @@ bool transfer_file_get(struct call *call)
     struct request *request = call->request;
     struct download *download = ARENA_NEW(call->op.arena, struct download);
 
-    if (!files_find(&call->op, call->parameters[0], call->parameters[1], download))
+    if (!download_find(&call->op, call->parameters[0], call->parameters[1], download))
         return false;
     /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,
      * and relays a bundle's member. */
     if (download->remote) {
         if (text_equal(request->method, "GET") && download->size == download->blob.size)
             return redirect_to_bucket(call, download);
-        if (!files_expect(&call->op, download))
+        if (!download_expect(&call->op, download))
             return false;
-        request->response.read = files_read;
+        request->response.read = download_read;
         request->response.source = download;
     }
     response_header(request, "Content-Type", "application/octet-stream");
@@ -108,7 +108,7 @@ bool transfer_bundle_post(struct call *call)
     struct pairs fields;
     json_t *answer;
 
-    return read_fields(call, &fields) && bundles_add(call->upload, fields, &answer)
+    return read_fields(call, &fields) && bundle_intake_add(call->upload, fields, &answer)
            && call_json(call, answer);
 }
 
@@ -118,7 +118,7 @@ bool transfer_patch_post(struct call *call)
     json_t *answer;
 
     return read_fields(call, &fields)
-           && patches_attach(call->upload, call->parameters[0], pairs_get(fields, "target"),
-                             &answer)
+           && patch_intake_attach(call->upload, call->parameters[0], pairs_get(fields, "target"),
+                                  &answer)
            && call_json(call, answer);
 }

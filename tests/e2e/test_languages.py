@@ -17,10 +17,10 @@ WORDERS = [
     "compat/fit",
     "compat/fit_gpu",
     "compat/gpu",
-    "registry/diagnose",
-    "registry/finding",
-    "registry/finding_library",
-    "registry/remedy",
+    "registry/finder/diagnose",
+    "registry/finder/finding",
+    "registry/finder/finding_library",
+    "registry/finder/suggestions",
 ]
 # The endings that C gives to a key with a star. Fact keys and selectors are held by the pages.
 ENDINGS = {

@@ -1,20 +1,29 @@
 import re
+import subprocess
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from tests.support.server import ROOT
 
-# A folder may include only itself and the rows beneath its own.
+# A folder may use only itself and the rows beneath its own.
 ROWS = [
-    {"cli"},
-    {"routes"},
-    {"pages"},
-    {"registry"},
-    {"render", "catalog", "blob"},
-    {"http", "client", "inspect", "formats"},
-    {"compat"},
-    {"pkg"},
-    {"base"},
+    "cli",
+    "routes",
+    "pages",
+    "registry/import",
+    "registry/publish registry/overview",
+    "registry/manage registry/finder registry/export",
+    "registry/describe registry/search",
+    "registry/index registry/care",
+    "registry/files",
+    "registry/core",
+    "render catalog blob",
+    "http client inspect formats",
+    "compat",
+    "pkg",
+    "base",
 ]
-DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
+DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row.split()}
 # Each library stays behind one folder.
 OWNERS = {
     "microhttpd.h": "http",
@@ -23,21 +32,56 @@ OWNERS = {
     "libxml/parser.h": "client",
     "seccomp.h": "inspect",
 }
-SOURCES = sorted((ROOT / "server").rglob("*.[ch]"))
+SERVER = ROOT / "server"
+SOURCES = sorted(SERVER.rglob("*.[ch]"))
+
+
+def folder_of(path):
+    return str(path.parent.relative_to(SERVER))
+
+
+def may_use(own, other):
+    return other == own or DEPTH[other] > DEPTH[own]
 
 
 def test_includes_point_downwards():
     assert len(SOURCES) > 100
     for path in SOURCES:
-        own = path.parent.name
-        for folder in re.findall(r'#include "([^/"]+)', path.read_text()):
-            assert folder == own or DEPTH[folder] > DEPTH[own], f"{path} includes {folder}"
+        for folder in re.findall(r'#include "([^"]+)/', path.read_text()):
+            assert may_use(folder_of(path), folder), f"{path} includes {folder}"
+
+
+def test_no_files_call_each_other_in_a_circle():
+    definers, uses = {}, defaultdict(set)
+    for path in SERVER.rglob("*.c"):
+        built = ROOT / "build/release" / path.relative_to(ROOT).with_suffix(".o")
+        listing = subprocess.run(["nm", "-gP", built], capture_output=True, text=True, check=True)
+        for symbol, kind, *_ in map(str.split, listing.stdout.splitlines()):
+            if kind == "U":
+                uses[path].add(symbol)
+            else:
+                definers[symbol] = path
+    calls = {
+        path: {definers[s] for s in symbols & definers.keys()} for path, symbols in uses.items()
+    }
+    assert sum(map(len, calls.values())) > 1000
+    TopologicalSorter(calls).prepare()
+    for path, others in calls.items():
+        assert all(may_use(folder_of(path), folder_of(other)) for other in others), path
+
+
+def test_lint_sees_every_file():
+    command = ["make", "--dry-run", "--always-make", "lint"]
+    plan = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    formatted = re.search("clang-format .*", plan)[0].split()
+    for name in (str(path.relative_to(ROOT)) for path in SOURCES):
+        assert name in formatted and (name.endswith(".h") or f"clang-tidy --quiet {name}" in plan)
 
 
 def test_libraries_stay_behind_their_folder():
     for path in SOURCES:
         for header in re.findall(r"#include <(.+)>", path.read_text()):
-            assert OWNERS.get(header, path.parent.name) == path.parent.name, f"{path}: {header}"
+            assert OWNERS.get(header, folder_of(path)) == folder_of(path), f"{path}: {header}"
 
 
 def test_c_holds_no_html_and_no_schema():

@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 #include "catalog/build_rows.h"
-#include "registry/projects.h"
+#include "registry/manage/projects.h"
 
 static bool add_build(const struct registry *registry, struct txn txn, const char *line)
 {

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
-#include "registry/browse.h"
-#include "registry/projects.h"
-#include "registry/ranking.h"
-#include "registry/roster.h"
+#include "registry/finder/ranking.h"
+#include "registry/manage/projects.h"
+#include "registry/search/browse.h"
+#include "registry/search/roster.h"
 #include "unit.h"
 
 enum { BUILDS = 300, QUERIES = 100 };
@@ -16,7 +16,7 @@ struct world {
     struct registry registry;
     struct op op;
     struct txn txn;
-    struct survey survey;
+    struct snapshot snapshot;
     struct builds builds; /* in the table's order */
     unsigned seed;
 };
@@ -103,8 +103,9 @@ static struct world *make_world(struct arena *arena, struct error *err)
     world->op = (struct op){
         .registry = &world->registry, .arena = arena, .err = err, .actor.scope = SCOPE_ADMIN};
     assert_true(registry_open(arena, folder, true, &world->registry, err)
-                && survey_begin(&world->survey, &world->op, &world->txn, TXN_WRITE));
+                && snapshot_begin(&world->snapshot, &world->op, &world->txn, TXN_WRITE));
     arena_defer(arena, end_transaction, &world->txn);
+    world->registry.roster = roster_new(arena);
     for (int i = 0; i < BUILDS; i++)
         add_build(world, i);
     assert_true(build_rows_scan(
@@ -160,7 +161,7 @@ static struct entry judge(struct world *world, const struct selectors *selectors
 {
     struct entry entry;
 
-    assert_true(survey_judge(&world->survey, world->op.arena, selectors, build, &entry));
+    assert_true(snapshot_judge(&world->snapshot, world->op.arena, selectors, build, &entry));
     return entry;
 }
 
@@ -187,7 +188,7 @@ static struct browse_page table_for(struct world *world, struct pairs parameters
     struct browse_query query = parse(world, parameters);
     struct browse_page page;
 
-    assert_true(browse_table(&world->survey, &query, &page));
+    assert_true(browse_table(&world->snapshot, &query, &page));
     return page;
 }
 
@@ -286,7 +287,7 @@ TEST(each_cell_of_a_grid_leads_to_its_builds)
     struct browse_grid grid;
 
     EACH_STRING(axis, axes) {
-        assert_true(browse_grid(&world->survey, &query, axis, &grid));
+        assert_true(browse_grid(&world->snapshot, &query, axis, &grid));
         assert_int_equal(grid.rows.count, 5);
         assert_true(grid.columns.count >= 3);
         EACH(row, grid.rows)
@@ -309,9 +310,9 @@ TEST(a_ranking_holds_the_best_that_fit)
             parse(world, with(world, pick_selectors(world), "status", "stable"));
         struct ranking all = {0}, few = {0};
         assert_true(
-            ranking_find(&world->survey,
+            ranking_find(&world->snapshot,
                          &(struct ranking_query){.machine = &query.selectors, .most = BUILDS}, &all)
-            && ranking_find(&world->survey,
+            && ranking_find(&world->snapshot,
                             &(struct ranking_query){.machine = &query.selectors, .most = 3}, &few));
         assert_int_equal(all.fitting.count, count_wheels(one_at_a_time(world, query)));
         enum verdict rank = VERDICT_YES;

@@ -1,54 +1,21 @@
-#include "registry/backup.h"
+#include "registry/care/backup.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "catalog/repository_rows.h"
-#include "registry/check.h"
-#include "registry/data_folder.h"
-#include "registry/history.h"
+#include "registry/care/backup_folder.h"
+#include "registry/care/check.h"
+#include "registry/core/data_folder.h"
+#include "registry/core/history.h"
 
-/* Not the name of a live catalog, so that no server can be started on a backup and change it. */
-#define BACKUP_CATALOG "backup.sqlite"
 #define BACKUP_OWNER "repository-id"
 #define DRAFT "draft.sqlite"
 
-static const char *path_in(struct arena *arena, const char *folder, const char *name)
-{
-    return text_format(arena, "%s/%s", folder, name);
-}
-
-static bool holds(const char *folder, const char *name)
-{
-    AUTO_ARENA struct arena scratch = {0};
-
-    return access(path_in(&scratch, folder, name), F_OK) == 0;
-}
-
-static bool holds_bytes(const char *folder, const char *name)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct stat status;
-
-    return stat(path_in(&scratch, folder, name), &status) == 0 && status.st_size > 0;
-}
-
 static bool holds_repository(const char *folder)
 {
-    return holds_bytes(folder, DATA_FOLDER_CATALOG)
-           || holds_bytes(folder, DATA_FOLDER_CATALOG "-wal");
-}
-
-bool backup_open(struct arena *arena, const char *folder, struct blob_store **files,
-                 struct error *err)
-{
-    if (!holds(folder, BACKUP_CATALOG))
-        return FAIL(err, ERROR_NOT_FOUND,
-                    "there is no finished backup in %s; name the folder that 'wheelyard backup' "
-                    "wrote",
-                    folder);
-    return blob_store_open(arena, folder, files, err);
+    return file_size_in(folder, DATA_FOLDER_CATALOG) > 0
+           || file_size_in(folder, DATA_FOLDER_CATALOG "-wal") > 0;
 }
 
 /* A draft is the catalog of a backup or a restore that is under way. */
@@ -58,7 +25,7 @@ static bool clear_draft(struct op *op, const char *folder)
     static const char *const names[] = {DRAFT "-wal", DRAFT "-shm", DRAFT "-journal", DRAFT};
 
     EACH_OF(name, names)
-        if (!file_remove(path_in(op->arena, folder, *name), op->err))
+        if (!file_remove(file_path_in(op->arena, folder, *name), op->err))
             return false;
     return true;
 }
@@ -66,16 +33,16 @@ static bool clear_draft(struct op *op, const char *folder)
 /* Syncs the whole file system, since an interrupted run may have left files that this one kept. */
 static bool publish_draft(struct op *op, const char *folder, const char *name)
 {
-    const char *draft = path_in(op->arena, folder, DRAFT);
+    const char *draft = file_path_in(op->arena, folder, DRAFT);
     AUTO_FD int fd = -1;
     uint64_t size;
 
     /* Closing moves the log into the database, and tells of a failure only by leaving the log. */
-    if (holds(folder, DRAFT "-wal"))
+    if (file_size_in(folder, DRAFT "-wal") >= 0)
         return FAIL(op->err, ERROR_INTERNAL, "cannot finish %s; is the disk full?", draft);
     return file_open(draft, &fd, &size, op->err)
            && ((fsync(fd) == 0 && syncfs(fd) == 0) || FAIL_ERRNO(op->err, "cannot sync %s", draft))
-           && file_rename(draft, path_in(op->arena, folder, name), op->err);
+           && file_rename(draft, file_path_in(op->arena, folder, name), op->err);
 }
 
 /* An operation on the draft, with the files of `registry`. Its arena closes the draft. */
@@ -97,7 +64,7 @@ static bool begin_drafting(struct drafting *drafting, const struct op *op, const
     drafting->op = *op;
     drafting->op.registry = &drafting->registry;
     drafting->op.arena = &drafting->arena;
-    return catalog_open(&drafting->arena, path_in(op->arena, folder, DRAFT), CATALOG_DRAFT,
+    return catalog_open(&drafting->arena, file_path_in(op->arena, folder, DRAFT), CATALOG_DRAFT,
                         &drafting->registry.catalog, op->err)
            && check_catalog(&drafting->op, report)
            && (!report->damaged
@@ -108,7 +75,7 @@ static bool begin_drafting(struct drafting *drafting, const struct op *op, const
 
 static bool claim_folder(struct op *op, const char *folder, const char *id)
 {
-    const char *path = path_in(op->arena, folder, BACKUP_OWNER);
+    const char *path = file_path_in(op->arena, folder, BACKUP_OWNER);
     AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
     struct buffer owner = {.arena = op->arena};
 
@@ -118,7 +85,7 @@ static bool claim_folder(struct op *op, const char *folder, const char *id)
         return false;
     if (text_equal(buffer_text(&owner), id))
         return true;
-    if (holds(folder, BACKUP_CATALOG))
+    if (file_size_in(folder, BACKUP_CATALOG) >= 0)
         return FAIL(op->err, ERROR_CONFLICT,
                     "%s holds the backup of another repository; choose another folder", folder);
     return ((ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0)
@@ -133,7 +100,7 @@ static bool draft_from_catalog(struct op *op, const char *folder)
 
     return op_begin(op, &txn, TXN_READ) && repository_rows_read(&txn, &repository)
            && claim_folder(op, folder, repository.id) && clear_draft(op, folder)
-           && repository_rows_copy(&txn, path_in(op->arena, folder, DRAFT));
+           && repository_rows_copy(&txn, file_path_in(op->arena, folder, DRAFT));
 }
 
 struct pruning {
@@ -174,7 +141,8 @@ bool backup_make(struct op *op, struct backup_request request, struct report *re
 
     /* Files without an owner are those of a repository that has lost its catalog. */
     if (holds_repository(request.folder)
-        || (blob_folder_has_files(request.folder) && !holds(request.folder, BACKUP_OWNER)))
+        || (blob_folder_has_files(request.folder)
+            && file_size_in(request.folder, BACKUP_OWNER) < 0))
         return FAIL(op->err, ERROR_CONFLICT,
                     "%s holds a repository; a backup needs a folder of its own", request.folder);
     if (!blob_store_open(op->arena, request.folder, &files, op->err)
@@ -200,12 +168,12 @@ bool backup_make(struct op *op, struct backup_request request, struct report *re
 /* A plain copy, so that the backup is only read. */
 static bool draft_from_backup(struct op *op, const char *folder, const char *data)
 {
-    const char *path = path_in(op->arena, data, DRAFT);
+    const char *path = file_path_in(op->arena, data, DRAFT);
     AUTO_FD int original = -1;
     uint64_t size;
 
     if (!clear_draft(op, data)
-        || !file_open(path_in(op->arena, folder, BACKUP_CATALOG), &original, &size, op->err))
+        || !file_open(file_path_in(op->arena, folder, BACKUP_CATALOG), &original, &size, op->err))
         return false;
     if (!size)
         return FAIL(op->err, ERROR_INVALID, "%s/" BACKUP_CATALOG " is empty", folder);
@@ -235,7 +203,7 @@ static bool fill_repository(struct op *op, const char *folder, const struct blob
 
 static bool check_target(const char *data, struct error *err)
 {
-    if (holds(data, BACKUP_OWNER))
+    if (file_size_in(data, BACKUP_OWNER) >= 0)
         return FAIL(err, ERROR_CONFLICT, "%s holds a backup; give --data a folder of its own",
                     data);
     if (!data_folder_check_vacant(data, err))
@@ -258,7 +226,7 @@ bool backup_restore(const char *folder, const char *data, struct report *report,
     struct blob_store *files;
 
     /* The target is checked twice: a server may be started on it meanwhile. */
-    return backup_open(&arena, folder, &files, err) && check_target(data, err)
+    return backup_folder_open(&arena, folder, &files, err) && check_target(data, err)
            && blob_store_open(&arena, data, &registry.blobs, err)
            && blob_store_hold(files, BLOB_HOLD_SHARED, &backup_hold, err)
            && blob_store_hold(registry.blobs, BLOB_HOLD_ALONE, &own_hold, err)

@@ -1,7 +1,7 @@
 /* Backups: a folder with a copy of the catalog, and the files that it wants. */
 #pragma once
 
-#include "registry/inventory.h"
+#include "registry/care/inventory.h"
 
 struct backup_request {
     const char *folder;
@@ -16,7 +16,3 @@ MUST_CHECK bool backup_make(struct op *op, struct backup_request request, struct
 /* Makes a repository in `data`, where there must be none. Its files are on the disk. */
 MUST_CHECK bool backup_restore(const char *folder, const char *data, struct report *report,
                                struct error *err);
-
-/* Fails unless the folder holds a backup. */
-MUST_CHECK bool backup_open(struct arena *arena, const char *folder, struct blob_store **files,
-                            struct error *err);

@@ -1,10 +1,10 @@
-#include "registry/check.h"
+#include "registry/care/check.h"
 
 #include "base/digest.h"
 #include "catalog/build_rows.h"
 #include "catalog/repository_rows.h"
-#include "registry/backup.h"
-#include "registry/suspects.h"
+#include "registry/care/backup_folder.h"
+#include "registry/care/suspects.h"
 
 struct checking {
     bool quick;
@@ -98,7 +98,8 @@ bool check_repository(struct op *op, struct check_request request, struct report
     struct checking checking = {.quick = request.quick, .report = report};
     AUTO_FD int hold = -1;
 
-    return (!request.backup || backup_open(op->arena, request.backup, &checking.backup, op->err))
+    return (!request.backup
+            || backup_folder_open(op->arena, request.backup, &checking.backup, op->err))
            && blob_store_hold(op->registry->blobs, BLOB_HOLD_SHARED, &hold, op->err)
            && check_catalog(op, report) && (report->damaged || suspects_report(op, report))
            && inventory_walk(op, check_shard, &checking);

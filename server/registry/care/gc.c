@@ -1,7 +1,7 @@
-#include "registry/gc.h"
+#include "registry/care/gc.h"
 
-#include "registry/history.h"
-#include "registry/store.h"
+#include "registry/core/history.h"
+#include "registry/files/store.h"
 
 struct collecting {
     struct gc_request request;

@@ -1,7 +1,7 @@
 /* How fresh and how sound the catalog is. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* Seconds since its last change or heartbeat. Fails if the catalog cannot be read. */
 MUST_CHECK bool health_catalog_age(struct op *op, int64_t *seconds);

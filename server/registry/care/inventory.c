@@ -1,9 +1,9 @@
-#include "registry/inventory.h"
+#include "registry/care/inventory.h"
 
 #include <stdlib.h>
 
 #include "catalog/build_rows.h"
-#include "registry/store.h"
+#include "registry/files/store.h"
 
 static bool load_shard(struct shard *shard)
 {

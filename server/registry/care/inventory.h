@@ -3,7 +3,7 @@
 
 #include "blob/blob.h"
 #include "catalog/file_rows.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* How a walk tells of its work. */
 struct report {

@@ -1,8 +1,8 @@
-#include "registry/move.h"
+#include "registry/care/move.h"
 
 #include "catalog/repository_rows.h"
-#include "registry/history.h"
-#include "registry/store.h"
+#include "registry/core/history.h"
+#include "registry/files/store.h"
 
 static bool find_stores(struct op *op, const struct blob_store **present,
                         const struct blob_store **bucket)

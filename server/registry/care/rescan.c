@@ -1,14 +1,14 @@
-#include "registry/rescan.h"
+#include "registry/care/rescan.h"
 
 #include "base/file.h"
 #include "blob/blob.h"
 #include "inspect/inspect.h"
 #include "pkg/name_facts.h"
-#include "registry/access.h"
-#include "registry/history.h"
-#include "registry/settle.h"
-#include "registry/store.h"
-#include "registry/survey.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/core/settle.h"
+#include "registry/core/snapshot.h"
+#include "registry/files/store.h"
 
 bool rescan_candidates(struct op *op, struct strings *hashes)
 {
@@ -20,7 +20,7 @@ bool rescan_candidates(struct op *op, struct strings *hashes)
 static bool load(struct op *op, struct txn *txn, enum txn_mode mode, const char *sha256,
                  struct build **build, struct build_origin *origin)
 {
-    return op_begin(op, txn, mode) && survey_find(txn, sha256, false, build)
+    return op_begin(op, txn, mode) && snapshot_find(txn, sha256, false, build)
            && build_rows_origin(txn, *build, origin);
 }
 

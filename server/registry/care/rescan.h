@@ -1,7 +1,7 @@
 /* Reading stored builds again, with what this version of the program can see. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* The SHA-256 of every build that is not deleted. */
 MUST_CHECK bool rescan_candidates(struct op *op, struct strings *hashes);

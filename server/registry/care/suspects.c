@@ -1,8 +1,8 @@
-#include "registry/suspects.h"
+#include "registry/care/suspects.h"
 
 #include "catalog/advisory_rows.h"
 #include "catalog/change_rows.h"
-#include "registry/access.h"
+#include "registry/core/access.h"
 
 static void examine(struct op op, const struct advisory *advisory, const struct token *author,
                     struct report *report)

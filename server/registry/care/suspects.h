@@ -2,7 +2,7 @@
  * token write them for any project. */
 #pragma once
 
-#include "registry/inventory.h"
+#include "registry/care/inventory.h"
 
 /* They are told and counted, and are no failure. */
 MUST_CHECK bool suspects_report(struct op *op, struct report *report);

@@ -1,20 +1,16 @@
-#include "registry/data_folder.h"
+#include "registry/core/data_folder.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "blob/blob.h"
 
 bool data_folder_was_used(const char *folder)
 {
-    AUTO_ARENA struct arena scratch = {0};
-
     /* An empty files/ alone may be a volume that was mounted there beforehand. */
     return blob_folder_has_files(folder)
-           || (access(text_format(&scratch, "%s/files", folder), F_OK) == 0
-               && access(text_format(&scratch, "%s/tmp", folder), F_OK) == 0);
+           || (file_size_in(folder, "files") >= 0 && file_size_in(folder, "tmp") >= 0);
 }
 
 static void vacate(void *fd)

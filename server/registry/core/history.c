@@ -1,4 +1,4 @@
-#include "registry/history.h"
+#include "registry/core/history.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/date.h"
 #include "catalog/change_rows.h"
-#include "registry/access.h"
+#include "registry/core/access.h"
 
 enum { MAX_DETAIL = 2000, USUAL_COUNT = 100, LARGEST_COUNT = 100000 };
 

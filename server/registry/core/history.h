@@ -1,7 +1,7 @@
 /* The audit log: who changed what, and when. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* How every operation ends its transaction: logs the change, and commits both together. `action`
  * is "thing.verb", `subject` the thing's hash, name or number, and `details` an object or NULL. */

@@ -1,7 +1,7 @@
-#include "registry/offer.h"
+#include "registry/core/offer.h"
 
 #include "pkg/name.h"
-#include "registry/prose.h"
+#include "registry/core/prose.h"
 
 #define QUARANTINED "quarantined"
 

@@ -1,4 +1,4 @@
-#include "registry/prose.h"
+#include "registry/core/prose.h"
 
 #include <strings.h>
 

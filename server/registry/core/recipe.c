@@ -1,10 +1,10 @@
-#include "registry/recipe.h"
+#include "registry/core/recipe.h"
 
 #include "compat/reference.h"
 #include "formats/build_config.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
-#include "registry/prose.h"
+#include "registry/core/prose.h"
 
 enum { MAX_NOTES = 64 * 1024 };
 

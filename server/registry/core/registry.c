@@ -1,9 +1,8 @@
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 #include "base/file.h"
 #include "blob/blob.h"
-#include "registry/data_folder.h"
-#include "registry/roster.h"
+#include "registry/core/data_folder.h"
 
 static bool open_catalog(struct arena *arena, const char *folder, bool create,
                          struct catalog **catalog, struct error *err)
@@ -31,7 +30,7 @@ static bool open_catalog(struct arena *arena, const char *folder, bool create,
 bool registry_open(struct arena *arena, const char *folder, bool create, struct registry *registry,
                    struct error *err)
 {
-    *registry = (struct registry){.roster = roster_new(arena)};
+    *registry = (struct registry){0};
     if (create && !file_make_folder(folder, err))
         return false;
     data_folder_occupy(arena, folder);
@@ -42,9 +41,9 @@ bool registry_open(struct arena *arena, const char *folder, bool create, struct 
 bool registry_open_replica(struct arena *arena, const char *folder, struct registry *registry,
                            struct error *err)
 {
-    *registry = (struct registry){.catalog = catalog_open_replica(
-                                      arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder)),
-                                  .roster = roster_new(arena)};
+    *registry =
+        (struct registry){.catalog = catalog_open_replica(
+                              arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder))};
     if (!blob_store_open(arena, folder, &registry->blobs, err))
         return false;
     data_folder_occupy(arena, folder);

@@ -12,7 +12,7 @@ struct registry {
     struct catalog *catalog;
     struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
     struct s3_bucket *bucket; /* or NULL */
-    struct roster *roster;    /* all builds, in memory */
+    struct roster *roster;    /* all builds, in memory; set by whoever opens it for searching */
     const char *upstream;     /* an index URL without its final slash; or NULL */
     bool private;             /* reading needs a token */
 };

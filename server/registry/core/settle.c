@@ -1,4 +1,4 @@
-#include "registry/settle.h"
+#include "registry/core/settle.h"
 #include "inspect/inspect.h"
 
 struct evidence settle_evidence(const struct build_origin *origin)

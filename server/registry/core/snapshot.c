@@ -1,70 +1,72 @@
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 #include "base/digest.h"
 #include "compat/aspect.h"
 
-static struct survey new_survey(struct op *op, struct txn *txn, struct arena *arena)
+static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena *arena)
 {
-    return (struct survey){.op = op,
-                           .txn = txn,
-                           .arena = arena,
-                           .projects.arena = arena,
-                           .supplied.arena = arena,
-                           .suppliers.arena = arena};
+    const struct map empty = {.arena = arena};
+
+    return (struct snapshot){op,
+                             txn,
+                             arena,
+                             .projects = empty,
+                             .supplied = empty,
+                             .dependencies = empty,
+                             .holders = empty,
+                             .suppliers = empty};
 }
 
-bool survey_begin(struct survey *survey, struct op *op, struct txn *txn, enum txn_mode mode)
+bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn, enum txn_mode mode)
 {
-    *survey = new_survey(op, txn, op->arena);
-    return op_begin(op, txn, mode) && advisory_rows_all(txn, &survey->advisories)
-           && offer_read_quarantine(txn, &survey->quarantine);
+    *snapshot = new_snapshot(op, txn, op->arena);
+    return op_begin(op, txn, mode) && advisory_rows_all(txn, &snapshot->advisories)
+           && offer_read_quarantine(txn, &snapshot->quarantine);
 }
 
-bool survey_begin_for(struct survey *survey, struct op *op, struct txn *txn, enum txn_mode mode,
-                      const char *project)
+bool snapshot_begin_for(struct snapshot *snapshot, struct op *op, struct txn *txn,
+                        enum txn_mode mode, const char *project)
 {
-    *survey = new_survey(op, txn, op->arena);
-    return op_begin(op, txn, mode) && advisory_rows_about(txn, project, &survey->advisories);
+    *snapshot = new_snapshot(op, txn, op->arena);
+    return op_begin(op, txn, mode) && advisory_rows_about(txn, project, &snapshot->advisories);
 }
 
-struct survey survey_within(const struct survey *survey, struct txn *txn)
+struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn)
 {
-    struct survey brief = new_survey(survey->op, txn, txn->arena);
+    struct snapshot brief = new_snapshot(snapshot->op, txn, txn->arena);
 
-    brief.advisories = survey->advisories;
+    brief.advisories = snapshot->advisories;
     return brief;
 }
 
-static struct txn lasting_txn(const struct survey *survey)
+static struct txn lasting_txn(const struct snapshot *snapshot)
 {
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
 
-    txn.arena = survey->arena;
+    txn.arena = snapshot->arena;
     return txn;
 }
 
-bool survey_load_bundles(struct survey *survey)
+bool snapshot_load_bundles(struct snapshot *snapshot)
 {
-    struct txn txn = lasting_txn(survey);
-    struct bundles bundles;
+    struct txn txn = lasting_txn(snapshot);
 
-    if (!survey->shelf && bundle_rows_all(&txn, &bundles))
-        survey->shelf = supply_shelf(survey->arena, bundles);
-    return survey->shelf != NULL;
+    snapshot->has_bundles = snapshot->has_bundles || bundle_rows_all(&txn, &snapshot->bundles);
+    return snapshot->has_bundles;
 }
 
-bool survey_project(struct survey *survey, const char *name, struct survey_project **found)
+bool snapshot_project(struct snapshot *snapshot, const char *name, struct snapshot_project **found)
 {
-    struct arena *arena = survey->arena;
-    struct txn txn = lasting_txn(survey);
-    struct survey_project project = {
+    struct arena *arena = snapshot->arena;
+    struct txn txn = lasting_txn(snapshot);
+    struct snapshot_project project = {
         .hashes.arena = arena, .suiting.arena = arena, .covering.arena = arena};
 
-    if ((*found = map_find(&survey->projects, name)))
+    if ((*found = map_find(&snapshot->projects, name)))
         return true;
     if (!project_rows_find(&txn, text_copy(arena, name), &project.project))
         return false;
-    EACH(advisory, survey->advisories) {
+    EACH(advisory, snapshot->advisories) {
         if (!rule_is_about(&advisory->rule, name))
             continue;
         PUSH(arena, project.advisories, advisory);
@@ -72,7 +74,7 @@ bool survey_project(struct survey *survey, const char *name, struct survey_proje
         if (advisory->rule.sha256)
             map_at(&project.hashes, advisory->rule.sha256, 0);
     }
-    *found = map_add(&survey->projects, name, sizeof project);
+    *found = map_add(&snapshot->projects, name, sizeof project);
     **found = project;
     return true;
 }
@@ -88,7 +90,7 @@ static const char *likeness(struct arena *arena, unsigned aspects, const struct 
     return buffer_text(&key);
 }
 
-static struct advisory_refs find_suiting(struct survey_project *project, const char *key,
+static struct advisory_refs find_suiting(struct snapshot_project *project, const char *key,
                                          const struct package *package)
 {
     struct advisory_refs *suiting = map_find(&project->suiting, key);
@@ -102,7 +104,8 @@ static struct advisory_refs find_suiting(struct survey_project *project, const c
     return *suiting;
 }
 
-static struct advisory_refs find_covering(struct survey_project *project, const struct build *build)
+static struct advisory_refs find_covering(struct snapshot_project *project,
+                                          const struct build *build)
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct package *package = &build->package;
@@ -128,7 +131,7 @@ static struct advisory_refs find_covering(struct survey_project *project, const 
     return *covering;
 }
 
-static struct entry entry_for(struct survey_project *project, const struct selectors *selectors,
+static struct entry entry_for(struct snapshot_project *project, const struct selectors *selectors,
                               const struct build *build, struct fit fit)
 {
     struct advisory_refs covering = find_covering(project, build);
@@ -137,23 +140,23 @@ static struct entry entry_for(struct survey_project *project, const struct selec
                           offer_of(&project->project, build, covering, selectors)};
 }
 
-bool survey_enter(struct survey *survey, const struct build *build, struct entry *entry)
+bool snapshot_enter(struct snapshot *snapshot, const struct build *build, struct entry *entry)
 {
-    struct survey_project *project;
+    struct snapshot_project *project;
 
-    if (!survey_project(survey, build->package.name.project, &project))
+    if (!snapshot_project(snapshot, build->package.name.project, &project))
         return false;
     *entry = entry_for(project, &(struct selectors){0}, build, (struct fit){0});
     return true;
 }
 
-static bool prepare_to_judge(struct survey *survey, const struct selectors *selectors,
-                             const struct build *build, struct survey_project **project)
+static bool prepare_to_judge(struct snapshot *snapshot, const struct selectors *selectors,
+                             const struct build *build, struct snapshot_project **project)
 {
     const char *name = build->package.name.project;
-    struct txn txn = lasting_txn(survey);
+    struct txn txn = lasting_txn(snapshot);
 
-    if (!survey_project(survey, name, project))
+    if (!snapshot_project(snapshot, name, project))
         return false;
     if ((*project)->has_cuda_platforms || !selectors_name_gpu(selectors))
         return true;
@@ -161,29 +164,31 @@ static bool prepare_to_judge(struct survey *survey, const struct selectors *sele
     return build_rows_cuda_platforms(&txn, name, &(*project)->cuda_platforms);
 }
 
-bool survey_judge(struct survey *survey, struct arena *arena, const struct selectors *selectors,
-                  const struct build *build, struct entry *entry)
+bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
+                    const struct selectors *selectors, const struct build *build,
+                    struct entry *entry)
 {
-    struct survey_project *project;
+    struct snapshot_project *project;
 
-    if (!prepare_to_judge(survey, selectors, build, &project))
+    if (!prepare_to_judge(snapshot, selectors, build, &project))
         return false;
     *entry = entry_for(project, selectors, build,
                        fit_judge(arena, selectors, &build->package, project->cuda_platforms));
     return true;
 }
 
-bool survey_judge_all(struct survey *survey, struct arena *arena, const struct selectors *selectors,
-                      struct builds builds, struct entries *entries)
+bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
+                        const struct selectors *selectors, struct builds builds,
+                        struct entries *entries)
 {
     unsigned aspects = aspects_asked(selectors->given);
     struct map fits = {.arena = arena};
-    struct survey_project *project;
+    struct snapshot_project *project;
 
     *entries = (struct entries){0};
     if (!builds.count)
         return true;
-    if (!prepare_to_judge(survey, selectors, builds.items, &project))
+    if (!prepare_to_judge(snapshot, selectors, builds.items, &project))
         return false;
     EACH(build, builds) {
         AUTO_ARENA struct arena scratch = {0};
@@ -199,7 +204,8 @@ bool survey_judge_all(struct survey *survey, struct arena *arena, const struct s
     return true;
 }
 
-bool survey_patches(struct survey *survey, const struct entry *entry, struct advisory_refs *patched)
+bool snapshot_patches(struct snapshot *snapshot, const struct entry *entry,
+                      struct advisory_refs *patched)
 {
     struct strings held = {0};
     bool has_read = false;
@@ -208,16 +214,16 @@ bool survey_patches(struct survey *survey, const struct entry *entry, struct adv
     EACH(advisory, entry->advisories) {
         if (!(*advisory)->patch_sha256 || !offer_serves(entry->offer.standing))
             continue;
-        if (!has_read && !build_rows_targets(survey->txn, entry->build, &held))
+        if (!has_read && !build_rows_targets(snapshot->txn, entry->build, &held))
             return false;
         has_read = true;
         if (strings_contain(held, (*advisory)->target))
-            PUSH(survey->op->arena, *patched, *advisory);
+            PUSH(snapshot->op->arena, *patched, *advisory);
     }
     return true;
 }
 
-bool survey_find(struct txn *txn, const char *sha256, bool even_deleted, struct build **build)
+bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted, struct build **build)
 {
     sha256 = text_lower(txn->arena, sha256);
     if (!digest_is_sha256(sha256))

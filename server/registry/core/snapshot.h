@@ -5,26 +5,26 @@
 #include "base/map.h"
 #include "catalog/bundle_rows.h"
 #include "compat/fit.h"
-#include "registry/offer.h"
-#include "registry/registry.h"
-#include "registry/supply.h"
+#include "registry/core/offer.h"
+#include "registry/core/registry.h"
 
-struct survey {
+struct snapshot {
     struct op *op;
     struct txn *txn;
     /* For what it remembers. The arenas of the op and the transaction may be briefer. */
     struct arena *arena;
     struct advisories advisories;
     struct quarantine quarantine;
-    struct shelf *shelf; /* after survey_load_bundles */
+    struct bundles bundles; /* after snapshot_load_bundles */
+    bool has_bundles;
     struct map projects;
-    /* What narrow.c remembers from one build to the next. */
-    struct map supplied, suppliers;
+    /* What index/ and describe/ remember from one build to the next. */
+    struct map supplied, dependencies, holders, suppliers;
     struct release *release;
 };
 
 /* All that bears on the builds of one project. */
-struct survey_project {
+struct snapshot_project {
     struct project project;
     struct advisory_refs advisories;
     unsigned aspects;                     /* that these ask about */
@@ -46,39 +46,40 @@ struct entries {
 };
 
 /* Begins the transaction too. */
-MUST_CHECK bool survey_begin(struct survey *survey, struct op *op, struct txn *txn,
-                             enum txn_mode mode);
+MUST_CHECK bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn,
+                               enum txn_mode mode);
 
 /* For the builds of one project: it may lack the advisories about others. */
-MUST_CHECK bool survey_begin_for(struct survey *survey, struct op *op, struct txn *txn,
-                                 enum txn_mode mode, const char *project);
+MUST_CHECK bool snapshot_begin_for(struct snapshot *snapshot, struct op *op, struct txn *txn,
+                                   enum txn_mode mode, const char *project);
 
 /* One that remembers in `txn`'s arena, and so only for as long as that lasts. */
-struct survey survey_within(const struct survey *survey, struct txn *txn);
+struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn);
 
-MUST_CHECK bool survey_load_bundles(struct survey *survey);
+MUST_CHECK bool snapshot_load_bundles(struct snapshot *snapshot);
 
 /* It need not be hosted. */
-MUST_CHECK bool survey_project(struct survey *survey, const char *name,
-                               struct survey_project **project);
+MUST_CHECK bool snapshot_project(struct snapshot *snapshot, const char *name,
+                                 struct snapshot_project **project);
 
 /* Without a verdict, which is left at yes. */
-MUST_CHECK bool survey_enter(struct survey *survey, const struct build *build, struct entry *entry);
+MUST_CHECK bool snapshot_enter(struct snapshot *snapshot, const struct build *build,
+                               struct entry *entry);
 
 /* The entry's reasons go to `arena`. */
-MUST_CHECK bool survey_judge(struct survey *survey, struct arena *arena,
-                             const struct selectors *selectors, const struct build *build,
-                             struct entry *entry);
+MUST_CHECK bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
+                               const struct selectors *selectors, const struct build *build,
+                               struct entry *entry);
 
 /* For builds of one project, and without reasons: those that are alike share one judgement. */
-MUST_CHECK bool survey_judge_all(struct survey *survey, struct arena *arena,
-                                 const struct selectors *selectors, struct builds builds,
-                                 struct entries *entries);
+MUST_CHECK bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
+                                   const struct selectors *selectors, struct builds builds,
+                                   struct entries *entries);
 
 /* The advisories whose patch is for this build. */
-MUST_CHECK bool survey_patches(struct survey *survey, const struct entry *entry,
-                               struct advisory_refs *patched);
+MUST_CHECK bool snapshot_patches(struct snapshot *snapshot, const struct entry *entry,
+                                 struct advisory_refs *patched);
 
 /* Fails, with a message for the client, unless the build is there. */
-MUST_CHECK bool survey_find(struct txn *txn, const char *sha256, bool even_deleted,
-                            struct build **build);
+MUST_CHECK bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted,
+                              struct build **build);

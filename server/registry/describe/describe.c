@@ -1,11 +1,11 @@
-#include "registry/describe.h"
+#include "registry/describe/describe.h"
 
 #include <stdlib.h>
 
-#include "registry/file_link.h"
-#include "registry/recipe.h"
-#include "registry/steps.h"
-#include "registry/supply.h"
+#include "registry/core/recipe.h"
+#include "registry/describe/steps.h"
+#include "registry/describe/supply.h"
+#include "registry/files/file_link.h"
 
 static json_t *link_to(const struct op *op, const char *sha256, const char *filename)
 {
@@ -18,9 +18,9 @@ void describe_fit(json_t *described, struct fit fit)
     json_put(described, "reasons", json_texts(fit.reasons));
 }
 
-json_t *describe_advisory(const struct survey *survey, const struct advisory *advisory)
+json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory *advisory)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     json_t *described = json_keep(
         op->arena, json_pack("{sI ss}", "id", (json_int_t)advisory->id, "level", advisory->level));
     const char *patch = advisory->patch_sha256;
@@ -34,16 +34,16 @@ json_t *describe_advisory(const struct survey *survey, const struct advisory *ad
              patch ? json_pack(
                  "{ss sI so ss}", "sha256", patch, "size", (json_int_t)advisory->patch_size, "url",
                  link_to(op, patch, text_base_name(advisory->target)), "standing",
-                 offer_name(offer_of_attachment(&survey->quarantine, advisory->rule.projects)))
+                 offer_name(offer_of_attachment(&snapshot->quarantine, advisory->rule.projects)))
                    : json_null());
     json_put(described, "date", json_text(advisory->date));
     return described;
 }
 
-json_t *describe_bundle(const struct survey *survey, const struct bundle *bundle)
+json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bundle)
 {
-    const struct op *op = survey->op;
-    enum standing standing = offer_of_attachment(&survey->quarantine, bundle->projects);
+    const struct op *op = snapshot->op;
+    enum standing standing = offer_of_attachment(&snapshot->quarantine, bundle->projects);
     const char *filename = steps_bundle_filename(op->arena, bundle);
     json_t *described = json_keep(
         op->arena,
@@ -65,27 +65,28 @@ json_t *describe_bundle(const struct survey *survey, const struct bundle *bundle
     return described;
 }
 
-bool describe_bundle_whole(struct survey *survey, const struct bundle *bundle, json_t **described)
+bool describe_bundle_whole(struct snapshot *snapshot, const struct bundle *bundle,
+                           json_t **described)
 {
     json_t *files, *file;
     size_t index;
 
-    if (!bundle_rows_files(survey->txn, bundle, &files))
+    if (!bundle_rows_files(snapshot->txn, bundle, &files))
         return false;
     json_array_foreach(files, index, file) {
         const char *sha256 = json_text_at(file, "sha256");
         json_put(file, "url",
-                 sha256 ? link_to(survey->op, sha256, text_base_name(json_text_at(file, "path")))
+                 sha256 ? link_to(snapshot->op, sha256, text_base_name(json_text_at(file, "path")))
                         : json_null());
     }
-    *described = describe_bundle(survey, bundle);
+    *described = describe_bundle(snapshot, bundle);
     json_put(*described, "libraries", json_incref(bundle->libraries));
     json_put(*described, "files", json_incref(files));
     return true;
 }
 
 /* A patch shows only where the build has the file that it replaces. Both lists have one order. */
-static json_t *advisories_of(struct survey *survey, struct advisory_refs covering,
+static json_t *advisories_of(struct snapshot *snapshot, struct advisory_refs covering,
                              struct advisory_refs patched)
 {
     json_t *described = json_array();
@@ -97,45 +98,45 @@ static json_t *advisories_of(struct survey *survey, struct advisory_refs coverin
             next++;
         else
             shown.patch_sha256 = NULL;
-        json_array_append(described, describe_advisory(survey, &shown));
+        json_array_append(described, describe_advisory(snapshot, &shown));
     }
     return described;
 }
 
-static bool add_installation(struct survey *survey, const struct entry *entry, bool with_steps,
+static bool add_installation(struct snapshot *snapshot, const struct entry *entry, bool with_steps,
                              json_t *out)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     const struct package *package = &entry->build->package;
     bool is_served = offer_serves(entry->offer.standing);
     struct strings steps = {0};
     struct advisory_refs patched;
 
-    if (!survey_load_bundles(survey) || !survey_patches(survey, entry, &patched))
+    if (!snapshot_load_bundles(snapshot) || !snapshot_patches(snapshot, entry, &patched))
         return false;
-    struct supply supply = supply_for(op->arena, survey->shelf, package, package->name.project);
+    struct supply supply = supply_for(op->arena, snapshot, package, package->name.project);
     if (with_steps && is_served && op->base.text
-        && !steps_for(survey, entry->build, supply.bundles, patched, &steps))
+        && !steps_for(snapshot, entry->build, supply.bundles, patched, &steps))
         return false;
-    json_put(out, "advisories", advisories_of(survey, entry->advisories, patched));
+    json_put(out, "advisories", advisories_of(snapshot, entry->advisories, patched));
     json_put(out, "bundles", json_array());
     EACH(bundle, supply.bundles)
         if (is_served)
-            json_array_append(json_object_get(out, "bundles"), describe_bundle(survey, bundle));
+            json_array_append(json_object_get(out, "bundles"), describe_bundle(snapshot, bundle));
     json_put(out, "missing",
              facts_get(package->facts, "needs") ? json_texts(supply.missing) : json_null());
     json_put(out, "install", json_texts(steps));
     return true;
 }
 
-static bool describe(struct survey *survey, const struct selectors *selectors,
+static bool describe(struct snapshot *snapshot, const struct selectors *selectors,
                      const struct build *build, bool with_steps, json_t **described)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     struct entry entry;
 
-    if (selectors ? !survey_judge(survey, op->arena, selectors, build, &entry)
-                  : !survey_enter(survey, build, &entry))
+    if (selectors ? !snapshot_judge(snapshot, op->arena, selectors, build, &entry)
+                  : !snapshot_enter(snapshot, build, &entry))
         return false;
 
     json_t *out = *described =
@@ -148,28 +149,28 @@ static bool describe(struct survey *survey, const struct selectors *selectors,
     recipe_describe(op->arena, build, out);
     if (selectors)
         describe_fit(out, entry.fit);
-    return add_installation(survey, &entry, with_steps, out);
+    return add_installation(snapshot, &entry, with_steps, out);
 }
 
-bool describe_build(struct survey *survey, const struct selectors *selectors,
+bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,
                     const struct build *build, json_t **described)
 {
-    return describe(survey, selectors, build, true, described);
+    return describe(snapshot, selectors, build, true, described);
 }
 
-bool describe_build_briefly(struct survey *survey, const struct selectors *selectors,
+bool describe_build_briefly(struct snapshot *snapshot, const struct selectors *selectors,
                             const struct build *build, json_t **described)
 {
-    return describe(survey, selectors, build, false, described);
+    return describe(snapshot, selectors, build, false, described);
 }
 
-bool describe_build_in(struct arena *arena, struct survey *survey,
+bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
                        const struct selectors *selectors, const struct build *build,
                        json_t **described)
 {
-    survey->op->arena = survey->txn->arena = arena;
-    bool is_described = describe_build(survey, selectors, build, described);
-    survey->op->arena = survey->txn->arena = survey->arena;
+    snapshot->op->arena = snapshot->txn->arena = arena;
+    bool is_described = describe_build(snapshot, selectors, build, described);
+    snapshot->op->arena = snapshot->txn->arena = snapshot->arena;
     return is_described;
 }
 
@@ -182,10 +183,10 @@ static int by_release(const void *left, const void *right)
     return order ? order : strcmp(one->version_key, other->version_key);
 }
 
-bool describe_builds(struct survey *survey, const struct selectors *selectors, struct builds builds,
-                     json_t **described)
+bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
+                     struct builds builds, json_t **described)
 {
-    struct arena *arena = survey->op->arena;
+    struct arena *arena = snapshot->op->arena;
     const struct build **in_turn = arena_alloc(arena, builds.count * sizeof(struct build *));
 
     *described = json_keep(arena, json_array());
@@ -197,7 +198,7 @@ bool describe_builds(struct survey *survey, const struct selectors *selectors, s
     for (size_t i = 0; i < builds.count; i++) {
         AUTO_ARENA struct arena scratch = {0};
         json_t *one;
-        if (!describe_build_in(&scratch, survey, selectors, in_turn[i], &one))
+        if (!describe_build_in(&scratch, snapshot, selectors, in_turn[i], &one))
             return false;
         json_array_set(*described, (size_t)(in_turn[i] - builds.items), one);
     }

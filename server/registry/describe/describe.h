@@ -2,32 +2,32 @@
  * results. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
-json_t *describe_advisory(const struct survey *survey, const struct advisory *advisory);
+json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory *advisory);
 
-json_t *describe_bundle(const struct survey *survey, const struct bundle *bundle);
+json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bundle);
 
 /* With its files and libraries. */
-MUST_CHECK bool describe_bundle_whole(struct survey *survey, const struct bundle *bundle,
+MUST_CHECK bool describe_bundle_whole(struct snapshot *snapshot, const struct bundle *bundle,
                                       json_t **described);
 
 /* Adds "verdict" and "reasons". */
 void describe_fit(json_t *described, struct fit fit);
 
 /* `selectors` may be NULL; otherwise the verdict and its reasons are included. */
-MUST_CHECK bool describe_build(struct survey *survey, const struct selectors *selectors,
+MUST_CHECK bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,
                                const struct build *build, json_t **described);
 
 /* With an empty "install", which is most of the work. */
-MUST_CHECK bool describe_build_briefly(struct survey *survey, const struct selectors *selectors,
+MUST_CHECK bool describe_build_briefly(struct snapshot *snapshot, const struct selectors *selectors,
                                        const struct build *build, json_t **described);
 
 /* As describe_build, with the result and all that went into it in another arena. */
-MUST_CHECK bool describe_build_in(struct arena *arena, struct survey *survey,
+MUST_CHECK bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
                                   const struct selectors *selectors, const struct build *build,
                                   json_t **described);
 
 /* An array of describe_build's results, at the same cost in any order. */
-MUST_CHECK bool describe_builds(struct survey *survey, const struct selectors *selectors,
+MUST_CHECK bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
                                 struct builds builds, json_t **described);

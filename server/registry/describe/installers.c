@@ -1,12 +1,12 @@
-#include "registry/installers.h"
+#include "registry/describe/installers.h"
 
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "pkg/platform.h"
-#include "registry/file_link.h"
-#include "registry/narrow.h"
-#include "registry/steps.h"
-#include "registry/supply.h"
+#include "registry/describe/steps.h"
+#include "registry/describe/supply.h"
+#include "registry/files/file_link.h"
+#include "registry/index/exact_view.h"
 
 struct source {
     const struct op *op;
@@ -175,10 +175,10 @@ static bool script_installs(const struct entry *entry)
            && platform_tags_system(name->platform) != SYSTEM_WINDOWS;
 }
 
-bool installers_describe(struct survey *survey, const struct entry *entry, bool files_only,
+bool installers_describe(struct snapshot *snapshot, const struct entry *entry, bool files_only,
                          json_t **installers)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     const struct build *build = entry->build;
     const struct package *package = &build->package;
     struct advisory_refs patched;
@@ -188,14 +188,14 @@ bool installers_describe(struct survey *survey, const struct entry *entry, bool 
     *installers = json_keep(op->arena, json_array());
     if (!offer_serves(entry->offer.standing))
         return true;
-    if (!survey_load_bundles(survey) || !survey_patches(survey, entry, &patched)
+    if (!snapshot_load_bundles(snapshot) || !snapshot_patches(snapshot, entry, &patched)
         || (!files_only
-            && !narrow_to_build(survey, op->arena, build, steps_requirements(op->arena, package),
-                                &view, &through_view)))
+            && !exact_view_of(snapshot, op->arena, build, steps_requirements(op->arena, package),
+                              &view, &through_view)))
         return false;
 
     struct source source = source_of(op, build, through_view ? &view : NULL);
-    struct bundles bundles = supply_for(op->arena, survey->shelf, package, source.project).bundles;
+    struct bundles bundles = supply_for(op->arena, snapshot, package, source.project).bundles;
     EACH_OF(tool, tools) {
         json_t *steps = json_array();
         EACH(bundle, bundles)

@@ -1,13 +1,13 @@
 /* The complete steps that install one build, for each tool that people use. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 /* Gives [{"tool", "steps": [{"kind", "text"}]}] for pip, uv, uv-project, poetry and requirements,
  * and for script unless install.sh would refuse the build. A kind is bundle, install, patch, or the
  * name of the file that the text goes into. With `files_only`, no step needs more of the server
  * than its files. A build that is not served has none. */
-MUST_CHECK bool installers_describe(struct survey *survey, const struct entry *entry,
+MUST_CHECK bool installers_describe(struct snapshot *snapshot, const struct entry *entry,
                                     bool files_only, json_t **installers);
 
 /* The command that lets install.sh choose among the builds of "NAME[==VERSION]" in a view. */

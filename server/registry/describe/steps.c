@@ -1,7 +1,7 @@
-#include "registry/steps.h"
+#include "registry/describe/steps.h"
 
-#include "registry/file_link.h"
-#include "registry/narrow.h"
+#include "registry/files/file_link.h"
+#include "registry/index/exact_view.h"
 
 const char *steps_trusted_host(const struct url *base)
 {
@@ -121,16 +121,16 @@ const char *steps_for_patch(const struct op *op, const struct filename *name,
                        text_shell_word(op->arena, advisory->target));
 }
 
-bool steps_for(struct survey *survey, const struct build *build, struct bundles bundles,
+bool steps_for(struct snapshot *snapshot, const struct build *build, struct bundles bundles,
                struct advisory_refs patched, struct strings *steps)
 {
-    const struct op *op = survey->op;
+    const struct op *op = snapshot->op;
     AUTO_ARENA struct arena scratch = {0};
     struct selectors view;
     bool through_view;
 
-    if (!narrow_to_build(survey, &scratch, build, steps_requirements(&scratch, &build->package),
-                         &view, &through_view))
+    if (!exact_view_of(snapshot, &scratch, build, steps_requirements(&scratch, &build->package),
+                       &view, &through_view))
         return false;
     *steps = (struct strings){0};
     EACH(bundle, bundles)

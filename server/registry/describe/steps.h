@@ -1,11 +1,12 @@
 /* The commands that install exactly one build. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 /* Its bundles, then pip, then its patches. */
-MUST_CHECK bool steps_for(struct survey *survey, const struct build *build, struct bundles bundles,
-                          struct advisory_refs patched, struct strings *steps);
+MUST_CHECK bool steps_for(struct snapshot *snapshot, const struct build *build,
+                          struct bundles bundles, struct advisory_refs patched,
+                          struct strings *steps);
 
 /* Downloads, verifies and unpacks it. */
 const char *steps_for_bundle(const struct op *op, const struct bundle *bundle);

@@ -1,4 +1,4 @@
-#include "registry/supply.h"
+#include "registry/describe/supply.h"
 
 #include <strings.h>
 
@@ -51,15 +51,7 @@ struct holdings {
     size_t count;
 };
 
-struct shelf *supply_shelf(struct arena *arena, struct bundles all)
-{
-    struct shelf *shelf = ARENA_NEW(arena, struct shelf);
-
-    *shelf = (struct shelf){all, {.arena = arena}, {.arena = arena}};
-    return shelf;
-}
-
-static void index_libraries(struct shelf *shelf, const struct bundle *bundle)
+static void index_libraries(struct snapshot *snapshot, const struct bundle *bundle)
 {
     AUTO_ARENA struct arena scratch = {0};
     size_t index;
@@ -69,25 +61,26 @@ static void index_libraries(struct shelf *shelf, const struct bundle *bundle)
         struct strings names = json_to_strings(&scratch, json_object_get(library, "names"));
         EACH_STRING(name, names) {
             struct holdings *holdings =
-                map_at(&shelf->holders, text_lower(&scratch, name), sizeof *holdings);
-            PUSH(shelf->holders.arena, *holdings, {bundle, library});
+                map_at(&snapshot->holders, text_lower(&scratch, name), sizeof *holdings);
+            PUSH(snapshot->arena, *holdings, {bundle, library});
         }
     }
 }
 
 /* Whatever the name's case, which only Linux minds. */
-static struct holdings holdings_of(struct arena *arena, struct shelf *shelf, const char *name)
+static struct holdings holdings_of(struct arena *arena, struct snapshot *snapshot, const char *name)
 {
-    if (!shelf->holders.entries)
-        EACH(bundle, shelf->bundles)
-            index_libraries(shelf, bundle);
-    return *(struct holdings *)map_at(&shelf->holders, text_lower(arena, name),
+
+    if (!snapshot->holders.entries)
+        EACH(bundle, snapshot->bundles)
+            index_libraries(snapshot, bundle);
+    return *(struct holdings *)map_at(&snapshot->holders, text_lower(arena, name),
                                       sizeof(struct holdings));
 }
 
-struct bundles supply_holders(struct arena *arena, struct shelf *shelf, const char *name)
+struct bundles supply_holders(struct arena *arena, struct snapshot *snapshot, const char *name)
 {
-    struct holdings holdings = holdings_of(arena, shelf, name);
+    struct holdings holdings = holdings_of(arena, snapshot, name);
     struct bundles holders = {0};
 
     EACH(holding, holdings)
@@ -111,18 +104,18 @@ bool supply_supersedes(const struct bundle *one, const struct bundle *other)
 }
 
 /* Zeros if there is none. */
-static struct holding newest_supplier(struct arena *arena, struct shelf *shelf, const char *project,
-                                      const char *name, struct strings tags)
+static struct holding newest_supplier(struct arena *arena, struct snapshot *snapshot,
+                                      const char *project, const char *name, struct strings tags)
 {
-    struct holdings holdings = holdings_of(arena, shelf, name);
+    struct holdings holdings = holdings_of(arena, snapshot, name);
     if (!holdings.count)
         return (struct holding){0};
 
     const char *key = text_format(arena, "%s %s %s", project, strings_join(arena, tags, "."), name);
-    struct holding *newest = map_find(&shelf->suppliers, key);
+    struct holding *newest = map_find(&snapshot->suppliers, key);
     if (newest)
         return *newest;
-    newest = map_add(&shelf->suppliers, key, sizeof *newest);
+    newest = map_add(&snapshot->suppliers, key, sizeof *newest);
     EACH(holding, holdings)
         if (name_glob_matches(holding->bundle->projects, project)
             && has_name(holding->library, name) && runs_on(holding->library, tags)
@@ -177,8 +170,8 @@ static void add_bundle(struct arena *arena, struct bundles *bundles, const struc
     }
 }
 
-struct supply supply_for(struct arena *arena, struct shelf *shelf, const struct package *package,
-                         const char *project)
+struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
+                         const struct package *package, const char *project)
 {
     struct strings needs = facts_list(arena, package->facts, "needs"),
                    tags = package->name.platform;
@@ -187,7 +180,7 @@ struct supply supply_for(struct arena *arena, struct shelf *shelf, const struct 
     /* The list grows by the needs of each library that is found. */
     for (size_t i = 0; i < needs.count; i++) {
         const char *name = needs.items[i];
-        struct holding found = newest_supplier(arena, shelf, project, name, tags);
+        struct holding found = newest_supplier(arena, snapshot, project, name, tags);
         if (found.bundle) {
             struct strings further =
                 json_to_strings(arena, json_object_get(found.library, "needs"));

@@ -1,10 +1,10 @@
-#include "registry/export_files.h"
+#include "registry/export/export_files.h"
 
 #include "base/file.h"
-#include "registry/file_link.h"
-#include "registry/files.h"
-#include "registry/steps.h"
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
+#include "registry/describe/steps.h"
+#include "registry/files/download.h"
+#include "registry/files/file_link.h"
 
 struct stored {
     const char *sha256, *filename;
@@ -50,7 +50,7 @@ static bool add_attachment(struct listing *listing, struct txn txn, const char *
     struct download download;
 
     txn.arena = &scratch;
-    if (!files_resolve(&txn, sha256, filename, &download))
+    if (!download_resolve(&txn, sha256, filename, &download))
         return txn.err->kind == ERROR_FORBIDDEN || txn.err->kind == ERROR_GONE
                || txn.err->kind == ERROR_NOT_FOUND;
     if (!download.text)
@@ -76,19 +76,19 @@ static bool add_bundle(struct listing *listing, struct txn *txn, const struct bu
 static bool list_files(struct op *op, struct listing *listing)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct strings projects;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ) || !survey_load_bundles(&survey)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !snapshot_load_bundles(&snapshot)
         || !project_rows_names(&txn, &projects))
         return false;
     EACH_STRING(project, projects)
         if (!add_builds(listing, txn, project))
             return false;
-    EACH(bundle, survey.shelf->bundles)
+    EACH(bundle, snapshot.bundles)
         if (!add_bundle(listing, &txn, bundle))
             return false;
-    EACH(advisory, survey.advisories)
+    EACH(advisory, snapshot.advisories)
         if (advisory->patch_sha256
             && !add_attachment(listing, txn, advisory->patch_sha256,
                                text_base_name(advisory->target)))
@@ -138,7 +138,7 @@ static bool write_download(struct op *op, struct output_folder *folder, const ch
 {
     struct download download = {.fd = -1};
 
-    if (!files_open(op, sha256, filename, &download))
+    if (!download_open(op, sha256, filename, &download))
         return false;
     if (download.text)
         return output_folder_put(folder, path, download.text, download.size, op->err);

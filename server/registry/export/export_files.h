@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output_folder.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* Sets op->files_url from a folder's URL, or from one with {filename} and perhaps {sha256}.
  * Refuses one that would give two files the same address. */

@@ -1,4 +1,4 @@
-#include "registry/export_subjects.h"
+#include "registry/export/export_subjects.h"
 
 #include "catalog/build_rows.h"
 #include "catalog/bundle_rows.h"

@@ -1,7 +1,7 @@
 /* What a static site has pages about. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 struct export_subjects {
     struct strings projects; /* names */

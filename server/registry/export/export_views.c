@@ -1,4 +1,4 @@
-#include "registry/export_views.h"
+#include "registry/export/export_views.h"
 
 #include "catalog/build_rows.h"
 #include "catalog/project_rows.h"

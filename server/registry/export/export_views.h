@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compat/selectors.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* Adds the plain index, one view for each CUDA version and compute capability in use and for each
  * pair of them that a build has. */

@@ -1,8 +1,8 @@
-#include "registry/files.h"
+#include "registry/files/download.h"
 
 #include "base/log.h"
-#include "registry/store.h"
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
+#include "registry/files/store.h"
 
 enum { MINUTE = 60, DAY = 24 * 60 * MINUTE };
 
@@ -18,7 +18,7 @@ static bool find_in_build(struct txn *txn, const char *sha256, const char *filen
 {
     struct build *build;
 
-    if (!survey_find(txn, sha256, false, &build)
+    if (!snapshot_find(txn, sha256, false, &build)
         || !offer_check_project(txn, build->package.name.project))
         return false;
     if (!is_name_of(build, filename))
@@ -53,8 +53,8 @@ static bool find_in_attachments(struct txn *txn, const char *sha256, struct atta
 
 /* Anyone can attach a copy of a build's bytes. That gives no say over the build's own addresses,
  * and no way around its quarantine. */
-bool files_resolve(struct txn *txn, const char *sha256, const char *filename,
-                   struct download *download)
+bool download_resolve(struct txn *txn, const char *sha256, const char *filename,
+                      struct download *download)
 {
     struct attachments attachments;
     struct build *build;
@@ -76,12 +76,13 @@ static bool open_blob(struct op *op, const struct blob_store *store, struct down
     return blob_open(store, download->blob.sha256, download->blob.size, &download->fd, op->err);
 }
 
-bool files_find(struct op *op, const char *sha256, const char *filename, struct download *download)
+bool download_find(struct op *op, const char *sha256, const char *filename,
+                   struct download *download)
 {
     AUTO_TXN struct txn txn = {0};
     const struct blob_store *store;
 
-    if (!op_begin(op, &txn, TXN_READ) || !files_resolve(&txn, sha256, filename, download))
+    if (!op_begin(op, &txn, TXN_READ) || !download_resolve(&txn, sha256, filename, download))
         return false;
     /* A server that knows of no bucket outlives a move, for as long as the disk has the files. */
     if (!download->blob.sha256
@@ -93,16 +94,18 @@ bool files_find(struct op *op, const char *sha256, const char *filename, struct 
     return download->remote || open_blob(op, store, download);
 }
 
-bool files_open(struct op *op, const char *sha256, const char *filename, struct download *download)
+bool download_open(struct op *op, const char *sha256, const char *filename,
+                   struct download *download)
 {
-    return files_find(op, sha256, filename, download)
+    return download_find(op, sha256, filename, download)
            && (!download->remote || open_blob(op, download->remote, download));
 }
 
 /* A public file keeps one URL for a day, so that caches keyed by URL can serve it. A private file's
  * URL stands in for a token, so it is brief. Both start early, for a store whose clock is behind.
  */
-struct signed_url files_sign(struct op *op, const struct download *download, const char *filename)
+struct signed_url download_sign(struct op *op, const struct download *download,
+                                const char *filename)
 {
     bool private = op->registry->private;
     time_t early = time(NULL) - 5 * MINUTE;
@@ -113,12 +116,12 @@ struct signed_url files_sign(struct op *op, const struct download *download, con
                                private ? 0 : 60 * MINUTE};
 }
 
-bool files_expect(struct op *op, const struct download *download)
+bool download_expect(struct op *op, const struct download *download)
 {
     return blob_expect(download->remote, download->blob, op->err);
 }
 
-bool files_read(void *context, uint64_t offset, void *bytes, size_t size)
+bool download_read(void *context, uint64_t offset, void *bytes, size_t size)
 {
     const struct download *download = context;
     struct error err;

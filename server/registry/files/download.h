@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blob/blob.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* One of text, fd and remote says where the bytes are. */
 struct download {
@@ -16,16 +16,16 @@ struct download {
 
 /* Finds a build, its ".metadata", a bundle, a file of one, or a patch, if it may be served. Only
  * the hash, the range, and text or blob are set. */
-MUST_CHECK bool files_resolve(struct txn *txn, const char *sha256, const char *filename,
-                              struct download *download);
+MUST_CHECK bool download_resolve(struct txn *txn, const char *sha256, const char *filename,
+                                 struct download *download);
 
 /* The same, and opens a file on the disk. It leaves a bucket alone. */
-MUST_CHECK bool files_find(struct op *op, const char *sha256, const char *filename,
-                           struct download *download);
+MUST_CHECK bool download_find(struct op *op, const char *sha256, const char *filename,
+                              struct download *download);
 
 /* The same, but a file in a bucket is fetched, so that there is text or an fd. */
-MUST_CHECK bool files_open(struct op *op, const char *sha256, const char *filename,
-                           struct download *download);
+MUST_CHECK bool download_open(struct op *op, const char *sha256, const char *filename,
+                              struct download *download);
 
 struct signed_url {
     const char *text;
@@ -33,9 +33,10 @@ struct signed_url {
 };
 
 /* For a remote download that is the whole of its blob. */
-struct signed_url files_sign(struct op *op, const struct download *download, const char *filename);
+struct signed_url download_sign(struct op *op, const struct download *download,
+                                const char *filename);
 
 /* Makes sure that a remote download can be read, and reads a piece of its blob. `download` is a
  * struct download. */
-MUST_CHECK bool files_expect(struct op *op, const struct download *download);
-MUST_CHECK bool files_read(void *download, uint64_t offset, void *bytes, size_t size);
+MUST_CHECK bool download_expect(struct op *op, const struct download *download);
+MUST_CHECK bool download_read(void *download, uint64_t offset, void *bytes, size_t size);

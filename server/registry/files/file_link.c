@@ -1,24 +1,27 @@
-#include "registry/file_link.h"
+#include "registry/files/file_link.h"
 
-#include "registry/upload.h"
+const char *file_link_path(struct arena *arena, const char *sha256, const char *filename)
+{
+    return text_format(arena, "/files/%s/%s", sha256, url_encode(arena, filename));
+}
 
-static const char *locate(const struct op *op, const char *base, const char *sha256,
-                          const char *filename)
+static const char *address_of(const struct op *op, const char *base, const char *sha256,
+                              const char *filename)
 {
     struct arena *arena = op->arena;
 
     if (op->files_url)
         return text_replace(arena, text_replace(arena, op->files_url, "{sha256}", sha256),
                             "{filename}", url_encode(arena, filename));
-    return text_format(arena, "%s%s", base ? base : "", upload_file_path(arena, sha256, filename));
+    return text_format(arena, "%s%s", base ? base : "", file_link_path(arena, sha256, filename));
 }
 
 const char *file_link(const struct op *op, const char *sha256, const char *filename)
 {
-    return locate(op, op->base.path, sha256, filename);
+    return address_of(op, op->base.path, sha256, filename);
 }
 
 const char *file_url(const struct op *op, const char *sha256, const char *filename)
 {
-    return locate(op, op->base.text, sha256, filename);
+    return address_of(op, op->base.text, sha256, filename);
 }

@@ -1,8 +1,8 @@
-#include "registry/store.h"
+#include "registry/files/store.h"
 
 #include "catalog/file_rows.h"
 #include "catalog/repository_rows.h"
-#include "registry/history.h"
+#include "registry/core/history.h"
 
 bool store_configure(struct arena *arena, struct registry *registry,
                      const struct s3_settings *settings, struct error *err)

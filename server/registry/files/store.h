@@ -4,7 +4,7 @@
 
 #include "blob/blob.h"
 #include "client/s3.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* Takes the bucket from the settings, if they name one. The arena owns it. */
 MUST_CHECK bool store_configure(struct arena *arena, struct registry *registry,

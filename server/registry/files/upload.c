@@ -1,11 +1,11 @@
-#include "registry/upload.h"
+#include "registry/files/upload.h"
 
 #include "base/file.h"
 #include "base/log.h"
 #include "catalog/file_rows.h"
-#include "registry/access.h"
-#include "registry/history.h"
-#include "registry/store.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/files/store.h"
 
 bool upload_begin(struct op *op, struct upload **upload)
 {
@@ -92,9 +92,4 @@ bool upload_store(struct upload *upload, upload_recorder *record, void *context)
     if (is_remote)
         leave_to_gc(*op, sha256);
     return false;
-}
-
-const char *upload_file_path(struct arena *arena, const char *sha256, const char *filename)
-{
-    return text_format(arena, "/files/%s/%s", sha256, url_encode(arena, filename));
 }

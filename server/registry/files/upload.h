@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blob/blob.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 struct upload {
     struct op *op;
@@ -34,6 +34,3 @@ typedef bool upload_recorder(void *context, struct txn *txn, struct upload_entry
 /* Stores a finished file together with its rows. Success means durable. A crash can leave a file
  * without a row, but never a row without its file. */
 MUST_CHECK bool upload_store(struct upload *upload, upload_recorder *record, void *context);
-
-/* From the server's root. */
-const char *upload_file_path(struct arena *arena, const char *sha256, const char *filename);

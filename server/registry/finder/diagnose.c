@@ -1,12 +1,12 @@
-#include "registry/diagnose.h"
+#include "registry/finder/diagnose.h"
 
 #include "pkg/name.h"
-#include "registry/describe.h"
-#include "registry/finding.h"
-#include "registry/prose.h"
+#include "registry/core/prose.h"
+#include "registry/describe/describe.h"
+#include "registry/finder/finding.h"
 
-static bool add_finding(struct survey *survey, const struct finding *finding, const char *evidence,
-                        json_t *advisory, json_t *findings)
+static bool add_finding(struct snapshot *snapshot, const struct finding *finding,
+                        const char *evidence, json_t *advisory, json_t *findings)
 {
     json_t *bundles = json_array(), *builds = json_array(), *described;
 
@@ -16,9 +16,9 @@ static bool add_finding(struct survey *survey, const struct finding *finding, co
                                     json_text(finding->cure), "advisory", advisory, "bundles",
                                     bundles, "builds", builds));
     EACH(bundle, finding->bundles)
-        json_array_append(bundles, describe_bundle(survey, bundle));
+        json_array_append(bundles, describe_bundle(snapshot, bundle));
     EACH(build, finding->builds) {
-        if (!describe_build(survey, NULL, build, &described))
+        if (!describe_build(snapshot, NULL, build, &described))
             return false;
         json_array_append(builds, described);
     }
@@ -51,9 +51,9 @@ static const char *advisory_cure(const struct op *op, const struct advisory *adv
 
 static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *findings)
 {
-    const struct op *op = inquiry->survey->op;
+    const struct op *op = inquiry->snapshot->op;
 
-    EACH(advisory, inquiry->survey->advisories) {
+    EACH(advisory, inquiry->snapshot->advisories) {
         const char *shown = NULL;
         if (!inquiry_concerns(inquiry, advisory->rule.projects))
             continue;
@@ -61,11 +61,11 @@ static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *fi
             shown = strcasestr(text, unwrapped(op->arena, symptom)) ? symptom : shown;
         if (!shown)
             continue;
-        json_t *described = describe_advisory(inquiry->survey, advisory);
+        json_t *described = describe_advisory(inquiry->snapshot, advisory);
         struct finding finding = {.kind = "advisory",
                                   .cause = prose_in(advisory->text, "en"),
                                   .cure = advisory_cure(op, advisory, described)};
-        if (!add_finding(inquiry->survey, &finding, shown, described, findings))
+        if (!add_finding(inquiry->snapshot, &finding, shown, described, findings))
             return false;
     }
     return true;
@@ -77,19 +77,19 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     struct error_text clues = error_text_read(op->arena, text);
     const char *name = NULL;
     struct inquiry inquiry;
-    struct survey survey;
+    struct snapshot snapshot;
 
     *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
     json_t *findings = json_object_get(*answer, "findings");
     if ((project && *project && !name_parse(op->arena, project, &name, op->err))
-        || !survey_begin(&survey, op, &txn, TXN_READ)
-        || !inquiry_begin(&inquiry, &survey, name, clues.modules)
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !inquiry_begin(&inquiry, &snapshot, name, clues.modules)
         || !add_advisories(&inquiry, unwrapped(op->arena, text), findings))
         return false;
     EACH(clue, clues) {
         struct finding finding = {0};
         if (!finding_explain(&inquiry, clue, &finding)
-            || !add_finding(&survey, &finding, clue->line, NULL, findings))
+            || !add_finding(&snapshot, &finding, clue->line, NULL, findings))
             return false;
     }
     return true;

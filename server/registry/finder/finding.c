@@ -1,7 +1,7 @@
-#include "registry/finding.h"
+#include "registry/finder/finding.h"
 
 #include "compat/cuda_rules.h"
-#include "registry/finding_library.h"
+#include "registry/finder/finding_library.h"
 
 /* Offers the builds that have a fact and fit one selector; none if that has no usable value. */
 static bool offer(struct inquiry *inquiry, const char *fact, const char *key, const char *value,
@@ -11,14 +11,14 @@ static bool offer(struct inquiry *inquiry, const char *fact, const char *key, co
     struct error ignored;
 
     return !value
-           || !selectors_add(inquiry->survey->op->arena, &wanted.selectors, key, value, &ignored)
+           || !selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, key, value, &ignored)
            || inquiry_builds(inquiry, &wanted, &finding->builds);
 }
 
 static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
                             struct finding *finding)
 {
-    struct arena *arena = inquiry->survey->op->arena;
+    struct arena *arena = inquiry->snapshot->op->arena;
     const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
 
     finding->kind = "gpu";
@@ -32,14 +32,14 @@ static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
     finding->cure = text_format(arena,
                                 "Install through the view for your GPU, %s/%s/simple/, which lists "
                                 "only builds that run on it.",
-                                inquiry->survey->op->base.text,
+                                inquiry->snapshot->op->base.text,
                                 have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
     return offer(inquiry, "sass", "cc", have, finding);
 }
 
 static bool explain_cudnn(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey->op->arena;
+    struct arena *arena = inquiry->snapshot->op->arena;
     const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
 
     finding->kind = "cudnn";
@@ -67,7 +67,7 @@ static void add_driver_need(struct arena *arena, struct dotted cuda, struct stri
 static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
                            struct finding *finding)
 {
-    struct arena *arena = inquiry->survey->op->arena;
+    struct arena *arena = inquiry->snapshot->op->arena;
     struct strings needs = {0};
     struct builds hosted = {0};
 
@@ -81,13 +81,13 @@ static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
     finding->cure = text_format(arena,
                                 "Update the driver, or install through %s/driver=VERSION/simple/ "
                                 "to get a build for an older CUDA.%s",
-                                inquiry->survey->op->base.text, strings_join(arena, needs, ""));
+                                inquiry->snapshot->op->base.text, strings_join(arena, needs, ""));
     return true;
 }
 
 static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey->op->arena;
+    struct arena *arena = inquiry->snapshot->op->arena;
     struct dotted older = dotted_cut(clue->need, 2);
     const char *need = dotted_text(arena, clue->need);
 
@@ -99,7 +99,7 @@ static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, stru
     finding->cure = text_format(arena,
                                 "See yours with 'ldd --version' and install through "
                                 "%s/glibc=VERSION/simple/, or use a newer system.",
-                                inquiry->survey->op->base.text);
+                                inquiry->snapshot->op->base.text);
     return offer(inquiry, "glibc", "glibc", dotted_text(arena, older), finding);
 }
 
@@ -167,7 +167,7 @@ bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct fi
                                             "is then served under the name that pip accepts."};
         return true;
     case CLUE_TAGS:
-        explain_tags(inquiry->survey->op->arena, clue->name, finding);
+        explain_tags(inquiry->snapshot->op->arena, clue->name, finding);
         return true;
     }
     return true;

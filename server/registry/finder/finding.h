@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/error_text.h"
-#include "registry/inquiry.h"
+#include "registry/finder/inquiry.h"
 
 struct finding {
     const char *kind, *cause, *cure;

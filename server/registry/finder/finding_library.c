@@ -1,8 +1,8 @@
-#include "registry/finding_library.h"
+#include "registry/finder/finding_library.h"
 
 #include "compat/reference.h"
 #include "inspect/library.h"
-#include "registry/supply.h"
+#include "registry/describe/supply.h"
 
 static const char *loader_advice(const char *name)
 {
@@ -38,13 +38,13 @@ static bool holds_id(struct bundles bundles, int64_t id)
 static struct bundles bundles_with(struct arena *arena, const struct inquiry *inquiry,
                                    struct builds affected, const char *name)
 {
-    struct shelf *shelf = inquiry->survey->shelf;
-    struct bundles holders = supply_holders(arena, shelf, name), found = {0};
+    struct bundles holders = supply_holders(arena, inquiry->snapshot, name), found = {0};
     struct map newest = {.arena = arena};
 
     EACH(build, affected) {
         struct bundles linked =
-            supply_for(arena, shelf, &build->package, build->package.name.project).bundles;
+            supply_for(arena, inquiry->snapshot, &build->package, build->package.name.project)
+                .bundles;
         EACH(bundle, linked)
             if (holds_id(holders, bundle->id))
                 return linked;
@@ -73,8 +73,8 @@ static bool offer_others(struct inquiry *inquiry, struct builds affected, const 
     const struct package *package = &affected.items[0].package;
     struct wanted wanted = {.not_needing = name,
                             .having = facts_get(package->facts, "cuda") ? "cuda" : NULL};
-    struct inquiry narrowed = inquiry_about(inquiry->survey, package->name.project);
-    return selectors_add(inquiry->survey->op->arena, &wanted.selectors, "platform",
+    struct inquiry narrowed = inquiry_about(inquiry->snapshot, package->name.project);
+    return selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, "platform",
                          platform_system_name(platform_tags_system(package->name.platform)),
                          &(struct error){0})
                ? inquiry_builds(&narrowed, &wanted, &finding->builds)
@@ -83,13 +83,13 @@ static bool offer_others(struct inquiry *inquiry, struct builds affected, const 
 
 bool finding_explain_library(struct inquiry *inquiry, const char *name, struct finding *finding)
 {
-    struct arena *arena = inquiry->survey->op->arena;
+    struct arena *arena = inquiry->snapshot->op->arena;
     struct library library = library_named(arena, name, (struct dotted){0});
     struct builds affected;
     struct strings names = {0};
     const char *cure;
 
-    if (!survey_load_bundles(inquiry->survey)
+    if (!snapshot_load_bundles(inquiry->snapshot)
         || !inquiry_builds(inquiry, &(struct wanted){.needing = name}, &affected))
         return false;
     finding->kind = "library";
@@ -107,7 +107,7 @@ bool finding_explain_library(struct inquiry *inquiry, const char *name, struct f
             text_format(arena, "The loader does not find %s, which is part of %s.", name, release);
         cure = text_format(
             arena, "Install %s, or a build for what you have, through %s/toolkit=VERSION/simple/.",
-            release, inquiry->survey->op->base.text);
+            release, inquiry->snapshot->op->base.text);
     } else {
         cure = "No bundle here has it: install it with your system's package manager, or ask the "
                "publisher for a bundle.";

@@ -1,30 +1,30 @@
-#include "registry/inquiry.h"
+#include "registry/finder/inquiry.h"
 
 #include "compat/family.h"
 #include "pkg/name.h"
-#include "registry/roster.h"
+#include "registry/search/roster.h"
 
 enum { MAX_BUILDS = 5 };
 
-struct inquiry inquiry_about(struct survey *survey, const char *project)
+struct inquiry inquiry_about(struct snapshot *snapshot, const char *project)
 {
-    return (struct inquiry){survey, text_split(survey->arena, project, ","), true, true};
+    return (struct inquiry){snapshot, text_split(snapshot->arena, project, ","), true, true};
 }
 
-bool inquiry_begin(struct inquiry *inquiry, struct survey *survey, const char *project,
+bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot, const char *project,
                    struct strings modules)
 {
-    *inquiry = project ? inquiry_about(survey, project)
-                       : (struct inquiry){survey, .names_any = modules.count > 0};
+    *inquiry = project ? inquiry_about(snapshot, project)
+                       : (struct inquiry){snapshot, .names_any = modules.count > 0};
     if (project)
         return true;
     EACH_STRING(module, modules) {
-        struct strings family = family_of_module(survey->arena, module);
+        struct strings family = family_of_module(snapshot->arena, module);
         EACH_STRING(name, family) {
             struct project hosted;
-            if (!project_rows_find(survey->txn, name, &hosted))
+            if (!project_rows_find(snapshot->txn, name, &hosted))
                 return false;
-            PUSH(survey->arena, inquiry->projects, name);
+            PUSH(snapshot->arena, inquiry->projects, name);
             inquiry->is_about_those |= hosted.name != NULL;
         }
     }
@@ -33,7 +33,7 @@ bool inquiry_begin(struct inquiry *inquiry, struct survey *survey, const char *p
 
 bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
 {
-    return offer_serves(offer_of_attachment(&inquiry->survey->quarantine, projects))
+    return offer_serves(offer_of_attachment(&inquiry->snapshot->quarantine, projects))
            && (!inquiry->is_about_those || name_glob_matches_any(projects, inquiry->projects));
 }
 
@@ -80,20 +80,20 @@ bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_ROSTER struct roster *roster = NULL;
-    struct survey *survey = inquiry->survey;
+    struct snapshot *snapshot = inquiry->snapshot;
     struct search search;
 
     *builds = (struct builds){0};
-    if (!roster_open(survey, &roster)
-        || !prepare(&search, &scratch, &roster->profiles, wanted, survey->op->err))
+    if (!roster_open(snapshot, &roster)
+        || !prepare(&search, &scratch, &roster->profiles, wanted, snapshot->op->err))
         return false;
     EACH(project, roster->projects) {
         if (inquiry->names_any && !strings_contain(inquiry->projects, project->name))
             continue;
         for (size_t i = 0; i < project->count && builds->count < MAX_BUILDS; i++)
             if (helps(&search, &project->items[i]))
-                PUSH(survey->op->arena, *builds, {.id = project->items[i].id});
+                PUSH(snapshot->op->arena, *builds, {.id = project->items[i].id});
     }
     roster_close(&roster);
-    return build_rows_complete(survey->txn, *builds);
+    return build_rows_complete(snapshot->txn, *builds);
 }

@@ -2,20 +2,20 @@
  * diagnose.h. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 struct inquiry {
-    struct survey *survey;
+    struct snapshot *snapshot;
     struct strings projects; /* that the client or the text's paths name */
     bool names_any;          /* so only builds of those help */
     bool is_about_those;     /* one is hosted, or was given, so nothing of others bears on it */
 };
 
 /* `project` may be NULL. */
-MUST_CHECK bool inquiry_begin(struct inquiry *inquiry, struct survey *survey, const char *project,
-                              struct strings modules);
+MUST_CHECK bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot,
+                              const char *project, struct strings modules);
 
-struct inquiry inquiry_about(struct survey *survey, const char *project);
+struct inquiry inquiry_about(struct snapshot *snapshot, const char *project);
 
 /* May a bundle or an advisory for these projects be part of the answer? */
 bool inquiry_concerns(const struct inquiry *inquiry, const char *projects);

@@ -1,17 +1,17 @@
-#include "registry/match.h"
+#include "registry/finder/match.h"
 
 #include "formats/machine_text.h"
 #include "pkg/name.h"
-#include "registry/describe.h"
-#include "registry/narrow.h"
-#include "registry/ranking.h"
-#include "registry/remedy.h"
-#include "registry/steps.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/steps.h"
+#include "registry/finder/ranking.h"
+#include "registry/finder/suggestions.h"
+#include "registry/index/exact_view.h"
 
 enum { MAX_LISTED = 100 };
 
 struct matching {
-    struct survey survey;
+    struct snapshot snapshot;
     struct machine machine;
     struct ranking_query query;
     struct ranking ranking;
@@ -19,14 +19,15 @@ struct matching {
 
 static bool add_builds(struct matching *matching, struct builds builds, json_t *list)
 {
-    struct arena *arena = matching->survey.op->arena;
+    struct arena *arena = matching->snapshot.op->arena;
     json_t *wholes;
 
-    if (!describe_builds(&matching->survey, NULL, builds, &wholes))
+    if (!describe_builds(&matching->snapshot, NULL, builds, &wholes))
         return false;
     EACH(build, builds) {
         struct entry entry;
-        if (!survey_judge(&matching->survey, arena, &matching->machine.selectors, build, &entry))
+        if (!snapshot_judge(&matching->snapshot, arena, &matching->machine.selectors, build,
+                            &entry))
             return false;
 
         struct strings objections = offer_reasons(arena, &entry.offer);
@@ -70,12 +71,12 @@ static json_t *describe_machine(struct arena *arena, const struct machine *machi
 /* What an installer needs to know beyond the best build's JSON. */
 static bool describe_choice(struct matching *matching, json_t *answer)
 {
-    struct arena *arena = matching->survey.op->arena;
+    struct arena *arena = matching->snapshot.op->arena;
     const struct package *best = &matching->ranking.fitting.items[0].package;
     bool from_view;
 
-    if (!narrow_view_supplies(&matching->survey, arena, &matching->machine.selectors,
-                              steps_requirements(arena, best), &from_view))
+    if (!exact_view_supplies(&matching->snapshot, arena, &matching->machine.selectors,
+                             steps_requirements(arena, best), &from_view))
         return false;
     json_put(answer, "choice",
              json_pack("{ss? ss? sb}", "module", package_main_import(arena, best), "pin",
@@ -89,8 +90,8 @@ static bool suggest_changes(struct matching *matching, json_t *answer)
     struct strings suggestions;
 
     EACH(build, matching->ranking.nearest)
-        PUSH(matching->survey.op->arena, stable, {.build = build});
-    if (!remedy_find(&matching->survey, &matching->machine.selectors, stable, &suggestions))
+        PUSH(matching->snapshot.op->arena, stable, {.build = build});
+    if (!suggestions_find(&matching->snapshot, &matching->machine.selectors, stable, &suggestions))
         return false;
     json_put(answer, "suggestions", json_texts(suggestions));
     return true;
@@ -124,8 +125,8 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
 
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
-        || !survey_begin(&matching.survey, op, &txn, TXN_READ)
-        || !ranking_find(&matching.survey, &matching.query, &matching.ranking))
+        || !snapshot_begin(&matching.snapshot, op, &txn, TXN_READ)
+        || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
         return false;
     *answer = json_keep(op->arena, json_pack("{so so sn s[] s[] s[] sn}", "machine",
                                              describe_machine(op->arena, machine), "questions",

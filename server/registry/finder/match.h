@@ -1,7 +1,7 @@
 /* From a description of a machine to the builds that run on it. */
 #pragma once
 
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 /* Takes "project" and "versions". The text is not kept. docs/api.md describes the answer. */
 MUST_CHECK bool match_text(struct op *op, const char *text, struct pairs parameters,

@@ -1,8 +1,8 @@
-#include "registry/ranking.h"
+#include "registry/finder/ranking.h"
 
 #include "base/shortlist.h"
 #include "compat/family.h"
-#include "registry/roster.h"
+#include "registry/search/roster.h"
 
 struct candidate {
     const struct roster_row *row;
@@ -148,15 +148,15 @@ static struct builds winners(struct arena *arena, struct shortlist *list)
     return builds;
 }
 
-static bool hold_contest(struct survey *survey, const struct ranking_query *query,
+static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *query,
                          struct ranking *ranking)
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_ROSTER struct roster *roster = NULL;
-    struct op *op = survey->op;
+    struct op *op = snapshot->op;
     struct pairs versions = {&(struct pair){"versions", query->versions}, query->versions != NULL};
 
-    if (!roster_open(survey, &roster))
+    if (!roster_open(snapshot, &roster))
         return false;
 
     struct shortlist empty = {.arena = &scratch,
@@ -189,10 +189,11 @@ static bool hold_contest(struct survey *survey, const struct ranking_query *quer
     return true;
 }
 
-bool ranking_find(struct survey *survey, const struct ranking_query *query, struct ranking *ranking)
+bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
+                  struct ranking *ranking)
 {
-    return hold_contest(survey, query, ranking)
-           && build_rows_complete(survey->txn, ranking->fitting)
-           && build_rows_complete(survey->txn, ranking->rejected)
-           && build_rows_complete(survey->txn, ranking->nearest);
+    return hold_contest(snapshot, query, ranking)
+           && build_rows_complete(snapshot->txn, ranking->fitting)
+           && build_rows_complete(snapshot->txn, ranking->rejected)
+           && build_rows_complete(snapshot->txn, ranking->nearest);
 }

@@ -1,7 +1,7 @@
 /* Orders all wheels that could serve a machine, and keeps the best. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 struct ranking_query {
     const struct selectors *machine;
@@ -19,5 +19,5 @@ struct ranking {
 };
 
 /* Fails if the project is not known. */
-MUST_CHECK bool ranking_find(struct survey *survey, const struct ranking_query *query,
+MUST_CHECK bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
                              struct ranking *ranking);

@@ -1,4 +1,4 @@
-#include "registry/remedy.h"
+#include "registry/finder/suggestions.h"
 
 #include "compat/cuda_rules.h"
 #include "compat/reference.h"
@@ -73,20 +73,20 @@ static bool selectors_after(struct arena *arena, const struct selectors *machine
     return selectors_add_query(arena, changed, rest, err);
 }
 
-static bool try_changes(struct survey *survey, const struct selectors *machine, unsigned set,
+static bool try_changes(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
                         struct entries stable, struct strings *suggestions)
 {
-    struct arena *arena = survey->op->arena;
+    struct arena *arena = snapshot->op->arena;
     struct selectors changed;
 
-    if (!selectors_after(arena, machine, set, &changed, survey->op->err))
+    if (!selectors_after(arena, machine, set, &changed, snapshot->op->err))
         return false;
     EACH(candidate, stable) {
         AUTO_ARENA struct arena scratch = {0};
         const struct package *package = &candidate->build->package;
         struct strings steps = {0};
         struct entry entry;
-        if (!survey_judge(survey, &scratch, &changed, candidate->build, &entry))
+        if (!snapshot_judge(snapshot, &scratch, &changed, candidate->build, &entry))
             return false;
         if (entry.fit.verdict == VERDICT_NO)
             continue;
@@ -135,17 +135,17 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
                        cuda_range(arena, machine->capabilities));
 }
 
-bool remedy_find(struct survey *survey, const struct selectors *machine, struct entries stable,
-                 struct strings *suggestions)
+bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
+                      struct entries stable, struct strings *suggestions)
 {
     *suggestions = (struct strings){0};
     for (int size = 1; size <= (int)COUNT_OF(changes) && !suggestions->count; size++)
         for (unsigned set = 1;
              set < 1U << COUNT_OF(changes) && suggestions->count < MAX_SUGGESTIONS; set++)
             if (__builtin_popcount(set) == size
-                && !try_changes(survey, machine, set, stable, suggestions))
+                && !try_changes(snapshot, machine, set, stable, suggestions))
                 return false;
     if (!suggestions->count)
-        PUSH(survey->op->arena, *suggestions, build_it(survey->op->arena, machine));
+        PUSH(snapshot->op->arena, *suggestions, build_it(snapshot->op->arena, machine));
     return true;
 }

@@ -1,8 +1,8 @@
 /* When nothing fits a machine: the smallest change that would help. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 /* `stable` are the builds that were turned down, best first. */
-MUST_CHECK bool remedy_find(struct survey *survey, const struct selectors *machine,
-                            struct entries stable, struct strings *suggestions);
+MUST_CHECK bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
+                                 struct entries stable, struct strings *suggestions);

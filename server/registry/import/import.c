@@ -1,4 +1,4 @@
-#include "registry/import.h"
+#include "registry/import/import.h"
 
 #include <ftw.h>
 #include <stdarg.h>
@@ -8,27 +8,8 @@
 #include "base/file.h"
 #include "catalog/build_rows.h"
 #include "formats/saved_text.h"
-#include "registry/import_run.h"
-#include "registry/publish.h"
-
-void import_tell(struct import *import, enum import_news news, const char *format, ...)
-{
-    char text[2 * KIB];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    import->totals->unplaced += news == IMPORT_UNPLACED;
-    import->request->tell(news, text);
-}
-
-const char *import_path(const struct import *import, const char *path)
-{
-    const char *folder = import->request->folder;
-
-    return text_format(import->op.arena, "%s%s%s", folder, text_ends(folder, "/") ? "" : "/", path);
-}
+#include "registry/import/import_run.h"
+#include "registry/publish/publish.h"
 
 static bool read_table(struct import *import, const char *path)
 {

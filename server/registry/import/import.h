@@ -1,8 +1,8 @@
 /* Taking over a folder of wheels, with its table, its libraries and its patches. */
 #pragma once
 
-#include "registry/registry.h"
-#include "registry/store.h"
+#include "registry/core/registry.h"
+#include "registry/files/store.h"
 
 enum import_news {
     IMPORT_PROGRESS,

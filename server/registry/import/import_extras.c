@@ -2,10 +2,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "registry/advisories.h"
-#include "registry/bundles.h"
-#include "registry/import_run.h"
-#include "registry/patch_intake.h"
+#include "registry/import/import_run.h"
+#include "registry/manage/advisories.h"
+#include "registry/manage/bundle_rules.h"
+#include "registry/publish/bundle_intake.h"
+#include "registry/publish/patch_intake.h"
 
 #define BUNDLE_NAME "usr_local_lib"
 
@@ -40,7 +41,7 @@ static void add_bundle(struct import *import, const char *path)
     pairs_add(op->arena, &fields, "project", strings_join(op->arena, projects, ","));
     pairs_add(op->arena, &fields, "dest", BUNDLE_USUAL_DEST);
     if (!import->request->dry_run
-        && !bundles_add_path(op, import_path(import, path), fields, &answer)) {
+        && !bundle_intake_add_path(op, import_path(import, path), fields, &answer)) {
         import_tell(import, IMPORT_UNPLACED, "%s: %s", path, op->err->message);
         return;
     }
@@ -105,7 +106,7 @@ static bool attach_patch(struct import *import, const char *path, const char *gi
         import_tell(import, IMPORT_DONE, "Advisory %s already has a patch for %s", id, target);
         return true;
     }
-    if (!import->request->dry_run && !patches_attach_path(op, id, target, path, &answer))
+    if (!import->request->dry_run && !patch_intake_attach_path(op, id, target, path, &answer))
         return false;
     import_tell(import, IMPORT_DONE, "%s %s to advisory %s, for %s",
                 import->request->dry_run ? "Would attach" : "Attached", path, id, target);

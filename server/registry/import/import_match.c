@@ -3,7 +3,7 @@
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 #include "pkg/python.h"
-#include "registry/import_run.h"
+#include "registry/import/import_run.h"
 
 /* From worst to best. */
 enum agreement {

@@ -3,7 +3,7 @@
 
 #include "formats/table.h"
 #include "pkg/package.h"
-#include "registry/import.h"
+#include "registry/import/import.h"
 
 struct import_file {
     struct strings paths; /* within the folder; several, if it has copies */

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "blob/blob.h"
 #include "inspect/inspect.h"
-#include "registry/import_run.h"
+#include "registry/import/import_run.h"
 
 enum { MAX_FILES = 50000 };
 

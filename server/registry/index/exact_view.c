@@ -1,9 +1,9 @@
-#include "registry/narrow.h"
+#include "registry/index/exact_view.h"
 
 #include "catalog/project_rows.h"
 #include "pkg/metadata.h"
-#include "registry/rivals.h"
-#include "registry/view.h"
+#include "registry/index/rivals.h"
+#include "registry/index/view.h"
 
 /* A fact that cannot be a selector only leaves the view wider, which the caller then notices. */
 static void narrow(struct arena *arena, struct selectors *view, const char *key, const char *value)
@@ -16,7 +16,7 @@ static void narrow(struct arena *arena, struct selectors *view, const char *key,
 
 /* What is being looked for, with memory that lasts for one build. */
 struct search {
-    struct survey *survey;
+    struct snapshot *snapshot;
     struct arena *scratch;
     const struct build *build;
     struct builds rivals; /* with the build itself */
@@ -28,7 +28,7 @@ static bool lists_it_alone(struct search *search, struct builds builds, bool *is
 {
     struct entries listed;
 
-    if (!view_list(search->survey, search->scratch, &search->view, builds, &listed))
+    if (!view_list(search->snapshot, search->scratch, &search->view, builds, &listed))
         return false;
     *is_alone = listed.count == 1 && listed.items[0].build->id == search->build->id;
     EACH(entry, listed)
@@ -75,7 +75,7 @@ static bool find_view(struct search *search, bool *resolves)
     struct entry entry;
 
     narrow_by_identity(search);
-    if (!survey_judge(search->survey, search->scratch, &search->view, search->build, &entry))
+    if (!snapshot_judge(search->snapshot, search->scratch, &search->view, search->build, &entry))
         return false;
     narrow(search->scratch, &search->view, "unstable", entry.offer.is_listed ? NULL : "allow");
     if (!view_resolves(search, resolves))
@@ -103,7 +103,7 @@ static bool keep_if_wanted(void *context, struct arena *scratch, const struct bu
     struct wanted *wanted = context;
     struct entry entry;
 
-    if (!survey_judge(wanted->search->survey, scratch, &wanted->search->view, build, &entry))
+    if (!snapshot_judge(wanted->search->snapshot, scratch, &wanted->search->view, build, &entry))
         return false;
     *keep =
         view_admits(&entry) && specifier_admits(&wanted->versions, &build->package.name.version);
@@ -117,7 +117,7 @@ static bool view_lists(struct search *search, struct txn *txn, const char *proje
     struct wanted wanted = {search, versions};
     struct build_scan scan = {project, specifier_key_start(txn->arena, &versions), 1,
                               keep_if_wanted, &wanted};
-    int64_t *last = map_at(&search->survey->suppliers, project, sizeof *last);
+    int64_t *last = map_at(&search->snapshot->dependencies, project, sizeof *last);
     struct builds found;
     struct build *build;
 
@@ -137,8 +137,8 @@ static bool view_lists(struct search *search, struct txn *txn, const char *proje
 
 static bool look_for(struct search *search, const struct requirement *requirement, bool *supplies)
 {
-    struct txn txn = *search->survey->txn;
-    bool has_upstream = search->survey->op->registry->upstream != NULL, has_any = true;
+    struct txn txn = *search->snapshot->txn;
+    bool has_upstream = search->snapshot->op->registry->upstream != NULL, has_any = true;
     struct specifier versions;
     struct project project;
 
@@ -157,11 +157,11 @@ static bool look_for(struct search *search, const struct requirement *requiremen
     return true;
 }
 
-/* The builds of a list mostly ask the same, so the survey remembers the answers. */
+/* The builds of a list mostly ask the same, so the snapshot remembers the answers. */
 static bool view_supplies(struct search *search, const struct requirement *requirement,
                           bool *supplies)
 {
-    struct map *answers = &search->survey->supplied;
+    struct map *answers = &search->snapshot->supplied;
     const char *question = text_format(search->scratch, "%s%s %s",
                                        selectors_index_path(search->scratch, &search->view),
                                        requirement->project, requirement->specifier);
@@ -188,23 +188,24 @@ static bool view_supplies_all(struct search *search, struct strings requirements
     return true;
 }
 
-bool narrow_to_build(struct survey *survey, struct arena *scratch, const struct build *build,
-                     struct strings requirements, struct selectors *view, bool *found)
+bool exact_view_of(struct snapshot *snapshot, struct arena *scratch, const struct build *build,
+                   struct strings requirements, struct selectors *view, bool *found)
 {
-    struct search search = {.survey = survey, .scratch = scratch, .build = build};
+    struct search search = {.snapshot = snapshot, .scratch = scratch, .build = build};
 
     *found = false;
-    bool searched = rivals_find(survey, scratch, build, &search.rivals)
+    bool searched = rivals_find(snapshot, scratch, build, &search.rivals)
                     && (!search.rivals.count || find_view(&search, found))
                     && view_supplies_all(&search, requirements, found);
     *view = search.view;
     return searched;
 }
 
-bool narrow_view_supplies(struct survey *survey, struct arena *scratch,
-                          const struct selectors *view, struct strings requirements, bool *supplies)
+bool exact_view_supplies(struct snapshot *snapshot, struct arena *scratch,
+                         const struct selectors *view, struct strings requirements, bool *supplies)
 {
     *supplies = true;
-    return view_supplies_all(&(struct search){.survey = survey, .scratch = scratch, .view = *view},
-                             requirements, supplies);
+    return view_supplies_all(
+        &(struct search){.snapshot = snapshot, .scratch = scratch, .view = *view}, requirements,
+        supplies);
 }

@@ -1,8 +1,8 @@
-#include "registry/index.h"
+#include "registry/index/index.h"
 
 #include "pkg/name.h"
-#include "registry/file_link.h"
-#include "registry/view.h"
+#include "registry/files/file_link.h"
+#include "registry/index/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
 {
@@ -27,13 +27,13 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
 {
     AUTO_TXN struct txn txn = {0};
     const char *upstream = op->registry->upstream, *normal = name_normalize(op->arena, name);
-    struct survey survey;
+    struct snapshot snapshot;
     struct project project = {0};
     struct builds builds;
     struct entries listed = {0};
 
     *page = (struct index_page){0};
-    if (!survey_begin_for(&survey, op, &txn, TXN_READ, normal)
+    if (!snapshot_begin_for(&snapshot, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &project)))
         return false;
     if (!project.name && (!upstream || !normal))
@@ -42,7 +42,7 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     bool open = offer_serves(offer_of_project(&project));
     if (project.name && open
         && !(build_rows_of_project(&txn, normal, NULL, &builds)
-             && view_list(&survey, op->arena, selectors, builds, &listed)))
+             && view_list(&snapshot, op->arena, selectors, builds, &listed)))
         return false;
     if (!project.name || (upstream && project.fallback && open && !listed.count))
         page->upstream_url = text_format(op->arena, "%s/%s/", upstream, normal);

@@ -4,7 +4,7 @@
 #include "catalog/build_rows.h"
 #include "catalog/project_rows.h"
 #include "compat/selectors.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 struct index_file {
     const struct build *build;

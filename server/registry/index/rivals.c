@@ -1,4 +1,4 @@
-#include "registry/rivals.h"
+#include "registry/index/rivals.h"
 
 #include "pkg/platform.h"
 #include "pkg/python.h"
@@ -17,19 +17,20 @@ static void forget_release(void *release)
     arena_release(&((struct release *)release)->arena);
 }
 
-static bool read_release(struct survey *survey, struct arena *scratch, const struct filename *name)
+static bool read_release(struct snapshot *snapshot, struct arena *scratch,
+                         const struct filename *name)
 {
     struct version version = version_public(&name->version);
     const char *wanted =
         text_format(scratch, "%s %s", name->project, version_key(scratch, &version));
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
 
-    if (!survey->release) {
-        survey->release = ARENA_NEW(survey->arena, struct release);
-        arena_defer(survey->arena, forget_release, survey->release);
+    if (!snapshot->release) {
+        snapshot->release = ARENA_NEW(snapshot->arena, struct release);
+        arena_defer(snapshot->arena, forget_release, snapshot->release);
     }
 
-    struct release *release = survey->release;
+    struct release *release = snapshot->release;
     if (text_equal(release->name, wanted))
         return true;
     forget_release(release);
@@ -51,7 +52,7 @@ static bool shares_python(const struct filename *one, const struct filename *oth
 }
 
 /* "==1.0" matches 1.0+local too. */
-bool rivals_find(struct survey *survey, struct arena *scratch, const struct build *build,
+bool rivals_find(struct snapshot *snapshot, struct arena *scratch, const struct build *build,
                  struct builds *rivals)
 {
     const struct filename *one = &build->package.name;
@@ -60,10 +61,10 @@ bool rivals_find(struct survey *survey, struct arena *scratch, const struct buil
     uint64_t reach = platform_tags_reach(one->platform);
 
     *rivals = (struct builds){0};
-    if (!read_release(survey, scratch, one))
+    if (!read_release(snapshot, scratch, one))
         return false;
 
-    struct release *release = survey->release;
+    struct release *release = snapshot->release;
     int8_t *pythons = map_at(&release->pythons,
                              text_format(scratch, "%s %s", strings_join(scratch, one->python, "."),
                                          strings_join(scratch, one->abi, ".")),

@@ -1,4 +1,4 @@
-#include "registry/view.h"
+#include "registry/index/view.h"
 
 /* A yank plays no part here, so that a pinned name keeps its bytes. */
 static bool is_better_twin(const struct entry *one, const struct entry *other)
@@ -81,14 +81,14 @@ static void list_version(struct arena *arena, struct entries version, struct ent
             PUSH(arena, *listed, *entry);
 }
 
-bool view_list(struct survey *survey, struct arena *arena, const struct selectors *selectors,
+bool view_list(struct snapshot *snapshot, struct arena *arena, const struct selectors *selectors,
                struct builds builds, struct entries *listed)
 {
     struct entries judged;
     size_t start = 0;
 
     *listed = (struct entries){0};
-    if (!survey_judge_all(survey, arena, selectors, builds, &judged))
+    if (!snapshot_judge_all(snapshot, arena, selectors, builds, &judged))
         return false;
     for (size_t end = 1; end <= judged.count; end++) {
         if (end < judged.count

@@ -1,13 +1,13 @@
 /* Which of a project's builds a view lists. docs/installing.md gives the reason for each rule. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 /* If so, the view lists this build or another of its version. */
 bool view_admits(const struct entry *entry);
 
 /* `builds` must be of one project, come from the catalog, be in order of version, and with each
  * build hold all others of its version and tags. */
-MUST_CHECK bool view_list(struct survey *survey, struct arena *arena,
+MUST_CHECK bool view_list(struct snapshot *snapshot, struct arena *arena,
                           const struct selectors *selectors, struct builds builds,
                           struct entries *listed);

@@ -1,13 +1,13 @@
-#include "registry/advisories.h"
+#include "registry/manage/advisories.h"
 
 #include "base/date.h"
 #include "base/utf8.h"
 #include "pkg/fact_input.h"
-#include "registry/access.h"
-#include "registry/describe.h"
-#include "registry/history.h"
-#include "registry/patches.h"
-#include "registry/prose.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/core/prose.h"
+#include "registry/describe/describe.h"
+#include "registry/manage/patch_targets.h"
 
 enum { MAX_TEXT = 4000, MAX_SYMPTOMS = 20, MIN_SYMPTOM = 4, MAX_SYMPTOM = 500, MAX_TARGET = 1000 };
 
@@ -104,63 +104,64 @@ static bool admit_change(struct op *op, const struct advisory *advisory)
     return access_require_project(op, advisory->rule.projects);
 }
 
-static bool find_advisory(const struct survey *survey, const char *id, struct advisory *found)
+static bool find_advisory(const struct snapshot *snapshot, const char *id, struct advisory *found)
 {
     int64_t number;
 
-    EACH(advisory, survey->advisories) {
+    EACH(advisory, snapshot->advisories) {
         if (text_to_number(id, &number) && advisory->id == number) {
             *found = *advisory;
             return true;
         }
     }
-    return FAIL(survey->op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
+    return FAIL(snapshot->op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
 }
 
-static bool save_advisory(struct survey *survey, struct advisory *advisory,
+static bool save_advisory(struct snapshot *snapshot, struct advisory *advisory,
                           struct patch_search *search, json_t **answer)
 {
-    if (!admit_change(survey->op, advisory) || !patches_index_advisory(survey, advisory, search)
-        || !advisory_rows_save(survey->txn, advisory))
+    if (!admit_change(snapshot->op, advisory)
+        || !patch_targets_index_advisory(snapshot, advisory, search)
+        || !advisory_rows_save(snapshot->txn, advisory))
         return false;
-    *answer = op_answer(survey->op, describe_advisory(survey, advisory));
+    *answer = op_answer(snapshot->op, describe_advisory(snapshot, advisory));
     return true;
 }
 
 bool advisories_list(struct op *op, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ))
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "advisories"));
-    EACH(advisory, survey.advisories)
+    EACH(advisory, snapshot.advisories)
         json_array_append(json_object_get(*answer, "advisories"),
-                          describe_advisory(&survey, advisory));
+                          describe_advisory(&snapshot, advisory));
     return true;
 }
 
 bool advisories_show(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct advisory advisory;
 
-    if (!survey_begin(&survey, op, &txn, TXN_READ) || !find_advisory(&survey, id, &advisory))
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !find_advisory(&snapshot, id, &advisory))
         return false;
-    *answer = describe_advisory(&survey, &advisory);
+    *answer = describe_advisory(&snapshot, &advisory);
     return true;
 }
 
 bool advisories_create(struct op *op, json_t *fields, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct advisory advisory = {0};
 
-    return survey_begin(&survey, op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
-           && save_advisory(&survey, &advisory, &(struct patch_search){0}, answer)
+    return snapshot_begin(&snapshot, op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
+           && save_advisory(&snapshot, &advisory, &(struct patch_search){0}, answer)
            && history_commit(op, &txn, "advisory.add",
                              text_format(op->arena, "%lld", (long long)advisory.id), fields);
 }
@@ -182,13 +183,13 @@ static bool try_change(struct op *op, const char *id, json_t *changes, struct pa
                        json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct advisory advisory;
 
-    if (!survey_begin(&survey, op, &txn, TXN_WRITE) || !find_advisory(&survey, id, &advisory)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_WRITE) || !find_advisory(&snapshot, id, &advisory)
         || !admit_change(op, &advisory))
         return false;
-    json_t *fields = describe_advisory(&survey, &advisory);
+    json_t *fields = describe_advisory(&snapshot, &advisory);
     const char *target = advisory.target;
     apply_changes(op->arena, fields, changes);
     if (!parse_advisory(op, fields, &advisory))
@@ -196,7 +197,7 @@ static bool try_change(struct op *op, const char *id, json_t *changes, struct pa
     /* A patch is made for one file. */
     if (json_is_null(json_object_get(changes, "patch")) || !text_equal(target, advisory.target))
         advisory.patch_sha256 = NULL;
-    return save_advisory(&survey, &advisory, search, answer)
+    return save_advisory(&snapshot, &advisory, search, answer)
            && history_commit(op, &txn, "advisory.change", id, changes);
 }
 
@@ -205,7 +206,7 @@ bool advisories_change(struct op *op, const char *id, json_t *changes, json_t **
     struct patch_search search = {0};
 
     while (!try_change(op, id, changes, &search, answer))
-        if (!patches_read_more(op, &search))
+        if (!patch_targets_read_more(op, &search))
             return false;
     return true;
 }
@@ -213,26 +214,26 @@ bool advisories_change(struct op *op, const char *id, json_t *changes, json_t **
 bool advisories_remove(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct advisory advisory;
 
-    if (!survey_begin(&survey, op, &txn, TXN_URGENT) || !find_advisory(&survey, id, &advisory)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_URGENT) || !find_advisory(&snapshot, id, &advisory)
         || !admit_change(op, &advisory))
         return false;
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)advisory.id)));
     return advisory_rows_remove(&txn, advisory.id)
            && history_commit(op, &txn, "advisory.remove", id,
-                             describe_advisory(&survey, &advisory));
+                             describe_advisory(&snapshot, &advisory));
 }
 
-bool advisories_set_patch(struct survey *survey, const char *id, const char *target,
+bool advisories_set_patch(struct snapshot *snapshot, const char *id, const char *target,
                           struct blob patch, struct patch_search *search, json_t **answer)
 {
-    struct op *op = survey->op;
+    struct op *op = snapshot->op;
     struct advisory advisory;
 
-    if (!find_advisory(survey, id, &advisory)
+    if (!find_advisory(snapshot, id, &advisory)
         || (target && !parse_target(op, json_keep(op->arena, json_text(target)), &advisory)))
         return false;
     if (!advisory.target)
@@ -240,5 +241,5 @@ bool advisories_set_patch(struct survey *survey, const char *id, const char *tar
                     "target is missing; give the path in the wheel that the patch replaces");
     advisory.patch_sha256 = patch.sha256;
     advisory.patch_size = patch.size;
-    return save_advisory(survey, &advisory, search, answer);
+    return save_advisory(snapshot, &advisory, search, answer);
 }

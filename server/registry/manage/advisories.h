@@ -1,7 +1,7 @@
 /* Listing and changing advisories. */
 #pragma once
 
-#include "registry/patches.h"
+#include "registry/manage/patch_targets.h"
 
 MUST_CHECK bool advisories_list(struct op *op, json_t **answer);
 MUST_CHECK bool advisories_show(struct op *op, const char *id, json_t **answer);
@@ -12,7 +12,7 @@ MUST_CHECK bool advisories_change(struct op *op, const char *id, json_t *changes
 
 MUST_CHECK bool advisories_remove(struct op *op, const char *id, json_t **answer);
 
-/* For patches_attach, inside its transaction. */
-MUST_CHECK bool advisories_set_patch(struct survey *survey, const char *id, const char *target,
+/* For patch_intake_attach, inside its transaction. */
+MUST_CHECK bool advisories_set_patch(struct snapshot *snapshot, const char *id, const char *target,
                                      struct blob patch, struct patch_search *search,
                                      json_t **answer);

@@ -1,15 +1,15 @@
-#include "registry/builds.h"
+#include "registry/manage/builds.h"
 
 #include "base/date.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
-#include "registry/access.h"
-#include "registry/browse.h"
-#include "registry/describe.h"
-#include "registry/history.h"
-#include "registry/prose.h"
-#include "registry/recipe.h"
-#include "registry/settle.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/core/prose.h"
+#include "registry/core/recipe.h"
+#include "registry/core/settle.h"
+#include "registry/describe/describe.h"
+#include "registry/search/browse.h"
 
 enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000, FULL_PAGE_BYTES = 8 * MIB };
 
@@ -34,7 +34,7 @@ static bool find_place(struct txn *txn, const char *after, struct build **build)
     struct strings parts = text_fields(txn->arena, after, ',');
 
     if (parts.count != 3)
-        return survey_find(txn, after, true, build);
+        return snapshot_find(txn, after, true, build);
     *build = ARENA_NEW(txn->arena, struct build);
     (*build)->package.name.project = parts.items[0];
     return (version_parse(txn->arena, parts.items[1], &(*build)->package.name.version)
@@ -43,21 +43,21 @@ static bool find_place(struct txn *txn, const char *after, struct build **build)
 }
 
 /* Only its text is kept, which is a tenth of what it takes to make it. */
-static bool add_to_page(struct survey *survey, const struct selectors *selectors, int64_t id,
+static bool add_to_page(struct snapshot *snapshot, const struct selectors *selectors, int64_t id,
                         struct builds_page *page)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
     struct build *build;
     json_t *described;
 
     txn.arena = &scratch;
     if (!build_rows_get(&txn, id, &build)
-        || !describe_build_in(&scratch, survey, selectors, build, &described))
+        || !describe_build_in(&scratch, snapshot, selectors, build, &described))
         return false;
     buffer_add(&page->builds, page->builds.size ? ", " : "");
     buffer_add(&page->builds, json_to_text(&scratch, described, 0));
-    page->next = text_format(survey->arena, "%s,%s,%lld", build->package.name.project,
+    page->next = text_format(snapshot->arena, "%s,%s,%lld", build->package.name.project,
                              version_text(&scratch, &build->package.name.version), (long long)id);
     return true;
 }
@@ -65,7 +65,7 @@ static bool add_to_page(struct survey *survey, const struct selectors *selectors
 bool builds_list(struct op *op, const struct builds_query *query, struct builds_page *page)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct browse_query filters = {.selectors = query->selectors, .project = query->project};
     struct build *after = NULL;
     struct builds found;
@@ -73,12 +73,12 @@ bool builds_list(struct op *op, const struct builds_query *query, struct builds_
 
     *page = (struct builds_page){.builds.arena = op->arena};
     /* One more than the page holds shows whether there is another page. */
-    if (!survey_begin(&survey, op, &txn, TXN_READ)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
         || (query->after && !find_place(&txn, query->after, &after))
-        || !browse_after(&survey, &filters, after, query->limit + 1, &found))
+        || !browse_after(&snapshot, &filters, after, query->limit + 1, &found))
         return false;
     while (shown < found.count && shown < query->limit && page->builds.size < FULL_PAGE_BYTES)
-        if (!add_to_page(&survey, &query->selectors, found.items[shown++].id, page))
+        if (!add_to_page(&snapshot, &query->selectors, found.items[shown++].id, page))
             return false;
     page->next = shown < found.count ? page->next : NULL;
     return true;
@@ -87,11 +87,12 @@ bool builds_list(struct op *op, const struct builds_query *query, struct builds_
 bool builds_show(struct op *op, const char *sha256, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct build *build;
 
-    return survey_begin(&survey, op, &txn, TXN_READ) && survey_find(&txn, sha256, false, &build)
-           && describe_build(&survey, NULL, build, answer);
+    return snapshot_begin(&snapshot, op, &txn, TXN_READ)
+           && snapshot_find(&txn, sha256, false, &build)
+           && describe_build(&snapshot, NULL, build, answer);
 }
 
 static bool change_yank(struct op *op, const json_t *yanked, struct build *build)
@@ -155,12 +156,13 @@ static bool change_facts(struct op *op, json_t *facts, struct build_origin *orig
 bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct build *build;
     struct build_origin origin;
 
     return json_check_keys(changes, "yanked facts notes recipe", op->err)
-           && survey_begin(&survey, op, &txn, TXN_WRITE) && survey_find(&txn, sha256, false, &build)
+           && snapshot_begin(&snapshot, op, &txn, TXN_WRITE)
+           && snapshot_find(&txn, sha256, false, &build)
            && access_require_project(op, build->package.name.project)
            && build_rows_origin(&txn, build, &origin)
            && change_yank(op, json_object_get(changes, "yanked"), build)
@@ -168,7 +170,7 @@ bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **
            && change_recipe(op, json_object_get(changes, "recipe"), &origin, build)
            && change_facts(op, json_object_get(changes, "facts"), &origin, build)
            && build_rows_update(&txn, build, &origin)
-           && describe_build(&survey, NULL, build, answer) && op_answer(op, *answer)
+           && describe_build(&snapshot, NULL, build, answer) && op_answer(op, *answer)
            && history_commit(op, &txn, "build.change", build->sha256, changes);
 }
 
@@ -179,7 +181,7 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
     struct build_origin origin;
 
     if (!access_require(op, SCOPE_ADMIN, "deleting a build") || !op_begin(op, &txn, TXN_URGENT)
-        || !survey_find(&txn, sha256, forget, &build) || !build_rows_origin(&txn, build, &origin))
+        || !snapshot_find(&txn, sha256, forget, &build) || !build_rows_origin(&txn, build, &origin))
         return false;
     build->deleted = date_now(op->arena);
     op_advise_refresh(op, "A deletion");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compat/selectors.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 struct builds_query {
     struct selectors selectors;

@@ -1,8 +1,7 @@
-#include "registry/bundle_rules.h"
+#include "registry/manage/bundle_rules.h"
 
 #include "pkg/name.h"
-#include "registry/access.h"
-#include "registry/bundles.h"
+#include "registry/core/access.h"
 
 static bool parse_dest(struct op *op, const char *text, const char **dest)
 {

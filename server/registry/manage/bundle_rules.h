@@ -1,7 +1,9 @@
 /* What adding and changing a bundle have in common. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
+
+#define BUNDLE_USUAL_DEST "/usr/local/lib"
 
 /* Sets its projects and dest from the fields that are there. */
 MUST_CHECK bool bundle_rules_read(struct op *op, struct pairs fields, struct bundle *bundle);

@@ -1,88 +1,88 @@
-#include "registry/bundles.h"
+#include "registry/manage/bundles.h"
 
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
-#include "registry/bundle_rules.h"
-#include "registry/describe.h"
-#include "registry/history.h"
+#include "registry/core/history.h"
+#include "registry/describe/describe.h"
+#include "registry/manage/bundle_rules.h"
 
 bool bundles_list(struct op *op, struct pairs parameters, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     const char *project = pairs_get(parameters, "project");
     struct selectors selectors = {0};
-    struct survey survey;
+    struct snapshot snapshot;
 
     if ((project && *project && !name_parse(op->arena, project, &project, op->err))
         || !selectors_add_query(op->arena, &selectors,
                                 pairs_without(op->arena, parameters, "project"), op->err)
-        || !survey_begin(&survey, op, &txn, TXN_READ) || !survey_load_bundles(&survey))
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ) || !snapshot_load_bundles(&snapshot))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "bundles"));
-    EACH(bundle, survey.shelf->bundles) {
+    EACH(bundle, snapshot.bundles) {
         struct fit fit = fit_judge(op->arena, &selectors, &bundle->package, (struct strings){0});
         if (fit.verdict == VERDICT_NO
             || (project && *project && !name_glob_matches(bundle->projects, project)))
             continue;
-        json_t *described = describe_bundle(&survey, bundle);
+        json_t *described = describe_bundle(&snapshot, bundle);
         describe_fit(described, fit);
         json_array_append(json_object_get(*answer, "bundles"), described);
     }
     return true;
 }
 
-bool bundles_find(struct survey *survey, const char *id, struct bundle *found)
+bool bundles_find(struct snapshot *snapshot, const char *id, struct bundle *found)
 {
     int64_t number;
 
-    if (!survey_load_bundles(survey))
+    if (!snapshot_load_bundles(snapshot))
         return false;
-    EACH(bundle, survey->shelf->bundles) {
+    EACH(bundle, snapshot->bundles) {
         if (text_to_number(id, &number) && bundle->id == number) {
             *found = *bundle;
             return true;
         }
     }
-    return FAIL(survey->op->err, ERROR_NOT_FOUND, "there is no bundle with the number %.40s", id);
+    return FAIL(snapshot->op->err, ERROR_NOT_FOUND, "there is no bundle with the number %.40s", id);
 }
 
 bool bundles_show(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct bundle bundle;
 
-    return survey_begin(&survey, op, &txn, TXN_READ) && bundles_find(&survey, id, &bundle)
-           && describe_bundle_whole(&survey, &bundle, answer);
+    return snapshot_begin(&snapshot, op, &txn, TXN_READ) && bundles_find(&snapshot, id, &bundle)
+           && describe_bundle_whole(&snapshot, &bundle, answer);
 }
 
 bool bundles_change(struct op *op, const char *id, json_t *changes, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     struct pairs fields = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct bundle bundle;
 
     if (!json_check_keys(changes, "project dest", op->err)
         || !fact_input_flatten(op->arena, changes, &fields, op->err)
-        || !survey_begin(&survey, op, &txn, TXN_WRITE) || !bundles_find(&survey, id, &bundle)
+        || !snapshot_begin(&snapshot, op, &txn, TXN_WRITE) || !bundles_find(&snapshot, id, &bundle)
         || !bundle_rules_authorize(op, &bundle) || !bundle_rules_read(op, fields, &bundle)
         || !bundle_rules_authorize(op, &bundle))
         return false;
 
-    const struct bundle *holder = bundle_rules_namesake(survey.shelf->bundles, &bundle);
+    const struct bundle *holder = bundle_rules_namesake(snapshot.bundles, &bundle);
     return (!holder || bundle_rules_fail_taken(op, holder)) && bundle_rows_save(&txn, &bundle, NULL)
-           && describe_bundle_whole(&survey, &bundle, answer)
+           && describe_bundle_whole(&snapshot, &bundle, answer)
            && history_commit(op, &txn, "bundle.change", id, changes);
 }
 
 bool bundles_remove(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct survey survey;
+    struct snapshot snapshot;
     struct bundle bundle;
 
-    if (!survey_begin(&survey, op, &txn, TXN_URGENT) || !bundles_find(&survey, id, &bundle)
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_URGENT) || !bundles_find(&snapshot, id, &bundle)
         || !bundle_rules_authorize(op, &bundle))
         return false;
     *answer =
@@ -90,5 +90,5 @@ bool bundles_remove(struct op *op, const char *id, json_t **answer)
     return bundle_rows_remove(&txn, &bundle)
            && history_commit(
                op, &txn, "bundle.remove", id,
-               history_pick(op, describe_bundle(&survey, &bundle), BUNDLE_LOGGED_KEYS));
+               history_pick(op, describe_bundle(&snapshot, &bundle), BUNDLE_LOGGED_KEYS));
 }

@@ -1,8 +1,8 @@
-#include "registry/patches.h"
+#include "registry/manage/patch_targets.h"
 
 #include "base/file.h"
 #include "inspect/zipfile.h"
-#include "registry/store.h"
+#include "registry/files/store.h"
 
 enum { MAX_ROUNDS = 10 };
 
@@ -35,20 +35,20 @@ static bool check_answered(const struct patch_search *search, struct error *err)
                    "builds and patches arrive faster than they can be compared; try again");
 }
 
-bool patches_index_build(struct survey *survey, const struct build *build, int fd,
-                         struct patch_search *search)
+bool patch_targets_index_build(struct snapshot *snapshot, const struct build *build, int fd,
+                               struct patch_search *search)
 {
-    EACH(advisory, survey->advisories)
+    EACH(advisory, snapshot->advisories)
         if (advisory->patch_sha256 && rule_is_about(&advisory->rule, build->package.name.project))
-            look_for(survey->arena, search, advisory->target);
+            look_for(snapshot->arena, search, advisory->target);
     return build->package.name.kind != FILE_WHEEL || !search->targets.count
-           || (record_wheel(survey->txn, search, build, fd)
-               && check_answered(search, survey->op->err));
+           || (record_wheel(snapshot->txn, search, build, fd)
+               && check_answered(search, snapshot->op->err));
 }
 
-static bool is_on_record(const struct survey *survey, const char *project, const char *target)
+static bool is_on_record(const struct snapshot *snapshot, const char *project, const char *target)
 {
-    EACH(stored, survey->advisories)
+    EACH(stored, snapshot->advisories)
         if (stored->patch_sha256 && text_equal(stored->target, target)
             && rule_is_about(&stored->rule, project))
             return true;
@@ -68,39 +68,39 @@ static bool find_projects(struct txn *txn, const struct advisory *advisory, stru
     return true;
 }
 
-static bool record_projects(struct survey *survey, const struct advisory *advisory,
+static bool record_projects(struct snapshot *snapshot, const struct advisory *advisory,
                             struct patch_search *search)
 {
     struct strings projects;
 
-    if (!find_projects(survey->txn, advisory, &projects))
+    if (!find_projects(snapshot->txn, advisory, &projects))
         return false;
     EACH_STRING(project, projects) {
         struct builds wheels = {0};
-        if (!is_on_record(survey, project, advisory->target)
-            && !build_rows_wheels(survey->txn, project, &wheels))
+        if (!is_on_record(snapshot, project, advisory->target)
+            && !build_rows_wheels(snapshot->txn, project, &wheels))
             return false;
         EACH(wheel, wheels)
-            if (!record_wheel(survey->txn, search, wheel, -1))
+            if (!record_wheel(snapshot->txn, search, wheel, -1))
                 return false;
     }
-    return !search->unread.count || store_find(survey->op, survey->txn, &search->store);
+    return !search->unread.count || store_find(snapshot->op, snapshot->txn, &search->store);
 }
 
-bool patches_index_advisory(struct survey *survey, const struct advisory *advisory,
-                            struct patch_search *search)
+bool patch_targets_index_advisory(struct snapshot *snapshot, const struct advisory *advisory,
+                                  struct patch_search *search)
 {
     if (!advisory->patch_sha256)
         return true;
-    look_for(survey->arena, search, advisory->target);
-    if (!record_projects(survey, advisory, search)) {
+    look_for(snapshot->arena, search, advisory->target);
+    if (!record_projects(snapshot, advisory, search)) {
         search->unread.count = 0;
         return false;
     }
     if (!search->fits)
         search->doubted =
-            memcpy(ARENA_NEW(survey->arena, struct advisory), advisory, sizeof *advisory);
-    return check_answered(search, survey->op->err);
+            memcpy(ARENA_NEW(snapshot->arena, struct advisory), advisory, sizeof *advisory);
+    return check_answered(search, snapshot->op->err);
 }
 
 /* The archive has passed inspection, so reading its directory here is safe. */
@@ -168,7 +168,7 @@ static bool settle_doubt(struct op *op, struct patch_search *search)
                    search->doubted->target);
 }
 
-bool patches_read_more(struct op *op, struct patch_search *search)
+bool patch_targets_read_more(struct op *op, struct patch_search *search)
 {
     if ((!search->unread.count && !search->doubted) || ++search->rounds > MAX_ROUNDS)
         return false;
@@ -183,11 +183,11 @@ bool patches_read_more(struct op *op, struct patch_search *search)
     return true;
 }
 
-bool patches_store(struct upload *upload, upload_recorder *record, void *context,
-                   struct patch_search *search)
+bool patch_targets_store(struct upload *upload, upload_recorder *record, void *context,
+                         struct patch_search *search)
 {
     while (!upload_store(upload, record, context))
-        if (!patches_read_more(upload->op, search))
+        if (!patch_targets_read_more(upload->op, search))
             return false;
     return true;
 }

@@ -2,12 +2,12 @@
  * every wheel of its projects, whether it covers them or not, since their facts can change. */
 #pragma once
 
-#include "registry/survey.h"
-#include "registry/upload.h"
+#include "registry/core/snapshot.h"
+#include "registry/files/upload.h"
 
 /* No wheel is read, and no project is scanned, under the write lock. A transaction that needs that
- * fails and leaves its questions here; patches_read_more answers them, and the transaction is tried
- * again. Start one zeroed. */
+ * fails and leaves its questions here; patch_targets_read_more answers them, and the transaction is
+ * tried again. Start one zeroed. */
 struct patch_search {
     struct strings targets;
     json_t *holds; /* by hash: the targets that the wheel holds */
@@ -19,16 +19,17 @@ struct patch_search {
 };
 
 /* For a new build, whose bytes are at `fd`. */
-MUST_CHECK bool patches_index_build(struct survey *survey, const struct build *build, int fd,
-                                    struct patch_search *search);
+MUST_CHECK bool patch_targets_index_build(struct snapshot *snapshot, const struct build *build,
+                                          int fd, struct patch_search *search);
 
 /* For an advisory that is about to be saved. Fails if it covers builds, and none has its target. */
-MUST_CHECK bool patches_index_advisory(struct survey *survey, const struct advisory *advisory,
-                                       struct patch_search *search);
+MUST_CHECK bool patch_targets_index_advisory(struct snapshot *snapshot,
+                                             const struct advisory *advisory,
+                                             struct patch_search *search);
 
 /* After a failure, outside the transaction. True if it is worth another try. */
-MUST_CHECK bool patches_read_more(struct op *op, struct patch_search *search);
+MUST_CHECK bool patch_targets_read_more(struct op *op, struct patch_search *search);
 
 /* upload_store, for a recorder that uses the search. */
-MUST_CHECK bool patches_store(struct upload *upload, upload_recorder *record, void *context,
-                              struct patch_search *search);
+MUST_CHECK bool patch_targets_store(struct upload *upload, upload_recorder *record, void *context,
+                                    struct patch_search *search);

@@ -1,10 +1,10 @@
-#include "registry/projects.h"
+#include "registry/manage/projects.h"
 
 #include "pkg/name.h"
-#include "registry/access.h"
-#include "registry/history.h"
-#include "registry/offer.h"
-#include "registry/prose.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/core/offer.h"
+#include "registry/core/prose.h"
 
 bool projects_admit_upload(struct op *op, struct txn *txn, const char *name)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/project_rows.h"
-#include "registry/registry.h"
+#include "registry/core/registry.h"
 
 MUST_CHECK bool projects_list(struct op *op, json_t **answer);
 MUST_CHECK bool projects_show(struct op *op, const char *name, json_t **answer);

@@ -1,4 +1,5 @@
-/* Adding a bundle. */
+#include "registry/publish/bundle_intake.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -9,12 +10,11 @@
 #include "pkg/evidence.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
-#include "registry/bundle_rules.h"
-#include "registry/bundles.h"
-#include "registry/claims.h"
-#include "registry/describe.h"
-#include "registry/history.h"
-#include "registry/supply.h"
+#include "registry/core/history.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/supply.h"
+#include "registry/manage/bundle_rules.h"
+#include "registry/publish/claims.h"
 
 #define OWN_FIELDS "name version project dest sha256_digest"
 
@@ -76,15 +76,15 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
     return !holder || bundle_rules_fail_taken(op, holder);
 }
 
-static void warn_of_missing(struct survey *survey, const struct bundle *bundle)
+static void warn_of_missing(struct snapshot *snapshot, const struct bundle *bundle)
 {
-    struct arena *arena = survey->op->arena;
+    struct arena *arena = snapshot->op->arena;
     struct strings projects = text_split(arena, bundle->projects, ",");
 
     EACH_STRING(project, projects) {
-        struct supply supply = supply_for(arena, survey->shelf, &bundle->package, project);
+        struct supply supply = supply_for(arena, snapshot, &bundle->package, project);
         if (supply.missing.count)
-            op_warn(survey->op,
+            op_warn(snapshot->op,
                     text_format(arena, "Its files need %s, which no bundle for %s supplies",
                                 strings_join(arena, supply.missing, ", "), project));
     }
@@ -102,22 +102,22 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     struct op *op = intake->tar->op;
     struct blob blob = blob_finish(intake->tar->writer);
     struct bundle bundle = intake->bundle;
-    struct survey survey;
+    struct snapshot snapshot;
 
     bundle.sha256 = blob.sha256;
     bundle.size = blob.size;
-    if (!survey_begin(&survey, op, txn, TXN_WRITE) || !survey_load_bundles(&survey)
-        || !merge_with_namesake(op, survey.shelf->bundles, &bundle)
+    if (!snapshot_begin(&snapshot, op, txn, TXN_WRITE) || !snapshot_load_bundles(&snapshot)
+        || !merge_with_namesake(op, snapshot.bundles, &bundle)
         || !bundle_rows_save(txn, &bundle, intake->files)
-        || !describe_bundle_whole(&survey, &bundle, &intake->answer))
+        || !describe_bundle_whole(&snapshot, &bundle, &intake->answer))
         return false;
-    warn_of_missing(&survey, &bundle);
+    warn_of_missing(&snapshot, &bundle);
     *entry = (struct upload_entry){"bundle.add", text_format(op->arena, "%" PRId64, bundle.id),
                                    history_pick(op, intake->answer, BUNDLE_LOGGED_KEYS)};
     return true;
 }
 
-bool bundles_add(struct upload *upload, struct pairs fields, json_t **answer)
+bool bundle_intake_add(struct upload *upload, struct pairs fields, json_t **answer)
 {
     struct op *op = upload->op;
     struct blob received = blob_finish(upload->writer);
@@ -140,7 +140,7 @@ bool bundles_add(struct upload *upload, struct pairs fields, json_t **answer)
     return added;
 }
 
-bool bundles_add_path(struct op *op, const char *path, struct pairs fields, json_t **answer)
+bool bundle_intake_add_path(struct op *op, const char *path, struct pairs fields, json_t **answer)
 {
     AUTO_FD int fd = -1;
     struct upload *upload;
@@ -151,5 +151,5 @@ bool bundles_add_path(struct op *op, const char *path, struct pairs fields, json
                       ? file_open_unnamed(blob_scratch_folder(op->registry->blobs), &fd, op->err)
                             && bundle_pack_folder(path, fd, op->err)
                       : file_open(path, &fd, &size, op->err);
-    return opened && upload_from_file(op, fd, &upload) && bundles_add(upload, fields, answer);
+    return opened && upload_from_file(op, fd, &upload) && bundle_intake_add(upload, fields, answer);
 }

@@ -1,4 +1,4 @@
-#include "registry/claims.h"
+#include "registry/publish/claims.h"
 
 #include <strings.h>
 

@@ -1,8 +1,8 @@
-#include "registry/patch_intake.h"
+#include "registry/publish/patch_intake.h"
 
 #include "base/file.h"
-#include "registry/advisories.h"
-#include "registry/history.h"
+#include "registry/core/history.h"
+#include "registry/manage/advisories.h"
 
 struct attaching {
     struct upload *upload;
@@ -15,10 +15,10 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
 {
     struct attaching *attaching = context;
     struct op *op = attaching->upload->op;
-    struct survey survey;
+    struct snapshot snapshot;
 
-    if (!survey_begin(&survey, op, txn, TXN_WRITE)
-        || !advisories_set_patch(&survey, attaching->advisory_id, attaching->target,
+    if (!snapshot_begin(&snapshot, op, txn, TXN_WRITE)
+        || !advisories_set_patch(&snapshot, attaching->advisory_id, attaching->target,
                                  blob_finish(attaching->upload->writer), &attaching->search,
                                  &attaching->answer))
         return false;
@@ -27,24 +27,24 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     return true;
 }
 
-bool patches_attach(struct upload *upload, const char *advisory_id, const char *target,
-                    json_t **answer)
+bool patch_intake_attach(struct upload *upload, const char *advisory_id, const char *target,
+                         json_t **answer)
 {
     struct attaching attaching = {upload, advisory_id, .target = target};
-    bool attached = patches_store(upload, record, &attaching, &attaching.search);
+    bool attached = patch_targets_store(upload, record, &attaching, &attaching.search);
 
     upload_discard(upload);
     *answer = attaching.answer;
     return attached;
 }
 
-bool patches_attach_path(struct op *op, const char *advisory_id, const char *target,
-                         const char *path, json_t **answer)
+bool patch_intake_attach_path(struct op *op, const char *advisory_id, const char *target,
+                              const char *path, json_t **answer)
 {
     AUTO_FD int fd = -1;
     struct upload *upload;
     uint64_t size;
 
     return file_open(path, &fd, &size, op->err) && upload_from_file(op, fd, &upload)
-           && patches_attach(upload, advisory_id, target, answer);
+           && patch_intake_attach(upload, advisory_id, target, answer);
 }

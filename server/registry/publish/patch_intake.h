@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "registry/upload.h"
+#include "registry/files/upload.h"
 
 /* `target` may be NULL if the advisory names one. */
-MUST_CHECK bool patches_attach(struct upload *upload, const char *advisory_id, const char *target,
-                               json_t **answer);
-MUST_CHECK bool patches_attach_path(struct op *op, const char *advisory_id, const char *target,
-                                    const char *path, json_t **answer);
+MUST_CHECK bool patch_intake_attach(struct upload *upload, const char *advisory_id,
+                                    const char *target, json_t **answer);
+MUST_CHECK bool patch_intake_attach_path(struct op *op, const char *advisory_id, const char *target,
+                                         const char *path, json_t **answer);

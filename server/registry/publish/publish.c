@@ -1,18 +1,18 @@
-#include "registry/publish.h"
+#include "registry/publish/publish.h"
 
 #include "base/date.h"
 #include "base/digest.h"
 #include "inspect/inspect.h"
 #include "pkg/fact_input.h"
-#include "registry/access.h"
-#include "registry/claims.h"
-#include "registry/describe.h"
-#include "registry/history.h"
-#include "registry/missing.h"
-#include "registry/patches.h"
-#include "registry/projects.h"
-#include "registry/recipe.h"
-#include "registry/settle.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+#include "registry/core/recipe.h"
+#include "registry/core/settle.h"
+#include "registry/describe/describe.h"
+#include "registry/manage/patch_targets.h"
+#include "registry/manage/projects.h"
+#include "registry/publish/claims.h"
+#include "registry/publish/unsupplied.h"
 
 struct arrival {
     struct op *op;
@@ -164,10 +164,10 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     struct arrival *arrival = context;
     struct op *op = arrival->op;
     const char *project = arrival->inspection.package.name.project;
-    struct survey survey;
+    struct snapshot snapshot;
     struct build *known, added;
 
-    if (!survey_begin_for(&survey, op, txn, TXN_WRITE, project)
+    if (!snapshot_begin_for(&snapshot, op, txn, TXN_WRITE, project)
         || !build_rows_find(txn, arrival->blob.sha256, &known))
         return false;
     /* One zip can pass for a wheel of one project and an sdist of another. */
@@ -182,8 +182,9 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     entry->action = !known ? "build.upload" : known->deleted ? "build.restore" : "build.reupload";
     entry->subject = arrival->blob.sha256;
     if (!(known ? record_again : record_new)(arrival, txn, build)
-        || !patches_index_build(&survey, build, arrival->blob.fd, &arrival->search)
-        || !missing_warn(&survey, build) || !describe_build(&survey, NULL, build, &arrival->answer))
+        || !patch_targets_index_build(&snapshot, build, arrival->blob.fd, &arrival->search)
+        || !unsupplied_warn(&snapshot, build)
+        || !describe_build(&snapshot, NULL, build, &arrival->answer))
         return false;
     entry->details = history_pick(op, arrival->answer, "filename accelerator cuda cudnn");
     return true;
@@ -197,7 +198,7 @@ bool publish_finish(struct upload *upload, const char *filename, struct pairs fi
 
     bool published = examine(&arrival, fields)
                      && access_require_project(op, arrival.inspection.package.name.project)
-                     && patches_store(upload, record, &arrival, &arrival.search);
+                     && patch_targets_store(upload, record, &arrival, &arrival.search);
     upload_discard(upload);
     if (published)
         *answer = op_answer(op, arrival.answer);

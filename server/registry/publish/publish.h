@@ -1,7 +1,7 @@
 /* Taking in a wheel or sdist. */
 #pragma once
 
-#include "registry/upload.h"
+#include "registry/files/upload.h"
 
 /* Is this a form field that publish_finish reads? */
 bool publish_reads_field(const char *key);

@@ -1,6 +1,6 @@
 /* Telling an uploader of libraries that nobody supplies. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
-MUST_CHECK bool missing_warn(struct survey *survey, const struct build *build);
+MUST_CHECK bool unsupplied_warn(struct snapshot *snapshot, const struct build *build);

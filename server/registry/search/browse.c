@@ -1,8 +1,8 @@
-#include "registry/browse.h"
+#include "registry/search/browse.h"
 
 #include "base/shortlist.h"
 #include "pkg/name.h"
-#include "registry/browse_choices.h"
+#include "registry/search/browse_choices.h"
 
 enum { USUAL_LIMIT = 50, LARGEST_LIMIT = 1000, LAST_PAGE = 1000000, MAX_SEARCH = 400 };
 
@@ -70,9 +70,9 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
                                    .limit = USUAL_LIMIT};
     if (query->search
         && (strlen(query->search) > MAX_SEARCH
-            || sieve_words(op->arena, query->search).count > SIEVE_MAX_WORDS))
+            || row_filter_words(op->arena, query->search).count > ROW_FILTER_MAX_WORDS))
         return FAIL(op->err, ERROR_INVALID, "a search takes at most %d words and %d characters",
-                    SIEVE_MAX_WORDS, MAX_SEARCH);
+                    ROW_FILTER_MAX_WORDS, MAX_SEARCH);
     if (!parse_number(op, parameters, "advisory", INT64_MAX, &advisory))
         return false;
     query->advisory = advisory ? text_format(op->arena, "%zu", advisory) : NULL;
@@ -169,21 +169,22 @@ struct picking {
     size_t total, all;
 };
 
-/* The tally may be NULL. */
-static void pick_rows(const struct sieve *sieve, struct tally *tally, struct picking *picking)
+/* `counted` may be NULL. */
+static void pick_rows(const struct row_filter *filter, struct choice_counts *counted,
+                      struct picking *picking)
 {
-    const struct roster *roster = sieve->roster;
-    enum sort sort = sort_named(picking->first.arena, sieve->query->sort);
-    bool is_in_order = sort == BY_PROJECT && !sieve->query->descending;
+    const struct roster *roster = filter->roster;
+    enum sort sort = sort_named(picking->first.arena, filter->query->sort);
+    bool is_in_order = sort == BY_PROJECT && !filter->query->descending;
 
     for (size_t i = 0; i < roster->projects.count; i++) {
         const struct roster_project *project = &roster->projects.items[i];
-        uint32_t mark = sieve_mark_project(sieve, project);
+        uint32_t mark = row_filter_mark_project(filter, project);
         picking->all += project->count;
         EACH(row, *project) {
-            uint32_t failures = sieve_failures(sieve, mark, row);
-            if (tally && !(failures & (failures - 1)))
-                choices_count(tally, i, row, failures);
+            uint32_t failures = row_filter_failures(filter, mark, row);
+            if (counted && !(failures & (failures - 1)))
+                choices_count(counted, i, row, failures);
             if (failures || (picking->total++ >= picking->first.most && is_in_order))
                 continue;
             struct pick pick = pick_of(roster, sort, i, row, picking->total);
@@ -194,47 +195,49 @@ static void pick_rows(const struct sieve *sieve, struct tally *tally, struct pic
 }
 
 /* Picks the first `most`, and counts the choices unless `page` is NULL. */
-static bool pick_first(struct survey *survey, const struct browse_query *query, size_t most,
+static bool pick_first(struct snapshot *snapshot, const struct browse_query *query, size_t most,
                        struct arena *arena, struct picking *picking, struct browse_page *page)
 {
     AUTO_ROSTER struct roster *roster = NULL;
-    struct sieve sieve;
-    struct tally tally;
+    struct row_filter filter;
+    struct choice_counts counted;
 
     *picking = (struct picking){.first = {.arena = arena,
                                           .item_size = sizeof(struct pick),
                                           .most = most,
                                           .compare = compare_picks,
                                           .context = (void *)query}};
-    if (!roster_open(survey, &roster) || !sieve_prepare(&sieve, survey, roster, query, arena))
+    if (!roster_open(snapshot, &roster)
+        || !row_filter_prepare(&filter, snapshot, roster, query, arena))
         return false;
     if (page)
-        choices_begin(&tally, &sieve, arena);
-    pick_rows(&sieve, page ? &tally : NULL, picking);
+        choices_begin(&counted, &filter, arena);
+    pick_rows(&filter, page ? &counted : NULL, picking);
     if (page)
-        choices_finish(&tally, survey, page);
+        choices_finish(&counted, snapshot, page);
     return true;
 }
 
-static bool read_entry(struct survey *survey, const struct browse_query *query,
+static bool read_entry(struct snapshot *snapshot, const struct browse_query *query,
                        const struct picking *picking, size_t position, struct arena *arena,
                        struct entry *entry)
 {
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
     struct build *build;
 
     txn.arena = arena;
     return build_rows_get(&txn, ((const struct pick *)picking->first.items)[position].id, &build)
-           && survey_judge(survey, arena, &query->selectors, build, entry);
+           && snapshot_judge(snapshot, arena, &query->selectors, build, entry);
 }
 
-bool browse_table(struct survey *survey, const struct browse_query *query, struct browse_page *page)
+bool browse_table(struct snapshot *snapshot, const struct browse_query *query,
+                  struct browse_page *page)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct picking picking;
 
     *page = (struct browse_page){0};
-    if (!pick_first(survey, query, query->page * query->limit, &scratch, &picking, page))
+    if (!pick_first(snapshot, query, query->page * query->limit, &scratch, &picking, page))
         return false;
     page->total = picking.total;
     page->all = picking.all;
@@ -242,26 +245,26 @@ bool browse_table(struct survey *survey, const struct browse_query *query, struc
     page->page = query->page < page->pages ? query->page : page->pages;
     for (size_t i = (page->page - 1) * query->limit; i < picking.first.count; i++) {
         struct entry entry;
-        if (!read_entry(survey, query, &picking, i, survey->op->arena, &entry))
+        if (!read_entry(snapshot, query, &picking, i, snapshot->op->arena, &entry))
             return false;
-        PUSH(survey->op->arena, page->entries, entry);
+        PUSH(snapshot->op->arena, page->entries, entry);
     }
     return true;
 }
 
-bool browse_walk(struct survey *survey, const struct browse_query *query, size_t most,
+bool browse_walk(struct snapshot *snapshot, const struct browse_query *query, size_t most,
                  browse_visitor *visit, void *context, size_t *total)
 {
     AUTO_ARENA struct arena picks = {0};
     struct picking picking;
 
-    if (!pick_first(survey, query, most, &picks, &picking, NULL))
+    if (!pick_first(snapshot, query, most, &picks, &picking, NULL))
         return false;
     *total = picking.total;
     for (size_t i = 0; i < picking.first.count; i++) {
         AUTO_ARENA struct arena scratch = {0};
         struct entry entry;
-        if (!read_entry(survey, query, &picking, i, &scratch, &entry)
+        if (!read_entry(snapshot, query, &picking, i, &scratch, &entry)
             || !visit(context, &scratch, &entry))
             return false;
     }
@@ -285,24 +288,25 @@ static size_t rows_up_to(struct arena *arena, const struct roster *roster,
     return project->count;
 }
 
-bool browse_after(struct survey *survey, const struct browse_query *query,
+bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
                   const struct build *after, size_t most, struct builds *builds)
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_ROSTER struct roster *roster = NULL;
-    struct sieve sieve;
+    struct row_filter filter;
 
     *builds = (struct builds){0};
-    if (!roster_open(survey, &roster) || !sieve_prepare(&sieve, survey, roster, query, &scratch))
+    if (!roster_open(snapshot, &roster)
+        || !row_filter_prepare(&filter, snapshot, roster, query, &scratch))
         return false;
     EACH(project, roster->projects) {
-        uint32_t mark = sieve_mark_project(&sieve, project);
+        uint32_t mark = row_filter_mark_project(&filter, project);
         if (mark & 1U << FILTER_PROJECT)
             continue;
         for (size_t i = rows_up_to(&scratch, roster, project, after);
              i < project->count && builds->count < most; i++)
-            if (!sieve_failures(&sieve, mark, &project->items[i]))
-                PUSH(survey->op->arena, *builds, {.id = project->items[i].id});
+            if (!row_filter_failures(&filter, mark, &project->items[i]))
+                PUSH(snapshot->op->arena, *builds, {.id = project->items[i].id});
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* The data behind the table of builds and a project's grid. Results belong to the op's arena. */
 #pragma once
 
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
 
 enum { BROWSE_MAX_CHOICES = 200, BROWSE_MAX_GRID_ROWS = 60 };
 
@@ -48,10 +48,10 @@ struct browse_page {
     /* `version` is empty without a project. `cc` has each compute capability that some GPU has,
      * with counts that also hold for a choice of "gpu". */
     struct browse_choices project, version, status, accelerator, cuda, cudnn, cc, python, platform;
-    struct browse_choices advisory; /* one for each of survey->advisories, in that order */
+    struct browse_choices advisory; /* one for each of snapshot->advisories, in that order */
 };
 
-MUST_CHECK bool browse_table(struct survey *survey, const struct browse_query *query,
+MUST_CHECK bool browse_table(struct snapshot *snapshot, const struct browse_query *query,
                              struct browse_page *page);
 
 /* The entry and the scratch arena last only for the call. False stops the walk, as a failure. */
@@ -59,12 +59,12 @@ typedef bool browse_visitor(void *context, struct arena *scratch, const struct e
 
 /* Visits the first `most` builds that pass the filters, in the query's order, whatever its page.
  * `*total` is set before the first visit. */
-MUST_CHECK bool browse_walk(struct survey *survey, const struct browse_query *query, size_t most,
-                            browse_visitor *visit, void *context, size_t *total);
+MUST_CHECK bool browse_walk(struct snapshot *snapshot, const struct browse_query *query,
+                            size_t most, browse_visitor *visit, void *context, size_t *total);
 
 /* The first `most` that pass the filters and come after a build, if one is given, by project and
  * newest version first. Only their ids are set. */
-MUST_CHECK bool browse_after(struct survey *survey, const struct browse_query *query,
+MUST_CHECK bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
                              const struct build *after, size_t most, struct builds *builds);
 
 /* Wheels only. A gap has no builds. */
@@ -97,5 +97,5 @@ struct browse_grid {
 
 /* The versions of query->project against `axis`: "cuda", "python" or "cc". The query's selectors
  * and other filters narrow it. A project without wheels has no rows. */
-MUST_CHECK bool browse_grid(struct survey *survey, const struct browse_query *query,
+MUST_CHECK bool browse_grid(struct snapshot *snapshot, const struct browse_query *query,
                             const char *axis, struct browse_grid *grid);

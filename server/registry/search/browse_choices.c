@@ -1,4 +1,4 @@
-#include "registry/browse_choices.h"
+#include "registry/search/browse_choices.h"
 
 #include <stdlib.h>
 
@@ -8,30 +8,31 @@
 static const int counted_traits[] = {ASPECT_CUDA,     ASPECT_CUDNN,  ASPECT_GPU,      ASPECT_PYTHON,
                                      ASPECT_PLATFORM, TRAIT_VERSION, TRAIT_ADVISORIES};
 
-void choices_begin(struct tally *tally, const struct sieve *sieve, struct arena *arena)
+void choices_begin(struct choice_counts *counted, const struct row_filter *filter,
+                   struct arena *arena)
 {
-    const struct roster *roster = sieve->roster;
+    const struct roster *roster = filter->roster;
 
-    *tally =
-        (struct tally){.sieve = sieve,
-                       .by_project = arena_alloc(arena, roster->projects.count * sizeof(uint32_t))};
+    *counted = (struct choice_counts){
+        .filter = filter,
+        .by_project = arena_alloc(arena, roster->projects.count * sizeof(uint32_t))};
     EACH_OF(trait, counted_traits)
-        tally->by_profile[*trait] =
+        counted->by_profile[*trait] =
             arena_alloc(arena, roster->profiles.traits[*trait].count * sizeof(uint32_t));
 }
 
-void choices_count(struct tally *tally, size_t project, const struct roster_row *row,
+void choices_count(struct choice_counts *counted, size_t project, const struct roster_row *row,
                    uint32_t failures)
 {
     int failed = failures ? __builtin_ctz(failures) : -1;
 
     if (!failures)
         EACH_OF(trait, counted_traits)
-            tally->by_profile[*trait][row->profiles[*trait]]++;
-    else if (failed < TRAIT_COUNT && tally->by_profile[failed])
-        tally->by_profile[failed][row->profiles[failed]]++;
-    tally->by_project[project] += !failures || failed == FILTER_PROJECT;
-    tally->by_status[row->standing] += !failures || failed == FILTER_STATUS;
+            counted->by_profile[*trait][row->profiles[*trait]]++;
+    else if (failed < TRAIT_COUNT && counted->by_profile[failed])
+        counted->by_profile[failed][row->profiles[failed]]++;
+    counted->by_project[project] += !failures || failed == FILTER_PROJECT;
+    counted->by_status[row->standing] += !failures || failed == FILTER_STATUS;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -82,18 +83,18 @@ struct strings choices_capabilities(struct arena *arena)
     return values;
 }
 
-static const char *chosen_value(const struct tally *tally, const char *key)
+static const char *chosen_value(const struct choice_counts *counted, const char *key)
 {
-    return pairs_get(tally->sieve->given, key);
+    return pairs_get(counted->filter->given, key);
 }
 
-/* Asks what `key=VALUE`, in place of the filters `replaced`, makes of the tallied profiles. */
-static void count_by_judging(const struct tally *tally, struct arena *arena, int trait,
+/* Asks what `key=VALUE`, in place of the filters `replaced`, makes of the counted profiles. */
+static void count_by_judging(const struct choice_counts *counted, struct arena *arena, int trait,
                              const char *key, const char *replaced, struct strings values,
                              struct browse_choices *choices)
 {
-    const char *chosen = chosen_value(tally, key);
-    const uint32_t *counts = tally->by_profile[trait];
+    const char *chosen = chosen_value(counted, key);
+    const uint32_t *counts = counted->by_profile[trait];
 
     if (values.count > BROWSE_MAX_CHOICES)
         values.count = BROWSE_MAX_CHOICES;
@@ -101,13 +102,13 @@ static void count_by_judging(const struct tally *tally, struct arena *arena, int
         strings_add(arena, &values, chosen);
     EACH_STRING(value, values) {
         AUTO_ARENA struct arena scratch = {0};
-        struct pairs given = pairs_without(&scratch, tally->sieve->given, replaced);
+        struct pairs given = pairs_without(&scratch, counted->filter->given, replaced);
         struct browse_choice choice = {value, 0, text_equal(value, chosen)};
         struct judgement *judgement;
         struct error refusal;
         pairs_add(&scratch, &given, key, value);
         /* An odd tag, such as cp40, gives a value that cannot be chosen. */
-        if (!profiles_judge(&tally->sieve->roster->profiles, trait, given, &judgement, &refusal))
+        if (!profiles_judge(&counted->filter->roster->profiles, trait, given, &judgement, &refusal))
             continue;
         for (uint32_t i = 0; i < judgement->count; i++)
             if (counts[i] && judgement_of(judgement, i).verdict != VERDICT_NO)
@@ -116,40 +117,40 @@ static void count_by_judging(const struct tally *tally, struct arena *arena, int
     }
 }
 
-static void count_selector(const struct tally *tally, struct arena *arena, int trait,
+static void count_selector(const struct choice_counts *counted, struct arena *arena, int trait,
                            const char *key, bool newest_first, struct browse_choices *choices)
 {
-    struct strings values = choices_values(arena, &tally->sieve->roster->profiles.traits[trait],
-                                           tally->by_profile[trait]);
+    struct strings values = choices_values(arena, &counted->filter->roster->profiles.traits[trait],
+                                           counted->by_profile[trait]);
 
     for (size_t i = 0; newest_first && i < values.count / 2; i++) {
         const char *older = values.items[i];
         values.items[i] = values.items[values.count - 1 - i];
         values.items[values.count - 1 - i] = older;
     }
-    count_by_judging(tally, arena, trait, key, key, values, choices);
+    count_by_judging(counted, arena, trait, key, key, values, choices);
 }
 
-static struct strings accelerators_present(const struct tally *tally, struct arena *arena)
+static struct strings accelerators_present(const struct choice_counts *counted, struct arena *arena)
 {
-    const struct profile_list *profiles = &tally->sieve->roster->profiles.traits[ASPECT_CUDA];
+    const struct profile_list *profiles = &counted->filter->roster->profiles.traits[ASPECT_CUDA];
     struct strings values = {0};
 
     for (size_t i = 0; i < profiles->count; i++)
-        if (tally->by_profile[ASPECT_CUDA][i] && profiles->items[i]->accelerator)
+        if (counted->by_profile[ASPECT_CUDA][i] && profiles->items[i]->accelerator)
             strings_add(arena, &values, text_copy(arena, profiles->items[i]->accelerator));
     strings_sort(values);
     return values;
 }
 
-static void count_versions(const struct tally *tally, struct arena *arena,
+static void count_versions(const struct choice_counts *counted, struct arena *arena,
                            struct browse_choices *choices)
 {
-    const uint32_t *counts = tally->by_profile[TRAIT_VERSION];
-    const struct sieve *sieve = tally->sieve;
-    const char *chosen = sieve->query->version;
+    const uint32_t *counts = counted->by_profile[TRAIT_VERSION];
+    const struct row_filter *filter = counted->filter;
+    const char *chosen = filter->query->version;
     struct profile_list present =
-        sort_present(arena, &sieve->roster->profiles.traits[TRAIT_VERSION], counts);
+        sort_present(arena, &filter->roster->profiles.traits[TRAIT_VERSION], counts);
     struct browse_choice typed = {chosen, 0, true};
 
     for (size_t i = present.count; i--;) {
@@ -160,7 +161,7 @@ static void count_versions(const struct tally *tally, struct arena *arena,
             PUSH(arena, *choices,
                  {text_copy(arena, profile->value), 0, text_equal(profile->value, chosen)});
         choices->items[choices->count - 1].count += counts[profile->number];
-        if (judgement_of(sieve->judgements[TRAIT_VERSION], profile->number).verdict != VERDICT_NO)
+        if (judgement_of(filter->judgements[TRAIT_VERSION], profile->number).verdict != VERDICT_NO)
             typed.count += counts[profile->number];
     }
     if (choices->count > BROWSE_MAX_CHOICES)
@@ -189,11 +190,11 @@ static int compare_importance(const void *left, const void *right, void *context
                                       : compare_names(one, other);
 }
 
-static void count_projects(const struct tally *tally, struct arena *arena,
+static void count_projects(const struct choice_counts *counted, struct arena *arena,
                            struct browse_choices *choices)
 {
-    const struct roster *roster = tally->sieve->roster;
-    const char *chosen = tally->sieve->query->project;
+    const struct roster *roster = counted->filter->roster;
+    const char *chosen = counted->filter->query->project;
     struct shortlist largest = {.arena = arena,
                                 .item_size = sizeof *choices->items,
                                 .most = BROWSE_MAX_CHOICES,
@@ -201,7 +202,7 @@ static void count_projects(const struct tally *tally, struct arena *arena,
 
     EACH(project, roster->projects) {
         struct browse_choice choice = {project->name,
-                                       tally->by_project[project - roster->projects.items],
+                                       counted->by_project[project - roster->projects.items],
                                        text_equal(project->name, chosen)};
         if (choice.count || choice.chosen)
             shortlist_offer(&largest, &choice);
@@ -216,12 +217,13 @@ static void count_projects(const struct tally *tally, struct arena *arena,
         qsort(choices->items, choices->count, sizeof *choices->items, compare_names);
 }
 
-static void count_advisories(const struct tally *tally, struct arena *arena,
+static void count_advisories(const struct choice_counts *counted, struct arena *arena,
                              struct advisories advisories, struct browse_choices *choices)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const struct profile_list *profiles = &tally->sieve->roster->profiles.traits[TRAIT_ADVISORIES];
-    const uint32_t *counts = tally->by_profile[TRAIT_ADVISORIES];
+    const struct profile_list *profiles =
+        &counted->filter->roster->profiles.traits[TRAIT_ADVISORIES];
+    const uint32_t *counts = counted->by_profile[TRAIT_ADVISORIES];
     struct map covered = {.arena = &scratch};
 
     for (size_t i = 0; i < profiles->count; i++) {
@@ -234,31 +236,32 @@ static void count_advisories(const struct tally *tally, struct arena *arena,
         const char *number = text_format(arena, "%lld", (long long)advisory->id);
         PUSH(arena, *choices,
              {number, *(size_t *)map_at(&covered, number, sizeof(size_t)),
-              text_equal(number, chosen_value(tally, "advisory"))});
+              text_equal(number, chosen_value(counted, "advisory"))});
     }
 }
 
-void choices_finish(const struct tally *tally, struct survey *survey, struct browse_page *page)
+void choices_finish(const struct choice_counts *counted, struct snapshot *snapshot,
+                    struct browse_page *page)
 {
-    const struct browse_query *query = tally->sieve->query;
-    struct arena *arena = survey->op->arena;
+    const struct browse_query *query = counted->filter->query;
+    struct arena *arena = snapshot->op->arena;
 
-    count_projects(tally, arena, &page->project);
+    count_projects(counted, arena, &page->project);
     if (query->project)
-        count_versions(tally, arena, &page->version);
+        count_versions(counted, arena, &page->version);
     for (int standing = 0; standing < STANDING_COUNT; standing++) {
-        struct browse_choice choice = {offer_name(standing), tally->by_status[standing],
+        struct browse_choice choice = {offer_name(standing), counted->by_status[standing],
                                        text_equal(offer_name(standing), query->status)};
         if (offer_serves(standing) || choice.count || choice.chosen)
             PUSH(arena, page->status, choice);
     }
-    count_by_judging(tally, arena, ASPECT_CUDA, "accelerator", "accelerator",
-                     accelerators_present(tally, arena), &page->accelerator);
-    count_selector(tally, arena, ASPECT_CUDA, "cuda", true, &page->cuda);
-    count_selector(tally, arena, ASPECT_CUDNN, "cudnn", true, &page->cudnn);
-    count_by_judging(tally, arena, ASPECT_GPU, "cc", "cc gpu", choices_capabilities(arena),
+    count_by_judging(counted, arena, ASPECT_CUDA, "accelerator", "accelerator",
+                     accelerators_present(counted, arena), &page->accelerator);
+    count_selector(counted, arena, ASPECT_CUDA, "cuda", true, &page->cuda);
+    count_selector(counted, arena, ASPECT_CUDNN, "cudnn", true, &page->cudnn);
+    count_by_judging(counted, arena, ASPECT_GPU, "cc", "cc gpu", choices_capabilities(arena),
                      &page->cc);
-    count_selector(tally, arena, ASPECT_PYTHON, "python", true, &page->python);
-    count_selector(tally, arena, ASPECT_PLATFORM, "platform", false, &page->platform);
-    count_advisories(tally, arena, survey->advisories, &page->advisory);
+    count_selector(counted, arena, ASPECT_PYTHON, "python", true, &page->python);
+    count_selector(counted, arena, ASPECT_PLATFORM, "platform", false, &page->platform);
+    count_advisories(counted, arena, snapshot->advisories, &page->advisory);
 }

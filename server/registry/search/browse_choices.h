@@ -2,23 +2,25 @@
  * browse*.c. */
 #pragma once
 
-#include "registry/sieve.h"
+#include "registry/search/row_filter.h"
 
 /* For each filter, the builds that pass all the others. */
-struct tally {
-    const struct sieve *sieve;
+struct choice_counts {
+    const struct row_filter *filter;
     uint32_t *by_profile[TRAIT_COUNT]; /* NULL for a trait that offers no choices */
     uint32_t *by_project;
     uint32_t by_status[STANDING_COUNT];
 };
 
-void choices_begin(struct tally *tally, const struct sieve *sieve, struct arena *arena);
+void choices_begin(struct choice_counts *counted, const struct row_filter *filter,
+                   struct arena *arena);
 
-/* `failures` is from sieve_failures, and has at most one bit. */
-void choices_count(struct tally *tally, size_t project, const struct roster_row *row,
+/* `failures` is from row_filter_failures, and has at most one bit. */
+void choices_count(struct choice_counts *counted, size_t project, const struct roster_row *row,
                    uint32_t failures);
 
-void choices_finish(const struct tally *tally, struct survey *survey, struct browse_page *page);
+void choices_finish(const struct choice_counts *counted, struct snapshot *snapshot,
+                    struct browse_page *page);
 
 /* The distinct values of a trait among the profiles that have a count, in ascending order. */
 struct strings choices_values(struct arena *arena, const struct profile_list *profiles,

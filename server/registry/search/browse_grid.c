@@ -1,12 +1,12 @@
 /* A project's versions against CUDA, Python or compute capability. */
-#include "registry/browse_choices.h"
+#include "registry/search/browse_choices.h"
 
 enum { MAX_COLUMNS = 40 };
 
 struct plotting {
-    struct survey *survey;
+    struct snapshot *snapshot;
     struct arena *scratch;
-    struct sieve sieve; /* without the selectors that the columns set */
+    struct row_filter filter; /* without the selectors that the columns set */
     const struct roster_project *project;
     struct browse_grid *grid;
     size_t *row_of; /* for each build, its row counted from 1; 0 for one that is left out */
@@ -15,15 +15,15 @@ struct plotting {
 static void find_rows(struct plotting *plotting)
 {
     const struct roster_project *project = plotting->project;
-    struct arena *arena = plotting->survey->op->arena;
+    struct arena *arena = plotting->snapshot->op->arena;
     struct browse_grid *grid = plotting->grid;
-    uint32_t mark = sieve_mark_project(&plotting->sieve, project);
+    uint32_t mark = row_filter_mark_project(&plotting->filter, project);
     const char *last = NULL;
 
     plotting->row_of = arena_alloc(plotting->scratch, project->count * sizeof(size_t));
     EACH(row, *project) {
-        const struct profile *version = roster_profile(plotting->sieve.roster, row, TRAIT_VERSION);
-        if (!row->is_wheel || sieve_failures(&plotting->sieve, mark, row))
+        const struct profile *version = roster_profile(plotting->filter.roster, row, TRAIT_VERSION);
+        if (!row->is_wheel || row_filter_failures(&plotting->filter, mark, row))
             continue;
         if (!text_equal(version->value_order, last) && ++grid->versions <= BROWSE_MAX_GRID_ROWS)
             PUSH(arena, grid->rows, {.version = text_copy(arena, version->value)});
@@ -35,12 +35,12 @@ static void find_rows(struct plotting *plotting)
 
 static struct strings values_in_rows(const struct plotting *plotting, int trait)
 {
-    const struct profile_list *profiles = &plotting->sieve.roster->profiles.traits[trait];
+    const struct profile_list *profiles = &plotting->filter.roster->profiles.traits[trait];
     uint32_t *counts = arena_alloc(plotting->scratch, profiles->count * sizeof *counts);
 
     for (size_t i = 0; i < plotting->project->count; i++)
         counts[plotting->project->items[i].profiles[trait]] += plotting->row_of[i] != 0;
-    return choices_values(plotting->survey->op->arena, profiles, counts);
+    return choices_values(plotting->snapshot->op->arena, profiles, counts);
 }
 
 static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
@@ -60,7 +60,7 @@ static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
 static void plot_column(struct plotting *plotting, const char *title, const char *key,
                         const char *accelerator)
 {
-    struct arena *arena = plotting->survey->op->arena;
+    struct arena *arena = plotting->snapshot->op->arena;
     struct browse_grid *grid = plotting->grid;
     struct browse_cell cells[BROWSE_MAX_GRID_ROWS] = {0};
     struct browse_column column = {.title = title};
@@ -73,11 +73,11 @@ static void plot_column(struct plotting *plotting, const char *title, const char
     if (accelerator)
         pairs_add(arena, &column.filters, "accelerator", accelerator);
     struct pairs given =
-        pairs_without(plotting->scratch, plotting->sieve.given, accelerator ? "accelerator" : "");
+        pairs_without(plotting->scratch, plotting->filter.given, accelerator ? "accelerator" : "");
     EACH(filter, column.filters)
         PUSH(plotting->scratch, given, *filter);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        if (!profiles_judge(&plotting->sieve.roster->profiles, aspect, given, &judgements[aspect],
+        if (!profiles_judge(&plotting->filter.roster->profiles, aspect, given, &judgements[aspect],
                             &refusal))
             return;
     for (size_t i = 0; i < plotting->project->count; i++) {
@@ -105,7 +105,7 @@ static void plot_columns(struct plotting *plotting, const char *axis)
     bool by_python = text_equal(axis, "python"), by_cuda = text_equal(axis, "cuda");
     struct strings values = by_python || by_cuda
                                 ? values_in_rows(plotting, by_cuda ? ASPECT_CUDA : ASPECT_PYTHON)
-                                : choices_capabilities(plotting->survey->op->arena);
+                                : choices_capabilities(plotting->snapshot->op->arena);
 
     if (by_cuda)
         plot_column(plotting, "cpu", NULL, "none");
@@ -116,27 +116,27 @@ static void plot_columns(struct plotting *plotting, const char *axis)
         plot_column(plotting, "rocm", NULL, "rocm");
 }
 
-bool browse_grid(struct survey *survey, const struct browse_query *query, const char *axis,
+bool browse_grid(struct snapshot *snapshot, const struct browse_query *query, const char *axis,
                  struct browse_grid *grid)
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_ROSTER struct roster *roster = NULL;
-    struct plotting plotting = {.survey = survey, .scratch = &scratch, .grid = grid};
+    struct plotting plotting = {.snapshot = snapshot, .scratch = &scratch, .grid = grid};
     struct browse_query rest = *query;
 
     *grid = (struct browse_grid){0};
     if (!text_is_one_of(axis, "cuda python cc"))
-        return FAIL(survey->op->err, ERROR_INVALID,
+        return FAIL(snapshot->op->err, ERROR_INVALID,
                     "the axis is '%.80s', but must be cuda, python or cc", axis);
     rest.selectors.given =
         pairs_without(&scratch, query->selectors.given, text_equal(axis, "cc") ? "cc gpu" : axis);
-    if (!roster_open(survey, &roster)
-        || !sieve_prepare(&plotting.sieve, survey, roster, &rest, &scratch))
+    if (!roster_open(snapshot, &roster)
+        || !row_filter_prepare(&plotting.filter, snapshot, roster, &rest, &scratch))
         return false;
     plotting.project = query->project ? roster_find(roster, query->project) : NULL;
     if (plotting.project) {
         find_rows(&plotting);
-        plot_columns(&plotting, text_copy(survey->op->arena, axis));
+        plot_columns(&plotting, text_copy(snapshot->op->arena, axis));
     }
     return true;
 }

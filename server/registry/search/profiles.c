@@ -1,4 +1,4 @@
-#include "registry/profiles.h"
+#include "registry/search/profiles.h"
 
 #include <search.h>
 

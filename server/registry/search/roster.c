@@ -1,4 +1,4 @@
-#include "registry/roster.h"
+#include "registry/search/roster.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ struct roster *roster_new(struct arena *arena)
 }
 
 struct reading {
-    struct survey survey;
+    struct snapshot snapshot;
     struct profiles *profiles;
     struct roster_project *project;
     struct strings cuda_platforms;
@@ -54,7 +54,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     struct entry entry;
 
     *keep = false;
-    if (!survey_enter(&reading->survey, build, &entry))
+    if (!snapshot_enter(&reading->snapshot, build, &entry))
         return false;
 
     struct roster_row row = {.id = build->id,
@@ -71,11 +71,11 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     return true;
 }
 
-static bool read_project(struct roster *roster, struct survey *survey, struct stamp stamp,
+static bool read_project(struct roster *roster, struct snapshot *snapshot, struct stamp stamp,
                          struct roster_project *project)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
     struct reading reading = {.profiles = &roster->profiles, .project = project};
     struct build_scan scan = {
         .project = stamp.project, .limit = 1, .filter = add_row, .context = &reading};
@@ -84,7 +84,7 @@ static bool read_project(struct roster *roster, struct survey *survey, struct st
     txn.arena = &scratch;
     *project = (struct roster_project){.stamp = stamp.value};
     project->name = text_copy(&project->arena, stamp.project);
-    reading.survey = survey_within(survey, &txn);
+    reading.snapshot = snapshot_within(snapshot, &txn);
     if (!build_rows_cuda_platforms(&txn, stamp.project, &reading.cuda_platforms)
         || !build_rows_scan(&txn, &scan, &none)) {
         arena_release(&project->arena);
@@ -109,10 +109,10 @@ const struct roster_project *roster_find(const struct roster *roster, const char
 }
 
 /* Both lists are by name. A project that is unchanged moves to the new list with its memory. */
-static bool refresh(struct roster *roster, struct survey *survey)
+static bool refresh(struct roster *roster, struct snapshot *snapshot)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct txn txn = *survey->txn;
+    struct txn txn = *snapshot->txn;
     struct arena arena = {0};
     struct roster_projects fresh = {0}, old = roster->projects;
     struct stamps stamps;
@@ -129,7 +129,7 @@ static bool refresh(struct roster *roster, struct survey *survey)
             PUSH(&arena, fresh, old.items[at]);
             old.items[at++].arena = (struct arena){0};
         } else if (read) {
-            read = read_project(roster, survey, *stamp, &project);
+            read = read_project(roster, snapshot, *stamp, &project);
             if (read)
                 PUSH(&arena, fresh, project);
         }
@@ -159,29 +159,29 @@ static bool is_cluttered(const struct roster *roster)
     return all - used >= used + ROSTER_SPARE_PROFILES;
 }
 
-static bool catch_up(struct roster *roster, struct survey *survey)
+static bool catch_up(struct roster *roster, struct snapshot *snapshot)
 {
-    if (!refresh(roster, survey))
+    if (!refresh(roster, snapshot))
         return false;
     if (!is_cluttered(roster))
         return true;
     release_roster(roster);
-    return refresh(roster, survey);
+    return refresh(roster, snapshot);
 }
 
-bool roster_open(struct survey *survey, struct roster **opened)
+bool roster_open(struct snapshot *snapshot, struct roster **opened)
 {
-    struct roster *roster = survey->op->registry->roster;
+    struct roster *roster = snapshot->op->registry->roster;
     int64_t stamp;
 
-    if (!stamp_rows_overall(survey->txn, &stamp))
+    if (!stamp_rows_overall(snapshot->txn, &stamp))
         return false;
     pthread_mutex_lock(&roster->lock);
     *opened = roster;
     profiles_trim(&roster->profiles);
     if (!roster->is_whole || roster->stamp != stamp) {
         roster->stamp = stamp;
-        roster->is_whole = catch_up(roster, survey);
+        roster->is_whole = catch_up(roster, snapshot);
     }
     return roster->is_whole;
 }

@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-#include "registry/profiles.h"
-#include "registry/survey.h"
+#include "registry/core/snapshot.h"
+#include "registry/search/profiles.h"
 
 /* Profiles outlive their builds. Once the unused ones outnumber the rest by this many, the roster
  * starts afresh. */
@@ -49,9 +49,9 @@ struct roster *roster_new(struct arena *arena);
 
 #define AUTO_ROSTER ON_EXIT(roster_close)
 
-/* Locks the registry's roster, and makes it agree with the survey's transaction. Others wait until
- * it is closed, so pick rows, close it, and only then read their builds. */
-MUST_CHECK bool roster_open(struct survey *survey, struct roster **roster);
+/* Locks the registry's roster, and makes it agree with the snapshot's transaction. Others wait
+ * until it is closed, so pick rows, close it, and only then read their builds. */
+MUST_CHECK bool roster_open(struct snapshot *snapshot, struct roster **roster);
 
 /* Harmless on NULL, which it leaves. */
 void roster_close(struct roster **roster);

@@ -1,8 +1,8 @@
-#include "registry/sieve.h"
+#include "registry/search/row_filter.h"
 
 enum { SHORTEST_HASH = 8 };
 
-struct strings sieve_words(struct arena *arena, const char *search)
+struct strings row_filter_words(struct arena *arena, const char *search)
 {
     const char *name = text_lower(arena, search ? filename_repair(arena, search) : "");
     const char *stem = text_replace(arena, text_replace(arena, name, ".whl", ""), ".tar.gz", "");
@@ -11,7 +11,7 @@ struct strings sieve_words(struct arena *arena, const char *search)
                    words = {0};
 
     EACH_STRING(piece, pieces)
-        if (words.count <= SIEVE_MAX_WORDS)
+        if (words.count <= ROW_FILTER_MAX_WORDS)
             strings_add(arena, &words, piece);
     return words;
 }
@@ -21,71 +21,73 @@ static uint32_t mark_words(struct strings words, const char *text)
     uint32_t mark = 0;
 
     for (size_t i = 0; i < words.count; i++)
-        mark |= strstr(text, words.items[i]) ? 1U << (SIEVE_FIRST_WORD + i) : 0;
+        mark |= strstr(text, words.items[i]) ? 1U << (ROW_FILTER_FIRST_WORD + i) : 0;
     return mark;
 }
 
-uint32_t sieve_mark_project(const struct sieve *sieve, const struct roster_project *project)
+uint32_t row_filter_mark_project(const struct row_filter *filter,
+                                 const struct roster_project *project)
 {
-    const char *wanted = sieve->query->project;
+    const char *wanted = filter->query->project;
 
     return (wanted && !text_equal(wanted, project->name) ? 1U << FILTER_PROJECT : 0)
-           | mark_words(sieve->name_words, project->name);
+           | mark_words(filter->name_words, project->name);
 }
 
-static void mark_profiles(struct sieve *sieve, struct arena *arena, int trait)
+static void mark_profiles(struct row_filter *filter, struct arena *arena, int trait)
 {
-    struct judgement *judgement = sieve->judgements[trait];
+    struct judgement *judgement = filter->judgements[trait];
     const struct profile_list *profiles = judgement->profiles;
 
-    if (!*judgement->key && !sieve->words.count)
+    if (!*judgement->key && !filter->words.count)
         return;
     uint32_t *marks = arena_alloc(arena, profiles->count * sizeof *marks), any = 0;
     for (uint32_t i = 0; i < profiles->count; i++) {
         marks[i] = judgement_of(judgement, i).verdict == VERDICT_NO ? 1U << trait : 0;
-        if (sieve->words.count)
-            marks[i] |= mark_words(sieve->words, profiles->items[i]->words);
+        if (filter->words.count)
+            marks[i] |= mark_words(filter->words, profiles->items[i]->words);
         any |= marks[i];
     }
-    sieve->telling[sieve->telling_count].trait = trait;
-    sieve->telling[sieve->telling_count].marks = marks;
-    sieve->telling_count += any != 0;
+    filter->telling[filter->telling_count].trait = trait;
+    filter->telling[filter->telling_count].marks = marks;
+    filter->telling_count += any != 0;
 }
 
-static bool prepare_search(struct sieve *sieve, struct survey *survey, struct arena *arena)
+static bool prepare_search(struct row_filter *filter, struct snapshot *snapshot,
+                           struct arena *arena)
 {
-    struct strings words = sieve->words = sieve_words(arena, sieve->query->search);
+    struct strings words = filter->words = row_filter_words(arena, filter->query->search);
 
     for (size_t i = 0; i < words.count; i++) {
-        sieve->all_words |= 1U << (SIEVE_FIRST_WORD + i);
-        PUSH(arena, sieve->name_words,
+        filter->all_words |= 1U << (ROW_FILTER_FIRST_WORD + i);
+        PUSH(arena, filter->name_words,
              text_replace(arena, text_replace(arena, words.items[i], "_", "-"), ".", "-"));
     }
     return words.count != 1 || strlen(words.items[0]) < SHORTEST_HASH
            || !text_has_only(words.items[0], DIGITS "abcdef")
-           || build_rows_by_hash_start(survey->txn, words.items[0], &sieve->hashed);
+           || build_rows_by_hash_start(snapshot->txn, words.items[0], &filter->hashed);
 }
 
-bool sieve_prepare(struct sieve *sieve, struct survey *survey, struct roster *roster,
-                   const struct browse_query *query, struct arena *arena)
+bool row_filter_prepare(struct row_filter *filter, struct snapshot *snapshot, struct roster *roster,
+                        const struct browse_query *query, struct arena *arena)
 {
-    *sieve = (struct sieve){.roster = roster, .query = query};
+    *filter = (struct row_filter){.roster = roster, .query = query};
     EACH(selector, query->selectors.given)
-        PUSH(arena, sieve->given, *selector);
+        PUSH(arena, filter->given, *selector);
     if (query->versions)
-        pairs_add(arena, &sieve->given, "versions", query->versions);
+        pairs_add(arena, &filter->given, "versions", query->versions);
     if (query->advisory)
-        pairs_add(arena, &sieve->given, "advisory", query->advisory);
+        pairs_add(arena, &filter->given, "advisory", query->advisory);
     for (int status = 0; status < STANDING_COUNT; status++)
         if (query->status && !text_equal(query->status, offer_name(status)))
-            sieve->status_marks[status] = 1U << FILTER_STATUS;
-    if (!prepare_search(sieve, survey, arena))
+            filter->status_marks[status] = 1U << FILTER_STATUS;
+    if (!prepare_search(filter, snapshot, arena))
         return false;
     for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-        if (!profiles_judge(&roster->profiles, trait, sieve->given, &sieve->judgements[trait],
-                            survey->op->err))
+        if (!profiles_judge(&roster->profiles, trait, filter->given, &filter->judgements[trait],
+                            snapshot->op->err))
             return false;
-        mark_profiles(sieve, arena, trait);
+        mark_profiles(filter, arena, trait);
     }
     return true;
 }

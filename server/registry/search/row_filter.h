@@ -1,16 +1,16 @@
 /* A table's filters, made ready to be put to each row of the roster. Private to browse*.c. */
 #pragma once
 
-#include "registry/browse.h"
-#include "registry/roster.h"
+#include "registry/search/browse.h"
+#include "registry/search/roster.h"
 
 /* Each trait is a filter, and so are these. */
 enum { FILTER_PROJECT = TRAIT_COUNT, FILTER_STATUS, FILTER_SEARCH };
 
-enum { SIEVE_MAX_WORDS = 16, SIEVE_FIRST_WORD = 16 };
+enum { ROW_FILTER_MAX_WORDS = 16, ROW_FILTER_FIRST_WORD = 16 };
 
 /* A mark has a low bit for each filter that fails, and a high bit for each word that is found. */
-struct sieve {
+struct row_filter {
     struct roster *roster;
     const struct browse_query *query;
     struct pairs given; /* for profiles_judge */
@@ -28,24 +28,26 @@ struct sieve {
 };
 
 /* The words that a search asks for. A file name falls into its parts. */
-struct strings sieve_words(struct arena *arena, const char *search);
+struct strings row_filter_words(struct arena *arena, const char *search);
 
-MUST_CHECK bool sieve_prepare(struct sieve *sieve, struct survey *survey, struct roster *roster,
-                              const struct browse_query *query, struct arena *arena);
+MUST_CHECK bool row_filter_prepare(struct row_filter *filter, struct snapshot *snapshot,
+                                   struct roster *roster, const struct browse_query *query,
+                                   struct arena *arena);
 
-uint32_t sieve_mark_project(const struct sieve *sieve, const struct roster_project *project);
+uint32_t row_filter_mark_project(const struct row_filter *filter,
+                                 const struct roster_project *project);
 
 /* A bit for each filter that the row fails. */
-static inline uint32_t sieve_failures(const struct sieve *sieve, uint32_t project_mark,
-                                      const struct roster_row *row)
+static inline uint32_t row_filter_failures(const struct row_filter *filter, uint32_t project_mark,
+                                           const struct roster_row *row)
 {
-    uint32_t mark = project_mark | sieve->status_marks[row->standing];
+    uint32_t mark = project_mark | filter->status_marks[row->standing];
 
-    for (size_t i = 0; i < sieve->telling_count; i++)
-        mark |= sieve->telling[i].marks[row->profiles[sieve->telling[i].trait]];
-    EACH(build, sieve->hashed)
-        mark |= build->id == row->id ? sieve->all_words : 0;
-    if ((mark & sieve->all_words) != sieve->all_words)
+    for (size_t i = 0; i < filter->telling_count; i++)
+        mark |= filter->telling[i].marks[row->profiles[filter->telling[i].trait]];
+    EACH(build, filter->hashed)
+        mark |= build->id == row->id ? filter->all_words : 0;
+    if ((mark & filter->all_words) != filter->all_words)
         mark |= 1U << FILTER_SEARCH;
-    return mark & ((1U << SIEVE_FIRST_WORD) - 1);
+    return mark & ((1U << ROW_FILTER_FIRST_WORD) - 1);
 }

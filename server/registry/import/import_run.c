@@ -1,0 +1,23 @@
+#include "registry/import/import_run.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void import_tell(struct import *import, enum import_news news, const char *format, ...)
+{
+    char text[2 * KIB];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    import->totals->unplaced += news == IMPORT_UNPLACED;
+    import->request->tell(news, text);
+}
+
+const char *import_path(const struct import *import, const char *path)
+{
+    const char *folder = import->request->folder;
+
+    return text_format(import->op.arena, "%s%s%s", folder, text_ends(folder, "/") ? "" : "/", path);
+}
