@@ -1,5 +1,6 @@
 #include "catalog/build_rows.h"
 
+#include "catalog/fact_rows.h"
 #include "catalog/query.h"
 
 static bool read_build(struct rows *rows, struct build *build)
@@ -188,6 +189,18 @@ static bool save_origin(struct txn *txn, const struct build *build,
                                JSON(json_keep(arena, facts_encode(origin->overridden)))));
 }
 
+static bool save(struct txn *txn, const struct build *build, const struct build_origin *origin)
+{
+    struct buffer package = package_pack(txn->arena, &build->package);
+
+    return query_run(txn, "build_update",
+                     ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
+                               JSON(build->notes),
+                               TEXT(facts_get(build->package.facts, "accelerator")),
+                               BYTES(package.data, package.size), JSON(build->recipe)))
+           && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
+}
+
 bool build_rows_insert(struct txn *txn, struct build *build, const struct build_origin *origin,
                        const char *metadata, size_t metadata_size)
 {
@@ -202,7 +215,7 @@ bool build_rows_insert(struct txn *txn, struct build *build, const struct build_
                              TEXT(strings_join(arena, name->platform, ".")))))
         return false;
     build->id = query_inserted_id(txn);
-    return build_rows_update(txn, build, origin)
+    return save(txn, build, origin)
            && query_run(txn, "file_wanted_again", ARGUMENTS(TEXT(build->sha256)))
            && (!metadata || build_rows_save_metadata(txn, build, metadata, metadata_size));
 }
@@ -217,14 +230,7 @@ bool build_rows_save_metadata(struct txn *txn, const struct build *build, const 
 bool build_rows_update(struct txn *txn, const struct build *build,
                        const struct build_origin *origin)
 {
-    struct buffer package = package_pack(txn->arena, &build->package);
-
-    return query_run(txn, "build_update",
-                     ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
-                               JSON(build->notes),
-                               TEXT(facts_get(build->package.facts, "accelerator")),
-                               BYTES(package.data, package.size), JSON(build->recipe)))
-           && save_origin(txn, build, origin);
+    return fact_rows_clear(txn, build->id) && save(txn, build, origin);
 }
 
 bool build_rows_forget(struct txn *txn, const struct build *build)

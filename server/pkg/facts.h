@@ -20,6 +20,7 @@ struct fact_kind {
     const char *key;
     enum fact_form form;
     bool tells_twins; /* a conflict in it makes two builds of one name twins */
+    bool is_indexed;  /* in the table build_facts */
     bool shown;       /* a key of a build's JSON; the others only serve the rules */
 };
 

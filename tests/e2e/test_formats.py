@@ -1,6 +1,7 @@
 """Data of every released format opens, and that of a newer one is left alone."""
 
 import json
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.support.repository import (
     assert_schema_matches_its_format,
     query,
 )
-from tests.support.server import run_program
+from tests.support.server import ROOT, run_program
 from tests.support.wheels import make_wheel
 
 
@@ -52,3 +53,54 @@ def test_a_newer_format_is_refused_and_left_as_it_is(server, tmp_path):
     ):
         assert result.returncode == 1 and "use a newer wheelyard" in result.stderr
     assert catalog.read_bytes() == before and not (tmp_path / "new/catalog.sqlite").exists()
+
+
+def assert_facts_equal_the_json(server):
+    expected = {
+        (build["sha256"], key, value)
+        for build in server.api("GET", "builds")["builds"]
+        for key in ("cuda", "cudnn", "sass", "ptx", "python", "abi")
+        for value in ([build[key]] if isinstance(build[key], str) else build[key] or [])
+    }
+    rows = "SELECT sha256, key, value FROM build_facts LEFT JOIN builds ON id = build WHERE deleted IS NULL"
+    assert set(query(server.data / "catalog.sqlite", rows)) == expected and len(expected) > 10
+
+
+@pytest.fixture
+def migrated(program, tmp_path):
+    server = Reopened(
+        program, tmp_path, json.loads((FORMATS / "4/expected.json").read_text())["admin"]
+    )
+    unpack(FORMATS / "4", server.data)
+    server.start()
+    yield server
+    server.stop()
+
+
+def test_indexed_facts_equal_the_json_after_a_migration_and_after_changes(migrated):
+    assert_facts_equal_the_json(migrated)
+    wheel = migrated.publish(make_wheel("new", tag="py2.py3-none-any"), cc="5.2,9.0a,compute_61")
+    migrated.api("PATCH", f"builds/{wheel.sha256}", {"facts": {"cc": "8.0", "cudnn": "9.1"}})
+    assert_facts_equal_the_json(migrated)
+    migrated.api("DELETE", f"builds/{wheel.sha256}?forget=true")
+    assert_facts_equal_the_json(migrated)
+
+
+def test_the_documented_query_finds_its_build_without_a_scan(migrated):
+    [sql] = re.findall(r'catalog.sqlite "(.*?)"', (ROOT / "docs/data.md").read_text(), re.S)
+    [build] = migrated.api("GET", "builds?project=tensorflow")["builds"]
+    catalog = migrated.data / "catalog.sqlite"
+    assert [sha256 for sha256, _ in query(catalog, sql)] == [build["sha256"]]
+    plan = [step[-1] for step in query(catalog, f"EXPLAIN QUERY PLAN {sql}")]
+    assert "SCAN" not in str(plan) and sum(step.startswith("SEARCH") for step in plan) == 5
+
+
+@pytest.mark.parametrize(
+    "change", ["DELETE FROM build_facts", "UPDATE build_facts SET value = '1'"]
+)
+def test_check_compares_the_indexed_facts_and_rescan_mends_them(migrated, change):
+    query(migrated.data / "catalog.sqlite", f"{change} WHERE key = 'sass' AND value = '6.1'")
+    result = migrated.command("check", "--quick")
+    [sha256] = re.findall(r"damaged: (\w+) \(its rows in build_facts", result.stdout)
+    assert result.returncode == 1 and migrated.command("rescan", sha256).returncode == 0
+    assert migrated.command("check").returncode == 0

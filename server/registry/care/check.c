@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "catalog/build_rows.h"
+#include "catalog/fact_rows.h"
 #include "catalog/repository_rows.h"
 #include "registry/care/backup_folder.h"
 #include "registry/care/suspects.h"
@@ -25,6 +26,21 @@ bool check_catalog(struct op *op, struct report *report)
         report->tell(text_format(op->arena, "damaged: the catalog (%s)",
                                  text_replace(op->arena, fault, "\n", " ")));
     report->damaged += faults.count;
+    return true;
+}
+
+static bool check_facts(struct op *op, struct report *report)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct strings wrong;
+
+    if (!op_begin(op, &txn, TXN_READ) || !fact_rows_wrong(&txn, &wrong))
+        return false;
+    EACH_STRING(sha256, wrong)
+        report->tell(text_format(
+            op->arena,
+            "damaged: %s (its rows in build_facts; 'wheelyard rescan' writes them again)", sha256));
+    report->damaged += wrong.count;
     return true;
 }
 
@@ -101,6 +117,7 @@ bool check_repository(struct op *op, struct check_request request, struct report
     return (!request.backup
             || backup_folder_open(op->arena, request.backup, &checking.backup, op->err))
            && blob_store_hold(op->registry->blobs, BLOB_HOLD_SHARED, &hold, op->err)
-           && check_catalog(op, report) && (report->damaged || suspects_report(op, report))
+           && check_catalog(op, report)
+           && (report->damaged || (check_facts(op, report) && suspects_report(op, report)))
            && inventory_walk(op, check_shard, &checking);
 }

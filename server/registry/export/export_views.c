@@ -1,50 +1,30 @@
 #include "registry/export/export_views.h"
 
-#include "catalog/build_rows.h"
-#include "catalog/project_rows.h"
-
-struct collection {
-    struct op *op;
-    struct strings *views;
-};
-
-static void add_path(struct collection *collection, const char *path)
-{
-    struct arena *arena = collection->op->arena;
-
-    if (!strings_contain(*collection->views, path))
-        PUSH(arena, *collection->views, text_copy(arena, path));
-}
+#include "catalog/fact_rows.h"
 
 /* A file server knows no spellings, so both usual ones are written. */
-static bool add_views_of(struct collection *collection, struct arena *scratch, struct facts facts)
+static bool add_views_of(struct op *op, const char *cuda, const char *capabilities,
+                         struct strings *views)
 {
-    struct error *err = collection->op->err;
-
-    const char *cuda = facts_get(facts, "cuda"), *cuda_view = NULL;
-    const char *lists[] = {facts_get(facts, "sass"), facts_get(facts, "ptx")};
+    struct arena *arena = op->arena;
     struct selectors selectors = {0};
     struct targets targets = {0};
 
-    if (facts_say(facts, "accelerator", "none"))
-        add_path(collection, "/cpu/simple/");
-    if (cuda) {
-        if (!selectors_add(scratch, &selectors, "cuda", cuda, err))
-            return false;
-        cuda_view = selectors_index_path(scratch, &selectors);
-        add_path(collection, cuda_view);
-        add_path(collection, text_format(scratch, "/cuda=%s/simple/", cuda));
-    }
-    EACH_OF(list, lists)
-        if (*list && **list && !targets_parse(scratch, *list, &targets, err))
-            return false;
+    if ((cuda && !selectors_add(arena, &selectors, "cuda", cuda, op->err))
+        || (capabilities && !targets_parse(arena, capabilities, &targets, op->err)))
+        return false;
+
+    const char *cuda_view = selectors_index_path(arena, &selectors);
+    strings_add(arena, views, cuda_view);
+    if (cuda)
+        strings_add(arena, views, text_format(arena, "/cuda=%s/simple/", cuda));
     EACH(target, targets) {
-        const char *view = text_format(scratch, "/sm%d/simple/", target->capability);
-        add_path(collection, view);
-        add_path(collection, text_format(scratch, "/cc=%s/simple/",
-                                         target_capability_text(scratch, target->capability)));
-        if (cuda_view)
-            add_path(collection, text_replace(scratch, cuda_view, "/simple/", view));
+        const char *view = text_format(arena, "/sm%d/simple/", target->capability);
+        strings_add(arena, views, view);
+        strings_add(arena, views,
+                    text_format(arena, "/cc=%s/simple/",
+                                target_capability_text(arena, target->capability)));
+        strings_add(arena, views, text_replace(arena, cuda_view, "/simple/", view));
     }
     return true;
 }
@@ -52,23 +32,17 @@ static bool add_views_of(struct collection *collection, struct arena *scratch, s
 bool export_views_in_use(struct op *op, struct strings *views)
 {
     AUTO_TXN struct txn txn = {0};
-    struct collection collection = {op, views};
-    struct strings projects;
-    struct builds builds;
+    struct pairs uses;
+    bool has_cpu_builds;
 
-    add_path(&collection, "/simple/");
-    if (!op_begin(op, &txn, TXN_READ) || !project_rows_names(&txn, &projects))
+    if (!op_begin(op, &txn, TXN_READ) || !fact_rows_gpus_in_use(&txn, &uses, &has_cpu_builds))
         return false;
-    EACH_STRING(project, projects) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct txn of_project = txn;
-        of_project.arena = &scratch;
-        if (!build_rows_of_project(&of_project, project, NULL, &builds))
+    strings_add(op->arena, views, "/simple/");
+    if (has_cpu_builds)
+        strings_add(op->arena, views, "/cpu/simple/");
+    EACH(use, uses)
+        if (!add_views_of(op, use->key, use->value, views))
             return false;
-        EACH(build, builds)
-            if (!add_views_of(&collection, &scratch, build->package.facts))
-                return false;
-    }
     return true;
 }
 
