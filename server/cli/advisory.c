@@ -12,9 +12,7 @@ static bool read_fields(struct invocation *invocation, json_t **fields)
            *symptoms = json_keep(invocation->arena, json_array());
 
     *fields = json_keep(invocation->arena, json_object());
-    if (!command_collect_fields(
-            invocation, "level project versions cuda cudnn cc python platform sha256 target date",
-            &plain))
+    if (!command_collect_fields(invocation, "level project versions sha256 target date", &plain))
         return false;
     EACH(field, plain)
         json_put(*fields, field->key, json_text(*field->value ? field->value : NULL));
@@ -113,13 +111,8 @@ static const struct flag field_flags[] = {
     {"text", "TEXT", .help = "what to tell users, in English"},
     {"text-zh", "TEXT", .help = "the same in Chinese"},
     {"versions", "SPECIFIER", .help = "only these versions, as in '==1.8.*'"},
-    {"cuda", "VERSION", .help = "only builds for this CUDA"},
-    {"cudnn", "VERSION", .help = "only builds for this cuDNN"},
-    {"cc", "LIST", .help = "only builds that run on this compute capability"},
-    {"python", "VERSION", .help = "only builds for this Python"},
-    {"platform", "PLATFORM", .help = "only builds for this system or platform tag"},
+    CONDITION_FLAGS,
     {"sha256", "HASH", .help = "only this build"},
-    {"label", "NAME=VALUE", .help = "only builds with this label; can be repeated"},
     {"symptom", "LINE", .help = "an error line that identifies it; can be repeated"},
     {"target", "PATH", .help = "the file in the wheel that a patch replaces"},
     {"date", "DATE", .help = "today by default"},

@@ -13,7 +13,7 @@ static bool add(struct invocation *invocation)
     struct pairs fields = {0};
     json_t *answer;
 
-    if (!command_collect_fields(invocation, "name version project dest cuda cudnn cc", &fields))
+    if (!command_collect_fields(invocation, "name version project dest", &fields))
         return false;
     if (!command_flag(invocation, "name") && parts.count) {
         const char *last = parts.items[parts.count - 1];
@@ -55,10 +55,7 @@ const struct command bundle_add_command = {
           {"version", "VERSION", "builds use the newest", .required = true},
           {"project", "GLOB", "the projects that may need it; can be repeated", .required = true},
           {"dest", "FOLDER", .help = "where it is installed; " BUNDLE_USUAL_DEST " by default"},
-          {"cuda", "VERSION", .help = "declare the CUDA that it was built for"},
-          {"cudnn", "VERSION", .help = "declare its cuDNN"},
-          {"cc", "LIST", .help = "declare all its targets"},
-          {"label", "NAME=VALUE", .help = "declare a label; can be repeated"}, STORE_FLAGS),
+          DECLARED_FLAGS, STORE_FLAGS),
     REPOSITORY_EXISTING,
     add};
 

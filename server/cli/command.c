@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "compat/selector_table.h"
+
 enum { FIRST_FLAG = 256 }; /* above every short option */
 
 const char *command_flag(const struct invocation *invocation, const char *name)
@@ -40,20 +42,45 @@ static bool add_from_environment(const struct flag *flag, struct invocation *inv
     return true;
 }
 
-static const struct option *getopt_table(struct arena *arena, const struct flag *flags)
-{
-    struct {
-        struct option *items;
-        size_t count;
-    } table = {0};
+struct flags {
+    struct flag *items;
+    size_t count;
+};
 
-    for (int i = 0; flags[i].name; i++)
-        PUSH(arena, table,
-             {flags[i].name, flags[i].value ? required_argument : no_argument, NULL,
-              FIRST_FLAG + i});
-    PUSH(arena, table, {"help", no_argument, NULL, 'h'});
-    PUSH(arena, table, {0});
-    return table.items;
+static struct flags flags_of(struct arena *arena, const struct command *command)
+{
+    struct flags all = {0};
+
+    for (const struct flag *flag = command->flags; flag->name; flag++) {
+        bool declares = text_equal(flag->name, "*declared"),
+             limits = text_equal(flag->name, "*conditions");
+        EACH(fact, fact_table)
+            if (declares && fact->flag)
+                PUSH(arena, all,
+                     {fact->key, fact->flag, .help = text_format(arena, "declare %s", fact->help)});
+        EACH(selector, selector_table)
+            if (limits && selector->condition && !text_equal(selector->key, LABEL_PREFIX))
+                PUSH(arena, all,
+                     {selector->key, "VALUE",
+                      .help = text_format(arena, "only builds %s", selector->help)});
+        PUSH(arena, all,
+             declares || limits
+                 ? (struct flag){"label", "NAME=VALUE", .help = "a label; can be repeated"}
+                 : *flag);
+    }
+    return all;
+}
+
+static const struct option *getopt_table(struct arena *arena, struct flags flags)
+{
+    struct option *table = arena_alloc(arena, (flags.count + 2) * sizeof *table);
+
+    for (size_t i = 0; i < flags.count; i++)
+        table[i] = (struct option){flags.items[i].name,
+                                   flags.items[i].value ? required_argument : no_argument, NULL,
+                                   FIRST_FLAG + (int)i};
+    table[flags.count] = (struct option){"help", no_argument, NULL, 'h'};
+    return table;
 }
 
 static bool check_operands(const struct command *command, struct invocation *invocation)
@@ -71,7 +98,8 @@ static bool check_operands(const struct command *command, struct invocation *inv
 bool command_parse(const struct command *command, int argc, char **argv,
                    struct invocation *invocation, bool *help)
 {
-    const struct option *table = getopt_table(invocation->arena, command->flags);
+    struct flags flags = flags_of(invocation->arena, command);
+    const struct option *table = getopt_table(invocation->arena, flags);
 
     *help = false;
     for (int found; (found = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
@@ -81,10 +109,10 @@ bool command_parse(const struct command *command, int argc, char **argv,
         if (found < FIRST_FLAG)
             return FAIL(invocation->err, ERROR_INVALID, "%s %s", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not a flag of this command");
-        pairs_add(invocation->arena, &invocation->flags, command->flags[found - FIRST_FLAG].name,
+        pairs_add(invocation->arena, &invocation->flags, table[found - FIRST_FLAG].name,
                   optarg ? optarg : "");
     }
-    for (const struct flag *flag = command->flags; flag->name; flag++) {
+    EACH(flag, flags) {
         if (flag->setting && !command_flag(invocation, flag->name)
             && !add_from_environment(flag, invocation))
             return false;
@@ -100,10 +128,11 @@ bool command_parse(const struct command *command, int argc, char **argv,
 void command_print_help(const struct command *command)
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct flags flags = flags_of(&scratch, command);
 
     printf("Usage: wheelyard %s [FLAGS] %s\n\n%s.\n\n", command->name, command->operands,
            command->summary);
-    for (const struct flag *flag = command->flags; flag->name; flag++)
+    EACH(flag, flags)
         printf("  --%-22s  %s%s%s\n",
                text_format(&scratch, "%s %s", flag->name, flag->value ? flag->value : ""),
                flag->help, flag->required ? " (required)" : "",
@@ -116,7 +145,8 @@ bool command_collect_fields(struct invocation *invocation, const char *names, st
 
     EACH(flag, invocation->flags) {
         const char *sign = strchr(flag->value, '=');
-        if (text_is_one_of(flag->key, names))
+        if (text_is_one_of(flag->key, names) || fact_kind_of(flag->key)
+            || selector_kind_of(flag->key))
             PUSH(arena, *fields, *flag);
         else if (text_equal(flag->key, "label") && !sign)
             return FAIL(invocation->err, ERROR_INVALID,

@@ -12,6 +12,17 @@ struct flag {
     bool required;
 };
 
+/* These stand for a flag for each fact that can be declared, or for each condition of an advisory.
+ */
+#define DECLARED_FLAGS                                                                             \
+    {                                                                                              \
+        "*declared", .value = NULL                                                                 \
+    }
+#define CONDITION_FLAGS                                                                            \
+    {                                                                                              \
+        "*conditions", .value = NULL                                                               \
+    }
+
 #define DATA_FLAG                                                                                  \
     {                                                                                              \
         "data", "DIR", "the repository's folder", .setting = true, .required = true                \
@@ -68,8 +79,8 @@ MUST_CHECK bool command_parse(const struct command *command, int argc, char **ar
 
 void command_print_help(const struct command *command);
 
-/* Adds each --label NAME=VALUE as label.NAME, and the flags in the space-separated list as they
- * are. */
+/* Adds the flags that are facts or selectors, with each --label NAME=VALUE as label.NAME, and those
+ * in the space-separated list. */
 MUST_CHECK bool command_collect_fields(struct invocation *invocation, const char *names,
                                        struct pairs *fields);
 

@@ -83,7 +83,7 @@ static bool upload_file(struct invocation *invocation, struct client_request req
 {
     struct client_answer answer;
 
-    if (!command_collect_fields(invocation, "accelerator cuda cudnn cc simd built", &request.fields)
+    if (!command_collect_fields(invocation, "", &request.fields)
         || !choose_name(invocation, &request) || !add_texts(invocation, &request)
         || !add_digest(invocation, &request))
         return false;
@@ -125,13 +125,7 @@ const struct command upload_command = {
     "upload",
     "FILE...",
     "Send wheels or sdists to a server",
-    FLAGS(URL_FLAG, {"accelerator", "NAME", .help = "declare cuda, rocm or none"},
-          {"cuda", "VERSION", .help = "declare the CUDA that it was built for"},
-          {"cudnn", "VERSION", .help = "declare its cuDNN"},
-          {"cc", "LIST", .help = "declare all its targets, as in 5.2,6.1,compute_61"},
-          {"simd", "LEVEL", .help = "declare sse2, sse4, avx, avx2 or avx512"},
-          {"built", "DATE", .help = "declare its build date"},
-          {"label", "NAME=VALUE", .help = "declare a label; can be repeated"},
+    FLAGS(URL_FLAG, DECLARED_FLAGS,
           {"recipe", "FILE", .help = "its .tf_configure.bazelrc, or exported TF_* variables"},
           {"notes", "FILE", .help = "Markdown notes, in English"},
           {"notes-zh", "FILE", .help = "the same in Chinese"},

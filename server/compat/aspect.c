@@ -1,36 +1,38 @@
 #include "compat/aspect.h"
 
+#include <pthread.h>
+
 #include "compat/cuda_rules.h"
 #include "pkg/kernels.h"
 
-static const struct {
-    const char *selectors;
-    const char *facts[6]; /* up to a NULL */
-} aspects[ASPECT_COUNT] = {
-    [ASPECT_CUDA] = {"cuda toolkit accelerator", {"accelerator", "cuda", "brings"}},
-    [ASPECT_CUDNN] = {"cudnn", {"accelerator", "cudnn", "brings"}},
-    [ASPECT_GPU] = {"cc gpu driver driver_cuda", {"accelerator", "cuda", "sass", "ptx", "kernels"}},
-    [ASPECT_PYTHON] = {"python abi", {NULL}},
-    [ASPECT_PLATFORM] = {"platform arch glibc macos", {"glibc", "macos"}},
-    [ASPECT_REST] = {"simd", {"simd"}},
-};
+/* For each row of the fact table, a bit for each aspect that reads it. */
+static unsigned readers[FACT_TABLE_MAX];
 
-static bool is_label_of(enum aspect aspect, const char *key)
+static void find_readers(void)
 {
-    return aspect == ASPECT_REST && text_starts(key, LABEL_PREFIX);
+    EACH(fact, fact_table)
+        EACH(selector, selector_table)
+            if (text_is_one_of(fact->key, selector->facts))
+                readers[fact - fact_table.items] |= 1U << selector->aspect;
 }
 
 static bool is_fact_of(enum aspect aspect, const char *key)
 {
-    for (const char *const *fact = aspects[aspect].facts; *fact; fact++)
-        if (**fact == *key && text_equal(*fact, key))
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, find_readers);
+    EACH(fact, fact_table)
+        if (readers[fact - fact_table.items] & 1U << aspect && *fact->key == *key
+            && text_equal(fact->key, key))
             return true;
-    return is_label_of(aspect, key);
+    return aspect == ASPECT_REST && text_starts(key, LABEL_PREFIX);
 }
 
-static bool looks_at(enum aspect aspect, const char *selector)
+static enum aspect aspect_of_selector(const char *key)
 {
-    return text_is_one_of(selector, aspects[aspect].selectors) || is_label_of(aspect, selector);
+    const struct selector_kind *kind = selector_kind_of(key);
+
+    return kind ? kind->aspect : ASPECT_ALL;
 }
 
 enum aspect aspect_of_fact(const char *key)
@@ -47,9 +49,8 @@ unsigned aspects_asked(struct pairs given)
     unsigned asked = 0;
 
     EACH(selector, given)
-        for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-            asked |= looks_at(aspect, selector->key) ? 1U << aspect : 0;
-    return asked;
+        asked |= 1U << aspect_of_selector(selector->key);
+    return asked & ~(1U << ASPECT_ALL);
 }
 
 struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pairs given)
@@ -57,7 +58,7 @@ struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pa
     struct pairs own = {0};
 
     EACH(selector, given)
-        if (looks_at(aspect, selector->key) || text_equal(selector->key, "fit"))
+        if (aspect_of_selector(selector->key) == aspect || text_equal(selector->key, "fit"))
             PUSH(arena, own, *selector);
     return own;
 }

@@ -3,18 +3,7 @@
  * that aspect, and a long list needs few judgements. */
 #pragma once
 
-#include "base/pairs.h"
-#include "pkg/package.h"
-
-enum aspect {
-    ASPECT_CUDA,
-    ASPECT_CUDNN,
-    ASPECT_GPU,
-    ASPECT_PYTHON,
-    ASPECT_PLATFORM,
-    ASPECT_REST, /* SIMD and labels */
-    ASPECT_COUNT,
-};
+#include "compat/selector_table.h"
 
 /* The selectors that look at the aspect, with "fit", which bears on all. */
 struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pairs given);

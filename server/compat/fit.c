@@ -1,128 +1,20 @@
 #include "compat/fit.h"
 
-#include "compat/judge.h"
-#include "pkg/fact_input.h"
-
-static void judge_accelerator(struct judge *judge)
-{
-    const char *wanted = selectors_get(judge->selectors, "accelerator");
-    const char *built = facts_get(judge->package->facts, "accelerator");
-
-    if (wanted && !built)
-        judge_say(judge, VERDICT_UNKNOWN, "its accelerator is not known");
-    else if (wanted && !text_equal(wanted, built))
-        judge_say(judge, VERDICT_NO, "its accelerator is %s, not %s", built, wanted);
-}
-
-static void judge_python(struct judge *judge)
-{
-    const struct python *python = &judge->selectors->python;
-    const struct filename *name = &judge->package->name;
-    const char *abi = selectors_get(judge->selectors, "abi");
-    bool tagged = name->kind == FILE_WHEEL;
-
-    if (python->version.count && tagged && !python_admits(python, name->python, name->abi))
-        judge_say(judge, VERDICT_NO, "it is for %s, not Python %s",
-                  strings_join(judge->arena, name->python, ", "),
-                  dotted_text(judge->arena, python->version));
-    else if (abi && tagged && !python_abi_admits(abi, name->abi))
-        judge_say(judge, VERDICT_NO, "it is for the ABI %s, not %s",
-                  strings_join(judge->arena, name->abi, ", "), abi);
-    else if (python->version.count
-             && !python_satisfies(python->version, judge->package->requires_python))
-        judge_say(judge, VERDICT_NO, "it requires Python %s, not %s",
-                  judge->package->requires_python, dotted_text(judge->arena, python->version));
-}
-
-/* The machine that the selectors platform and arch describe. A system or an architecture that they
- * leave open is taken from the wheel. */
-static struct platform machine_for(const struct selectors *selectors, struct platform wheel)
-{
-    const char *platform = selectors_get(selectors, "platform"),
-               *arch = selectors_get(selectors, "arch");
-    struct platform machine = {.system = platform ? platform_system_named(platform) : wheel.system};
-
-    if (platform && machine.system == SYSTEM_OTHER)
-        machine = platform_parse(platform);
-    machine.arches |= arch ? platform_arches_named(arch) : 0;
-    return machine;
-}
-
-static void judge_platform(struct judge *judge)
-{
-    struct strings tags = judge->package->name.platform;
-
-    EACH_STRING(tag, tags) {
-        struct platform wheel = platform_parse(tag);
-        if (platform_admits(machine_for(judge->selectors, wheel), wheel))
-            return;
-    }
-    if (tags.count)
-        judge_say(judge, VERDICT_NO, "it is for the platform %s",
-                  strings_join(judge->arena, tags, ", "));
-}
-
-/* glibc or macOS. Installers obey the tag and the loader the binaries, so the higher counts. */
-static void judge_floor(struct judge *judge, enum system system, const char *key, const char *title,
-                        struct dotted have)
-{
-    if (!have.count || judge->system != system)
-        return;
-
-    struct dotted need = dotted_parse(facts_get(judge->package->facts, key));
-    struct dotted tagged = platform_tags_floor(judge->package->name.platform, system);
-    if (dotted_compare_padded(tagged, need) > 0)
-        need = tagged;
-    enum answer answer = dotted_reaches(have, need);
-    if (answer == ANSWER_NO)
-        judge_say(judge, VERDICT_NO, "it needs %s %s, not %s", title,
-                  dotted_text(judge->arena, need), dotted_text(judge->arena, have));
-    else if (answer == ANSWER_UNKNOWN)
-        judge_doubt(judge, text_format(judge->arena, "it is not known whether %s %s is enough",
-                                       title, dotted_text(judge->arena, have)));
-}
-
-static void judge_simd(struct judge *judge)
-{
-    const char *have = selectors_get(judge->selectors, "simd");
-    const char *need = facts_get(judge->package->facts, "simd");
-
-    if (have && !need)
-        judge_doubt(judge, "the SIMD level that it needs is not known");
-    else if (have && fact_input_simd_rank(need) > fact_input_simd_rank(have))
-        judge_say(judge, VERDICT_NO, "it needs a CPU with %s, not %s", need, have);
-}
-
-static void judge_labels(struct judge *judge)
-{
-    EACH(selector, judge->selectors->given) {
-        const char *name = text_after(selector->key, LABEL_PREFIX);
-        const char *label = name ? facts_get(judge->package->facts, selector->key) : NULL;
-        if (label && fact_values_agree(selector->key, label, selector->value))
-            judge->fit.matching_labels++;
-        else if (label)
-            judge_say(judge, VERDICT_NO, "it is for %s %s, not %s", name, label, selector->value);
-    }
-}
+#include "compat/selector_table.h"
 
 struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
                      const struct package *package, struct strings cuda_platforms)
 {
     struct judge judge = {
-        arena, selectors, package, platform_tags_system(package->name.platform), {0}};
-    const char *least = selectors_get(selectors, "fit");
+        arena, selectors, package, cuda_platforms, platform_tags_system(package->name.platform),
+        {0}};
+    judging *last = NULL;
+    uint64_t given = 0;
 
-    if (selectors_name_gpu(selectors))
-        judge_gpu(&judge, cuda_platforms);
-    judge_accelerator(&judge);
-    judge_python(&judge);
-    judge_platform(&judge);
-    judge_floor(&judge, SYSTEM_LINUX, "glibc", "glibc", selectors->glibc);
-    judge_floor(&judge, SYSTEM_MACOS, "macos", "macOS", selectors->macos);
-    judge_simd(&judge);
-    judge_labels(&judge);
-    if (least && judge.fit.rank > verdict_named(least) && judge.fit.rank != VERDICT_NO)
-        judge_say(&judge, VERDICT_NO, "its verdict, %s, is below fit=%s",
-                  verdict_name(judge.fit.rank), least);
+    EACH(selector, selectors->given)
+        given |= 1ULL << (selector_kind_of(selector->key) - selector_table.items);
+    EACH(kind, selector_table)
+        if (given >> (kind - selector_table.items) & 1 && kind->judge && kind->judge != last)
+            (last = kind->judge)(&judge);
     return judge.fit;
 }

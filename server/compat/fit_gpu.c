@@ -22,20 +22,21 @@ static void judge_version(struct judge *judge, enum answer answer, const char *k
 
 static void judge_libraries(struct judge *judge)
 {
-    const struct selectors *asked = judge->selectors;
     struct facts facts = judge->package->facts;
     struct dotted cuda = dotted_parse(facts_get(facts, "cuda")),
-                  cudnn = dotted_parse(facts_get(facts, "cudnn"));
+                  cudnn = dotted_parse(facts_get(facts, "cudnn")),
+                  release = selectors_version(judge->selectors, "cuda"),
+                  toolkit = selectors_version(judge->selectors, "toolkit"),
+                  installed = selectors_version(judge->selectors, "cudnn");
     struct strings brings = facts_list(judge->arena, facts, "brings");
 
-    if (asked->cuda.count)
-        judge_version(judge, dotted_is(cuda, asked->cuda), "cuda", "CUDA", asked->cuda);
-    if (asked->toolkit.count && !strings_contain(brings, "cuda"))
-        judge_version(judge, cuda_runs_with_toolkit(cuda, asked->toolkit), "cuda", "CUDA",
-                      asked->toolkit);
-    if (asked->cudnn.count && !strings_contain(brings, "cudnn"))
-        judge_version(judge, cuda_runs_with_cudnn(&judge->package->name, cudnn, asked->cudnn),
-                      "cudnn", "cuDNN", asked->cudnn);
+    if (release.count)
+        judge_version(judge, dotted_is(cuda, release), "cuda", "CUDA", release);
+    if (toolkit.count && !strings_contain(brings, "cuda"))
+        judge_version(judge, cuda_runs_with_toolkit(cuda, toolkit), "cuda", "CUDA", toolkit);
+    if (installed.count && !strings_contain(brings, "cudnn"))
+        judge_version(judge, cuda_runs_with_cudnn(&judge->package->name, cudnn, installed), "cudnn",
+                      "cuDNN", installed);
 }
 
 static bool has_code_for(struct targets targets, int capability, bool ptx)
@@ -90,14 +91,14 @@ static void judge_driver(struct judge *judge, bool jit)
 {
     const struct selectors *asked = judge->selectors;
     const char *built = facts_get(judge->package->facts, "cuda"), *needed = NULL;
-
+    struct dotted driver = selectors_version(asked, "driver"),
+                  level = selectors_version(asked, "driver_cuda");
     enum answer by_number = ANSWER_YES, by_level = ANSWER_YES;
 
-    if (asked->driver.count)
-        by_number =
-            cuda_runs_with_driver(dotted_parse(built), judge->system, asked->driver, jit, &needed);
-    if (asked->driver_cuda.count)
-        by_level = cuda_runs_with_driver_level(dotted_parse(built), asked->driver_cuda, jit);
+    if (driver.count)
+        by_number = cuda_runs_with_driver(dotted_parse(built), judge->system, driver, jit, &needed);
+    if (level.count)
+        by_level = cuda_runs_with_driver_level(dotted_parse(built), level, jit);
     if (by_number == ANSWER_NO)
         judge_say(judge, VERDICT_NO,
                   jit ? "CUDA %s needs driver %s or later to compile its PTX, not %s"
@@ -113,14 +114,14 @@ static void judge_driver(struct judge *judge, bool jit)
         judge_doubt(judge, "it is not known whether the driver is new enough");
 }
 
-void judge_gpu(struct judge *judge, struct strings cuda_platforms)
+void judge_gpu(struct judge *judge)
 {
     struct facts facts = judge->package->facts;
 
     if (facts_say(facts, "accelerator", "rocm")) {
         judge_say(judge, VERDICT_NO, "it was built for ROCm, not CUDA");
     } else if (facts_say(facts, "accelerator", "none")) {
-        if (platform_tags_overlap(judge->package->name.platform, cuda_platforms))
+        if (platform_tags_overlap(judge->package->name.platform, judge->cuda_platforms))
             judge_say(judge, VERDICT_NO,
                       "it is a CPU build, and the project has CUDA builds for this platform");
     } else {

@@ -7,6 +7,7 @@ struct judge {
     struct arena *arena;
     const struct selectors *selectors;
     const struct package *package;
+    struct strings cuda_platforms;
     enum system system; /* of the build */
     struct fit fit;
 };
@@ -17,5 +18,7 @@ void judge_say(struct judge *judge, enum verdict verdict, const char *format, ..
 /* An unknown that ranking disregards. */
 void judge_doubt(struct judge *judge, const char *reason);
 
-/* Answers the seven GPU selectors. */
-void judge_gpu(struct judge *judge, struct strings cuda_platforms);
+/* For the selector table. Each runs only if one of its selectors is given. */
+typedef void judging(struct judge *judge);
+judging judge_gpu, judge_accelerator, judge_python, judge_platform, judge_glibc, judge_macos,
+    judge_simd, judge_labels, judge_least;

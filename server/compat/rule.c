@@ -2,12 +2,15 @@
 
 #include "base/digest.h"
 #include "compat/fit.h"
+#include "compat/selector_table.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 
-static bool is_about_a_fact(const char *key)
+static enum condition condition_of(const char *key)
 {
-    return text_is_one_of(key, "cuda cudnn") || text_starts(key, LABEL_PREFIX);
+    const struct selector_kind *kind = selector_kind_of(key);
+
+    return kind ? kind->condition : CONDITION_NONE;
 }
 
 static bool parse_condition(struct arena *arena, struct pair *condition, struct rule *rule,
@@ -15,7 +18,7 @@ static bool parse_condition(struct arena *arena, struct pair *condition, struct 
 {
     const char *key = condition->key, *text = condition->value;
 
-    if (is_about_a_fact(key))
+    if (condition_of(key) == CONDITION_FACT)
         return fact_input_value(arena, key, text, &condition->value, err);
     if (text_equal(key, "project"))
         return name_glob_parse(arena, text, &condition->value, err);
@@ -29,12 +32,10 @@ static bool parse_condition(struct arena *arena, struct pair *condition, struct 
         return digest_is_sha256(condition->value)
                || FAIL(err, ERROR_INVALID, "sha256 must be 64 hexadecimal digits");
     }
-    if (!text_is_one_of(key, "cc python platform"))
-        return FAIL(
-            err, ERROR_INVALID,
-            "unknown condition '%.80s'; the conditions are project, versions, cuda, cudnn, cc, "
-            "python, platform, sha256 and label.NAME",
-            key);
+    if (!condition_of(key))
+        return FAIL(err, ERROR_INVALID,
+                    "unknown condition '%.80s'; the conditions are project, versions, sha256, %s",
+                    key, selector_keys(arena, true));
     if (!selectors_add(arena, &rule->machine, key, text, err))
         return false;
     condition->value = selectors_get(&rule->machine, key);
@@ -88,7 +89,8 @@ bool rule_suits(const struct rule *rule, const struct package *package)
     AUTO_ARENA struct arena scratch = {0};
 
     EACH(condition, rule->conditions)
-        if (is_about_a_fact(condition->key) && !fact_holds(package->facts, *condition))
+        if (condition_of(condition->key) == CONDITION_FACT
+            && !fact_holds(package->facts, *condition))
             return false;
     if (rule->machine.capabilities.count && !facts_say(package->facts, "accelerator", "cuda"))
         return false;

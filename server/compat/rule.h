@@ -10,10 +10,10 @@ struct rule {
     const char *projects;    /* a glob */
     const char *sha256;      /* or NULL */
     struct specifier versions;
-    struct selectors machine; /* from cc, python and platform */
+    struct selectors machine; /* of its conditions about one */
 };
 
-/* Takes project, versions, cuda, cudnn, cc, python, platform, sha256 and label.NAME. */
+/* Takes project, versions, sha256, and the selectors that can be conditions. */
 MUST_CHECK bool rule_parse(struct arena *arena, struct pairs conditions, struct rule *rule,
                            struct error *err);
 

@@ -8,13 +8,10 @@
 
 enum { SELECTORS_MAX = 32 };
 
-/* Best first. */
-enum verdict { VERDICT_YES, VERDICT_JIT, VERDICT_PARTLY, VERDICT_UNKNOWN, VERDICT_NO };
-
 /* All zeros selects everything. */
 struct selectors {
     struct pairs given; /* in canonical spelling */
-    struct dotted cuda, toolkit, cudnn, driver, driver_cuda, glibc, macos;
+    bool names_gpu;
     struct targets capabilities; /* from cc and gpu */
     struct python python;        /* from python or, failing that, abi */
 };
@@ -32,14 +29,15 @@ MUST_CHECK bool selectors_add_query(struct arena *arena, struct selectors *selec
                                     struct pairs query, struct error *err);
 
 /* The canonical value, or NULL. */
-const char *selectors_get(const struct selectors *selectors, const char *key);
+static inline const char *selectors_get(const struct selectors *selectors, const char *key)
+{
+    return pairs_get(selectors->given, key);
+}
 
-bool selectors_name_gpu(const struct selectors *selectors);
+static inline struct dotted selectors_version(const struct selectors *selectors, const char *key)
+{
+    return dotted_parse(selectors_get(selectors, key));
+}
 
 /* The view's path: "/cu90/gpu=gtx-970/simple/". */
 const char *selectors_index_path(struct arena *arena, const struct selectors *selectors);
-
-const char *verdict_name(enum verdict verdict);
-
-/* VERDICT_NO for a name that is none. */
-enum verdict verdict_named(const char *name);

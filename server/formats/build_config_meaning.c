@@ -64,7 +64,7 @@ static const char *simd_of(struct arena *arena, struct pairs settings)
             level = text_after(flag, text_starts(flag, "-m") ? "-m" : "/arch:");
         if (processor && !level)
             return NULL;
-        if (level && fact_input_simd_rank(level) > (highest ? fact_input_simd_rank(highest) : -1))
+        if (level && fact_simd_rank(level) > (highest ? fact_simd_rank(highest) : -1))
             highest = level;
     }
     return highest;

@@ -188,7 +188,7 @@ static void settle_selectors(struct reading *reading)
         PUSH(arena, found, *note);
     EACH(note, reading->notes.hinted)
         PUSH(arena, found, *note);
-    if (without_gpu && !selectors_name_gpu(&machine->selectors)) {
+    if (without_gpu && !machine->selectors.names_gpu) {
         found = pairs_without(arena, found, "toolkit cudnn driver driver_cuda");
         pairs_add(arena, &found, "accelerator", "none");
     }

@@ -49,7 +49,7 @@ static enum column_role role_of(const char *name)
     EACH_OF(spellings, names)
         if (*spellings && text_is_one_of(name, *spellings))
             return (enum column_role)(spellings - names);
-    return fact_input_simd_rank(name) > 0 ? COLUMN_SIMD_TICK : COLUMN_UNKNOWN;
+    return fact_simd_rank(name) > 0 ? COLUMN_SIMD_TICK : COLUMN_UNKNOWN;
 }
 
 struct columns table_columns_of(struct arena *arena, struct grid_row header)

@@ -114,7 +114,7 @@ static void raise_simd(struct arena *arena, const char *level, struct pairs *fie
 {
     const char *known = pairs_get(*fields, "simd");
 
-    if (fact_input_simd_rank(level) <= (known ? fact_input_simd_rank(known) : -1))
+    if (fact_simd_rank(level) <= (known ? fact_simd_rank(known) : -1))
         return;
     *fields = pairs_without(arena, *fields, "simd");
     pairs_add(arena, fields, "simd", level);

@@ -3,9 +3,21 @@
 #include "compat/fit.h"
 #include "compat/gpu.h"
 
-/* In the order to show. */
-#define KEYS "accelerator cuda cudnn brings sass ptx simd glibc macos built imports needs"
-#define CUDA_KEYS "cuda cudnn sass ptx"
+/* In the order to show, with the labels of both. */
+static struct strings keys_of(struct arena *arena, struct facts one, struct facts other)
+{
+    struct facts both[] = {one, other};
+    struct strings keys = {0};
+
+    EACH(kind, fact_table)
+        if (fact_is_shown(kind))
+            PUSH(arena, keys, kind->key);
+    EACH_OF(facts, both)
+        EACH(fact, *facts)
+            if (text_starts(fact->key, LABEL_PREFIX))
+                strings_add(arena, &keys, fact->key);
+    return keys;
+}
 
 static json_t *value_of(struct arena *arena, const char *value)
 {
@@ -29,32 +41,24 @@ static json_t *fact_row(struct arena *arena, const char *key, const struct fact 
 json_t *facts_shown_rows(const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct strings keys = text_split(&scratch, KEYS, " ");
+    struct strings keys = keys_of(&scratch, package->facts, (struct facts){0});
     bool is_cuda = facts_say(package->facts, "accelerator", "cuda");
     json_t *rows = json_array();
 
     EACH_STRING(key, keys) {
         const struct fact *fact = facts_find(package->facts, key);
-        if (fact || text_equal(key, "accelerator") || (is_cuda && text_is_one_of(key, CUDA_KEYS)))
+        if (fact || text_equal(key, "accelerator") || (is_cuda && fact_kind_of(key)->is_of_cuda))
             json_array_append_new(rows, fact_row(&scratch, key, fact));
     }
-    EACH(fact, package->facts)
-        if (text_starts(fact->key, LABEL_PREFIX))
-            json_array_append_new(rows, fact_row(&scratch, fact->key, fact));
     return rows;
 }
 
 json_t *facts_shown_differences(struct facts ours, struct facts theirs)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct strings keys = text_split(&scratch, KEYS, " ");
-    struct facts both[] = {ours, theirs};
+    struct strings keys = keys_of(&scratch, ours, theirs);
     json_t *differences = json_array();
 
-    EACH_OF(facts, both)
-        EACH(fact, *facts)
-            if (text_starts(fact->key, LABEL_PREFIX))
-                strings_add(&scratch, &keys, fact->key);
     EACH_STRING(key, keys)
         if (fact_kind_of(key)->tells_twins
             && !text_equal(facts_get(ours, key), facts_get(theirs, key)))

@@ -1,5 +1,6 @@
 #include "pages/shown.h"
 
+#include "compat/selector_table.h"
 #include "pkg/facts.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
@@ -162,8 +163,7 @@ void shown_advisory(const struct page *page, json_t *advisory)
     const char *key;
 
     json_object_foreach(advisory, key, value)
-        if (text_starts(key, LABEL_PREFIX)
-            || text_is_one_of(key, "project versions cuda cudnn cc python platform sha256"))
+        if (text_is_one_of(key, "project versions sha256") || selector_kind_of(key))
             json_array_append_new(conditions, shown_condition(key, json_string_value(value)));
     json_put(advisory, "conditions", conditions);
     json_t *patch = json_object_get(advisory, "patch");

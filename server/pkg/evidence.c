@@ -66,7 +66,6 @@ static void declare_accelerator(struct arena *arena, struct facts *facts, struct
 struct facts evidence_settle(struct arena *arena, const struct evidence *evidence,
                              struct strings *warnings)
 {
-    static const char *const cuda_facts[] = {"cuda", "cudnn", "sass", "ptx", "kernels"};
     struct facts facts = {0};
 
     EACH(fact, evidence->read)
@@ -82,8 +81,8 @@ struct facts evidence_settle(struct arena *arena, const struct evidence *evidenc
         if (text_is_one_of(fact->key, "sass ptx"))
             facts_remove(&facts, "kernels");
     }
-    if (!facts_say(facts, "accelerator", "cuda"))
-        EACH_OF(key, cuda_facts)
-            facts_remove(&facts, *key);
+    EACH(kind, fact_table)
+        if (kind->is_of_cuda && !facts_say(facts, "accelerator", "cuda"))
+            facts_remove(&facts, kind->key);
     return facts;
 }

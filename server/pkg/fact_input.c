@@ -1,105 +1,12 @@
 #include "pkg/fact_input.h"
 
-#include "base/date.h"
 #include "base/utf8.h"
-#include "pkg/dotted.h"
 #include "pkg/kernels.h"
 
 #define SOURCE_DECLARED "declared by the uploader"
 #define SOURCE_OVERRIDDEN "set by an admin"
 
 enum { MAX_FACTS = 64, MAX_LABEL_NAME = 40, MAX_LABEL_VALUE = 100, MAX_LIST_SIZE = 8192 };
-
-/* Each level's own name, then other spellings. */
-static const char *const simd_levels[] = {"sse2 sse x86-64 x86_64",
-                                          "sse4 sse4.1 sse4.2 sse41 sse42 sse4.x sse4_1 sse4_2",
-                                          "avx avx1", "avx2", "avx512 avx-512 avx512f"};
-
-static const char *parse_simd(struct arena *arena, const char *text)
-{
-    EACH_OF(level, simd_levels)
-        if (text_is_one_of(text, *level))
-            return text_slice(arena, *level, strcspn(*level, " "));
-    return NULL;
-}
-
-int fact_input_simd_rank(const char *name)
-{
-    EACH_OF(level, simd_levels)
-        if (text_is_one_of(name, *level))
-            return (int)(level - simd_levels);
-    return -1;
-}
-
-static const char *parse_accelerator(struct arena *arena, const char *text)
-{
-    if (text_is_one_of(text, "none cpu"))
-        return "none";
-    return text_is_one_of(text, "cuda rocm") ? text_copy(arena, text) : NULL;
-}
-
-static const char *parse_cuda(struct arena *arena, const char *text)
-{
-    return dotted_text(arena, dotted_parse_cuda(text));
-}
-
-static const char *parse_cudnn(struct arena *arena, const char *text)
-{
-    return dotted_text(arena, dotted_parse_cudnn(text));
-}
-
-static const char *parse_dotted(struct arena *arena, const char *text)
-{
-    return dotted_text(arena, dotted_parse(text));
-}
-
-static const char *parse_names(struct arena *arena, const char *text)
-{
-    struct strings names = text_split(arena, text, ", ");
-
-    strings_sort(names);
-    return strings_join(arena, names, ",");
-}
-
-static const char *parse_brings(struct arena *arena, const char *text)
-{
-    const char *names = parse_names(arena, text);
-
-    return !*names || text_is_one_of(names, "cuda cudnn cuda,cudnn") ? names : NULL;
-}
-
-static const char *parse_capabilities(struct arena *arena, const char *text)
-{
-    struct targets targets = {0}, plain = {0};
-    struct error ignored;
-
-    if (*text && !targets_parse(arena, text, &targets, &ignored))
-        return NULL;
-    EACH(target, targets)
-        targets_add(arena, &plain,
-                    (struct target){.capability = target->capability, .suffix = target->suffix});
-    return strings_join(arena, targets_of_kind(arena, plain, false), ",");
-}
-
-static const struct {
-    const char *key;
-    const char *(*parse)(struct arena *arena, const char *text);
-    const char *expected;
-    bool keeps_case;
-} readers[] = {
-    {"accelerator", parse_accelerator, "cuda, rocm or none", false},
-    {"cuda", parse_cuda, "a version such as 9.0 or 12", false},
-    {"cudnn", parse_cudnn, "a version such as 7 or 7.1", false},
-    {"brings", parse_brings, "a list of cuda and cudnn", false},
-    {"sass", parse_capabilities, "a list such as 5.2,6.1", false},
-    {"ptx", parse_capabilities, "a list such as 5.2,6.1", false},
-    {"glibc", parse_dotted, "a version such as 2.28", false},
-    {"macos", parse_dotted, "a version such as 10.13", false},
-    {"simd", parse_simd, "sse2, sse4, avx, avx2 or avx512", false},
-    {"built", date_parse, "a date such as 2018-08-01", true},
-    {"needs", parse_names, "a list of library names", true},
-    {"imports", parse_names, "a list of module names", true},
-};
 
 static bool read_label(const char *name, const char *text, struct error *err)
 {
@@ -115,6 +22,7 @@ static bool read_label(const char *name, const char *text, struct error *err)
 bool fact_input_value(struct arena *arena, const char *key, const char *text, const char **value,
                       struct error *err)
 {
+    const struct fact_kind *kind = fact_kind_of(key);
     const char *label = text_after(key, LABEL_PREFIX);
 
     *value = text = text_trim(arena, text);
@@ -123,25 +31,17 @@ bool fact_input_value(struct arena *arena, const char *key, const char *text, co
                     key, MAX_LIST_SIZE);
     if (label)
         return read_label(label, text, err);
-    EACH_OF(reader, readers) {
-        if (!text_equal(reader->key, key))
-            continue;
-        *value = reader->parse(arena, reader->keeps_case ? text : text_lower(arena, text));
-        return *value
-               || FAIL(err, ERROR_INVALID, "%s is '%.80s', but must be %s", key, text,
-                       reader->expected);
-    }
-    return FAIL(
-        err, ERROR_INVALID,
-        "'%.80s' is not a fact; the facts are accelerator, cuda, cudnn, brings, cc, sass, ptx, "
-        "glibc, macos, simd, built, needs, imports and label.NAME",
-        key);
+    if (!kind || !kind->parse)
+        return FAIL(err, ERROR_INVALID, "'%.80s' is not a fact; the facts are %s", key,
+                    fact_keys(arena, false));
+    *value = kind->parse(arena, kind->keeps_case ? text : text_lower(arena, text));
+    return *value
+           || FAIL(err, ERROR_INVALID, "%s is '%.80s', but must be %s", key, text, kind->expected);
 }
 
 bool fact_input_is_declarable(const char *key)
 {
-    return text_is_one_of(key, "accelerator cuda cudnn cc simd built")
-           || text_starts(key, LABEL_PREFIX);
+    return fact_kind_of(key) && fact_kind_of(key)->flag;
 }
 
 /* Naming a CUDA, a cuDNN or a target names the accelerator too. */
@@ -149,12 +49,13 @@ static bool imply_accelerator(struct arena *arena, struct facts *facts, const ch
                               struct error *err)
 {
     const char *accelerator = facts_get(*facts, "accelerator");
-    const char *sass = facts_get(*facts, "sass"), *ptx = facts_get(*facts, "ptx");
+    bool names_cuda = false;
 
     if (facts->count > MAX_FACTS)
         return FAIL(err, ERROR_INVALID, "a build takes at most %d facts and labels", MAX_FACTS);
-    if (!facts_get(*facts, "cuda") && !facts_get(*facts, "cudnn") && !(sass && *sass)
-        && !(ptx && *ptx))
+    EACH(fact, *facts)
+        names_cuda |= *fact->value && fact_kind_of(fact->key)->is_of_cuda;
+    if (!names_cuda)
         return true;
     if (accelerator && !text_equal(accelerator, "cuda"))
         return FAIL(
@@ -189,10 +90,8 @@ bool fact_input_declaration(struct arena *arena, struct pairs fields, struct fac
     EACH(field, fields) {
         const char *key = text_lower(arena, field->key);
         if (!fact_input_is_declarable(key))
-            return FAIL(err, ERROR_INVALID,
-                        "'%.80s' cannot be declared; these can: accelerator, cuda, cudnn, cc, "
-                        "simd, built, label.NAME",
-                        key);
+            return FAIL(err, ERROR_INVALID, "'%.80s' cannot be declared; these can: %s", key,
+                        fact_keys(arena, true));
         if (!*text_trim(arena, field->value))
             continue;
         if (text_equal(key, "cc") ? !targets_parse(arena, field->value, &targets, err)

@@ -8,9 +8,6 @@
 MUST_CHECK bool fact_input_value(struct arena *arena, const char *key, const char *text,
                                  const char **value, struct error *err);
 
-/* From "sse2" = 0 upwards; -1 for a name that is not canonical. */
-int fact_input_simd_rank(const char *name);
-
 /* Is this lower-case key one that an uploader can declare? */
 bool fact_input_is_declarable(const char *key);
 

@@ -4,37 +4,6 @@
 
 #include "pkg/dotted.h"
 
-static const struct fact_kind kinds[] = {
-    {"imports", FORM_LIST, .shown = true},
-    {"accelerator", FORM_WORD, .shown = true, .tells_twins = true},
-    {"cuda", FORM_DOTTED, .shown = true, .tells_twins = true, .is_indexed = true},
-    {"cudnn", FORM_DOTTED, .shown = true, .tells_twins = true, .is_indexed = true},
-    {"brings", FORM_LIST, .shown = true, .tells_twins = true},
-    {"sass", FORM_LIST, .shown = true, .tells_twins = true, .is_indexed = true},
-    {"ptx", FORM_LIST, .shown = true, .tells_twins = true, .is_indexed = true},
-    {"needs", FORM_LIST, .shown = true},
-    {"glibc", FORM_DOTTED, .shown = true, .tells_twins = true},
-    {"macos", FORM_DOTTED, .shown = true, .tells_twins = true},
-    {"simd", FORM_WORD, .shown = true, .tells_twins = true},
-    {"built", FORM_WORD, .shown = true},
-    {"kernels", FORM_WORD, .shown = false}, /* see kernels.h */
-    /* What the names of linked libraries alone prove; no declaration may contradict it. */
-    {"linked.accelerator", FORM_WORD, .shown = false},
-    {"linked.cuda", FORM_DOTTED, .shown = false},
-    {"linked.cudnn", FORM_DOTTED, .shown = false},
-};
-
-const struct fact_kind *fact_kind_of(const char *key)
-{
-    static const struct fact_kind label = {LABEL_PREFIX, FORM_DOTTED, .shown = true,
-                                           .tells_twins = true};
-
-    EACH_OF(kind, kinds)
-        if (*kind->key == *key && text_equal(kind->key, key))
-            return kind;
-    return text_starts(key, LABEL_PREFIX) ? &label : NULL;
-}
-
 bool fact_values_agree(const char *key, const char *left, const char *right)
 {
     struct dotted left_version = dotted_parse(left), right_version = dotted_parse(right);
@@ -147,9 +116,9 @@ void facts_describe(struct arena *arena, struct facts facts, json_t *build)
 {
     json_t *labels = json_object(), *sources = json_object();
 
-    EACH_OF(kind, kinds) {
+    EACH(kind, fact_table) {
         const char *value = facts_get(facts, kind->key);
-        if (kind->shown)
+        if (fact_is_shown(kind))
             json_put(build, kind->key,
                      value && kind->form == FORM_LIST
                          ? json_texts(facts_list(arena, facts, kind->key))
@@ -159,7 +128,7 @@ void facts_describe(struct arena *arena, struct facts facts, json_t *build)
         const char *label = text_after(fact->key, LABEL_PREFIX);
         if (label)
             json_put(labels, label, json_text(fact->value));
-        if (fact_kind_of(fact->key)->shown)
+        if (fact_is_shown(fact_kind_of(fact->key)))
             json_put(sources, fact->key, json_text(fact->source));
     }
     json_put(build, "labels", labels);

@@ -4,25 +4,10 @@
 #pragma once
 
 #include "base/json.h"
-
-#define LABEL_PREFIX "label."
+#include "pkg/fact_table.h"
 
 /* The source of accelerator "none" when that rests on nothing having been found. */
 #define SOURCE_NO_SIGN "no sign of CUDA or ROCm in the file"
-
-enum fact_form {
-    FORM_WORD,   /* equal or not */
-    FORM_DOTTED, /* compared to the precision that both have */
-    FORM_LIST,
-};
-
-struct fact_kind {
-    const char *key;
-    enum fact_form form;
-    bool tells_twins; /* a conflict in it makes two builds of one name twins */
-    bool is_indexed;  /* in the table build_facts */
-    bool shown;       /* a key of a build's JSON; the others only serve the rules */
-};
 
 struct fact {
     const char *key, *value, *source;
@@ -32,9 +17,6 @@ struct facts {
     struct fact *items;
     size_t count;
 };
-
-/* NULL for a key that is no fact. All labels share one kind. */
-const struct fact_kind *fact_kind_of(const char *key);
 
 /* Do two values of this key say nothing against each other? */
 bool fact_values_agree(const char *key, const char *left, const char *right);

@@ -1,5 +1,4 @@
 /* The JSON API. */
-#include "base/embedded.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
@@ -30,19 +29,6 @@ static bool answer_change(struct call *call,
     return call_read_json(call, &changes)
            && operation(&call->op, call->parameters[0], changes, &answer)
            && call_json(call, answer);
-}
-
-bool api_openapi_get(struct call *call)
-{
-    json_t *document;
-    const struct embedded *file = embedded_find("www/openapi.json");
-
-    if (!json_parse_object(call->op.arena, file->text, file->size, &document, call->op.err))
-        return false;
-    json_put(document, "servers", json_pack("[{ss}]", "url", call->op.base.text));
-    json_put(json_object_get(document, "info"), "version", json_text(WHEELYARD_VERSION));
-    return call_document(call, "application/json",
-                         json_to_text(call->op.arena, document, JSON_INDENT(1)));
 }
 
 bool api_builds_get(struct call *call)

@@ -18,8 +18,10 @@ bool transfer_upload_post(struct call *call);
 bool status_health_get(struct call *call);
 bool status_metrics_get(struct call *call);
 
+/* openapi.c */
+bool openapi_get(struct call *call);
+
 /* api.c */
-bool api_openapi_get(struct call *call);
 bool api_builds_get(struct call *call);
 bool api_build_get(struct call *call);
 bool api_build_patch(struct call *call);

@@ -18,7 +18,7 @@ static const struct route routes[] = {
     {"GET", "/files/*/*", SCOPE_READ, BODY_NONE, transfer_file_get, LANE_NONE},
     {"POST", "/", SCOPE_UPLOAD, BODY_DISTRIBUTION, transfer_upload_post, LANE_NONE},
     {"POST", "/legacy/", SCOPE_UPLOAD, BODY_DISTRIBUTION, transfer_upload_post, LANE_NONE},
-    {"GET", "/api/v1/openapi.json", SCOPE_READ, BODY_NONE, api_openapi_get, LANE_INDEX},
+    {"GET", "/api/v1/openapi.json", SCOPE_READ, BODY_NONE, openapi_get, LANE_INDEX},
     {"GET", "/api/v1/builds", SCOPE_READ, BODY_NONE, api_builds_get, LANE_SEARCH},
     {"GET", "/api/v1/builds/*", SCOPE_READ, BODY_NONE, api_build_get, LANE_INDEX},
     {"PATCH", "/api/v1/builds/*", SCOPE_UPLOAD, BODY_JSON, api_build_patch, LANE_NONE},

@@ -14,7 +14,7 @@ TEMPLATES = "".join(path.read_text() for path in (ROOT / "www/templates").iterdi
 CONVERSIONS = r"(?:%[.\dlz]*[sdu])+"
 # Every sentence that these word can be part of the finder's answer, or of a build's page.
 WORDERS = [
-    "compat/fit",
+    "compat/fit_system",
     "compat/fit_gpu",
     "compat/gpu",
     "registry/finder/diagnose",

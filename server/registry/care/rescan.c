@@ -49,7 +49,7 @@ static void add_changed_keys(struct arena *arena, struct facts one, struct facts
                              struct strings *keys)
 {
     EACH(fact, one)
-        if (fact_kind_of(fact->key)->shown && !facts_say(other, fact->key, fact->value))
+        if (fact_is_shown(fact_kind_of(fact->key)) && !facts_say(other, fact->key, fact->value))
             strings_add(arena, keys, fact->key);
 }
 

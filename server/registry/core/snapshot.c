@@ -158,7 +158,7 @@ static bool prepare_to_judge(struct snapshot *snapshot, const struct selectors *
 
     if (!snapshot_project(snapshot, name, project))
         return false;
-    if ((*project)->has_cuda_platforms || !selectors_name_gpu(selectors))
+    if ((*project)->has_cuda_platforms || !selectors->names_gpu)
         return true;
     (*project)->has_cuda_platforms = true;
     return build_rows_cuda_platforms(&txn, name, &(*project)->cuda_platforms);

@@ -55,7 +55,9 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
                   "platform", json_texts(bundle->package.name.platform)));
 
     facts_describe(op->arena, bundle->package.facts, described);
-    json_object_del(described, "imports");
+    EACH(kind, fact_table)
+        if (kind->is_of_wheels)
+            json_object_del(described, kind->key);
     json_put(described, "warnings", json_texts(bundle->package.warnings));
     json_put(described, "standing", json_text(offer_name(standing)));
     json_put(described, "install",

@@ -170,7 +170,7 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
                               .arena = &scratch,
                               .fitting = empty,
                               .rejected = empty,
-                              .wants_gpu = query->project && selectors_name_gpu(query->machine)};
+                              .wants_gpu = query->project && query->machine->names_gpu};
     if (query->project)
         contest.family = family_of_project(&scratch, query->project);
     for (int trait = 0; trait < TRAIT_COUNT; trait++)

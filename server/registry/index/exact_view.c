@@ -1,6 +1,7 @@
 #include "registry/index/exact_view.h"
 
 #include "catalog/project_rows.h"
+#include "compat/selector_table.h"
 #include "pkg/metadata.h"
 #include "registry/index/rivals.h"
 #include "registry/index/view.h"
@@ -66,12 +67,6 @@ static void narrow_by_identity(struct search *search)
 /* Starts from its CUDA and labels, and adds selectors until nothing else could be chosen. */
 static bool find_view(struct search *search, bool *resolves)
 {
-    static const struct pair by_fact[] = {{"accelerator", "accelerator"},
-                                          {"cudnn", "cudnn"},
-                                          {"cc", "sass"},
-                                          {"simd", "simd"},
-                                          {"glibc", "glibc"},
-                                          {"macos", "macos"}};
     struct entry entry;
 
     narrow_by_identity(search);
@@ -80,8 +75,9 @@ static bool find_view(struct search *search, bool *resolves)
     narrow(search->scratch, &search->view, "unstable", entry.offer.is_listed ? NULL : "allow");
     if (!view_resolves(search, resolves))
         return false;
-    EACH_OF(selector, by_fact) {
-        const char *value = facts_get(search->build->package.facts, selector->value);
+    EACH(selector, selector_table) {
+        const char *value =
+            selector->own_fact ? facts_get(search->build->package.facts, selector->own_fact) : NULL;
         /* The build's own accelerator, as a selector, would hide its CPU dependencies. */
         if (*resolves || !value || text_equal(value, "cuda"))
             continue;

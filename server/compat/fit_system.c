@@ -1,0 +1,125 @@
+/* The judges of all but the GPU. */
+#include "compat/judge.h"
+#include "pkg/fact_input.h"
+
+void judge_accelerator(struct judge *judge)
+{
+    const char *wanted = selectors_get(judge->selectors, "accelerator");
+    const char *built = facts_get(judge->package->facts, "accelerator");
+
+    if (!built)
+        judge_say(judge, VERDICT_UNKNOWN, "its accelerator is not known");
+    else if (!text_equal(wanted, built))
+        judge_say(judge, VERDICT_NO, "its accelerator is %s, not %s", built, wanted);
+}
+
+void judge_python(struct judge *judge)
+{
+    const struct python *python = &judge->selectors->python;
+    const struct filename *name = &judge->package->name;
+    const char *abi = selectors_get(judge->selectors, "abi");
+    bool tagged = name->kind == FILE_WHEEL;
+
+    if (python->version.count && tagged && !python_admits(python, name->python, name->abi))
+        judge_say(judge, VERDICT_NO, "it is for %s, not Python %s",
+                  strings_join(judge->arena, name->python, ", "),
+                  dotted_text(judge->arena, python->version));
+    else if (abi && tagged && !python_abi_admits(abi, name->abi))
+        judge_say(judge, VERDICT_NO, "it is for the ABI %s, not %s",
+                  strings_join(judge->arena, name->abi, ", "), abi);
+    else if (python->version.count
+             && !python_satisfies(python->version, judge->package->requires_python))
+        judge_say(judge, VERDICT_NO, "it requires Python %s, not %s",
+                  judge->package->requires_python, dotted_text(judge->arena, python->version));
+}
+
+/* The machine that the selectors platform and arch describe. A system or an architecture that they
+ * leave open is taken from the wheel. */
+static struct platform machine_for(const struct selectors *selectors, struct platform wheel)
+{
+    const char *platform = selectors_get(selectors, "platform"),
+               *arch = selectors_get(selectors, "arch");
+    struct platform machine = {.system = platform ? platform_system_named(platform) : wheel.system};
+
+    if (platform && machine.system == SYSTEM_OTHER)
+        machine = platform_parse(platform);
+    machine.arches |= arch ? platform_arches_named(arch) : 0;
+    return machine;
+}
+
+void judge_platform(struct judge *judge)
+{
+    struct strings tags = judge->package->name.platform;
+
+    EACH_STRING(tag, tags) {
+        struct platform wheel = platform_parse(tag);
+        if (platform_admits(machine_for(judge->selectors, wheel), wheel))
+            return;
+    }
+    if (tags.count)
+        judge_say(judge, VERDICT_NO, "it is for the platform %s",
+                  strings_join(judge->arena, tags, ", "));
+}
+
+/* glibc or macOS. Installers obey the tag and the loader the binaries, so the higher counts. */
+static void judge_floor(struct judge *judge, enum system system, const char *key, const char *title)
+{
+    struct dotted have = selectors_version(judge->selectors, key);
+
+    if (judge->system != system)
+        return;
+
+    struct dotted need = dotted_parse(facts_get(judge->package->facts, key));
+    struct dotted tagged = platform_tags_floor(judge->package->name.platform, system);
+    if (dotted_compare_padded(tagged, need) > 0)
+        need = tagged;
+    enum answer answer = dotted_reaches(have, need);
+    if (answer == ANSWER_NO)
+        judge_say(judge, VERDICT_NO, "it needs %s %s, not %s", title,
+                  dotted_text(judge->arena, need), dotted_text(judge->arena, have));
+    else if (answer == ANSWER_UNKNOWN)
+        judge_doubt(judge, text_format(judge->arena, "it is not known whether %s %s is enough",
+                                       title, dotted_text(judge->arena, have)));
+}
+
+void judge_glibc(struct judge *judge)
+{
+    judge_floor(judge, SYSTEM_LINUX, "glibc", "glibc");
+}
+
+void judge_macos(struct judge *judge)
+{
+    judge_floor(judge, SYSTEM_MACOS, "macos", "macOS");
+}
+
+void judge_simd(struct judge *judge)
+{
+    const char *have = selectors_get(judge->selectors, "simd");
+    const char *need = facts_get(judge->package->facts, "simd");
+
+    if (!need)
+        judge_doubt(judge, "the SIMD level that it needs is not known");
+    else if (fact_simd_rank(need) > fact_simd_rank(have))
+        judge_say(judge, VERDICT_NO, "it needs a CPU with %s, not %s", need, have);
+}
+
+void judge_labels(struct judge *judge)
+{
+    EACH(selector, judge->selectors->given) {
+        const char *name = text_after(selector->key, LABEL_PREFIX);
+        const char *label = name ? facts_get(judge->package->facts, selector->key) : NULL;
+        if (label && fact_values_agree(selector->key, label, selector->value))
+            judge->fit.matching_labels++;
+        else if (label)
+            judge_say(judge, VERDICT_NO, "it is for %s %s, not %s", name, label, selector->value);
+    }
+}
+
+void judge_least(struct judge *judge)
+{
+    const char *least = selectors_get(judge->selectors, "fit");
+
+    if (judge->fit.rank > verdict_named(least) && judge->fit.rank != VERDICT_NO)
+        judge_say(judge, VERDICT_NO, "its verdict, %s, is below fit=%s",
+                  verdict_name(judge->fit.rank), least);
+}

@@ -1,0 +1,132 @@
+#include "compat/selector_table.h"
+
+#include <ctype.h>
+
+/* Each of these gives the canonical spelling of a lower-case value, or NULL. */
+
+static const char *spell_cuda(struct arena *arena, const char *text)
+{
+    return dotted_text(arena, dotted_parse_cuda(text));
+}
+
+static const char *spell_driver(struct arena *arena, const char *text)
+{
+    enum { OLDEST_BRANCH = 100 }; /* anything lower is a CUDA version, given by mistake */
+
+    return dotted_parse(text).part[0] >= OLDEST_BRANCH ? text_copy(arena, text) : NULL;
+}
+
+static const char *spell_python(struct arena *arena, const char *text)
+{
+    struct python python;
+
+    if (!python_parse(text, &python) || python.version.count < 2 || python.version.part[0] < 2
+        || python.version.part[0] > 3
+        || !text_is_one_of(python.implementation, "cp py pp ip jy graalpy"))
+        return NULL;
+    return text_format(arena, "%s%s",
+                       text_is_one_of(python.implementation, "cp py") ? "" : python.implementation,
+                       dotted_text(arena, python.version));
+}
+
+static const char *spell_abi(struct arena *arena, const char *text)
+{
+    bool is_tag = isalpha((unsigned char)*text) && text_has_only(text, ALPHANUMERIC "_");
+
+    return text_is_one_of(text, "abi3 abi3t none") || (is_tag && spell_python(arena, text)) ? text
+                                                                                            : NULL;
+}
+
+static const char *spell_platform(struct arena *arena, const char *text)
+{
+    enum system system = platform_system_named(text);
+    const char *tag = text_replace(arena, text_replace(arena, text, "-", "_"), ".", "_");
+
+    if (system != SYSTEM_OTHER)
+        return platform_system_name(system);
+    return platform_parse(tag).arches != ARCH_OTHER ? tag : NULL;
+}
+
+static const char *spell_arch(struct arena *arena, const char *text)
+{
+    unsigned arches = platform_arches_named(text);
+
+    if (__builtin_popcount(arches) == 1)
+        return platform_arch_names(arena, arches);
+    return arches ? text : NULL;
+}
+
+static const char *spell_fit(struct arena *arena, const char *text)
+{
+    return verdict_named(text) != VERDICT_NO ? text_copy(arena, text) : NULL;
+}
+
+static const char *spell_unstable(struct arena *arena, const char *text)
+{
+    return text_equal(text, "allow") ? text_copy(arena, text) : NULL;
+}
+
+#define CUDA_FACTS "accelerator cuda brings"
+#define GPU_FACTS "accelerator cuda sass ptx kernels"
+
+static const struct selector_kind kinds[] = {
+    {"cuda", ASPECT_CUDA, CUDA_FACTS, judge_gpu, "built for that CUDA", .condition = CONDITION_FACT,
+     .names_gpu = true},
+    {"toolkit", ASPECT_CUDA, CUDA_FACTS, judge_gpu, "that run with that toolkit installed",
+     spell_cuda, "a CUDA version such as 11.8", .names_gpu = true},
+    {"cudnn", ASPECT_CUDNN, "accelerator cudnn brings", judge_gpu, "for that cuDNN",
+     .own_fact = "cudnn", .condition = CONDITION_FACT, .names_gpu = true},
+    {"cc", ASPECT_GPU, GPU_FACTS, judge_gpu, "that run on each of these compute capabilities",
+     .own_fact = "sass", .condition = CONDITION_MACHINE, .names_gpu = true},
+    {"gpu", ASPECT_GPU, GPU_FACTS, judge_gpu, "that run on each of these GPUs, by name",
+     .names_gpu = true},
+    {"driver", ASPECT_GPU, GPU_FACTS, judge_gpu, "for which that driver is new enough",
+     spell_driver, "a driver version such as 535.104 (for a CUDA version, use driver_cuda)",
+     .names_gpu = true},
+    {"driver_cuda", ASPECT_GPU, GPU_FACTS, judge_gpu, "that a driver runs which accepts that CUDA",
+     spell_cuda, "a CUDA version such as 12.2", .names_gpu = true},
+    {"accelerator", ASPECT_CUDA, CUDA_FACTS, judge_accelerator, "for cuda, rocm or none",
+     .own_fact = "accelerator"},
+    {"python", ASPECT_PYTHON, "", judge_python, "that install on that Python", spell_python,
+     "a version such as 3.6 or cp36", .condition = CONDITION_MACHINE},
+    {"abi", ASPECT_PYTHON, "", judge_python, "that load with that ABI", spell_abi,
+     .expected = "an ABI tag such as cp36m"},
+    {"platform", ASPECT_PLATFORM, "", judge_platform, "for linux, macos, windows or a platform tag",
+     spell_platform, "linux, macos, windows or a platform tag", .condition = CONDITION_MACHINE},
+    {"arch", ASPECT_PLATFORM, "", judge_platform, "for an architecture such as x86_64", spell_arch,
+     .expected = "an architecture such as x86_64 or aarch64"},
+    {"glibc", ASPECT_PLATFORM, "glibc", judge_glibc, "that need no newer glibc",
+     .own_fact = "glibc"},
+    {"macos", ASPECT_PLATFORM, "macos", judge_macos, "that need no newer macOS",
+     .own_fact = "macos"},
+    {"simd", ASPECT_REST, "simd", judge_simd,
+     "that need no more than sse2, sse4, avx, avx2 or avx512", .own_fact = "simd"},
+    {LABEL_PREFIX, ASPECT_REST, "", judge_labels, "with that label", .condition = CONDITION_FACT},
+    {"fit", ASPECT_ALL, "", judge_least, "with at least that verdict", spell_fit,
+     .expected = "yes, jit, partly or unknown"},
+    {"unstable", ASPECT_ALL, "", NULL, "that are unstable too, with \"allow\"", spell_unstable,
+     .expected = "allow"},
+};
+
+_Static_assert(COUNT_OF(kinds) <= 64, "fit_judge has a bit for each");
+const struct selector_table selector_table = {kinds, COUNT_OF(kinds)};
+
+const struct selector_kind *selector_kind_of(const char *key)
+{
+    key = text_starts(key, LABEL_PREFIX) ? LABEL_PREFIX : key;
+    EACH_OF(kind, kinds)
+        if (*kind->key == *key && text_equal(kind->key, key))
+            return kind;
+    return NULL;
+}
+
+const char *selector_keys(struct arena *arena, bool conditions)
+{
+    struct strings keys = {0};
+
+    EACH_OF(kind, kinds)
+        if (kind->condition || !conditions)
+            PUSH(arena, keys,
+                 text_equal(kind->key, LABEL_PREFIX) ? LABEL_PREFIX "NAME" : kind->key);
+    return strings_join(arena, keys, ", ");
+}

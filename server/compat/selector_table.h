@@ -1,0 +1,46 @@
+/* Every selector, defined once. fit_judge, the aspects, advisories' conditions and their flags,
+ * the OpenAPI document and the messages all come from these rows. */
+#pragma once
+
+#include "compat/judge.h"
+
+/* Fit, taken apart; aspect.h says why. ASPECT_ALL is for what bears on every aspect, or on none. */
+enum aspect {
+    ASPECT_CUDA,
+    ASPECT_CUDNN,
+    ASPECT_GPU,
+    ASPECT_PYTHON,
+    ASPECT_PLATFORM,
+    ASPECT_REST, /* SIMD and labels */
+    ASPECT_COUNT,
+    ASPECT_ALL = ASPECT_COUNT,
+};
+
+/* What the key means in an advisory: the build's fact of that name, or a machine that it fits. */
+enum condition { CONDITION_NONE, CONDITION_FACT, CONDITION_MACHINE };
+
+struct selector_kind {
+    const char *key;
+    enum aspect aspect;
+    const char *facts; /* that its judge reads, with spaces between */
+    judging *judge;    /* neighbours may share one, which then runs once */
+    const char *help;
+    /* Gives the canonical spelling of lower-case text, or NULL. Without it, that of the fact. */
+    const char *(*spell)(struct arena *arena, const char *text);
+    const char *expected; /* what that takes */
+    const char *own_fact; /* whose value, given as this selector, can tell a build from its twins */
+    enum condition condition;
+    bool names_gpu;
+};
+
+/* In the order of their reasons. */
+extern const struct selector_table {
+    const struct selector_kind *items;
+    size_t count;
+} selector_table;
+
+/* NULL for a key that is no selector. The key of the labels' row is LABEL_PREFIX. */
+const struct selector_kind *selector_kind_of(const char *key);
+
+/* For a message: all keys, or those that can be conditions. */
+const char *selector_keys(struct arena *arena, bool conditions);

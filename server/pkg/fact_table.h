@@ -1,0 +1,48 @@
+/* Every fact, defined once. Its JSON, flag, row on a page, part of the OpenAPI document and
+ * messages all come from its row. */
+#pragma once
+
+#include "base/text.h"
+
+#define LABEL_PREFIX "label."
+
+enum { FACT_TABLE_MAX = 64 };
+
+enum fact_form {
+    FORM_WORD,   /* equal or not */
+    FORM_DOTTED, /* compared to the precision that both have */
+    FORM_LIST,
+};
+
+struct fact_kind {
+    const char *key;
+    enum fact_form form;
+    /* Gives the canonical value, or NULL. A fact without it only serves the rules. */
+    const char *(*parse)(struct arena *arena, const char *text);
+    const char *expected; /* what that takes */
+    const char *help;
+    const char *flag;  /* the placeholder of its flag, if an uploader can declare it */
+    bool tells_twins;  /* a conflict in it makes two builds of one name twins */
+    bool is_indexed;   /* in the table build_facts */
+    bool is_of_cuda;   /* only a CUDA build has it */
+    bool is_of_wheels; /* a bundle lacks it */
+    bool keeps_case;
+};
+
+/* In the order to show. Labels are not among them. */
+extern const struct fact_table {
+    const struct fact_kind *items;
+    size_t count;
+} fact_table;
+
+/* NULL for a key that is no fact. All labels share one kind. */
+const struct fact_kind *fact_kind_of(const char *key);
+
+/* Is it a key of a build's JSON? */
+bool fact_is_shown(const struct fact_kind *kind);
+
+/* For a message: the keys that can be declared, or all that can be set. */
+const char *fact_keys(struct arena *arena, bool declarable);
+
+/* From "sse2" = 0 upwards; -1 for a name that is not canonical. */
+int fact_simd_rank(const char *name);
