@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/utf8.h"
+#include "registry/files/file_link.h"
 
 enum { MAX_REJECTED = 5 };
 
@@ -26,11 +27,9 @@ static void say_each(struct buffer *out, const char *prefix, const json_t *texts
 }
 
 /* From the server's root, without a proxy's prefix, since the script has that in its base URL. */
-static const char *path_of(const json_t *file)
+static const char *path_of(struct buffer *out, const json_t *file, const char *filename)
 {
-    const char *url = json_text_at(file, "url"), *hash = strstr(url, json_text_at(file, "sha256"));
-
-    return hash - strlen("/files/");
+    return file_link_path(out->arena, json_text_at(file, "sha256"), filename);
 }
 
 static void say_machine(struct buffer *out, json_t *machine)
@@ -68,8 +67,9 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
     say_each(out, "  Note: ", json_object_get(match, "reasons"));
     say_each(out,
              "  No bundle supplies this, so you must have it: ", json_object_get(build, "missing"));
-    LINE(out, "wheel", json_text_at(build, "sha256"), path_of(build),
-         json_text_at(build, "filename"), json_text_at(build, "project"));
+    LINE(out, "wheel", json_text_at(build, "sha256"),
+         path_of(out, build, json_text_at(build, "filename")), json_text_at(build, "filename"),
+         json_text_at(build, "project"));
     if (module)
         LINE(out, "module", module);
     if (pin)
@@ -77,12 +77,14 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
     if (json_is_true(json_object_get(choice, "dependencies_in_view")))
         LINE(out, "index", json_text_at(answer, "index_url"));
     json_array_foreach(json_object_get(build, "bundles"), index, item)
-        LINE(out, "bundle", json_text_at(item, "sha256"), path_of(item), json_text_at(item, "dest"),
+        LINE(out, "bundle", json_text_at(item, "sha256"),
+             path_of(out, item, json_text_at(item, "filename")), json_text_at(item, "dest"),
              json_text_at(item, "filename"));
     json_array_foreach(json_object_get(build, "advisories"), index, item) {
         json_t *patch = json_object_get(item, "patch");
         if (json_is_object(patch))
-            LINE(out, "patch", json_text_at(patch, "sha256"), path_of(patch),
+            LINE(out, "patch", json_text_at(patch, "sha256"),
+                 path_of(out, patch, text_base_name(json_text_at(item, "target"))),
                  json_text_at(item, "target"));
     }
 }

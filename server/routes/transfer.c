@@ -10,7 +10,7 @@
 
 static bool redirect_to_bucket(struct call *call, const struct download *download)
 {
-    struct signed_url url = download_sign(&call->op, download, call->parameters[1]);
+    struct direct_url url = locate_url(&call->op, &download->location, call->parameters[1]);
 
     response_header(call->request, "Cache-Control",
                     url.cache_seconds
@@ -30,13 +30,13 @@ bool transfer_file_get(struct call *call)
         return false;
     /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,
      * and relays a bundle's member. */
-    if (download->remote) {
-        if (text_equal(request->method, "GET") && download->size == download->blob.size)
+    if (locate_is_remote(&download->location)) {
+        if (text_equal(request->method, "GET") && download->size == download->location.blob.size)
             return redirect_to_bucket(call, download);
-        if (!download_expect(&call->op, download))
+        if (!locate_expect(&download->location, call->op.err))
             return false;
-        request->response.read = download_read;
-        request->response.source = download;
+        request->response.read = locate_read;
+        request->response.source = &download->location;
     }
     response_header(request, "Content-Type", "application/octet-stream");
     response_header(request, "Cache-Control",

@@ -91,3 +91,15 @@ def test_c_holds_no_html_and_no_schema():
             r'"[^"\n]*(</[a-z]\w*>|CREATE TABLE|SELECT |INSERT INTO)', path.read_text()
         )
         assert not found, f"{path}: {found[0]}"
+
+def sources_with(pattern, folder):
+    return {
+        str(path.relative_to(SERVER))
+        for path in (SERVER / folder).rglob("*.[ch]")
+        if re.search(pattern, path.read_text())
+    }
+
+
+def test_one_file_opens_stored_bytes_and_one_links_to_them():
+    assert sources_with(r"blob_open|blob_read\b", "registry") == {"registry/files/locate.c"}
+    assert sources_with('"/files/', "") == {"registry/files/file_link.c", "routes/route_table.c"}

@@ -1,14 +1,12 @@
 #include "registry/care/rescan.h"
 
-#include "base/file.h"
-#include "blob/blob.h"
 #include "inspect/inspect.h"
 #include "pkg/name_facts.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
 #include "registry/core/settle.h"
 #include "registry/core/snapshot.h"
-#include "registry/files/store.h"
+#include "registry/files/locate.h"
 
 bool rescan_candidates(struct op *op, struct strings *hashes)
 {
@@ -31,12 +29,13 @@ static bool inspect_again(struct op *op, const char *sha256, struct inspection *
     AUTO_FD int fd = -1;
     struct build *build;
     struct build_origin origin;
-    const struct blob_store *store;
+    struct location location;
 
-    if (!load(op, &txn, TXN_READ, sha256, &build, &origin) || !store_find(op, &txn, &store))
+    if (!load(op, &txn, TXN_READ, sha256, &build, &origin)
+        || !locate(op, &txn, sha256, build->size, &location))
         return false;
     txn_end(&txn);
-    if (!blob_open(store, build->sha256, build->size, &fd, op->err))
+    if (!locate_open(&location, &fd, op->err))
         return false;
     struct inspect_input input = {.fd = fd,
                                   .size = build->size,

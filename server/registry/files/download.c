@@ -1,10 +1,6 @@
 #include "registry/files/download.h"
 
-#include "base/log.h"
 #include "registry/core/snapshot.h"
-#include "registry/files/store.h"
-
-enum { MINUTE = 60, DAY = 24 * 60 * MINUTE };
 
 static bool is_name_of(const struct build *build, const char *filename)
 {
@@ -26,7 +22,7 @@ static bool find_in_build(struct txn *txn, const char *sha256, const char *filen
                     build->package.name.text);
     if (text_equal(filename, build->package.name.text)) {
         *download = (struct download){build->sha256, 0, build->size, .fd = -1,
-                                      .blob = {build->sha256, build->size, -1}};
+                                      .location.blob = {build->sha256, build->size, -1}};
         return true;
     }
     *download = (struct download){.sha256 = build->metadata_sha256, .fd = -1};
@@ -42,8 +38,9 @@ static bool find_in_attachments(struct txn *txn, const char *sha256, struct atta
         return false;
     EACH(attachment, attachments) {
         if (offer_serves(offer_of_attachment(&quarantine, attachment->projects))) {
-            *download = (struct download){sha256, attachment->start, attachment->size, .fd = -1,
-                                          .blob = {attachment->blob, attachment->blob_size, -1}};
+            *download =
+                (struct download){sha256, attachment->start, attachment->size, .fd = -1,
+                                  .location.blob = {attachment->blob, attachment->blob_size, -1}};
             return true;
         }
     }
@@ -71,63 +68,23 @@ bool download_resolve(struct txn *txn, const char *sha256, const char *filename,
            && find_in_attachments(txn, sha256, attachments, download);
 }
 
-static bool open_blob(struct op *op, const struct blob_store *store, struct download *download)
-{
-    return blob_open(store, download->blob.sha256, download->blob.size, &download->fd, op->err);
-}
-
 bool download_find(struct op *op, const char *sha256, const char *filename,
                    struct download *download)
 {
     AUTO_TXN struct txn txn = {0};
-    const struct blob_store *store;
+    struct location *location = &download->location;
 
     if (!op_begin(op, &txn, TXN_READ) || !download_resolve(&txn, sha256, filename, download))
         return false;
-    /* A server that knows of no bucket outlives a move, for as long as the disk has the files. */
-    if (!download->blob.sha256
-        || (!op->registry->bucket && open_blob(op, op->registry->blobs, download)))
-        return true;
-    if (!store_find(op, &txn, &store))
-        return false;
-    download->remote = blob_store_is_remote(store) ? store : NULL;
-    return download->remote || open_blob(op, store, download);
+    return !location->blob.sha256
+           || (locate(op, &txn, location->blob.sha256, location->blob.size, location)
+               && (locate_is_remote(location) || locate_open(location, &download->fd, op->err)));
 }
 
 bool download_open(struct op *op, const char *sha256, const char *filename,
                    struct download *download)
 {
     return download_find(op, sha256, filename, download)
-           && (!download->remote || open_blob(op, download->remote, download));
-}
-
-/* A public file keeps one URL for a day, so that caches keyed by URL can serve it. A private file's
- * URL stands in for a token, so it is brief. Both start early, for a store whose clock is behind.
- */
-struct signed_url download_sign(struct op *op, const struct download *download,
-                                const char *filename)
-{
-    bool private = op->registry->private;
-    time_t early = time(NULL) - 5 * MINUTE;
-
-    return (struct signed_url){blob_signed_url(download->remote, op->arena, download->blob.sha256,
-                                               filename, private ? early : early - early % DAY,
-                                               private ? 15 * MINUTE : 2 * DAY),
-                               private ? 0 : 60 * MINUTE};
-}
-
-bool download_expect(struct op *op, const struct download *download)
-{
-    return blob_expect(download->remote, download->blob, op->err);
-}
-
-bool download_read(void *context, uint64_t offset, void *bytes, size_t size)
-{
-    const struct download *download = context;
-    struct error err;
-
-    if (blob_read(download->remote, download->blob.sha256, offset, bytes, size, &err))
-        return true;
-    log_line("cannot relay %s: %s", download->sha256, err.message);
-    return false;
+           && (!locate_is_remote(&download->location)
+               || locate_open(&download->location, &download->fd, op->err));
 }

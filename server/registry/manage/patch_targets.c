@@ -1,8 +1,6 @@
 #include "registry/manage/patch_targets.h"
 
-#include "base/file.h"
 #include "inspect/zipfile.h"
-#include "registry/files/store.h"
 
 enum { MAX_ROUNDS = 10 };
 
@@ -14,16 +12,20 @@ static void look_for(struct arena *arena, struct patch_search *search, const cha
     search->holds = json_keep(arena, json_object());
 }
 
-static bool record_wheel(struct txn *txn, struct patch_search *search, const struct build *wheel,
-                         int fd)
+static bool record_wheel(struct snapshot *snapshot, struct patch_search *search,
+                         const struct build *wheel, int fd)
 {
     const json_t *known = json_object_get(search->holds, wheel->sha256);
-    struct strings held = json_to_strings(txn->arena, known);
+    struct strings held = json_to_strings(snapshot->arena, known);
+    struct location location = {.blob = {wheel->sha256, wheel->size, fd}};
 
+    if (!known && fd < 0
+        && !locate(snapshot->op, snapshot->txn, wheel->sha256, wheel->size, &location))
+        return false;
     if (!known)
-        PUSH(txn->arena, search->unread, {wheel->sha256, wheel->size, fd});
+        PUSH(snapshot->arena, search->unread, location);
     EACH_STRING(target, held)
-        if (!build_rows_add_target(txn, wheel, target))
+        if (!build_rows_add_target(snapshot->txn, wheel, target))
             return false;
     return true;
 }
@@ -42,7 +44,7 @@ bool patch_targets_index_build(struct snapshot *snapshot, const struct build *bu
         if (advisory->patch_sha256 && rule_is_about(&advisory->rule, build->package.name.project))
             look_for(snapshot->arena, search, advisory->target);
     return build->package.name.kind != FILE_WHEEL || !search->targets.count
-           || (record_wheel(snapshot->txn, search, build, fd)
+           || (record_wheel(snapshot, search, build, fd)
                && check_answered(search, snapshot->op->err));
 }
 
@@ -81,10 +83,10 @@ static bool record_projects(struct snapshot *snapshot, const struct advisory *ad
             && !build_rows_wheels(snapshot->txn, project, &wheels))
             return false;
         EACH(wheel, wheels)
-            if (!record_wheel(snapshot->txn, search, wheel, -1))
+            if (!record_wheel(snapshot, search, wheel, -1))
                 return false;
     }
-    return !search->unread.count || store_find(snapshot->op, snapshot->txn, &search->store);
+    return true;
 }
 
 bool patch_targets_index_advisory(struct snapshot *snapshot, const struct advisory *advisory,
@@ -104,14 +106,16 @@ bool patch_targets_index_advisory(struct snapshot *snapshot, const struct adviso
 }
 
 /* The archive has passed inspection, so reading its directory here is safe. */
-static bool read_wheel(struct patch_search *search, struct blob wheel, struct error *err)
+static bool read_wheel(struct patch_search *search, const struct location *location,
+                       struct error *err)
 {
+    struct blob wheel = location->blob;
     AUTO_ARENA struct arena scratch = {0};
     AUTO_FD int opened = -1;
     struct strings held = {0};
     struct zipfile zipfile;
 
-    if ((wheel.fd < 0 && !blob_open(search->store, wheel.sha256, wheel.size, &opened, err))
+    if ((wheel.fd < 0 && !locate_open(location, &opened, err))
         || !zipfile_open(&scratch, wheel.fd < 0 ? opened : wheel.fd, wheel.size, &zipfile, err))
         return false;
     EACH_STRING(target, search->targets)
@@ -173,11 +177,11 @@ bool patch_targets_read_more(struct op *op, struct patch_search *search)
     if ((!search->unread.count && !search->doubted) || ++search->rounds > MAX_ROUNDS)
         return false;
     EACH(wheel, search->unread)
-        if (!read_wheel(search, *wheel, op->err))
+        if (!read_wheel(search, wheel, op->err))
             return false;
     if (search->doubted && !settle_doubt(op, search))
         return false;
-    search->unread = (struct blobs){0};
+    memset(&search->unread, 0, sizeof search->unread);
     search->doubted = NULL;
     *op->err = (struct error){0};
     return true;

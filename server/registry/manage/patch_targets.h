@@ -3,6 +3,7 @@
 #pragma once
 
 #include "registry/core/snapshot.h"
+#include "registry/files/locate.h"
 #include "registry/files/upload.h"
 
 /* No wheel is read, and no project is scanned, under the write lock. A transaction that needs that
@@ -11,8 +12,10 @@
 struct patch_search {
     struct strings targets;
     json_t *holds; /* by hash: the targets that the wheel holds */
-    struct blobs unread;
-    const struct blob_store *store; /* of those without a descriptor */
+    struct {
+        struct location *items;
+        size_t count;
+    } unread; /* a wheel that is being uploaded has a descriptor instead of a store */
     const struct advisory *doubted; /* it is yet to be seen whether its patch fits any build */
     bool fits;
     int rounds;
