@@ -1,37 +1,25 @@
 /* One build. */
-#include "catalog/project_rows.h"
 #include "pages/facts_shown.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
-#include "registry/describe/describe.h"
-#include "registry/describe/installers.h"
+#include "registry/overview/overview.h"
 
-static bool add_twins(struct snapshot *snapshot, const struct build *build, json_t *data)
+static void add_twins(const struct overview_build *found, json_t *data)
 {
-    json_t *twins = json_array();
-    struct builds namesakes;
+    json_t *twins = json_array(), *stable = NULL;
 
-    json_put(data, "twins", twins);
-    json_put(data, "stable_twin", json_null());
-    if (!build_rows_named(snapshot->txn, &build->package.name, &namesakes))
-        return false;
-    EACH(other, namesakes) {
-        struct entry entry;
-        if (other->id == build->id || other->deleted)
-            continue;
-        if (!snapshot_enter(snapshot, other, &entry))
-            return false;
+    EACH(entry, found->twins) {
+        const struct build *other = entry->build;
         json_t *twin = json_pack(
             "{ss so ss so}", "sha256", other->sha256, "short", json_sprintf("%.12s", other->sha256),
-            "standing", offer_name(entry.offer.standing), "differences",
-            facts_shown_differences(build->package.facts, other->package.facts));
+            "standing", offer_name(entry->offer.standing), "differences",
+            facts_shown_differences(found->build->package.facts, other->package.facts));
         json_array_append_new(twins, twin);
-        if (offer_recommends(entry.offer.standing)
-            && json_is_null(json_object_get(data, "stable_twin")))
-            json_put(data, "stable_twin", json_incref(twin));
+        stable = !stable && offer_recommends(entry->offer.standing) ? twin : stable;
     }
-    json_put(data, "has_twins", json_boolean(json_array_size(twins)));
-    return true;
+    json_put(data, "twins", twins);
+    json_put(data, "stable_twin", stable ? json_incref(stable) : json_null());
+    json_put(data, "has_twins", json_boolean(found->twins.count));
 }
 
 /* An advisory about this build alone is what the page's own form makes, and can take back. */
@@ -94,24 +82,16 @@ static void add_details(const struct page *page, const struct build *build, json
 
 bool page_build(struct page *page)
 {
-    AUTO_TXN struct txn txn = {0};
     struct op *op = page->op;
-    json_t *data = frame_data(page), *described, *installers;
-    struct project project;
-    struct snapshot snapshot;
-    struct build *build;
-    struct entry entry;
+    json_t *data = frame_data(page);
+    struct overview_build found;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !snapshot_find(&txn, page->subject, false, &build)
-        || !snapshot_enter(&snapshot, build, &entry)
-        || !project_rows_find(&txn, build->package.name.project, &project)
-        || !describe_build_briefly(&snapshot, NULL, build, &described)
-        || !installers_describe(&snapshot, &entry, page->is_static, &installers)
-        || !add_twins(&snapshot, build, data))
+    if (!overview_build(op, page->subject, page->is_static, &found))
         return false;
-    json_put(data, "installers", json_incref(installers));
-    json_put(data, "project_status", shown_standing(&project));
-    add_details(page, build, described, data);
-    return frame_render(page, "build", text_format(op->arena, "/builds/%s/", build->sha256), data);
+    json_object_set(data, "installers", found.installers);
+    json_put(data, "project_status", shown_standing(&found.project));
+    add_twins(&found, data);
+    add_details(page, found.build, found.described, data);
+    return frame_render(page, "build", text_format(op->arena, "/builds/%s/", found.build->sha256),
+                        data);
 }

@@ -1,17 +1,15 @@
 /* The finder: from a pasted machine or error to the builds that help. */
-#include "catalog/project_rows.h"
 #include "compat/gpu.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
 #include "registry/finder/diagnose.h"
 #include "registry/finder/match.h"
-#include "registry/search/browse.h"
+#include "registry/overview/overview.h"
 
-enum { MAX_CANDIDATES = 40, MAX_ROWS = 20, MAX_PROJECTS = 2000 };
+enum { MAX_ROWS = 20, MAX_PROJECTS = 2000 };
 
 static bool add_completions(struct op *op, json_t *data)
 {
-    AUTO_TXN struct txn txn = {0};
     struct gpu_groups groups = gpu_all(op->arena);
     json_t *gpus = json_array();
     struct strings names;
@@ -20,7 +18,7 @@ static bool add_completions(struct op *op, json_t *data)
     EACH(group, groups)
         json_array_append_new(gpus, json_pack("{ss so sb}", "cc", group->capability, "names",
                                               json_texts(group->names), "counted", false));
-    if (!op_begin(op, &txn, TXN_READ) || !project_rows_names(&txn, &names))
+    if (!overview_project_names(op, &names))
         return false;
     names.count = names.count < MAX_PROJECTS ? names.count : MAX_PROJECTS;
     json_put(data, "projects", json_texts(names));
@@ -42,14 +40,12 @@ static void show_findings(const struct page *page, json_t *findings)
             json_put(finding, "cure", json_null());
         json_array_foreach(json_object_get(finding, "bundles"), inner, item)
             shown_bundle(item);
-        json_array_foreach(builds, inner, item)
-            shown_build(page, item);
-        json_put(finding, "listing", shown_listing(json_incref(builds)));
+        json_put(finding, "listing", shown_listing(page, builds));
     }
 }
 
 /* Its build, with the verdict. A row shows by itself that it is unstable or yanked. */
-static json_t *judged_build(const struct page *page, const json_t *match)
+static json_t *judged_build(const json_t *match)
 {
     json_t *build = json_object_get(match, "build"), *reasons = json_array(), *reason;
     size_t index;
@@ -60,7 +56,6 @@ static json_t *judged_build(const struct page *page, const json_t *match)
             json_array_append(reasons, reason);
     json_put(build, "verdict", json_incref(json_object_get(match, "verdict")));
     json_put(build, "reasons", reasons);
-    shown_build(page, build);
     return build;
 }
 
@@ -71,13 +66,15 @@ static void add_matches(const struct page *page, json_t *answer)
 
     json_array_foreach(json_object_get(answer, "matches"), index, match)
         if (index <= MAX_ROWS)
-            json_array_append(index ? others : best, judged_build(page, match));
+            json_array_append(index ? others : best, judged_build(match));
     json_array_foreach(json_object_get(answer, "rejected"), index, match)
         if (index < MAX_ROWS)
-            json_array_append(rejected, judged_build(page, match));
+            json_array_append(rejected, judged_build(match));
+    json_array_foreach(best, index, match)
+        shown_build(page, match);
     json_put(answer, "best", best);
-    json_put(answer, "others", shown_listing(others));
-    json_put(answer, "turned_down", shown_listing(rejected));
+    json_put(answer, "others", shown_listing(page, json_keep(page->op->arena, others)));
+    json_put(answer, "turned_down", shown_listing(page, json_keep(page->op->arena, rejected)));
 }
 
 /* Gives the table's filters for the same machine and project. */
@@ -108,42 +105,15 @@ static struct pairs add_machine(const struct page *page, const char *project, js
     return filters;
 }
 
-static bool is_among_the_largest(struct browse_choices choices, const struct browse_choice *choice)
-{
-    size_t ahead = 0;
-
-    EACH(other, choices)
-        ahead += other->count > choice->count || (other->count == choice->count && other < choice);
-    return ahead < MAX_CANDIDATES;
-}
-
-/* Among several projects no build is the best, so the visitor is asked for one. Where they are few,
- * one without a fitting build is offered too: its answer says what would help. */
+/* Among several projects no build is the best, so the visitor is asked for one. */
 static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
 {
-    AUTO_TXN struct txn txn = {0};
-    json_t *candidates = json_keep(op->arena, json_array());
-    struct browse_query query;
-    struct browse_page found;
-    struct strings names;
-    struct snapshot snapshot;
+    json_t *candidates;
 
     pairs_add(op->arena, &filters, "status", "stable");
-    if (!browse_parse_query(op, filters, &query) || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !browse_table(&snapshot, &query, &found) || !project_rows_names(&txn, &names))
+    if (!overview_candidates(op, filters, &candidates))
         return false;
-    EACH_STRING(name, names) {
-        const struct browse_choice *fitting = NULL;
-        EACH(choice, found.project)
-            fitting = text_equal(choice->value, name) ? choice : fitting;
-        if (fitting ? is_among_the_largest(found.project, fitting)
-                    : names.count <= MAX_CANDIDATES
-                          && !strings_contain(snapshot.quarantine.closed, name))
-            json_array_append_new(candidates,
-                                  json_pack("{ss sI}", "name", name, "count",
-                                            (json_int_t)(fitting ? fitting->count : 0)));
-    }
-    if (names.count > 1)
+    if (candidates)
         json_put(answer, "candidates", json_pack("{sO}", "list", candidates));
     return true;
 }

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "pages/pages.h"
-#include "registry/search/browse.h"
 
-/* Adds what the template "notices" takes: those that cover a build, by `covering`. */
-void notices_add(const struct page *page, const struct snapshot *snapshot,
-                 struct browse_choices covering, json_t *data);
+/* Adds what the template "notices" takes, from overview_notices. */
+void notices_add(const struct page *page, json_t *notices, json_t *data);

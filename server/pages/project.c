@@ -3,9 +3,8 @@
 #include "pages/notices.h"
 #include "pages/shown.h"
 #include "pkg/metadata.h"
-#include "pkg/name.h"
 #include "registry/describe/installers.h"
-#include "registry/search/browse.h"
+#include "registry/overview/overview.h"
 
 enum { MAX_DESCRIPTION = 128 * 1024 };
 
@@ -113,68 +112,46 @@ static json_t *describe_axes(const struct page *page, const char *path, const ch
     return described;
 }
 
-/* As the newest wheel's metadata has it. */
-static bool add_about(struct txn *txn, struct entries newest, json_t *data)
+static void add_about(struct arena *arena, const char *metadata, json_t *data)
 {
-    struct about about = {0};
-    const char *metadata = NULL;
-    size_t size;
+    struct about about = metadata ? metadata_about(arena, metadata) : (struct about){0};
 
-    EACH(entry, newest)
-        if (!metadata && entry->build->metadata_sha256
-            && !build_rows_metadata(txn, entry->build, &metadata, &size))
-            return false;
-    if (metadata)
-        about = metadata_about(txn->arena, metadata);
     if (about.text)
-        about.text = text_format(txn->arena, "%.*s", MAX_DESCRIPTION, about.text);
+        about.text = text_format(arena, "%.*s", MAX_DESCRIPTION, about.text);
     json_put(data, "summary",
-             json_text(about.summary ? text_format(txn->arena, "%.1000s", about.summary) : NULL));
+             json_text(about.summary ? text_format(arena, "%.1000s", about.summary) : NULL));
     json_put(data, "description", json_text(about.text));
     json_put(data, "is_markdown", json_boolean(about.markdown));
-    return true;
 }
 
 bool page_project(struct page *page)
 {
-    AUTO_TXN struct txn txn = {0};
     struct op *op = page->op;
-    const char *name = name_normalize(op->arena, page->subject), *by = frame_parameter(page, "by");
+    const char *by = frame_parameter(page, "by");
     json_t *data = frame_data(page);
-    struct browse_query query;
-    struct browse_page found;
-    struct browse_grid grid;
-    struct project project;
-    struct snapshot snapshot;
+    struct overview_project found;
 
     by = by ? by : "cuda";
     if (!text_is_one_of(by, AXES))
         return FAIL(op->err, ERROR_INVALID, "by must be cuda, python or cc");
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !project_rows_find(&txn, name ? name : "", &project))
-        return false;
-    if (!project.name)
-        return offer_fail_unknown(op->err, page->subject);
-    if (!browse_parse_query(op, frame_query_with(op->arena, (struct pairs){0}, "project", name),
-                            &query)
-        || !browse_table(&snapshot, &query, &found) || !browse_grid(&snapshot, &query, by, &grid)
-        || !add_about(&txn, found.entries, data))
+    if (!overview_project(op, page->subject, by, &found))
         return false;
 
-    const char *path = text_format(op->arena, "/projects/%s/", name);
+    const char *name = found.project.name, *path = text_format(op->arena, "/projects/%s/", name);
+    add_about(op->arena, found.metadata, data);
     json_put(data, "name", json_text(name));
-    json_put(data, "count", json_integer((json_int_t)found.total));
+    json_put(data, "count", json_integer((json_int_t)found.builds));
     json_put(data, "table", frame_table_link(page, "project", name));
     json_put(data, "finder",
              frame_link(page, "/find", (struct pairs){&(struct pair){"project", name}, 1}));
-    json_put(data, "project_status", shown_standing(&project));
+    json_put(data, "project_status", shown_standing(&found.project));
     json_put(data, "script",
-             json_text(found.total && offer_serves(offer_of_project(&project))
+             json_text(found.builds && offer_serves(offer_of_project(&found.project))
                            ? installers_script(op, &(struct selectors){0}, name)
                            : NULL));
     json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by));
-    json_put(data, "grid", describe_grid(page, name, &grid));
-    notices_add(page, &snapshot, found.advisory, data);
+    json_put(data, "grid", describe_grid(page, name, &found.grid));
+    notices_add(page, found.notices, data);
     return frame_render(page, "project", path, data);
 }

@@ -11,7 +11,7 @@ enum { MAX_IN_SIGHT = 5 };
 
 /* Any change of filter starts again from the first page, and a version is of one project.
  * Without a value, `key` may be several with spaces between. */
-static json_t *link_with(const struct page *page, const struct selection *selection,
+static json_t *link_with(const struct page *page, const struct overview_table *table,
                          const char *key, const char *value)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -19,7 +19,7 @@ static json_t *link_with(const struct page *page, const struct selection *select
         pairs_without(&scratch, page->query, text_equal(key, "project") ? "page version" : "page");
 
     if (value && text_equal(key, "version"))
-        query = frame_query_with(&scratch, query, "project", selection->project);
+        query = frame_query_with(&scratch, query, "project", table->project);
     return frame_link(page, "/", frame_query_with(&scratch, query, key, value));
 }
 
@@ -39,7 +39,7 @@ static size_t place_of(const char *key, struct browse_choices choices,
     return ahead;
 }
 
-static json_t *describe_choice(const struct page *page, const struct selection *selection,
+static json_t *describe_choice(const struct page *page, const struct overview_table *table,
                                const char *key, const struct browse_choice *choice)
 {
     const char *value = choice->value;
@@ -49,35 +49,34 @@ static json_t *describe_choice(const struct page *page, const struct selection *
                      text_equal(key, "status"), "count", (json_int_t)choice->count, "chosen",
                      choice->chosen, "href",
                      choice->count || choice->chosen
-                         ? link_with(page, selection, key, choice->chosen ? NULL : value)
+                         ? link_with(page, table, key, choice->chosen ? NULL : value)
                          : json_null());
 }
 
-static json_t *describe_filter(const struct page *page, const struct selection *selection,
+static json_t *describe_filter(const struct page *page, const struct overview_table *table,
                                const char *key, struct browse_choices choices)
 {
     json_t *in_sight = json_array(), *more = json_array();
     bool is_cuda = text_equal(key, "cuda");
     /* Whoever has chosen a project has little use for the largest others. */
-    size_t places = text_equal(key, "project") && selection->query.project ? 0 : MAX_IN_SIGHT;
+    size_t places = text_equal(key, "project") && table->query.project ? 0 : MAX_IN_SIGHT;
 
     EACH(choice, choices) {
         bool is_near = choice->chosen || choices.count <= MAX_IN_SIGHT + 1
                        || place_of(key, choices, choice) < places;
         if (is_near || choice->count)
             json_array_append_new(is_near ? in_sight : more,
-                                  describe_choice(page, selection, key, choice));
+                                  describe_choice(page, table, key, choice));
     }
     /* People look for "CPU" where they look for a CUDA version. */
-    EACH(choice, selection->found.accelerator)
+    EACH(choice, table->found.accelerator)
         if (is_cuda && (choice->chosen || !text_equal(choice->value, "cuda")))
-            json_array_append_new(in_sight,
-                                  describe_choice(page, selection, "accelerator", choice));
+            json_array_append_new(in_sight, describe_choice(page, table, "accelerator", choice));
     return json_pack("{ss sb so sb so s{sI so}}", "key", key, "open",
                      !frame_parameter(page, key)
                          && !(is_cuda && frame_parameter(page, "accelerator")),
-                     "any", link_with(page, selection, is_cuda ? "cuda accelerator" : key, NULL),
-                     "needs_project", text_equal(key, "version") && !selection->project, "choices",
+                     "any", link_with(page, table, is_cuda ? "cuda accelerator" : key, NULL),
+                     "needs_project", text_equal(key, "version") && !table->project, "choices",
                      in_sight, "more", "count", (json_int_t)json_array_size(more), "choices", more);
 }
 
@@ -98,7 +97,7 @@ static json_t *describe_gpus(struct arena *arena, struct browse_choices capabili
 }
 
 /* Selectors without a control of their own can still be seen and taken off. */
-static void add_carried(const struct page *page, const struct selection *selection, json_t *data)
+static void add_carried(const struct page *page, const struct overview_table *table, json_t *data)
 {
     json_t *extras = json_array(), *hidden = json_array();
     bool filtered = false;
@@ -107,7 +106,7 @@ static void add_carried(const struct page *page, const struct selection *selecti
         json_t *field = json_pack("{ss ss}", "name", parameter->key, "value", parameter->value);
         filtered |= !text_is_one_of(parameter->key, "sort page limit");
         if (!text_is_one_of(parameter->key, WITH_A_CONTROL)) {
-            json_put(field, "href", link_with(page, selection, parameter->key, NULL));
+            json_put(field, "href", link_with(page, table, parameter->key, NULL));
             json_array_append(extras, field);
         }
         if (!text_is_one_of(parameter->key, "gpu q page"))
@@ -120,9 +119,9 @@ static void add_carried(const struct page *page, const struct selection *selecti
     json_put(data, "filtered", json_boolean(filtered));
 }
 
-void selector_add_filters(const struct page *page, const struct selection *selection, json_t *data)
+void selector_add_filters(const struct page *page, const struct overview_table *table, json_t *data)
 {
-    const struct browse_page *found = &selection->found;
+    const struct browse_page *found = &table->found;
     const struct {
         const char *key;
         struct browse_choices choices;
@@ -133,14 +132,14 @@ void selector_add_filters(const struct page *page, const struct selection *selec
     json_t *filters = json_object();
 
     EACH_OF(row, rows)
-        json_put(filters, row->key, describe_filter(page, selection, row->key, row->choices));
+        json_put(filters, row->key, describe_filter(page, table, row->key, row->choices));
     json_put(data, "filters", filters);
     json_put(data, "gpu_groups", describe_gpus(page->op->arena, found->cc));
-    json_put(data, "no_gpu", link_with(page, selection, "gpu", NULL));
-    json_put(data, "capability",
-             json_text(strings_join(
-                 page->op->arena,
-                 targets_of_kind(page->op->arena, selection->query.selectors.capabilities, false),
-                 ", ")));
-    add_carried(page, selection, data);
+    json_put(data, "no_gpu", link_with(page, table, "gpu", NULL));
+    json_put(
+        data, "capability",
+        json_text(strings_join(
+            page->op->arena,
+            targets_of_kind(page->op->arena, table->query.selectors.capabilities, false), ", ")));
+    add_carried(page, table, data);
 }

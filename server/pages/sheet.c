@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 #include "registry/core/prose.h"
 #include "registry/files/file_link.h"
-#include "registry/search/browse.h"
+#include "registry/overview/overview.h"
 
 enum { MAX_ROWS = 20000 };
 
@@ -174,23 +174,11 @@ static const char *markdown_head(const struct sheet *sheet)
 
 bool sheet_write(const struct page *page, enum sheet_format format, const char **text)
 {
-    AUTO_TXN struct txn txn = {0};
     struct op *op = page->op;
     struct sheet sheet = {.page = page, .rows.arena = op->arena};
     browse_visitor *add_row = format == SHEET_CSV ? add_csv_row : add_markdown_row;
-    struct browse_query query;
-    struct snapshot snapshot;
-    size_t total;
 
-    if (!browse_parse_query(op, page->query, &query)
-        || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !browse_walk(&snapshot, &query, 0, add_row, &sheet, &total))
-        return false;
-    if (total > MAX_ROWS)
-        return FAIL(op->err, ERROR_INVALID,
-                    "an export holds at most %d builds; add a filter, or use /api/v1/builds",
-                    MAX_ROWS);
-    if (!browse_walk(&snapshot, &query, MAX_ROWS, add_row, &sheet, &total))
+    if (!overview_walk(op, page->query, MAX_ROWS, add_row, &sheet))
         return false;
     /* Excel takes a file without the byte order mark for another encoding. */
     *text =

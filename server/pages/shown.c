@@ -18,21 +18,22 @@ json_t *shown_prose(const struct page *page, json_t *prose)
                      known && text_equal(known->code, language) ? known->tag : language);
 }
 
-json_t *shown_listing(json_t *builds)
+json_t *shown_listing(const struct page *page, json_t *builds)
 {
-    json_t *columns = json_array();
-    AUTO_ARENA struct arena scratch = {0};
-    struct strings keys = text_split(
-        &scratch, "project version cuda cudnn cc python platform built size status", " ");
+    if (!json_array_size(builds))
+        return json_null();
 
+    struct strings keys = text_split(
+        page->op->arena, "project version cuda cudnn cc python platform built size status", " ");
+    json_t *columns = json_array(), *build;
+    size_t index;
+
+    json_array_foreach(builds, index, build)
+        shown_build(page, build);
     EACH_STRING(key, keys)
         json_array_append_new(columns, json_pack("{ss sn sn}", "key", key, "href", "order"));
-    json_t *listing = json_pack("{so so sI}", "builds", builds, "columns", columns, "count",
-                                (json_int_t)json_array_size(builds));
-    if (json_array_size(builds))
-        return listing;
-    json_decref(listing);
-    return json_null();
+    return json_pack("{sO so sI}", "builds", builds, "columns", columns, "count",
+                     (json_int_t)json_array_size(builds));
 }
 
 json_t *shown_standing(const struct project *project)

@@ -2,8 +2,8 @@
  * is added to a build or bundle is under the key "shown". */
 #pragma once
 
-#include "catalog/project_rows.h"
 #include "pages/pages.h"
+#include "registry/core/offer.h"
 
 /* With its advisories and bundles. */
 void shown_build(const struct page *page, json_t *build);
@@ -18,8 +18,8 @@ void shown_advisory(const struct page *page, json_t *advisory);
 /* {"text", "lang"}: in the page's language if it has that; null if it has none. */
 json_t *shown_prose(const struct page *page, json_t *prose);
 
-/* What the template "listing" takes, or null if there are no builds. It takes over the list. */
-json_t *shown_listing(json_t *builds);
+/* What the template "listing" takes, or null if there are no builds. It shows each build. */
+json_t *shown_listing(const struct page *page, json_t *builds);
 
 /* {"status", "reason"}; null for a project that is active. */
 json_t *shown_standing(const struct project *project);

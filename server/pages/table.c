@@ -3,40 +3,8 @@
 #include "pages/notices.h"
 #include "pages/selector.h"
 #include "pages/shown.h"
-#include "registry/describe/describe.h"
 
 enum { NEIGHBOURS = 2 };
-
-static bool select_builds(struct snapshot *snapshot, struct pairs parameters,
-                          struct selection *selection)
-{
-    struct op *op = snapshot->op;
-    size_t projects = 0;
-
-    if (!browse_parse_query(op, parameters, &selection->query)
-        || !browse_table(snapshot, &selection->query, &selection->found))
-        return false;
-    selection->project = selection->query.project;
-    if (selection->project)
-        return true;
-    EACH(choice, selection->found.project) {
-        projects += choice->count > 0;
-        selection->project = choice->count ? choice->value : selection->project;
-    }
-    if (projects != 1) {
-        selection->project = NULL;
-        return true;
-    }
-    /* With only one project left, its versions can be offered at once. */
-    struct browse_query narrowed = selection->query;
-    struct browse_page versions;
-    narrowed.project = selection->project;
-    narrowed.limit = 1;
-    if (!browse_table(snapshot, &narrowed, &versions))
-        return false;
-    selection->found.version = versions.version;
-    return true;
-}
 
 /* Forms send empty fields, which links need not repeat. */
 static struct pairs filled_in(struct arena *arena, struct pairs query)
@@ -131,73 +99,45 @@ static json_t *export_link(const struct page *page, const char *format)
         frame_query_with(arena, pairs_without(arena, page->query, "page limit"), "format", format));
 }
 
-static bool describe_rows(const struct page *page, struct snapshot *snapshot,
-                          const struct selection *selection, json_t **rows)
+static void add_results(const struct page *page, const struct overview_table *table, json_t *data)
 {
-    const struct selectors *selectors = &selection->query.selectors;
-    struct builds builds = {0};
-    json_t *row;
+    const struct browse_page *found = &table->found;
+    json_t *listing = shown_listing(page, table->builds);
 
-    EACH(entry, selection->found.entries)
-        PUSH(page->op->arena, builds, *entry->build);
     if (!page->is_static)
-        return describe_builds(snapshot, selectors, builds, rows);
-    /* A static site lacks the views that the steps name; its build pages have their own. */
-    *rows = json_keep(page->op->arena, json_array());
-    EACH(build, builds) {
-        if (!describe_build_briefly(snapshot, selectors, build, &row))
-            return false;
-        json_array_append(*rows, row);
-    }
-    return true;
-}
-
-static bool add_results(const struct page *page, struct snapshot *snapshot,
-                        const struct selection *selection, json_t *data)
-{
-    const struct browse_page *found = &selection->found;
-    json_t *builds, *build;
-    size_t index;
-
-    if (!describe_rows(page, snapshot, selection, &builds))
-        return false;
-    json_array_foreach(builds, index, build)
-        shown_build(page, build);
-    json_t *listing = shown_listing(json_incref(builds));
-    if (!page->is_static)
-        make_sortable(page, &selection->query, json_object_get(listing, "columns"));
+        make_sortable(page, &table->query, json_object_get(listing, "columns"));
     json_put(data, "listing", listing);
     json_put(data, "count", json_integer((json_int_t)found->total));
     json_put(data, "paging", describe_paging(page, found->page, found->pages));
     json_put(data, "csv", export_link(page, "csv"));
     json_put(data, "markdown", export_link(page, "markdown"));
-    return selector_add_command(page, snapshot, selection, builds, data);
+    if (table->command)
+        json_object_set(data, "command", table->command);
 }
 
 bool page_table(struct page *page)
 {
-    AUTO_TXN struct txn txn = {0};
     struct op *op = page->op;
     json_t *data = json_keep(
         op->arena, json_pack("{so so sn sn}", "gpu", json_text(frame_parameter(page, "gpu")), "q",
                              json_text(frame_parameter(page, "q")), "problem", "command"));
-    struct selection selection;
-    struct snapshot snapshot;
+    enum overview_rows rows = page->is_static ? ROWS_STATIC : ROWS_WITH_STEPS;
+    struct overview_table table;
 
-    if (!browse_parse_query(op, page->query, &selection.query)) {
+    if (!browse_parse_query(op, page->query, &table.query)) {
         if (!frame_show_refusal(page, data))
             return false;
         page->query = acceptable(op, page->query);
     }
     page->query = filled_in(op->arena, page->query);
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !select_builds(&snapshot, page->query, &selection)
-        || (!page->refused && !add_results(page, &snapshot, &selection, data)))
+    if (!overview_table(op, page->query, page->refused ? ROWS_NONE : rows, &table))
         return false;
-    page->count = selection.found.pages;
-    selector_add_filters(page, &selection, data);
-    notices_add(page, &snapshot, selection.found.advisory, data);
-    json_put(data, "all", json_integer((json_int_t)selection.found.all));
-    json_put(data, "only_project", json_text(selection.project));
+    if (!page->refused)
+        add_results(page, &table, data);
+    page->count = table.found.pages;
+    selector_add_filters(page, &table, data);
+    notices_add(page, table.notices, data);
+    json_put(data, "all", json_integer((json_int_t)table.found.all));
+    json_put(data, "only_project", json_text(table.project));
     return frame_render(page, "table", "/", data);
 }

@@ -103,3 +103,7 @@ def sources_with(pattern, folder):
 def test_one_file_opens_stored_bytes_and_one_links_to_them():
     assert sources_with(r"blob_open|blob_read\b", "registry") == {"registry/files/locate.c"}
     assert sources_with('"/files/', "") == {"registry/files/file_link.c", "routes/route_table.c"}
+
+def test_pages_open_no_transaction():
+    assert sources_with("(?i)txn|snapshot|_rows[_.]", "pages") == set()
+    assert len(sources_with("(?i)txn|snapshot|_rows[_.]", "registry/overview")) > 3

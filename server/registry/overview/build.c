@@ -1,0 +1,120 @@
+/* One build, one bundle, and all bundles. */
+#include "pkg/name.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/installers.h"
+#include "registry/describe/supply.h"
+#include "registry/manage/bundles.h"
+#include "registry/overview/overview.h"
+
+enum { MAX_BUILDS = 50, MAX_EXAMINED = 5000 };
+
+bool overview_build(struct op *op, const char *sha256, bool is_static, struct overview_build *found)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
+    struct builds namesakes;
+    struct entry entry;
+
+    *found = (struct overview_build){0};
+    if (!overview_begin(&snapshot, op, &txn) || !snapshot_find(&txn, sha256, false, &found->build)
+        || !snapshot_enter(&snapshot, found->build, &entry)
+        || !project_rows_find(&txn, found->build->package.name.project, &found->project)
+        || !describe_build_briefly(&snapshot, NULL, found->build, &found->described)
+        || !installers_describe(&snapshot, &entry, is_static, &found->installers)
+        || !build_rows_named(&txn, &found->build->package.name, &namesakes))
+        return false;
+    EACH(other, namesakes) {
+        if (other->id == found->build->id || other->deleted)
+            continue;
+        if (!snapshot_enter(&snapshot, other, &entry))
+            return false;
+        PUSH(op->arena, found->twins, entry);
+    }
+    return true;
+}
+
+bool overview_bundles(struct op *op, json_t **bundles)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
+
+    if (!overview_begin(&snapshot, op, &txn) || !snapshot_load_bundles(&snapshot))
+        return false;
+    *bundles = json_keep(op->arena, json_array());
+    EACH(bundle, snapshot.bundles) {
+        json_t *described = describe_bundle(&snapshot, bundle);
+        json_object_set(described, "libraries", bundle->libraries);
+        json_array_append(*bundles, described);
+    }
+    return true;
+}
+
+/* The search for the builds that need one bundle. */
+struct users {
+    struct snapshot *snapshot;
+    const struct bundle *bundle;
+    struct strings hashes; /* of the first few */
+    size_t count, examined;
+    bool partial;
+};
+
+static bool note_if_user(void *context, struct arena *scratch, const struct entry *entry)
+{
+    struct users *users = context;
+    struct arena *arena = users->snapshot->op->arena;
+    const struct package *package = &entry->build->package;
+    struct bundles linked =
+        supply_for(scratch, users->snapshot, package, package->name.project).bundles;
+
+    users->examined++;
+    EACH(bundle, linked)
+        if (bundle->id == users->bundle->id && users->count++ < MAX_BUILDS)
+            PUSH(arena, users->hashes, text_copy(arena, entry->build->sha256));
+    return true;
+}
+
+static bool find_users(struct snapshot *snapshot, struct users *users)
+{
+    struct op *op = snapshot->op;
+    struct browse_query query;
+    struct strings projects;
+
+    if (!project_rows_names(snapshot->txn, &projects)
+        || !browse_parse_query(op, (struct pairs){0}, &query))
+        return false;
+    EACH_STRING(project, projects) {
+        size_t room = MAX_EXAMINED - users->examined, total = 0;
+        query.project = project;
+        if (name_glob_matches(users->bundle->projects, project)
+            && !browse_walk(snapshot, &query, room, note_if_user, users, &total))
+            return false;
+        users->partial = total > room;
+        if (users->partial)
+            break;
+    }
+    return true;
+}
+
+bool overview_bundle(struct op *op, const char *number, struct overview_bundle *found)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
+    struct users users = {.snapshot = &snapshot, .bundle = &found->bundle};
+    struct build *build;
+    json_t *described;
+
+    if (!overview_begin(&snapshot, op, &txn) || !bundles_find(&snapshot, number, &found->bundle)
+        || !describe_bundle_whole(&snapshot, &found->bundle, &found->described)
+        || !find_users(&snapshot, &users))
+        return false;
+    found->users = json_keep(op->arena, json_array());
+    found->user_count = users.count;
+    found->is_cut = users.partial || users.count > MAX_BUILDS;
+    EACH_STRING(sha256, users.hashes) {
+        if (!snapshot_find(&txn, sha256, false, &build)
+            || !describe_build_briefly(&snapshot, NULL, build, &described))
+            return false;
+        json_array_append(found->users, described);
+    }
+    return true;
+}

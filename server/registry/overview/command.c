@@ -1,0 +1,125 @@
+/* The command under the filters, and what it would leave undone. */
+#include "registry/describe/describe.h"
+#include "registry/describe/steps.h"
+#include "registry/index/exact_view.h"
+#include "registry/overview/overview.h"
+
+static size_t count_of(struct browse_choices choices, const char *value)
+{
+    EACH(choice, choices)
+        if (text_equal(choice->value, value))
+            return choice->count;
+    return 0;
+}
+
+static const char *requirement_of(struct arena *arena, const struct overview_table *table)
+{
+    const char *version = table->query.version;
+    struct version plain;
+
+    if (!table->project)
+        return "PROJECT";
+    if (!version)
+        return table->project;
+    return text_shell_word(arena,
+                           text_format(arena, "%s%s%s", table->project,
+                                       version_parse(arena, version, &plain) ? "==" : "", version));
+}
+
+static bool needs_more_than_pip(const json_t *builds)
+{
+    size_t index, inner;
+    json_t *build, *advisory;
+
+    json_array_foreach(builds, index, build) {
+        if (json_array_size(json_object_get(build, "bundles")))
+            return true;
+        json_array_foreach(json_object_get(build, "advisories"), inner, advisory)
+            if (json_is_object(json_object_get(advisory, "patch")))
+                return true;
+    }
+    return false;
+}
+
+/* Does the index list builds that an advisory warns of? */
+static bool lists_unstable(const struct snapshot *snapshot, const struct overview_table *table)
+{
+    EACH(advisory, snapshot->advisories)
+        if (offer_is_alarm(advisory) && offer_overrules(&table->query.selectors, advisory)
+            && table->found.advisory.items[advisory - snapshot->advisories.items].count)
+            return count_of(table->found.status, offer_name(STANDING_UNSTABLE));
+    return false;
+}
+
+static bool is_any_served(const struct overview_table *table)
+{
+    EACH(choice, table->found.status)
+        if (choice->count && offer_serves(offer_named(choice->value))
+            && (choice->chosen || !table->query.status))
+            return true;
+    return false;
+}
+
+/* Where one build is left, its own steps are the answer. */
+static bool describe_only(struct snapshot *snapshot, const struct entry *entry, json_t *command)
+{
+    json_t *build;
+
+    if (!describe_build(snapshot, NULL, entry->build, &build))
+        return false;
+    json_put(command, "lines", json_incref(json_object_get(build, "install")));
+    json_put(command, "caution",
+             json_text(offer_recommends(entry->offer.standing)
+                           ? NULL
+                           : offer_name(entry->offer.standing)));
+    return true;
+}
+
+static bool describe_choice(struct snapshot *snapshot, const struct overview_table *table,
+                            json_t *command)
+{
+    struct op *op = snapshot->op;
+    const struct selectors *view = &table->query.selectors;
+    const struct package *first = &table->found.entries.items[0].build->package;
+    const char *status = table->query.status, *caution = NULL, *hint = NULL;
+    bool supplied = true;
+
+    if (table->project
+        && !exact_view_supplies(snapshot, op->arena, view, steps_requirements(op->arena, first),
+                                &supplied))
+        return false;
+    if (lists_unstable(snapshot, table))
+        caution = "listed";
+    else if (!count_of(table->found.status, "stable") || (status && !text_equal(status, "stable")))
+        caution = "withheld";
+    if (!table->project)
+        hint = "project";
+    else if (!supplied)
+        hint = "dependencies";
+    else if (needs_more_than_pip(table->builds))
+        hint = "extras";
+    json_put(command, "lines",
+             json_pack("[o]", json_sprintf("%s %s", steps_pip_command(op->arena, &op->base, view),
+                                           requirement_of(op->arena, table))));
+    json_put(command, "caution", json_text(caution));
+    json_put(command, "hint", json_text(hint));
+    return true;
+}
+
+bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
+                      struct overview_table *table)
+{
+    const struct op *op = snapshot->op;
+    struct entries entries = table->found.entries;
+
+    table->command = NULL;
+    if (!entries.count || !is_any_served(table))
+        return true;
+    table->command = json_keep(
+        op->arena,
+        json_pack("{ss sn}", "index",
+                  steps_index_url(op->arena, &op->base, &table->query.selectors), "hint"));
+    return table->found.total == 1 && rows == ROWS_WITH_STEPS
+               ? describe_only(snapshot, entries.items, table->command)
+               : describe_choice(snapshot, table, table->command);
+}

@@ -1,0 +1,77 @@
+/* All that one page shows, from one transaction. Each call checks access, and its results belong to
+ * the op's arena. Builds, bundles and advisories are the API's. */
+#pragma once
+
+#include "registry/search/browse.h"
+
+/* The start of every overview. */
+MUST_CHECK bool overview_begin(struct snapshot *snapshot, struct op *op, struct txn *txn);
+
+/* Those advisories that cover a build by `covering`, each with its "count": a few "alarms", and
+ * the rest "folded" into {"count", "grave", "list"}. */
+json_t *overview_notices(const struct snapshot *snapshot, struct browse_choices covering);
+
+/* Every advisory, with its "count". */
+MUST_CHECK bool overview_advisories(struct op *op, json_t **advisories);
+
+MUST_CHECK bool overview_project_names(struct op *op, struct strings *names);
+
+/* The projects to choose from, as {"name", "count"} of builds that pass the filters. NULL unless
+ * there are several. */
+MUST_CHECK bool overview_candidates(struct op *op, struct pairs filters, json_t **candidates);
+
+/* Visits every build that passes the filters. More than `most` are an error. */
+MUST_CHECK bool overview_walk(struct op *op, struct pairs filters, size_t most,
+                              browse_visitor *visit, void *context);
+
+/* A static site lacks the views that steps name, so its rows have none. */
+enum overview_rows { ROWS_NONE, ROWS_STATIC, ROWS_WITH_STEPS };
+
+struct overview_table {
+    struct browse_query query;
+    struct browse_page found;
+    const char *project; /* that was chosen or, if only one has such builds, that one; or NULL */
+    json_t *builds, *notices;
+    json_t *command; /* {"index", "lines", "caution", "hint"}; NULL if nothing is served */
+};
+
+MUST_CHECK bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows,
+                               struct overview_table *table);
+
+/* Part of overview_table: sets `command`. */
+MUST_CHECK bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
+                                 struct overview_table *table);
+
+struct overview_project {
+    struct project project;
+    struct browse_grid grid;
+    size_t builds;
+    const char *metadata; /* of the newest wheel; or NULL */
+    json_t *notices;
+};
+
+MUST_CHECK bool overview_project(struct op *op, const char *name, const char *axis,
+                                 struct overview_project *project);
+
+struct overview_build {
+    struct build *build;
+    struct project project;
+    struct entries twins;
+    json_t *described, *installers;
+};
+
+MUST_CHECK bool overview_build(struct op *op, const char *sha256, bool is_static,
+                               struct overview_build *build);
+
+/* Each with its "libraries". */
+MUST_CHECK bool overview_bundles(struct op *op, json_t **bundles);
+
+struct overview_bundle {
+    struct bundle bundle;
+    json_t *described;
+    json_t *users;     /* the first few builds that need it */
+    size_t user_count; /* of those that were examined */
+    bool is_cut;       /* there may be more than `users` */
+};
+
+MUST_CHECK bool overview_bundle(struct op *op, const char *number, struct overview_bundle *bundle);

@@ -1,0 +1,94 @@
+/* The table of builds, and a project's grid. */
+#include "pkg/name.h"
+#include "registry/describe/describe.h"
+#include "registry/overview/overview.h"
+
+static bool select_builds(struct snapshot *snapshot, struct overview_table *table)
+{
+    size_t projects = 0;
+
+    if (!browse_table(snapshot, &table->query, &table->found))
+        return false;
+    table->project = table->query.project;
+    if (table->project)
+        return true;
+    EACH(choice, table->found.project) {
+        projects += choice->count > 0;
+        table->project = choice->count ? choice->value : table->project;
+    }
+    if (projects != 1) {
+        table->project = NULL;
+        return true;
+    }
+    /* With only one project left, its versions can be offered at once. */
+    struct browse_query narrowed = table->query;
+    struct browse_page versions;
+    narrowed.project = table->project;
+    narrowed.limit = 1;
+    if (!browse_table(snapshot, &narrowed, &versions))
+        return false;
+    table->found.version = versions.version;
+    return true;
+}
+
+static bool describe_rows(struct snapshot *snapshot, enum overview_rows rows,
+                          struct overview_table *table)
+{
+    const struct selectors *selectors = &table->query.selectors;
+    struct builds builds = {0};
+    json_t *row;
+
+    EACH(entry, table->found.entries)
+        PUSH(snapshot->op->arena, builds, *entry->build);
+    if (rows == ROWS_WITH_STEPS)
+        return describe_builds(snapshot, selectors, builds, &table->builds);
+    table->builds = json_keep(snapshot->op->arena, json_array());
+    EACH(build, builds) {
+        if (!describe_build_briefly(snapshot, selectors, build, &row))
+            return false;
+        json_array_append(table->builds, row);
+    }
+    return true;
+}
+
+bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows,
+                    struct overview_table *table)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
+
+    if (!browse_parse_query(op, filters, &table->query) || !overview_begin(&snapshot, op, &txn)
+        || !select_builds(&snapshot, table))
+        return false;
+    table->notices = overview_notices(&snapshot, table->found.advisory);
+    return rows == ROWS_NONE
+           || (describe_rows(&snapshot, rows, table) && overview_command(&snapshot, rows, table));
+}
+
+bool overview_project(struct op *op, const char *name, const char *axis,
+                      struct overview_project *project)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct pair filter = {"project", name_normalize(op->arena, name)};
+    struct browse_query query;
+    struct browse_page found;
+    struct snapshot snapshot;
+    size_t size;
+
+    if (!overview_begin(&snapshot, op, &txn)
+        || !project_rows_find(&txn, filter.value ? filter.value : "", &project->project))
+        return false;
+    if (!project->project.name)
+        return offer_fail_unknown(op->err, name);
+    if (!browse_parse_query(op, (struct pairs){&filter, 1}, &query)
+        || !browse_table(&snapshot, &query, &found)
+        || !browse_grid(&snapshot, &query, axis, &project->grid))
+        return false;
+    project->builds = found.total;
+    project->notices = overview_notices(&snapshot, found.advisory);
+    project->metadata = NULL;
+    EACH(entry, found.entries)
+        if (entry->build->metadata_sha256)
+            return build_rows_metadata(&txn, entry->build, &project->metadata, &size);
+    return true;
+}
