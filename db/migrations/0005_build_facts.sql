@@ -49,3 +49,64 @@ WITH RECURSIVE marks (key, mark) AS MATERIALIZED (
 )
 INSERT OR IGNORE INTO build_facts
 SELECT build, key, value FROM items WHERE value != '' ORDER BY key, value, build;
+
+-- Fixed sources and warnings become messages (base/message.h). 'wheelyard rescan' renews the rest.
+CREATE TABLE wordings (n INTEGER PRIMARY KEY, mark TEXT, old TEXT, kind TEXT, is_start INTEGER);
+INSERT INTO wordings (mark, old, kind, is_start) VALUES
+    ('s', 'declared by the uploader', 'source.declared', 0),
+    ('s', 'set by an admin', 'source.admin', 0),
+    ('s', 'implied by what an admin set', 'source.implied', 0),
+    ('s', 'no sign of CUDA or ROCm in the file', 'source.no-sign', 0),
+    ('s', 'the wheel''s members', 'source.members', 0),
+    ('s', 'the platform tag', 'source.tag', 0),
+    ('s', 'the libraries that its binaries link', 'source.links', 0),
+    ('s', 'neither is bundled or required', 'source.neither', 0),
+    ('s', 'local version +', 'source.local', 1),
+    ('w', 'it links libtorch, but does not say which PyTorch it was built for; declare label.torch',
+     'warning.no-torch-label', 0);
+
+-- In JSON a source ends its fact, ["VALUE","SOURCE"], and a warning is a whole string.
+CREATE TABLE edits (n INTEGER PRIMARY KEY, old BLOB, new BLOB, old_json TEXT, new_json TEXT);
+INSERT INTO edits SELECT n,
+    CAST(char(0) || mark || old || iif(is_start, '', char(0)) AS BLOB),
+    char(0) || mark || char(1) || kind || iif(is_start, char(2) || ':', char(0)),
+    iif(mark = 's', '","', '"') || old || iif(is_start, '', iif(mark = 's', '"]', '"')),
+    iif(mark = 's', '","', '"') || '\u0001' || kind
+        || iif(is_start, '\u0002:', iif(mark = 's', '"]', '"'))
+FROM wordings;
+
+-- replace() takes no pattern that starts with NUL, so each step splices one match.
+UPDATE builds SET package = (
+    WITH RECURSIVE steps (n, bytes) AS (
+        SELECT 1, package
+        UNION ALL
+        SELECT n + (instr(bytes, old) = 0), iif(instr(bytes, old),
+            CAST(substr(bytes, 1, instr(bytes, old) - 1) || new
+                 || substr(bytes, instr(bytes, old) + length(old)) AS BLOB), bytes)
+        FROM steps JOIN edits USING (n)
+    )
+    SELECT bytes FROM steps WHERE n > (SELECT max(n) FROM edits)
+);
+
+UPDATE build_origins SET (read, declared, overridden) = (
+    WITH RECURSIVE steps (n, a, b, c) AS (
+        SELECT 1, read, declared, overridden
+        UNION ALL
+        SELECT n + 1, replace(a, old_json, new_json), replace(b, old_json, new_json),
+            replace(c, old_json, new_json)
+        FROM steps JOIN edits USING (n)
+    )
+    SELECT a, b, c FROM steps WHERE n > (SELECT max(n) FROM edits)
+);
+
+UPDATE bundles SET package = (
+    WITH RECURSIVE steps (n, a) AS (
+        SELECT 1, package
+        UNION ALL
+        SELECT n + 1, replace(a, old_json, new_json) FROM steps JOIN edits USING (n)
+    )
+    SELECT a FROM steps WHERE n > (SELECT max(n) FROM edits)
+);
+
+DROP TABLE wordings;
+DROP TABLE edits;

@@ -17,6 +17,7 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
     va_end(arguments);
     utf8_make_printable(message);
     memcpy(err->message, message, sizeof message);
+    memcpy(err->said, message, sizeof message);
     err->kind = kind;
 }
 

@@ -23,6 +23,7 @@ enum error_kind {
 struct error {
     enum error_kind kind;
     char message[1024]; /* valid UTF-8 on one line, naming the cause and the cure */
+    char said[1024];    /* the same as message.h has it, to be worded in any language */
 };
 
 /* The arguments may include err->message, to add context to an earlier error. */

@@ -44,7 +44,7 @@ static bool inspect(struct invocation *invocation)
     if (!sha256)
         return FAIL_ERRNO(invocation->err, "cannot read %s", path);
 
-    json_t *build = package_describe(arena, &inspection.package, sha256, input.size);
+    json_t *build = package_describe(arena, NULL, &inspection.package, sha256, input.size);
     if (command_flag(invocation, "json"))
         output_json(build);
     else

@@ -57,7 +57,9 @@ static bool join_parts(struct s3_bucket *bucket, struct pair upload, const char 
             text_format(&scratch, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>", parts)};
     bool replaces = is_known_to_exist(bucket, upload.key, size);
     struct s3_answer answer = {0};
-    struct error failure = {ERROR_UNAVAILABLE, "the file store did not join the parts; try again"};
+    struct error failure;
+
+    error_set(&failure, ERROR_UNAVAILABLE, "the file store did not join the parts; try again");
 
     if ((s3_request_send(bucket, &scratch, join, &answer, &failure)
          && s3_xml_text(&scratch, answer.xml, "ETag"))

@@ -11,7 +11,7 @@ struct fit {
     enum verdict verdict; /* the worst answer of any selector */
     enum verdict rank; /* likewise, but without an unknown from SIMD, glibc, macOS or the driver */
     int matching_labels;
-    struct strings reasons; /* one for each answer that is not a plain yes */
+    struct strings reasons; /* a message for each answer that is not a plain yes */
 };
 
 /* `cuda_platforms` holds the platform tags of the project's CUDA builds. */

@@ -9,15 +9,13 @@ static void judge_version(struct judge *judge, enum answer answer, const char *k
     const char *built = facts_get(judge->package->facts, key);
 
     if (answer == ANSWER_NO)
-        judge_say(judge, VERDICT_NO, "it was built for %s %s, not %s", title, built,
+        JUDGE_SAY(judge, VERDICT_NO, "reason.version", title, built,
                   dotted_text(judge->arena, asked));
     else if (answer == ANSWER_UNKNOWN && built)
-        judge_say(judge, VERDICT_UNKNOWN,
-                  "it was built for %s %s; whether it suits %s depends on a minor version that is "
-                  "not known",
-                  title, built, dotted_text(judge->arena, asked));
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.minor-version-unknown", title, built,
+                  dotted_text(judge->arena, asked));
     else if (answer == ANSWER_UNKNOWN)
-        judge_say(judge, VERDICT_UNKNOWN, "the %s that it was built for is not known", title);
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown", title);
 }
 
 static void judge_libraries(struct judge *judge)
@@ -58,15 +56,15 @@ static bool judge_capability(struct judge *judge, struct kernels kernels, int ca
         native += sass ? group->containers : 0;
         running += sass || has_code_for(group->targets, capability, true) ? group->containers : 0;
     }
+    if (native == total)
+        return false;
     if (running == total)
-        judge_say(judge, native == total ? VERDICT_YES : VERDICT_JIT,
-                  "on compute capability %s the driver must first compile its PTX", gpu);
+        JUDGE_SAY(judge, VERDICT_JIT, "reason.jit", gpu);
     else if (running)
-        judge_say(judge, 2 * running >= total || kernels.vendor_only ? VERDICT_PARTLY : VERDICT_NO,
-                  "only %lld of its %lld groups of kernels run on compute capability %s", running,
-                  total, gpu);
+        JUDGE_SAY(judge, 2 * running >= total || kernels.vendor_only ? VERDICT_PARTLY : VERDICT_NO,
+                  "reason.some-kernels", PRINTED("%lld", running), PRINTED("%lld", total), gpu);
     else
-        judge_say(judge, VERDICT_NO, "it has no code for compute capability %s, only for %s", gpu,
+        JUDGE_SAY(judge, VERDICT_NO, "reason.no-kernels", gpu,
                   targets_text(judge->arena, kernels_common_targets(judge->arena, kernels, 0)));
     return running && (kernels.vendor_only ? !native : 2 * native < total);
 }
@@ -79,7 +77,7 @@ static bool judge_capabilities(struct judge *judge)
         return false;
     struct kernels kernels = kernels_of(judge->arena, judge->package->facts);
     if (!kernels.count) {
-        judge_say(judge, VERDICT_UNKNOWN, "the GPUs that it was built for are not known");
+        judge_say(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
         return false;
     }
     EACH(gpu, judge->selectors->capabilities)
@@ -100,18 +98,13 @@ static void judge_driver(struct judge *judge, bool jit)
     if (level.count)
         by_level = cuda_runs_with_driver_level(dotted_parse(built), level, jit);
     if (by_number == ANSWER_NO)
-        judge_say(judge, VERDICT_NO,
-                  jit ? "CUDA %s needs driver %s or later to compile its PTX, not %s"
-                      : "CUDA %s needs driver %s or later, not %s",
-                  built, needed, selectors_get(asked, "driver"));
+        JUDGE_SAY(judge, VERDICT_NO, jit ? "reason.driver-for-ptx" : "reason.driver", built, needed,
+                  selectors_get(asked, "driver"));
     else if (by_level == ANSWER_NO)
-        judge_say(judge, VERDICT_NO,
-                  jit ? "it needs a driver that accepts CUDA %s to compile its PTX, not one that "
-                        "stops at %s"
-                      : "it needs a driver that accepts CUDA %s, not one that stops at %s",
+        JUDGE_SAY(judge, VERDICT_NO, jit ? "reason.driver-cuda-for-ptx" : "reason.driver-cuda",
                   built, selectors_get(asked, "driver_cuda"));
     else if (by_number == ANSWER_UNKNOWN || by_level == ANSWER_UNKNOWN)
-        judge_doubt(judge, "it is not known whether the driver is new enough");
+        judge_doubt(judge, SAID("reason.driver-unknown"));
 }
 
 void judge_gpu(struct judge *judge)
@@ -119,11 +112,10 @@ void judge_gpu(struct judge *judge)
     struct facts facts = judge->package->facts;
 
     if (facts_say(facts, "accelerator", "rocm")) {
-        judge_say(judge, VERDICT_NO, "it was built for ROCm, not CUDA");
+        judge_say(judge, VERDICT_NO, SAID("reason.rocm"));
     } else if (facts_say(facts, "accelerator", "none")) {
         if (platform_tags_overlap(judge->package->name.platform, judge->cuda_platforms))
-            judge_say(judge, VERDICT_NO,
-                      "it is a CPU build, and the project has CUDA builds for this platform");
+            judge_say(judge, VERDICT_NO, SAID("reason.cpu"));
     } else {
         judge_libraries(judge);
         judge_driver(judge, judge_capabilities(judge));

@@ -8,9 +8,9 @@ void judge_accelerator(struct judge *judge)
     const char *built = facts_get(judge->package->facts, "accelerator");
 
     if (!built)
-        judge_say(judge, VERDICT_UNKNOWN, "its accelerator is not known");
+        judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));
     else if (!text_equal(wanted, built))
-        judge_say(judge, VERDICT_NO, "its accelerator is %s, not %s", built, wanted);
+        JUDGE_SAY(judge, VERDICT_NO, "reason.accelerator", built, wanted);
 }
 
 void judge_python(struct judge *judge)
@@ -21,16 +21,16 @@ void judge_python(struct judge *judge)
     bool tagged = name->kind == FILE_WHEEL;
 
     if (python->version.count && tagged && !python_admits(python, name->python, name->abi))
-        judge_say(judge, VERDICT_NO, "it is for %s, not Python %s",
+        JUDGE_SAY(judge, VERDICT_NO, "reason.python",
                   strings_join(judge->arena, name->python, ", "),
                   dotted_text(judge->arena, python->version));
     else if (abi && tagged && !python_abi_admits(abi, name->abi))
-        judge_say(judge, VERDICT_NO, "it is for the ABI %s, not %s",
-                  strings_join(judge->arena, name->abi, ", "), abi);
+        JUDGE_SAY(judge, VERDICT_NO, "reason.abi", strings_join(judge->arena, name->abi, ", "),
+                  abi);
     else if (python->version.count
              && !python_satisfies(python->version, judge->package->requires_python))
-        judge_say(judge, VERDICT_NO, "it requires Python %s, not %s",
-                  judge->package->requires_python, dotted_text(judge->arena, python->version));
+        JUDGE_SAY(judge, VERDICT_NO, "reason.requires-python", judge->package->requires_python,
+                  dotted_text(judge->arena, python->version));
 }
 
 /* The machine that the selectors platform and arch describe. A system or an architecture that they
@@ -57,8 +57,7 @@ void judge_platform(struct judge *judge)
             return;
     }
     if (tags.count)
-        judge_say(judge, VERDICT_NO, "it is for the platform %s",
-                  strings_join(judge->arena, tags, ", "));
+        JUDGE_SAY(judge, VERDICT_NO, "reason.platform", strings_join(judge->arena, tags, ", "));
 }
 
 /* glibc or macOS. Installers obey the tag and the loader the binaries, so the higher counts. */
@@ -75,11 +74,11 @@ static void judge_floor(struct judge *judge, enum system system, const char *key
         need = tagged;
     enum answer answer = dotted_reaches(have, need);
     if (answer == ANSWER_NO)
-        judge_say(judge, VERDICT_NO, "it needs %s %s, not %s", title,
+        JUDGE_SAY(judge, VERDICT_NO, "reason.system-version", title,
                   dotted_text(judge->arena, need), dotted_text(judge->arena, have));
     else if (answer == ANSWER_UNKNOWN)
-        judge_doubt(judge, text_format(judge->arena, "it is not known whether %s %s is enough",
-                                       title, dotted_text(judge->arena, have)));
+        judge_doubt(judge, SAY(judge->arena, "reason.system-version-unknown", title,
+                               dotted_text(judge->arena, have)));
 }
 
 void judge_glibc(struct judge *judge)
@@ -98,9 +97,9 @@ void judge_simd(struct judge *judge)
     const char *need = facts_get(judge->package->facts, "simd");
 
     if (!need)
-        judge_doubt(judge, "the SIMD level that it needs is not known");
+        judge_doubt(judge, SAID("reason.simd-unknown"));
     else if (fact_simd_rank(need) > fact_simd_rank(have))
-        judge_say(judge, VERDICT_NO, "it needs a CPU with %s, not %s", need, have);
+        JUDGE_SAY(judge, VERDICT_NO, "reason.simd", need, have);
 }
 
 void judge_labels(struct judge *judge)
@@ -111,7 +110,7 @@ void judge_labels(struct judge *judge)
         if (label && fact_values_agree(selector->key, label, selector->value))
             judge->fit.matching_labels++;
         else if (label)
-            judge_say(judge, VERDICT_NO, "it is for %s %s, not %s", name, label, selector->value);
+            JUDGE_SAY(judge, VERDICT_NO, "reason.label", name, label, selector->value);
     }
 }
 
@@ -120,6 +119,5 @@ void judge_least(struct judge *judge)
     const char *least = selectors_get(judge->selectors, "fit");
 
     if (judge->fit.rank > verdict_named(least) && judge->fit.rank != VERDICT_NO)
-        judge_say(judge, VERDICT_NO, "its verdict, %s, is below fit=%s",
-                  verdict_name(judge->fit.rank), least);
+        JUDGE_SAY(judge, VERDICT_NO, "reason.least-fit", verdict_name(judge->fit.rank), least);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/message.h"
 #include "compat/reference.h"
 #include "pkg/dotted.h"
 
@@ -93,15 +94,10 @@ bool gpu_capability(struct arena *arena, const char *name, struct targets *capab
         strings_add(arena, &seen, gpu->value);
     }
     if (!seen.count)
-        return FAIL(
-            err, ERROR_INVALID,
-            "unknown GPU '%.80s'; check the name, or give its compute capability, as in cc=8.6",
-            name);
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.unknown-gpu", PRINTED("%.80s", name));
     if (seen.count > 1 || strchr(seen.items[0], ','))
-        return FAIL(err, ERROR_INVALID,
-                    "the GPU name '%.80s' is ambiguous: %s; give the full name, or the compute "
-                    "capability as in cc=8.6",
-                    name, strings_join(arena, examples, ", "));
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.ambiguous-gpu", PRINTED("%.80s", name),
+                           strings_join(arena, examples, ", "));
     return targets_parse(arena, seen.items[0], capabilities, err);
 }
 

@@ -1,8 +1,5 @@
 #include "compat/judge.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 static const char *const verdict_names[] = {"yes", "jit", "partly", "unknown", "no"};
 
 const char *verdict_name(enum verdict verdict)
@@ -23,17 +20,9 @@ static enum verdict worse(enum verdict left, enum verdict right)
     return left > right ? left : right;
 }
 
-void judge_say(struct judge *judge, enum verdict verdict, const char *format, ...)
+void judge_say(struct judge *judge, enum verdict verdict, const char *reason)
 {
-    char reason[512];
-    va_list arguments;
-
-    if (verdict == VERDICT_YES)
-        return;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
-    strings_add(judge->arena, &judge->fit.reasons, text_copy(judge->arena, reason));
+    strings_add(judge->arena, &judge->fit.reasons, reason);
     judge->fit.verdict = worse(judge->fit.verdict, verdict);
     judge->fit.rank = worse(judge->fit.rank, verdict);
 }

@@ -12,8 +12,9 @@ struct judge {
     struct fit fit;
 };
 
-/* Records one selector's answer, with the reason unless it is yes. */
-void judge_say(struct judge *judge, enum verdict verdict, const char *format, ...) PRINTF_LIKE(3);
+/* Records one selector's answer that is not yes, with a message. */
+void judge_say(struct judge *judge, enum verdict verdict, const char *reason);
+#define JUDGE_SAY(judge, verdict, ...) judge_say(judge, verdict, SAY((judge)->arena, __VA_ARGS__))
 
 /* An unknown that ranking disregards. */
 void judge_doubt(struct judge *judge, const char *reason);

@@ -27,7 +27,6 @@ struct selector_kind {
     const char *help;
     /* Gives the canonical spelling of lower-case text, or NULL. Without it, that of the fact. */
     const char *(*spell)(struct arena *arena, const char *text);
-    const char *expected; /* what that takes */
     const char *own_fact; /* whose value, given as this selector, can tell a build from its twins */
     enum condition condition;
     bool names_gpu;

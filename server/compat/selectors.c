@@ -14,8 +14,7 @@ static bool spell(struct arena *arena, const struct selector_kind *kind, const c
     if (!kind->spell)
         return fact_input_value(arena, key, text, value, err);
     *value = kind->spell(arena, text_lower(arena, text_trim(arena, text)));
-    return *value
-           || FAIL(err, ERROR_INVALID, "%s is '%.80s', but must be %s", key, text, kind->expected);
+    return *value || fact_input_refuse(key, text, err);
 }
 
 static bool add_capabilities(struct arena *arena, struct selectors *selectors, const char *text,
@@ -73,8 +72,8 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
 
     const struct selector_kind *kind = selector_kind_of(key);
     if (!kind)
-        return FAIL(err, ERROR_INVALID, "unknown selector '%.80s'; the selectors are %s", key,
-                    selector_keys(arena, false));
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.selector", PRINTED("%.80s", key),
+                           selector_keys(arena, false));
     selectors->names_gpu |= kind->names_gpu;
     if (selectors->given.count == SELECTORS_MAX)
         return FAIL(err, ERROR_INVALID, "there are more than %d selectors; drop some",

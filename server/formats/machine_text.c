@@ -1,13 +1,11 @@
 #include "formats/machine_text.h"
 
+#include "base/message.h"
 #include "compat/gpu.h"
 #include "formats/build_config.h"
 #include "formats/machine_notes.h"
 
 enum { MAX_LINE = 1000, MAX_LINES = 5000 };
-
-#define ASK_AGAIN                                                                                  \
-    "paste the output of: nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv"
 
 struct reading {
     struct notes notes;
@@ -153,7 +151,7 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
     struct error problem;
 
     if (!gpu.capability && sighting->cut)
-        error_set(&problem, ERROR_INVALID, "the name '%s...' is cut short", gpu.name);
+        (void)FAIL_SAYING(&problem, ERROR_INVALID, "refusal.cut-name", gpu.name);
     else if (!gpu.capability && gpu_capability(arena, gpu.name, &found, &problem))
         gpu.capability = found.items[0].capability;
     if (is_superseded(notes, sighting, !gpu.capability))
@@ -165,9 +163,8 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
             return;
     PUSH(arena, machine->gpus, gpu);
     if (!gpu.capability)
-        strings_add(
-            arena, &machine->questions,
-            text_format(arena, "Which GPU is it? (%s.) You can " ASK_AGAIN, problem.message));
+        strings_add(arena, &machine->questions,
+                    SAY(arena, "question.gpu", problem.said, SAID("part.paste")));
 }
 
 static void settle_selectors(struct reading *reading)
@@ -207,8 +204,8 @@ bool machine_text_read(struct arena *arena, const char *text, struct machine *ma
 
     *machine = (struct machine){0};
     if (lines.count > MAX_LINES)
-        return FAIL(err, ERROR_TOO_LARGE, "the paste has more than %d lines; " ASK_AGAIN,
-                    MAX_LINES);
+        return FAIL_SAYING(err, ERROR_TOO_LARGE, "refusal.long-paste", PRINTED("%d", MAX_LINES),
+                           SAID("part.paste"));
     EACH_STRING(line, lines)
         if (!read_line(&reading, line, err))
             return false;
@@ -217,7 +214,6 @@ bool machine_text_read(struct arena *arena, const char *text, struct machine *ma
         settle_gpu(&reading.notes, sighting, machine);
     settle_selectors(&reading);
     if (!machine->selectors.given.count && !machine->questions.count)
-        PUSH(arena, machine->questions,
-             "Which machine is it? Nothing in the text tells. Name your GPU, or " ASK_AGAIN);
+        PUSH(arena, machine->questions, SAY(arena, "question.machine", SAID("part.paste")));
     return true;
 }

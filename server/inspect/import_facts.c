@@ -49,5 +49,5 @@ void import_facts_offer(struct wheel *wheel)
             PUSH(wheel->arena, names, text_copy(wheel->arena, name));
     }
     strings_sort(names);
-    wheel_offer(wheel, "imports", strings_join(wheel->arena, names, ","), "the wheel's members");
+    wheel_offer(wheel, "imports", strings_join(wheel->arena, names, ","), SAID("source.members"));
 }

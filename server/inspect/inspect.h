@@ -8,10 +8,6 @@
 /* The hidden command that runs inspect_child_main. */
 #define INSPECT_CHILD_COMMAND "inspect-child"
 
-/* The one warning that a declaration can answer. */
-#define INSPECT_WARNING_NO_TORCH_LABEL                                                             \
-    "it links libtorch, but does not say which PyTorch it was built for; declare label.torch"
-
 struct inspect_input {
     int fd; /* readable; borrowed */
     uint64_t size;

@@ -1,5 +1,4 @@
 /* The GPUs that a wheel has code for. */
-#include "base/buffer.h"
 #include "compat/gpu.h"
 #include "inspect/library.h"
 #include "inspect/tally.h"
@@ -32,7 +31,7 @@ static struct gpu_code gather(struct wheel *wheel, bool of_nvidia)
             if (code.kernels.count < FATBIN_MAX_GROUPS)
                 kernels_add(wheel->arena, &code.kernels, group->targets, group->containers);
             else
-                wheel_warn(wheel, "its GPU code has too many different sets of targets to count");
+                wheel_warn(wheel, SAID("warning.many-targets"));
         }
         if (dotted_compare_padded(finding->fatbins.ptx_version, code.ptx_version) > 0)
             code.ptx_version = finding->fatbins.ptx_version;
@@ -73,15 +72,12 @@ static const char *describe(struct arena *arena, const struct gpu_code *code, lo
     const char *floor = dotted_text(arena, fatbin_cuda_floor(code->ptx_version));
     struct tally members = {text_base_name(code->largest->path), code->members};
     long long count = kernels_containers(code->kernels);
-    struct buffer out = {.arena = arena};
+    const char *all = PRINTED("%lld", count), *where = tally_message(arena, members);
+    const char *source =
+        counted < count ? SAY(arena, "source.some-fatbins", PRINTED("%lld", counted), all, where)
+                        : SAY(arena, count == 1 ? "source.fatbin" : "source.fatbins", all, where);
 
-    if (counted < count)
-        buffer_format(&out, "%lld of ", counted);
-    buffer_format(&out, "%lld fatbin%s in %s", count, count == 1 ? "" : "s",
-                  tally_text(arena, members));
-    if (floor)
-        buffer_format(&out, "; PTX of CUDA %s or later", floor);
-    return buffer_text(&out);
+    return floor ? SAY(arena, "source.ptx-floor", source, floor) : source;
 }
 
 /* Those of most containers, and those that the build was configured for and has at all. */

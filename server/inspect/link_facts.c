@@ -66,8 +66,8 @@ static void offer_proof(struct wheel *wheel, const struct proof *proof)
     const char *version = dotted_text(wheel->arena, proof->version);
 
     if (proof->rival) {
-        wheel_warn(wheel, text_format(wheel->arena, "it links more than one %s: %s, and %s",
-                                      proof->title, proof->source, proof->rival));
+        wheel_warn(wheel, SAY(wheel->arena, "warning.several-versions", proof->title, proof->source,
+                              proof->rival));
         return;
     }
     wheel_offer(wheel, proof->key, version, proof->source);
@@ -96,7 +96,7 @@ static void add_link(struct links *links, const char *path, const struct needed_
     const char *name = text_base_name(need->name);
 
     if (library.accelerator) {
-        const char *source = text_format(&scratch, "%s, linked by %s", name, text_base_name(path));
+        const char *source = SAY(&scratch, "source.linked", name, text_base_name(path));
         offer_accelerator(links->wheel, &library, source);
         add_proof(arena, &links->cuda, library.cuda, source);
         add_proof(arena, &links->cudnn, library.cudnn, source);
@@ -114,13 +114,11 @@ static void state_needs(struct links *links)
     struct wheel *wheel = links->wheel;
 
     if (links->too_many)
-        wheel_warn(wheel, text_format(wheel->arena,
-                                      "it needs more than %d libraries; the rest are not listed",
-                                      MAX_NEEDS));
+        wheel_warn(wheel, SAY(wheel->arena, "warning.many-needs", PRINTED("%d", MAX_NEEDS)));
     strings_sort(links->needs);
     if (links->needs.count || wheel->survey.complete)
         wheel_offer(wheel, "needs", strings_join(wheel->arena, links->needs, ","),
-                    "the libraries that its binaries link");
+                    SAID("source.links"));
 }
 
 void link_facts_offer(struct wheel *wheel)
@@ -151,7 +149,7 @@ void link_facts_offer_bundled(struct wheel *wheel)
         if (!finding->binary.arches || !library.accelerator || library.group == LIBRARY_DRIVER)
             continue;
 
-        const char *source = text_format(wheel->arena, "bundled %s", text_base_name(finding->path));
+        const char *source = SAY(wheel->arena, "source.bundled", text_base_name(finding->path));
         facts_offer(wheel->arena, &wheel->package->facts,
                     (struct fact){"accelerator", library.accelerator, source}, NULL);
         add_proof(wheel->arena, &proofs[0], library.cuda, source);

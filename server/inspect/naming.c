@@ -15,10 +15,7 @@ static bool drop_local(struct arena *arena, struct package *package, struct erro
     const char *served = naming_without_local(arena, &package->name);
 
     PUSH(arena, package->warnings,
-         text_format(arena,
-                     "the local version +%s is in the file name but not in the metadata, which pip "
-                     "refuses; the file is served as %s",
-                     package->name.version.local, served));
+         SAY(arena, "warning.local", package->name.version.local, served));
     return filename_parse(arena, served, &package->name, err);
 }
 
@@ -59,7 +56,6 @@ void naming_offer_facts(struct arena *arena, struct package *package, const char
     /* Without it, two files that differed only there could not be told apart. */
     if (dropped_local && *rest)
         facts_set(arena, &package->facts,
-                  (struct fact){LABEL_PREFIX "local", rest,
-                                text_format(arena, SOURCE_LOCAL_VERSION "%s", local)});
+                  (struct fact){LABEL_PREFIX "local", rest, SAY(arena, "source.local", local)});
     name_facts_of_project(arena, package->name.project, &package->facts, &package->warnings);
 }

@@ -29,11 +29,8 @@ static void check_floor(struct wheel *wheel, const char *tag, unsigned arch, str
     if (macos && arch == ARCH_AARCH64 && dotted_compare(promised, first_arm_macos) < 0)
         promised = first_arm_macos;
     if (platform.musl || dotted_compare(need.version, promised) > 0)
-        wheel_warn(wheel,
-                   text_format(wheel->arena,
-                               "the tag %s promises more than the binaries keep: %s needs %s %s",
-                               tag, need.path, macos ? "macOS" : "glibc",
-                               dotted_text(wheel->arena, need.version)));
+        wheel_warn(wheel, SAY(wheel->arena, "warning.floor", tag, need.path,
+                              macos ? "macOS" : "glibc", dotted_text(wheel->arena, need.version)));
 }
 
 /* Each architecture has its own floor, and the wheel runs from the lowest on. */
@@ -56,12 +53,12 @@ static void offer_floor(struct wheel *wheel, enum system system, const char *key
         }
     }
     if (!lowest.path)
-        wheel_offer(wheel, key, dotted_text(arena, tagged), "the platform tag");
+        wheel_offer(wheel, key, dotted_text(arena, tagged), SAID("source.tag"));
     else
         wheel_offer(wheel, key, dotted_text(arena, lowest.version),
                     dotted_compare(tagged, lowest.version) > 0
-                        ? text_format(arena, "%s; the platform tag asks for %s",
-                                      text_base_name(lowest.path), dotted_text(arena, tagged))
+                        ? SAY(arena, "source.below-tag", text_base_name(lowest.path),
+                              dotted_text(arena, tagged))
                         : text_base_name(lowest.path));
 }
 
@@ -83,13 +80,12 @@ static void check_architectures(struct wheel *wheel, const char *tag)
 
     const char *lacking =
         platform.system == SYSTEM_ANY
-            ? "every platform"
-            : text_format(wheel->arena, "%s on %s", platform_system_name(platform.system),
-                          platform_arch_names(wheel->arena, platform.arches & ~kept));
-    wheel_warn(wheel,
-               text_format(wheel->arena, "the tag %s promises %s, but %s is for %s on %s", tag,
-                           lacking, example->path, platform_system_name(example->binary.system),
-                           platform_arch_names(wheel->arena, example->binary.arches)));
+            ? SAID("part.every-platform")
+            : SAY(wheel->arena, "part.system-on", platform_system_name(platform.system),
+                  platform_arch_names(wheel->arena, platform.arches & ~kept));
+    wheel_warn(wheel, SAY(wheel->arena, "warning.platform", tag, lacking, example->path,
+                          platform_system_name(example->binary.system),
+                          platform_arch_names(wheel->arena, example->binary.arches)));
 }
 
 void platform_facts_offer(struct wheel *wheel)

@@ -91,7 +91,7 @@ bool record_read(struct arena *arena, const struct zipfile *zipfile, const struc
     EACH(member, *zipfile)
         if (!(*entries)[member - zipfile->items].listed && !needs_no_entry(member, record))
             tally_add(arena, &unlisted, member->path);
-    tally_warn(arena, absent, "listed in RECORD, but not in the wheel", warnings);
-    tally_warn(arena, unlisted, "in the wheel, but not listed in RECORD", warnings);
+    tally_warn(arena, absent, "warning.record-absent", warnings);
+    tally_warn(arena, unlisted, "warning.record-unlisted", warnings);
     return true;
 }

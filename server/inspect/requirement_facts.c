@@ -83,9 +83,9 @@ void requirement_facts_offer(struct wheel *wheel)
             || !recognise(&scratch, &requirement, &nvidia) || !applies(wheel, requirement.marker))
             continue;
 
-        const char *source = text_format(wheel->arena, "%s %s%.60s",
-                                         requirement.optional ? "an extra requires" : "it requires",
-                                         requirement.project, requirement.specifier);
+        const char *source =
+            SAY(wheel->arena, requirement.optional ? "source.extra" : "source.required",
+                text_format(&scratch, "%s%.60s", requirement.project, requirement.specifier));
         (requirement.optional ? offer_optional : offer_required)(wheel, &nvidia, source);
     }
 }

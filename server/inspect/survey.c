@@ -184,8 +184,8 @@ static void gather(struct arena *arena, const struct pass *pass, struct survey *
                       text_format(&scratch, "%.200s %s", member->path, outcome->fault));
     }
     survey->complete = !malformed.count;
-    tally_warn(arena, changed, "changed since RECORD was written", warnings);
-    tally_warn(arena, malformed, "facts may be missing", warnings);
+    tally_warn(arena, changed, "warning.record-changed", warnings);
+    tally_warn(arena, malformed, "warning.unreadable", warnings);
 }
 
 bool survey_take(struct arena *arena, struct scratch_files *files, const struct zipfile *zipfile,

@@ -12,15 +12,15 @@ void tally_add(struct arena *arena, struct tally *tally, const char *text)
     tally->first = first;
 }
 
-const char *tally_text(struct arena *arena, struct tally tally)
+const char *tally_message(struct arena *arena, struct tally tally)
 {
-    return tally.count > 1 ? text_format(arena, "%s, and %zu more", tally.first, tally.count - 1)
-                           : tally.first;
+    return tally.count > 1
+               ? SAY(arena, "part.and-more", tally.first, PRINTED("%zu", tally.count - 1))
+               : tally.first;
 }
 
-void tally_warn(struct arena *arena, struct tally tally, const char *fault,
-                struct strings *warnings)
+void tally_warn(struct arena *arena, struct tally tally, const char *kind, struct strings *warnings)
 {
     if (tally.count)
-        PUSH(arena, *warnings, text_format(arena, "%s: %s", fault, tally_text(arena, tally)));
+        PUSH(arena, *warnings, SAY(arena, kind, tally_message(arena, tally)));
 }

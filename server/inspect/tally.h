@@ -1,7 +1,7 @@
 /* One warning for a fault that any number of members may have. */
 #pragma once
 
-#include "base/text.h"
+#include "base/message.h"
 
 struct tally {
     const char *first;
@@ -11,9 +11,9 @@ struct tally {
 /* The text is copied. */
 void tally_add(struct arena *arena, struct tally *tally, const char *text);
 
-/* Unless there is none, adds "FAULT: FIRST, and 2 more". */
-void tally_warn(struct arena *arena, struct tally tally, const char *fault,
+/* Unless there is none, adds a warning of that kind about tally_message. */
+void tally_warn(struct arena *arena, struct tally tally, const char *kind,
                 struct strings *warnings);
 
 /* "FIRST, and 2 more" */
-const char *tally_text(struct arena *arena, struct tally tally);
+const char *tally_message(struct arena *arena, struct tally tally);

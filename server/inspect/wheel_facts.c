@@ -49,8 +49,9 @@ static void state_brings(struct wheel *wheel)
     strings_sort(wheel->brings);
     if (wheel->brings.count || wheel->survey.complete)
         wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
-                    wheel->brings.count ? strings_join(wheel->arena, wheel->bringers, "; ")
-                                        : "neither is bundled or required");
+                    wheel->brings.count
+                        ? message_make(wheel->arena, "join.clauses", wheel->bringers)
+                        : SAID("source.neither"));
 }
 
 /* Such a wheel loads only with the very PyTorch that it was built against. */
@@ -62,7 +63,7 @@ static void check_torch_label(struct wheel *wheel)
         const char *stem = library_named(wheel->arena, need, (struct dotted){0}).stem;
         if (text_is_one_of(stem, "c10 torch torch_cpu torch_cuda torch_python")
             && !facts_get(wheel->package->facts, LABEL_PREFIX "torch"))
-            wheel_warn(wheel, INSPECT_WARNING_NO_TORCH_LABEL);
+            wheel_warn(wheel, SAID("warning.no-torch-label"));
     }
 }
 
@@ -78,7 +79,7 @@ void wheel_facts_settle(struct wheel *wheel)
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
     offer_gpu_files(wheel);
     if (wheel->survey.complete && !facts_get(package->facts, "accelerator"))
-        wheel_offer(wheel, "accelerator", "none", SOURCE_NO_SIGN);
+        wheel_offer(wheel, "accelerator", "none", SAID("source.no-sign"));
     state_brings(wheel);
     platform_facts_offer(wheel);
     import_facts_offer(wheel);

@@ -65,7 +65,7 @@ static void add_details(const struct page *page, const struct build *build, json
         json_put(installer, "first", json_boolean(!index));
     shown_build(page, described);
     json_put(data, "build", json_incref(described));
-    json_put(data, "facts", facts_shown_rows(package));
+    json_put(data, "facts", facts_shown_rows(page->language->code, package));
     json_put(data, "gpus", facts_shown_gpus(package));
     json_put(data, "requires", json_texts(package->requires_dist));
     json_put(data, "flags", own_flags(described));

@@ -65,7 +65,7 @@ bool page_bundle(struct page *page)
     json_put(data, "count", json_integer((json_int_t)found.user_count));
     json_put(data, "cut", json_boolean(found.is_cut));
     json_object_set(data, "bundle", show_bundle(page, found.described));
-    json_put(data, "facts", facts_shown_rows(&found.bundle.package));
+    json_put(data, "facts", facts_shown_rows(page->language->code, &found.bundle.package));
     json_put(data, "files", describe_files(json_object_get(found.described, "files")));
     return frame_render(page, "bundle",
                         text_format(op->arena, "/bundles/%lld/", (long long)found.bundle.id), data);

@@ -32,13 +32,13 @@ static json_t *fact_row(struct arena *arena, const char *key, const struct fact 
         term = "none";
     else if (fact && text_is_one_of(key, "accelerator brings"))
         term = text_replace(arena, text_equal(fact->value, "none") ? "cpu" : fact->value, ",", "-");
-    return json_pack("{ss ss? so ss? so}", "key", key, "label", label, "value",
+    return json_pack("{ss ss? so ss? sb}", "key", key, "label", label, "value",
                      label && fact ? json_text(fact->value)
                                    : value_of(arena, fact && !term ? fact->value : NULL),
-                     "term", term, "source", json_text(fact ? fact->source : NULL));
+                     "term", term, "known", fact != NULL);
 }
 
-json_t *facts_shown_rows(const struct package *package)
+json_t *facts_shown_rows(const char *language, const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct strings keys = keys_of(&scratch, package->facts, (struct facts){0});
@@ -47,8 +47,12 @@ json_t *facts_shown_rows(const struct package *package)
 
     EACH_STRING(key, keys) {
         const struct fact *fact = facts_find(package->facts, key);
-        if (fact || text_equal(key, "accelerator") || (is_cuda && fact_kind_of(key)->is_of_cuda))
-            json_array_append_new(rows, fact_row(&scratch, key, fact));
+        if (!fact
+            && !(text_equal(key, "accelerator") || (is_cuda && fact_kind_of(key)->is_of_cuda)))
+            continue;
+        json_t *row = fact_row(&scratch, key, fact);
+        json_put(row, "source", message_json(language, fact ? fact->source : NULL));
+        json_array_append_new(rows, row);
     }
     return rows;
 }

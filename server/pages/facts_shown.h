@@ -5,7 +5,7 @@
 
 /* [{"key", "label", "value", "term", "source"}]. A value that is one of our words is a "term", to
  * be translated. A fact that is unknown has neither, and is left out where it cannot matter. */
-json_t *facts_shown_rows(const struct package *package);
+json_t *facts_shown_rows(const char *language, const struct package *package);
 
 /* [{"key", "label", "ours", "theirs"}] for each fact in which they differ, each side a row. */
 json_t *facts_shown_differences(struct facts ours, struct facts theirs);

@@ -48,11 +48,12 @@ static void show_findings(const struct page *page, json_t *findings)
 static json_t *judged_build(const json_t *match)
 {
     json_t *build = json_object_get(match, "build"), *reasons = json_array(), *reason;
+    json_t *kinds = json_object_get(match, "reason_kinds");
     size_t index;
 
     json_array_foreach(json_object_get(match, "reasons"), index, reason)
-        if (!text_starts(json_string_value(reason), "it is unstable")
-            && !text_starts(json_string_value(reason), "it was yanked"))
+        if (!text_is_one_of(json_string_value(json_array_get(kinds, index)),
+                            "unstable yanked yanked-because"))
             json_array_append(reasons, reason);
     json_put(build, "verdict", json_incref(json_object_get(match, "verdict")));
     json_put(build, "reasons", reasons);

@@ -57,7 +57,7 @@ bool frame_show_refusal(struct page *page, json_t *data)
 
     page->refused =
         err->kind == ERROR_INVALID || err->kind == ERROR_NOT_FOUND || err->kind == ERROR_TOO_LARGE;
-    json_put(data, "problem", json_text(err->message));
+    json_put(data, "problem", message_json(page->language->code, err->said));
     return page->refused;
 }
 
@@ -118,6 +118,6 @@ bool page_error(struct page *page, unsigned status, const char *detail)
 
     json_put(data, "code", json_integer(status));
     json_put(data, "kind", json_text(kind));
-    json_put(data, "detail", json_text(detail));
+    json_put(data, "detail", message_json(page->language->code, detail));
     return frame_render(page, "error", "/", data);
 }

@@ -9,7 +9,7 @@
 #include "render/template.h"
 
 struct page {
-    struct op *op;
+    struct op *op; /* with the page's language */
     const struct templates *templates;
     const struct language *language;
     bool links_name_language; /* the visitor chose it, so links carry "lang" */

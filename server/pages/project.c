@@ -133,7 +133,7 @@ bool page_project(struct page *page)
 
     by = by ? by : "cuda";
     if (!text_is_one_of(by, AXES))
-        return FAIL(op->err, ERROR_INVALID, "by must be cuda, python or cc");
+        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.axis");
     if (!overview_project(op, page->subject, by, &found))
         return false;
 

@@ -2,6 +2,7 @@
 
 bool evidence_check(struct facts read, struct facts declared, struct error *err)
 {
+    AUTO_ARENA struct arena scratch = {0};
     static const struct {
         const char *key, *linked_key, *title;
     } checks[] = {{"cuda", "linked.cuda", "CUDA "},
@@ -15,14 +16,15 @@ bool evidence_check(struct facts read, struct facts declared, struct error *err)
             return FAIL(err, ERROR_INVALID,
                         "%s%s was declared, but the binaries link %s%s (%s); correct or drop the "
                         "declaration",
-                        check->title, value, check->title, linked->value, linked->source);
+                        check->title, value, check->title, linked->value,
+                        message_words(&scratch, NULL, linked->source));
     }
     return true;
 }
 
 static bool is_only_assumed(const struct fact *fact)
 {
-    return text_equal(fact->source, SOURCE_NO_SIGN);
+    return message_is(fact->source, "source.no-sign");
 }
 
 bool evidence_declare_more(struct arena *arena, struct evidence *evidence, struct facts declared,
@@ -41,8 +43,8 @@ bool evidence_declare_more(struct arena *arena, struct evidence *evidence, struc
                 err, ERROR_CONFLICT,
                 "these bytes are stored with %s %s (%s), not %s; drop the declaration, or ask an "
                 "admin to override the fact",
-                fact->key, *known->value ? known->value : "none", known->source,
-                *fact->value ? fact->value : "none");
+                fact->key, *known->value ? known->value : "none",
+                message_words(arena, NULL, known->source), *fact->value ? fact->value : "none");
     }
     EACH(fact, declared)
         facts_offer(arena, &evidence->declared, *fact, NULL);

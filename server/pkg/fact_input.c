@@ -3,8 +3,8 @@
 #include "base/utf8.h"
 #include "pkg/kernels.h"
 
-#define SOURCE_DECLARED "declared by the uploader"
-#define SOURCE_OVERRIDDEN "set by an admin"
+#define SOURCE_DECLARED SAID("source.declared")
+#define SOURCE_OVERRIDDEN SAID("source.admin")
 
 enum { MAX_FACTS = 64, MAX_LABEL_NAME = 40, MAX_LABEL_VALUE = 100, MAX_LIST_SIZE = 8192 };
 
@@ -17,6 +17,12 @@ static bool read_label(const char *name, const char *text, struct error *err)
     return (*text && strlen(text) <= MAX_LABEL_VALUE)
            || FAIL(err, ERROR_INVALID, "the value of label.%s must be 1 to %d bytes", name,
                    MAX_LABEL_VALUE);
+}
+
+bool fact_input_refuse(const char *key, const char *text, struct error *err)
+{
+    return FAIL_SAYING(err, ERROR_INVALID, "refusal.value", key, PRINTED("%.80s", text),
+                       PRINTED(SAID("expected.%s"), key));
 }
 
 bool fact_input_value(struct arena *arena, const char *key, const char *text, const char **value,
@@ -35,8 +41,7 @@ bool fact_input_value(struct arena *arena, const char *key, const char *text, co
         return FAIL(err, ERROR_INVALID, "'%.80s' is not a fact; the facts are %s", key,
                     fact_keys(arena, false));
     *value = kind->parse(arena, kind->keeps_case ? text : text_lower(arena, text));
-    return *value
-           || FAIL(err, ERROR_INVALID, "%s is '%.80s', but must be %s", key, text, kind->expected);
+    return *value || fact_input_refuse(key, text, err);
 }
 
 bool fact_input_is_declarable(const char *key)
@@ -187,7 +192,6 @@ static bool override(struct arena *arena, struct pair field, struct facts *overr
 bool fact_input_overrides(struct arena *arena, json_t *changes, struct facts *overridden,
                           struct error *err)
 {
-    static const char implied[] = "implied by what an admin set";
     const struct fact *accelerator = facts_find(*overridden, "accelerator");
     struct pairs fields = {0};
 
@@ -196,12 +200,12 @@ bool fact_input_overrides(struct arena *arena, json_t *changes, struct facts *ov
     if (!fact_input_flatten(arena, changes, &fields, err))
         return false;
     /* It must not outlive the overrides that implied it. */
-    if (accelerator && text_equal(accelerator->source, implied))
+    if (accelerator && message_is(accelerator->source, "source.implied"))
         facts_remove(overridden, "accelerator");
     EACH(field, fields)
         if (!override(arena, *field, overridden, err))
             return false;
-    return imply_accelerator(arena, overridden,
-                             facts_get(*overridden, "accelerator") ? SOURCE_OVERRIDDEN : implied,
-                             err);
+    return imply_accelerator(
+        arena, overridden,
+        facts_get(*overridden, "accelerator") ? SOURCE_OVERRIDDEN : SAID("source.implied"), err);
 }

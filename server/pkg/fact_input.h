@@ -23,3 +23,6 @@ MUST_CHECK bool fact_input_overrides(struct arena *arena, json_t *changes, struc
  * of "labels" as label.NAME. Keys become lower case, and one that then repeats is refused. */
 MUST_CHECK bool fact_input_flatten(struct arena *arena, json_t *object, struct pairs *fields,
                                    struct error *err);
+
+/* Fails, saying what a fact or selector takes. */
+MUST_CHECK bool fact_input_refuse(const char *key, const char *text, struct error *err);

@@ -17,9 +17,9 @@ enum fact_form {
 struct fact_kind {
     const char *key;
     enum fact_form form;
-    /* Gives the canonical value, or NULL. A fact without it only serves the rules. */
+    /* Gives the canonical value, or NULL; the message "expected.KEY" says what it takes. A fact
+     * without it only serves the rules. */
     const char *(*parse)(struct arena *arena, const char *text);
-    const char *expected; /* what that takes */
     const char *help;
     const char *flag;  /* the placeholder of its flag, if an uploader can declare it */
     bool tells_twins;  /* a conflict in it makes two builds of one name twins */

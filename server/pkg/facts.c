@@ -68,9 +68,9 @@ void facts_offer(struct arena *arena, struct facts *facts, struct fact fact,
     if (known && !fact_values_agree(fact.key, known->value, fact.value)) {
         if (warnings)
             strings_add(arena, warnings,
-                        text_format(arena, "%s is taken as %s (%s), not %s (%s)", fact.key,
-                                    *known->value ? known->value : "none", known->source,
-                                    *fact.value ? fact.value : "none", fact.source));
+                        SAY(arena, "warning.contradiction", fact.key,
+                            *known->value ? known->value : "none", known->source,
+                            *fact.value ? fact.value : "none", fact.source));
     } else if (!known || dotted_parse(fact.value).count > dotted_parse(known->value).count) {
         facts_set(arena, facts, fact);
     }
@@ -112,7 +112,7 @@ struct facts facts_decode(struct arena *arena, json_t *encoded)
     return facts;
 }
 
-void facts_describe(struct arena *arena, struct facts facts, json_t *build)
+void facts_describe(struct arena *arena, const char *language, struct facts facts, json_t *build)
 {
     json_t *labels = json_object(), *sources = json_object();
 
@@ -129,7 +129,7 @@ void facts_describe(struct arena *arena, struct facts facts, json_t *build)
         if (label)
             json_put(labels, label, json_text(fact->value));
         if (fact_is_shown(fact_kind_of(fact->key)))
-            json_put(sources, fact->key, json_text(fact->source));
+            json_put(sources, fact->key, message_json(language, fact->source));
     }
     json_put(build, "labels", labels);
     json_put(build, "sources", sources);

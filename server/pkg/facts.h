@@ -3,14 +3,11 @@
  * Values are canonical text. A list has commas between its items, and is empty for "none". */
 #pragma once
 
-#include "base/json.h"
+#include "base/message.h"
 #include "pkg/fact_table.h"
 
-/* The source of accelerator "none" when that rests on nothing having been found. */
-#define SOURCE_NO_SIGN "no sign of CUDA or ROCm in the file"
-
 struct fact {
-    const char *key, *value, *source;
+    const char *key, *value, *source; /* the source is a message */
 };
 
 struct facts {
@@ -46,4 +43,4 @@ json_t *facts_encode(struct facts facts);
 struct facts facts_decode(struct arena *arena, json_t *encoded);
 
 /* Adds the public form to a build's JSON: a key for each fact, "labels" and "sources". */
-void facts_describe(struct arena *arena, struct facts facts, json_t *build);
+void facts_describe(struct arena *arena, const char *language, struct facts facts, json_t *build);

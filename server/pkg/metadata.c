@@ -1,6 +1,7 @@
 #include "pkg/metadata.h"
 
 #include "base/buffer.h"
+#include "base/message.h"
 #include "base/pairs.h"
 #include "base/utf8.h"
 #include "pkg/dotted.h"
@@ -66,9 +67,7 @@ static bool check_format_version(struct arena *arena, const char *text, struct s
                     text);
     if (dotted_compare(version, newest) > 0)
         PUSH(arena, *warnings,
-             text_format(arena,
-                         "Metadata-Version %s is newer than %s; its new fields were not read", text,
-                         dotted_text(arena, newest)));
+             SAY(arena, "warning.metadata-version", text, dotted_text(arena, newest)));
     return true;
 }
 
@@ -86,9 +85,7 @@ static const char *usable_requires_python(struct arena *arena, const char *text,
         return NULL;
     if (specifier_parse(arena, text, &specifier))
         return text;
-    PUSH(arena, *warnings,
-         text_format(arena, "Requires-Python '%.80s' is not a PEP 440 specifier, and is ignored",
-                     text));
+    PUSH(arena, *warnings, SAY(arena, "warning.requires-python", PRINTED("%.80s", text)));
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/message.h"
 #include "base/text.h"
 
 #define SEPARATORS "._-"
@@ -33,9 +34,7 @@ bool name_parse(struct arena *arena, const char *text, const char **name, struct
 {
     *name = name_normalize(arena, text);
     return *name
-           || FAIL(err, ERROR_INVALID,
-                   "'%.200s' is not a project name: use letters and digits, with . _ or - between",
-                   text);
+           || FAIL_SAYING(err, ERROR_INVALID, "refusal.project-name", PRINTED("%.200s", text));
 }
 
 bool name_glob_parse(struct arena *arena, const char *text, const char **glob, struct error *err)

@@ -99,8 +99,7 @@ static size_t take_word(const struct reader *reader, const char *text)
 const char *name_facts_of_local(struct arena *arena, const char *local, struct facts *facts,
                                 struct strings *warnings)
 {
-    struct reader reader = {arena, facts, warnings,
-                            text_format(arena, SOURCE_LOCAL_VERSION "%s", local)};
+    struct reader reader = {arena, facts, warnings, SAY(arena, "source.local", local)};
     struct buffer rest = {.arena = arena};
 
     while (*local) {
@@ -117,7 +116,7 @@ const char *name_facts_of_local(struct arena *arena, const char *local, struct f
 void name_facts_of_project(struct arena *arena, const char *project, struct facts *facts,
                            struct strings *warnings)
 {
-    struct reader reader = {arena, facts, warnings, text_format(arena, "project name %s", project)};
+    struct reader reader = {arena, facts, warnings, SAY(arena, "source.project", project)};
     struct strings parts = text_split(arena, project, "-");
 
     for (size_t i = 1; i < parts.count; i++) {

@@ -3,9 +3,6 @@
 
 #include "pkg/facts.h"
 
-/* How the source of a fact from a local version starts. */
-#define SOURCE_LOCAL_VERSION "local version +"
-
 /* Offers what a normalised local version says. Returns the part that says nothing known. */
 const char *name_facts_of_local(struct arena *arena, const char *local, struct facts *facts,
                                 struct strings *warnings);

@@ -111,8 +111,8 @@ const char *package_main_import(struct arena *arena, const struct package *packa
     return best;
 }
 
-json_t *package_describe(struct arena *arena, const struct package *package, const char *sha256,
-                         uint64_t size)
+json_t *package_describe(struct arena *arena, const char *language, const struct package *package,
+                         const char *sha256, uint64_t size)
 {
     const struct filename *name = &package->name;
     json_t *build = json_keep(arena, json_object());
@@ -126,7 +126,7 @@ json_t *package_describe(struct arena *arena, const struct package *package, con
     json_put(build, "abi", json_texts(name->abi));
     json_put(build, "platform", json_texts(name->platform));
     json_put(build, "requires_python", json_text(package->requires_python));
-    facts_describe(arena, package->facts, build);
-    json_put(build, "warnings", json_texts(package->warnings));
+    facts_describe(arena, language, package->facts, build);
+    json_put(build, "warnings", messages_json(language, package->warnings));
     return build;
 }

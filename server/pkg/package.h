@@ -10,7 +10,7 @@ struct package {
     const char *requires_python; /* or NULL */
     struct strings requires_dist;
     struct facts facts;
-    struct strings warnings;
+    struct strings warnings; /* messages */
 };
 
 /* The stored form, which also carries it between processes. The result borrows from the JSON. */
@@ -28,5 +28,5 @@ MUST_CHECK bool package_unpack(struct arena *arena, const char *bytes, size_t si
 const char *package_main_import(struct arena *arena, const struct package *package);
 
 /* The keys of a build's JSON that need no repository. The arena owns the result. */
-json_t *package_describe(struct arena *arena, const struct package *package, const char *sha256,
-                         uint64_t size);
+json_t *package_describe(struct arena *arena, const char *language, const struct package *package,
+                         const char *sha256, uint64_t size);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/message.h"
 #include "pkg/dotted.h"
 
 static int compare_targets(struct target left, struct target right)
@@ -85,9 +86,7 @@ bool targets_parse(struct arena *arena, const char *text, struct targets *target
                     MAX_TARGETS);
     EACH_STRING(word, words)
         if (!targets_add_word(arena, word, targets))
-            return FAIL(err, ERROR_INVALID,
-                        "'%.40s' is not a compute capability; write it as 6.1, sm_61 or compute_61",
-                        word);
+            return FAIL_SAYING(err, ERROR_INVALID, "refusal.capability", PRINTED("%.40s", word));
     return true;
 }
 

@@ -8,7 +8,6 @@
 #include "render/escape.h"
 #include "render/language.h"
 #include "render/markdown.h"
-#include "render/phrases.h"
 
 enum { MAX_DEPTH = 32 };
 
@@ -26,7 +25,6 @@ struct node {
 
 struct templates {
     struct nodes all; /* each with its name as its text, in the order of those */
-    struct phrases phrases[LANGUAGE_COUNT];
 };
 
 /* Parses up to the tag that closes `section`, or to the end if that is NULL. */
@@ -39,7 +37,7 @@ static bool parse_nodes(struct arena *arena, const char **at, const char *sectio
             return FAIL(err, ERROR_INTERNAL, "a tag is not closed");
         PUSH(arena, *nodes, {.kind = 't', .text = text_slice(arena, *at, (size_t)(open - *at))});
 
-        struct node node = {.kind = (char)(strchr("#^/>:~&,", *name) ? *name++ : 'v')};
+        struct node node = {.kind = (char)(strchr("#^/>:&,", *name) ? *name++ : 'v')};
         node.text = text_slice(arena, name, (size_t)(close - name));
         node.path =
             text_split(arena, node.kind == ':' ? strchrnul(node.text, '*') : node.text, ".*");
@@ -79,24 +77,17 @@ bool templates_parse(struct arena *arena, struct pairs sources, struct templates
     return true;
 }
 
-static bool read_strings(struct arena *arena, const char *path, json_t **strings, struct error *err)
-{
-    const struct embedded *file = embedded_find(path);
-
-    *strings = NULL;
-    return !file || json_parse_object(arena, file->text, file->size, strings, err)
-           || FAIL(err, ERROR_INTERNAL, "%s: %s", path, err->message);
-}
-
 /* A string becomes a template named LANGUAGE:KEY. It is text, so it is escaped first. */
 static bool add_strings(struct arena *arena, const char *language, struct pairs *sources,
                         struct error *err)
 {
+    const struct embedded *file =
+        embedded_find(text_format(arena, "www/strings/%s.json", language));
     json_t *strings, *text;
     const char *key;
 
-    if (!read_strings(arena, text_format(arena, "www/strings/%s.json", language), &strings, err))
-        return false;
+    if (!json_parse_object(arena, file->text, file->size, &strings, err))
+        return FAIL(err, ERROR_INTERNAL, "%s: %s", file->path, err->message);
     json_object_foreach(strings, key, text) {
         struct buffer escaped = {.arena = arena};
         escape_html(&escaped, json_is_string(text) ? json_string_value(text) : "");
@@ -116,16 +107,7 @@ bool templates_load(struct arena *arena, struct templates **templates, struct er
     EACH_OF(language, languages)
         if (!add_strings(arena, language->code, &sources, err))
             return false;
-    if (!templates_parse(arena, sources, templates, err))
-        return false;
-    EACH_OF(language, languages) {
-        json_t *book;
-        if (!read_strings(arena, text_format(arena, "www/strings/phrases.%s.json", language->code),
-                          &book, err))
-            return false;
-        (*templates)->phrases[language - languages] = phrases_compile(arena, book);
-    }
-    return true;
+    return templates_parse(arena, sources, templates, err);
 }
 
 struct rendering {
@@ -161,14 +143,13 @@ static void add_grouped(struct buffer *out, long long number)
 
 static bool add_value(struct rendering *rendering, const struct node *node, const json_t *value)
 {
-    const struct phrases *phrases = &rendering->templates->phrases[rendering->language - languages];
     const char *text = json_string_value(value);
     struct buffer *out = &rendering->out;
 
     if (text && node->kind == '&')
         markdown_render(out, text);
     else if (text)
-        escape_html(out, node->kind == '~' ? phrases_translate(out->arena, phrases, text) : text);
+        escape_html(out, text);
     else if (json_is_integer(value) && node->kind == ',')
         add_grouped(out, json_integer_value(value));
     else if (json_is_integer(value))
@@ -252,7 +233,7 @@ static bool render_node(struct rendering *rendering, const struct node *node,
     if (!value)
         return FAIL(rendering->err, ERROR_INTERNAL, "template: there is no value named %s",
                     node->text);
-    if (strchr("v~&,", node->kind))
+    if (strchr("v&,", node->kind))
         return add_value(rendering, node, value);
     if (node->kind == '^')
         return is_true(value) || render_children(rendering, node, scope, scope->value);

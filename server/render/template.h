@@ -10,7 +10,6 @@
  *   {{:key}} {{:prefix.*name}}  a string of www/strings/, itself a template; the second takes the
  *                               end of its key from a value. Where "count" is 1, KEY.one is
  *                               tried first
- *   {{~name}}                   a message that the program worded, translated (see phrases.h)
  *   {{&name}}                   Markdown, made safe; nothing else goes out unescaped
  *   {{,name}}                   a number with its thousands marked
  *
@@ -26,7 +25,7 @@ struct templates;
 MUST_CHECK bool templates_parse(struct arena *arena, struct pairs sources,
                                 struct templates **templates, struct error *err);
 
-/* Parses www/templates/NAME.html, and the strings and phrases of each language. */
+/* Parses www/templates/NAME.html, and the strings of each language. */
 MUST_CHECK bool templates_load(struct arena *arena, struct templates **templates,
                                struct error *err);
 

@@ -15,13 +15,15 @@ static struct page page_of(struct call *call)
 {
     struct request *request = call->request;
     const struct language *chosen = language_named(pairs_get(request->query, "lang"));
+    const struct language *language =
+        chosen ? chosen
+               : language_preferred(call->op.arena, request_header(request, "Accept-Language"));
 
+    call->op.language = language->code;
     return (struct page){
         .op = &call->op,
         .templates = call->site->templates,
-        .language =
-            chosen ? chosen
-                   : language_preferred(call->op.arena, request_header(request, "Accept-Language")),
+        .language = language,
         .links_name_language = chosen != NULL,
         .subject = call->parameters[0],
         .query = pairs_without(call->op.arena, request->query, "lang"),

@@ -1,6 +1,7 @@
 #include "routes/refusal.h"
 
 #include "base/log.h"
+#include "base/utf8.h"
 #include "routes/pages.h"
 
 static bool is_from_browser(struct request *request)
@@ -17,14 +18,17 @@ void refusal_answer(struct call *call)
     struct arena *arena = &request->arena;
     enum error_kind kind = request->err.kind;
     unsigned status = http_status_of(kind);
-    const char *detail = text_copy(arena, request->err.message);
+    const char *said = text_copy(arena, request->err.said);
 
     if (status >= 500)
-        log_line("%s %s: %s", request->method, request_path(request), detail);
+        log_line("%s %s: %s", request->method, request_path(request), request->err.message);
     if (status == 500)
-        detail = "the server failed; its log has the cause";
+        said = SAID("refusal.failed");
     if (kind == ERROR_NO_SPACE)
-        detail = "the server's disk is full; try again when its admin has made room";
+        said = SAID("refusal.full");
+
+    char *detail = text_copy(arena, message_words(arena, NULL, said));
+    utf8_make_printable(detail);
     /* A Basic challenge to a script's Bearer token would open the browser's password dialog. */
     if (kind == ERROR_UNAUTHENTICATED)
         response_header(request, "WWW-Authenticate",
@@ -39,7 +43,7 @@ void refusal_answer(struct call *call)
     json_t *problem = json_keep(arena, json_pack("{ss ss si so}", "type", "about:blank", "title",
                                                  http_status_title(status), "status", (int)status,
                                                  "detail", json_text(detail)));
-    if (!is_from_browser(request) || !pages_refusal(call, status, detail))
+    if (!is_from_browser(request) || !pages_refusal(call, status, said))
         response_text(request, "application/problem+json",
                       text_format(arena, "%s\n", json_to_text(arena, problem, 0)));
 }

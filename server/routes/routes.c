@@ -82,9 +82,7 @@ static bool find_route(struct call *call)
     if (!authenticate(call, SCOPE_READ))
         return false;
     if (!allowed.count)
-        return FAIL(&request->err, ERROR_NOT_FOUND,
-                    "there is nothing at this path; an index URL ends in /simple/, and uploads go "
-                    "to /legacy/");
+        return FAIL_SAYING(&request->err, ERROR_NOT_FOUND, "refusal.no-path");
 
     const char *methods = strings_join(&request->arena, allowed, ", ");
     response_header(request, "Allow", methods);

@@ -74,6 +74,7 @@ static bool write_page(const struct writer *writer, const char *route,
     struct op op = op_for_page(writer, &scratch, path);
     struct page filled = *page;
 
+    op.language = page->language->code;
     filled.op = &op;
     filled.templates = writer->templates;
     filled.is_static = true;

@@ -11,17 +11,6 @@ from tests.support.pages import find, get_page
 from tests.support.server import ROOT
 
 TEMPLATES = "".join(path.read_text() for path in (ROOT / "www/templates").iterdir())
-CONVERSIONS = r"(?:%[.\dlz]*[sdu])+"
-# Every sentence that these word can be part of the finder's answer, or of a build's page.
-WORDERS = [
-    "compat/fit_system",
-    "compat/fit_gpu",
-    "compat/gpu",
-    "registry/finder/diagnose",
-    "registry/finder/finding",
-    "registry/finder/finding_library",
-    "registry/finder/suggestions",
-]
 # The endings that C gives to a key with a star. Fact keys and selectors are held by the pages.
 ENDINGS = {
     "status": "stable unstable yanked quarantined",
@@ -42,14 +31,11 @@ ENDINGS = {
 
 
 def strings(name):
+    return {key: text for key, text in language_file(name).items() if key != "messages"}
+
+
+def language_file(name):
     return json.loads((ROOT / f"www/strings/{name}.json").read_text())
-
-
-def literals(path):
-    """The C strings of a file, with neighbours joined as the compiler joins them."""
-    source = re.sub(r"/\*.*?\*/|'\\?.'(?=[,;) ])", "", path.read_text(), flags=re.S)
-    runs = re.findall(r'(?:"(?:\\.|[^"\\\n])*"\s*)+', source)
-    return ["".join(re.findall(r'"((?:\\.|[^"\\\n])*)"', run)) for run in runs]
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -79,32 +65,50 @@ def test_templates_have_no_words_of_their_own():
         assert not words or path.name.startswith("simple-"), f"{path.name}: {words}"
 
 
-def test_every_reason_finding_and_remedy_has_a_phrase():
-    book = strings("phrases.zh")
-    sentences = {
-        sentence.removeprefix("%s ") if sentence.startswith("%s It") else sentence
-        for name in WORDERS
-        for literal in literals(ROOT / f"server/{name}.c")
-        for sentence in re.split(r"(?<=\.) (?=[A-Z])", re.sub(r"\.%s$", ".", literal.strip()))
-        if len(re.findall("[a-z]{2,}(?: |$)", sentence)) > 1
-        and " " in sentence
-        and sentence[0] != "{"
-    }
-    key_lists = {"python abi", "driver driver_cuda", "toolkit cuda", "label.torch label.cxx11abi"}
-    known = {re.sub(CONVERSIONS, "%s", phrase) for phrase in book} | key_lists
-    assert len(sentences) > 60
-    assert {one for one in sentences if re.sub(CONVERSIONS, "%s", one) not in known} == set()
+def kinds_in_use():
+    groups = "|".join({kind.split(".")[0] for kind in language_file("en")["messages"]})
+    source = "".join(path.read_text() for path in ROOT.glob("server/**/*.c"))
+    kinds = set(re.findall(rf'"((?:{groups})\.[a-z-]+)"', source))
+    kinds |= set(re.findall(r'(?:SAID\(|SAY\([\w&>-]+, )"([^"%]+)"', source))
+    tables = "".join(path.read_text() for path in ROOT.glob("server/*/*_table.c"))
+    parsed = re.findall(r'\{"(\w+)", (?:FORM|ASPECT)_[^}]*?(?:parse|spell_)', tables)
+    return kinds | {f"expected.{key}" for key in parsed}
 
 
-def test_every_phrase_is_still_said_and_keeps_its_arguments():
-    said = "\n".join(text for path in ROOT.glob("server/**/*.[ch]") for text in literals(path))
-    said += said.replace("fatbin%s", "fatbin") + said.replace("fatbin%s", "fatbins")
-    stale = []
-    for phrase, translation in strings("phrases.zh").items():
-        pieces = re.split(CONVERSIONS, phrase)
-        assert set(re.findall(r"\{(\d)\}", translation)) == {str(n) for n in range(1, len(pieces))}
-        stale += [phrase for piece in pieces if piece.strip() not in said]
-    assert stale == []
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_language_has_every_kind_of_message_and_no_other(language):
+    english, messages = (language_file(code)["messages"] for code in ("en", language))
+    assert set(messages) == kinds_in_use() and len(messages) > 150
+    for kind, text in messages.items():
+        slots = re.findall(r"\{\+?[1-9]\}", text)
+        assert sorted(slots) == sorted(re.findall("{.*?}", english[kind])), kind
+        assert text.count("{") == len(slots), kind
+        has_words = re.search("[a-z]", english[kind])
+        assert language == "en" or not has_words or re.search("[\u4e00-\u9fff]", text), kind
+
+
+def test_no_code_compares_a_sentence():
+    comparison = r'(?:text_equal|text_starts|text_ends|strstr|strcmp)\([^;"\n]*"([^"]*)"'
+    for folder in ("pages", "pkg", "registry", "compat"):
+        for path in ROOT.glob(f"server/{folder}/**/*.c"):
+            assert not english_in(re.findall(comparison, path.read_text())), path
+
+
+def test_the_api_gives_each_reason_its_kind_and_stays_english(server):
+    showcase.fill(server)
+    answer = server.request(
+        "POST",
+        "/api/v1/match?project=tensorflow",
+        data="GTX 970\npython=3.9",
+        headers={"Accept-Language": "zh"},
+    ).json()
+    words = language_file("en")["messages"]
+    seen = set()
+    for rejected in answer["rejected"]:
+        for kind, reason in zip(rejected["reason_kinds"], rejected["reasons"], strict=True):
+            assert reason.startswith(words[f"reason.{kind}"].split("{")[0])
+            seen.add(kind)
+    assert {"python", "unstable"} <= seen
 
 
 def english_in(texts):

@@ -1,11 +1,10 @@
 /* What a page makes of outside text: Markdown, messages to translate, forms and Accept-Language. */
-#include "base/embedded.h"
+#include "base/message.h"
 #include "base/utf8.h"
 #include "formats/urlencoded.h"
 #include "fuzz.h"
 #include "render/language.h"
 #include "render/markdown.h"
-#include "render/phrases.h"
 
 #define TAGS                                                                                       \
     "p a em strong del code pre blockquote ul ol li hr br h3 h4 h5 h6 table thead tbody tr th td"
@@ -28,25 +27,19 @@ static void check_tag(struct arena *arena, const char *tag)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static struct arena lasting;
-    static struct phrases phrases;
     AUTO_ARENA struct arena arena = {0};
     char *text = text_slice(&arena, (const char *)bytes, size);
     struct pairs fields = urlencoded_read(&arena, text);
     struct buffer html = {.arena = &arena};
 
-    if (!phrases.count)
-        phrases = phrases_compile(
-            &lasting,
-            json_keep(&lasting,
-                      json_loads(embedded_find("www/strings/phrases.zh.json")->text, 0, NULL)));
     EACH(field, fields)
         DEMAND(utf8_is_valid(field->value, strlen(field->value)));
     DEMAND(language_preferred(&arena, text));
 
     utf8_repair(text);
-    const char *translated = phrases_translate(&arena, &phrases, text);
-    DEMAND(utf8_is_valid(translated, strlen(translated)));
+    /* As stored or as a child sends it, and then as an argument. */
+    DEMAND(message_words(&arena, "zh", text_format(&arena, SAID("warning.contradiction%s"), text)));
+    DEMAND(text_equal(message_words(&arena, NULL, SAY(&arena, "part.text", text)), text));
 
     markdown_render(&html, text);
     for (const char *at = buffer_text(&html); (at = strchr(at, '<')); at++)

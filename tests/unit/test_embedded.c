@@ -1,9 +1,9 @@
 /* The templates and the SQL that the program carries. */
 #include "unit.h"
 
+#include "base/message.h"
 #include "catalog/connection.h"
 #include "render/markdown.h"
-#include "render/phrases.h"
 #include "render/template.h"
 
 static const char *render(struct arena *arena, const char *source)
@@ -93,23 +93,28 @@ TEST(markdown_keeps_only_harmless_markup)
     assert_true(strlen(as_html(arena, repeating.data)) <= repeating.size);
 }
 
-TEST(phrases_translate_by_sentence_and_within_arguments)
+TEST(messages_are_worded_last_and_text_stays_text)
 {
-    static const struct pair cases[] = {
-        {"Use 3 of cat.", "[cat:3]"},
-        {"Use 3 of red tea. Not this. Use 1 of x.", "[RED(tea):3]Not this. [x:1]"},
-        {"Use 1 of red a and red b.", "[RED(a)&RED(b):1]"},
-        {"this and that", "this and that"},
-        {"Use {2} of {1}.", "[{1}:{2}]"},
-        {"Use of", "Use of"},
-        {"", ""},
+    const char *inner = SAID("part.toolkit"), *deep = inner;
+    const struct pair cases[] = {
+        {"plain {1} text", "plain {1} text"},
+        {SAY(arena, "cause.cuda-library", "{2}", inner),
+         "The loader does not find {2}, which is part of the CUDA toolkit."},
+        {SAY(arena, "source.linked", "a\0021:b", inner), "a\0021:b, linked by \1part.toolkit"},
+        {SAY(arena, "join.or", "a", NULL, SAY(arena, "join.and", inner, "c")),
+         "a or the CUDA toolkit and c"},
+        {SAID("source.local") "\2:cu121", "local version +cu121"},
+        {SAID("source.linked") "\00299:cut", "cut, linked by "},
     };
-    struct phrases phrases = phrases_compile(
-        arena, json_keep(arena, json_pack("{ss ss ss}", "Use %lld of %.80s%s.", "[{2}:{1}]",
-                                          "red %s", "RED({1})", "%s and %s", "{1}&{2}")));
 
     EACH_OF(given, cases)
-        expect_text(given->key, phrases_translate(arena, &phrases, given->key), given->value);
+        expect_text(given->value, message_words(arena, NULL, given->key), given->value);
+    expect_text("zh", message_words(arena, "zh", SAY(arena, "source.linked", "a", "b")),
+                "b 链接的 a");
+    assert_true(message_is(cases[4].key, "source.local") && !message_is(cases[4].key, "source"));
+    for (int depth = 0; depth < 100; depth++)
+        deep = SAY(arena, "join.or", deep);
+    expect_text("deep", message_words(arena, NULL, deep), "join.or");
 }
 
 TEST(every_query_prepares_against_the_schema)
@@ -135,7 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(templates_escape_and_are_strict),
         cmocka_unit_test(markdown_keeps_only_harmless_markup),
-        cmocka_unit_test(phrases_translate_by_sentence_and_within_arguments),
+        cmocka_unit_test(messages_are_worded_last_and_text_stays_text),
         cmocka_unit_test(every_query_prepares_against_the_schema)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 #include "registry/care/rescan.h"
 
 #include "inspect/inspect.h"
-#include "pkg/name_facts.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
 #include "registry/core/settle.h"
@@ -68,7 +67,7 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
     /* A published name never changes, and labels may have come from the name of a later upload. */
     inspection.package.name = origin.read.name;
     EACH(fact, origin.read.facts)
-        if (text_starts(fact->source, SOURCE_LOCAL_VERSION))
+        if (message_is(fact->source, "source.local"))
             facts_offer(op->arena, &inspection.package.facts, *fact, NULL);
     origin.read = inspection.package;
     settle_build(op->arena, &origin, build);

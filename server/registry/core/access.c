@@ -33,15 +33,11 @@ bool access_authenticate(struct op *op, const char *secret, enum scope needed)
     if (op->actor.scope >= needed)
         return true;
     if (!secret)
-        return FAIL(
-            op->err, ERROR_UNAUTHENTICATED,
-            "this needs a token; send it as the password of the user __token__, or as Bearer");
+        return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
     if (!op_begin(op, &txn, TXN_READ) || !token_rows_find(&txn, access_hash(op, secret), &token))
         return false;
     if (!token)
-        return FAIL(op->err, ERROR_UNAUTHENTICATED,
-                    "the token is unknown, expired or revoked; an admin makes one with 'wheelyard "
-                    "token create'");
+        return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED, "refusal.bad-token");
     op->actor = access_actor_of(token);
     return access_require(op, needed, "this");
 }

@@ -70,11 +70,10 @@ struct strings offer_reasons(struct arena *arena, const struct offer *offer)
     struct strings reasons = {0};
 
     if (offer->alarm)
-        PUSH(arena, reasons,
-             text_format(arena, "it is unstable: %s", prose_in(offer->alarm->text, "en")));
+        PUSH(arena, reasons, SAY(arena, "reason.unstable", prose_in(offer->alarm->text, "en")));
     if (offer->yanked)
         PUSH(arena, reasons,
-             text_format(arena, "it was yanked%s%s", *offer->yanked ? ": " : "", offer->yanked));
+             SAY(arena, *offer->yanked ? "reason.yanked-because" : "reason.yanked", offer->yanked));
     return reasons;
 }
 
@@ -111,5 +110,5 @@ enum standing offer_of_attachment(const struct quarantine *quarantine, const cha
 
 bool offer_fail_unknown(struct error *err, const char *name)
 {
-    return FAIL(err, ERROR_NOT_FOUND, "no project named '%.200s' is hosted here", name);
+    return FAIL_SAYING(err, ERROR_NOT_FOUND, "refusal.no-project", PRINTED("%.200s", name));
 }

@@ -121,9 +121,7 @@ static struct strings differences_from(struct arena *arena, const struct package
     struct strings differences = {0};
 
     if (!text_equal(pairs_get(row, "os"), system))
-        PUSH(arena, differences,
-             text_format(arena, "this release was tested with a GPU on %s, not on %s",
-                         pairs_get(row, "os"), system));
+        PUSH(arena, differences, SAY(arena, "tested.system", pairs_get(row, "os"), system));
     EACH_OF(version, versions) {
         const char *built = facts_get(package->facts, version->key),
                    *tested = pairs_get(row, version->key);
@@ -131,18 +129,17 @@ static struct strings differences_from(struct arena *arena, const struct package
         if (text_equal(version->key, "cuda") && !strchr(tested, '.'))
             tested = text_format(arena, "%s.0", tested);
         if (built && !fact_values_agree(version->key, built, tested))
-            PUSH(arena, differences,
-                 text_format(arena, "%s %s, where %s was tested", version->value, built, tested));
+            PUSH(arena, differences, SAY(arena, "tested.version", version->value, built, tested));
     }
     EACH_STRING(tag, package->name.python)
         if (!python_was_tested(arena, tag, pairs_get(row, "python")))
             PUSH(arena, differences,
-                 text_format(arena, "Python %s, where %s was tested", tag,
-                             pairs_get(row, "python")));
+                 SAY(arena, "tested.version", "Python", tag, pairs_get(row, "python")));
     return differences;
 }
 
-void recipe_describe(struct arena *arena, const struct build *build, json_t *described)
+void recipe_describe(struct arena *arena, const char *language, const struct build *build,
+                     json_t *described)
 {
     const struct pairs *row = facts_say(build->package.facts, "accelerator", "cuda")
                                   ? tested_row(arena, &build->package.name)
@@ -153,7 +150,8 @@ void recipe_describe(struct arena *arena, const struct build *build, json_t *des
         json_put(tested, "bazel", json_null()); /* old releases for Windows used CMake */
         EACH(cell, *row)
             json_put(tested, cell->key, json_text(cell->value));
-        json_put(tested, "differences", json_texts(differences_from(arena, &build->package, *row)));
+        json_put(tested, "differences",
+                 messages_json(language, differences_from(arena, &build->package, *row)));
     }
     json_put(described, "notes", build->notes ? json_incref(build->notes) : json_object());
     json_put(described, "recipe",

@@ -24,4 +24,5 @@ MUST_CHECK bool recipe_read_notes(struct arena *arena, json_t *given, struct rec
 void recipe_apply(const struct recipe *recipe, struct build *build);
 
 /* Adds "notes", "recipe" and "tested" to a build's JSON. */
-void recipe_describe(struct arena *arena, const struct build *build, json_t *described);
+void recipe_describe(struct arena *arena, const char *language, const struct build *build,
+                     json_t *described);

@@ -4,7 +4,7 @@
  * results belong to the op's arena. */
 #pragma once
 
-#include "base/json.h"
+#include "base/message.h"
 #include "base/url.h"
 #include "catalog/catalog.h"
 
@@ -33,6 +33,7 @@ struct op {
     struct actor actor;
     struct url base;         /* where its client reaches the server; zeros for a command */
     const char *files_url;   /* an export's files, with {sha256} and {filename}; or NULL */
+    const char *language;    /* in which it words messages; NULL for English */
     struct strings warnings; /* about the operation, for its answer */
 };
 

@@ -1,5 +1,4 @@
 #include "registry/core/settle.h"
-#include "inspect/inspect.h"
 
 struct evidence settle_evidence(const struct build_origin *origin)
 {
@@ -17,7 +16,7 @@ bool settle_build(struct arena *arena, const struct build_origin *origin, struct
     /* Inspection cannot know that the label was declared. */
     bool has_torch = facts_get(build->package.facts, LABEL_PREFIX "torch") != NULL;
     EACH_STRING(warning, origin->read.warnings)
-        if (!has_torch || !text_equal(warning, INSPECT_WARNING_NO_TORCH_LABEL))
+        if (!has_torch || !message_is(warning, "warning.no-torch-label"))
             PUSH(arena, warnings, warning);
     build->package.warnings = warnings;
 

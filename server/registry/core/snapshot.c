@@ -227,14 +227,12 @@ bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted, struc
 {
     sha256 = text_lower(txn->arena, sha256);
     if (!digest_is_sha256(sha256))
-        return FAIL(txn->err, ERROR_NOT_FOUND,
-                    "a build is named by its SHA-256, which is 64 hexadecimal digits");
+        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.hash");
     if (!build_rows_find(txn, sha256, build))
         return false;
     if (!*build)
-        return FAIL(txn->err, ERROR_NOT_FOUND, "there is no build with the SHA-256 %s", sha256);
+        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.no-build", sha256);
     return even_deleted || !(*build)->deleted
-           || FAIL(txn->err, ERROR_GONE,
-                   "%s was deleted on %.10s; uploading the same bytes restores it",
-                   (*build)->package.name.text, (*build)->deleted);
+           || FAIL_SAYING(txn->err, ERROR_GONE, "refusal.deleted", (*build)->package.name.text,
+                          PRINTED("%.10s", (*build)->deleted));
 }

@@ -12,10 +12,16 @@ static json_t *link_to(const struct op *op, const char *sha256, const char *file
     return json_text(file_link(op, sha256, filename));
 }
 
-void describe_fit(json_t *described, struct fit fit)
+void describe_fit(const struct op *op, json_t *described, struct fit fit)
 {
+    json_t *kinds = json_array();
+
+    EACH_STRING(reason, fit.reasons)
+        json_array_append_new(kinds,
+                              json_text(text_after(message_kind(op->arena, reason), "reason.")));
     json_put(described, "verdict", json_text(verdict_name(fit.verdict)));
-    json_put(described, "reasons", json_texts(fit.reasons));
+    json_put(described, "reasons", messages_json(op->language, fit.reasons));
+    json_put(described, "reason_kinds", kinds);
 }
 
 json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory *advisory)
@@ -54,11 +60,11 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
                   "url", link_to(op, bundle->sha256, filename), "uploaded", bundle->uploaded,
                   "platform", json_texts(bundle->package.name.platform)));
 
-    facts_describe(op->arena, bundle->package.facts, described);
+    facts_describe(op->arena, op->language, bundle->package.facts, described);
     EACH(kind, fact_table)
         if (kind->is_of_wheels)
             json_object_del(described, kind->key);
-    json_put(described, "warnings", json_texts(bundle->package.warnings));
+    json_put(described, "warnings", messages_json(op->language, bundle->package.warnings));
     json_put(described, "standing", json_text(offer_name(standing)));
     json_put(described, "install",
              op->base.text && offer_serves(standing)
@@ -142,15 +148,15 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
         return false;
 
     json_t *out = *described =
-        package_describe(op->arena, &build->package, build->sha256, build->size);
+        package_describe(op->arena, op->language, &build->package, build->sha256, build->size);
     json_put(out, "url", link_to(op, build->sha256, build->package.name.text));
     json_put(out, "uploaded", json_text(build->uploaded));
     json_put(out, "status", json_text(offer_name(entry.offer.status)));
     json_put(out, "standing", json_text(offer_name(entry.offer.standing)));
     json_put(out, "yanked", entry.offer.yanked ? json_text(entry.offer.yanked) : json_false());
-    recipe_describe(op->arena, build, out);
+    recipe_describe(op->arena, op->language, build, out);
     if (selectors)
-        describe_fit(out, entry.fit);
+        describe_fit(op, out, entry.fit);
     return add_installation(snapshot, &entry, with_steps, out);
 }
 

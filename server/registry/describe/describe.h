@@ -12,8 +12,8 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
 MUST_CHECK bool describe_bundle_whole(struct snapshot *snapshot, const struct bundle *bundle,
                                       json_t **described);
 
-/* Adds "verdict" and "reasons". */
-void describe_fit(json_t *described, struct fit fit);
+/* Adds "verdict", "reasons" and "reason_kinds". */
+void describe_fit(const struct op *op, json_t *described, struct fit fit);
 
 /* `selectors` may be NULL; otherwise the verdict and its reasons are included. */
 MUST_CHECK bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,

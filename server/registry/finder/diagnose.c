@@ -8,13 +8,14 @@
 static bool add_finding(struct snapshot *snapshot, const struct finding *finding,
                         const char *evidence, json_t *advisory, json_t *findings)
 {
+    const char *language = snapshot->op->language;
     json_t *bundles = json_array(), *builds = json_array(), *described;
 
-    json_array_append_new(findings,
-                          json_pack("{ss so so so sO? so so}", "kind", finding->kind, "evidence",
-                                    json_text(evidence), "cause", json_text(finding->cause), "cure",
-                                    json_text(finding->cure), "advisory", advisory, "bundles",
-                                    bundles, "builds", builds));
+    json_array_append_new(findings, json_pack("{ss so so so sO? so so}", "kind", finding->kind,
+                                              "evidence", json_text(evidence), "cause",
+                                              message_json(language, finding->cause), "cure",
+                                              message_json(language, finding->cure), "advisory",
+                                              advisory, "bundles", bundles, "builds", builds));
     EACH(bundle, finding->bundles)
         json_array_append(bundles, describe_bundle(snapshot, bundle));
     EACH(build, finding->builds) {
@@ -35,18 +36,15 @@ static const char *advisory_cure(const struct op *op, const struct advisory *adv
                                  const json_t *described)
 {
     if (advisory->patch_sha256)
-        return text_format(
-            op->arena,
-            "Replace %s with %s%s, or install again with the build's steps, which do that.",
-            advisory->target, op->base.text,
-            json_text_at(json_object_get(described, "patch"), "url") + strlen(op->base.path));
+        return SAY(op->arena, "cure.patch", advisory->target,
+                   text_format(op->arena, "%s%s", op->base.text,
+                               json_text_at(json_object_get(described, "patch"), "url")
+                                   + strlen(op->base.path)));
     if (advisory->target)
-        return text_format(
-            op->arena,
-            "Replace %s with a patched one; ask the publisher to attach it to advisory %lld.",
-            advisory->target, (long long)advisory->id);
-    return offer_is_alarm(advisory) ? "Install a stable build instead."
-                                    : prose_in(advisory->text, "en");
+        return SAY(op->arena, "cure.ask-for-patch", advisory->target,
+                   PRINTED("%lld", (long long)advisory->id));
+    return offer_is_alarm(advisory) ? SAID("cure.stable")
+                                    : SAY(op->arena, "part.text", prose_in(advisory->text, "en"));
 }
 
 static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *findings)
@@ -63,7 +61,8 @@ static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *fi
             continue;
         json_t *described = describe_advisory(inquiry->snapshot, advisory);
         struct finding finding = {.kind = "advisory",
-                                  .cause = prose_in(advisory->text, "en"),
+                                  .cause =
+                                      SAY(op->arena, "part.text", prose_in(advisory->text, "en")),
                                   .cure = advisory_cure(op, advisory, described)};
         if (!add_finding(inquiry->snapshot, &finding, shown, described, findings))
             return false;

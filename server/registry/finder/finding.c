@@ -22,18 +22,12 @@ static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
     const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
 
     finding->kind = "gpu";
-    finding->cause =
-        have ? text_format(
-            arena, "The build has no code for this GPU, whose compute capability is %s.", have)
-             : "The build has no code for this GPU.";
+    finding->cause = have ? SAY(arena, "cause.kernels-for", have) : SAID("cause.kernels");
     if (need)
-        finding->cause =
-            text_format(arena, "%s It needs at least compute capability %s.", finding->cause, need);
-    finding->cure = text_format(arena,
-                                "Install through the view for your GPU, %s/%s/simple/, which lists "
-                                "only builds that run on it.",
-                                inquiry->snapshot->op->base.text,
-                                have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
+        finding->cause = SAY(arena, "join.sentences", finding->cause,
+                             SAY(arena, "cause.least-capability", need));
+    finding->cure = SAY(arena, "cure.kernels", inquiry->snapshot->op->base.text,
+                        have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
     return offer(inquiry, "sass", "cc", have, finding);
 }
 
@@ -44,11 +38,8 @@ static bool explain_cudnn(struct inquiry *inquiry, const struct clue *clue, stru
 
     finding->kind = "cudnn";
     finding->cause =
-        have && need ? text_format(
-            arena, "cuDNN %s is installed, but the build was made with cuDNN %s.", have, need)
-                     : "The installed cuDNN is not the one that the build was made with.";
-    finding->cure = text_format(arena, "Install cuDNN %s, or a build for the cuDNN that you have.",
-                                need ? need : "as the build names it");
+        have && need ? SAY(arena, "cause.cudnn-versions", have, need) : SAID("cause.cudnn");
+    finding->cure = SAY(arena, "cure.cudnn", need ? need : SAID("part.as-named"));
     return offer(inquiry, "cudnn", "cudnn", have, finding);
 }
 
@@ -58,9 +49,9 @@ static void add_driver_need(struct arena *arena, struct dotted cuda, struct stri
                *on_windows = cuda_oldest_driver(cuda, SYSTEM_WINDOWS);
 
     if (on_linux && on_windows)
-        strings_add(arena, needs,
-                    text_format(arena, " CUDA %s needs driver %s on Linux and %s on Windows.",
-                                dotted_text(arena, cuda), on_linux, on_windows));
+        strings_add(
+            arena, needs,
+            SAY(arena, "cure.driver-versions", dotted_text(arena, cuda), on_linux, on_windows));
 }
 
 /* The message rarely names the CUDA, so the hosted builds stand in for it. */
@@ -68,20 +59,18 @@ static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
                            struct finding *finding)
 {
     struct arena *arena = inquiry->snapshot->op->arena;
-    struct strings needs = {0};
+    struct strings cure = {0};
     struct builds hosted = {0};
 
-    add_driver_need(arena, clue->need, &needs);
-    if (!needs.count && !inquiry_builds(inquiry, &(struct wanted){.having = "cuda"}, &hosted))
+    PUSH(arena, cure, SAY(arena, "cure.driver", inquiry->snapshot->op->base.text));
+    add_driver_need(arena, clue->need, &cure);
+    if (cure.count == 1 && !inquiry_builds(inquiry, &(struct wanted){.having = "cuda"}, &hosted))
         return false;
     EACH(build, hosted)
-        add_driver_need(arena, dotted_parse(facts_get(build->package.facts, "cuda")), &needs);
+        add_driver_need(arena, dotted_parse(facts_get(build->package.facts, "cuda")), &cure);
     finding->kind = "driver";
-    finding->cause = "The NVIDIA driver is older than the CUDA runtime that the build uses.";
-    finding->cure = text_format(arena,
-                                "Update the driver, or install through %s/driver=VERSION/simple/ "
-                                "to get a build for an older CUDA.%s",
-                                inquiry->snapshot->op->base.text, strings_join(arena, needs, ""));
+    finding->cause = SAID("cause.driver");
+    finding->cure = message_make(arena, "join.sentences", cure);
     return true;
 }
 
@@ -93,13 +82,8 @@ static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, stru
 
     older.part[1]--;
     finding->kind = "glibc";
-    finding->cause =
-        text_format(arena, "The build needs glibc %s, which is newer than this system's.",
-                    need ? need : "in a version");
-    finding->cure = text_format(arena,
-                                "See yours with 'ldd --version' and install through "
-                                "%s/glibc=VERSION/simple/, or use a newer system.",
-                                inquiry->snapshot->op->base.text);
+    finding->cause = SAY(arena, "cause.glibc", need ? need : SAID("part.some-version"));
+    finding->cure = SAY(arena, "cure.glibc", inquiry->snapshot->op->base.text);
     return offer(inquiry, "glibc", "glibc", dotted_text(arena, older), finding);
 }
 
@@ -110,24 +94,20 @@ static void explain_tags(struct arena *arena, const char *given, struct finding 
     struct error ignored;
 
     finding->kind = "tags";
-    finding->cause = "The wheel's name says that it is for another Python, ABI or platform.";
-    finding->cure = "Compare its tags with those of 'pip debug --verbose', or let pip choose "
-                    "through the index.";
+    finding->cause = SAID("cause.tags");
+    finding->cure = SAID("cure.tags");
     if (!given || !filename_parse(arena, repaired, &name, &ignored))
         return;
     if (!text_equal(repaired, text_base_name(given))) {
-        finding->cause =
-            "The file's name was changed when it was saved, and pip reads the tags from the name.";
-        finding->cure = text_format(arena, "Rename it to %s.", repaired);
+        finding->cause = SAID("cause.saved-name");
+        finding->cure = SAY(arena, "cure.saved-name", repaired);
         return;
     }
-    finding->cause = text_format(
-        arena, "The wheel is for Python %s with the ABI %s on %s, and this Python is not.%s",
-        strings_join(arena, name.python, " or "), strings_join(arena, name.abi, " or "),
-        strings_join(arena, name.platform, " or "),
-        strings_contain(name.python, "cp27")
-            ? " Python 2.7 comes as cp27m (narrow Unicode) or cp27mu (wide), which do not mix."
-            : "");
+    finding->cause = SAY(arena, "join.sentences",
+                         SAY(arena, "cause.these-tags", message_make(arena, "join.or", name.python),
+                             message_make(arena, "join.or", name.abi),
+                             message_make(arena, "join.or", name.platform)),
+                         strings_contain(name.python, "cp27") ? SAID("cause.unicode-width") : NULL);
 }
 
 bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
@@ -145,26 +125,16 @@ bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct fi
         return explain_glibc(inquiry, clue, finding);
     case CLUE_INSTRUCTION:
         *finding = (struct finding){
-            .kind = "simd",
-            .cause = "The build uses CPU instructions, such as AVX or AVX2, that this CPU lacks.",
-            .cure = "Install through a view with your CPU's level: simd=sse2, sse4, avx, avx2 or "
-                    "avx512."};
+            .kind = "simd", .cause = SAID("cause.simd"), .cure = SAID("cure.simd")};
         return offer(inquiry, "simd", "simd", "sse4", finding);
     case CLUE_TORCH_ABI:
         *finding = (struct finding){
-            .kind = "torch",
-            .cause =
-                "The extension was built for another version of torch, or for its other C++ ABI.",
-            .cure = "Install the build whose label.torch and label.cxx11abi are those of your "
-                    "torch; its command pins torch."};
+            .kind = "torch", .cause = SAID("cause.torch"), .cure = SAID("cure.torch")};
         return inquiry_builds(inquiry, &(struct wanted){.having = LABEL_PREFIX "torch"},
                               &finding->builds);
     case CLUE_RENAMED:
-        *finding = (struct finding){.kind = "renamed",
-                                    .cause = "A local version such as +cu121 was added to the "
-                                             "file's name, but not to its metadata.",
-                                    .cure = "Remove it from the name, or upload the file here: it "
-                                            "is then served under the name that pip accepts."};
+        *finding = (struct finding){
+            .kind = "renamed", .cause = SAID("cause.renamed"), .cure = SAID("cure.renamed")};
         return true;
     case CLUE_TAGS:
         explain_tags(inquiry->snapshot->op->arena, clue->name, finding);

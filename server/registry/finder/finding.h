@@ -5,9 +5,9 @@
 #include "registry/finder/inquiry.h"
 
 struct finding {
-    const char *kind, *cause, *cure;
-    struct bundles bundles; /* that help */
-    struct builds builds;   /* likewise */
+    const char *kind, *cause, *cure; /* the last two are messages */
+    struct bundles bundles;          /* that help */
+    struct builds builds;            /* likewise */
 };
 
 MUST_CHECK bool finding_explain(struct inquiry *inquiry, const struct clue *clue,

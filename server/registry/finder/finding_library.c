@@ -7,11 +7,10 @@
 static const char *loader_advice(const char *name)
 {
     if (text_ends(name, ".dylib"))
-        return "If it is installed already, add its folder to DYLD_LIBRARY_PATH.";
+        return SAID("cure.loader-macos");
     if (strcasestr(name, ".dll"))
-        return "If it is installed already, add its folder to PATH.";
-    return "If it is installed already, add its folder to /etc/ld.so.conf.d/ and run 'sudo "
-           "ldconfig', or add it to LD_LIBRARY_PATH.";
+        return SAID("cure.loader-windows");
+    return SAID("cure.loader-linux");
 }
 
 /* "CUDA 9.0", "cuDNN 7" or, for a name that several releases share, "CUDA 10.1 or 10.2". */
@@ -23,7 +22,7 @@ static const char *release_of(struct arena *arena, const char *name, const struc
     if (library->cudnn.count)
         return text_format(arena, "cuDNN %s", dotted_text(arena, library->cudnn));
     return library->cuda.count ? text_format(arena, "CUDA %s", dotted_text(arena, library->cuda))
-                               : "the CUDA toolkit";
+                               : SAID("part.toolkit");
 }
 
 static bool holds_id(struct bundles bundles, int64_t id)
@@ -96,22 +95,18 @@ bool finding_explain_library(struct inquiry *inquiry, const char *name, struct f
     finding->bundles = bundles_with(arena, inquiry, affected, name);
     EACH(bundle, finding->bundles)
         PUSH(arena, names, text_format(arena, "%s %s", bundle->name, bundle->version));
-    finding->cause = text_format(arena, "The loader does not find %s.", name);
+    finding->cause = SAY(arena, "cause.library", name);
     if (names.count) {
-        cure = text_format(arena, "Install the bundle %s.", strings_join(arena, names, " and "));
+        cure = SAY(arena, "cure.bundle", message_make(arena, "join.and", names));
     } else if (library.group == LIBRARY_DRIVER) {
-        cure = "It comes with NVIDIA's driver: install that, or use a CPU build.";
+        cure = SAID("cure.driver-library");
     } else if (library.group == LIBRARY_CUDA) {
         const char *release = release_of(arena, name, &library);
-        finding->cause =
-            text_format(arena, "The loader does not find %s, which is part of %s.", name, release);
-        cure = text_format(
-            arena, "Install %s, or a build for what you have, through %s/toolkit=VERSION/simple/.",
-            release, inquiry->snapshot->op->base.text);
+        finding->cause = SAY(arena, "cause.cuda-library", name, release);
+        cure = SAY(arena, "cure.cuda-library", release, inquiry->snapshot->op->base.text);
     } else {
-        cure = "No bundle here has it: install it with your system's package manager, or ask the "
-               "publisher for a bundle.";
+        cure = SAID("cure.library");
     }
-    finding->cure = text_format(arena, "%s %s", cure, loader_advice(name));
+    finding->cure = SAY(arena, "join.sentences", cure, loader_advice(name));
     return names.count || offer_others(inquiry, affected, name, finding);
 }

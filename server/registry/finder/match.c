@@ -37,7 +37,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
             entry.fit.verdict = VERDICT_NO;
         json_t *described =
             json_pack("{sO}", "build", json_array_get(wholes, (size_t)(build - builds.items)));
-        describe_fit(described, entry.fit);
+        describe_fit(matching->snapshot.op, described, entry.fit);
         json_array_append_new(list, described);
     }
     return true;
@@ -93,7 +93,7 @@ static bool suggest_changes(struct matching *matching, json_t *answer)
         PUSH(matching->snapshot.op->arena, stable, {.build = build});
     if (!suggestions_find(&matching->snapshot, &matching->machine.selectors, stable, &suggestions))
         return false;
-    json_put(answer, "suggestions", json_texts(suggestions));
+    json_put(answer, "suggestions", messages_json(matching->snapshot.op->language, suggestions));
     return true;
 }
 
@@ -128,10 +128,11 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         || !snapshot_begin(&matching.snapshot, op, &txn, TXN_READ)
         || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
         return false;
-    *answer = json_keep(op->arena, json_pack("{so so sn s[] s[] s[] sn}", "machine",
-                                             describe_machine(op->arena, machine), "questions",
-                                             json_texts(machine->questions), "index_url", "matches",
-                                             "rejected", "suggestions", "choice"));
+    *answer =
+        json_keep(op->arena, json_pack("{so so sn s[] s[] s[] sn}", "machine",
+                                       describe_machine(op->arena, machine), "questions",
+                                       messages_json(op->language, machine->questions), "index_url",
+                                       "matches", "rejected", "suggestions", "choice"));
     if (machine->questions.count)
         return true;
     json_put(

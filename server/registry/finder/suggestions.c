@@ -9,7 +9,7 @@ static const char *fact_of(const struct package *package, const char *key)
 {
     const char *value = facts_get(package->facts, key);
 
-    return value ? value : "of another version";
+    return value ? value : SAID("part.other-version");
 }
 
 static const char *use_python(struct arena *arena, const struct package *package)
@@ -18,10 +18,10 @@ static const char *use_python(struct arena *arena, const struct package *package
     struct python python;
 
     if (!python_parse(tag, &python) || text_starts(tag, "py"))
-        return text_format(arena, "use Python %s",
-                           package->requires_python ? package->requires_python : tag);
-    return text_format(arena, "use Python %s (%s)", dotted_text(arena, python.version),
-                       package->name.abi.items[0]);
+        return SAY(arena, "change.python",
+                   package->requires_python ? package->requires_python : tag);
+    return SAY(arena, "change.python-abi", dotted_text(arena, python.version),
+               package->name.abi.items[0]);
 }
 
 static const char *update_driver(struct arena *arena, const struct package *package)
@@ -30,25 +30,23 @@ static const char *update_driver(struct arena *arena, const struct package *pack
     const char *oldest =
         cuda_oldest_driver(dotted_parse(cuda), platform_tags_system(package->name.platform));
 
-    return oldest ? text_format(
-               arena, "update the driver to one that accepts CUDA %s (at least %s)", cuda, oldest)
-                  : text_format(arena, "update the driver to one that accepts CUDA %s", cuda);
+    return oldest ? SAY(arena, "change.driver-to", cuda, oldest)
+                  : SAY(arena, "change.driver", cuda);
 }
 
 static const char *install_toolkit(struct arena *arena, const struct package *package)
 {
-    return text_format(arena, "install CUDA %s", fact_of(package, "cuda"));
+    return SAY(arena, "change.toolkit", fact_of(package, "cuda"));
 }
 
 static const char *install_cudnn(struct arena *arena, const struct package *package)
 {
-    return text_format(arena, "install cuDNN %s", fact_of(package, "cudnn"));
+    return SAY(arena, "change.cudnn", fact_of(package, "cudnn"));
 }
 
 static const char *change_torch(struct arena *arena, const struct package *package)
 {
-    return text_format(arena, "use torch %s, with the C++ ABI that it was built for",
-                       fact_of(package, LABEL_PREFIX "torch"));
+    return SAY(arena, "change.torch", fact_of(package, LABEL_PREFIX "torch"));
 }
 
 /* What a user can change without another machine, easiest first. */
@@ -94,9 +92,9 @@ static bool try_changes(struct snapshot *snapshot, const struct selectors *machi
             if (set & 1U << i)
                 PUSH(arena, steps, changes[i].say(arena, package));
         PUSH(arena, *suggestions,
-             text_format(arena, "To run %s %s, %s.", package->name.project,
-                         version_text(arena, &package->name.version),
-                         strings_join(arena, steps, " and ")));
+             SAY(arena, "suggestion.changes", package->name.project,
+                 version_text(arena, &package->name.version),
+                 message_make(arena, "join.and", steps)));
         break;
     }
     return true;
@@ -117,7 +115,7 @@ static const char *cuda_range(struct arena *arena, struct targets gpus)
         last = has_all ? pairs_get(*row, "cuda") : last;
         first = first ? first : last;
     }
-    return first ? text_format(arena, " Use a CUDA from %s to %s.", first, last) : "";
+    return first ? SAY(arena, "suggestion.cuda-range", first, last) : NULL;
 }
 
 static const char *build_it(struct arena *arena, const struct selectors *machine)
@@ -125,14 +123,11 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
     struct strings capabilities = targets_of_kind(arena, machine->capabilities, false);
 
     if (!capabilities.count)
-        return "No change of Python, driver or CUDA makes a build here fit; build it on this "
-               "machine.";
-    return text_format(arena,
-                       "Build it for this machine: set TF_CUDA_COMPUTE_CAPABILITIES=%s for "
-                       "TensorFlow, or TORCH_CUDA_ARCH_LIST='%s' for PyTorch.%s",
-                       strings_join(arena, capabilities, ","),
-                       strings_join(arena, capabilities, ";"),
-                       cuda_range(arena, machine->capabilities));
+        return SAID("suggestion.build");
+    return SAY(arena, "join.sentences",
+               SAY(arena, "suggestion.build-for", strings_join(arena, capabilities, ","),
+                   strings_join(arena, capabilities, ";")),
+               cuda_range(arena, machine->capabilities));
 }
 
 bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,

@@ -25,7 +25,7 @@ bool bundles_list(struct op *op, struct pairs parameters, json_t **answer)
             || (project && *project && !name_glob_matches(bundle->projects, project)))
             continue;
         json_t *described = describe_bundle(&snapshot, bundle);
-        describe_fit(described, fit);
+        describe_fit(op, described, fit);
         json_array_append(json_object_get(*answer, "bundles"), described);
     }
     return true;
@@ -43,7 +43,8 @@ bool bundles_find(struct snapshot *snapshot, const char *id, struct bundle *foun
             return true;
         }
     }
-    return FAIL(snapshot->op->err, ERROR_NOT_FOUND, "there is no bundle with the number %.40s", id);
+    return FAIL_SAYING(snapshot->op->err, ERROR_NOT_FOUND, "refusal.no-bundle",
+                       PRINTED("%.40s", id));
 }
 
 bool bundles_show(struct op *op, const char *id, json_t **answer)

@@ -114,8 +114,6 @@ bool overview_walk(struct op *op, struct pairs filters, size_t most, browse_visi
         || !browse_walk(&snapshot, &query, 0, visit, context, &total))
         return false;
     if (total > most)
-        return FAIL(op->err, ERROR_INVALID,
-                    "an export holds at most %zu builds; add a filter, or use /api/v1/builds",
-                    most);
+        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.long-export", PRINTED("%zu", most));
     return browse_walk(&snapshot, &query, most, visit, context, &total);
 }
