@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 # Expanded late, since the first recipe may have to install pkg-config.
 COMPILE = -std=gnu17 -D_GNU_SOURCE -pthread -Iserver -DWHEELYARD_VERSION='"$(VERSION)"' \
 	$(shell pkg-config --cflags $(LIBRARIES))
-LINK = -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
+LINK = -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lunistring
 
 release_FLAGS := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
 asan_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -52,23 +52,16 @@ static const char *convert(struct arena *arena, const char *encoding, const char
     return whole && utf8_is_valid(text, capacity - room) ? text : NULL;
 }
 
-/* Without a byte order mark, the zero half of a first ASCII character gives it away. */
-static const char *utf16_encoding(const char *bytes, size_t size)
-{
-    if (size < 2)
-        return NULL;
-    if (memcmp(bytes, "\xFF\xFE", 2) == 0 || (bytes[0] && !bytes[1]))
-        return "UTF-16LE";
-    return memcmp(bytes, "\xFE\xFF", 2) == 0 || (!bytes[0] && bytes[1]) ? "UTF-16BE" : NULL;
-}
-
 bool saved_text_decode(struct arena *arena, const char *bytes, size_t size, const char **text,
                        struct error *err)
 {
-    const char *utf16 = utf16_encoding(bytes, size), *decoded = NULL;
+    const char *decoded = NULL;
 
-    if (utf16)
-        decoded = convert(arena, utf16, bytes, size);
+    /* UTF-16 starts with a byte order mark, or with the zero half of an ASCII character. */
+    if (size > 1
+        && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)
+            || !bytes[0] != !bytes[1]))
+        decoded = convert(arena, bytes[0] ? "UTF-16" : "UTF-16BE", bytes, size);
     else if (!utf8_is_valid(bytes, size))
         decoded = convert(arena, "CP1252", bytes, size);
     if (!decoded && memchr(bytes, 0, size))

@@ -31,6 +31,7 @@ OWNERS = {
     "curl/curl.h": "client",
     "libxml/parser.h": "client",
     "seccomp.h": "inspect",
+    "unistr.h": "base",
 }
 SERVER = ROOT / "server"
 SOURCES = sorted(SERVER.rglob("*.[ch]"))
