@@ -2,32 +2,19 @@
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
-#include "registry/manage/projects.h"
 #include "routes/handlers.h"
 
-/* The three shapes that most operations have. */
-
-static bool answer_all(struct call *call, bool (*operation)(struct op *, json_t **))
+bool api_answer(struct call *call)
 {
-    json_t *answer;
-
-    return operation(&call->op, &answer) && call_json(call, answer);
-}
-
-static bool answer_one(struct call *call, bool (*operation)(struct op *, const char *, json_t **))
-{
-    json_t *answer;
-
-    return operation(&call->op, call->parameters[0], &answer) && call_json(call, answer);
-}
-
-static bool answer_change(struct call *call,
-                          bool (*operation)(struct op *, const char *, json_t *, json_t **))
-{
+    const struct route *route = call->route;
     json_t *changes, *answer;
 
+    if (route->all)
+        return route->all(&call->op, &answer) && call_json(call, answer);
+    if (route->one)
+        return route->one(&call->op, call->parameters[0], &answer) && call_json(call, answer);
     return call_read_json(call, &changes)
-           && operation(&call->op, call->parameters[0], changes, &answer)
+           && route->change(&call->op, call->parameters[0], changes, &answer)
            && call_json(call, answer);
 }
 
@@ -47,16 +34,6 @@ bool api_builds_get(struct call *call)
     return call_json_text(call, buffer_text(&text));
 }
 
-bool api_build_get(struct call *call)
-{
-    return answer_one(call, builds_show);
-}
-
-bool api_build_patch(struct call *call)
-{
-    return answer_change(call, builds_change);
-}
-
 bool api_build_delete(struct call *call)
 {
     const char *forget = pairs_get(call->request->query, "forget");
@@ -68,31 +45,6 @@ bool api_build_delete(struct call *call)
                     "the only parameter is forget, which is true or false");
     return builds_delete(&call->op, call->parameters[0], text_equal(forget, "true"), &answer)
            && call_json(call, answer);
-}
-
-bool api_projects_get(struct call *call)
-{
-    return answer_all(call, projects_list);
-}
-
-bool api_project_get(struct call *call)
-{
-    return answer_one(call, projects_show);
-}
-
-bool api_project_patch(struct call *call)
-{
-    return answer_change(call, projects_change);
-}
-
-bool api_project_delete(struct call *call)
-{
-    return answer_one(call, projects_forget);
-}
-
-bool api_advisories_get(struct call *call)
-{
-    return answer_all(call, advisories_list);
 }
 
 bool api_advisories_post(struct call *call)
@@ -108,39 +60,9 @@ bool api_advisories_post(struct call *call)
     return call_json(call, answer);
 }
 
-bool api_advisory_get(struct call *call)
-{
-    return answer_one(call, advisories_show);
-}
-
-bool api_advisory_patch(struct call *call)
-{
-    return answer_change(call, advisories_change);
-}
-
-bool api_advisory_delete(struct call *call)
-{
-    return answer_one(call, advisories_remove);
-}
-
 bool api_bundles_get(struct call *call)
 {
     json_t *answer;
 
     return bundles_list(&call->op, call->request->query, &answer) && call_json(call, answer);
-}
-
-bool api_bundle_get(struct call *call)
-{
-    return answer_one(call, bundles_show);
-}
-
-bool api_bundle_patch(struct call *call)
-{
-    return answer_change(call, bundles_change);
-}
-
-bool api_bundle_delete(struct call *call)
-{
-    return answer_one(call, bundles_remove);
 }

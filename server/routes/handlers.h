@@ -1,7 +1,7 @@
 /* The functions that the route table names. Each fails by filling the op's error. */
 #pragma once
 
-#include "routes/call.h"
+#include "routes/route_table.h"
 
 /* simple.c */
 bool simple_root_get(struct call *call);
@@ -21,35 +21,17 @@ bool status_metrics_get(struct call *call);
 /* openapi.c */
 bool openapi_get(struct call *call);
 
-/* api.c */
+/* api.c; the first is for a row that names an operation */
+bool api_answer(struct call *call);
 bool api_builds_get(struct call *call);
-bool api_build_get(struct call *call);
-bool api_build_patch(struct call *call);
 bool api_build_delete(struct call *call);
-bool api_projects_get(struct call *call);
-bool api_project_get(struct call *call);
-bool api_project_patch(struct call *call);
-bool api_project_delete(struct call *call);
-bool api_advisories_get(struct call *call);
 bool api_advisories_post(struct call *call);
-bool api_advisory_get(struct call *call);
-bool api_advisory_patch(struct call *call);
-bool api_advisory_delete(struct call *call);
 bool api_bundles_get(struct call *call);
-bool api_bundle_get(struct call *call);
-bool api_bundle_patch(struct call *call);
-bool api_bundle_delete(struct call *call);
 
-/* pages.c */
+/* pages.c; the first is for a row that names a page */
+bool pages_answer(struct call *call);
 bool pages_table_get(struct call *call);
-bool pages_project_get(struct call *call);
-bool pages_build_get(struct call *call);
-bool pages_bundles_get(struct call *call);
-bool pages_bundle_get(struct call *call);
-bool pages_advisories_get(struct call *call);
-bool pages_find_get(struct call *call);
 bool pages_find_post(struct call *call);
-bool pages_upload_get(struct call *call);
 bool pages_static_get(struct call *call);
 
 /* paste.c */

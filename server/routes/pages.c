@@ -84,6 +84,11 @@ static bool send_sheet(struct call *call, struct page page, const char *format)
                          text);
 }
 
+bool pages_answer(struct call *call)
+{
+    return send_page(call, page_of(call), call->route->page);
+}
+
 bool pages_table_get(struct call *call)
 {
     const char *format = pairs_get(call->request->query, "format");
@@ -92,47 +97,12 @@ bool pages_table_get(struct call *call)
                   : send_page(call, page_of(call), page_table);
 }
 
-bool pages_project_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_project);
-}
-
-bool pages_build_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_build);
-}
-
-bool pages_bundles_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_bundles);
-}
-
-bool pages_bundle_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_bundle);
-}
-
-bool pages_advisories_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_advisories);
-}
-
-bool pages_find_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_find);
-}
-
 bool pages_find_post(struct call *call)
 {
     struct page page = page_of(call);
 
     page.query = urlencoded_read(call->op.arena, buffer_text(&call->request->body));
     return send_page(call, page, page_find);
-}
-
-bool pages_upload_get(struct call *call)
-{
-    return send_page(call, page_of(call), page_upload);
 }
 
 bool pages_static_get(struct call *call)

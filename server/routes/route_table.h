@@ -1,6 +1,7 @@
 /* Every route of the server. */
 #pragma once
 
+#include "pages/pages.h"
 #include "routes/call.h"
 #include "routes/lane.h"
 
@@ -12,8 +13,13 @@ struct route {
     const char *method, *pattern;
     enum scope scope;
     enum body body;
-    bool (*handle)(struct call *call);
     enum lane_kind lane; /* for an answer that is not cached */
+    /* One of these. An operation gets the path's "*", and a change the body's JSON too. */
+    bool (*handle)(struct call *call);
+    bool (*page)(struct page *page);
+    bool (*all)(struct op *op, json_t **answer);
+    bool (*one)(struct op *op, const char *subject, json_t **answer);
+    bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
 };
 
 struct route_table {

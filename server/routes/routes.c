@@ -186,7 +186,9 @@ static bool run_handler(struct call *call)
     call->op.base = base_of(call->site, request);
     if (!text_equal(route->method, "GET") || !text_ends(route->pattern, "/")
         || has_final_slash(request))
-        return route->handle(call);
+        return route->handle ? route->handle(call)
+               : route->page ? pages_answer(call)
+                             : api_answer(call);
     response_redirect(request, 301,
                       text_format(&request->arena, "%s%s/%s", call->op.base.path,
                                   request_path(request),
