@@ -20,6 +20,13 @@
 #define EACH_OF(item, array)                                                                       \
     for (__typeof__(&(array)[0]) item = (array); item < (array) + COUNT_OF(array); item++)
 
+/* The body of a list, as in `struct builds LIST_OF(struct build);`. */
+#define LIST_OF(type)                                                                              \
+    {                                                                                              \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
 /* Points `item` at each element of a struct that has `items` and `count`. */
 #define EACH(item, list)                                                                           \
     for (__typeof__((list).items[0]) *item = (list).items;                                         \

@@ -7,10 +7,7 @@ struct pair {
     const char *key, *value;
 };
 
-struct pairs {
-    struct pair *items;
-    size_t count;
-};
+struct pairs LIST_OF(struct pair);
 
 /* Key and value are borrowed. */
 void pairs_add(struct arena *arena, struct pairs *pairs, const char *key, const char *value);

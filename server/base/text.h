@@ -10,10 +10,7 @@
 #define ALPHANUMERIC DIGITS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define WHITE_SPACE " \t\r\n\f\v"
 
-struct strings {
-    const char **items;
-    size_t count;
-};
+struct strings LIST_OF(const char *);
 
 /* Sets `item` to each string of a list. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator. */

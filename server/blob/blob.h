@@ -19,10 +19,7 @@ struct blob {
     int fd;
 };
 
-struct blobs {
-    struct blob *items;
-    size_t count;
-};
+struct blobs LIST_OF(struct blob);
 
 /* Stores */
 

@@ -17,15 +17,9 @@ struct advisory {
     uint64_t patch_size;
 };
 
-struct advisories {
-    struct advisory *items;
-    size_t count;
-};
+struct advisories LIST_OF(struct advisory);
 
-struct advisory_refs {
-    const struct advisory **items;
-    size_t count;
-};
+struct advisory_refs LIST_OF(const struct advisory *);
 
 /* Newest first. */
 MUST_CHECK bool advisory_rows_all(struct txn *txn, struct advisories *advisories);

@@ -20,10 +20,7 @@ struct build {
     const char *identity, *version_key;
 };
 
-struct builds {
-    struct build *items;
-    size_t count;
-};
+struct builds LIST_OF(struct build);
 
 /* What a build's facts are settled from. */
 struct build_origin {

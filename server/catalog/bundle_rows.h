@@ -15,10 +15,7 @@ struct bundle {
     json_t *libraries; /* as in inspect/bundle.h */
 };
 
-struct bundles {
-    struct bundle *items;
-    size_t count;
-};
+struct bundles LIST_OF(struct bundle);
 
 /* Some bytes of a blob. */
 struct attachment {
@@ -27,10 +24,7 @@ struct attachment {
     uint64_t blob_size, start, size;
 };
 
-struct attachments {
-    struct attachment *items;
-    size_t count;
-};
+struct attachments LIST_OF(struct attachment);
 
 /* The last uploaded first. */
 MUST_CHECK bool bundle_rows_all(struct txn *txn, struct bundles *bundles);

@@ -10,10 +10,7 @@ struct wanted_file {
     const char *title; /* of a bundle or a patch; NULL for a build */
 };
 
-struct wanted_files {
-    struct wanted_file *items;
-    size_t count;
-};
+struct wanted_files LIST_OF(struct wanted_file);
 
 /* By hash, each once. */
 MUST_CHECK bool file_rows_wanted(struct txn *txn, const char *start, struct wanted_files *files);

@@ -8,10 +8,7 @@ struct stamp {
     int64_t value;
 };
 
-struct stamps {
-    struct stamp *items;
-    size_t count;
-};
+struct stamps LIST_OF(struct stamp);
 
 /* It changes whenever any project's stamp does. */
 MUST_CHECK bool stamp_rows_overall(struct txn *txn, int64_t *value);

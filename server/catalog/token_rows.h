@@ -10,10 +10,7 @@ struct token {
     const char *created, *expires, *revoked;
 };
 
-struct tokens {
-    struct token *items;
-    size_t count;
-};
+struct tokens LIST_OF(struct token);
 
 /* Revoked ones included. */
 MUST_CHECK bool token_rows_all(struct txn *txn, struct tokens *tokens);

@@ -42,10 +42,7 @@ static bool add_from_environment(const struct flag *flag, struct invocation *inv
     return true;
 }
 
-struct flags {
-    struct flag *items;
-    size_t count;
-};
+struct flags LIST_OF(struct flag);
 
 static struct flags flags_of(struct arena *arena, const struct command *command)
 {

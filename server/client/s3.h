@@ -22,10 +22,7 @@ struct s3_object {
     uint64_t size;
 };
 
-struct s3_objects {
-    struct s3_object *items;
-    size_t count;
-};
+struct s3_objects LIST_OF(struct s3_object);
 
 /* Checks the settings, without connecting. The arena owns the bucket. */
 MUST_CHECK bool s3_open(struct arena *arena, const struct s3_settings *settings,

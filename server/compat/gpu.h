@@ -16,10 +16,7 @@ struct gpu_group {
     struct strings names;
 };
 
-struct gpu_groups {
-    struct gpu_group *items;
-    size_t count;
-};
+struct gpu_groups LIST_OF(struct gpu_group);
 
 /* Every known GPU, by ascending compute capability. */
 struct gpu_groups gpu_all(struct arena *arena);

@@ -16,9 +16,6 @@ enum reference_table {
 };
 
 /* Each row maps column names to cells. Empty cells are left out. */
-struct reference {
-    struct pairs *items;
-    size_t count;
-};
+struct reference LIST_OF(struct pairs);
 
 const struct reference *reference_table(enum reference_table table);

@@ -33,10 +33,7 @@ struct selector_kind {
 };
 
 /* In the order of their reasons. */
-extern const struct selector_table {
-    const struct selector_kind *items;
-    size_t count;
-} selector_table;
+extern const struct selector_table LIST_OF(const struct selector_kind) selector_table;
 
 /* NULL for a key that is no selector. The key of the labels' row is LABEL_PREFIX. */
 const struct selector_kind *selector_kind_of(const char *key);

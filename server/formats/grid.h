@@ -19,10 +19,7 @@ struct grid_row {
     bool starts_table;
 };
 
-struct grid {
-    struct grid_row *items;
-    size_t count;
-};
+struct grid LIST_OF(struct grid_row);
 
 /* Empty if the text has no Markdown table. */
 MUST_CHECK bool grid_from_markdown(struct arena *arena, const char *text, struct grid *grid,

@@ -12,10 +12,7 @@ struct locked_file {
     size_t line;        /* where it first stands */
 };
 
-struct lockfile {
-    struct locked_file *items;
-    size_t count;
-};
+struct lockfile LIST_OF(struct locked_file);
 
 /* Reads plain text (see saved_text.h), giving each hash once. A lock without any is an error, and
  * so is one with a damaged hash. */

@@ -12,10 +12,7 @@ struct sighting {
 
 struct notes {
     struct arena *arena;
-    struct {
-        struct sighting *items;
-        size_t count;
-    } sightings;
+    struct LIST_OF(struct sighting) sightings;
     struct pairs stated; /* selectors that a tool's output gives; the first for a key counts */
     struct pairs hinted; /* likewise, but only where nothing is stated */
     bool in_query_csv, in_cuda_object;

@@ -11,10 +11,7 @@ struct machine_gpu {
 };
 
 struct machine {
-    struct {
-        struct machine_gpu *items;
-        size_t count;
-    } gpus;
+    struct LIST_OF(struct machine_gpu) gpus;
     struct selectors selectors;
     struct strings questions; /* what must be answered before a build can be chosen */
 };

@@ -23,14 +23,8 @@ struct binary {
     bool is_library;
     const char *accelerator; /* "cuda" or "rocm" for a file of GPU code alone, else NULL */
     const char *own_name;    /* soname, install name or exported name; or NULL */
-    struct {
-        struct needed_library *items;
-        size_t count;
-    } needs; /* those of all its architectures, each once */
-    struct {
-        struct binary_floor *items;
-        size_t count;
-    } floors;
+    struct LIST_OF(struct needed_library) needs; /* those of all its architectures, each once */
+    struct LIST_OF(struct binary_floor) floors;
 };
 
 /* Could a file that starts with these bytes be a binary? */

@@ -17,10 +17,7 @@ struct tree_entry {
     const char *sha256;
 };
 
-struct tree {
-    struct tree_entry *items; /* by path, once settled */
-    size_t count;
-};
+struct tree LIST_OF(struct tree_entry); /* by path, once settled */
 
 /* A libarchive writer that the arena frees. */
 struct archive *tree_writer(struct arena *arena);

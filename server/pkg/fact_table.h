@@ -30,10 +30,7 @@ struct fact_kind {
 };
 
 /* In the order to show. Labels are not among them. */
-extern const struct fact_table {
-    const struct fact_kind *items;
-    size_t count;
-} fact_table;
+extern const struct fact_table LIST_OF(const struct fact_kind) fact_table;
 
 /* NULL for a key that is no fact. All labels share one kind. */
 const struct fact_kind *fact_kind_of(const char *key);

@@ -10,10 +10,7 @@ struct fact {
     const char *key, *value, *source; /* the source is a message */
 };
 
-struct facts {
-    struct fact *items;
-    size_t count;
-};
+struct facts LIST_OF(struct fact);
 
 /* Do two values of this key say nothing against each other? */
 bool fact_values_agree(const char *key, const char *left, const char *right);

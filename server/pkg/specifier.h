@@ -3,10 +3,7 @@
 
 #include "pkg/version.h"
 
-struct specifier {
-    struct specifier_clause *items;
-    size_t count;
-};
+struct specifier LIST_OF(struct specifier_clause);
 
 MUST_CHECK bool specifier_parse(struct arena *arena, const char *text, struct specifier *specifier);
 bool specifier_admits(const struct specifier *specifier, const struct version *version);

@@ -11,10 +11,7 @@ struct target {
 };
 
 /* A set, kept in order. */
-struct targets {
-    struct target *items;
-    size_t count;
-};
+struct targets LIST_OF(struct target);
 
 /* Reads a list in the usual spellings: "5.2, sm_61 compute_70;9.0a;8.6+PTX". It adds to `targets`.
  */

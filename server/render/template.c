@@ -11,10 +11,7 @@
 
 enum { MAX_DEPTH = 32 };
 
-struct nodes {
-    struct node *items;
-    size_t count;
-};
+struct nodes LIST_OF(struct node);
 
 struct node {
     char kind; /* the tag's sign, 'v' for a variable or 't' for text */

@@ -22,9 +22,6 @@ struct route {
     bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
 };
 
-struct route_table {
-    const struct route *items;
-    size_t count;
-};
+struct route_table LIST_OF(const struct route);
 
 extern const struct route_table route_table;

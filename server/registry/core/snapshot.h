@@ -40,10 +40,7 @@ struct entry {
     struct offer offer;
 };
 
-struct entries {
-    struct entry *items;
-    size_t count;
-};
+struct entries LIST_OF(struct entry);
 
 /* Begins the transaction too. */
 MUST_CHECK bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn,

@@ -46,10 +46,7 @@ struct holding {
     const json_t *library;
 };
 
-struct holdings {
-    struct holding *items;
-    size_t count;
-};
+struct holdings LIST_OF(struct holding);
 
 static void index_libraries(struct snapshot *snapshot, const struct bundle *bundle)
 {

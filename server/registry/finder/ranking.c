@@ -21,14 +21,8 @@ struct contest {
     struct judgement *judgements[TRAIT_COUNT];
     struct shortlist fitting, rejected;
     /* Of each aspect, and of each selector alone. */
-    struct {
-        struct judgement **items;
-        size_t count;
-    } tests;
-    struct {
-        struct candidate *items;
-        size_t count;
-    } nearest;
+    struct LIST_OF(struct judgement *) tests;
+    struct LIST_OF(struct candidate) nearest;
 };
 
 static int compare_candidates(const void *left, const void *right, void *roster)

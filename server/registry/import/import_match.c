@@ -18,10 +18,7 @@ struct candidate {
     size_t shared_folders;
 };
 
-struct candidates {
-    struct candidate *items;
-    size_t count;
-};
+struct candidates LIST_OF(struct candidate);
 
 struct claim {
     const struct table_row *row;
@@ -30,10 +27,7 @@ struct claim {
     bool placed;
 };
 
-struct claims {
-    struct claim *items;
-    size_t count;
-};
+struct claims LIST_OF(struct claim);
 
 /* The best candidates that no row has yet. */
 struct choice {

@@ -21,10 +21,7 @@ struct import {
     struct op op;
     struct table table;
     struct strings dists, bundles, patches, readmes; /* paths within the folder */
-    struct {
-        struct import_file *items;
-        size_t count;
-    } files;
+    struct LIST_OF(struct import_file) files;
 };
 
 /* IMPORT_UNPLACED is counted too. */

@@ -12,10 +12,8 @@
 struct patch_search {
     struct strings targets;
     json_t *holds; /* by hash: the targets that the wheel holds */
-    struct {
-        struct location *items;
-        size_t count;
-    } unread; /* a wheel that is being uploaded has a descriptor instead of a store */
+    struct LIST_OF(struct location)
+        unread; /* a wheel that is being uploaded has a descriptor instead of a store */
     const struct advisory *doubted; /* it is yet to be seen whether its patch fits any build */
     bool fits;
     int rounds;

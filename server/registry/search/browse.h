@@ -35,10 +35,7 @@ struct browse_choice {
 
 /* In the order to show: versions newest first, the rest ascending. A chosen value is always there.
  * Of more than BROWSE_MAX_CHOICES, the largest projects and the newest of the rest are kept. */
-struct browse_choices {
-    struct browse_choice *items;
-    size_t count;
-};
+struct browse_choices LIST_OF(struct browse_choice);
 
 struct browse_page {
     struct entries entries;
@@ -84,15 +81,9 @@ struct browse_grid_row {
 };
 
 struct browse_grid {
-    struct {
-        struct browse_column *items;
-        size_t count;
-    } columns; /* ascending */
-    struct {
-        struct browse_grid_row *items;
-        size_t count;
-    } rows;          /* newest first; at most BROWSE_MAX_GRID_ROWS */
-    size_t versions; /* how many there are in all */
+    struct LIST_OF(struct browse_column) columns; /* ascending */
+    struct LIST_OF(struct browse_grid_row) rows;  /* newest first; at most BROWSE_MAX_GRID_ROWS */
+    size_t versions;                              /* how many there are in all */
 };
 
 /* The versions of query->project against `axis`: "cuda", "python" or "cc". The query's selectors

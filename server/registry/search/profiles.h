@@ -32,10 +32,7 @@ struct profiles {
     struct arena arena;
     struct profile_list traits[TRAIT_COUNT];
     struct arena judgement_arena;
-    struct {
-        struct judgement **items;
-        size_t count;
-    } judgements;
+    struct LIST_OF(struct judgement *) judgements;
     size_t judgement_bytes;
 };
 

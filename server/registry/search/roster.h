@@ -30,10 +30,7 @@ struct roster_project {
     size_t count;
 };
 
-struct roster_projects {
-    struct roster_project *items; /* by name */
-    size_t count;
-};
+struct roster_projects LIST_OF(struct roster_project); /* by name */
 
 struct roster {
     pthread_mutex_t lock;
