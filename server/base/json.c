@@ -47,10 +47,8 @@ const char *json_text_at(const json_t *object, const char *key)
 struct strings json_to_strings(struct arena *arena, const json_t *array)
 {
     struct strings list = {0};
-    size_t index;
-    json_t *item;
 
-    json_array_foreach(array, index, item)
+    EACH_JSON(item, array)
         if (json_is_string(item))
             PUSH(arena, list, json_string_value(item));
     return list;
@@ -104,10 +102,7 @@ bool json_parse_object(struct arena *arena, const char *text, size_t size, json_
 
 bool json_check_keys(json_t *object, const char *allowed, struct error *err)
 {
-    const char *key;
-    json_t *value;
-
-    json_object_foreach(object, key, value)
+    EACH_MEMBER(key, value, object)
         if (!text_is_one_of(key, allowed))
             return FAIL(err, ERROR_INVALID, "unknown key '%s'; the keys are: %s", key, allowed);
     return true;

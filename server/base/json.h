@@ -7,6 +7,21 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare their variables. */
+
+/* Sets `item` to each element of an array, or of NULL, and ITEM_index to its place. */
+#define EACH_JSON(item, array)                                                                     \
+    for (json_t * item, *item##_all = (json_t *)(array); item##_all; item##_all = NULL)            \
+        for (size_t item##_index = 0; (item = json_array_get(item##_all, item##_index));           \
+             item##_index++)
+
+#define EACH_MEMBER(key, value, object)                                                            \
+    for (json_t * value, *key##_all = (object); key##_all; key##_all = NULL)                       \
+        for (const char *key = ""; key; key = NULL)                                                \
+            json_object_foreach(key##_all, key, value)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Hands the reference to the arena, and returns the value. */
 json_t *json_keep(struct arena *arena, json_t *value);
 

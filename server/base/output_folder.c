@@ -266,10 +266,8 @@ bool output_folder_finish(struct output_folder *folder, struct output_counts *co
 {
     AUTO_ARENA struct arena scratch = {0};
     struct strings kept = {0};
-    const char *path;
-    json_t *wanted;
 
-    json_object_foreach(folder->owned, path, wanted) {
+    EACH_MEMBER(path, wanted, folder->owned) {
         if (json_is_true(wanted))
             PUSH(&scratch, kept, path);
         else if (!remove_file(folder, path, err))

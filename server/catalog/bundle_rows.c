@@ -28,9 +28,6 @@ bool bundle_rows_all(struct txn *txn, struct bundles *bundles)
 
 bool bundle_rows_save(struct txn *txn, struct bundle *bundle, const json_t *files)
 {
-    size_t index;
-    json_t *file;
-
     if (!query_run(txn, "bundle_save",
                    ARGUMENTS(NUMBER(bundle->id), TEXT(bundle->sha256), NUMBER(bundle->size),
                              TEXT(bundle->name), TEXT(bundle->version), TEXT(bundle->projects),
@@ -41,7 +38,7 @@ bool bundle_rows_save(struct txn *txn, struct bundle *bundle, const json_t *file
     if (bundle->id)
         return true;
     bundle->id = query_inserted_id(txn);
-    json_array_foreach(files, index, file)
+    EACH_JSON(file, files)
         if (!query_run(txn, "bundle_file_insert",
                        ARGUMENTS(NUMBER(bundle->id), TEXT(json_text_at(file, "path")),
                                  TEXT(json_text_at(file, "link")),

@@ -58,10 +58,8 @@ static bool change(struct invocation *invocation)
 static void add_summary(struct arena *arena, json_t *advisory)
 {
     struct strings conditions = {0};
-    const char *key;
-    json_t *value;
 
-    json_object_foreach(advisory, key, value)
+    EACH_MEMBER(key, value, advisory)
         if (!text_is_one_of(key, "id level date project text symptoms target patch"))
             PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
     json_put(advisory, "conditions", json_texts(conditions));
@@ -70,8 +68,7 @@ static void add_summary(struct arena *arena, json_t *advisory)
 
 static bool list(struct invocation *invocation)
 {
-    json_t *answer, *advisory;
-    size_t index;
+    json_t *answer;
 
     if (!advisories_list(&invocation->op, &answer))
         return false;
@@ -79,7 +76,7 @@ static bool list(struct invocation *invocation)
         output_json(answer);
         return true;
     }
-    json_array_foreach(json_object_get(answer, "advisories"), index, advisory)
+    EACH_JSON(advisory, json_object_get(answer, "advisories"))
         add_summary(invocation->arena, advisory);
     output_table(json_object_get(answer, "advisories"), "id level date project conditions text");
     return true;

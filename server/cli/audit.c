@@ -42,10 +42,8 @@ static bool check_server(struct arena *arena, const struct audit *audit)
 static void print_reasons(struct arena *arena, const json_t *build)
 {
     const char *yanked = json_text_at(build, "yanked");
-    const json_t *advisory;
-    size_t index;
 
-    json_array_foreach(json_object_get(build, "advisories"), index, advisory) {
+    EACH_JSON(advisory, json_object_get(build, "advisories")) {
         json_t *texts = json_object_get(advisory, "text"), *english = json_object_get(texts, "en");
         const json_t *text = english ? english : json_object_iter_value(json_object_iter(texts));
         if (text_equal(json_text_at(advisory, "level"), "unstable"))

@@ -9,16 +9,15 @@
 
 static void print_readable(struct arena *arena, json_t *build)
 {
-    json_t *sources = json_object_get(build, "sources"), *value;
-    const char *key;
+    json_t *sources = json_object_get(build, "sources");
 
-    json_object_foreach(build, key, value) {
+    EACH_MEMBER(key, value, build) {
         const char *source = json_text_at(sources, key);
         if (!text_is_one_of(key, "labels sources warnings"))
             output_line("%-16s %s%s", key, output_value(arena, value, "unknown"),
                         source ? text_format(arena, "  (%s)", source) : "");
     }
-    json_object_foreach(json_object_get(build, "labels"), key, value) {
+    EACH_MEMBER(key, value, json_object_get(build, "labels")) {
         const char *label = text_format(arena, LABEL_PREFIX "%s", key);
         output_line("%-16s %s  (%s)", label, json_string_value(value),
                     json_text_at(sources, label));

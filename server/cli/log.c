@@ -4,8 +4,7 @@
 
 static bool show(struct invocation *invocation)
 {
-    json_t *answer, *change;
-    size_t index;
+    json_t *answer;
 
     if (!history_list(&invocation->op, invocation->flags, &answer))
         return false;
@@ -13,7 +12,7 @@ static bool show(struct invocation *invocation)
         output_json(answer);
         return true;
     }
-    json_array_foreach(json_object_get(answer, "changes"), index, change) {
+    EACH_JSON(change, json_object_get(answer, "changes")) {
         json_int_t token = json_integer_value(json_object_get(change, "token"));
         json_put(change, "who",
                  json_text(token ? text_format(invocation->arena, "token %lld", token)

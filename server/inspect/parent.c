@@ -253,10 +253,8 @@ static bool check_file(int tar_fd, const json_t *file, struct error *err)
 static bool check_files(int tar_fd, const json_t *files, struct error *err)
 {
     uint64_t left = file_size(tar_fd);
-    size_t index;
-    json_t *file;
 
-    json_array_foreach(files, index, file) {
+    EACH_JSON(file, files) {
         /* Or the same bytes could be given to hash without end. */
         if (__builtin_sub_overflow(
                 left, (uint64_t)json_integer_value(json_object_get(file, "size")), &left))
@@ -276,10 +274,7 @@ static bool has_texts(struct arena *arena, const json_t *object, const char *key
 
 static bool check_libraries(struct arena *arena, const json_t *libraries, struct error *err)
 {
-    size_t index;
-    json_t *library;
-
-    json_array_foreach(libraries, index, library)
+    EACH_JSON(library, libraries)
         if (!json_text_at(library, "system") || !has_texts(arena, library, "names")
             || !has_texts(arena, library, "arches") || !has_texts(arena, library, "needs"))
             return disbelieve("library", err);

@@ -25,10 +25,9 @@ static void add_twins(const struct overview_build *found, json_t *data)
 /* An advisory about this build alone is what the page's own form makes, and can take back. */
 static json_t *own_flags(const json_t *described)
 {
-    json_t *flags = json_array(), *advisory;
-    size_t index;
+    json_t *flags = json_array();
 
-    json_array_foreach(json_object_get(described, "advisories"), index, advisory)
+    EACH_JSON(advisory, json_object_get(described, "advisories"))
         if (json_is_true(json_object_get(advisory, "unstable"))
             && json_object_get(advisory, "sha256"))
             json_array_append(flags, advisory);
@@ -58,11 +57,9 @@ static void add_details(const struct page *page, const struct build *build, json
 {
     const struct package *package = &build->package;
     json_t *installers = json_object_get(data, "installers");
-    json_t *installer;
-    size_t index;
 
-    json_array_foreach(installers, index, installer)
-        json_put(installer, "first", json_boolean(!index));
+    EACH_JSON(installer, installers)
+        json_put(installer, "first", json_boolean(!installer_index));
     shown_build(page, described);
     json_put(data, "build", json_incref(described));
     json_put(data, "facts", facts_shown_rows(page->language->code, package));

@@ -10,13 +10,11 @@ static json_t *show_bundle(const struct page *page, json_t *described)
 {
     struct arena *arena = page->op->arena;
     struct strings names = {0};
-    json_t *library;
-    size_t index;
 
-    json_array_foreach(json_object_get(described, "libraries"), index, library) {
+    EACH_JSON(library, json_object_get(described, "libraries")) {
         struct strings own = json_to_strings(arena, json_object_get(library, "names"));
-        if (own.count && index <= MAX_LIBRARIES)
-            PUSH(arena, names, index < MAX_LIBRARIES ? own.items[0] : "…");
+        if (own.count && library_index <= MAX_LIBRARIES)
+            PUSH(arena, names, library_index < MAX_LIBRARIES ? own.items[0] : "…");
     }
     shown_bundle(described);
     json_put(described, "supplies", json_text(strings_join(arena, names, ", ")));
@@ -27,12 +25,11 @@ static json_t *show_bundle(const struct page *page, json_t *described)
 
 bool page_bundles(struct page *page)
 {
-    json_t *data = frame_data(page), *bundles, *bundle;
-    size_t index;
+    json_t *data = frame_data(page), *bundles;
 
     if (!overview_bundles(page->op, &bundles))
         return false;
-    json_array_foreach(bundles, index, bundle)
+    EACH_JSON(bundle, bundles)
         show_bundle(page, bundle);
     json_object_set(data, "bundles", bundles);
     return frame_render(page, "bundles", "/bundles/", data);
@@ -40,11 +37,10 @@ bool page_bundles(struct page *page)
 
 static json_t *describe_files(json_t *all)
 {
-    json_t *files = json_array(), *file;
-    size_t index;
+    json_t *files = json_array();
 
-    json_array_foreach(all, index, file)
-        if (index < MAX_FILES)
+    EACH_JSON(file, all)
+        if (file_index < MAX_FILES)
             json_array_append_new(
                 files, json_pack("{sO ss? ss? so}", "path", json_object_get(file, "path"), "link",
                                  json_text_at(file, "link"), "url", json_text_at(file, "url"),

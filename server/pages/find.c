@@ -27,10 +27,7 @@ static bool add_completions(struct op *op, json_t *data)
 
 static void show_findings(const struct page *page, json_t *findings)
 {
-    json_t *finding, *item;
-    size_t index, inner;
-
-    json_array_foreach(findings, index, finding) {
+    EACH_JSON(finding, findings) {
         json_t *advisory = json_object_get(finding, "advisory"),
                *builds = json_object_get(finding, "builds");
         if (json_is_object(advisory))
@@ -38,7 +35,7 @@ static void show_findings(const struct page *page, json_t *findings)
         /* An advisory with nothing else to say repeats its text. */
         if (json_equal(json_object_get(finding, "cause"), json_object_get(finding, "cure")))
             json_put(finding, "cure", json_null());
-        json_array_foreach(json_object_get(finding, "bundles"), inner, item)
+        EACH_JSON(item, json_object_get(finding, "bundles"))
             shown_bundle(item);
         json_put(finding, "listing", shown_listing(page, builds));
     }
@@ -47,12 +44,11 @@ static void show_findings(const struct page *page, json_t *findings)
 /* Its build, with the verdict. A row shows by itself that it is unstable or yanked. */
 static json_t *judged_build(const json_t *match)
 {
-    json_t *build = json_object_get(match, "build"), *reasons = json_array(), *reason;
+    json_t *build = json_object_get(match, "build"), *reasons = json_array();
     json_t *kinds = json_object_get(match, "reason_kinds");
-    size_t index;
 
-    json_array_foreach(json_object_get(match, "reasons"), index, reason)
-        if (!text_is_one_of(json_string_value(json_array_get(kinds, index)),
+    EACH_JSON(reason, json_object_get(match, "reasons"))
+        if (!text_is_one_of(json_string_value(json_array_get(kinds, reason_index)),
                             "unstable yanked yanked-because"))
             json_array_append(reasons, reason);
     json_put(build, "verdict", json_incref(json_object_get(match, "verdict")));
@@ -62,16 +58,15 @@ static json_t *judged_build(const json_t *match)
 
 static void add_matches(const struct page *page, json_t *answer)
 {
-    json_t *best = json_array(), *others = json_array(), *rejected = json_array(), *match;
-    size_t index;
+    json_t *best = json_array(), *others = json_array(), *rejected = json_array();
 
-    json_array_foreach(json_object_get(answer, "matches"), index, match)
-        if (index <= MAX_ROWS)
-            json_array_append(index ? others : best, judged_build(match));
-    json_array_foreach(json_object_get(answer, "rejected"), index, match)
-        if (index < MAX_ROWS)
+    EACH_JSON(match, json_object_get(answer, "matches"))
+        if (match_index <= MAX_ROWS)
+            json_array_append(match_index ? others : best, judged_build(match));
+    EACH_JSON(match, json_object_get(answer, "rejected"))
+        if (match_index < MAX_ROWS)
             json_array_append(rejected, judged_build(match));
-    json_array_foreach(best, index, match)
+    EACH_JSON(match, best)
         shown_build(page, match);
     json_put(answer, "best", best);
     json_put(answer, "others", shown_listing(page, json_keep(page->op->arena, others)));
@@ -82,22 +77,20 @@ static void add_matches(const struct page *page, json_t *answer)
 static struct pairs add_machine(const struct page *page, const char *project, json_t *answer)
 {
     json_t *machine = json_object_get(answer, "machine"), *known = json_array(),
-           *unknown = json_array(), *value;
+           *unknown = json_array();
     struct arena *arena = page->op->arena;
     struct strings capabilities = json_to_strings(arena, json_object_get(machine, "cc"));
     struct pairs filters = frame_query_with(arena, (struct pairs){0}, "project", project);
-    const char *key;
-    size_t index;
 
     if (capabilities.count)
         json_put(machine, "cc", json_text(strings_join(arena, capabilities, ",")));
-    json_object_foreach(machine, key, value) {
+    EACH_MEMBER(key, value, machine) {
         if (!json_is_string(value))
             continue;
         pairs_add(arena, &filters, key, json_string_value(value));
         json_array_append_new(known, shown_condition(key, json_string_value(value)));
     }
-    json_array_foreach(json_object_get(machine, "unknown"), index, value)
+    EACH_JSON(value, json_object_get(machine, "unknown"))
         json_array_append_new(unknown, shown_condition(json_string_value(value), ""));
     json_put(answer, "known", known);
     json_put(answer, "unknown", unknown);

@@ -7,10 +7,7 @@
 
 static void show_counted(const struct page *page, json_t *advisories)
 {
-    json_t *advisory;
-    size_t index;
-
-    json_array_foreach(advisories, index, advisory) {
+    EACH_JSON(advisory, advisories) {
         const char *id = text_format(page->op->arena, "%lld",
                                      json_integer_value(json_object_get(advisory, "id")));
         shown_advisory(page, advisory);
@@ -29,13 +26,12 @@ void notices_add(const struct page *page, json_t *notices, json_t *data)
 bool page_advisories(struct page *page)
 {
     json_t *data = json_keep(page->op->arena, json_pack("{s[] s[]}", "current", "idle"));
-    json_t *advisories, *advisory;
-    size_t index;
+    json_t *advisories;
 
     if (!overview_advisories(page->op, &advisories))
         return false;
     show_counted(page, advisories);
-    json_array_foreach(advisories, index, advisory) {
+    EACH_JSON(advisory, advisories) {
         bool covers = json_integer_value(json_object_get(advisory, "count"));
         json_array_append(json_object_get(data, covers ? "current" : "idle"), advisory);
     }

@@ -25,10 +25,9 @@ json_t *shown_listing(const struct page *page, json_t *builds)
 
     struct strings keys = text_split(
         page->op->arena, "project version cuda cudnn cc python platform built size status", " ");
-    json_t *columns = json_array(), *build;
-    size_t index;
+    json_t *columns = json_array();
 
-    json_array_foreach(builds, index, build)
+    EACH_JSON(build, builds)
         shown_build(page, build);
     EACH_STRING(key, keys)
         json_array_append_new(columns, json_pack("{ss sn sn}", "key", key, "href", "order"));
@@ -56,10 +55,9 @@ json_t *shown_size(const json_t *bytes)
 
 json_t *shown_members(json_t *object)
 {
-    json_t *members = json_array(), *value;
-    const char *name;
+    json_t *members = json_array();
 
-    json_object_foreach(object, name, value)
+    EACH_MEMBER(name, value, object)
         json_array_append_new(members, json_pack("{ss sO}", "name", name, "value", value));
     return members;
 }
@@ -160,10 +158,9 @@ json_t *shown_condition(const char *key, const char *value)
 
 void shown_advisory(const struct page *page, json_t *advisory)
 {
-    json_t *conditions = json_array(), *value;
-    const char *key;
+    json_t *conditions = json_array();
 
-    json_object_foreach(advisory, key, value)
+    EACH_MEMBER(key, value, advisory)
         if (text_is_one_of(key, "project versions sha256") || selector_kind_of(key))
             json_array_append_new(conditions, shown_condition(key, json_string_value(value)));
     json_put(advisory, "conditions", conditions);
@@ -184,11 +181,11 @@ void shown_build(const struct page *page, json_t *build)
 {
     AUTO_ARENA struct arena scratch = {0};
     json_t *shown = shown_file(&scratch, build), *alarms = json_array(),
-           *reasons = json_object_get(build, "reasons"), *item;
-    size_t notes = 0, index;
+           *reasons = json_object_get(build, "reasons");
+    size_t notes = 0;
     bool patched = false;
 
-    json_array_foreach(json_object_get(build, "advisories"), index, item) {
+    EACH_JSON(item, json_object_get(build, "advisories")) {
         shown_advisory(page, item);
         if (json_is_true(json_object_get(item, "unstable")))
             json_array_append(alarms, item);
@@ -196,7 +193,7 @@ void shown_build(const struct page *page, json_t *build)
             notes++;
         patched |= json_is_object(json_object_get(item, "patch"));
     }
-    json_array_foreach(json_object_get(build, "bundles"), index, item)
+    EACH_JSON(item, json_object_get(build, "bundles"))
         shown_bundle(item);
     json_put(shown, "python", pythons_of(&scratch, build));
     json_put(shown, "alarms", alarms);

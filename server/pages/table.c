@@ -38,10 +38,8 @@ static void make_sortable(const struct page *page, const struct browse_query *qu
 {
     struct arena *arena = page->op->arena;
     struct pairs others = pairs_without(arena, page->query, "page");
-    json_t *column;
-    size_t index;
 
-    json_array_foreach(columns, index, column) {
+    EACH_JSON(column, columns) {
         const char *key = json_text_at(column, "key");
         bool current = text_equal(key, query->sort ? query->sort : "project");
         bool descend = current ? !query->descending

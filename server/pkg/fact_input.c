@@ -122,10 +122,8 @@ static bool flatten_member(struct arena *arena, const char *key, const json_t *v
 {
     enum { MAX_MEMBERS = 256 };
     struct strings items = {0};
-    size_t index;
-    json_t *item;
 
-    json_array_foreach(value, index, item)
+    EACH_JSON(item, value)
         PUSH(arena, items, scalar_text(arena, item));
     if (!json_is_array(value) && !json_is_null(value))
         PUSH(arena, items, scalar_text(arena, value));
@@ -145,14 +143,13 @@ static bool flatten_member(struct arena *arena, const char *key, const json_t *v
 bool fact_input_flatten(struct arena *arena, json_t *object, struct pairs *fields,
                         struct error *err)
 {
-    json_t *labels = json_object_get(object, "labels"), *value;
-    const char *key;
+    json_t *labels = json_object_get(object, "labels");
 
-    json_object_foreach(object, key, value)
+    EACH_MEMBER(key, value, object)
         if (!(value == labels && json_is_object(labels))
             && !flatten_member(arena, key, value, fields, err))
             return false;
-    json_object_foreach(labels, key, value)
+    EACH_MEMBER(key, value, labels)
         if (!flatten_member(arena, text_format(arena, LABEL_PREFIX "%s", key), value, fields, err))
             return false;
     return true;

@@ -80,12 +80,11 @@ static bool add_strings(struct arena *arena, const char *language, struct pairs 
 {
     const struct embedded *file =
         embedded_find(text_format(arena, "www/strings/%s.json", language));
-    json_t *strings, *text;
-    const char *key;
+    json_t *strings;
 
     if (!json_parse_object(arena, file->text, file->size, &strings, err))
         return FAIL(err, ERROR_INTERNAL, "%s: %s", file->path, err->message);
-    json_object_foreach(strings, key, text) {
+    EACH_MEMBER(key, text, strings) {
         struct buffer escaped = {.arena = arena};
         escape_html(&escaped, json_is_string(text) ? json_string_value(text) : "");
         pairs_add(arena, sources, text_format(arena, "%s:%s", language, key),

@@ -33,16 +33,12 @@ bool call_document(struct call *call, const char *content_type, const char *text
 
 static bool nests_within(json_t *value, int levels)
 {
-    const char *key;
-    json_t *member;
-    size_t index;
-
     if (!json_is_object(value) && !json_is_array(value))
         return true;
     bool within = levels > 0;
-    json_object_foreach(value, key, member)
+    EACH_MEMBER(key, member, value)
         within = within && nests_within(member, levels - 1);
-    json_array_foreach(value, index, member)
+    EACH_JSON(member, value)
         within = within && nests_within(member, levels - 1);
     return within;
 }

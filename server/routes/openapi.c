@@ -35,11 +35,9 @@ static json_t *members_for(const char *word, json_t *schema)
 
 static void expand(struct arena *arena, json_t *node)
 {
-    json_t *before = json_keep(arena, json_copy(node)), *value, *member;
-    const char *key;
-    size_t index;
+    json_t *before = json_keep(arena, json_copy(node));
 
-    json_object_foreach(before, key, value) {
+    EACH_MEMBER(key, value, before) {
         expand(arena, value);
         if (*key != '*')
             continue;
@@ -47,7 +45,7 @@ static void expand(struct arena *arena, json_t *node)
         json_object_del(node, key);
     }
     json_array_clear(node);
-    json_array_foreach(before, index, value) {
+    EACH_JSON(value, before) {
         const char *word = json_string_value(value);
         json_t *members = word && *word == '*'
                               ? json_keep(arena, members_for(word, json_keep(arena, json_object())))
@@ -56,7 +54,7 @@ static void expand(struct arena *arena, json_t *node)
         if (!members)
             json_array_append(node, value);
         /* A list holds parameters, or else the names that are required. */
-        json_object_foreach(members, key, member)
+        EACH_MEMBER(key, member, members)
             json_array_append_new(node, text_equal(word, "*selectors") ? json_incref(member)
                                                                        : json_text(key));
     }

@@ -35,17 +35,14 @@ static const char *path_of(struct buffer *out, const json_t *file, const char *f
 static void say_machine(struct buffer *out, json_t *machine)
 {
     struct strings words = {0};
-    const char *key;
-    size_t index;
-    json_t *value;
 
-    json_array_foreach(json_object_get(machine, "gpus"), index, value)
+    EACH_JSON(value, json_object_get(machine, "gpus"))
         if (json_text_at(value, "cc"))
             LINE(out, "say",
                  text_format(out->arena, "GPU: %s (compute capability %s)",
                              json_text_at(value, "name") ? json_text_at(value, "name") : "unnamed",
                              json_text_at(value, "cc")));
-    json_object_foreach(machine, key, value)
+    EACH_MEMBER(key, value, machine)
         if (json_is_string(value))
             PUSH(out->arena, words,
                  text_format(out->arena, "%s=%s", key, json_string_value(value)));
@@ -54,11 +51,9 @@ static void say_machine(struct buffer *out, json_t *machine)
 
 static void add_build(struct buffer *out, json_t *match, json_t *answer)
 {
-    json_t *build = json_object_get(match, "build"), *choice = json_object_get(answer, "choice"),
-           *item;
+    json_t *build = json_object_get(match, "build"), *choice = json_object_get(answer, "choice");
     const char *cuda = json_text_at(build, "cuda"), *module = json_text_at(choice, "module"),
                *pin = json_text_at(choice, "pin");
-    size_t index;
 
     LINE(out, "say",
          text_format(out->arena, "Best build: %s (%s%s, SHA-256 %.12s)",
@@ -76,11 +71,11 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
         LINE(out, "pin", pin);
     if (json_is_true(json_object_get(choice, "dependencies_in_view")))
         LINE(out, "index", json_text_at(answer, "index_url"));
-    json_array_foreach(json_object_get(build, "bundles"), index, item)
+    EACH_JSON(item, json_object_get(build, "bundles"))
         LINE(out, "bundle", json_text_at(item, "sha256"),
              path_of(out, item, json_text_at(item, "filename")), json_text_at(item, "dest"),
              json_text_at(item, "filename"));
-    json_array_foreach(json_object_get(build, "advisories"), index, item) {
+    EACH_JSON(item, json_object_get(build, "advisories")) {
         json_t *patch = json_object_get(item, "patch");
         if (json_is_object(patch))
             LINE(out, "patch", json_text_at(patch, "sha256"),
@@ -91,16 +86,15 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
 
 const char *plan_of_match(struct arena *arena, json_t *answer)
 {
-    json_t *best = json_array_get(json_object_get(answer, "matches"), 0), *rejected;
+    json_t *best = json_array_get(json_object_get(answer, "matches"), 0);
     struct buffer out = {.arena = arena};
-    size_t index;
 
     say_machine(&out, json_object_get(answer, "machine"));
     say_each(&out, "", json_object_get(answer, "questions"));
     if (best)
         add_build(&out, best, answer);
-    json_array_foreach(json_object_get(answer, "rejected"), index, rejected)
-        if (!best && index < MAX_REJECTED)
+    EACH_JSON(rejected, json_object_get(answer, "rejected"))
+        if (!best && rejected_index < MAX_REJECTED)
             say_each(&out,
                      text_format(arena, "Not %s: ",
                                  json_text_at(json_object_get(rejected, "build"), "filename")),
@@ -113,10 +107,8 @@ const char *plan_of_match(struct arena *arena, json_t *answer)
 const char *plan_of_findings(struct arena *arena, json_t *answer)
 {
     struct buffer out = {.arena = arena};
-    size_t index;
-    json_t *finding;
 
-    json_array_foreach(json_object_get(answer, "findings"), index, finding) {
+    EACH_JSON(finding, json_object_get(answer, "findings")) {
         LINE(&out, "say", json_text_at(finding, "cause"));
         LINE(&out, "say", json_text_at(finding, "cure"));
     }

@@ -25,10 +25,9 @@ static const char *account_of_process(struct arena *arena)
 /* The log is never trimmed, so it does not keep whole notes or configurations. */
 static json_t *shorten(struct arena *arena, const json_t *details)
 {
-    json_t *kept = json_keep(arena, json_deep_copy(details)), *value;
-    const char *key;
+    json_t *kept = json_keep(arena, json_deep_copy(details));
 
-    json_object_foreach(kept, key, value) {
+    EACH_MEMBER(key, value, kept) {
         size_t size = json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
         if (size > MAX_DETAIL)
             json_put(kept, key, json_text(text_format(arena, "(%zu bytes)", size)));

@@ -9,14 +9,11 @@ enum { MAX_LANGUAGES = 16, MAX_LANGUAGE_TAG = 16, MAX_REASON = 1000 };
 bool prose_parse(struct arena *arena, json_t *given, const char *what, size_t max_size,
                  json_t **prose, struct error *err)
 {
-    const char *language;
-    json_t *text;
-
     *prose = json_is_string(given) ? json_keep(arena, json_pack("{sO}", "en", given)) : given;
     if (!json_object_size(*prose) || json_object_size(*prose) > MAX_LANGUAGES)
         return FAIL(err, ERROR_INVALID, "%s must have 1 to %d languages, as in {\"en\": \"...\"}",
                     what, MAX_LANGUAGES);
-    json_object_foreach(*prose, language, text) {
+    EACH_MEMBER(language, text, *prose) {
         if (!text_has_only(language, ALPHANUMERIC "-") || strlen(language) > MAX_LANGUAGE_TAG)
             return FAIL(err, ERROR_INVALID, "'%.40s' in %s is not a language tag such as en or zh",
                         language, what);
@@ -31,12 +28,10 @@ bool prose_parse(struct arena *arena, json_t *given, const char *what, size_t ma
 const char *prose_language(json_t *prose, const char *language)
 {
     size_t size = strlen(language);
-    const char *tag;
-    json_t *text;
 
     if (json_object_get(prose, language))
         return language;
-    json_object_foreach(prose, tag, text)
+    EACH_MEMBER(tag, text, prose)
         if (strncasecmp(tag, language, size) == 0 && (!tag[size] || tag[size] == '-'))
             return tag;
     return json_object_get(prose, "en") ? "en" : json_object_iter_key(json_object_iter(prose));
@@ -59,11 +54,9 @@ static const char *one_line(struct arena *arena, const char *text)
 const char *prose_line(struct arena *arena, json_t *prose)
 {
     struct strings texts = {0};
-    const char *language;
-    json_t *text;
 
     PUSH(arena, texts, prose_in(prose, "en"));
-    json_object_foreach(prose, language, text)
+    EACH_MEMBER(language, text, prose)
         strings_add(arena, &texts, json_string_value(text));
     return one_line(arena, strings_join(arena, texts, " "));
 }

@@ -61,11 +61,10 @@ void recipe_apply(const struct recipe *recipe, struct build *build)
 
 static json_t *describe_settings(struct arena *arena, const json_t *stored)
 {
-    json_t *by_key = json_object(), *setting;
+    json_t *by_key = json_object();
     struct pairs settings = {0};
-    size_t index;
 
-    json_array_foreach(stored, index, setting) {
+    EACH_JSON(setting, stored) {
         struct strings halves = json_to_strings(arena, setting);
         if (halves.count != 2)
             continue;

@@ -76,12 +76,11 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
 bool describe_bundle_whole(struct snapshot *snapshot, const struct bundle *bundle,
                            json_t **described)
 {
-    json_t *files, *file;
-    size_t index;
+    json_t *files;
 
     if (!bundle_rows_files(snapshot->txn, bundle, &files))
         return false;
-    json_array_foreach(files, index, file) {
+    EACH_JSON(file, files) {
         const char *sha256 = json_text_at(file, "sha256");
         json_put(file, "url",
                  sha256 ? link_to(snapshot->op, sha256, text_base_name(json_text_at(file, "path")))

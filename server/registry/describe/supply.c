@@ -10,10 +10,7 @@
 
 static bool has_name(const json_t *library, const char *name)
 {
-    size_t index;
-    json_t *own;
-
-    json_array_foreach(json_object_get(library, "names"), index, own)
+    EACH_JSON(own, json_object_get(library, "names"))
         if (text_equal(json_text_at(library, "system"), "linux")
                 ? text_equal(json_string_value(own), name)
                 : strcasecmp(json_string_value(own), name) == 0)
@@ -24,10 +21,8 @@ static bool has_name(const json_t *library, const char *name)
 static bool runs_on(const json_t *library, struct strings tags)
 {
     unsigned arches = 0;
-    size_t index;
-    json_t *arch;
 
-    json_array_foreach(json_object_get(library, "arches"), index, arch)
+    EACH_JSON(arch, json_object_get(library, "arches"))
         arches |= platform_arches_named(json_string_value(arch));
     EACH_STRING(tag, tags) {
         struct platform platform = platform_parse(tag);
@@ -51,10 +46,8 @@ struct holdings LIST_OF(struct holding);
 static void index_libraries(struct snapshot *snapshot, const struct bundle *bundle)
 {
     AUTO_ARENA struct arena scratch = {0};
-    size_t index;
-    json_t *library;
 
-    json_array_foreach(bundle->libraries, index, library) {
+    EACH_JSON(library, bundle->libraries) {
         struct strings names = json_to_strings(&scratch, json_object_get(library, "names"));
         EACH_STRING(name, names) {
             struct holdings *holdings =

@@ -60,12 +60,11 @@ static bool add_attachment(struct listing *listing, struct txn txn, const char *
 
 static bool add_bundle(struct listing *listing, struct txn *txn, const struct bundle *bundle)
 {
-    json_t *files, *file;
-    size_t index;
+    json_t *files;
 
     if (!bundle_rows_files(txn, bundle, &files))
         return false;
-    json_array_foreach(files, index, file)
+    EACH_JSON(file, files)
         if (json_text_at(file, "sha256")
             && !add_attachment(listing, *txn, json_text_at(file, "sha256"),
                                text_base_name(json_text_at(file, "path"))))

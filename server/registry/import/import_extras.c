@@ -66,12 +66,12 @@ void import_add_libraries(struct import *import)
 static bool find_advisory(struct op *op, const char *path, const char *target, json_t **found)
 {
     const char *wanted = target ? target : text_base_name(path);
-    json_t *answer, *advisory;
-    size_t index, count = 0;
+    json_t *answer;
+    size_t count = 0;
 
     if (!advisories_list(op, &answer))
         return false;
-    json_array_foreach(json_object_get(answer, "advisories"), index, advisory) {
+    EACH_JSON(advisory, json_object_get(answer, "advisories")) {
         const char *named = json_text_at(advisory, "target");
         if (named && text_equal(target ? named : text_base_name(named), wanted)) {
             *found = advisory;

@@ -169,12 +169,9 @@ bool advisories_create(struct op *op, json_t *fields, json_t **answer)
 /* A change replaces a condition in whatever spelling. */
 static void apply_changes(struct arena *arena, json_t *fields, json_t *changes)
 {
-    const char *key;
-    json_t *value;
-
-    json_object_foreach(changes, key, value)
+    EACH_MEMBER(key, value, changes)
         json_object_del(fields, text_lower(arena, key));
-    json_object_foreach(json_object_get(changes, "labels"), key, value)
+    EACH_MEMBER(key, value, json_object_get(changes, "labels"))
         json_object_del(fields, text_format(arena, LABEL_PREFIX "%s", text_lower(arena, key)));
     json_object_update(fields, changes);
 }

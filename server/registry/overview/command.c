@@ -28,13 +28,10 @@ static const char *requirement_of(struct arena *arena, const struct overview_tab
 
 static bool needs_more_than_pip(const json_t *builds)
 {
-    size_t index, inner;
-    json_t *build, *advisory;
-
-    json_array_foreach(builds, index, build) {
+    EACH_JSON(build, builds) {
         if (json_array_size(json_object_get(build, "bundles")))
             return true;
-        json_array_foreach(json_object_get(build, "advisories"), inner, advisory)
+        EACH_JSON(advisory, json_object_get(build, "advisories"))
             if (json_is_object(json_object_get(advisory, "patch")))
                 return true;
     }
