@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "base/date.h"
-#include "base/text.h"
 #include "catalog/connection.h"
 #include "catalog/query.h"
 #include "catalog/watch.h"

@@ -3,7 +3,6 @@
 
 #include "base/date.h"
 #include "base/log.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/serve_settings.h"
 #include "registry/care/health.h"

@@ -1,6 +1,5 @@
 /* The judges of all but the GPU. */
 #include "compat/judge.h"
-#include "pkg/fact_input.h"
 
 void judge_accelerator(struct judge *judge)
 {

@@ -2,7 +2,6 @@
 
 #include <microhttpd.h>
 #include <openssl/evp.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/date.h"

@@ -1,6 +1,5 @@
 #include "inspect/bundle.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"

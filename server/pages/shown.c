@@ -1,10 +1,8 @@
 #include "pages/shown.h"
 
 #include "compat/selector_table.h"
-#include "pkg/facts.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
-#include "registry/core/offer.h"
 #include "registry/core/prose.h"
 
 json_t *shown_prose(const struct page *page, json_t *prose)

@@ -1,7 +1,6 @@
 #include "pkg/dotted.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/buffer.h"

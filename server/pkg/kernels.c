@@ -1,7 +1,5 @@
 #include "pkg/kernels.h"
 
-#include "base/buffer.h"
-
 /* The fact's text is "[vendor ]COUNT:TARGETS COUNT:TARGETS …". */
 #define VENDOR_MARK "vendor"
 

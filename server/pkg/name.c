@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "base/message.h"
-#include "base/text.h"
 
 #define SEPARATORS "._-"
 

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "routes/route_table.h"
-
 enum { STATUSES = 600 };
 
 static const double bucket_seconds[] = {0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600};

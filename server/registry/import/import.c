@@ -1,8 +1,6 @@
 #include "registry/import/import.h"
 
 #include <ftw.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"

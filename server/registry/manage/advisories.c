@@ -7,7 +7,6 @@
 #include "registry/core/history.h"
 #include "registry/core/prose.h"
 #include "registry/describe/describe.h"
-#include "registry/manage/patch_targets.h"
 
 enum { MAX_TEXT = 4000, MAX_SYMPTOMS = 20, MIN_SYMPTOM = 4, MAX_SYMPTOM = 500, MAX_TARGET = 1000 };
 
