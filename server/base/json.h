@@ -35,7 +35,11 @@ json_t *json_texts(struct strings list);
 /* The string under a key, borrowed, or NULL if there is none. */
 const char *json_text_at(const json_t *object, const char *key);
 
+/* The integer under a key, or 0. */
+#define json_number_at(object, key) json_integer_value(json_object_get(object, key))
+
 /* The strings of an array, borrowed. */
+#define json_strings_at(arena, object, key) json_to_strings(arena, json_object_get(object, key))
 struct strings json_to_strings(struct arena *arena, const json_t *array);
 
 char *json_to_text(struct arena *arena, const json_t *value, size_t jansson_flags);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
@@ -31,6 +32,13 @@
 #define EACH(item, list)                                                                           \
     for (__typeof__((list).items[0]) *item = (list).items;                                         \
          item && item < (list).items + (list).count; item++)
+
+/* qsort and bsearch, which must not be given an empty list. */
+#define SORT(list, compare)                                                                        \
+    ((list).count ? qsort((list).items, (list).count, ITEM_SIZE(list), compare) : (void)0)
+#define SEARCH(list, key, compare)                                                                 \
+    ((list).count ? bsearch(key, (list).items, (list).count, ITEM_SIZE(list), compare) : NULL)
+#define ITEM_SIZE(list) sizeof(__typeof__(*(list).items))
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

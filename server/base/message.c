@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/embedded.h"
 
@@ -90,21 +89,22 @@ static void add_words(struct buffer *out, const json_t *book, const char *messag
         return;
     }
     struct strings arguments = arguments_of(out->arena, message);
-    for (size_t i = 0; text_starts(kind, "join.") && i < arguments.count; i++) {
-        buffer_add(out, i ? words : "");
-        add_words(out, book, arguments.items[i], depth + 1);
+    if (text_starts(kind, "join.")) {
+        EACH(argument, arguments) {
+            buffer_add(out, argument > arguments.items ? words : "");
+            add_words(out, book, *argument, depth + 1);
+        }
+        return;
     }
-    while (!text_starts(kind, "join.") && *words) {
-        const char *slot = strchrnul(words, '{');
-        size_t number = *slot ? strtoul(slot + 1, NULL, 10) : 0;
-        const char *argument = number - 1 < arguments.count ? arguments.items[number - 1] : "";
+    for (const char *slot; (slot = strchr(words, '{')); words = strchr(slot, '}') + 1) {
+        size_t index = strtoul(slot + 1, NULL, 10) - 1;
         buffer_add_bytes(out, words, (size_t)(slot - words));
-        if (*slot && slot[1] == '+')
-            add_words(out, book, argument, depth + 1);
-        else
-            buffer_add(out, argument);
-        words = *slot ? strchr(slot, '}') + 1 : slot;
+        if (index < arguments.count && slot[1] == '+')
+            add_words(out, book, arguments.items[index], depth + 1);
+        else if (index < arguments.count)
+            buffer_add(out, arguments.items[index]);
     }
+    buffer_add(out, words);
 }
 
 const char *message_words(struct arena *arena, const char *language, const char *message)

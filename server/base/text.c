@@ -196,8 +196,7 @@ static int compare_strings(const void *left, const void *right)
 
 void strings_sort(struct strings list)
 {
-    if (list.count)
-        qsort(list.items, list.count, sizeof *list.items, compare_strings);
+    SORT(list, compare_strings);
 }
 
 char *strings_join(struct arena *arena, struct strings list, const char *separator)
@@ -210,4 +209,9 @@ char *strings_join(struct arena *arena, struct strings list, const char *separat
         buffer_add(&out, list.items[i]);
     }
     return buffer_text(&out);
+}
+
+char *text_one_line(struct arena *arena, const char *text)
+{
+    return strings_join(arena, text_split(arena, text, WHITE_SPACE), " ");
 }

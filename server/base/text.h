@@ -25,6 +25,7 @@ char *text_slice(struct arena *arena, const char *start, size_t size);
 char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *text_lower(struct arena *arena, const char *text);
 char *text_trim(struct arena *arena, const char *text);
+char *text_one_line(struct arena *arena, const char *text); /* white space becomes one space */
 char *text_replace(struct arena *arena, const char *text, const char *old, const char *new);
 char *text_hex(struct arena *arena, const unsigned char *bytes, size_t size);
 

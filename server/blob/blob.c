@@ -1,8 +1,6 @@
 /* Reading and upkeep, as far as they are the same in both stores. */
 #include "blob/blob.h"
 
-#include <stdlib.h>
-
 #include "base/digest.h"
 #include "base/text.h"
 #include "blob/backend.h"
@@ -91,16 +89,13 @@ bool blob_list(const struct blob_store *store, struct arena *arena, const char *
     EACH(blob, all)
         if (digest_is_sha256(blob->sha256) && text_starts(blob->sha256, shard))
             PUSH(arena, *blobs, *blob);
-    if (blobs->count)
-        qsort(blobs->items, blobs->count, sizeof *blobs->items, by_name);
+    SORT(*blobs, by_name);
     return true;
 }
 
 const struct blob *blob_find(struct blobs blobs, const char *sha256)
 {
-    return blobs.count ? bsearch(&(struct blob){.sha256 = sha256}, blobs.items, blobs.count,
-                                 sizeof *blobs.items, by_name)
-                       : NULL;
+    return SEARCH(blobs, &(struct blob){.sha256 = sha256}, by_name);
 }
 
 /* A stored file on its way into a digest, or into a writer, which has a digest of its own. */

@@ -43,8 +43,8 @@ bool bundle_rows_save(struct txn *txn, struct bundle *bundle, const json_t *file
                        ARGUMENTS(NUMBER(bundle->id), TEXT(json_text_at(file, "path")),
                                  TEXT(json_text_at(file, "link")),
                                  TEXT(json_text_at(file, "sha256")),
-                                 NUMBER(json_integer_value(json_object_get(file, "size"))),
-                                 NUMBER(json_integer_value(json_object_get(file, "start"))))))
+                                 NUMBER(json_number_at(file, "size")),
+                                 NUMBER(json_number_at(file, "start")))))
             return false;
     return true;
 }

@@ -10,22 +10,12 @@ struct argument {
     int64_t number;
 };
 
-#define TEXT(text)                                                                                 \
-    {                                                                                              \
-        ARGUMENT_TEXT, (text), 0                                                                   \
-    }
-#define NUMBER(number)                                                                             \
-    {                                                                                              \
-        ARGUMENT_NUMBER, NULL, (int64_t)(number)                                                   \
-    }
-#define BYTES(bytes, size)                                                                         \
-    {                                                                                              \
-        ARGUMENT_BYTES, (bytes), (int64_t)(size)                                                   \
-    }
-#define JSON(value)                                                                                \
-    {                                                                                              \
-        ARGUMENT_JSON, (value), 0                                                                  \
-    }
+/* clang-format off */
+#define TEXT(text) {ARGUMENT_TEXT, (text), 0}
+#define NUMBER(number) {ARGUMENT_NUMBER, NULL, (int64_t)(number)}
+#define BYTES(bytes, size) {ARGUMENT_BYTES, (bytes), (int64_t)(size)}
+#define JSON(value) {ARGUMENT_JSON, (value), 0}
+/* clang-format on */
 #define ARGUMENTS(...) ((const struct argument[]){__VA_ARGS__, {ARGUMENT_END, NULL, 0}})
 
 enum { ROWS_MAX_COLUMNS = 24 };

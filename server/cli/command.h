@@ -12,42 +12,23 @@ struct flag {
     bool required;
 };
 
-/* These stand for a flag for each fact that can be declared, or for each condition of an advisory.
- */
-#define DECLARED_FLAGS                                                                             \
-    {                                                                                              \
-        "*declared", .value = NULL                                                                 \
-    }
-#define CONDITION_FLAGS                                                                            \
-    {                                                                                              \
-        "*conditions", .value = NULL                                                               \
-    }
+/* clang-format off */
+/* These stand for a flag for each fact that can be declared, or each condition of an advisory. */
+#define DECLARED_FLAGS {"*declared", .value = NULL}
+#define CONDITION_FLAGS {"*conditions", .value = NULL}
 
-#define DATA_FLAG                                                                                  \
-    {                                                                                              \
-        "data", "DIR", "the repository's folder", .setting = true, .required = true                \
-    }
-#define URL_FLAG                                                                                   \
-    {                                                                                              \
-        "url", "URL", "the server; the token comes from WHEELYARD_TOKEN", .setting = true,         \
-                                                                          .required = true         \
-    }
-#define JSON_FLAG                                                                                  \
-    {                                                                                              \
-        "json", .help = "print JSON"                                                               \
-    }
+#define DATA_FLAG {"data", "DIR", "the repository's folder", .setting = true, .required = true}
+#define URL_FLAG {"url", "URL", "the server; the token comes from WHEELYARD_TOKEN", \
+                  .setting = true, .required = true}
+#define JSON_FLAG {"json", .help = "print JSON"}
 /* For a command that reads or writes stored files. */
-#define STORE_FLAGS                                                                                \
-    {"s3-url", "URL",                                                                              \
-     "the bucket for the files; keys come from WHEELYARD_S3_ACCESS_KEY and _SECRET_KEY",           \
-     .setting = true},                                                                             \
-        {"s3-region", "REGION", "the bucket's region; us-east-1 by default", .setting = true},     \
-        {"s3-public-url", "URL", "the bucket as clients reach it, if that differs",                \
-         .setting = true},                                                                         \
-    {                                                                                              \
-        "s3-timeout", "SECONDS", "how long the bucket may be silent; 30 by default",               \
-            .setting = true                                                                        \
-    }
+#define STORE_FLAGS \
+    {"s3-url", "URL", "the bucket for the files; keys come from WHEELYARD_S3_ACCESS_KEY and " \
+                      "_SECRET_KEY", .setting = true}, \
+    {"s3-region", "REGION", "the bucket's region; us-east-1 by default", .setting = true}, \
+    {"s3-public-url", "URL", "the bucket as clients reach it, if that differs", .setting = true}, \
+    {"s3-timeout", "SECONDS", "how long the bucket may be silent; 30 by default", .setting = true}
+/* clang-format on */
 #define FLAGS(...) ((const struct flag[]){__VA_ARGS__, {0}})
 
 struct invocation {

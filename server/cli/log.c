@@ -13,7 +13,7 @@ static bool show(struct invocation *invocation)
         return true;
     }
     EACH_JSON(change, json_object_get(answer, "changes")) {
-        json_int_t token = json_integer_value(json_object_get(change, "token"));
+        json_int_t token = json_number_at(change, "token");
         json_put(change, "who",
                  json_text(token ? text_format(invocation->arena, "token %lld", token)
                                  : json_text_at(change, "account")));

@@ -38,7 +38,6 @@ static const struct command *const commands[] = {
     &restore_command,
     &move_command,
     &log_command,
-    NULL,
 };
 
 /* Lists the commands that start with `group`, or all if none does. */
@@ -46,10 +45,10 @@ static void print_commands(FILE *out, const char *group)
 {
     bool any = false;
 
-    for (const struct command *const *command = commands; *command; command++)
+    EACH_OF(command, commands)
         any |= text_starts((*command)->name, group);
     fputs("Usage: wheelyard COMMAND [FLAGS]\n\n", out);
-    for (const struct command *const *command = commands; *command; command++)
+    EACH_OF(command, commands)
         if (!any || text_starts((*command)->name, group))
             fprintf(out, "  %-17s  %s\n", (*command)->name, (*command)->summary);
     fputs("\n'wheelyard COMMAND --help' shows a command's flags.\n", out);
@@ -59,7 +58,7 @@ static const struct command *find_command(struct arena *arena, int argc, char **
 {
     const char *two_words = text_format(arena, "%s %s", argv[1], argc > 2 ? argv[2] : "");
 
-    for (const struct command *const *command = commands; *command; command++)
+    EACH_OF(command, commands)
         if (text_equal((*command)->name, argv[1]) || text_equal((*command)->name, two_words))
             return *command;
     return NULL;

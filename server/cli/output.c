@@ -29,7 +29,7 @@ void output_json(const json_t *value)
 void output_warnings(const json_t *answer)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct strings warnings = json_to_strings(&scratch, json_object_get(answer, "warnings"));
+    struct strings warnings = json_strings_at(&scratch, answer, "warnings");
 
     EACH_STRING(warning, warnings)
         log_line("warning: %s", warning);

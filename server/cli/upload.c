@@ -68,7 +68,7 @@ static bool add_texts(struct invocation *invocation, struct client_request *requ
 
 static void print_build(struct arena *arena, const json_t *build)
 {
-    struct strings steps = json_to_strings(arena, json_object_get(build, "install"));
+    struct strings steps = json_strings_at(arena, build, "install");
     struct strings shown = text_split(arena, "sha256 accelerator cuda cudnn sass ptx status", " ");
 
     output_line("Uploaded %s", output_value(arena, json_object_get(build, "filename"), "the file"));

@@ -30,17 +30,8 @@ bool binary_has_magic(const unsigned char *bytes, size_t size)
     return size >= BINARY_MAGIC_SIZE && format_of(bytes);
 }
 
-bool binary_read(struct arena *arena, int fd, uint64_t size, struct binary *binary,
+bool binary_read(struct arena *arena, struct binary_copy *copy, struct binary *binary,
                  struct error *err)
-{
-    struct binary_copy whole = {
-        .fd = fd, .size = size, .items = &(struct extent){0, size}, .count = 1};
-
-    return binary_read_copy(arena, &whole, binary, err);
-}
-
-bool binary_read_copy(struct arena *arena, struct binary_copy *copy, struct binary *binary,
-                      struct error *err)
 {
     struct image image = {.arena = arena, .copy = copy, .size = copy->size};
     unsigned char magic[BINARY_MAGIC_SIZE];

@@ -30,11 +30,6 @@ struct binary {
 /* Could a file that starts with these bytes be a binary? */
 bool binary_has_magic(const unsigned char *bytes, size_t size);
 
-/* Takes any file; one of another kind gives no `arches`. It fails only for a malformed binary, with
- * a message to follow the file's name. Names are printable UTF-8 without commas. */
-MUST_CHECK bool binary_read(struct arena *arena, int fd, uint64_t size, struct binary *binary,
-                            struct error *err);
-
 struct extent {
     uint64_t start, end;
 };
@@ -49,6 +44,7 @@ struct binary_copy {
     uint64_t lacked;  /* the offset of that */
 };
 
-/* As binary_read. */
-MUST_CHECK bool binary_read_copy(struct arena *arena, struct binary_copy *copy,
-                                 struct binary *binary, struct error *err);
+/* Takes any file; one of another kind gives no `arches`. It fails only for a malformed binary, with
+ * a message to follow the file's name. Names are printable UTF-8 without commas. */
+MUST_CHECK bool binary_read(struct arena *arena, struct binary_copy *copy, struct binary *binary,
+                            struct error *err);

@@ -1,7 +1,5 @@
 #include "inspect/bundle_tree.h"
 
-#include <stdlib.h>
-
 #include "base/buffer.h"
 #include "base/utf8.h"
 
@@ -13,10 +11,9 @@ static int compare_entries(const void *left, const void *right)
                   ((const struct tree_entry *)right)->path);
 }
 
-const struct tree_entry *tree_find(struct tree tree, const char *path)
+static const struct tree_entry *tree_find(struct tree tree, const char *path)
 {
-    return bsearch(&(struct tree_entry){.path = path}, tree.items, tree.count, sizeof *tree.items,
-                   compare_entries);
+    return SEARCH(tree, &(struct tree_entry){.path = path}, compare_entries);
 }
 
 /* The size of "TOP/" if all entries are under one folder that is no part of a usual layout. */
@@ -106,7 +103,7 @@ bool tree_settle(struct arena *arena, struct tree *tree, struct error *err)
         if (entry->hard && entry->link)
             entry->link = soften_link(arena, entry, dropped);
     }
-    qsort(tree->items, tree->count, sizeof *tree->items, compare_entries);
+    SORT(*tree, compare_entries);
     EACH(entry, *tree)
         if (!check_entry(*tree, entry, err))
             return false;

@@ -34,8 +34,5 @@ MUST_CHECK bool tree_spool(struct arena *arena, const struct inspect_input *inpu
 /* Drops a single top folder, and refuses whatever could reach outside the destination. */
 MUST_CHECK bool tree_settle(struct arena *arena, struct tree *tree, struct error *err);
 
-/* NULL if there is none. */
-const struct tree_entry *tree_find(struct tree tree, const char *path);
-
 /* The regular file that an entry is, or leads to through links; or NULL. */
 const struct tree_entry *tree_resolve(struct tree tree, const struct tree_entry *entry);

@@ -1,5 +1,4 @@
 /* Facts from the names of the libraries that a wheel links, and of those that it bundles. */
-#include <stdlib.h>
 #include <strings.h>
 
 #include "inspect/library.h"
@@ -37,16 +36,13 @@ static struct strings bundled_names(struct arena *arena, struct survey survey)
         if (finding->binary.own_name)
             PUSH(arena, names, text_base_name(finding->binary.own_name));
     }
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    SORT(names, compare_names);
     return names;
 }
 
 static bool is_bundled(const struct links *links, const char *name)
 {
-    return links->bundled.count
-           && bsearch(&name, links->bundled.items, links->bundled.count, sizeof name,
-                      compare_names);
+    return SEARCH(links->bundled, &name, compare_names);
 }
 
 static void add_proof(struct arena *arena, struct proof *proof, struct dotted version,

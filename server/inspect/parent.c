@@ -165,7 +165,7 @@ static bool decode_reply(struct arena *arena, struct buffer *reply, json_t **obj
         return FAIL(err, ERROR_INTERNAL, "the inspection's reply is unreadable");
 
     const char *refusal = json_text_at(*object, "error");
-    json_int_t kind = json_integer_value(json_object_get(*object, "kind"));
+    json_int_t kind = json_number_at(*object, "kind");
     bool is_plausible = kind == ERROR_INVALID || kind == ERROR_TOO_LARGE || kind == ERROR_NO_SPACE;
     return !refusal || FAIL(err, is_plausible ? kind : ERROR_INTERNAL, "%s", refusal);
 }
@@ -244,8 +244,8 @@ static bool check_file(int tar_fd, const json_t *file, struct error *err)
         return disbelieve("path", err);
     if (!sha256)
         return json_text_at(file, "link") || disbelieve("link", err);
-    return file_stream(tar_fd, (uint64_t)json_integer_value(json_object_get(file, "start")),
-                       (uint64_t)json_integer_value(json_object_get(file, "size")),
+    return file_stream(tar_fd, (uint64_t)json_number_at(file, "start"),
+                       (uint64_t)json_number_at(file, "size"),
                        (struct byte_sink){add_to_digest, digest}, err)
            && (text_equal(digest_finish(digest), sha256) || disbelieve("digest", err));
 }
@@ -256,8 +256,7 @@ static bool check_files(int tar_fd, const json_t *files, struct error *err)
 
     EACH_JSON(file, files) {
         /* Or the same bytes could be given to hash without end. */
-        if (__builtin_sub_overflow(
-                left, (uint64_t)json_integer_value(json_object_get(file, "size")), &left))
+        if (__builtin_sub_overflow(left, (uint64_t)json_number_at(file, "size"), &left))
             return disbelieve("size", err);
         if (!check_file(tar_fd, file, err))
             return false;

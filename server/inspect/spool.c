@@ -33,7 +33,7 @@ static void try_reader(struct spool *spool, uint64_t next)
     struct binary binary;
     struct error ignored;
 
-    if (binary_read_copy(&scratch, &spool->copy, &binary, &ignored) || !spool->copy.was_lacking)
+    if (binary_read(&scratch, &spool->copy, &binary, &ignored) || !spool->copy.was_lacking)
         spool->wanted = UINT64_MAX;
     else
         spool->wanted = spool->copy.lacked;

@@ -70,12 +70,12 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
 {
     struct arena *scratch = spool->arena;
 
-    if (binary_read_copy(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
+    if (binary_read(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
         return true;
     *spool = spool_begin(scratch, spool->copy.fd, member->size, true);
     if (!unpack_member(pass->zipfile, member, spool_chunk, spool, err))
         return false;
-    if (binary_read_copy(scratch, &spool->copy, binary, malformed))
+    if (binary_read(scratch, &spool->copy, binary, malformed))
         malformed->kind = ERROR_NONE;
     return true;
 }

@@ -179,11 +179,7 @@ bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct zipfile *zi
 
 const struct member *zipfile_find(const struct zipfile *zipfile, const char *path)
 {
-    struct member wanted = {.path = path};
-
-    if (!zipfile->count)
-        return NULL;
-    return bsearch(&wanted, zipfile->items, zipfile->count, sizeof wanted, compare_paths);
+    return SEARCH(*zipfile, &(struct member){.path = path}, compare_paths);
 }
 
 static void close_stored_bytes(void *context)

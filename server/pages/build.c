@@ -39,7 +39,7 @@ static void add_recipe(const struct page *page, json_t *described, json_t *data)
     json_t *recipe = json_object_get(described, "recipe"),
            *tested = json_object_get(described, "tested"),
            *notes = shown_prose(page, json_object_get(described, "notes"));
-    struct strings commands = json_to_strings(page->op->arena, json_object_get(recipe, "commands"));
+    struct strings commands = json_strings_at(page->op->arena, recipe, "commands");
 
     json_put(data, "written_notes", notes);
     json_put(data, "commands", json_text(strings_join(page->op->arena, commands, "\n")));

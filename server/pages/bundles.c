@@ -12,13 +12,13 @@ static json_t *show_bundle(const struct page *page, json_t *described)
     struct strings names = {0};
 
     EACH_JSON(library, json_object_get(described, "libraries")) {
-        struct strings own = json_to_strings(arena, json_object_get(library, "names"));
+        struct strings own = json_strings_at(arena, library, "names");
         if (own.count && library_index <= MAX_LIBRARIES)
             PUSH(arena, names, library_index < MAX_LIBRARIES ? own.items[0] : "…");
     }
     shown_bundle(described);
     json_put(described, "supplies", json_text(strings_join(arena, names, ", ")));
-    struct strings projects = json_to_strings(arena, json_object_get(described, "project"));
+    struct strings projects = json_strings_at(arena, described, "project");
     json_put(described, "projects", json_text(strings_join(arena, projects, ", ")));
     return described;
 }

@@ -79,7 +79,7 @@ static struct pairs add_machine(const struct page *page, const char *project, js
     json_t *machine = json_object_get(answer, "machine"), *known = json_array(),
            *unknown = json_array();
     struct arena *arena = page->op->arena;
-    struct strings capabilities = json_to_strings(arena, json_object_get(machine, "cc"));
+    struct strings capabilities = json_strings_at(arena, machine, "cc");
     struct pairs filters = frame_query_with(arena, (struct pairs){0}, "project", project);
 
     if (capabilities.count)

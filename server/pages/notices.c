@@ -8,8 +8,7 @@
 static void show_counted(const struct page *page, json_t *advisories)
 {
     EACH_JSON(advisory, advisories) {
-        const char *id = text_format(page->op->arena, "%lld",
-                                     json_integer_value(json_object_get(advisory, "id")));
+        const char *id = text_format(page->op->arena, "%lld", json_number_at(advisory, "id"));
         shown_advisory(page, advisory);
         json_put(advisory, "href",
                  page->is_static ? json_null() : frame_table_link(page, "advisory", id));
@@ -32,7 +31,7 @@ bool page_advisories(struct page *page)
         return false;
     show_counted(page, advisories);
     EACH_JSON(advisory, advisories) {
-        bool covers = json_integer_value(json_object_get(advisory, "count"));
+        bool covers = json_number_at(advisory, "count");
         json_array_append(json_object_get(data, covers ? "current" : "idle"), advisory);
     }
     json_put(data, "has_idle", json_boolean(json_array_size(json_object_get(data, "idle"))));

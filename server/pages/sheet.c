@@ -102,7 +102,7 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
 /* On one line, and with nothing that Markdown would take for markup. */
 static const char *as_markdown(struct arena *arena, const char *text)
 {
-    char *line = strings_join(arena, text_split(arena, text ? text : "", WHITE_SPACE), " ");
+    char *line = text_one_line(arena, text ? text : "");
     struct buffer out = {.arena = arena};
 
     utf8_make_printable(line);

@@ -51,7 +51,7 @@ json_t *shown_size(const json_t *bytes)
     return json_sprintf("%.*f %s", unit && size < 9.95, size, units[unit]);
 }
 
-json_t *shown_members(json_t *object)
+static json_t *shown_members(json_t *object)
 {
     json_t *members = json_array();
 
@@ -76,8 +76,8 @@ const char *shown_name(const char *name)
  * tags. */
 static json_t *pythons_of(struct arena *arena, const json_t *build)
 {
-    struct strings tags = json_to_strings(arena, json_object_get(build, "python")),
-                   abis = json_to_strings(arena, json_object_get(build, "abi")), words = {0};
+    struct strings tags = json_strings_at(arena, build, "python"),
+                   abis = json_strings_at(arena, build, "abi"), words = {0};
     const char *suffix = strings_contain(abis, "abi3") ? "+" : "";
     struct python python;
 
@@ -117,7 +117,7 @@ static json_t *is_served(const json_t *file)
 /* What builds and bundles have in common. */
 static json_t *shown_file(struct arena *arena, json_t *file)
 {
-    struct strings tags = json_to_strings(arena, json_object_get(file, "platform")), words = {0};
+    struct strings tags = json_strings_at(arena, file, "platform"), words = {0};
     const char *accelerator = json_text_at(file, "accelerator");
     json_t *shown =
         json_pack("{so so so sb sb}", "size", shown_size(json_object_get(file, "size")), "day",

@@ -30,8 +30,5 @@ json_t *shown_condition(const char *key, const char *value);
 /* "1.5 MB". */
 json_t *shown_size(const json_t *bytes);
 
-/* [{"name", "value"}] */
-json_t *shown_members(json_t *object);
-
 /* A system or an accelerator as people write it: "macOS", "CPU". Other text stays. */
 const char *shown_name(const char *name);

@@ -22,9 +22,9 @@ bool package_decode(struct arena *arena, json_t *encoded, struct package *packag
 {
     *package = (struct package){
         .requires_python = json_text_at(encoded, "requires_python"),
-        .requires_dist = json_to_strings(arena, json_object_get(encoded, "requires_dist")),
+        .requires_dist = json_strings_at(arena, encoded, "requires_dist"),
         .facts = facts_decode(arena, json_object_get(encoded, "facts")),
-        .warnings = json_to_strings(arena, json_object_get(encoded, "warnings")),
+        .warnings = json_strings_at(arena, encoded, "warnings"),
     };
     return parse_stored_name(arena, json_text_at(encoded, "filename"), &package->name, err);
 }

@@ -1,7 +1,6 @@
 #include "render/template.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/embedded.h"
@@ -69,8 +68,7 @@ bool templates_parse(struct arena *arena, struct pairs sources, struct templates
             return FAIL(err, ERROR_INTERNAL, "template %s: %s", source->key, err->message);
         PUSH(arena, (*templates)->all, template);
     }
-    if (sources.count)
-        qsort((*templates)->all.items, sources.count, sizeof(struct node), compare_names);
+    SORT((*templates)->all, compare_names);
     return true;
 }
 
@@ -185,8 +183,7 @@ static bool render_children(struct rendering *rendering, const struct node *pare
 
 static const struct node *find_template(const struct templates *templates, const char *name)
 {
-    return bsearch(&(struct node){.text = name}, templates->all.items, templates->all.count,
-                   sizeof(struct node), compare_names);
+    return SEARCH(templates->all, &(struct node){.text = name}, compare_names);
 }
 
 static bool render_named(struct rendering *rendering, const char *name, const struct scope *outer,

@@ -56,7 +56,7 @@ bool api_advisories_post(struct call *call)
     call->request->response.status = 201;
     response_header(call->request, "Location",
                     text_format(call->op.arena, "%s/api/v1/advisories/%lld", call->op.base.path,
-                                json_integer_value(json_object_get(answer, "id"))));
+                                json_number_at(answer, "id")));
     return call_json(call, answer);
 }
 

@@ -17,7 +17,9 @@ static inline int fuzz_binary(const char *first_bytes, const uint8_t *bytes, siz
     struct binary binary;
     struct error err;
 
-    if (!binary_read(&arena, fd, size, &binary, &err))
+    struct binary_copy whole = {
+        .fd = fd, .size = size, .items = &(struct extent){0, size}, .count = 1};
+    if (!binary_read(&arena, &whole, &binary, &err))
         DEMAND(err.kind == ERROR_INVALID && !binary.arches && !binary.needs.count);
     DEMAND(!binary.arches || binary_has_magic(bytes, size));
     EACH(need, binary.needs) {

@@ -1,7 +1,5 @@
 #include "registry/care/inventory.h"
 
-#include <stdlib.h>
-
 #include "catalog/build_rows.h"
 #include "registry/files/store.h"
 
@@ -37,9 +35,7 @@ static int by_hash(const void *sha256, const void *file)
 
 bool inventory_wants(const struct shard *shard, const char *sha256)
 {
-    return shard->wanted.count
-           && bsearch(sha256, shard->wanted.items, shard->wanted.count, sizeof *shard->wanted.items,
-                      by_hash);
+    return SEARCH(shard->wanted, sha256, by_hash);
 }
 
 static const char *title_of(struct op *op, const struct wanted_file *file)

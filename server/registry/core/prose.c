@@ -45,7 +45,7 @@ const char *prose_in(json_t *prose, const char *language)
 /* Clients print these on a terminal, so no control character may pass. */
 static const char *one_line(struct arena *arena, const char *text)
 {
-    char *line = strings_join(arena, text_split(arena, text, WHITE_SPACE), " ");
+    char *line = text_one_line(arena, text);
 
     utf8_make_printable(line);
     return line;

@@ -55,7 +55,8 @@ bool snapshot_load_bundles(struct snapshot *snapshot)
     return snapshot->has_bundles;
 }
 
-bool snapshot_project(struct snapshot *snapshot, const char *name, struct snapshot_project **found)
+static bool snapshot_project(struct snapshot *snapshot, const char *name,
+                             struct snapshot_project **found)
 {
     struct arena *arena = snapshot->arena;
     struct txn txn = lasting_txn(snapshot);

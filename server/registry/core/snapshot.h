@@ -55,10 +55,6 @@ struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn
 
 MUST_CHECK bool snapshot_load_bundles(struct snapshot *snapshot);
 
-/* It need not be hosted. */
-MUST_CHECK bool snapshot_project(struct snapshot *snapshot, const char *name,
-                                 struct snapshot_project **project);
-
 /* Without a verdict, which is left at yes. */
 MUST_CHECK bool snapshot_enter(struct snapshot *snapshot, const struct build *build,
                                struct entry *entry);

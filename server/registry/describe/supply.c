@@ -48,7 +48,7 @@ static void index_libraries(struct snapshot *snapshot, const struct bundle *bund
     AUTO_ARENA struct arena scratch = {0};
 
     EACH_JSON(library, bundle->libraries) {
-        struct strings names = json_to_strings(&scratch, json_object_get(library, "names"));
+        struct strings names = json_strings_at(&scratch, library, "names");
         EACH_STRING(name, names) {
             struct holdings *holdings =
                 map_at(&snapshot->holders, text_lower(&scratch, name), sizeof *holdings);

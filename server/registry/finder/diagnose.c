@@ -26,12 +26,6 @@ static bool add_finding(struct snapshot *snapshot, const struct finding *finding
     return true;
 }
 
-/* Terminals and mail break lines anywhere. */
-static const char *unwrapped(struct arena *arena, const char *text)
-{
-    return strings_join(arena, text_split(arena, text, WHITE_SPACE), " ");
-}
-
 static const char *advisory_cure(const struct op *op, const struct advisory *advisory,
                                  const json_t *described)
 {
@@ -55,8 +49,9 @@ static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *fi
         const char *shown = NULL;
         if (!inquiry_concerns(inquiry, advisory->rule.projects))
             continue;
+        /* Terminals and mail break lines anywhere. */
         EACH_STRING(symptom, advisory->symptoms)
-            shown = strcasestr(text, unwrapped(op->arena, symptom)) ? symptom : shown;
+            shown = strcasestr(text, text_one_line(op->arena, symptom)) ? symptom : shown;
         if (!shown)
             continue;
         json_t *described = describe_advisory(inquiry->snapshot, advisory);
@@ -83,7 +78,7 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     if ((project && *project && !name_parse(op->arena, project, &name, op->err))
         || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
         || !inquiry_begin(&inquiry, &snapshot, name, clues.modules)
-        || !add_advisories(&inquiry, unwrapped(op->arena, text), findings))
+        || !add_advisories(&inquiry, text_one_line(op->arena, text), findings))
         return false;
     EACH(clue, clues) {
         struct finding finding = {0};

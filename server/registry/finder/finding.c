@@ -1,7 +1,6 @@
 #include "registry/finder/finding.h"
 
 #include "compat/cuda_rules.h"
-#include "registry/finder/finding_library.h"
 
 /* Offers the builds that have a fact and fit one selector; none if that has no usable value. */
 static bool offer(struct inquiry *inquiry, const char *fact, const char *key, const char *value,

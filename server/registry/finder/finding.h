@@ -12,3 +12,7 @@ struct finding {
 
 MUST_CHECK bool finding_explain(struct inquiry *inquiry, const struct clue *clue,
                                 struct finding *finding);
+
+/* Its part for a library that the loader does not find. */
+MUST_CHECK bool finding_explain_library(struct inquiry *inquiry, const char *name,
+                                        struct finding *finding);

@@ -1,4 +1,4 @@
-#include "registry/finder/finding_library.h"
+#include "registry/finder/finding.h"
 
 #include "compat/reference.h"
 #include "inspect/library.h"

@@ -123,7 +123,7 @@ static void tell_published(struct import *import, struct arena *arena,
                            const struct import_file *file, const json_t *answer)
 {
     struct strings keys = text_split(arena, "cuda cudnn built", " "), details = {0};
-    struct strings warnings = json_to_strings(arena, json_object_get(answer, "warnings"));
+    struct strings warnings = json_strings_at(arena, answer, "warnings");
     const char *path = file->paths.items[0], *status = json_text_at(answer, "status");
 
     if (import->table.count)
@@ -179,8 +179,7 @@ static bool take_files(struct import *import)
 {
     size_t number = 0;
 
-    if (import->files.count)
-        qsort(import->files.items, import->files.count, sizeof *import->files.items, by_build_date);
+    SORT(import->files, by_build_date);
     EACH(file, import->files) {
         if (!import->request->dry_run)
             import_tell(import, IMPORT_PROGRESS, "[%zu/%zu] publishing %s", ++number,

@@ -12,8 +12,7 @@
 
 static void tell_warnings(struct import *import, const char *path, const json_t *answer)
 {
-    struct strings warnings =
-        json_to_strings(import->op.arena, json_object_get(answer, "warnings"));
+    struct strings warnings = json_strings_at(import->op.arena, answer, "warnings");
 
     EACH_STRING(warning, warnings)
         import_tell(import, IMPORT_NOTE, "%s: %s", path, warning);
@@ -99,8 +98,7 @@ static bool attach_patch(struct import *import, const char *path, const char *gi
     if (!file_open(path, &fd, &size, op->err) || !find_advisory(op, path, given_target, &advisory))
         return false;
     const char *target = json_text_at(advisory, "target");
-    const char *id =
-        text_format(op->arena, "%lld", json_integer_value(json_object_get(advisory, "id")));
+    const char *id = text_format(op->arena, "%lld", json_number_at(advisory, "id"));
     /* A file that merely lies in the folder must not undo what an admin attached since. */
     if (!given_target && json_is_object(json_object_get(advisory, "patch"))) {
         import_tell(import, IMPORT_DONE, "Advisory %s already has a patch for %s", id, target);

@@ -11,9 +11,8 @@
  * tried again. Start one zeroed. */
 struct patch_search {
     struct strings targets;
-    json_t *holds; /* by hash: the targets that the wheel holds */
-    struct LIST_OF(struct location)
-        unread; /* a wheel that is being uploaded has a descriptor instead of a store */
+    json_t *holds;                          /* by hash: the targets that the wheel holds */
+    struct LIST_OF(struct location) unread; /* one that is being uploaded has only a descriptor */
     const struct advisory *doubted; /* it is yet to be seen whether its patch fits any build */
     bool fits;
     int rounds;

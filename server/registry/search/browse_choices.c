@@ -1,7 +1,5 @@
 #include "registry/search/browse_choices.h"
 
-#include <stdlib.h>
-
 #include "base/shortlist.h"
 #include "compat/reference.h"
 
@@ -49,8 +47,7 @@ static struct profile_list sort_present(struct arena *arena, const struct profil
     for (size_t i = 0; i < profiles->count; i++)
         if (counts[i] && profiles->items[i]->value)
             PUSH(arena, present, profiles->items[i]);
-    if (present.count)
-        qsort(present.items, present.count, sizeof(struct profile *), compare_values);
+    SORT(present, compare_values);
     return present;
 }
 
@@ -78,8 +75,7 @@ struct strings choices_capabilities(struct arena *arena)
 
     EACH(gpu, *reference_table(REFERENCE_GPUS))
         strings_add(arena, &values, pairs_get(*gpu, "compute_capability"));
-    if (values.count)
-        qsort(values.items, values.count, sizeof *values.items, compare_capabilities);
+    SORT(values, compare_capabilities);
     return values;
 }
 
@@ -213,8 +209,7 @@ static void count_projects(const struct choice_counts *counted, struct arena *ar
     choices->count = largest.count;
     EACH(choice, *choices)
         choice->value = text_copy(arena, choice->value);
-    if (choices->count)
-        qsort(choices->items, choices->count, sizeof *choices->items, compare_names);
+    SORT(*choices, compare_names);
 }
 
 static void count_advisories(const struct choice_counts *counted, struct arena *arena,

@@ -1,7 +1,5 @@
 #include "registry/search/roster.h"
 
-#include <stdlib.h>
-
 #include "catalog/stamp_rows.h"
 
 static void release_projects(struct roster *roster)
@@ -102,10 +100,7 @@ static int compare_with_project(const void *name, const void *project)
 
 const struct roster_project *roster_find(const struct roster *roster, const char *name)
 {
-    if (!roster->projects.count)
-        return NULL;
-    return bsearch(name, roster->projects.items, roster->projects.count,
-                   sizeof *roster->projects.items, compare_with_project);
+    return SEARCH(roster->projects, name, compare_with_project);
 }
 
 /* Both lists are by name. A project that is unchanged moves to the new list with its memory. */
