@@ -54,7 +54,8 @@ def test_a_key_given_twice_in_any_spelling_is_refused(server, token, twice):
 
 
 def test_a_change_replaces_a_condition_in_any_spelling_and_is_checked(server, token):
-    path = f"advisories/{send(server, token, 'POST', 'advisories', {**NOTE, 'label.a': '1'}).json()['id']}"
+    added = send(server, token, "POST", "advisories", {**NOTE, "label.a": "1"}).json()
+    path = f"advisories/{added['id']}"
     assert send(server, token, "PATCH", path, {"PROJECT": "torch"}).status_code == 403
     changed = send(server, token, "PATCH", path, {"labels": {"A": "2"}}).json()
     assert (changed["project"], changed["label.a"]) == ("mine", "2")

@@ -62,7 +62,8 @@ def assert_facts_equal_the_json(server):
         for key in ("cuda", "cudnn", "sass", "ptx", "python", "abi")
         for value in ([build[key]] if isinstance(build[key], str) else build[key] or [])
     }
-    rows = "SELECT sha256, key, value FROM build_facts LEFT JOIN builds ON id = build WHERE deleted IS NULL"
+    rows = "SELECT sha256, key, value FROM build_facts LEFT JOIN builds ON id = build"
+    rows += " WHERE deleted IS NULL"
     assert set(query(server.data / "catalog.sqlite", rows)) == expected and len(expected) > 10
 
 

@@ -93,6 +93,7 @@ def test_c_holds_no_html_and_no_schema():
         )
         assert not found, f"{path}: {found[0]}"
 
+
 def sources_with(pattern, folder):
     return {
         str(path.relative_to(SERVER))
@@ -104,6 +105,7 @@ def sources_with(pattern, folder):
 def test_one_file_opens_stored_bytes_and_one_links_to_them():
     assert sources_with(r"blob_open|blob_read\b", "registry") == {"registry/files/locate.c"}
     assert sources_with('"/files/', "") == {"registry/files/file_link.c", "routes/route_table.c"}
+
 
 def test_pages_open_no_transaction():
     assert sources_with("(?i)txn|snapshot|_rows[_.]", "pages") == set()

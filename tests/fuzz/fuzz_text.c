@@ -80,7 +80,7 @@ static void try_fields(struct arena *arena, const char *key, const char *text)
         kernels_of(arena, facts);
     if (json_parse_object(arena, text, strlen(text), &object, &err)
         && fact_input_overrides(arena, object, &facts, &err))
-        facts_describe(arena, facts, json_keep(arena, json_object()));
+        facts_describe(arena, "zh", facts, json_keep(arena, json_object()));
     if (selectors_add(arena, &selectors, key, text, &err))
         DEMAND(text_ends(selectors_index_path(arena, &selectors), "/simple/"));
     if (selectors_add_path(arena, &by_path, text_split(arena, text, "/"), &err))
