@@ -54,14 +54,16 @@ def test_includes_point_downwards():
 
 def test_no_files_call_each_other_in_a_circle():
     definers, uses = {}, defaultdict(set)
-    for path in SERVER.rglob("*.c"):
-        built = ROOT / "build/release" / path.relative_to(ROOT).with_suffix(".o")
-        listing = subprocess.run(["nm", "-gP", built], capture_output=True, text=True, check=True)
-        for symbol, kind, *_ in map(str.split, listing.stdout.splitlines()):
-            if kind == "U":
-                uses[path].add(symbol)
-            else:
-                definers[symbol] = path
+    objects = {
+        f"build/release/{path.relative_to(ROOT).with_suffix('.o')}": path
+        for path in SERVER.rglob("*.c")
+    }
+    listing = subprocess.check_output(["nm", "-gPA", *objects], cwd=ROOT, text=True)
+    for built, symbol, kind, *_ in map(str.split, listing.splitlines()):
+        if kind == "U":
+            uses[objects[built[:-1]]].add(symbol)
+        else:
+            definers[symbol] = objects[built[:-1]]
     calls = {
         path: {definers[s] for s in symbols & definers.keys()} for path, symbols in uses.items()
     }

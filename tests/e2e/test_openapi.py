@@ -8,7 +8,7 @@ from tests.support.bundles import add_bundle
 from tests.support.server import ROOT
 
 ROUTES = re.findall(
-    r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]+),\s+(\w+),',
+    r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]+),\s+\w+,\s+\.\w+ = (\w+)',
     (ROOT / "server/routes/route_table.c").read_text(),
 )
 
@@ -28,7 +28,7 @@ def test_it_describes_every_route_but_the_pages(server):
         (method, pattern): (scope.lower() if scope in ("UPLOAD", "ADMIN") else None, body != "NONE")
         for method, full_pattern, scope, body, handler in ROUTES
         for pattern in (full_pattern, full_pattern.removeprefix("/**"))
-        if pattern == "/" or not handler.startswith("pages_")
+        if pattern == "/" or not handler.startswith(("page_", "pages_"))
     }
     assert len(routed) > 25
     assert described == routed
@@ -69,5 +69,5 @@ def test_schemathesis_finds_no_fault(server, clients):
         *("--max-examples", "5", "--seed", "1", "--generation-database", "none"),
         *("--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
     )
-    operations = len([route for route in ROUTES if not route[4].startswith("pages_")])
+    operations = len([route for route in ROUTES if not route[4].startswith(("page_", "pages_"))])
     assert int(re.search(r"Tested: (\d+)", output)[1]) >= operations, output
