@@ -7,7 +7,8 @@
 
 void scratch_files_open(struct scratch_files *files, const char *folder)
 {
-    *files = (struct scratch_files){.failure = {ERROR_INTERNAL, "no temporary file is free"}};
+    *files = (struct scratch_files){0};
+    error_set(&files->failure, ERROR_INTERNAL, "no temporary file is free");
     while (files->count <= workers_count()
            && file_open_unnamed(folder, &files->items[files->count].fd, &files->failure))
         files->count++;
