@@ -33,7 +33,7 @@ test: test-unit test-programs
 test-real: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/real
 
-# Needs nvcc 13 and an NVIDIA GPU.
+# Needs nvcc 13, a GPU of compute capability 9.0, and a Python 3.12 with torch.
 test-gpu: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/gpu
 

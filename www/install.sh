@@ -75,8 +75,11 @@ describe_gpus() {
         nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv ||
             nvidia-smi --query-gpu=name,driver_version --format=csv
         nvidia-smi | grep NVIDIA-SMI
-    elif [ -e /dev/kfd ]; then
-        say accelerator=rocm
+    fi
+    if [ -d "$kfd" ] && ! nvidia-smi -L >/dev/null; then
+        # The kernel's list has the CPUs too, with a version of 0.
+        grep -h '^gfx_target_version [1-9]' "$kfd"/*/properties || say accelerator=rocm
+        sed 's/^/ROCm version: /' "${ROCM_PATH:-/opt/rocm}/.info/version"
     fi
     say gpu=none # counts only if no line above names one
     if [ -r "$jetson" ]; then
@@ -110,6 +113,7 @@ describe_system() {
     case $(say " $flags " | tr '[:upper:]\n\t' '[:lower:]  ') in
     *" avx512f "*) say simd=avx512 ;;
     *" avx2 "*) say simd=avx2 ;;
+    *" fma "*) say simd=fma ;;
     *" avx "* | *" avx1.0 "*) say simd=avx ;;
     *" sse4"[._]"2 "*) say simd=sse4 ;;
     *" sse2 "*) say simd=sse2 ;;
@@ -126,19 +130,41 @@ flags = getattr(sys, "abiflags", "" if v[0] > 2 else "mu" if sys.maxunicode > 65
 pypy = hasattr(sys, "pypy_version_info")
 print("python=%s%d.%d.%d" % (("pp" * pypy,) + v[:3]) + (" abi=cp%d%d%s" % (v[0], v[1], flags)) * (not pypy))
 try:
-    import torch
-    print("label.torch=" + torch.__version__.split("+")[0].split("a")[0].split(".dev")[0])
-    print("label.cxx11abi=%s" % torch._C._GLIBCXX_USE_CXX11_ABI)
+    import ctypes, re
+    ctypes.CDLL("libstdc++.so.6")
+    library = [line.split(None, 5)[5].strip() for line in open("/proc/self/maps") if "/libstdc++.so" in line][0]
+    print("glibcxx=3.4.%d" % max(map(int, re.findall(b"GLIBCXX_3[.]4[.]([0-9]+)", open(library, "rb").read()))))
 except Exception:
     pass'
+}
+
+describe_torch() {
+    in_python 'import torch
+version = str(torch.__version__)
+print("label.torch=" + version.split("+")[0].split("a")[0].split(".dev")[0])
+print("label.cxx11abi=%s" % torch._C._GLIBCXX_USE_CXX11_ABI)
+cuda, hip = (getattr(getattr(torch, "version", None), name, None) for name in ("cuda", "hip"))
+channel = "rocm" + ".".join(hip.split(".")[:2]) if hip else "cu" + "".join(cuda.split(".")[:2]) if cuda else "cpu"
+print("torch=" + version + ("+" + channel) * ("+" not in version and hasattr(torch, "version")))
+if cuda:
+    print("torch_cc=" + ",".join(torch._C._cuda_getArchFlags().split()))'
 }
 
 # What was given with --select replaces what was detected under that key.
 describe_machine() {
     cuda=${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}} jetson=${WHEELYARD_TEGRA_RELEASE:-/etc/nv_tegra_release}
-    case $selectors in *" gpu="* | *" cc="*) ;; *) describe_gpus ;; esac
+    kfd=${WHEELYARD_KFD_NODES:-/sys/class/kfd/kfd/topology/nodes}
+    case $selectors in *" gpu="* | *" cc="* | *" gfx="*) ;; *) describe_gpus ;; esac
     describe_cuda
-    { describe_system && if [ -n "$python" ]; then describe_python; fi; } | tr ' ' '\n' |
+    {
+        describe_system
+        [ -z "$python" ] || describe_python
+        # The torch that is there has no say in the one that replaces it.
+        case "$project$selectors " in
+        "torch "* | *" torch="* | *" label.torch="*) ;;
+        *) [ -z "$python" ] || describe_torch ;;
+        esac
+    } | tr ' ' '\n' |
         while IFS= read -r line; do
             case $selectors in *" ${line%%=*}="*) ;; *) say "$line" ;; esac
         done

@@ -43,6 +43,21 @@ SELECT sha256 FROM builds WHERE deleted IS NULL ORDER BY id;
 SELECT DISTINCT platforms FROM builds
 WHERE project = ?1 AND accelerator = 'cuda' AND deleted IS NULL;
 
+-- name: rocm_platforms
+SELECT DISTINCT platforms FROM builds
+WHERE project = ?1 AND accelerator = 'rocm' AND deleted IS NULL;
+
+-- name: cpu_builds
+SELECT * FROM builds
+WHERE project = ?1 AND accelerator = 'none' AND deleted IS NULL AND yanked IS NULL;
+
+-- Newest first, since those are the ones in use.
+-- name: stale_builds
+SELECT sha256 FROM stale_builds JOIN builds ON id = build WHERE deleted IS NULL ORDER BY id DESC;
+
+-- name: build_not_stale
+DELETE FROM stale_builds WHERE build = ?1;
+
 -- name: build_origin
 SELECT * FROM build_origins WHERE build = ?1;
 

@@ -132,14 +132,31 @@ bool build_rows_of_project(struct txn *txn, const char *project, const struct ve
                        ARGUMENTS(TEXT(project), TEXT(version_key(txn->arena, &public))), builds);
 }
 
-bool build_rows_cuda_platforms(struct txn *txn, const char *project, struct strings *tags)
+bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
+                          struct strings *tags)
 {
     struct strings sets;
 
-    if (!query_strings(txn, "cuda_platforms", ARGUMENTS(TEXT(project)), &sets))
+    if (!query_strings(txn, text_equal(maker, "cuda") ? "cuda_platforms" : "rocm_platforms",
+                       ARGUMENTS(TEXT(project)), &sets))
         return false;
     *tags = text_split(txn->arena, strings_join(txn->arena, sets, "."), ".");
     return true;
+}
+
+bool build_rows_for_cpu(struct txn *txn, const char *project, struct builds *builds)
+{
+    return read_builds(txn, "cpu_builds", ARGUMENTS(TEXT(project)), builds);
+}
+
+bool build_rows_stale(struct txn *txn, struct strings *hashes)
+{
+    return query_strings(txn, "stale_builds", NULL, hashes);
+}
+
+bool build_rows_mark_read(struct txn *txn, const struct build *build)
+{
+    return query_run(txn, "build_not_stale", ARGUMENTS(NUMBER(build->id)));
 }
 
 bool build_rows_all_hashes(struct txn *txn, struct strings *hashes)

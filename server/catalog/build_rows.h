@@ -59,9 +59,16 @@ MUST_CHECK bool build_rows_named(struct txn *txn, const struct filename *name,
 MUST_CHECK bool build_rows_of_project(struct txn *txn, const char *project,
                                       const struct version *release, struct builds *builds);
 
-/* The platform tags of the project's CUDA builds. */
-MUST_CHECK bool build_rows_cuda_platforms(struct txn *txn, const char *project,
-                                          struct strings *tags);
+/* The platform tags of the project's builds for "cuda", or for "rocm". */
+MUST_CHECK bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
+                                     struct strings *tags);
+
+/* Its CPU builds that are not yanked. */
+MUST_CHECK bool build_rows_for_cpu(struct txn *txn, const char *project, struct builds *builds);
+
+/* The hashes of those that only an earlier release has read, and how to take one off that list. */
+MUST_CHECK bool build_rows_stale(struct txn *txn, struct strings *hashes);
+MUST_CHECK bool build_rows_mark_read(struct txn *txn, const struct build *build);
 
 MUST_CHECK bool build_rows_all_hashes(struct txn *txn, struct strings *hashes);
 

@@ -14,3 +14,4 @@ extern const struct command bundle_add_command, bundle_list_command, bundle_remo
 extern const struct command import_command, audit_command, export_command;
 extern const struct command check_command, gc_command, backup_command, restore_command,
     move_command, log_command;
+extern const struct command reference_add_command, reference_list_command, reference_reset_command;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "inspect/inspect.h"
+#include "registry/manage/references.h"
 #include "registry/search/roster.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
@@ -32,6 +33,9 @@ static const struct command *const commands[] = {
     &build_yank_command,
     &build_delete_command,
     &build_rescan_command,
+    &reference_add_command,
+    &reference_list_command,
+    &reference_reset_command,
     &check_command,
     &gc_command,
     &backup_command,
@@ -84,6 +88,9 @@ static bool open_repository(const struct command *command, struct invocation *in
                                      registry, err)))
         return false;
     registry->roster = roster_new(arena);
+    /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
+    if (!references_load(&invocation->op) && !is_replica && command != &check_command)
+        return false;
     /* A server that cannot reach its files says so now, not at the first download. */
     return store_configure(arena, registry, &bucket, err)
            && (command != &serve_command || is_replica || store_check_settings(&invocation->op));

@@ -6,7 +6,9 @@
 #include "cli/output.h"
 #include "cli/serve_settings.h"
 #include "registry/care/health.h"
+#include "registry/care/refresher.h"
 #include "registry/describe/steps.h"
+#include "registry/manage/references.h"
 #include "registry/manage/tokens.h"
 
 static bool listen_on(struct invocation *invocation, struct arena *lifetime,
@@ -71,6 +73,7 @@ static bool is_signalled(const sigset_t *stops, long milliseconds)
 static void run_until_signalled(struct invocation *invocation, const sigset_t *stops)
 {
     bool beats = command_flag(invocation, "heartbeat"), was_beating = true;
+    uint64_t loaded = UINT64_MAX;
 
     while (!is_signalled(stops, 1000)) {
         AUTO_ARENA struct arena arena = {0};
@@ -80,6 +83,10 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
         if (was_beating && !is_beating)
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
+
+        uint64_t generation = catalog_generation(invocation->registry.catalog);
+        if (generation != loaded && references_load(&op))
+            loaded = generation;
     }
 }
 
@@ -123,6 +130,10 @@ static bool serve(struct invocation *invocation)
         || !routes_handler(invocation->arena, &settings.site, &handler, invocation->err)
         || !http_serve(server, handler, invocation->err) || !greet(invocation, &settings.site))
         return false;
+    if (!settings.site.writer
+        && catalog_check_writable(invocation->registry.catalog, invocation->err)
+        && !refresher_start(&lifetime, &invocation->op))
+        log_line("older builds are not read again: %s", invocation->err->message);
     run_until_signalled(invocation, &stops);
     let_transfers_finish(server, settings.stop_seconds, &stops);
     return true;

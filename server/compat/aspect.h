@@ -5,7 +5,7 @@
 
 #include "compat/selector_table.h"
 
-/* The selectors that look at the aspect, with "fit", which bears on all. */
+/* The selectors that look at the aspect, those that their judges consult, and "fit". */
 struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pairs given);
 
 /* The first that has it; it must be a fact that fit_judge reads. */
@@ -19,6 +19,7 @@ struct package aspect_package(struct arena *arena, enum aspect aspect,
                               const struct package *package);
 
 /* Equal for builds that are alike in the aspect. It must cover all that fit_judge reads for the
- * aspect's selectors; tests/unit/test_browse.c compares the two. */
+ * aspect's selectors, but for the hosted torches and the reference tables; tests/unit/test_browse.c
+ * compares the two. */
 const char *aspect_key(struct arena *arena, enum aspect aspect, const struct package *package,
-                       struct strings cuda_platforms);
+                       struct company company);

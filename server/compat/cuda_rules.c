@@ -1,11 +1,9 @@
 #include "compat/cuda_rules.h"
 
+#include "compat/gpu.h"
 #include "compat/reference.h"
 #include "pkg/name.h"
 #include "pkg/specifier.h"
-
-/* From these majors on, a build runs with later minors of the same major. */
-enum { CUDA_MINOR_COMPATIBLE = 11, CUDNN_MINOR_COMPATIBLE = 7 };
 
 static enum answer same_release(struct dotted built, struct dotted installed)
 {
@@ -28,10 +26,26 @@ static enum answer same_major_built_no_later(struct dotted built, struct dotted 
     return built_no_later(built, installed);
 }
 
-enum answer cuda_runs_with_toolkit(struct dotted built, struct dotted installed)
+enum answer cuda_runs_with_toolkit(struct dotted built, struct dotted installed,
+                                   bool has_own_runtime)
 {
-    return built.part[0] >= CUDA_MINOR_COMPATIBLE ? same_major_built_no_later(built, installed)
-                                                  : same_release(built, installed);
+    if (built.part[0] < CUDA_MINOR_COMPATIBLE)
+        return same_release(built, installed);
+    return has_own_runtime ? dotted_is(built, dotted_cut(installed, 1))
+                           : same_major_built_no_later(built, installed);
+}
+
+bool cuda_has_dropped(struct dotted built, int capability)
+{
+    return dotted_compare(built, gpu_last_cuda(capability)) > 0;
+}
+
+/* From 9.11, cuDNN has no code for Maxwell, Pascal and Volta. */
+bool cuda_cudnn_has_dropped(struct dotted cudnn, int capability)
+{
+    enum { TURING = 75 };
+
+    return capability < TURING && dotted_reaches(cudnn, dotted_parse("9.11")) == ANSWER_YES;
 }
 
 bool cuda_demands_exact_cudnn(const struct filename *name)
@@ -39,7 +53,7 @@ bool cuda_demands_exact_cudnn(const struct filename *name)
     AUTO_ARENA struct arena scratch = {0};
     struct specifier versions;
 
-    EACH(row, *reference_table(REFERENCE_CUDNN_EXACT))
+    EACH_ROW(row, REFERENCE_CUDNN_EXACT)
         if (name_glob_matches(pairs_get(*row, "project"), name->project)
             && specifier_parse(&scratch, pairs_get(*row, "versions"), &versions)
             && specifier_admits(&versions, &name->version))
@@ -79,7 +93,7 @@ static enum answer ask_releases(struct dotted built, enum system system, struct 
 {
     enum answer agreed = ANSWER_UNKNOWN;
 
-    EACH(release, *reference_table(REFERENCE_CUDA)) {
+    EACH_ROW(release, REFERENCE_CUDA) {
         if (dotted_compare(dotted_parse(pairs_get(*release, "cuda")), built) != 0)
             continue;
         const char *need = driver_for_release(*release, system, jit);
@@ -99,6 +113,9 @@ enum answer cuda_runs_with_driver(struct dotted built, enum system system, struc
         return ANSWER_UNKNOWN;
 
     enum answer answer = ask_releases(built, system, driver, jit, needed);
+    /* PTX 8.6 is that of 12.7, a driver's level that had no toolkit. */
+    if (!*needed && jit && dotted_is(built, dotted_parse("12.7")) == ANSWER_YES)
+        return ask_releases(dotted_parse("12.8"), system, driver, jit, needed);
     if (!*needed && !jit && built.part[0] >= CUDA_MINOR_COMPATIBLE)
         return ask_releases(dotted_cut(built, 1), system, driver, jit, needed);
     return answer;

@@ -4,7 +4,17 @@
 #include "pkg/filename.h"
 #include "pkg/platform.h"
 
-enum answer cuda_runs_with_toolkit(struct dotted built, struct dotted installed);
+/* From these majors on, a build runs with later minors of the same major. */
+enum { CUDA_MINOR_COMPATIBLE = 11, CUDNN_MINOR_COMPATIBLE = 7 };
+
+/* `has_own_runtime`: it takes only other libraries from the toolkit. */
+enum answer cuda_runs_with_toolkit(struct dotted built, struct dotted installed,
+                                   bool has_own_runtime);
+
+/* Is the GPU known to be too old for that CUDA? */
+bool cuda_has_dropped(struct dotted built, int capability);
+
+bool cuda_cudnn_has_dropped(struct dotted cudnn, int capability);
 
 /* Does this release refuse a later minor version of cuDNN? */
 bool cuda_demands_exact_cudnn(const struct filename *name);

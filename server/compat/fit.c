@@ -1,20 +1,98 @@
 #include "compat/fit.h"
 
 #include "compat/selector_table.h"
+#include "pkg/alternatives.h"
 
-struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
-                     const struct package *package, struct strings cuda_platforms)
+/* Runs the judges of the given selectors that belong to these aspects. */
+static void run_judges(struct judge *judge, unsigned aspects)
 {
-    struct judge judge = {
-        arena, selectors, package, cuda_platforms, platform_tags_system(package->name.platform),
-        {0}};
     judging *last = NULL;
     uint64_t given = 0;
 
-    EACH(selector, selectors->given)
+    EACH(selector, judge->selectors->given)
         given |= 1ULL << (selector_kind_of(selector->key) - selector_table.items);
     EACH(kind, selector_table)
-        if (given >> (kind - selector_table.items) & 1 && kind->judge && kind->judge != last)
-            (last = kind->judge)(&judge);
+        if (given >> (kind - selector_table.items) & 1 && aspects >> kind->aspect & 1 && kind->judge
+            && kind->judge != last)
+            (last = kind->judge)(judge);
+}
+
+/* Would the wheel load this one, as far as the selectors tell? */
+static bool may_be_loaded(const struct selectors *asked, struct channel channel)
+{
+    struct dotted version = selectors_version(asked, channel.accelerator);
+
+    return channels_agree(channel, asked->torch.channel)
+           && dotted_compare(version, channel.version) == 0;
+}
+
+/* Of two that fail, the one that got as far as its kernels has the more telling reasons. */
+static bool is_better(const struct fit *one, const struct fit *other)
+{
+    if (one->rank == VERDICT_NO && other->rank == VERDICT_NO)
+        return one->kernels > other->kernels;
+    return fit_compare(one, other) ? fit_compare(one, other) < 0 : one->verdict < other->verdict;
+}
+
+static void judge_alternatives(struct judge *judge, struct alternatives alternatives,
+                               unsigned aspect)
+{
+    struct fit best = {0};
+    bool any = false;
+
+    EACH(alternative, alternatives) {
+        struct package package = *judge->package;
+        struct judge trial = judge_trial(judge);
+        if (!may_be_loaded(judge->selectors, alternative->channel))
+            continue;
+        package.facts = alternative_facts(judge->arena, package.facts, *alternative);
+        trial.package = &package;
+        trial.alternative = alternative->channel;
+        run_judges(&trial, aspect);
+        if (!any || is_better(&trial.fit, &best))
+            best = trial.fit;
+        any = true;
+    }
+    if (any)
+        judge_adopt(judge, &best);
+    else
+        judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
+}
+
+struct fit fit_judge_aspects(struct arena *arena, const struct selectors *selectors,
+                             const struct package *package, struct company company,
+                             unsigned aspects)
+{
+    struct judge judge = {arena,
+                          selectors,
+                          package,
+                          company,
+                          platform_tags_system(package->name.platform),
+                          project_notes_of(&package->name),
+                          .fit = {0}};
+    struct alternatives alternatives = alternatives_of(arena, package->facts);
+    unsigned asked = 0;
+
+    EACH(selector, selectors->given)
+        asked |= 1U << selector_kind_of(selector->key)->aspect;
+    for (int aspect = ASPECT_CUDA; alternatives.count && aspect <= ASPECT_GPU; aspect++) {
+        if (aspect == ASPECT_CUDNN || !(asked & aspects & 1U << aspect))
+            continue;
+        judge_alternatives(&judge, alternatives, 1U << aspect);
+        aspects &= ~(1U << aspect);
+    }
+    run_judges(&judge, aspects | 1U << ASPECT_ALL);
     return judge.fit;
+}
+
+struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
+                     const struct package *package, struct company company)
+{
+    return fit_judge_aspects(arena, selectors, package, company, ~0U);
+}
+
+int fit_compare(const struct fit *left, const struct fit *right)
+{
+    return left->rank != right->rank ? COMPARE(left->rank, right->rank)
+                                     : COMPARE(left->kernels, right->kernels);
 }

@@ -2,21 +2,39 @@
 #pragma once
 
 #include "compat/selectors.h"
-#include "pkg/package.h"
+#include "compat/torch_builds.h"
 
 /* Best first. */
 enum verdict { VERDICT_YES, VERDICT_JIT, VERDICT_PARTLY, VERDICT_UNKNOWN, VERDICT_NO };
 
 struct fit {
     enum verdict verdict; /* the worst answer of any selector */
-    enum verdict rank; /* likewise, but without an unknown from SIMD, glibc, macOS or the driver */
+    enum verdict
+        rank; /* likewise, but without an unknown from SIMD, the system's libraries or the driver */
+    enum verdict kernels; /* about its GPU code alone, which orders builds of one rank */
     int matching_labels;
     struct strings reasons; /* a message for each answer that is not a plain yes */
+    /* If the driver is too old: the CUDA that it must accept and, if known, its least version. */
+    const char *needed_cuda, *needed_driver;
 };
 
-/* `cuda_platforms` holds the platform tags of the project's CUDA builds. */
+/* What else is hosted that bears on a build. All zeros is nothing. */
+struct company {
+    bool has_cuda, has_rocm; /* its project has such builds for its platform */
+    bool has_cpu;            /* and a CPU build of its release, for its Python too */
+    struct torch_builds torches;
+};
+
 struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
-                     const struct package *package, struct strings cuda_platforms);
+                     const struct package *package, struct company company);
+
+/* The same by the selectors of some aspects alone, with a bit for each. */
+struct fit fit_judge_aspects(struct arena *arena, const struct selectors *selectors,
+                             const struct package *package, struct company company,
+                             unsigned aspects);
+
+/* Below 0 if the left is the better: by rank, and then by kernels. */
+int fit_compare(const struct fit *left, const struct fit *right);
 
 const char *verdict_name(enum verdict verdict);
 

@@ -8,7 +8,7 @@ void judge_accelerator(struct judge *judge)
 
     if (!built)
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));
-    else if (!text_equal(wanted, built))
+    else if (!text_equal(wanted, built) && !facts_serve(judge->package->facts, wanted))
         JUDGE_SAY(judge, VERDICT_NO, "reason.accelerator", built, wanted);
 }
 
@@ -19,6 +19,9 @@ void judge_python(struct judge *judge)
     const char *abi = selectors_get(judge->selectors, "abi");
     bool tagged = name->kind == FILE_WHEEL;
 
+    if (!abi && strchr(python->abi_flags, 't'))
+        abi =
+            text_format(judge->arena, "cp%d%dt", python->version.part[0], python->version.part[1]);
     if (python->version.count && tagged && !python_admits(python, name->python, name->abi))
         JUDGE_SAY(judge, VERDICT_NO, "reason.python",
                   strings_join(judge->arena, name->python, ", "),
@@ -85,6 +88,15 @@ void judge_glibc(struct judge *judge)
     judge_floor(judge, SYSTEM_LINUX, "glibc", "glibc");
 }
 
+void judge_glibcxx(struct judge *judge)
+{
+    const char *have = selectors_get(judge->selectors, "glibcxx"),
+               *need = judge_fact(judge, "glibcxx");
+
+    if (dotted_compare_padded(dotted_parse(have), dotted_parse(need)) < 0)
+        JUDGE_SAY(judge, VERDICT_NO, "reason.system-version", "libstdc++ with GLIBCXX", need, have);
+}
+
 void judge_macos(struct judge *judge)
 {
     judge_floor(judge, SYSTEM_MACOS, "macos", "macOS");
@@ -95,6 +107,8 @@ void judge_simd(struct judge *judge)
     const char *have = selectors_get(judge->selectors, "simd");
     const char *need = facts_get(judge->package->facts, "simd");
 
+    if (text_equal(have, FACT_HIGHEST_SIMD))
+        return;
     if (!need)
         judge_doubt(judge, SAID("reason.simd-unknown"));
     else if (fact_simd_rank(need) > fact_simd_rank(have))

@@ -4,7 +4,10 @@
 
 #include "base/message.h"
 #include "compat/reference.h"
-#include "pkg/dotted.h"
+#include "pkg/gfx.h"
+#include <fnmatch.h>
+
+enum { MAX_NAME_SIZE = 120 };
 
 /* If `name` starts with the letters and digits of `wanted` and a word ends there, what follows. */
 static const char *after_words(const char *name, const char *wanted)
@@ -20,7 +23,7 @@ static const char *after_words(const char *name, const char *wanted)
 
 static const char *without_brand(const char *name)
 {
-    static const char *const brands[] = {"nvidia", "geforce"};
+    static const char *const brands[] = {"nvidia", "geforce", "amd"};
 
     EACH_OF(brand, brands) {
         const char *rest = after_words(name, *brand);
@@ -49,8 +52,8 @@ static bool has_words(const char *name, const char *wanted)
 /* Lower-case letters and digits, without the brand and the suffixes that change nothing. */
 static const char *search_key(struct arena *arena, const char *name)
 {
-    static const char *const noise[] = {"nvidia", "geforce", "withmaxqdesign", "macedition"};
-    char *key = text_lower(arena, name), *end = key;
+    static const char *const noise[] = {"nvidia", "geforce", "withmaxqdesign", "macedition", "amd"};
+    char *key = text_replace(arena, text_lower(arena, name), "(tm)", ""), *end = key;
 
     for (const char *at = key; *at; at++)
         if (isalnum((unsigned char)*at) || (unsigned char)*at >= 0x80)
@@ -61,85 +64,140 @@ static const char *search_key(struct arena *arena, const char *name)
     return key;
 }
 
-/* Name and capabilities of each GPU that matches. */
+/* The tables of names, by maker. A name that both makers use, such as 780M, is NVIDIA's. */
+static const struct source {
+    enum reference_table table;
+    const char *column;
+    bool is_amds;
+} sources[] = {{REFERENCE_GPUS, "compute_capability", false},
+               {REFERENCE_AMBIGUOUS_GPUS, "compute_capabilities", false},
+               {REFERENCE_AMD_GPUS, "gfx", true}};
+
+/* Name and kind of each GPU that matches. */
 static struct pairs find_gpus(struct arena *arena, const char *key,
                               bool (*matches)(const char *, const char *))
 {
     struct pairs found = {0};
 
-    EACH(row, *reference_table(REFERENCE_GPUS))
-        if (matches(pairs_get(*row, "name"), key))
-            pairs_add(arena, &found, pairs_get(*row, "name"),
-                      pairs_get(*row, "compute_capability"));
-    EACH(row, *reference_table(REFERENCE_AMBIGUOUS_GPUS))
-        if (matches(pairs_get(*row, "name"), key))
-            pairs_add(arena, &found, pairs_get(*row, "name"),
-                      pairs_get(*row, "compute_capabilities"));
+    EACH_OF(source, sources) {
+        if (!*key || (source->is_amds && found.count))
+            break;
+        EACH_ROW(row, source->table)
+            if (matches(pairs_get(*row, "name"), key))
+                pairs_add(arena, &found, pairs_get(*row, "name"), pairs_get(*row, source->column));
+    }
     return found;
 }
 
-bool gpu_capability(struct arena *arena, const char *name, struct targets *capabilities,
-                    struct error *err)
+/* Memory sizes, boards and partitions, which leave the chip as it is. */
+static bool is_trimming(const char *word)
+{
+    static const char *const patterns[] = {"[0-9]*gb",     "[0-9]*[0-9][abcgq]",
+                                           "[0-9][abcgq]", "[0-9]g.*",
+                                           "hbm*",         "sxm*",
+                                           "nvl*",         "pcie",
+                                           "mig",          "oam",
+                                           "vf",           "oem",
+                                           "laptop",       "embedded",
+                                           "mobile",       "gpu",
+                                           "graphics",     "series"};
+
+    EACH_OF(pattern, patterns)
+        if (fnmatch(*pattern, word, 0) == 0)
+            return true;
+    return false;
+}
+
+static struct pairs find_closest(struct arena *arena, const char *name)
+{
+    struct strings words =
+        text_split(arena, text_replace(arena, text_lower(arena, name), "(tm)", ""), " -_");
+    struct pairs found = {0};
+
+    while (words.count && !found.count) {
+        const char *key = search_key(arena, strings_join(arena, words, " "));
+        found = find_gpus(arena, key, is_named);
+        if (!found.count)
+            found = find_gpus(arena, key, has_words);
+        words.count = is_trimming(words.items[words.count - 1]) ? words.count - 1 : 0;
+    }
+    return found;
+}
+
+bool gpu_named(struct arena *arena, const char *name, struct gpu *gpu, struct error *err)
 {
     enum { MAX_EXAMPLES = 6 };
-    const char *key = search_key(arena, name);
     struct strings seen = {0}, examples = {0};
-    struct pairs found = *key ? find_gpus(arena, key, is_named) : (struct pairs){0};
 
-    if (*key && !found.count)
-        found = find_gpus(arena, key, has_words);
-    EACH(gpu, found) {
-        if (!strings_contain(seen, gpu->value) && examples.count < MAX_EXAMPLES)
-            PUSH(arena, examples, text_format(arena, "%s (%s)", gpu->key, gpu->value));
-        strings_add(arena, &seen, gpu->value);
+    *gpu = (struct gpu){.gfx = gfx_spell(arena, text_lower(arena, text_trim(arena, name)))};
+    if (gpu->gfx)
+        return true;
+
+    struct pairs found = find_closest(arena, text_slice(arena, name, strnlen(name, MAX_NAME_SIZE)));
+    EACH(candidate, found) {
+        if (!strings_contain(seen, candidate->value) && examples.count < MAX_EXAMPLES)
+            PUSH(arena, examples, text_format(arena, "%s (%s)", candidate->key, candidate->value));
+        strings_add(arena, &seen, candidate->value);
     }
     if (!seen.count)
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.unknown-gpu", PRINTED("%.80s", name));
     if (seen.count > 1 || strchr(seen.items[0], ','))
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.ambiguous-gpu", PRINTED("%.80s", name),
                            strings_join(arena, examples, ", "));
-    return targets_parse(arena, seen.items[0], capabilities, err);
+
+    struct dotted capability = dotted_parse(seen.items[0]);
+    *gpu = (struct gpu){target_capability_of(capability), capability.count ? NULL : seen.items[0]};
+    return true;
+}
+
+static bool starts_with_key(const char *name, const char *wanted)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    return text_starts(search_key(&scratch, name), wanted);
+}
+
+bool gpu_name_is_whole(struct arena *arena, const char *name)
+{
+    const char *key = search_key(arena, name);
+    struct pairs named = find_gpus(arena, key, is_named),
+                 longer = named.count ? find_gpus(arena, key, starts_with_key) : named;
+
+    EACH(other, longer)
+        if (!text_equal(other->value, named.items[0].value))
+            return false;
+    return named.count > 0;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    return dotted_compare(dotted_parse(((const struct gpu_group *)left)->capability),
+                          dotted_parse(((const struct gpu_group *)right)->capability));
 }
 
 struct gpu_groups gpu_all(struct arena *arena)
 {
     struct gpu_groups groups = {0};
 
-    /* The table is in that order. */
-    EACH(row, *reference_table(REFERENCE_GPUS)) {
+    EACH_ROW(row, REFERENCE_GPUS) {
         const char *capability = pairs_get(*row, "compute_capability");
-        if (!groups.count || !text_equal(groups.items[groups.count - 1].capability, capability))
-            PUSH(arena, groups, {.capability = capability});
         const char *name = pairs_get(*row, "name"), *plain = text_after(name, "NVIDIA ");
-        strings_add(arena, &groups.items[groups.count - 1].names, plain ? plain : name);
+        size_t place = groups.count;
+        while (place && !text_equal(groups.items[place - 1].capability, capability))
+            place--;
+        if (!place)
+            PUSH(arena, groups, {.capability = capability});
+        PUSH(arena, groups.items[(place ? place : groups.count) - 1].names, plain ? plain : name);
     }
+    SORT(groups, compare_groups);
     return groups;
 }
 
-static const char *capability_cell(int capability, const char *column)
+struct strings gpu_all_of_amd(struct arena *arena)
 {
-    EACH(row, *reference_table(REFERENCE_CAPABILITIES)) {
-        const char *cc = pairs_get(*row, "cc");
-        /* The last digit rules out most rows without parsing. */
-        if (cc[strlen(cc) - 1] - '0' == capability % 10
-            && dotted_parse(cc).part[0] == capability / 10)
-            return pairs_get(*row, column);
-    }
-    return NULL;
-}
+    struct strings names = {0};
 
-bool gpu_runs(struct target code, int capability)
-{
-    if (code.capability == capability)
-        return true;
-    if (code.capability > capability || code.suffix == 'a')
-        return false;
-    if (code.suffix == 'f') {
-        const char *family = capability_cell(code.capability, "family");
-        return family && text_equal(family, capability_cell(capability, "family"));
-    }
-    /* Tegra promises no binary compatibility, across minors or with desktop GPUs. */
-    return code.ptx
-           || (code.capability / 10 == capability / 10 && !capability_cell(capability, "tegra")
-               && !capability_cell(code.capability, "tegra"));
+    EACH_ROW(row, REFERENCE_AMD_GPUS)
+        PUSH(arena, names, pairs_get(*row, "name"));
+    return names;
 }

@@ -2,24 +2,47 @@
 #pragma once
 
 #include "compat/fit.h"
+#include "compat/project_notes.h"
 
 struct judge {
     struct arena *arena;
     const struct selectors *selectors;
     const struct package *package;
-    struct strings cuda_platforms;
+    struct company company;
     enum system system; /* of the build */
+    struct project_notes notes;
+    struct channel alternative; /* if the package stands for one of its alternatives */
     struct fit fit;
 };
 
-/* Records one selector's answer that is not yes, with a message. */
+/* Records one selector's answer, with a message. */
 void judge_say(struct judge *judge, enum verdict verdict, const char *reason);
 #define JUDGE_SAY(judge, verdict, ...) judge_say(judge, verdict, SAY((judge)->arena, __VA_ARGS__))
+
+/* The same for an answer about its GPU code. */
+void judge_say_of_kernels(struct judge *judge, enum verdict verdict, const char *reason);
 
 /* An unknown that ranking disregards. */
 void judge_doubt(struct judge *judge, const char *reason);
 
+/* One that has said nothing yet, and how to take over what it then says. */
+struct judge judge_trial(const struct judge *judge);
+void judge_adopt(struct judge *judge, const struct fit *fit);
+
+const char *judge_fact(const struct judge *judge, const char *key);
+
+/* For a selector about "cuda" or "rocm". False if the build is known not to be for that, in which
+ * case all has been said. */
+bool judge_is_for(struct judge *judge, const char *maker);
+
+/* Unless it is known to use none, or another. */
+bool judge_loads_installed_cudnn(const struct judge *judge);
+
 /* For the selector table. Each runs only if one of its selectors is given. */
 typedef void judging(struct judge *judge);
-judging judge_gpu, judge_accelerator, judge_python, judge_platform, judge_glibc, judge_macos,
-    judge_simd, judge_labels, judge_least;
+judging judge_cuda, judge_cudnn, judge_rocm, judge_gpu, judge_torch, judge_accelerator,
+    judge_python, judge_platform, judge_glibc, judge_glibcxx, judge_macos, judge_simd, judge_labels,
+    judge_least;
+
+/* Parts of judge_gpu. */
+judging judge_nvidia_gpus, judge_amd_gpus, judge_torch_on_gpus;

@@ -84,6 +84,15 @@ bool rule_picks(const struct rule *rule, const struct version *version, const ch
            && specifier_admits(&rule->versions, version);
 }
 
+/* A build that has nothing to do with a GPU or a torch fits it too, but is not what is meant. */
+static bool is_concerned(const struct selectors *machine, const struct package *package)
+{
+    return (!machine->capabilities.count || facts_serve(package->facts, "cuda"))
+           && (!machine->gfx.count || facts_serve(package->facts, "rocm"))
+           && (!machine->torch.release.count || torch_is_extension(package)
+               || text_equal(package->name.project, TORCH_PROJECT));
+}
+
 bool rule_suits(const struct rule *rule, const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -92,11 +101,10 @@ bool rule_suits(const struct rule *rule, const struct package *package)
         if (condition_of(condition->key) == CONDITION_FACT
             && !fact_holds(package->facts, *condition))
             return false;
-    if (rule->machine.capabilities.count && !facts_say(package->facts, "accelerator", "cuda"))
-        return false;
     return !rule->machine.given.count
-           || fit_judge(&scratch, &rule->machine, package, (struct strings){0}).verdict
-                  < VERDICT_UNKNOWN;
+           || (is_concerned(&rule->machine, package)
+               && fit_judge(&scratch, &rule->machine, package, (struct company){0}).verdict
+                      < VERDICT_UNKNOWN);
 }
 
 bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256)

@@ -24,9 +24,10 @@ static const char *spell_python(struct arena *arena, const char *text)
         || python.version.part[0] > 3
         || !text_is_one_of(python.implementation, "cp py pp ip jy graalpy"))
         return NULL;
-    return text_format(arena, "%s%s",
+    return text_format(arena, "%s%s%s",
                        text_is_one_of(python.implementation, "cp py") ? "" : python.implementation,
-                       dotted_text(arena, python.version));
+                       dotted_text(arena, python.version),
+                       strchr(python.abi_flags, 't') ? "t" : "");
 }
 
 static const char *spell_abi(struct arena *arena, const char *text)
@@ -66,44 +67,86 @@ static const char *spell_unstable(struct arena *arena, const char *text)
     return text_equal(text, "allow") ? text_copy(arena, text) : NULL;
 }
 
-#define CUDA_FACTS "accelerator cuda brings"
-#define GPU_FACTS "accelerator cuda sass ptx kernels"
+/* A query string turns the plus into a space. */
+static const char *spell_torch(struct arena *arena, const char *text)
+{
+    struct torch torch;
+
+    return torch_parse(arena, text_replace(arena, text, " ", "+"), &torch)
+                   && torch.release.count >= 2 && !torch.and_later
+               ? version_text(arena, &torch.version)
+               : NULL;
+}
+
+static const char *spell_targets(struct arena *arena, const char *text)
+{
+    struct targets targets = {0};
+
+    return targets_parse(arena, text, &targets, &(struct error){0}) ? targets_text(arena, targets)
+                                                                    : NULL;
+}
+
+#define MAKER_FACTS "accelerator accelerators choices "
+
+const struct aspect_kind aspect_kinds[ASPECT_COUNT] = {
+    [ASPECT_CUDA] = {MAKER_FACTS
+                     "cuda cuda.traced rocm label.rocm brings toolkit.need " TORCH_EXTENSION_FACTS,
+                     "torch"},
+    [ASPECT_CUDNN] = {"accelerator accelerators cudnn cudnn.unused brings " TORCH_EXTENSION_FACTS,
+                      ""},
+    [ASPECT_GPU] = {MAKER_FACTS
+                    "cuda cudnn cudnn.unused brings rocm label.rocm sass ptx kernels gfx compiles "
+                    "without_gpu required.least_cc "
+                    "label.cxx11abi torch_releases torch.channel " TORCH_EXTENSION_FACTS,
+                    "cuda rocm cudnn label.cxx11abi"},
+    [ASPECT_PYTHON] = {"", ""},
+    [ASPECT_PLATFORM] = {"glibc glibcxx macos", ""},
+    [ASPECT_REST] = {"simd", ""},
+};
 
 static const struct selector_kind kinds[] = {
-    {"cuda", ASPECT_CUDA, CUDA_FACTS, judge_gpu, "built for that CUDA", .condition = CONDITION_FACT,
+    {"cuda", ASPECT_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,
      .names_gpu = true},
-    {"toolkit", ASPECT_CUDA, CUDA_FACTS, judge_gpu, "that run with that toolkit installed",
-     spell_cuda, .names_gpu = true},
-    {"cudnn", ASPECT_CUDNN, "accelerator cudnn brings", judge_gpu, "for that cuDNN",
-     .own_fact = "cudnn", .condition = CONDITION_FACT, .names_gpu = true},
-    {"cc", ASPECT_GPU, GPU_FACTS, judge_gpu, "that run on each of these compute capabilities",
-     .own_fact = "sass", .condition = CONDITION_MACHINE, .names_gpu = true},
-    {"gpu", ASPECT_GPU, GPU_FACTS, judge_gpu, "that run on each of these GPUs, by name",
+    {"toolkit", ASPECT_CUDA, judge_cuda, "that run with that toolkit installed", spell_cuda,
      .names_gpu = true},
-    {"driver", ASPECT_GPU, GPU_FACTS, judge_gpu, "for which that driver is new enough",
-     spell_driver, .names_gpu = true},
-    {"driver_cuda", ASPECT_GPU, GPU_FACTS, judge_gpu, "that a driver runs which accepts that CUDA",
-     spell_cuda, .names_gpu = true},
-    {"accelerator", ASPECT_CUDA, CUDA_FACTS, judge_accelerator, "for cuda, rocm or none",
-     .own_fact = "accelerator"},
-    {"python", ASPECT_PYTHON, "", judge_python, "that install on that Python", spell_python,
+    {"rocm", ASPECT_CUDA, judge_rocm, "that run with that ROCm installed", .own_fact = "rocm",
+     .condition = CONDITION_FACT, .names_gpu = true},
+    {"cudnn", ASPECT_CUDNN, judge_cudnn, "for that cuDNN", .own_fact = "cudnn",
+     .condition = CONDITION_FACT, .names_gpu = true},
+    {"cc", ASPECT_GPU, judge_gpu, "that run on each of these compute capabilities",
+     .own_fact = "sass", .condition = CONDITION_MACHINE},
+    {"gfx", ASPECT_GPU, judge_gpu, "that run on each of these AMD processors", .own_fact = "gfx",
      .condition = CONDITION_MACHINE},
-    {"abi", ASPECT_PYTHON, "", judge_python, "that load with that ABI", spell_abi,
+    {"gpu", ASPECT_GPU, judge_gpu, "that run on each of these GPUs, by name, or with \"none\"",
+     .condition = CONDITION_MACHINE},
+    {"driver", ASPECT_GPU, judge_gpu, "for which that driver is new enough", spell_driver,
+     .names_gpu = true},
+    {"driver_cuda", ASPECT_GPU, judge_gpu, "that a driver runs which accepts that CUDA", spell_cuda,
+     .names_gpu = true},
+    {"torch", ASPECT_GPU, judge_torch, "that are that torch, or work with it", spell_torch,
+     .condition = CONDITION_MACHINE},
+    {"torch_cc", ASPECT_GPU, NULL, "for a torch that has code for these compute capabilities",
+     spell_targets, .condition = CONDITION_NONE},
+    {"accelerator", ASPECT_CUDA, judge_accelerator, "for cuda, rocm or none",
+     .own_fact = "accelerator"},
+    {"python", ASPECT_PYTHON, judge_python, "that install on that Python", spell_python,
+     .condition = CONDITION_MACHINE},
+    {"abi", ASPECT_PYTHON, judge_python, "that load with that ABI", spell_abi,
      .condition = CONDITION_NONE},
-    {"platform", ASPECT_PLATFORM, "", judge_platform, "for linux, macos, windows or a platform tag",
+    {"platform", ASPECT_PLATFORM, judge_platform, "for linux, macos, windows or a platform tag",
      spell_platform, .condition = CONDITION_MACHINE},
-    {"arch", ASPECT_PLATFORM, "", judge_platform, "for an architecture such as x86_64", spell_arch,
+    {"arch", ASPECT_PLATFORM, judge_platform, "for an architecture such as x86_64", spell_arch,
      .condition = CONDITION_NONE},
-    {"glibc", ASPECT_PLATFORM, "glibc", judge_glibc, "that need no newer glibc",
-     .own_fact = "glibc"},
-    {"macos", ASPECT_PLATFORM, "macos", judge_macos, "that need no newer macOS",
-     .own_fact = "macos"},
-    {"simd", ASPECT_REST, "simd", judge_simd,
-     "that need no more than sse2, sse4, avx, avx2 or avx512", .own_fact = "simd"},
-    {LABEL_PREFIX, ASPECT_REST, "", judge_labels, "with that label", .condition = CONDITION_FACT},
-    {"fit", ASPECT_ALL, "", judge_least, "with at least that verdict", spell_fit,
+    {"glibc", ASPECT_PLATFORM, judge_glibc, "that need no newer glibc", .own_fact = "glibc"},
+    {"glibcxx", ASPECT_PLATFORM, judge_glibcxx,
+     "that need no newer libstdc++, by its GLIBCXX version", .own_fact = "glibcxx"},
+    {"macos", ASPECT_PLATFORM, judge_macos, "that need no newer macOS", .own_fact = "macos"},
+    {"simd", ASPECT_REST, judge_simd, "that need no more than sse2, sse4, avx, fma, avx2 or avx512",
+     .own_fact = "simd"},
+    {LABEL_PREFIX, ASPECT_REST, judge_labels, "with that label", .condition = CONDITION_FACT},
+    {"fit", ASPECT_ALL, judge_least, "with at least that verdict", spell_fit,
      .condition = CONDITION_NONE},
-    {"unstable", ASPECT_ALL, "", NULL, "that are unstable too, with \"allow\"", spell_unstable,
+    {"unstable", ASPECT_ALL, NULL, "that are unstable too, with \"allow\"", spell_unstable,
      .condition = CONDITION_NONE},
 };
 

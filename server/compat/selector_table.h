@@ -6,9 +6,9 @@
 
 /* Fit, taken apart; aspect.h says why. ASPECT_ALL is for what bears on every aspect, or on none. */
 enum aspect {
-    ASPECT_CUDA,
+    ASPECT_CUDA, /* and ROCm */
     ASPECT_CUDNN,
-    ASPECT_GPU,
+    ASPECT_GPU, /* its driver and torch too */
     ASPECT_PYTHON,
     ASPECT_PLATFORM,
     ASPECT_REST, /* SIMD and labels */
@@ -16,20 +16,27 @@ enum aspect {
     ASPECT_ALL = ASPECT_COUNT,
 };
 
+/* Both with spaces between. */
+struct aspect_kind {
+    const char *facts;     /* that its judges read */
+    const char *consulted; /* selectors of other aspects that they read */
+};
+
+extern const struct aspect_kind aspect_kinds[ASPECT_COUNT];
+
 /* What the key means in an advisory: the build's fact of that name, or a machine that it fits. */
 enum condition { CONDITION_NONE, CONDITION_FACT, CONDITION_MACHINE };
 
 struct selector_kind {
     const char *key;
     enum aspect aspect;
-    const char *facts; /* that its judge reads, with spaces between */
-    judging *judge;    /* neighbours may share one, which then runs once */
+    judging *judge; /* neighbours may share one, which then runs once */
     const char *help;
     /* Gives the canonical spelling of lower-case text, or NULL. Without it, that of the fact. */
     const char *(*spell)(struct arena *arena, const char *text);
     const char *own_fact; /* whose value, given as this selector, can tell a build from its twins */
     enum condition condition;
-    bool names_gpu;
+    bool names_gpu; /* whatever its value */
 };
 
 /* In the order of their reasons. */

@@ -7,6 +7,7 @@
 #include "compat/gpu.h"
 #include "compat/selector_table.h"
 #include "pkg/fact_input.h"
+#include "pkg/gfx.h"
 
 static bool spell(struct arena *arena, const struct selector_kind *kind, const char *key,
                   const char *text, const char **value, struct error *err)
@@ -34,6 +35,40 @@ static bool add_capabilities(struct arena *arena, struct selectors *selectors, c
     return true;
 }
 
+static bool add_gfx(struct arena *arena, struct selectors *selectors, const char *text,
+                    struct error *err)
+{
+    const char *value;
+
+    if (!fact_input_value(arena, "gfx", text, &value, err))
+        return false;
+    pairs_add(arena, &selectors->given, "gfx", value);
+    return (*value && gfx_parse(arena, value, &selectors->gfx))
+           || fact_input_refuse("gfx", text, err);
+}
+
+static bool add_gpu(struct arena *arena, struct selectors *selectors, const char **name,
+                    struct error *err)
+{
+    struct gpu gpu = {0};
+
+    if (text_equal(text_lower(arena, text_trim(arena, *name)), "none"))
+        selectors->lacks_gpu = true;
+    else if (!gpu_named(arena, *name, &gpu, err))
+        return false;
+    if (gpu.capability)
+        targets_add(arena, &selectors->capabilities, (struct target){.capability = gpu.capability});
+    if (gpu.gfx)
+        strings_add(arena, &selectors->gfx, gpu.gfx);
+    *name = text_lower(arena, *name);
+    *name = gpu.gfx && strstr(*name, "gfx")
+                ? gpu.gfx
+                : strings_join(arena,
+                               text_split(arena, text_replace(arena, *name, "(tm)", ""), " -_+()/"),
+                               "-");
+    return true;
+}
+
 static bool add_gpus(struct arena *arena, struct selectors *selectors, const char *text,
                      struct error *err)
 {
@@ -42,13 +77,26 @@ static bool add_gpus(struct arena *arena, struct selectors *selectors, const cha
     if (!names.count || names.count > SELECTORS_MAX)
         return FAIL(err, ERROR_INVALID, "gpu must name 1 to %d GPUs, as in gpu=gtx-970",
                     SELECTORS_MAX);
-    EACH(name, names) {
-        if (!gpu_capability(arena, *name, &selectors->capabilities, err))
+    EACH(name, names)
+        if (!add_gpu(arena, selectors, name, err))
             return false;
-        *name = strings_join(arena, text_split(arena, text_lower(arena, *name), " -_+()"), "-");
-    }
     pairs_add(arena, &selectors->given, "gpu", strings_join(arena, names, ","));
     return true;
+}
+
+/* These may be given several times, and add up. */
+static bool add_hardware(struct arena *arena, struct selectors *selectors, const char *key,
+                         const char *value, struct error *err)
+{
+    if (!(text_equal(key, "cc")    ? add_capabilities
+          : text_equal(key, "gfx") ? add_gfx
+                                   : add_gpus)(arena, selectors, value, err))
+        return false;
+
+    bool has_gpu = selectors->capabilities.count || selectors->gfx.count;
+    selectors->names_gpu |= has_gpu;
+    return !has_gpu || !selectors->lacks_gpu
+           || FAIL(err, ERROR_INVALID, "gpu=none is given beside a GPU; drop one or the other");
 }
 
 static void parse_python(struct selectors *selectors)
@@ -67,8 +115,8 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
                    const char *value, struct error *err)
 {
     key = text_lower(arena, key);
-    if (text_equal(key, "driver-cuda"))
-        key = "driver_cuda";
+    if (text_is_one_of(key, "driver-cuda torch-cc"))
+        key = text_replace(arena, key, "-", "_");
 
     const struct selector_kind *kind = selector_kind_of(key);
     if (!kind)
@@ -78,10 +126,8 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
     if (selectors->given.count == SELECTORS_MAX)
         return FAIL(err, ERROR_INVALID, "there are more than %d selectors; drop some",
                     SELECTORS_MAX);
-    if (text_equal(key, "cc"))
-        return add_capabilities(arena, selectors, value, err);
-    if (text_equal(key, "gpu"))
-        return add_gpus(arena, selectors, value, err);
+    if (text_is_one_of(key, "cc gpu gfx"))
+        return add_hardware(arena, selectors, key, value, err);
     if (!spell(arena, kind, key, value, &value, err))
         return false;
 
@@ -93,13 +139,14 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
                        value);
     pairs_add(arena, &selectors->given, key, value);
     parse_python(selectors);
-    return true;
+    return !text_equal(key, "torch") || torch_parse(arena, value, &selectors->torch);
 }
 
 static const char *short_form_key(const char *word)
 {
     static const struct pair forms[] = {{"cudnn", "cudnn"}, {"cuda", "cuda"}, {"cu", "cuda"},
-                                        {"sm", "cc"},       {"cp", "python"}, {"py", "python"}};
+                                        {"rocm", "rocm"},   {"gfx", "gfx"},   {"sm", "cc"},
+                                        {"cp", "python"},   {"py", "python"}};
 
     if (text_equal(word, "cpu"))
         return "accelerator";

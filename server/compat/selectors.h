@@ -5,14 +5,18 @@
 #include "pkg/platform.h"
 #include "pkg/python.h"
 #include "pkg/target.h"
+#include "pkg/torch.h"
 
 enum { SELECTORS_MAX = 32 };
 
 /* All zeros selects everything. */
 struct selectors {
-    struct pairs given; /* in canonical spelling */
-    bool names_gpu;
+    struct pairs given;          /* in canonical spelling */
+    bool names_gpu;              /* of either maker, or its software */
+    bool lacks_gpu;              /* gpu=none */
     struct targets capabilities; /* from cc and gpu */
+    struct strings gfx;          /* from gfx and gpu */
+    struct torch torch;          /* its release is unknown unless it is given */
     struct python python;        /* from python or, failing that, abi */
 };
 

@@ -39,6 +39,7 @@ static const char *simd_of_processor(const char *name)
         {"sse2", "x86-64 k8"},
         {"sse4", "x86-64-v2 nehalem corei7 westmere"},
         {"avx", "sandybridge ivybridge corei7-avx core-avx-i"},
+        {"fma", "bdver2 bdver3"},
         {"avx2", "x86-64-v3 haswell core-avx2 broadwell skylake znver1 znver2 znver3"},
         {"avx512", "x86-64-v4 skylake-avx512 cascadelake icelake-server sapphirerapids znver4"}};
 

@@ -14,6 +14,17 @@ enum clue_kind {
     CLUE_TORCH_ABI,
     CLUE_RENAMED,
     CLUE_TAGS, /* name: a wheel's */
+    CLUE_PTX,
+    CLUE_NO_HIP_KERNEL,
+    CLUE_GLIBCXX,     /* need */
+    CLUE_NVJITLINK,   /* need: a CUDA release */
+    CLUE_DLL,         /* name: a module's */
+    CLUE_DLL_NEED,    /* name: that of the DLL which has the need */
+    CLUE_OPERATOR,    /* name: the module that should have registered it */
+    CLUE_TORCH_CUDA,  /* name: an extension's; have: torch's CUDA; need: its own */
+    CLUE_OTHER_TORCH, /* name: the torch that xFormers was built for */
+    CLUE_CPU_TORCH,
+    CLUE_COUNT,
 };
 
 /* What the text does not say is NULL or unknown. */

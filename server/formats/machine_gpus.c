@@ -11,10 +11,20 @@ void notes_add_gpu(struct notes *notes, const char *name, int capability, bool c
     if (name)
         name = text_trim(notes->arena, text_slice(notes->arena, name, strnlen(name, MAX_NAME)));
     EACH(seen, notes->sightings)
-        if (text_equal(seen->name, name) && seen->capability == capability && seen->cut == cut)
+        if (!seen->gfx && text_equal(seen->name, name) && seen->capability == capability
+            && seen->cut == cut)
             return;
     if (notes->sightings.count < MAX_SIGHTINGS)
-        PUSH(notes->arena, notes->sightings, {name, capability, cut});
+        PUSH(notes->arena, notes->sightings, {name, capability, cut, NULL});
+}
+
+void notes_add_gfx(struct notes *notes, const char *gfx)
+{
+    EACH(seen, notes->sightings)
+        if (text_equal(seen->gfx, gfx))
+            return;
+    if (notes->sightings.count < MAX_SIGHTINGS)
+        PUSH(notes->arena, notes->sightings, {.gfx = gfx});
 }
 
 static int capability_at(const char *text)
@@ -78,7 +88,8 @@ static bool read_device_line(struct notes *notes, const char *line)
 
     if (listed && text_starts(listed, ": ")) {
         name = name_before(notes, listed + 2, " (UUID", &cut);
-        notes_add_gpu(notes, name, 0, cut);
+        notes_add_gpu(notes, name, 0,
+                      cut && !notes->in_report && !gpu_name_is_whole(notes->arena, name));
     } else if (device && text_starts(device, ": \"")) {
         name = name_before(notes, device + 3, "\"", &cut);
         notes_add_gpu(notes, name, 0, cut);
@@ -200,7 +211,7 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
 {
     enum { MAX_WORDS = 9 };
     const char *name = text_slice(notes->arena, line, strcspn(line, ","));
-    struct targets found = {0};
+    struct gpu found;
     struct error ignored;
 
     if (strlen(line) > MAX_NAME || !text_has_only(line, ALPHANUMERIC " -_():,[]/")
@@ -208,8 +219,10 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
         || strchr(name, '/'))
         return false;
     name = text_replace(notes->arena, name, ":", "");
-    if (!has_brand(notes, name)
-        && !(strpbrk(name, DIGITS) && gpu_capability(notes->arena, name, &found, &ignored)))
+    if (!has_brand(notes, name) && !text_starts(name, "AMD Radeon")
+        && !text_starts(name, "AMD Instinct")
+        && !((strpbrk(name, DIGITS) || (strchr(name, ' ') && gpu_name_is_whole(notes->arena, name)))
+             && gpu_named(notes->arena, name, &found, &ignored)))
         return false;
     notes_add_gpu(notes, name, 0, false);
     return true;

@@ -8,6 +8,7 @@ struct sighting {
     const char *name; /* or NULL */
     int capability;   /* 0 unless the text states it */
     bool cut;         /* the name may be only the start of one */
+    const char *gfx;  /* NULL unless the text states it */
 };
 
 struct notes {
@@ -17,14 +18,34 @@ struct notes {
     struct pairs hinted; /* likewise, but only where nothing is stated */
     bool in_query_csv, in_cuda_object;
     const char *cudnn_major;
+    bool in_report;               /* whose lines are not cut */
+    struct strings cudnn_files;   /* the versions of those that a report lists */
+    const char *torch;            /* the first version that is given */
+    struct channel torch_channel; /* where other lines tell it */
+    struct strings runtimes;      /* the versions of CUDA's that pip has installed */
 };
 
 void notes_add_gpu(struct notes *notes, const char *name, int capability, bool cut);
 
+void notes_add_gfx(struct notes *notes, const char *gfx);
+
+/* Keeps the first word, if it is the first version of torch. */
+void notes_add_torch(struct notes *notes, const char *text);
+
+/* Adds what can be said only after the last line. */
+void notes_finish_torch(struct notes *notes);
+
 /* Each returns whether the line was of a kind that it reads. */
 bool notes_read_gpu_line(struct notes *notes, const char *line);
 bool notes_read_version_line(struct notes *notes, const char *line);
+bool notes_read_report_line(struct notes *notes, const char *line);
+bool notes_read_amd_line(struct notes *notes, const char *line);
+bool notes_read_package_line(struct notes *notes, const char *line);
 bool notes_read_bare_name(struct notes *notes, const char *line);
 
 /* What follows the words and any of " \t:=", or NULL if the line lacks them. */
 const char *notes_after(const char *line, const char *words);
+
+/* What follows a label and its colon, in any case and with any markup; NULL if the line lacks it.
+ */
+const char *notes_labelled(const char *line, const char *label);

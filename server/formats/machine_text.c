@@ -4,21 +4,24 @@
 #include "compat/gpu.h"
 #include "formats/build_config.h"
 #include "formats/machine_notes.h"
+#include "pkg/gfx.h"
 
-enum { MAX_LINE = 1000, MAX_LINES = 5000 };
+enum { MAX_LINE = 3000, MAX_LINES = 5000 };
 
 struct reading {
     struct notes notes;
     struct machine *machine;
     bool said_no_gpu; /* gpu=none */
+    bool typed_gfx;
 };
 
 static bool is_key(const char *word)
 {
     size_t size = strcspn(word, "=");
 
-    return word[size] == '=' && size && strspn(word, LOWER_CASE DIGITS "._") == size
-           && !strchr(DIGITS, *word);
+    /* A second sign makes it a package with its version. */
+    return word[size] == '=' && !strchr(word + size + 1, '=') && size
+           && strspn(word, LOWER_CASE DIGITS "._") == size && !strchr(DIGITS, *word);
 }
 
 static bool add_selector(struct reading *reading, struct pair selector, struct error *err)
@@ -32,12 +35,20 @@ static bool add_selector(struct reading *reading, struct pair selector, struct e
             return false;
         EACH(target, targets)
             notes_add_gpu(&reading->notes, NULL, target->capability, false);
-    } else if (!text_equal(selector.key, "gpu")) {
+    } else if (!text_is_one_of(selector.key, "gpu gfx")) {
         return !*selector.value
                || selectors_add(arena, &reading->machine->selectors, selector.key, selector.value,
                                 err);
-    } else if (text_equal(selector.value, "none")) {
+    } else if (text_equal(selector.key, "gpu")
+               && text_equal(text_lower(arena, selector.value), "none")) {
         reading->said_no_gpu = true;
+    } else if (text_equal(selector.key, "gfx")) {
+        struct selectors alone = {0};
+        if (*selector.value && !selectors_add(arena, &alone, "gfx", selector.value, err))
+            return false;
+        EACH_STRING(gfx, alone.gfx)
+            notes_add_gfx(&reading->notes, gfx);
+        reading->typed_gfx = true;
     } else {
         EACH_STRING(name, names)
             notes_add_gpu(&reading->notes, name, 0, false);
@@ -72,10 +83,12 @@ static bool read_short_forms(struct notes *notes, struct strings words)
     if (!selectors_add_path(notes->arena, &found, words, &ignored))
         return false;
     EACH(selector, found.given)
-        if (!text_equal(selector->key, "cc"))
+        if (!text_is_one_of(selector->key, "cc gfx"))
             PUSH(notes->arena, notes->stated, *selector);
     EACH(target, found.capabilities)
         notes_add_gpu(notes, NULL, target->capability, false);
+    EACH_STRING(gfx, found.gfx)
+        notes_add_gfx(notes, gfx);
     return true;
 }
 
@@ -91,8 +104,9 @@ static bool read_line(struct reading *reading, const char *raw, struct error *er
     /* Excel names a file's separator in a line such as "sep=;". */
     if (words.count && is_key(words.items[0]) && !text_starts(line, "sep="))
         return read_selectors(reading, words, err);
-    if (!notes_read_version_line(notes, line) && !notes_read_gpu_line(notes, line)
-        && !read_short_forms(notes, words))
+    if (!notes_read_report_line(notes, line) && !notes_read_package_line(notes, line)
+        && !notes_read_amd_line(notes, line) && !notes_read_version_line(notes, line)
+        && !notes_read_gpu_line(notes, line) && !read_short_forms(notes, words))
         notes_read_bare_name(notes, line);
     return true;
 }
@@ -133,10 +147,37 @@ static bool is_superseded(const struct notes *notes, const struct sighting *sigh
                           bool is_unclear)
 {
     EACH(other, notes->sightings) {
-        if (other == sighting || other->cut || sighting->capability)
+        if (other == sighting || other->cut || sighting->capability || sighting->gfx)
+            continue;
+        if (other->gfx
+            && !(strcasestr(sighting->name, "amd") || strcasestr(sighting->name, "radeon")))
             continue;
         if (other->name ? is_same_gpu(sighting, other->name) && (other->capability || sighting->cut)
                         : is_unclear)
+            return true;
+    }
+    return false;
+}
+
+static bool is_same_kind(struct arena *arena, struct gpu one, struct gpu other)
+{
+    if (one.gfx && other.gfx)
+        return text_equal(gfx_processor(arena, one.gfx), gfx_processor(arena, other.gfx));
+    return one.capability && one.capability == other.capability;
+}
+
+/* Whether the machine has it already, in which case it learns what is new. */
+static bool merge_gpu(struct arena *arena, struct machine *machine, struct machine_gpu gpu)
+{
+    EACH(known, machine->gpus) {
+        if (!is_same_kind(arena, known->kind, gpu.kind))
+            continue;
+        if (gpu.kind.gfx) {
+            known->name = known->name ? known->name : gpu.name;
+            known->kind = strlen(gpu.kind.gfx) > strlen(known->kind.gfx) ? gpu.kind : known->kind;
+        }
+        if (gpu.kind.gfx || !gpu.name
+            || (known->name && is_same_gpu(&(struct sighting){.name = gpu.name}, known->name)))
             return true;
     }
     return false;
@@ -146,49 +187,72 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
                        struct machine *machine)
 {
     struct arena *arena = notes->arena;
-    struct machine_gpu gpu = {sighting->name, sighting->capability};
-    struct targets found = {0};
+    struct machine_gpu gpu = {sighting->name, {sighting->capability, sighting->gfx}};
     struct error problem;
+    bool is_clear =
+        gpu.kind.capability || gpu.kind.gfx
+        || (sighting->cut ? FAIL_SAYING(&problem, ERROR_INVALID, "refusal.cut-name", gpu.name)
+                          : gpu_named(arena, gpu.name, &gpu.kind, &problem));
 
-    if (!gpu.capability && sighting->cut)
-        (void)FAIL_SAYING(&problem, ERROR_INVALID, "refusal.cut-name", gpu.name);
-    else if (!gpu.capability && gpu_capability(arena, gpu.name, &found, &problem))
-        gpu.capability = found.items[0].capability;
-    if (is_superseded(notes, sighting, !gpu.capability))
+    if (is_superseded(notes, sighting, !is_clear) || merge_gpu(arena, machine, gpu))
         return;
-    EACH(known, machine->gpus)
-        if (gpu.capability && known->capability == gpu.capability
-            && (!gpu.name
-                || (known->name && is_same_gpu(&(struct sighting){.name = gpu.name}, known->name))))
-            return;
     PUSH(arena, machine->gpus, gpu);
-    if (!gpu.capability)
+    if (!is_clear)
         strings_add(arena, &machine->questions,
                     SAY(arena, "question.gpu", problem.said, SAID("part.paste")));
+}
+
+/* Beside a card, nobody computes on a processor's own graphics; nor on AMD's beside NVIDIA's. */
+static struct pairs gpu_selectors(const struct reading *reading)
+{
+    struct arena *arena = reading->notes.arena;
+    struct targets capabilities = {0};
+    struct strings cards = {0}, integrated = {0};
+    struct pairs found = {0};
+
+    EACH(gpu, reading->machine->gpus) {
+        if (gpu->kind.capability)
+            targets_add(arena, &capabilities, (struct target){.capability = gpu->kind.capability});
+        if (gpu->kind.gfx)
+            strings_add(arena,
+                        gpu_is_integrated(gpu->kind.gfx) && !reading->typed_gfx ? &integrated
+                                                                                : &cards,
+                        gpu->kind.gfx);
+    }
+    if (capabilities.count)
+        pairs_add(arena, &found, "cc", targets_text(arena, capabilities));
+    if ((cards.count || integrated.count) && (!capabilities.count || reading->typed_gfx))
+        pairs_add(arena, &found, "gfx", strings_join(arena, cards.count ? cards : integrated, ","));
+    return found;
 }
 
 static void settle_selectors(struct reading *reading)
 {
     struct arena *arena = reading->notes.arena;
     struct machine *machine = reading->machine;
-    struct pairs found = {0};
-    struct targets capabilities = {0};
-    bool without_gpu = reading->said_no_gpu && !machine->gpus.count;
+    struct pairs found = gpu_selectors(reading);
+    bool without_gpu =
+        reading->said_no_gpu && !machine->gpus.count && !machine->selectors.names_gpu;
+    bool is_amds = !pairs_get(found, "cc")
+                   && (pairs_get(found, "gfx")
+                       || text_equal(selectors_get(&machine->selectors, "accelerator"), "rocm"));
     struct error ignored;
 
-    EACH(gpu, machine->gpus)
-        if (gpu->capability)
-            targets_add(arena, &capabilities, (struct target){.capability = gpu->capability});
-    if (capabilities.count)
-        pairs_add(arena, &found, "cc", targets_text(arena, capabilities));
+    if (reading->notes.cudnn_files.count == 1)
+        pairs_add(arena, &reading->notes.hinted, "cudnn", reading->notes.cudnn_files.items[0]);
+    notes_finish_torch(&reading->notes);
+    machine->has_torch_installed = !selectors_get(&machine->selectors, "torch");
     EACH(note, reading->notes.stated)
         PUSH(arena, found, *note);
     EACH(note, reading->notes.hinted)
         PUSH(arena, found, *note);
-    if (without_gpu && !machine->selectors.names_gpu) {
+    /* Software for a GPU that the machine lacks is of no use. */
+    if (without_gpu || is_amds)
         found = pairs_without(arena, found, "toolkit cudnn driver driver_cuda");
-        pairs_add(arena, &found, "accelerator", "none");
-    }
+    if (!is_amds && (without_gpu || pairs_get(found, "cc")))
+        found = pairs_without(arena, found, "rocm");
+    if (without_gpu && !selectors_get(&machine->selectors, "accelerator"))
+        pairs_add(arena, &found, "gpu", "none");
     /* What a tool printed and is no valid value is left unknown. */
     EACH(note, found)
         if (!selectors_get(&machine->selectors, note->key)

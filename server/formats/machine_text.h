@@ -1,18 +1,21 @@
 /* What pasted output says about a machine: nvidia-smi in its forms, nvcc, deviceQuery, cuda-smi,
- * system_profiler, CUDA's version files, cudnn.h, TensorFlow's log and build configuration, a bare
- * GPU name, and selectors. They may be mixed, and other lines are passed over. */
+ * system_profiler, CUDA's version files, cudnn.h, TensorFlow's log and build configuration,
+ * reports such as torch's collect_env, AMD's tools, lists of packages, a bare GPU name, and
+ * selectors. They may be mixed, and other lines are passed over. */
 #pragma once
 
+#include "compat/gpu.h"
 #include "compat/selectors.h"
 
 struct machine_gpu {
     const char *name; /* or NULL */
-    int capability;   /* 0 if it cannot be told */
+    struct gpu kind;  /* zeros if it cannot be told */
 };
 
 struct machine {
     struct LIST_OF(struct machine_gpu) gpus;
     struct selectors selectors;
+    bool has_torch_installed; /* the selector torch was read from a tool's output, not typed */
     struct strings questions; /* what must be answered before a build can be chosen */
 };
 

@@ -1,6 +1,7 @@
 /* Lines that give a version. Three are easily confused: the driver's own, the newest CUDA that the
  * driver accepts, and the installed toolkit. */
 #include "formats/machine_notes.h"
+#include <ctype.h>
 
 enum { OLDEST_DRIVER = 100 };
 
@@ -10,6 +11,23 @@ const char *notes_after(const char *line, const char *words)
 
     found = found ? found + strlen(words) : NULL;
     return found ? found + strspn(found, " \t:=") : NULL;
+}
+
+const char *notes_labelled(const char *line, const char *label)
+{
+    for (const char *at = line; (at = strcasestr(at, label)); at++) {
+        const char *before = at, *rest = at + strlen(label);
+        while (before > line && strchr(" \t", before[-1]))
+            before--;
+        rest += strspn(rest, " \t*\"");
+        if (*rest == '(' && strchr(rest, ')'))
+            rest = strchr(rest, ')') + 1;
+        /* A time or markup may stand before it, but no word. */
+        if (*rest == ':'
+            && (before == line || (!isalpha((unsigned char)before[-1]) && before[-1] != '_')))
+            return rest + strspn(rest, ": \t*\"");
+    }
+    return NULL;
 }
 
 /* Notes the version that `text` starts with, if it has a minor. */

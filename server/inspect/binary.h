@@ -25,6 +25,10 @@ struct binary {
     const char *own_name;    /* soname, install name or exported name; or NULL */
     struct LIST_OF(struct needed_library) needs; /* those of all its architectures, each once */
     struct LIST_OF(struct binary_floor) floors;
+    struct dotted glibcxx; /* the newest version that it needs of libstdc++ */
+    /* If it links torch and is no Mach-O file: all that it must find in other libraries. */
+    struct strings imports;
+    bool has_imports;
 };
 
 /* Could a file that starts with these bytes be a binary? */

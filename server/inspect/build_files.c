@@ -1,6 +1,7 @@
 #include "inspect/build_files.h"
 
 #include "base/json.h"
+#include "pkg/torch.h"
 
 enum { MAX_FILE_SIZE = 256 * KIB, MAX_VALUE_SIZE = 4096, MAX_TARGETS = 64 };
 
@@ -81,7 +82,7 @@ static void read_tensorflow_info(struct arena *arena, const char *text,
     /* Here compute_80 stands for SASS as well as PTX. */
     add_targets(arena, list, &settings->targets);
     add_targets(arena, text_replace(arena, list, "compute_", "sm_"), &settings->targets);
-    settings->tells_ptx = true;
+    settings->tells_ptx = settings->opens_libraries = true;
 }
 
 static void read_tensorflow_header(struct arena *arena, const char *text,
@@ -91,6 +92,7 @@ static void read_tensorflow_header(struct arena *arena, const char *text,
 
     settings->cuda = dotted_parse_cuda(find_tensorflow_version(arena, text, "TF_CUDA_VERSION"));
     settings->cudnn = dotted_parse_cudnn(find_tensorflow_version(arena, text, "TF_CUDNN_VERSION"));
+    settings->opens_libraries = true;
     EACH_OF(key, lists)
         add_targets(arena, value_up_to(arena, find_value(text, *key), "\n"), &settings->targets);
 }
@@ -100,6 +102,7 @@ static void read_torch_version(struct arena *arena, const char *text,
 {
     if (*find_string(arena, text, "hip"))
         settings->accelerator = "rocm";
+    settings->rocm = dotted_cut(dotted_prefix(find_string(arena, text, "hip"), NULL), 2);
     settings->cuda = dotted_parse_cuda(find_string(arena, text, "cuda"));
 }
 
@@ -113,6 +116,43 @@ static void read_torch_macros(struct arena *arena, const char *text,
 static void read_torch_flags(struct arena *arena, const char *text, struct build_settings *settings)
 {
     add_targets(arena, find_string(arena, text, "NVCC_FLAGS_EXTRA"), &settings->targets);
+    settings->tells_ptx = true;
+}
+
+static void take_channel(struct channel channel, struct build_settings *settings)
+{
+    if (text_equal(channel.accelerator, "cuda"))
+        settings->cuda = channel.version;
+    if (text_equal(channel.accelerator, "rocm")) {
+        settings->accelerator = "rocm";
+        settings->rocm = channel.version;
+    }
+}
+
+/* __version__ = '0.21.0+cu124' */
+static void read_extension_version(struct arena *arena, const char *text,
+                                   struct build_settings *settings)
+{
+    const char *sign = strchr(find_string(arena, text, "__version__"), '+');
+
+    take_channel(channel_parse(sign ? sign + 1 : NULL), settings);
+}
+
+static void read_xformers(struct arena *arena, const char *text, struct build_settings *settings)
+{
+    json_t *library;
+    struct torch torch;
+
+    if (!json_parse_object(arena, text, strlen(text), &library, &(struct error){0}))
+        return;
+
+    const char *version = json_text_at(json_object_get(library, "version"), "torch"),
+               *list = json_text_at(json_object_get(library, "env"), "TORCH_CUDA_ARCH_LIST");
+    if (version && torch_parse(arena, version, &torch) && !torch.and_later) {
+        settings->torch = dotted_text(arena, torch.release);
+        take_channel(torch.channel, settings);
+    }
+    add_targets(arena, list ? list : "", &settings->targets);
     settings->tells_ptx = true;
 }
 
@@ -139,6 +179,9 @@ static const struct kind {
     {"torch/version.py", read_torch_version},
     {"caffe2/core/macros.h", read_torch_macros},
     {"ATen/cuda/CUDAConfig.h", read_torch_flags},
+    {"torchaudio/version.py", read_extension_version},
+    {"torchvision/version.py", read_extension_version},
+    {"xformers/cpp_lib.json", read_xformers},
     {"cupy/.data/_wheel.json", read_cupy},
 };
 

@@ -1,5 +1,5 @@
-/* The files in which the builds of TensorFlow, PyTorch and CuPy record their configuration. They
- * are searched for literals, never evaluated. */
+/* The files in which the builds of TensorFlow, PyTorch, its extensions and CuPy record their
+ * configuration. They are searched for literals, never evaluated. */
 #pragma once
 
 #include "pkg/dotted.h"
@@ -7,7 +7,9 @@
 
 struct build_settings {
     const char *accelerator; /* "cuda", "rocm" or NULL */
-    struct dotted cuda, cudnn;
+    struct dotted cuda, cudnn, rocm;
+    const char *torch;      /* that an extension was built against; or NULL */
+    bool opens_libraries;   /* of the toolkit, under names that it puts together */
     struct targets targets; /* builds without CUDA may list some too */
     bool tells_ptx;         /* whether `targets` would show it */
 };

@@ -86,7 +86,9 @@ static bool read_facts(struct arena *arena, struct scratch_files *files,
         || !name_as_wheel(arena, wheel.survey, &package.name, err))
         return false;
     wheel_facts_settle(&wheel);
-    facts_remove(&package.facts, "imports");
+    EACH(kind, fact_table)
+        if (kind->is_of_wheels)
+            facts_remove(&package.facts, kind->key);
     json_put(contents, "package", package_encode(&package));
     for (size_t i = 0; i < tree.count; i++)
         resolved[i] = tree_resolve(tree, &tree.items[i]);

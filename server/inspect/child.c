@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "compat/reference.h"
 #include "inspect/bundle.h"
 #include "inspect/sandbox.h"
 
@@ -83,11 +84,15 @@ int inspect_child_main(int argc, char **argv)
     AUTO_ARENA struct arena arena = {0};
     struct error err;
     int64_t size;
+    json_t *added;
 
-    if (argc != 4 || !text_to_number(argv[0], &size)) {
+    if (argc != 5 || !text_to_number(argv[0], &size)
+        || !json_parse_object(&arena, argv[4], strlen(argv[4]), &added, &err)) {
         log_line(INSPECT_CHILD_COMMAND " is for wheelyard's own use; try `wheelyard inspect FILE`");
         return EXIT_FAILURE;
     }
+    reference_extend(added);
+
     struct task task = {&arena, .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2]}};
     if (!do_task(&task, text_equal(argv[3], "bundle"), &err))
         task.reply = json_keep(

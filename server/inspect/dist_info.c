@@ -74,11 +74,17 @@ bool dist_info_check_project(struct arena *arena, const struct dist_info *info, 
 {
     char *stem = text_slice(arena, info->folder, strlen(info->folder) - strlen(SUFFIX));
 
-    /* Old tools left hyphens in the name, so any of them may be the one before the version. */
     for (char *end = strchr(stem, '\0'); end; end = strrchr(stem, '-')) {
         *end = '\0';
-        if (text_equal(name_normalize(arena, stem), project))
-            return true;
+        if (!text_equal(name_normalize(arena, stem), project))
+            continue;
+        /* Installers take the first hyphen for the one before the version. */
+        return !strchr(stem, '-')
+               || FAIL(err, ERROR_INVALID,
+                       "the folder '%.200s' has a hyphen in the project's name, which breaks pip "
+                       "and uv; name it '%.200s%.200s', and build the wheel again",
+                       info->folder, text_replace(arena, stem, "-", "_"),
+                       info->folder + strlen(stem));
     }
     return FAIL(err, ERROR_INVALID,
                 "the folder '%.200s' is not named for the project %s; build the wheel again",

@@ -2,8 +2,9 @@
 #include <elf.h>
 
 #include "inspect/binary_formats.h"
+#include "inspect/library.h"
 
-enum { MAX_DYNAMIC_ENTRIES = 2048, MAX_VERSION_NEEDS = 2048 };
+enum { MAX_DYNAMIC_ENTRIES = 2048, MAX_VERSION_NEEDS = 2048, MAX_SYMBOLS = 1000000 };
 
 struct elf {
     struct image *image;
@@ -102,37 +103,65 @@ static struct dotted glibc_of(const char *version_name)
 }
 
 /* The newest glibc among the versions that are needed of one library, and `newest`. */
-static struct dotted read_versions(const struct elf *elf, uint64_t at, struct dotted newest,
-                                   size_t *seen)
+struct floors {
+    struct dotted glibc, glibcxx;
+    size_t seen;
+};
+
+/* Those that are needed of one library. */
+static void read_versions(const struct elf *elf, uint64_t at, struct floors *floors)
 {
-    for (uint64_t step = 1;
-         step
-         && image_demand(elf->image, ++*seen < MAX_VERSION_NEEDS, "it needs too many versions");
+    for (uint64_t step = 1; step
+                            && image_demand(elf->image, ++floors->seen < MAX_VERSION_NEEDS,
+                                            "it needs too many versions");
          at += step) {
-        struct dotted glibc = glibc_of(string_at(elf, FIELD_OF(elf, at, Elf64_Vernaux, vna_name)));
-        if (!(FIELD_OF(elf, at, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK)
-            && dotted_compare_padded(glibc, newest) > 0)
-            newest = glibc;
+        const char *name = string_at(elf, FIELD_OF(elf, at, Elf64_Vernaux, vna_name));
+        if (!(FIELD_OF(elf, at, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK)) {
+            floors->glibc = dotted_newer(floors->glibc, glibc_of(name));
+            floors->glibcxx =
+                dotted_newer(floors->glibcxx, dotted_parse(text_after(name, "GLIBCXX_")));
+        }
         step = FIELD_OF(elf, at, Elf64_Vernaux, vna_next);
     }
-    return newest;
 }
 
 /* These records are the same in both widths. */
-static struct dotted read_glibc(struct elf *elf)
+static struct floors read_floors(struct elf *elf)
 {
-    struct dotted newest = {0};
+    struct floors floors = {0};
     uint64_t address;
-    size_t seen = 0;
 
     if (!find_entry(elf, DT_VERNEED, &address))
-        return newest;
+        return floors;
     for (uint64_t at = image_locate(elf->image, &elf->mappings, address), step = 1; step;
          at += step) {
-        newest = read_versions(elf, at + FIELD_OF(elf, at, Elf64_Verneed, vn_aux), newest, &seen);
+        read_versions(elf, at + FIELD_OF(elf, at, Elf64_Verneed, vn_aux), &floors);
         step = FIELD_OF(elf, at, Elf64_Verneed, vn_next);
     }
-    return newest;
+    return floors;
+}
+
+/* Only the hash tables say where the symbols end. The second word of GNU's is the first symbol that
+ * it holds, and undefined ones stand before that; the second word of the older counts them all. */
+static void read_imports(struct elf *elf, struct binary *binary)
+{
+    uint64_t table, hash;
+
+    if (!find_entry(elf, DT_SYMTAB, &table)
+        || !(find_entry(elf, DT_GNU_HASH, &hash) || find_entry(elf, DT_HASH, &hash)))
+        return;
+
+    uint64_t count =
+                 image_number(elf->image, image_locate(elf->image, &elf->mappings, hash) + 4, 4),
+             at = image_locate(elf->image, &elf->mappings, table);
+    binary->has_imports = count > 1 && count <= MAX_SYMBOLS;
+    for (uint64_t i = 1; binary->has_imports && i < count && !elf->image->fault; i++) {
+        at += SIZE_OF(elf, Sym);
+        if (FIELD(elf, at, Sym, st_shndx) == SHN_UNDEF
+            && ELF64_ST_BIND(FIELD(elf, at, Sym, st_info)) == STB_GLOBAL)
+            image_add_import(elf->image, binary, elf->strings + FIELD(elf, at, Sym, st_name),
+                             elf->strings_end);
+    }
 }
 
 static void read_dynamic(struct elf *elf, struct binary *binary)
@@ -151,9 +180,14 @@ static void read_dynamic(struct elf *elf, struct binary *binary)
         image_add_need(elf->image, binary,
                        (struct needed_library){.name = string_at(elf, position)});
 
-    struct dotted glibc = read_glibc(elf);
-    if (glibc.count)
-        PUSH(elf->image->arena, binary->floors, (struct binary_floor){binary->arches, glibc});
+    struct floors floors = read_floors(elf);
+    if (floors.glibc.count)
+        PUSH(elf->image->arena, binary->floors,
+             (struct binary_floor){binary->arches, floors.glibc});
+    binary->glibcxx = floors.glibcxx;
+    EACH(need, binary->needs)
+        if (!binary->has_imports && library_is_torchs(need->name))
+            read_imports(elf, binary);
 }
 
 void elf_read(struct image *image, struct binary *binary)

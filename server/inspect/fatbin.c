@@ -1,30 +1,34 @@
 #include "inspect/fatbin.h"
 
-#include <endian.h>
-
 #include "base/buffer.h"
+#include "inspect/cubin.h"
+#include "inspect/payload.h"
 
 /* A container starts with its magic, version 1 and header size 16, then the size of its entries. */
 static const unsigned char signature[] = {0x50, 0xED, 0x55, 0xBA, 1, 0, 16, 0};
 
 enum { CONTAINER_HEADER_SIZE = 16, ENTRY_FIELDS_SIZE = 48, ENTRY_MARK = 0x0101 };
 enum { KIND_PTX = 1, KIND_SASS = 2 };
-enum { FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
 enum { FIRST_CAPABILITY = 20, LAST_CAPABILITY = 999, MAX_TARGETS = 64 };
 enum { LARGEST_STUB = 8 * KIB };
+/* Of one member, so many entries are unpacked, each so far, to learn what compiled them. */
+enum { MAX_SAMPLES = 32, MAX_PACKED_STUBS = 4096, SAMPLE_SIZE = 256 * KIB };
 
 struct fatbin_scan {
     struct arena *arena;
     struct fatbins *found;
     struct buffer window; /* the bytes not yet dealt with */
     uint64_t skip;        /* bytes until the current entry ends */
+    char *sample;         /* SAMPLE_SIZE bytes, once there is use for them */
+    int samples, packed_stubs;
 
     /* Of the current container. */
     bool inside;
     uint64_t left; /* bytes after the current entry */
-    struct targets targets;
+    struct targets targets, packed;
     struct dotted ptx_version;
-    bool only_stubs;
+    bool only_stubs, is_sampled;
 };
 
 struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena,
@@ -36,18 +40,24 @@ struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena
     return scan;
 }
 
-static uint64_t number_at(const char *bytes, size_t offset, size_t width)
+/* The oldest CUDA that can have written that PTX; unknown for a version that is not known. */
+static struct dotted cuda_of_ptx(struct dotted ptx_version)
 {
-    uint64_t number = 0;
+    /* From each PTX version on, both minors rise together. */
+    static const struct {
+        struct dotted ptx, cuda;
+    } steps[] = {{{2, {9, 0}}, {2, {13, 0}}}, {{2, {8, 6}}, {2, {12, 7}}},
+                 {{2, {8, 0}}, {2, {12, 0}}}, {{2, {7, 0}}, {2, {11, 0}}},
+                 {{2, {6, 3}}, {2, {10, 0}}}, {{2, {6, 0}}, {2, {9, 0}}},
+                 {{2, {5, 0}}, {2, {8, 0}}}};
 
-    memcpy(&number, bytes + offset, width);
-    return le64toh(number);
-}
-
-static void keep_newer(struct dotted *newest, struct dotted version)
-{
-    if (dotted_compare_padded(version, *newest) > 0)
-        *newest = version;
+    EACH_OF(step, steps) {
+        struct dotted cuda = step->cuda;
+        cuda.part[1] += ptx_version.part[1] - step->ptx.part[1];
+        if (ptx_version.part[0] == step->ptx.part[0] && ptx_version.part[1] >= step->ptx.part[1])
+            return cuda;
+    }
+    return (struct dotted){0};
 }
 
 static void give_up_container(struct fatbin_scan *scan)
@@ -58,17 +68,23 @@ static void give_up_container(struct fatbin_scan *scan)
 
 static void count_container(struct fatbin_scan *scan)
 {
+    struct fatbins *found = scan->found;
+
     scan->inside = false;
-    if (scan->found->kernels.count >= FATBIN_MAX_GROUPS)
-        scan->found->fault = "its GPU code has too many different sets of targets";
-    else if (scan->targets.count && !scan->only_stubs)
-        kernels_add(scan->arena, &scan->found->kernels, scan->targets, 1);
-    keep_newer(&scan->found->ptx_version, scan->ptx_version);
+    if (found->kernels.count >= FATBIN_MAX_GROUPS
+        || found->kernels.packed.count >= FATBIN_MAX_GROUPS) {
+        found->fault = "its GPU code has too many different sets of targets";
+    } else if (scan->targets.count && !scan->only_stubs) {
+        kernels_add(scan->arena, &found->kernels, scan->targets, 1);
+        EACH(target, scan->packed)
+            targets_add(scan->arena, &found->kernels.packed, *target);
+    }
+    found->kernels.ptx_cuda = dotted_newer(found->kernels.ptx_cuda, cuda_of_ptx(scan->ptx_version));
 }
 
 static void note_target(struct fatbin_scan *scan, const char *entry, int capability)
 {
-    uint64_t kind = number_at(entry, 0, 2), flags = number_at(entry, 40, 8);
+    uint64_t kind = payload_number(entry, 0, 2), flags = payload_number(entry, 40, 8);
     struct target target = {.ptx = kind == KIND_PTX, .capability = capability};
 
     if ((kind != KIND_PTX && kind != KIND_SASS) || capability < FIRST_CAPABILITY)
@@ -76,28 +92,62 @@ static void note_target(struct fatbin_scan *scan, const char *entry, int capabil
     if (flags & (FLAG_SUFFIX_A | FLAG_SUFFIX_F))
         target.suffix = flags & FLAG_SUFFIX_A ? 'a' : 'f';
     targets_add(scan->window.arena, &scan->targets, target);
+    if (flags & FLAG_ZSTD)
+        targets_add(scan->window.arena, &scan->packed, target);
     if (target.ptx)
-        keep_newer(
-            &scan->ptx_version,
-            (struct dotted){2, {(int)number_at(entry, 26, 2), (int)number_at(entry, 24, 2)}});
+        scan->ptx_version =
+            dotted_newer(scan->ptx_version, (struct dotted){2,
+                                                            {(int)payload_number(entry, 26, 2),
+                                                             (int)payload_number(entry, 24, 2)}});
 }
 
-/* nvcc adds to each library that it links a container of SASS without any function, and never with
- * PTX. Counting that would hide that the driver can compile all the real ones. */
-static bool is_stub(const char *payload, size_t size)
+/* Into scan->sample. Returns how many bytes that has. */
+static size_t unpack_entry(struct fatbin_scan *scan, const char *entry, struct chunk payload)
 {
-    static const char elf[] = "\177ELF", names[] = ".shstrtab", code[] = ".text.";
+    uint64_t flags = payload_number(entry, 40, 8), packed_size = payload_number(entry, 16, 4);
+    enum payload_method method = flags & FLAG_ZSTD  ? PAYLOAD_ZSTD
+                                 : flags & FLAG_LZ4 ? PAYLOAD_LZ4
+                                                    : PAYLOAD_PLAIN;
 
-    return size >= strlen(elf) && memcmp(payload, elf, strlen(elf)) == 0
-           && memmem(payload, size, names, strlen(names))
-           && !memmem(payload, size, code, strlen(code));
+    if (!scan->sample)
+        scan->sample = arena_alloc(scan->window.arena, SAMPLE_SIZE);
+    if (method != PAYLOAD_PLAIN && packed_size && packed_size < payload.size)
+        payload.size = packed_size;
+    return payload_unpack_start(method, payload, scan->sample, SAMPLE_SIZE);
+}
+
+/* Looks into the entry where that can tell something. False if that takes more bytes. */
+static bool look_inside(struct fatbin_scan *scan, const char *entry, uint64_t header,
+                        uint64_t payload, size_t size)
+{
+    bool is_sass = payload_number(entry, 0, 2) == KIND_SASS,
+         is_packed = payload_number(entry, 40, 8) & (FLAG_LZ4 | FLAG_ZSTD);
+    bool may_be_stub = is_sass && scan->only_stubs && header + payload <= LARGEST_STUB
+                       && (!is_packed || scan->packed_stubs < MAX_PACKED_STUBS),
+         is_sample = is_sass && !scan->is_sampled && scan->samples < MAX_SAMPLES;
+    struct chunk start = {(const unsigned char *)entry + header,
+                          payload < PAYLOAD_PREFIX_SIZE ? payload : PAYLOAD_PREFIX_SIZE};
+
+    if ((may_be_stub || is_sample) && header + start.size > size)
+        return false;
+
+    size_t unpacked = may_be_stub || is_sample ? unpack_entry(scan, entry, start) : 0;
+    scan->packed_stubs += may_be_stub && is_packed;
+    scan->only_stubs = may_be_stub && cubin_is_stub(scan->sample, unpacked);
+    if (is_sample) {
+        scan->samples++;
+        scan->is_sampled = true;
+        scan->found->compiler =
+            dotted_newer(scan->found->compiler, cubin_release(scan->sample, unpacked));
+    }
+    return true;
 }
 
 /* False if that takes more than the `size` bytes that there are. */
 static bool enter_entry(struct fatbin_scan *scan, const char *entry, size_t size)
 {
-    uint64_t header = number_at(entry, 4, 4), payload = number_at(entry, 8, 8);
-    uint64_t capability = number_at(entry, 28, 4);
+    uint64_t header = payload_number(entry, 4, 4), payload = payload_number(entry, 8, 8);
+    uint64_t capability = payload_number(entry, 28, 4);
 
     if (header % 8 || header < ENTRY_FIELDS_SIZE || header > MIB || header > scan->left
         || payload > scan->left - header || capability > LAST_CAPABILITY
@@ -105,11 +155,8 @@ static bool enter_entry(struct fatbin_scan *scan, const char *entry, size_t size
         give_up_container(scan);
         return true;
     }
-
-    bool may_be_stub = scan->only_stubs && header + payload <= LARGEST_STUB;
-    if (may_be_stub && header + payload > size)
+    if (!look_inside(scan, entry, header, payload, size))
         return false;
-    scan->only_stubs = may_be_stub && is_stub(entry + header, payload);
     note_target(scan, entry, (int)capability);
     scan->skip = header + payload;
     scan->left -= scan->skip;
@@ -119,13 +166,14 @@ static bool enter_entry(struct fatbin_scan *scan, const char *entry, size_t size
 /* The signature also occurs as a constant in code that handles containers. */
 static bool enter_container(struct fatbin_scan *scan, const char *header)
 {
-    uint64_t size = number_at(header, 8, 8);
+    uint64_t size = payload_number(header, 8, 8);
 
-    scan->inside =
-        size && size < 4 * GIB && number_at(header, CONTAINER_HEADER_SIZE + 2, 2) == ENTRY_MARK;
+    scan->inside = size && size < 4 * GIB
+                   && payload_number(header, CONTAINER_HEADER_SIZE + 2, 2) == ENTRY_MARK;
     scan->left = size;
-    scan->targets.count = 0;
+    scan->targets.count = scan->packed.count = 0;
     scan->only_stubs = true;
+    scan->is_sampled = false;
     scan->ptx_version = (struct dotted){0};
     return scan->inside;
 }
@@ -175,23 +223,4 @@ void fatbin_scan_finish(struct fatbin_scan *scan)
 {
     if (scan->inside)
         give_up_container(scan);
-}
-
-struct dotted fatbin_cuda_floor(struct dotted ptx_version)
-{
-    /* From each PTX version on, both minors rise together. */
-    static const struct {
-        struct dotted ptx, cuda;
-    } steps[] = {{{2, {9, 0}}, {2, {13, 0}}}, {{2, {8, 6}}, {2, {12, 7}}},
-                 {{2, {8, 0}}, {2, {12, 0}}}, {{2, {7, 0}}, {2, {11, 0}}},
-                 {{2, {6, 3}}, {2, {10, 0}}}, {{2, {6, 0}}, {2, {9, 0}}},
-                 {{2, {5, 0}}, {2, {8, 0}}}};
-
-    EACH_OF(step, steps) {
-        struct dotted cuda = step->cuda;
-        cuda.part[1] += ptx_version.part[1] - step->ptx.part[1];
-        if (ptx_version.part[0] == step->ptx.part[0] && ptx_version.part[1] >= step->ptx.part[1])
-            return cuda;
-    }
-    return (struct dotted){0};
 }

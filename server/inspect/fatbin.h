@@ -1,4 +1,4 @@
-/* Finds CUDA's containers of GPU code anywhere in a stream of bytes. No payload is decompressed. */
+/* Finds CUDA's containers of GPU code anywhere in a stream of bytes. */
 #pragma once
 
 #include "inspect/inflater.h"
@@ -10,8 +10,8 @@ enum { FATBIN_MAX_GROUPS = 256 };
 
 struct fatbins {
     struct kernels kernels;
-    struct dotted ptx_version; /* the newest version of the PTX language among them */
-    const char *fault;         /* why some may have been missed, or NULL */
+    struct dotted compiler; /* the newest CUDA that a sample of their SASS names */
+    const char *fault;      /* why some may have been missed, or NULL */
 };
 
 /* The scan lives in `scratch`, and what it adds to `found` in `arena`. */
@@ -21,6 +21,3 @@ struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena
 /* The result does not depend on where the chunks were cut. */
 void fatbin_scan_add(struct fatbin_scan *scan, struct chunk chunk);
 void fatbin_scan_finish(struct fatbin_scan *scan);
-
-/* The oldest CUDA that can have written that PTX; unknown for a version that is not known. */
-struct dotted fatbin_cuda_floor(struct dotted ptx_version);

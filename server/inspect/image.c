@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "inspect/binary_formats.h"
 
-enum { MAX_NAME_SIZE = 1024, MAX_NEEDS = 1024 };
+enum { MAX_NAME_SIZE = 1024, MAX_NEEDS = 1024, MAX_IMPORT_SIZE = 400, MAX_IMPORTS = 50000 };
 
 bool image_demand(struct image *image, bool condition, const char *fault)
 {
@@ -64,6 +64,18 @@ char *image_name(struct image *image, uint64_t offset, uint64_t end)
     for (char *comma = name; (comma = strchr(comma, ','));)
         *comma = '?';
     return text_copy(image->arena, name);
+}
+
+void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end)
+{
+    char name[MAX_IMPORT_SIZE + 1] = "";
+
+    end = end < image->size ? end : image->size;
+    if (image_demand(image, offset < end, "a name lies outside its table")
+        && image_demand(image, binary->imports.count < MAX_IMPORTS, "it imports too many symbols")
+        && read_bytes(image, offset, name,
+                      end - offset < MAX_IMPORT_SIZE ? end - offset : MAX_IMPORT_SIZE))
+        PUSH(image->arena, binary->imports, text_copy(image->arena, name));
 }
 
 void image_add_need(struct image *image, struct binary *binary, struct needed_library need)

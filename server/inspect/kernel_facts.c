@@ -1,45 +1,119 @@
-/* The GPUs that a wheel has code for. */
+/* The GPUs of NVIDIA's that a wheel has code for. Special kernels can outnumber the general ones,
+ * so members are weighed one by one; docs/inspection.md has the rule. */
 #include "compat/gpu.h"
-#include "inspect/library.h"
 #include "inspect/tally.h"
 #include "inspect/wheel_facts.h"
 
 struct gpu_code {
-    struct kernels kernels;
-    struct dotted ptx_version;
-    const struct finding *largest;
+    struct kernels all;  /* of these members together */
+    struct kernels main; /* of the lead */
+    struct targets sass; /* in the main list of any */
+    struct dotted compiler;
+    const struct finding *lead;
     size_t members;
+    bool has_runtime;
 };
 
-static bool is_nvidias(const struct finding *finding)
+static void add_sass(struct arena *arena, struct targets from, struct targets *sass)
 {
-    AUTO_ARENA struct arena scratch = {0};
-
-    return text_equal(library_named(&scratch, finding->path, (struct dotted){0}).accelerator,
-                      "cuda");
+    EACH(target, from)
+        if (!target->ptx && sass->count < FATBIN_MAX_GROUPS)
+            targets_add(arena, sass, *target);
 }
 
-static struct gpu_code gather(struct wheel *wheel, bool of_nvidia)
+struct kernels kernel_facts_of_member(struct arena *arena, const struct finding *finding)
 {
-    struct gpu_code code = {.kernels = {.vendor_only = of_nvidia}};
+    struct kernels found = finding->fatbins.kernels,
+                   main = {.packed = found.packed, .ptx_cuda = found.ptx_cuda};
+    int64_t most = 0;
 
-    EACH(finding, wheel->survey) {
-        struct kernels found = finding->fatbins.kernels;
-        if (!found.count || is_nvidias(finding) != of_nvidia)
-            continue;
-        EACH(group, found) {
-            if (code.kernels.count < FATBIN_MAX_GROUPS)
-                kernels_add(wheel->arena, &code.kernels, group->targets, group->containers);
-            else
-                wheel_warn(wheel, SAID("warning.many-targets"));
-        }
-        if (dotted_compare_padded(finding->fatbins.ptx_version, code.ptx_version) > 0)
-            code.ptx_version = finding->fatbins.ptx_version;
-        if (!code.members++
-            || kernels_containers(found) > kernels_containers(code.largest->fatbins.kernels))
-            code.largest = finding;
+    EACH(group, found)
+        most = group->containers > most ? group->containers : most;
+    EACH(group, found) {
+        if (group->containers == most)
+            PUSH(arena, main, {group->targets, 1});
+        else if (2 * most <= kernels_containers(found)) /* no list speaks for the member */
+            add_sass(arena, group->targets, &main.special);
     }
+    return main;
+}
+
+static size_t breadth(struct kernels main)
+{
+    size_t widest = 0;
+
+    EACH(group, main) {
+        size_t count = 0;
+        EACH(target, group->targets)
+            count +=
+                !target->ptx
+                && (target == group->targets.items || target[-1].capability != target->capability);
+        widest = count > widest ? count : widest;
+    }
+    return widest;
+}
+
+static void add_member(struct wheel *wheel, const struct finding *finding, struct gpu_code *code)
+{
+    struct arena *arena = wheel->arena;
+    struct kernels found = finding->fatbins.kernels, main = kernel_facts_of_member(arena, finding);
+    int order = code->lead ? COMPARE(breadth(main), breadth(code->main)) : 1;
+
+    EACH(group, found) {
+        if (code->all.count < FATBIN_MAX_GROUPS)
+            kernels_add(arena, &code->all, group->targets, group->containers);
+        else
+            wheel_warn(wheel, SAID("warning.many-targets"));
+    }
+    EACH(group, main)
+        add_sass(arena, group->targets, &code->sass);
+    EACH(target, found.packed)
+        if (code->all.packed.count < FATBIN_MAX_GROUPS)
+            targets_add(arena, &code->all.packed, *target);
+    code->all.ptx_cuda = dotted_newer(code->all.ptx_cuda, found.ptx_cuda);
+    code->compiler = dotted_newer(code->compiler, finding->fatbins.compiler);
+    code->has_runtime |= finding->signs.has_runtime;
+    code->members++;
+    if (order > 0
+        || (!order
+            && kernels_containers(found) > kernels_containers(code->lead->fatbins.kernels))) {
+        code->lead = finding;
+        code->main = main;
+    }
+}
+
+/* NVIDIA's libraries serve every GPU of their day, whatever the wheel was built for. */
+static struct gpu_code gather(struct wheel *wheel)
+{
+    struct gpu_code code = {0};
+
+    for (int of_vendor = false; of_vendor <= true && !code.lead; of_vendor++) {
+        code.all.vendor_only = of_vendor;
+        EACH(finding, wheel->survey)
+            if (finding->fatbins.kernels.count && wheel_is_vendors(finding) == of_vendor)
+                add_member(wheel, finding, &code);
+    }
+    add_sass(wheel->arena, code.main.special, &code.sass);
     return code;
+}
+
+/* Those that the build was configured for and has at all, and those of most containers. */
+static struct targets configured_targets(struct wheel *wheel, const struct gpu_code *code)
+{
+    struct arena *arena = wheel->arena;
+    struct targets all = kernels_common_targets(arena, code->all, 0), kept = {0};
+
+    EACH(target, wheel->configured.targets)
+        if (targets_contain(all, *target))
+            targets_add(arena, &kept, *target);
+    if (!kept.count)
+        return kept;
+
+    struct targets common =
+        kernels_common_targets(arena, code->all, kernels_containers(code->all) / 2);
+    EACH(target, common)
+        targets_add(arena, &kept, *target);
+    return kept;
 }
 
 static bool serves_all(struct targets code, struct targets gpus)
@@ -54,66 +128,71 @@ static bool serves_all(struct targets code, struct targets gpus)
     return true;
 }
 
-/* A build has some kernels that it calls only on particular GPUs. Counting them would make it run
- * "partly" even on those that it was configured for. This holds only while they are the fewer. */
-static struct kernels without_special_kernels(struct arena *arena, struct kernels all,
-                                              struct targets configured)
+static const char *describe(struct arena *arena, const struct gpu_code *code, struct targets shown)
 {
-    struct kernels general = {.vendor_only = all.vendor_only};
+    const char *floor = dotted_text(arena, code->all.ptx_cuda);
+    struct tally members = {text_base_name(code->lead->path), code->members};
+    long long count = kernels_containers(code->all), counted = 0;
 
-    EACH(group, all)
-        if (serves_all(group->targets, configured))
-            PUSH(arena, general, *group);
-    return 2 * kernels_containers(general) > kernels_containers(all) ? general : all;
-}
+    EACH(group, code->all)
+        counted += serves_all(group->targets, shown) ? group->containers : 0;
 
-static const char *describe(struct arena *arena, const struct gpu_code *code, long long counted)
-{
-    const char *floor = dotted_text(arena, fatbin_cuda_floor(code->ptx_version));
-    struct tally members = {text_base_name(code->largest->path), code->members};
-    long long count = kernels_containers(code->kernels);
     const char *all = PRINTED("%lld", count), *where = tally_message(arena, members);
     const char *source =
-        counted < count ? SAY(arena, "source.some-fatbins", PRINTED("%lld", counted), all, where)
-                        : SAY(arena, count == 1 ? "source.fatbin" : "source.fatbins", all, where);
-
+        counted && counted < count
+            ? SAY(arena, "source.some-fatbins", PRINTED("%lld", counted), all, where)
+            : SAY(arena, count == 1 ? "source.fatbin" : "source.fatbins", all, where);
     return floor ? SAY(arena, "source.ptx-floor", source, floor) : source;
 }
 
-/* Those of most containers, and those that the build was configured for and has at all. */
-static struct targets targets_to_show(struct arena *arena, struct kernels kernels,
-                                      struct targets configured)
+/* NVIDIA's libraries ship kernels for each GPU apart, so all that is no stray counts. */
+static struct targets vendor_targets(struct arena *arena, const struct gpu_code *code)
 {
-    struct targets all = kernels_common_targets(arena, kernels, 0);
-    struct targets shown = kernels_common_targets(arena, kernels, kernels_containers(kernels) / 2);
+    enum { STRAY_SHARE = 50 };
+    struct kernels found = code->lead->fatbins.kernels;
+    struct targets targets = kernels_common_targets(arena, code->main, 0);
 
-    EACH(target, configured)
-        if (targets_contain(all, *target))
-            targets_add(arena, &shown, *target);
-    return shown.count ? shown : all;
+    add_sass(arena, kernels_common_targets(arena, found, kernels_containers(found) / STRAY_SHARE),
+             &targets);
+    return targets;
 }
 
 static void state_found(struct wheel *wheel, const struct gpu_code *code)
 {
     struct arena *arena = wheel->arena;
-    struct targets configured = wheel->configured.targets;
-    struct kernels counted = without_special_kernels(arena, code->kernels, configured);
-    const char *source = describe(arena, code, kernels_containers(counted));
+    struct targets configured = configured_targets(wheel, code);
+    struct kernels kernels = {.vendor_only = code->all.vendor_only,
+                              .packed = code->all.packed,
+                              .ptx_cuda = code->all.ptx_cuda};
 
-    wheel_offer(wheel, "accelerator", "cuda", source);
-    kernels_state(arena, &wheel->package->facts, counted, source);
-    kernels_state_targets(arena, &wheel->package->facts,
-                          targets_to_show(arena, counted, configured), source);
+    if (configured.count)
+        PUSH(arena, kernels, {configured, 1});
+    else if (kernels.vendor_only)
+        PUSH(arena, kernels, {vendor_targets(arena, code), 1});
+    else
+        EACH(group, code->main)
+            PUSH(arena, kernels, *group);
+
+    struct targets all = kernels_common_targets(arena, kernels, 0),
+                   shown = kernels_common_targets(arena, kernels, (int64_t)kernels.count / 2);
+    const char *source = describe(arena, code, shown.count ? shown : all);
+    EACH(target, code->sass)
+        if (!targets_contain(all, *target))
+            PUSH(arena, kernels.special, *target);
+    wheel_offer(wheel, "kernels", kernels_text(arena, kernels), source);
+    kernels_state_targets(arena, &wheel->package->facts, shown.count ? shown : all, source);
+    wheel->lead = kernels.vendor_only ? NULL : code->lead;
 }
 
 void kernel_facts_offer(struct wheel *wheel)
 {
-    struct gpu_code code = gather(wheel, false);
+    struct gpu_code code = gather(wheel);
 
-    /* NVIDIA's libraries serve every GPU of their day, whatever the wheel was built for. */
-    if (!code.largest)
-        code = gather(wheel, true);
-    if (code.largest) {
+    wheel->compiler = dotted_newer(code.compiler, code.all.ptx_cuda);
+    wheel->is_compiler_sure = code.compiler.count || code.has_runtime;
+    /* NVIDIA's libraries hold code of several earlier minors. */
+    wheel->compiler = dotted_cut(wheel->compiler, code.all.vendor_only ? 1 : 2);
+    if (code.lead) {
         state_found(wheel, &code);
     } else if (wheel->configured.targets.count) {
         kernels_state_targets(wheel->arena, &wheel->package->facts, wheel->configured.targets,
@@ -121,4 +200,22 @@ void kernel_facts_offer(struct wheel *wheel)
         if (!wheel->configured.tells_ptx)
             facts_remove(&wheel->package->facts, "ptx");
     }
+}
+
+void kernel_facts_offer_traces(struct wheel *wheel)
+{
+    struct facts *facts = &wheel->package->facts;
+    const char *source = SAID("source.traced");
+
+    if (facts_get(*facts, "alternatives") || !facts_serve(*facts, "cuda")
+        || wheel->links_several_cudas)
+        return;
+    /* PTX may have been written long before, and be shipped as data. */
+    if (!wheel->is_compiler_sure && !facts_get(*facts, "cuda"))
+        return;
+    facts_offer(wheel->arena, facts,
+                (struct fact){"cuda", dotted_text(wheel->arena, wheel->compiler), source}, NULL);
+    if (facts_get(*facts, "cuda")
+        && message_is(facts_find(*facts, "cuda")->source, "source.traced"))
+        wheel_offer(wheel, "cuda.traced", "minor", source);
 }

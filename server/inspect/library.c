@@ -11,6 +11,7 @@ enum numbering {
     NUMBER_BLAS,    /* exactly up to 10.0; then by the major */
     NUMBER_MATH,    /* exactly up to 10.0; then not at all */
     NUMBER_CUDNN,
+    NUMBER_HIP, /* by ROCm's major */
 };
 
 static const struct family {
@@ -32,7 +33,9 @@ static const struct family {
      NUMBER_OWN},
     {"nccl cudss cusparselt cutensor cutensormg nvinfer nvinfer_* nvshmem nvshmem_host", "cuda",
      LIBRARY_OTHER, NUMBER_OWN},
-    {"amdhip amdhip64 hip_hcc hipblas hipblaslt hipfft hiprand hiprtc hipsolver hipsparse "
+    {"amdhip64", "rocm", LIBRARY_OTHER, NUMBER_HIP},
+    {"amdhip hip_hcc hipblas hipblaslt hipfft hiprand hiprtc hipsolver hipsparse "
+     "hipsparselt hiptensor hipfftw amd_comgr rocm_smi64 rocprofiler* roctracer64 roctx64 "
      "hsa-runtime64 miopen rccl rocblas rocfft rocrand rocsolver rocsparse",
      "rocm", LIBRARY_OTHER, NUMBER_OWN},
 };
@@ -77,9 +80,14 @@ static void cut_repair_hashes(char *stem)
 {
     enum { SHORTEST_HASH = 8 };
 
-    for (char *dash; (dash = strrchr(stem, '-')) && strlen(dash + 1) >= SHORTEST_HASH
-                     && text_has_only(dash + 1, DIGITS "abcdef");)
-        *dash = '\0';
+    for (char *end = strchr(stem, '\0'), *at = end;
+         at > stem && strchr(DIGITS "abcdef-.", *--at);) {
+        if (*at != '-' && *at != '.')
+            continue;
+        if (end - at <= SHORTEST_HASH)
+            break;
+        *(end = at) = '\0';
+    }
 }
 
 /* NAME.dll, or NAME64_NUMBER[_0].dll, where 101 is 10.1 */
@@ -92,7 +100,7 @@ static struct parts split_dll(struct arena *arena, char *name)
     char *width = strstr(name, "64_");
     if (width) {
         parts.number = dotted_parse_cuda(text_slice(arena, width + 3, strspn(width + 3, DIGITS)));
-        *width = '\0';
+        *(text_starts(name, "amdhip") ? width + 2 : width) = '\0';
     }
     return parts;
 }
@@ -162,10 +170,21 @@ struct library library_named(struct arena *arena, const char *name, struct dotte
         library.accelerator = family->accelerator;
         library.cuda = cuda_of(family->numbering, parts.number);
         library.cudnn = dotted_cut(parts.number, family->numbering == NUMBER_CUDNN ? 2 : 0);
+        library.rocm = dotted_cut(parts.number, family->numbering == NUMBER_HIP);
         return library;
     }
     if (text_starts(name, "/usr/lib/") || text_starts(name, "/System/")
         || (parts.system_stems && matches_any(parts.stem, parts.system_stems)))
         library.group = LIBRARY_SYSTEM;
     return library;
+}
+
+bool library_is_torchs(const char *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct parts parts = split_name(&scratch, name);
+
+    return parts.system_stems
+           && matches_any(parts.stem, "c10 c10_cuda c10_hip torch torch_cpu torch_cuda "
+                                      "torch_cuda_c* torch_hip torch_python");
 }

@@ -12,11 +12,13 @@ enum library_group {
 
 struct library {
     enum library_group group;
-    const char *stem;          /* "cudart" for libcudart-1b201d85.so.10.1 and cudart64_101.dll */
-    const char *accelerator;   /* "cuda" for all of NVIDIA's, NCCL too; "rocm" for AMD's; or NULL */
-    struct dotted cuda, cudnn; /* only what the name proves, and at most major.minor */
+    const char *stem;        /* "cudart" for libcudart-1b201d85.so.10.1 and cudart64_101.dll */
+    const char *accelerator; /* "cuda" for all of NVIDIA's, NCCL too; "rocm" for AMD's; or NULL */
+    struct dotted cuda, cudnn, rocm; /* only what the name proves, and at most major.minor */
 };
 
 /* Takes a name of any system, with or without its folder; on macOS only the folder marks a system
  * library. `current` is Mach-O's current version, or unknown. */
 struct library library_named(struct arena *arena, const char *name, struct dotted current);
+
+bool library_is_torchs(const char *name);

@@ -1,5 +1,4 @@
 /* Facts from the names of the libraries that a wheel links, and of those that it bundles. */
-#include <strings.h>
 
 #include "inspect/library.h"
 #include "inspect/wheel_facts.h"
@@ -16,34 +15,10 @@ struct proof {
 
 struct links {
     struct wheel *wheel;
-    struct strings bundled; /* sorted, ignoring case */
     struct strings needs;
-    struct proof cuda, cudnn;
+    struct proof cuda, cudnn, rocm;
     bool too_many;
 };
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static struct strings bundled_names(struct arena *arena, struct survey survey)
-{
-    struct strings names = {0};
-
-    EACH(finding, survey) {
-        PUSH(arena, names, text_base_name(finding->path));
-        if (finding->binary.own_name)
-            PUSH(arena, names, text_base_name(finding->binary.own_name));
-    }
-    SORT(names, compare_names);
-    return names;
-}
-
-static bool is_bundled(const struct links *links, const char *name)
-{
-    return SEARCH(links->bundled, &name, compare_names);
-}
 
 static void add_proof(struct arena *arena, struct proof *proof, struct dotted version,
                       const char *source)
@@ -67,7 +42,9 @@ static void offer_proof(struct wheel *wheel, const struct proof *proof)
         return;
     }
     wheel_offer(wheel, proof->key, version, proof->source);
-    wheel_offer(wheel, text_format(wheel->arena, "linked.%s", proof->key), version, proof->source);
+    if (!text_equal(proof->key, "rocm"))
+        wheel_offer(wheel, text_format(wheel->arena, "linked.%s", proof->key), version,
+                    proof->source);
 }
 
 static void offer_accelerator(struct wheel *wheel, const struct library *library,
@@ -75,7 +52,8 @@ static void offer_accelerator(struct wheel *wheel, const struct library *library
 {
     struct facts facts = wheel->package->facts;
     /* Monitors and video tools link the driver too, so their uploaders may say otherwise. */
-    bool proves = library->group != LIBRARY_DRIVER && !facts_get(facts, "linked.accelerator");
+    bool proves = library->group != LIBRARY_DRIVER && !facts_get(facts, "linked.accelerator")
+                  && !facts_get(facts, "accelerators");
 
     if (!facts_get(facts, "accelerator"))
         wheel_offer(wheel, "accelerator", library->accelerator, text_copy(wheel->arena, source));
@@ -96,8 +74,9 @@ static void add_link(struct links *links, const char *path, const struct needed_
         offer_accelerator(links->wheel, &library, source);
         add_proof(arena, &links->cuda, library.cuda, source);
         add_proof(arena, &links->cudnn, library.cudnn, source);
+        add_proof(arena, &links->rocm, library.rocm, source);
     }
-    if (library.group == LIBRARY_SYSTEM || is_bundled(links, name)
+    if (library.group == LIBRARY_SYSTEM || wheel_bundles(links->wheel, name)
         || strings_contain(links->needs, name))
         return;
     links->too_many |= links->needs.count == MAX_NEEDS;
@@ -119,7 +98,7 @@ static void state_needs(struct links *links)
 
 void link_facts_offer(struct wheel *wheel)
 {
-    struct links links = {wheel, bundled_names(wheel->arena, wheel->survey),
+    struct links links = {wheel, .rocm = {.key = "rocm", .title = "ROCm"},
                           .cuda = {.key = "cuda", .title = "CUDA"},
                           .cudnn = {.key = "cudnn", .title = "cuDNN"}};
     bool any_tagged = false;
@@ -131,17 +110,36 @@ void link_facts_offer(struct wheel *wheel)
         if (!any_tagged || wheel_is_tagged_for(wheel, &finding->binary))
             EACH(need, finding->binary.needs)
                 add_link(&links, finding->path, need);
-    offer_proof(wheel, &links.cuda);
+    wheel->links_several_cudas = links.cuda.rival;
+    /* Each alternative has its own. */
+    if (!facts_get(wheel->package->facts, "alternatives"))
+        offer_proof(wheel, &links.cuda);
+    if (!facts_get(wheel->package->facts, "alternatives")
+        && facts_serve(wheel->package->facts, "rocm"))
+        offer_proof(wheel, &links.rocm);
     offer_proof(wheel, &links.cudnn);
     state_needs(&links);
 }
 
+/* From cuDNN 9, libcudnn only opens the libraries that do the work. */
+static const char *what_it_brings(const struct library *library)
+{
+    enum { FIRST_SPLIT_CUDNN = 9 };
+
+    if (text_equal(library->stem, "cudnn") ? library->cudnn.part[0] < FIRST_SPLIT_CUDNN
+                                           : text_equal(library->stem, "cudnn_ops"))
+        return "cudnn";
+    return text_equal(library->stem, "cudart")     ? "cuda"
+           : text_equal(library->stem, "amdhip64") ? "rocm"
+                                                   : NULL;
+}
+
 void link_facts_offer_bundled(struct wheel *wheel)
 {
-    struct proof proofs[] = {{.key = "cuda"}, {.key = "cudnn"}};
+    struct proof proofs[] = {{.key = "cuda"}, {.key = "cudnn"}, {.key = "rocm"}};
 
     EACH(finding, wheel->survey) {
-        struct library library = library_named(wheel->arena, finding->path, (struct dotted){0});
+        struct library library = wheel_library_of(wheel->arena, finding);
         if (!finding->binary.arches || !library.accelerator || library.group == LIBRARY_DRIVER)
             continue;
 
@@ -150,8 +148,9 @@ void link_facts_offer_bundled(struct wheel *wheel)
                     (struct fact){"accelerator", library.accelerator, source}, NULL);
         add_proof(wheel->arena, &proofs[0], library.cuda, source);
         add_proof(wheel->arena, &proofs[1], library.cudnn, source);
-        if (text_is_one_of(library.stem, "cudart cudnn"))
-            wheel_brings(wheel, text_equal(library.stem, "cudnn") ? "cudnn" : "cuda", source);
+        add_proof(wheel->arena, &proofs[2], library.rocm, source);
+        if (what_it_brings(&library))
+            wheel_brings(wheel, what_it_brings(&library), source);
     }
     EACH_OF(proof, proofs)
         if (!proof->rival)

@@ -3,28 +3,27 @@
 #include "pkg/metadata.h"
 #include "pkg/name_facts.h"
 
-const char *naming_without_local(struct arena *arena, const struct filename *name)
+bool naming_may_serve_as(struct arena *arena, const struct filename *given,
+                         const struct filename *served)
 {
-    struct version public = version_public(&name->version);
+    struct version public = version_public(&given->version),
+                   served_public = version_public(&served->version);
+    const char *local = served->version.local, *rest = !given->version.local ? NULL
+                                                       : local
+                                                           ? text_after(given->version.local, local)
+                                                           : ".";
 
-    return filename_with_version(arena, name, version_text(arena, &public));
-}
-
-static bool drop_local(struct arena *arena, struct package *package, struct error *err)
-{
-    const char *served = naming_without_local(arena, &package->name);
-
-    PUSH(arena, package->warnings,
-         SAY(arena, "warning.local", package->name.version.local, served));
-    return filename_parse(arena, served, &package->name, err);
+    return rest && *rest == '.' && version_compare(&public, &served_public) == 0
+           && text_equal(served->text, filename_with_version(
+                                           arena, given, version_text(arena, &served->version)));
 }
 
 bool naming_apply_metadata(struct arena *arena, const char *metadata_text, struct package *package,
                            const char **dropped_local, struct error *err)
 {
     const struct filename *name = &package->name;
-    struct version public = version_public(&name->version);
     struct metadata metadata;
+    struct filename served;
 
     *dropped_local = NULL;
     if (!metadata_parse(arena, metadata_text, &metadata, &package->warnings, err))
@@ -38,13 +37,18 @@ bool naming_apply_metadata(struct arena *arena, const char *metadata_text, struc
                     name->project, metadata.project);
     if (version_compare(&name->version, &metadata.version) == 0)
         return true;
-    if (version_compare(&public, &metadata.version) != 0)
+    if (!filename_parse(arena,
+                        filename_with_version(arena, name, version_text(arena, &metadata.version)),
+                        &served, err)
+        || !naming_may_serve_as(arena, name, &served))
         return FAIL(err, ERROR_INVALID,
                     "the file name says version %s, but its metadata says %s; give the file the "
                     "name that it was built with",
                     version_text(arena, &name->version), version_text(arena, &metadata.version));
     *dropped_local = name->version.local;
-    return drop_local(arena, package, err);
+    PUSH(arena, package->warnings, SAY(arena, "warning.local", *dropped_local, served.text));
+    package->name = served;
+    return true;
 }
 
 void naming_offer_facts(struct arena *arena, struct package *package, const char *dropped_local)
@@ -53,6 +57,9 @@ void naming_offer_facts(struct arena *arena, struct package *package, const char
     const char *rest =
         local ? name_facts_of_local(arena, local, &package->facts, &package->warnings) : "";
 
+    if (dropped_local && package->name.version.local)
+        rest = name_facts_of_local(arena, dropped_local + strlen(package->name.version.local),
+                                   &(struct facts){0}, NULL);
     /* Without it, two files that differed only there could not be told apart. */
     if (dropped_local && *rest)
         facts_set(arena, &package->facts,

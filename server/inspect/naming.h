@@ -12,5 +12,7 @@ MUST_CHECK bool naming_apply_metadata(struct arena *arena, const char *metadata_
 /* Offers what the local version says, then what the project's name says. */
 void naming_offer_facts(struct arena *arena, struct package *package, const char *dropped_local);
 
-/* The only other name under which a file may be served. */
-const char *naming_without_local(struct arena *arena, const struct filename *name);
+/* A file may be served under another name only if that drops its local version, or the end of it.
+ */
+bool naming_may_serve_as(struct arena *arena, const struct filename *given,
+                         const struct filename *served);

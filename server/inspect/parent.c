@@ -11,6 +11,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "compat/reference.h"
 #include "inspect/bundle.h"
 #include "inspect/child.h"
 #include "inspect/member_path.h"
@@ -35,6 +36,17 @@ static char **child_environment(struct arena *arena)
     return (char **)variables.items;
 }
 
+/* What an admin has added to the tables that the child reads, as reference_extend takes it. */
+static const char *added_rows(struct arena *arena)
+{
+    json_t *added =
+        json_pack("{sO* sO*}", reference_kinds[REFERENCE_TORCH_SYMBOLS].name,
+                  reference_added(REFERENCE_TORCH_SYMBOLS),
+                  reference_kinds[REFERENCE_PROJECTS].name, reference_added(REFERENCE_PROJECTS));
+
+    return json_to_text(arena, json_keep(arena, added), JSON_COMPACT);
+}
+
 static bool spawn(struct arena *arena, const struct inspect_input *input, int reply_fd, int log_fd,
                   int tar_fd, pid_t *pid, struct error *err)
 {
@@ -44,6 +56,7 @@ static bool spawn(struct arena *arena, const struct inspect_input *input, int re
                                input->filename,
                                input->scratch_folder,
                                tar_fd < 0 ? "wheel" : "bundle",
+                               added_rows(arena),
                                NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -222,7 +235,7 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
         return false;
     const char *served = inspection->package.name.text;
     return text_equal(served, name.text)
-           || (name.version.local && text_equal(served, naming_without_local(arena, &name)))
+           || naming_may_serve_as(arena, &name, &inspection->package.name)
            || disbelieve("file name", err);
 }
 

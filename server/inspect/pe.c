@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "inspect/binary_formats.h"
+#include "inspect/library.h"
 
 enum { SIGNATURE_POINTER = 60, SIGNATURE = 'P' | 'E' << 8 };
 enum { MAGIC_32 = 0x10B, MAGIC_64 = 0x20B };
@@ -13,6 +14,7 @@ struct pe {
     struct image *image;
     struct mappings mappings;
     uint64_t directories, directory_count;
+    size_t width; /* of an address */
 };
 
 static enum arch arch_of(uint64_t machine)
@@ -74,8 +76,20 @@ static const char *follow_name(const struct pe *pe, uint64_t at)
     return name;
 }
 
+/* Each entry of the table is a number, with its top bit set, or the address of a hint and a name.
+ */
+static void read_names(const struct pe *pe, uint64_t at, struct binary *binary)
+{
+    binary->has_imports |= at != 0;
+    for (uint64_t entry;
+         at && (entry = image_number(pe->image, at, pe->width)) && !(entry >> (8 * pe->width - 1));
+         at += pe->width)
+        image_add_import(pe->image, binary, image_locate(pe->image, &pe->mappings, entry) + 2,
+                         UINT64_MAX);
+}
+
 static void read_imports(const struct pe *pe, uint64_t directory, uint64_t record_size,
-                         uint64_t name_field, struct binary *binary)
+                         uint64_t name_field, uint64_t table_field, struct binary *binary)
 {
     uint64_t start = find_directory(pe, directory);
 
@@ -85,6 +99,8 @@ static void read_imports(const struct pe *pe, uint64_t directory, uint64_t recor
         if (!name)
             break;
         image_add_need(pe->image, binary, (struct needed_library){.name = name});
+        if (library_is_torchs(name))
+            read_names(pe, follow(pe, start + i * record_size + table_field), binary);
     }
 }
 
@@ -98,6 +114,7 @@ void pe_read(struct image *image, struct binary *binary)
 
     uint64_t magic = image_number(image, optional, 2);
     image_demand(image, magic == MAGIC_32 || magic == MAGIC_64, "its width is unknown");
+    pe.width = magic == MAGIC_64 ? 8 : 4;
     pe.directories = optional + (magic == MAGIC_64 ? 112 : 96);
     pe.directory_count = image_number(image, pe.directories - 4, 4);
     read_sections(&pe, optional + image_number(image, header + 20, 2),
@@ -108,6 +125,6 @@ void pe_read(struct image *image, struct binary *binary)
     binary->is_library = image_number(image, header + 22, 2) & FLAG_DLL;
     uint64_t exports = find_directory(&pe, DIRECTORY_EXPORTS);
     binary->own_name = exports ? follow_name(&pe, exports + 12) : NULL;
-    read_imports(&pe, DIRECTORY_IMPORTS, 20, 12, binary);
-    read_imports(&pe, DIRECTORY_DELAYED_IMPORTS, 32, 4, binary);
+    read_imports(&pe, DIRECTORY_IMPORTS, 20, 12, 0, binary);
+    read_imports(&pe, DIRECTORY_DELAYED_IMPORTS, 32, 4, 16, binary);
 }

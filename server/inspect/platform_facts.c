@@ -88,8 +88,25 @@ static void check_architectures(struct wheel *wheel, const char *tag)
                           platform_arch_names(wheel->arena, example->binary.arches)));
 }
 
+/* A wheel that bundles libstdc++ renames it, and its versions then come with it. */
+static void offer_glibcxx(struct wheel *wheel)
+{
+    struct need newest = {0};
+
+    EACH(finding, wheel->survey)
+        EACH(need, finding->binary.needs)
+            if (text_equal(need->name, "libstdc++.so.6") && !wheel_bundles(wheel, need->name)
+                && wheel_is_tagged_for(wheel, &finding->binary)
+                && dotted_compare_padded(finding->binary.glibcxx, newest.version) > 0)
+                newest = (struct need){finding->binary.glibcxx, finding->path};
+    if (newest.path)
+        wheel_offer(wheel, "glibcxx", dotted_text(wheel->arena, newest.version),
+                    text_base_name(newest.path));
+}
+
 void platform_facts_offer(struct wheel *wheel)
 {
+    offer_glibcxx(wheel);
     offer_floor(wheel, SYSTEM_LINUX, "glibc");
     offer_floor(wheel, SYSTEM_MACOS, "macos");
     EACH_STRING(tag, wheel->package->name.platform)

@@ -11,6 +11,7 @@
 #include "inspect/tally.h"
 #include "inspect/unpack.h"
 #include "inspect/workers.h"
+#include <ar.h>
 
 struct outcome {
     struct finding *finding; /* or NULL */
@@ -35,7 +36,9 @@ struct reading {
     struct spool spool; /* without an arena unless it is a binary */
     bool started;
     struct digest *digest; /* or NULL */
+    bool is_archive;       /* of objects, which nothing loads */
     struct fatbin_scan *scan;
+    struct sign_scan *signs;
     struct buffer text; /* without an arena unless it is a build file */
 };
 
@@ -49,12 +52,17 @@ static bool take_chunk(void *context, struct chunk chunk, struct error *err)
             return false;
         reading->spool = spool_begin(reading->scratch, fd, reading->size, false);
     }
+    reading->is_archive |=
+        !reading->started && chunk.size >= SARMAG && memcmp(chunk.bytes, ARMAG, SARMAG) == 0;
     reading->started = true;
     if (reading->digest)
         digest_add(reading->digest, chunk.bytes, chunk.size);
     if (reading->text.arena)
         buffer_add_bytes(&reading->text, chunk.bytes, chunk.size);
-    fatbin_scan_add(reading->scan, chunk);
+    if (!reading->is_archive) {
+        fatbin_scan_add(reading->scan, chunk);
+        sign_scan_add(reading->signs, chunk);
+    }
     return !reading->spool.arena || spool_add(&reading->spool, chunk, err);
 }
 
@@ -83,8 +91,13 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
 /* Copies a binary out of the arena that also holds all that reading it took. */
 static struct binary copy_binary(struct arena *arena, struct binary read)
 {
-    struct binary copy = {read.system, read.arches, read.is_library, read.accelerator,
-                          .own_name = text_copy(arena, read.own_name)};
+    struct binary copy = {read.system,
+                          read.arches,
+                          read.is_library,
+                          read.accelerator,
+                          .own_name = text_copy(arena, read.own_name),
+                          .glibcxx = read.glibcxx,
+                          .has_imports = read.has_imports};
 
     EACH(need, read.needs)
         PUSH(arena, copy.needs,
@@ -105,15 +118,18 @@ static size_t weight_of(const struct finding *finding)
         size += OVERHEAD + strlen(need->name);
     EACH(group, finding->fatbins.kernels)
         size += OVERHEAD + 2 * group->targets.count * sizeof(struct target);
-    return size;
+    EACH(group, finding->signs.gfx)
+        size += OVERHEAD + strlen(group->targets);
+    return size + finding->signs.libraries.count * OVERHEAD;
 }
 
 static bool keep(struct arena *arena, struct pass *pass, struct finding finding,
                  struct outcome *outcome, struct error *err)
 {
     if (!finding.binary.arches && !finding.binary.accelerator && !finding.fatbins.kernels.count
-        && !finding.build_file)
+        && !finding.signs.gfx.count && !finding.build_file)
         return true;
+    finding.torch = torch_use_of(finding.binary.imports);
     finding.binary = copy_binary(arena, finding.binary);
     finding.build_file = text_copy(arena, finding.build_file);
     outcome->finding = ARENA_NEW(arena, struct finding);
@@ -133,7 +149,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
     const struct member *member = pass->largest_first[index];
     const char *sha256 = pass->record[member - pass->zipfile->items].sha256;
     struct outcome *outcome = &pass->outcomes[member - pass->zipfile->items];
-    struct finding finding = {.path = member->path};
+    struct finding finding = {.path = member->path, .size = member->size};
 
     struct reading reading = {
         .scratch = &scratch,
@@ -141,6 +157,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
         .size = member->size,
         .digest = *sha256 ? digest_start(&scratch, DIGEST_SHA256) : NULL,
         .scan = fatbin_scan_start(&scratch, arena, &finding.fatbins),
+        .signs = sign_scan_start(&scratch, arena, &finding.signs),
         .text = {.arena = build_files_include(member->path, member->size) ? &scratch : NULL},
     };
     struct error malformed = {0};
@@ -148,10 +165,13 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
     if (!unpack_member(pass->zipfile, member, take_chunk, &reading, err))
         return false;
     fatbin_scan_finish(reading.scan);
+    sign_scan_finish(reading.signs);
     finding.build_file = reading.text.data;
     outcome->differs_from_record = *sha256 && !text_equal(digest_finish(reading.digest), sha256);
-    if (finding.fatbins.fault)
-        outcome->fault = text_format(arena, "is read only in part: %s", finding.fatbins.fault);
+    if (finding.fatbins.fault || finding.signs.fault)
+        outcome->fault =
+            text_format(arena, "is read only in part: %s",
+                        finding.fatbins.fault ? finding.fatbins.fault : finding.signs.fault);
     if (reading.spool.arena
         && !read_binary(pass, member, &reading.spool, &finding.binary, &malformed, err))
         return false;

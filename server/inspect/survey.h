@@ -4,13 +4,18 @@
 #include "inspect/binary.h"
 #include "inspect/fatbin.h"
 #include "inspect/inspect.h"
+#include "inspect/signs.h"
+#include "inspect/torch_symbols.h"
 #include "inspect/zipfile.h"
 
 /* A member that tells something. */
 struct finding {
     const char *path;
-    struct binary binary; /* all zeros if it is none, or malformed */
+    uint64_t size;
+    struct binary binary; /* all zeros if it is none, or malformed; its imports are not kept */
+    struct torch_use torch;
     struct fatbins fatbins;
+    struct signs signs;
     const char *build_file; /* its text, if it is one of build_files.h */
 };
 

@@ -1,5 +1,7 @@
 /* What the readers of each kind of evidence share. */
+#include "inspect/marker.h"
 #include "inspect/wheel_facts.h"
+#include <strings.h>
 
 enum { MAX_WARNINGS = 32 };
 
@@ -14,10 +16,13 @@ void wheel_offer(struct wheel *wheel, const char *key, const char *value, const 
     struct package *package = wheel->package;
     struct strings *warnings = package->warnings.count < MAX_WARNINGS ? &package->warnings : NULL;
 
-    if (value && text_is_one_of(key, "cuda cudnn"))
-        facts_offer(wheel->arena, &package->facts, (struct fact){"accelerator", "cuda", source},
+    const char *maker = text_equal(key, "accelerator") ? value : fact_kind_of(key)->maker;
+
+    if (value && maker && !facts_serve(package->facts, maker))
+        facts_offer(wheel->arena, &package->facts, (struct fact){"accelerator", maker, source},
                     warnings);
-    facts_offer(wheel->arena, &package->facts, (struct fact){key, value, source}, warnings);
+    if (!text_equal(key, "accelerator"))
+        facts_offer(wheel->arena, &package->facts, (struct fact){key, value, source}, warnings);
 }
 
 void wheel_brings(struct wheel *wheel, const char *what, const char *source)
@@ -35,5 +40,79 @@ bool wheel_is_tagged_for(const struct wheel *wheel, const struct binary *binary)
         if (platform.system == binary->system && (platform.arches & binary->arches))
             return true;
     }
+    return false;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void wheel_list_bundled(struct wheel *wheel)
+{
+    EACH(finding, wheel->survey) {
+        PUSH(wheel->arena, wheel->bundled, text_base_name(finding->path));
+        if (finding->binary.own_name)
+            PUSH(wheel->arena, wheel->bundled, text_base_name(finding->binary.own_name));
+    }
+    SORT(wheel->bundled, compare_names);
+}
+
+bool wheel_bundles(const struct wheel *wheel, const char *name)
+{
+    name = text_base_name(name);
+    return SEARCH(wheel->bundled, &name, compare_names);
+}
+
+struct library wheel_library_of(struct arena *arena, const struct finding *finding)
+{
+    struct library library = library_named(arena, finding->path, (struct dotted){0});
+
+    return library.accelerator || !finding->binary.own_name
+               ? library
+               : library_named(arena, finding->binary.own_name, (struct dotted){0});
+}
+
+bool wheel_is_vendors(const struct finding *finding)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    /* CUPTI's folder has libraries with names as plain as libcheckpoint.so. */
+    return wheel_library_of(&scratch, finding).accelerator || strstr(finding->path, "/cupti/");
+}
+
+void wheel_serves(struct wheel *wheel, const char *maker, const char *source)
+{
+    struct facts *facts = &wheel->package->facts;
+
+    if (!facts_get(*facts, "accelerator"))
+        wheel_offer(wheel, "accelerator", maker, source);
+    else if (!facts_serve(*facts, maker))
+        wheel_offer(wheel, "accelerators", "cuda,rocm", source);
+}
+
+bool wheel_requirement(const struct wheel *wheel, struct arena *arena, const char *line,
+                       struct requirement *requirement)
+{
+    if (!requirement_parse(arena, line, requirement))
+        return false;
+    EACH_STRING(tag, wheel->package->name.platform)
+        if (marker_holds(requirement->marker, platform_parse(tag)))
+            return true;
+    return false;
+}
+
+const char *wheel_requirement_source(const struct wheel *wheel,
+                                     const struct requirement *requirement)
+{
+    return SAY(wheel->arena, requirement->optional ? "source.extra" : "source.required",
+               PRINTED("%.120s%.60s", requirement->project, requirement->specifier));
+}
+
+bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding)
+{
+    EACH(need, finding->binary.needs)
+        if (library_is_torchs(need->name) && !wheel_bundles(wheel, need->name))
+            return true;
     return false;
 }

@@ -32,7 +32,13 @@ static void offer_build_files(struct wheel *wheel)
             wheel_offer(wheel, "cuda", dotted_text(wheel->arena, settings.cuda), finding->path);
             wheel_offer(wheel, "cudnn", dotted_text(wheel->arena, settings.cudnn), finding->path);
         }
+        wheel_offer(wheel, "rocm", dotted_text(wheel->arena, settings.rocm), finding->path);
         keep_configured_targets(wheel, &settings, finding->path);
+        wheel->configured.opens_libraries |= settings.opens_libraries;
+        if (settings.torch) {
+            wheel->configured.torch = text_copy(wheel->arena, settings.torch);
+            wheel->configured.torch_source = finding->path;
+        }
     }
 }
 
@@ -54,36 +60,32 @@ static void state_brings(struct wheel *wheel)
                         : SAID("source.neither"));
 }
 
-/* Such a wheel loads only with the very PyTorch that it was built against. */
-static void check_torch_label(struct wheel *wheel)
-{
-    struct strings needs = facts_list(wheel->arena, wheel->package->facts, "needs");
-
-    EACH_STRING(need, needs) {
-        const char *stem = library_named(wheel->arena, need, (struct dotted){0}).stem;
-        if (text_is_one_of(stem, "c10 torch torch_cpu torch_cuda torch_python")
-            && !facts_get(wheel->package->facts, LABEL_PREFIX "torch"))
-            wheel_warn(wheel, SAID("warning.no-torch-label"));
-    }
-}
-
 void wheel_facts_settle(struct wheel *wheel)
 {
     struct package *package = wheel->package;
 
+    wheel_list_bundled(wheel);
+    alternative_facts_offer(wheel);
     link_facts_offer(wheel);
     offer_build_files(wheel);
     kernel_facts_offer(wheel);
+    rocm_facts_offer(wheel);
     link_facts_offer_bundled(wheel);
+    torch_facts_offer_linked(wheel);
     requirement_facts_offer(wheel);
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
+    torch_facts_offer(wheel);
+    requirement_facts_offer_weakest(wheel);
+    kernel_facts_offer_traces(wheel);
+    compiler_facts_offer(wheel);
     offer_gpu_files(wheel);
     if (wheel->survey.complete && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.no-sign"));
+    toolkit_facts_offer(wheel);
     state_brings(wheel);
+    gpu_need_facts_offer(wheel);
     platform_facts_offer(wheel);
     import_facts_offer(wheel);
-    check_torch_label(wheel);
     /* This drops the CUDA facts of a wheel that stronger evidence gave to another accelerator. */
     package->facts =
         evidence_settle(wheel->arena, &(struct evidence){.read = package->facts}, NULL);

@@ -2,7 +2,9 @@
  * wheel_facts_settle takes them from the strongest to the weakest. */
 #pragma once
 
+#include "inspect/library.h"
 #include "inspect/survey.h"
+#include "pkg/metadata.h"
 
 struct wheel {
     struct arena *arena;
@@ -15,9 +17,20 @@ struct wheel {
     struct strings brings, bringers;
     struct {
         struct targets targets;
-        const char *source;
+        const char *source; /* of those */
         bool tells_ptx;
-    } configured; /* the targets that a build file lists */
+        const char *torch, *torch_source;
+        bool opens_libraries;
+    } configured;           /* what build files say */
+    struct dotted compiler; /* the CUDA that its GPU code names */
+    bool is_compiler_sure, links_several_cudas;
+    bool has_compiler;          /* of its own */
+    struct strings bundled;     /* the names of its binaries, sorted without regard to case */
+    const struct finding *lead; /* the member of its own that its GPUs are judged by; or NULL */
+    struct {
+        const char *source;
+        bool has_libraries; /* among them, one that gives it the toolkit's */
+    } required;             /* wheels for CUDA */
 };
 
 /* Fills in the package's facts and warnings. */
@@ -25,7 +38,7 @@ void wheel_facts_settle(struct wheel *wheel);
 
 /* The rest serves the files behind wheel_facts_settle. */
 
-/* As facts_offer. A CUDA or cuDNN version also offers the accelerator. */
+/* As facts_offer. A fact of one maker also offers the accelerator. */
 void wheel_offer(struct wheel *wheel, const char *key, const char *value, const char *source);
 void wheel_warn(struct wheel *wheel, const char *warning);
 
@@ -35,9 +48,45 @@ void wheel_brings(struct wheel *wheel, const char *what, const char *source);
 /* Is it a program or library for a system and architecture that the wheel's tags name? */
 bool wheel_is_tagged_for(const struct wheel *wheel, const struct binary *binary);
 
-void link_facts_offer(struct wheel *wheel);         /* needs, and what their names prove */
-void link_facts_offer_bundled(struct wheel *wheel); /* NVIDIA's and AMD's libraries in the wheel */
-void kernel_facts_offer(struct wheel *wheel);       /* sass, ptx, kernels */
-void requirement_facts_offer(struct wheel *wheel);  /* wheels of NVIDIA's that it requires */
+/* False unless the line is a requirement whose marker holds on the wheel's platform. */
+MUST_CHECK bool wheel_requirement(const struct wheel *wheel, struct arena *arena, const char *line,
+                                  struct requirement *requirement);
+const char *wheel_requirement_source(const struct wheel *wheel,
+                                     const struct requirement *requirement);
+
+void wheel_list_bundled(struct wheel *wheel);
+
+/* After that: is there a binary of this name in the wheel? */
+bool wheel_bundles(const struct wheel *wheel, const char *name);
+
+/* What a member's file name or soname says of it. */
+struct library wheel_library_of(struct arena *arena, const struct finding *finding);
+
+/* Is it one of NVIDIA's or AMD's libraries? */
+bool wheel_is_vendors(const struct finding *finding);
+
+/* Does it link a torch that lies outside the wheel? */
+bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding);
+
+/* Notes that the wheel serves "cuda" or "rocm", beside whatever else it serves. */
+void wheel_serves(struct wheel *wheel, const char *maker, const char *source);
+
+void alternative_facts_offer(struct wheel *wheel);   /* libraries of which it loads one */
+void link_facts_offer(struct wheel *wheel);          /* needs, and what their names prove */
+void link_facts_offer_bundled(struct wheel *wheel);  /* NVIDIA's and AMD's libraries in the wheel */
+void kernel_facts_offer(struct wheel *wheel);        /* sass, ptx, kernels */
+void kernel_facts_offer_traces(struct wheel *wheel); /* the CUDA that compiled them */
+void rocm_facts_offer(struct wheel *wheel);          /* gfx */
+void requirement_facts_offer(struct wheel *wheel);   /* wheels for CUDA that it requires */
+void requirement_facts_offer_weakest(struct wheel *wheel); /* its own version, and floors */
+void torch_facts_offer_linked(struct wheel *wheel);        /* what its symbols say of torch */
+void torch_facts_offer(struct wheel *wheel);               /* which torch it is for */
+void compiler_facts_offer(struct wheel *wheel);            /* kernels that are made at run time */
+void toolkit_facts_offer(struct wheel *wheel);  /* what it needs of an installed toolkit */
+void gpu_need_facts_offer(struct wheel *wheel); /* without_gpu */
 void platform_facts_offer(struct wheel *wheel); /* glibc, macos, and tags that promise too much */
 void import_facts_offer(struct wheel *wheel);
+
+/* What most of a member's fatbins, or bundles, are for. Empty if it has none. */
+struct kernels kernel_facts_of_member(struct arena *arena, const struct finding *finding);
+const char *rocm_facts_of_member(const struct finding *finding);

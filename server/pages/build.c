@@ -52,10 +52,11 @@ static size_t length_of(const json_t *described, const char *key)
     return json_array_size(json_object_get(described, key));
 }
 
-static void add_details(const struct page *page, const struct build *build, json_t *described,
-                        json_t *data)
+static void add_details(const struct page *page, const struct overview_build *found, json_t *data)
 {
+    const struct build *build = found->build;
     const struct package *package = &build->package;
+    json_t *described = found->described;
     json_t *installers = json_object_get(data, "installers");
 
     EACH_JSON(installer, installers)
@@ -63,7 +64,7 @@ static void add_details(const struct page *page, const struct build *build, json
     shown_build(page, described);
     json_put(data, "build", json_incref(described));
     json_put(data, "facts", facts_shown_rows(page->language->code, package));
-    json_put(data, "gpus", facts_shown_gpus(package));
+    json_put(data, "gpus", facts_shown_gpus(package, found->torches));
     json_put(data, "requires", json_texts(package->requires_dist));
     json_put(data, "flags", own_flags(described));
     json_put(data, "is_wheel", json_boolean(package->name.kind == FILE_WHEEL));
@@ -88,7 +89,7 @@ bool page_build(struct page *page)
     json_object_set(data, "installers", found.installers);
     json_put(data, "project_status", shown_standing(&found.project));
     add_twins(&found, data);
-    add_details(page, found.build, found.described, data);
+    add_details(page, &found, data);
     return frame_render(page, "build", text_format(op->arena, "/builds/%s/", found.build->sha256),
                         data);
 }

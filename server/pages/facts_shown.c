@@ -29,8 +29,9 @@ static json_t *fact_row(struct arena *arena, const char *key, const struct fact 
     const char *label = text_after(key, LABEL_PREFIX), *term = NULL;
 
     if (fact && !*fact->value)
-        term = "none";
-    else if (fact && text_is_one_of(key, "accelerator brings"))
+        term = text_equal(key, "torch_requires") ? "any-version" : "none";
+    else if (fact && text_is_one_of(key, "accelerator accelerators brings compiles without_gpu")
+             && text_is_one_of(fact->value, "none cuda cudnn rocm cuda,cudnn cuda,rocm yes no"))
         term = text_replace(arena, text_equal(fact->value, "none") ? "cpu" : fact->value, ",", "-");
     return json_pack("{ss ss? so ss? sb}", "key", key, "label", label, "value",
                      label && fact ? json_text(fact->value)
@@ -48,7 +49,8 @@ json_t *facts_shown_rows(const char *language, const struct package *package)
     EACH_STRING(key, keys) {
         const struct fact *fact = facts_find(package->facts, key);
         if (!fact
-            && !(text_equal(key, "accelerator") || (is_cuda && fact_kind_of(key)->is_of_cuda)))
+            && !(text_equal(key, "accelerator")
+                 || (is_cuda && text_equal(fact_kind_of(key)->maker, "cuda"))))
             continue;
         json_t *row = fact_row(&scratch, key, fact);
         json_put(row, "source", message_json(language, fact ? fact->source : NULL));
@@ -75,28 +77,30 @@ json_t *facts_shown_differences(struct facts ours, struct facts theirs)
 }
 
 static enum verdict verdict_on(struct arena *arena, const struct package *package,
-                               const char *capability)
+                               struct company company, const char *capability)
 {
     struct selectors gpu = {0};
 
     return selectors_add(arena, &gpu, "cc", capability, &(struct error){0})
-               ? fit_judge(arena, &gpu, package, (struct strings){0}).verdict
+               ? fit_judge(arena, &gpu, package, company).verdict
                : VERDICT_UNKNOWN;
 }
 
-json_t *facts_shown_gpus(const struct package *package)
+json_t *facts_shown_gpus(const struct package *package, struct torch_builds torches)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct gpu_groups groups = gpu_all(&scratch);
     struct strings failing = {0};
 
-    if (!facts_say(package->facts, "accelerator", "cuda")
-        || verdict_on(&scratch, package, groups.items[0].capability) == VERDICT_UNKNOWN)
+    if (!facts_serve(package->facts, "cuda")
+        || (!facts_get(package->facts, "sass") && !facts_get(package->facts, "ptx")
+            && !facts_get(package->facts, "compiles")))
         return json_null();
 
     json_t *running = json_array();
     EACH(group, groups) {
-        enum verdict verdict = verdict_on(&scratch, package, group->capability);
+        enum verdict verdict =
+            verdict_on(&scratch, package, (struct company){.torches = torches}, group->capability);
         if (verdict == VERDICT_NO)
             PUSH(&scratch, failing, group->capability);
         else

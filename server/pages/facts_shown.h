@@ -1,6 +1,7 @@
 /* The facts of a build or bundle as rows, for pages. All give new references. */
 #pragma once
 
+#include "compat/torch_builds.h"
 #include "pkg/package.h"
 
 /* [{"key", "label", "value", "term", "source"}]. A value that is one of our words is a "term", to
@@ -12,4 +13,4 @@ json_t *facts_shown_differences(struct facts ours, struct facts theirs);
 
 /* {"running": [{"cc", "verdict", "count", "names"}], "failing": "7.0, 7.5"}; null unless
  * its GPU code is known. */
-json_t *facts_shown_gpus(const struct package *package);
+json_t *facts_shown_gpus(const struct package *package, struct torch_builds torches);

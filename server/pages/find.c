@@ -15,6 +15,7 @@ static bool add_completions(struct op *op, json_t *data)
     struct strings names;
 
     json_put(data, "gpu_groups", gpus);
+    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(op->arena)));
     EACH(group, groups)
         json_array_append_new(gpus, json_pack("{ss so sb}", "cc", group->capability, "names",
                                               json_texts(group->names), "counted", false));
@@ -144,9 +145,10 @@ bool page_find(struct page *page)
     json_t *data = json_keep(
         op->arena, json_pack("{so so so s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
                              "wanted", json_text(project), "findings", "answer", "problem"));
-    const char *whole = text_format(op->arena, "%s\n%s", text ? text : "", gpu ? gpu : "");
+    const char *whole = text_format(op->arena, "%s\ngpu=%s", text ? text : "",
+                                    gpu ? text_one_line(op->arena, gpu) : "");
 
-    if ((gpu && !gpu_capability(op->arena, gpu, &(struct targets){0}, op->err))
+    if ((gpu && !selectors_add(op->arena, &(struct selectors){0}, "gpu", gpu, op->err))
         || ((text || gpu) && !add_answer(page, whole, project, data))) {
         if (!frame_show_refusal(page, data))
             return false;

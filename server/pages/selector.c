@@ -7,7 +7,7 @@
 enum { MAX_IN_SIGHT = 5 };
 
 #define WITH_A_CONTROL                                                                             \
-    "project version accelerator cuda cudnn gpu python platform status q sort page limit"
+    "project version accelerator cuda cudnn gpu torch python platform status q sort page limit"
 
 /* Any change of filter starts again from the first page, and a version is of one project.
  * Without a value, `key` may be several with spaces between. */
@@ -128,13 +128,19 @@ void selector_add_filters(const struct page *page, const struct overview_table *
     } rows[] = {{"project", found->project}, {"version", found->version},
                 {"cuda", found->cuda},       {"cudnn", found->cudnn},
                 {"python", found->python},   {"platform", found->platform},
-                {"status", found->status}};
+                {"status", found->status},   {"torch", found->torch}};
     json_t *filters = json_object();
 
     EACH_OF(row, rows)
         json_put(filters, row->key, describe_filter(page, table, row->key, row->choices));
+    if (!found->torch.count)
+        json_put(filters, "torch", json_null());
     json_put(data, "filters", filters);
+    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(page->op->arena)));
+    json_put(data, "gfx",
+             json_text(strings_join(page->op->arena, table->query.selectors.gfx, ", ")));
     json_put(data, "gpu_groups", describe_gpus(page->op->arena, found->cc));
+    json_put(data, "lacks_gpu", json_boolean(table->query.selectors.lacks_gpu));
     json_put(data, "no_gpu", link_with(page, table, "gpu", NULL));
     json_put(
         data, "capability",

@@ -148,7 +148,7 @@ json_t *shown_condition(const char *key, const char *value)
 
     if (text_is_one_of(key, "platform accelerator"))
         value = shown_name(value);
-    else if (text_is_one_of(key, "project cc"))
+    else if (text_is_one_of(key, "project cc gfx"))
         value = text_replace(&scratch, value, ",", ", ");
     return json_pack("{ss ss? so}", "key", key, "label", text_after(key, LABEL_PREFIX), "value",
                      json_text(value));
@@ -194,6 +194,9 @@ void shown_build(const struct page *page, json_t *build)
     EACH_JSON(item, json_object_get(build, "bundles"))
         shown_bundle(item);
     json_put(shown, "python", pythons_of(&scratch, build));
+    json_put(shown, "compiles",
+             json_boolean(json_array_size(json_object_get(build, "compiles"))
+                          && !json_array_size(json_object_get(build, "sass"))));
     json_put(shown, "alarms", alarms);
     json_put(shown, "reasons",
              json_array_size(reasons) ? json_pack("{sO}", "list", reasons) : json_null());

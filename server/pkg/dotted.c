@@ -112,3 +112,22 @@ struct dotted dotted_parse_cudnn(const char *text)
 {
     return parse_release(skip_word(text, "cudnn"));
 }
+
+struct dotted dotted_parse_rocm(const char *text)
+{
+    enum { LARGEST_MAJOR = 19 };
+    struct dotted version = dotted_parse(skip_word(text, "rocm"));
+    int packed = version.part[0];
+
+    if (version.count == 1 && packed > LARGEST_MAJOR && packed < 100)
+        version = (struct dotted){2, {packed / 10, packed % 10}};
+    else if (version.count == 1 && packed >= 100 && packed < 1000)
+        version = (struct dotted){3, {packed / 100, packed / 10 % 10, packed % 10}};
+    return version.part[0] > 0 && version.part[0] <= LARGEST_MAJOR ? dotted_cut(version, 3)
+                                                                   : (struct dotted){0};
+}
+
+struct dotted dotted_newer(struct dotted left, struct dotted right)
+{
+    return dotted_compare_padded(right, left) > 0 ? right : left;
+}

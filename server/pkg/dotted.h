@@ -32,6 +32,8 @@ int dotted_compare(struct dotted left, struct dotted right);
 /* Orders them with missing parts as zeros. */
 int dotted_compare_padded(struct dotted left, struct dotted right);
 
+struct dotted dotted_newer(struct dotted left, struct dotted right);
+
 /* Is `version` the `wanted` one, or a finer form of it? */
 enum answer dotted_is(struct dotted version, struct dotted wanted);
 
@@ -43,3 +45,6 @@ struct dotted dotted_parse_cuda(const char *text);
 
 /* cuDNN likewise: 7, 7.1.4, cudnn86, v7.1. */
 struct dotted dotted_parse_cudnn(const char *text);
+
+/* ROCm likewise, with its patch: 6.2, 6.2.4, rocm62, 722. */
+struct dotted dotted_parse_rocm(const char *text);

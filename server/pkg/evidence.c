@@ -22,9 +22,13 @@ bool evidence_check(struct facts read, struct facts declared, struct error *err)
     return true;
 }
 
+/* A person's word replaces such a fact, without a warning. */
 static bool is_only_assumed(const struct fact *fact)
 {
-    return message_is(fact->source, "source.no-sign");
+    return message_is(fact->source, "source.no-sign") || message_is(fact->source, "source.traced")
+           || message_is(fact->source, "source.no-driver-link")
+           || message_is(fact->source, "source.gpu-name")
+           || message_is(fact->source, "source.no-binaries");
 }
 
 bool evidence_declare_more(struct arena *arena, struct evidence *evidence, struct facts declared,
@@ -65,6 +69,34 @@ static void declare_accelerator(struct arena *arena, struct facts *facts, struct
         facts_offer(arena, facts, read, warnings);
 }
 
+static void drop_outdated(struct arena *arena, struct facts *facts, const char *key)
+{
+    const char *outdated = fact_kind_of(key)->outdates;
+    struct strings keys = text_split(arena, outdated ? outdated : "", " ");
+
+    EACH_STRING(other, keys)
+        facts_remove(facts, other);
+}
+
+static void declare(struct arena *arena, struct facts *facts, struct fact declared,
+                    struct strings *warnings)
+{
+    const struct fact *known = facts_find(*facts, declared.key);
+    bool agrees = known && fact_values_agree(declared.key, known->value, declared.value);
+
+    if (text_equal(declared.key, "accelerator")) {
+        if (!facts_serve(*facts, declared.value))
+            drop_outdated(arena, facts, declared.key);
+        declare_accelerator(arena, facts, declared, warnings);
+    } else if (known && is_only_assumed(known)
+               && (!agrees || strlen(declared.value) >= strlen(known->value))) {
+        facts_set(arena, facts, declared);
+        drop_outdated(arena, facts, declared.key);
+    } else {
+        facts_offer(arena, facts, declared, warnings);
+    }
+}
+
 struct facts evidence_settle(struct arena *arena, const struct evidence *evidence,
                              struct strings *warnings)
 {
@@ -72,19 +104,19 @@ struct facts evidence_settle(struct arena *arena, const struct evidence *evidenc
 
     EACH(fact, evidence->read)
         PUSH(arena, facts, *fact);
-    EACH(fact, evidence->declared) {
-        if (text_equal(fact->key, "accelerator"))
-            declare_accelerator(arena, &facts, *fact, warnings);
-        else
-            facts_offer(arena, &facts, *fact, warnings);
-    }
-    EACH(fact, evidence->overridden) {
+    EACH(fact, evidence->declared)
+        declare(arena, &facts, *fact, warnings);
+    EACH(fact, evidence->overridden)
+        if (!message_is(fact->source, "source.implied") || !facts_serve(facts, fact->value))
+            drop_outdated(arena, &facts, fact->key);
+    EACH(fact, evidence->overridden)
         facts_set(arena, &facts, *fact);
-        if (text_is_one_of(fact->key, "sass ptx"))
-            facts_remove(&facts, "kernels");
-    }
+    /* Only now is it known whether it is a GPU build. */
+    if (facts_get(facts, "binaries") && !facts_get(facts, "without_gpu")
+        && (facts_serve(facts, "cuda") || facts_serve(facts, "rocm")))
+        facts_set(arena, &facts, (struct fact){"without_gpu", "no", SAID("source.no-binaries")});
     EACH(kind, fact_table)
-        if (kind->is_of_cuda && !facts_say(facts, "accelerator", "cuda"))
+        if (kind->maker && !facts_serve(facts, kind->maker))
             facts_remove(&facts, kind->key);
     return facts;
 }

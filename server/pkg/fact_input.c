@@ -49,25 +49,26 @@ bool fact_input_is_declarable(const char *key)
     return fact_kind_of(key) && fact_kind_of(key)->flag;
 }
 
-/* Naming a CUDA, a cuDNN or a target names the accelerator too. */
+/* Naming a CUDA, a ROCm or a target names the accelerator too. */
 static bool imply_accelerator(struct arena *arena, struct facts *facts, const char *source,
                               struct error *err)
 {
-    const char *accelerator = facts_get(*facts, "accelerator");
-    bool names_cuda = false;
+    const char *maker = facts_get(*facts, "accelerator");
+    bool is_implied = false;
 
     if (facts->count > MAX_FACTS)
         return FAIL(err, ERROR_INVALID, "a build takes at most %d facts and labels", MAX_FACTS);
-    EACH(fact, *facts)
-        names_cuda |= *fact->value && fact_kind_of(fact->key)->is_of_cuda;
-    if (!names_cuda)
-        return true;
-    if (accelerator && !text_equal(accelerator, "cuda"))
-        return FAIL(
-            err, ERROR_INVALID,
-            "accelerator is '%s', so cuda, cudnn and cc cannot be given; drop one or the other",
-            accelerator);
-    facts_set(arena, facts, (struct fact){"accelerator", "cuda", source});
+    EACH(fact, *facts) {
+        const char *own = *fact->value ? fact_kind_of(fact->key)->maker : NULL;
+        if (own && maker && !text_equal(own, maker))
+            return FAIL(err, ERROR_INVALID,
+                        "accelerator is '%s', so %s cannot be given; drop one or the other", maker,
+                        text_equal(own, "cuda") ? "cuda, cudnn and cc" : "rocm and gfx");
+        maker = own ? own : maker;
+        is_implied |= own != NULL;
+    }
+    if (is_implied)
+        facts_set(arena, facts, (struct fact){"accelerator", maker, source});
     return true;
 }
 

@@ -2,17 +2,22 @@
 
 #include "base/date.h"
 #include "pkg/dotted.h"
+#include "pkg/gfx.h"
+#include "pkg/specifier.h"
 #include "pkg/target.h"
 
 /* Each level's own name, then other spellings. */
 static const char *const simd_levels[] = {"sse2 sse x86-64 x86_64",
                                           "sse4 sse4.1 sse4.2 sse41 sse42 sse4.x sse4_1 sse4_2",
-                                          "avx avx1", "avx2", "avx512 avx-512 avx512f"};
+                                          "avx avx1",
+                                          "fma fma3 avx+fma avx-fma avx_fma avx.fma avx,fma avxfma",
+                                          "avx2",
+                                          "avx512 avx-512 avx512f"};
 
 static const char *parse_simd(struct arena *arena, const char *text)
 {
     EACH_OF(level, simd_levels)
-        if (text_is_one_of(text, *level))
+        if (text_is_one_of(text_replace(arena, text, " ", ""), *level))
             return text_slice(arena, *level, strcspn(*level, " "));
     return NULL;
 }
@@ -55,11 +60,60 @@ static const char *parse_names(struct arena *arena, const char *text)
     return strings_join(arena, names, ",");
 }
 
+static const char *parse_names_among(struct arena *arena, const char *text, const char *allowed)
+{
+    struct strings names = text_split(arena, text, ", "), distinct = {0};
+
+    EACH_STRING(name, names) {
+        if (!text_is_one_of(name, allowed))
+            return NULL;
+        strings_add(arena, &distinct, name);
+    }
+    strings_sort(distinct);
+    return strings_join(arena, distinct, ",");
+}
+
 static const char *parse_brings(struct arena *arena, const char *text)
 {
-    const char *names = parse_names(arena, text);
+    return parse_names_among(arena, text, "cuda cudnn rocm");
+}
 
-    return !*names || text_is_one_of(names, "cuda cudnn cuda,cudnn") ? names : NULL;
+static const char *parse_makers(struct arena *arena, const char *text)
+{
+    return parse_names_among(arena, text, "cuda rocm");
+}
+
+static const char *parse_rocm(struct arena *arena, const char *text)
+{
+    return dotted_text(arena, dotted_cut(dotted_parse_rocm(text), 2));
+}
+
+static const char *parse_gfx(struct arena *arena, const char *text)
+{
+    struct strings targets = {0};
+
+    return gfx_parse(arena, text, &targets) ? strings_join(arena, targets, ",") : NULL;
+}
+
+static const char *parse_glibcxx(struct arena *arena, const char *text)
+{
+    const char *number = text_after(text, "glibcxx_");
+    struct dotted version = dotted_parse(number ? number : text);
+
+    /* GCC's own version is often given by mistake. */
+    return version.part[0] == 3 && version.part[1] == 4 ? dotted_text(arena, version) : NULL;
+}
+
+static const char *parse_specifier(struct arena *arena, const char *text)
+{
+    struct specifier specifier;
+
+    return specifier_parse(arena, text, &specifier) ? text_replace(arena, text, " ", "") : NULL;
+}
+
+static const char *parse_answer(struct arena *arena, const char *text)
+{
+    return text_is_one_of(text, "yes no") ? text_copy(arena, text) : NULL;
 }
 
 static const char *parse_capabilities(struct arena *arena, const char *text)
@@ -76,31 +130,61 @@ static const char *parse_capabilities(struct arena *arena, const char *text)
 }
 
 static const struct fact_kind kinds[] = {
-    {"accelerator", FORM_WORD, parse_accelerator, "cuda, rocm or none", "NAME",
-     .tells_twins = true},
-    {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION",
-     .tells_twins = true, .is_indexed = true, .is_of_cuda = true},
-    {"cudnn", FORM_DOTTED, parse_cudnn, "its cuDNN", "VERSION", .tells_twins = true,
-     .is_indexed = true, .is_of_cuda = true},
-    {"brings", FORM_LIST, parse_brings, "which of cuda and cudnn come with it",
-     .tells_twins = true},
+    {"accelerator", FORM_WORD, parse_accelerator, "cuda, rocm or none", "NAME", .tells_twins = true,
+     .outdates = "accelerators choices"},
+    /* Stored only if there are two; see facts_accelerators. */
+    {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda and rocm it serves"},
+    {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION", "cuda",
+     .tells_twins = true, .is_indexed = true, .outdates = "cuda.traced"},
+    {"cudnn", FORM_DOTTED, parse_cudnn, "its cuDNN", "VERSION", "cuda", .tells_twins = true,
+     .is_indexed = true, .outdates = "cudnn.unused"},
+    {"rocm", FORM_DOTTED, parse_rocm, "the ROCm that it was built for", "VERSION", "rocm",
+     .tells_twins = true, .is_indexed = true},
+    {"brings", FORM_LIST, parse_brings, "which of cuda, cudnn and rocm come with it",
+     .tells_twins = true, .outdates = "toolkit.need"},
     /* How people give the next two. */
     {"cc", FORM_LIST, .help = "all its targets, as in 5.2,6.1,compute_61", .flag = "LIST"},
     {"sass", FORM_LIST, parse_capabilities,
-     "the compute capabilities that it has compiled code for", .tells_twins = true,
-     .is_indexed = true, .is_of_cuda = true},
-    {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .tells_twins = true,
-     .is_indexed = true, .is_of_cuda = true},
-    {"simd", FORM_WORD, parse_simd, "sse2, sse4, avx, avx2 or avx512", "LEVEL",
+     "the compute capabilities that it has compiled code for", .maker = "cuda", .tells_twins = true,
+     .is_indexed = true, .outdates = "kernels choices"},
+    {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .maker = "cuda",
+     .tells_twins = true, .is_indexed = true, .outdates = "kernels choices"},
+    {"gfx", FORM_LIST, parse_gfx, "the AMD processors that it has code for", "LIST", "rocm",
+     .tells_twins = true, .is_indexed = true, .outdates = "choices"},
+    {"compiles", FORM_LIST, parse_makers,
+     "for which of cuda and rocm it makes or gets its kernels at run time", .is_of_wheels = true},
+    {"alternatives", FORM_LIST, parse_names,
+     "the channels that it has a library for, of which it loads one", .is_of_wheels = true},
+    {"without_gpu", FORM_WORD, parse_answer, "whether a GPU build works without one: yes or no",
+     "ANSWER", .is_of_wheels = true},
+    {"simd", FORM_WORD, parse_simd, "sse2, sse4, avx, fma, avx2 or avx512", "LEVEL",
      .tells_twins = true},
     {"glibc", FORM_DOTTED, parse_dotted, "the oldest glibc that runs it", .tells_twins = true},
+    {"glibcxx", FORM_DOTTED, parse_glibcxx,
+     "the oldest libstdc++ that runs it, by its GLIBCXX version", .tells_twins = true},
     {"macos", FORM_DOTTED, parse_dotted, "the oldest macOS that runs it", .tells_twins = true},
     {"built", FORM_WORD, date_parse, "its build date", "DATE", .keeps_case = true},
     {"imports", FORM_LIST, parse_names, "its top-level modules", .is_of_wheels = true,
      .keeps_case = true},
     {"needs", FORM_LIST, parse_names, "the libraries that it links, without the system's",
      .keeps_case = true},
-    {"kernels", FORM_WORD, .is_of_cuda = true}, /* see kernels.h */
+    {"torch_requires", FORM_WORD, parse_specifier,
+     "the versions of torch that it requires, if it does", .is_of_wheels = true},
+    {"torch_releases", FORM_WORD, parse_specifier,
+     "the releases of torch that may have all the symbols that it imports", .is_of_wheels = true},
+
+    {"kernels", FORM_WORD, .maker = "cuda"}, /* see kernels.h */
+    {"choices", .form = FORM_WORD},          /* see alternatives.h */
+    /* "minor" if the digits of "cuda" are only the compiler's traces; "floor" if later majors may
+       do. */
+    {"cuda.traced", FORM_WORD, .maker = "cuda"},
+    {"required.least_cc", FORM_DOTTED, .maker = "cuda"}, /* of the wheels that it requires */
+    {"cudnn.unused", FORM_WORD, .maker = "cuda"},
+    /* What it needs of an installed toolkit, whatever it brings: "none" or "major". */
+    {"toolkit.need", FORM_WORD, .maker = "cuda"},
+    {"binaries", .form = FORM_WORD},      /* "none" if it has none of its own */
+    {"torch.imports", .form = FORM_WORD}, /* if it links torch: "c++", "stable" or "none" */
+    {"torch.channel", .form = FORM_WORD}, /* the only one that it accepts */
     /* What the names of linked libraries alone prove; no declaration may contradict it. */
     {"linked.accelerator", .form = FORM_WORD},
     {"linked.cuda", .form = FORM_DOTTED},

@@ -22,11 +22,13 @@ struct fact_kind {
     const char *(*parse)(struct arena *arena, const char *text);
     const char *help;
     const char *flag;  /* the placeholder of its flag, if an uploader can declare it */
+    const char *maker; /* "cuda" or "rocm", if only a build for that has it */
     bool tells_twins;  /* a conflict in it makes two builds of one name twins */
     bool is_indexed;   /* in the table build_facts */
-    bool is_of_cuda;   /* only a CUDA build has it */
     bool is_of_wheels; /* a bundle lacks it */
     bool keeps_case;
+    /* Facts that are worth nothing once an admin has overridden this one, with spaces between. */
+    const char *outdates;
 };
 
 /* In the order to show. Labels are not among them. */
@@ -40,6 +42,8 @@ bool fact_is_shown(const struct fact_kind *kind);
 
 /* For a message: the keys that can be declared, or all that can be set. */
 const char *fact_keys(struct arena *arena, bool declarable);
+
+#define FACT_HIGHEST_SIMD "avx512"
 
 /* From "sse2" = 0 upwards; -1 for a name that is not canonical. */
 int fact_simd_rank(const char *name);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "pkg/dotted.h"
+#include "pkg/torch.h"
 
 bool fact_values_agree(const char *key, const char *left, const char *right)
 {
@@ -10,6 +11,10 @@ bool fact_values_agree(const char *key, const char *left, const char *right)
 
     if (fact_kind_of(key)->form == FORM_DOTTED && left_version.count && right_version.count)
         return dotted_compare(left_version, right_version) == 0;
+    if (text_equal(key, TORCH_LABEL))
+        return torch_labels_agree(left, right);
+    if (text_equal(key, TORCH_ABI_LABEL) && torch_abi_named(left))
+        return text_equal(torch_abi_named(left), torch_abi_named(right));
     return strcasecmp(left, right) == 0;
 }
 
@@ -40,6 +45,30 @@ struct strings facts_list(struct arena *arena, struct facts facts, const char *k
     return text_split(arena, value ? value : "", ",");
 }
 
+bool facts_list_has(struct facts facts, const char *key, const char *item)
+{
+    size_t size = strlen(item);
+
+    for (const char *at = facts_get(facts, key); at; at = strchr(at, ',')) {
+        at += *at == ',';
+        if (strncmp(at, item, size) == 0 && (!at[size] || at[size] == ','))
+            return true;
+    }
+    return false;
+}
+
+bool facts_serve(struct facts facts, const char *maker)
+{
+    return facts_say(facts, "accelerator", maker) || facts_list_has(facts, "accelerators", maker);
+}
+
+const char *facts_accelerators(struct facts facts)
+{
+    const char *all = facts_get(facts, "accelerators"), *first = facts_get(facts, "accelerator");
+
+    return all ? all : text_equal(first, "none") ? "" : first;
+}
+
 void facts_set(struct arena *arena, struct facts *facts, struct fact fact)
 {
     const struct fact *known = facts_find(*facts, fact.key);
@@ -58,6 +87,15 @@ void facts_remove(struct facts *facts, const char *key)
         facts->items[known - facts->items] = facts->items[--facts->count];
 }
 
+/* Of values that agree: "2.9+" says less than "2.10", and that less than "2.10.0+cu128". */
+static int precision_of(const char *value)
+{
+    const char *rest;
+    int parts = dotted_prefix(value, &rest).count;
+
+    return text_equal(rest, "+") ? 0 : parts + (parts && *rest == '+');
+}
+
 void facts_offer(struct arena *arena, struct facts *facts, struct fact fact,
                  struct strings *warnings)
 {
@@ -71,7 +109,7 @@ void facts_offer(struct arena *arena, struct facts *facts, struct fact fact,
                         SAY(arena, "warning.contradiction", fact.key,
                             *known->value ? known->value : "none", known->source,
                             *fact.value ? fact.value : "none", fact.source));
-    } else if (!known || dotted_parse(fact.value).count > dotted_parse(known->value).count) {
+    } else if (!known || precision_of(fact.value) > precision_of(known->value)) {
         facts_set(arena, facts, fact);
     }
 }
@@ -117,12 +155,12 @@ void facts_describe(struct arena *arena, const char *language, struct facts fact
     json_t *labels = json_object(), *sources = json_object();
 
     EACH(kind, fact_table) {
-        const char *value = facts_get(facts, kind->key);
+        const char *value = text_equal(kind->key, "accelerators") ? facts_accelerators(facts)
+                                                                  : facts_get(facts, kind->key);
         if (fact_is_shown(kind))
             json_put(build, kind->key,
-                     value && kind->form == FORM_LIST
-                         ? json_texts(facts_list(arena, facts, kind->key))
-                         : json_text(value));
+                     value && kind->form == FORM_LIST ? json_texts(text_split(arena, value, ","))
+                                                      : json_text(value));
     }
     EACH(fact, facts) {
         const char *label = text_after(fact->key, LABEL_PREFIX);

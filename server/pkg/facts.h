@@ -23,6 +23,14 @@ bool facts_say(struct facts facts, const char *key, const char *value);
 /* Empty if unknown. */
 struct strings facts_list(struct arena *arena, struct facts facts, const char *key);
 
+bool facts_list_has(struct facts facts, const char *key, const char *item);
+
+/* Is it known to be a build for "cuda", or for "rocm"? Some are for both. */
+bool facts_serve(struct facts facts, const char *maker);
+
+/* All that it serves, as a list's value; NULL if that is not known. */
+const char *facts_accelerators(struct facts facts);
+
 /* Replaces what was known. The strings are borrowed. */
 void facts_set(struct arena *arena, struct facts *facts, struct fact fact);
 void facts_remove(struct facts *facts, const char *key);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "pkg/name.h"
+#include "pkg/platform.h"
 
 enum { MAX_FILENAME_SIZE = 255 };
 
@@ -50,9 +51,28 @@ static bool parse_tag_set(struct arena *arena, const char *text, struct strings 
     return true;
 }
 
+/* Publishers add words such as -cuda124 after the tags, where installers take them for a tag. */
+static bool check_ending(struct arena *arena, struct strings parts, const struct filename *name,
+                         struct error *err)
+{
+    for (size_t count = 5; count <= 6 && count < parts.count; count++) {
+        const char **tags = parts.items + count - 3;
+        const char *platform = text_lower(arena, text_slice(arena, tags[2], strcspn(tags[2], ".")));
+        if (isalpha((unsigned char)*tags[0]) && platform_parse(platform).system != SYSTEM_OTHER)
+            return FAIL(
+                err, ERROR_INVALID,
+                "'%s' has words after its platform tag, which installers refuse; rename it to "
+                "%s.whl, and declare what they say",
+                name->text, strings_join(arena, (struct strings){parts.items, count}, "-"));
+    }
+    return true;
+}
+
 static bool parse_wheel_tail(struct arena *arena, struct strings parts, struct filename *name,
                              struct error *err)
 {
+    if (!check_ending(arena, parts, name, err))
+        return false;
     if (parts.count != 5 && parts.count != 6)
         return FAIL(
             err, ERROR_INVALID,

@@ -1,6 +1,6 @@
 #include "pkg/kernels.h"
 
-/* The fact's text is "[vendor ]COUNT:TARGETS COUNT:TARGETS …". */
+/* The fact's text is "[vendor ]COUNT:TARGETS … [special:TARGETS] [packed:TARGETS] [ptx:CUDA]". */
 #define VENDOR_MARK "vendor"
 
 void kernels_add(struct arena *arena, struct kernels *kernels, struct targets targets,
@@ -63,8 +63,7 @@ void kernels_state_targets(struct arena *arena, struct facts *facts, struct targ
                             source});
 }
 
-void kernels_state(struct arena *arena, struct facts *facts, struct kernels kernels,
-                   const char *source)
+const char *kernels_text(struct arena *arena, struct kernels kernels)
 {
     struct strings words = {0};
 
@@ -74,7 +73,13 @@ void kernels_state(struct arena *arena, struct facts *facts, struct kernels kern
         PUSH(arena, words,
              text_format(arena, "%lld:%s", (long long)group->containers,
                          targets_text(arena, group->targets)));
-    facts_set(arena, facts, (struct fact){"kernels", strings_join(arena, words, " "), source});
+    if (kernels.special.count)
+        PUSH(arena, words, text_format(arena, "special:%s", targets_text(arena, kernels.special)));
+    if (kernels.packed.count)
+        PUSH(arena, words, text_format(arena, "packed:%s", targets_text(arena, kernels.packed)));
+    if (kernels.ptx_cuda.count)
+        PUSH(arena, words, text_format(arena, "ptx:%s", dotted_text(arena, kernels.ptx_cuda)));
+    return strings_join(arena, words, " ");
 }
 
 static struct kernels parse_groups(struct arena *arena, const char *text)
@@ -86,8 +91,16 @@ static struct kernels parse_groups(struct arena *arena, const char *text)
         struct strings halves = text_fields(arena, word, ':');
         struct kernel_group group = {0};
         struct error ignored;
-        if (halves.count == 2 && text_to_number(halves.items[0], &group.containers)
-            && targets_parse(arena, halves.items[1], &group.targets, &ignored))
+        if (halves.count == 2 && text_equal(halves.items[0], "ptx"))
+            kernels.ptx_cuda = dotted_parse(halves.items[1]);
+        else if (halves.count != 2
+                 || !targets_parse(arena, halves.items[1], &group.targets, &ignored))
+            continue;
+        else if (text_equal(halves.items[0], "special"))
+            kernels.special = group.targets;
+        else if (text_equal(halves.items[0], "packed"))
+            kernels.packed = group.targets;
+        else if (text_to_number(halves.items[0], &group.containers))
             PUSH(arena, kernels, group);
     }
     return kernels;

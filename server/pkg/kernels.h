@@ -2,6 +2,7 @@
  * one build can have containers with different sets. */
 #pragma once
 
+#include "pkg/dotted.h"
 #include "pkg/facts.h"
 #include "pkg/target.h"
 
@@ -14,6 +15,9 @@ struct kernels {
     struct kernel_group *items;
     size_t count;
     bool vendor_only; /* all are in NVIDIA's libraries, which ship different kernels for each GPU */
+    struct targets special; /* SASS that only a part of it has, and that the groups leave out */
+    struct targets packed;  /* whose code takes a driver that knows zstd */
+    struct dotted ptx_cuda; /* the oldest CUDA whose driver compiles its PTX */
 };
 
 /* Counts more containers with these targets, which are copied. */
@@ -30,9 +34,8 @@ struct targets kernels_common_targets(struct arena *arena, struct kernels kernel
 void kernels_state_targets(struct arena *arena, struct facts *facts, struct targets targets,
                            const char *source);
 
-/* Sets the fact "kernels". */
-void kernels_state(struct arena *arena, struct facts *facts, struct kernels kernels,
-                   const char *source);
+/* The value of the fact "kernels". */
+const char *kernels_text(struct arena *arena, struct kernels kernels);
 
 /* From "kernels", or else "sass" and "ptx" as one container. Empty if unknown. */
 struct kernels kernels_of(struct arena *arena, struct facts facts);

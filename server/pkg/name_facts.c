@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "pkg/fact_input.h"
+#include "pkg/torch.h"
 
 /* A word that a number may or must follow. */
 struct word {
@@ -18,6 +19,7 @@ static const struct word words[] = {
     {"cudnn", "cudnn", NULL, "cuda"},
     {"cuda", "cuda", NULL, "cuda"},
     {"cu", "cuda", NULL, "cuda"},
+    {"rocmsdk", "label.rocm", NULL, "rocm"},
     {"rocm", "label.rocm", NULL, "rocm"},
     {"cpu", "accelerator", "none", NULL},
     {"pytorch", "label.torch", NULL, NULL},
@@ -25,9 +27,13 @@ static const struct word words[] = {
     {"pt", "label.torch", NULL, NULL},
     {"cxx11abitrue", "label.cxx11abi", "true", NULL},
     {"cxx11abifalse", "label.cxx11abi", "false", NULL},
+    {"cxx11abi1", "label.cxx11abi", "true", NULL},
+    {"cxx11abi0", "label.cxx11abi", "false", NULL},
     {"cxx11.abi", "label.cxx11abi", "true", NULL},
     {"avx512", "simd", "avx512", NULL},
     {"avx2", "simd", "avx2", NULL},
+    {"avx.fma", "simd", "fma", NULL},
+    {"avxfma", "simd", "fma", NULL},
     {"avx", "simd", "avx", NULL},
 };
 
@@ -36,6 +42,7 @@ struct reader {
     struct facts *facts;
     struct strings *warnings;
     const char *source;
+    struct facts foreseen; /* all that a first reading found */
 };
 
 static void offer(const struct reader *reader, const char *key, const char *value)
@@ -58,52 +65,113 @@ static size_t number_size(const char *text)
     return size;
 }
 
-static const char *number_value(struct arena *arena, const char *key, const char *number)
+/* "210" is 2.1.0 or 2.10, and no CUDA or ROCm has served both. */
+static enum answer is_after_torch_2_9(struct facts facts)
 {
-    const char *value;
-    struct error ignored;
+    struct dotted cuda = dotted_parse(facts_get(facts, "cuda")),
+                  rocm = dotted_parse(facts_get(facts, LABEL_PREFIX "rocm"));
 
-    if (text_equal(key, "label.torch") && !strchr(number, '.') && strlen(number) > 1) {
-        /* "pt21" is 2.1 and "pt113" is 1.13, but "torch210" is 2.1.0 to some and 2.10 to others. */
-        if (number[0] != '1' && strlen(number) > 2)
-            return NULL;
-        number = text_format(arena, "%c.%s", number[0], number + 1);
+    return cuda.count ? dotted_reaches(cuda, dotted_parse("12.6"))
+                      : dotted_reaches(rocm, dotted_parse("6.4"));
+}
+
+/* Puts the dots into 21, 113, 240 and 2100. PyG, which writes "pt", gives no patch level. */
+static const char *unpack_torch(const struct reader *reader, const char *word, const char *digits)
+{
+    size_t size = strlen(digits);
+    bool may_have_patch = size == 3 && !text_equal(word, "pt");
+    enum answer has_long_minor = size > 2 ? ANSWER_YES : ANSWER_NO;
+
+    if (may_have_patch && text_starts(digits, "21"))
+        has_long_minor = is_after_torch_2_9(reader->foreseen);
+    else if (may_have_patch && !text_starts(digits, "11"))
+        has_long_minor = ANSWER_NO;
+    if (size > 4 || has_long_minor == ANSWER_UNKNOWN)
+        return NULL;
+
+    int minor_size = has_long_minor == ANSWER_YES ? 2 : 1;
+    const char *patch = digits + 1 + minor_size;
+    return text_format(reader->arena, "%c.%.*s%s%s", *digits, minor_size, digits + 1,
+                       *patch ? "." : "", patch);
+}
+
+/* NVIDIA's containers are numbered by year and month, as in torch25.06. */
+static bool is_container_release(const char *number)
+{
+    enum { FIRST_YEAR = 19 };
+
+    return strchr(number, '.') && dotted_parse(number).part[0] >= FIRST_YEAR;
+}
+
+static struct fact torch_fact(const struct reader *reader, const char *word, const char *number,
+                              const char **rest)
+{
+    static const char *const open_ends[] = {"andhigher", "andlater", "andabove", "andup", "plus"};
+
+    if (is_container_release(number))
+        return (struct fact){LABEL_PREFIX "ngc", .value = number};
+    if (!strchr(number, '.') && strlen(number) > 1)
+        number = unpack_torch(reader, word, number);
+    EACH_OF(ending, open_ends) {
+        const char *after = text_after(*rest + (**rest == '.'), *ending);
+        if (number && after) {
+            *rest = after;
+            return (struct fact){TORCH_LABEL, .value = text_format(reader->arena, "%s+", number)};
+        }
     }
-    return fact_input_value(arena, key, number, &value, &ignored) ? value : NULL;
+    return (struct fact){TORCH_LABEL, .value = number};
+}
+
+/* The fact that the number after a word gives; its value is NULL if there is none. */
+static struct fact take_number(const struct reader *reader, const struct word *word,
+                               const char **rest)
+{
+    size_t size = number_size(*rest);
+    const char *number = text_slice(reader->arena, *rest, size);
+    struct fact fact = {.key = word->key};
+
+    *rest += size + (size && (*rest)[size] == 'x');
+    if (!size)
+        return fact;
+    if (text_equal(word->key, TORCH_LABEL))
+        return torch_fact(reader, word->text, number, rest);
+    if (text_equal(word->accelerator, "rocm"))
+        fact.value = dotted_text(reader->arena, dotted_parse_rocm(number));
+    else if (!fact_input_value(reader->arena, word->key, number, &fact.value, &(struct error){0}))
+        fact.value = NULL;
+    return fact;
 }
 
 /* Offers the facts of the word at `text`, and returns its size, or 0 if there is none. */
 static size_t take_word(const struct reader *reader, const char *text)
 {
     EACH_OF(word, words) {
-        const char *rest = text_after(text, word->text), *value = word->value;
+        const char *rest = text_after(text, word->text);
         if (!rest)
             continue;
-        if (!value) {
-            size_t size = number_size(rest);
-            value =
-                size ? number_value(reader->arena, word->key, text_slice(reader->arena, rest, size))
-                     : NULL;
-            rest += size + (size && rest[size] == 'x');
-        }
+
+        struct fact fact = word->value ? (struct fact){word->key, .value = word->value}
+                                       : take_number(reader, word, &rest);
         bool whole_word = (!*rest || *rest == '.') && strlen(word->text) > 2;
-        if (!value && !(word->accelerator && whole_word))
+        if (!fact.value && !(word->accelerator && whole_word))
             continue;
         offer(reader, "accelerator", word->accelerator);
-        offer(reader, word->key, value);
+        offer(reader, fact.key, fact.value);
+        if (text_equal(word->accelerator, "rocm"))
+            offer(reader, "rocm",
+                  dotted_text(reader->arena, dotted_cut(dotted_parse(fact.value), 2)));
         return (size_t)(rest - text);
     }
     return 0;
 }
 
-const char *name_facts_of_local(struct arena *arena, const char *local, struct facts *facts,
-                                struct strings *warnings)
+static const char *read_local(const struct reader *reader, const char *local)
 {
-    struct reader reader = {arena, facts, warnings, SAY(arena, "source.local", local)};
+    struct arena *arena = reader->arena;
     struct buffer rest = {.arena = arena};
 
     while (*local) {
-        size_t size = take_word(&reader, local);
+        size_t size = take_word(reader, local);
         if (!size) {
             size = isalpha((unsigned char)*local) ? strspn(local, LOWER_CASE) : 1;
             buffer_add_bytes(&rest, local, size);
@@ -113,18 +181,57 @@ const char *name_facts_of_local(struct arena *arena, const char *local, struct f
     return strings_join(arena, text_split(arena, buffer_text(&rest), "."), ".");
 }
 
+const char *name_facts_of_local(struct arena *arena, const char *local, struct facts *facts,
+                                struct strings *warnings)
+{
+    struct facts foreseen = {0};
+
+    /* The CUDA that says how to read torch's digits may stand after them. */
+    EACH(fact, *facts)
+        PUSH(arena, foreseen, *fact);
+    read_local(&(struct reader){arena, &foreseen, .source = ""}, local);
+    return read_local(
+        &(struct reader){arena, facts, warnings, SAY(arena, "source.local", local), foreseen},
+        local);
+}
+
+static bool is_cuda_word(const char *part)
+{
+    const char *number = text_after(part, text_starts(part, "cuda") ? "cuda" : "cu");
+
+    return text_equal(part, "cuda")
+           || (number && isdigit((unsigned char)*number) && text_has_only(number, DIGITS "x"));
+}
+
+bool name_facts_project_says_cuda(const char *project)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct strings parts = text_split(&scratch, project, "-");
+
+    EACH_STRING(part, parts)
+        if (is_cuda_word(part))
+            return true;
+    return false;
+}
+
 void name_facts_of_project(struct arena *arena, const char *project, struct facts *facts,
                            struct strings *warnings)
 {
-    struct reader reader = {arena, facts, warnings, SAY(arena, "source.project", project)};
+    struct reader reader = {arena, facts, warnings,
+                            .source = SAY(arena, "source.project", project)};
     struct strings parts = text_split(arena, project, "-");
 
-    for (size_t i = 1; i < parts.count; i++) {
-        const char *part = parts.items[i];
-        const char *number = text_after(part, text_starts(part, "cuda") ? "cuda" : "cu");
-        bool names_cuda =
-            number && isdigit((unsigned char)*number) && text_has_only(number, DIGITS "x");
-        if (names_cuda || text_equal(part, "rocm"))
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *part = parts.items[i], *number = text_after(part, "rocm");
+        if (is_cuda_word(part)) {
             take_word(&reader, part);
+        } else if (i && number && (!*number || text_has_only(number, DIGITS))) {
+            /* jax-rocm7-plugin, cupy-rocm-7-0 */
+            if (!*number)
+                number = strings_join(
+                    arena, (struct strings){parts.items + i + 1, parts.count - i - 1}, ".");
+            offer(&reader, "accelerator", "rocm");
+            offer(&reader, "rocm", dotted_text(arena, dotted_cut(dotted_parse_rocm(number), 2)));
+        }
     }
 }

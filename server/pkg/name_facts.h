@@ -10,3 +10,6 @@ const char *name_facts_of_local(struct arena *arena, const char *local, struct f
 /* Offers what a normalised project name says. */
 void name_facts_of_project(struct arena *arena, const char *project, struct facts *facts,
                            struct strings *warnings);
+
+/* Is one of its words "cuda", or one such as "cu12"? */
+bool name_facts_project_says_cuda(const char *project);

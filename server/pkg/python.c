@@ -113,15 +113,7 @@ bool python_satisfies(struct dotted version, const char *requires_python)
     enum { HIGHEST_PATCH = 30 };
     AUTO_ARENA struct arena scratch = {0};
     struct specifier specifier;
-    int last_patch = version.count >= 3 ? version.part[2] : HIGHEST_PATCH;
 
-    if (!requires_python || !specifier_parse(&scratch, requires_python, &specifier))
-        return true;
-    for (version.count = 3; version.part[2] <= last_patch; version.part[2]++) {
-        struct version candidate;
-        if (version_parse(&scratch, dotted_text(&scratch, version), &candidate)
-            && specifier_admits(&specifier, &candidate))
-            return true;
-    }
-    return false;
+    return !requires_python || !specifier_parse(&scratch, requires_python, &specifier)
+           || specifier_admits_release(&specifier, version, HIGHEST_PATCH);
 }

@@ -137,6 +137,21 @@ bool specifier_admits(const struct specifier *specifier, const struct version *v
     return true;
 }
 
+bool specifier_admits_release(const struct specifier *specifier, struct dotted release,
+                              int last_patch)
+{
+    AUTO_ARENA struct arena scratch = {0};
+
+    last_patch = release.count >= 3 ? release.part[2] : last_patch;
+    for (release.count = 3; release.part[2] <= last_patch; release.part[2]++) {
+        struct version candidate;
+        if (version_parse(&scratch, dotted_text(&scratch, release), &candidate)
+            && specifier_admits(specifier, &candidate))
+            return true;
+    }
+    return false;
+}
+
 const char *specifier_key_start(struct arena *arena, const struct specifier *specifier)
 {
     EACH(clause, *specifier)

@@ -1,12 +1,18 @@
 /* Version specifiers such as ">=1.8,!=1.9.*" (PEP 440). Pre-releases are admitted. */
 #pragma once
 
+#include "pkg/dotted.h"
 #include "pkg/version.h"
 
 struct specifier LIST_OF(struct specifier_clause);
 
 MUST_CHECK bool specifier_parse(struct arena *arena, const char *text, struct specifier *specifier);
 bool specifier_admits(const struct specifier *specifier, const struct version *version);
+
+/* Does it admit that release or, if that has no patch level, any of its patches up to `last_patch`?
+ */
+bool specifier_admits_release(const struct specifier *specifier, struct dotted release,
+                              int last_patch);
 
 /* How the version_key of every version that it admits begins; perhaps empty. */
 const char *specifier_key_start(struct arena *arena, const struct specifier *specifier);

@@ -58,7 +58,7 @@ bool targets_add_word(struct arena *arena, const char *word, struct targets *tar
         || number.part[1] > 9)
         return false;
     if (number.count == 2)
-        target.capability = 10 * number.part[0] + number.part[1];
+        target.capability = target_capability_of(number);
     if (*rest == 'a' || *rest == 'f')
         target.suffix = *rest++;
     /* A bare "12" means 12.0 to some and 1.2 to others. */
@@ -116,4 +116,9 @@ const char *targets_text(struct arena *arena, struct targets targets)
              text_format(arena, "%s_%d%.1s", target->ptx ? "compute" : "sm", target->capability,
                          &target->suffix));
     return strings_join(arena, names, ",");
+}
+
+int target_capability_of(struct dotted number)
+{
+    return 10 * number.part[0] + number.part[1];
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "pkg/dotted.h"
 
 struct target {
     bool ptx;
@@ -33,3 +34,6 @@ const char *targets_text(struct arena *arena, struct targets targets);
 
 /* 86 as "8.6". */
 const char *target_capability_text(struct arena *arena, int capability);
+
+/* 8.6 as 86. */
+int target_capability_of(struct dotted number);

@@ -9,11 +9,13 @@ static json_t *members_for(const char *word, json_t *schema)
     json_t *members = json_object();
 
     EACH(fact, fact_table) {
-        if (text_equal(word, "*facts") ? !fact_is_shown(fact) || fact->is_of_wheels
-                                       : !text_equal(word, "*declared") || !fact->flag)
+        bool is_declared = text_equal(word, "*declared");
+        if (is_declared ? !fact->flag
+                        : !fact_is_shown(fact)
+                              || !text_equal(word, fact->is_of_wheels ? "*wheel-facts" : "*facts"))
             continue;
         json_t *own =
-            fact->form == FORM_LIST && !fact->flag
+            fact->form == FORM_LIST && !is_declared
                 ? json_pack("{s[ss] s{ss}}", "type", "array", "null", "items", "type", "string")
                 : json_copy(schema);
         json_put(own, "description", json_sprintf("Holds %s.", fact->help));

@@ -4,6 +4,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
+#include "compat/reference.h"
 #include "http/gzip.h"
 #include "http/prepared.h"
 
@@ -126,7 +127,8 @@ struct page_key page_key_of(struct request *request, uint64_t generation)
     EACH_OF(header, headers)
         add_line(&key, ':', request_header(request, *header));
     buffer_add(&key, gzip_is_wanted(request) ? "gzip" : "");
-    return (struct page_key){buffer_text(&key), generation};
+    /* Both only rise, so their sum does when either does. */
+    return (struct page_key){buffer_text(&key), generation + reference_generation()};
 }
 
 bool page_cache_get(struct page_cache *cache, struct page_key key, struct call *call)

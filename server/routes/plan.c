@@ -36,12 +36,14 @@ static void say_machine(struct buffer *out, json_t *machine)
 {
     struct strings words = {0};
 
-    EACH_JSON(value, json_object_get(machine, "gpus"))
-        if (json_text_at(value, "cc"))
+    EACH_JSON(gpu, json_object_get(machine, "gpus")) {
+        const char *name = json_text_at(gpu, "name"), *cc = json_text_at(gpu, "cc"),
+                   *gfx = json_text_at(gpu, "gfx");
+        if (cc || gfx)
             LINE(out, "say",
-                 text_format(out->arena, "GPU: %s (compute capability %s)",
-                             json_text_at(value, "name") ? json_text_at(value, "name") : "unnamed",
-                             json_text_at(value, "cc")));
+                 text_format(out->arena, "GPU: %s (%s%s)", name ? name : "unnamed",
+                             cc ? "compute capability " : "", cc ? cc : gfx));
+    }
     EACH_MEMBER(key, value, machine)
         if (json_is_string(value))
             PUSH(out->arena, words,
@@ -52,13 +54,19 @@ static void say_machine(struct buffer *out, json_t *machine)
 static void add_build(struct buffer *out, json_t *match, json_t *answer)
 {
     json_t *build = json_object_get(match, "build"), *choice = json_object_get(answer, "choice");
-    const char *cuda = json_text_at(build, "cuda"), *module = json_text_at(choice, "module"),
-               *pin = json_text_at(choice, "pin");
+    const char *cuda = json_text_at(build, "cuda"), *rocm = json_text_at(build, "rocm"),
+               *module = json_text_at(choice, "module"), *pin = json_text_at(choice, "pin");
 
     LINE(out, "say",
          text_format(out->arena, "Best build: %s (%s%s, SHA-256 %.12s)",
-                     json_text_at(build, "filename"), cuda ? "CUDA " : "",
-                     cuda ? cuda : "no known CUDA", json_text_at(build, "sha256")));
+                     json_text_at(build, "filename"),
+                     cuda   ? "CUDA "
+                     : rocm ? "ROCm "
+                            : "",
+                     cuda   ? cuda
+                     : rocm ? rocm
+                            : "no known CUDA",
+                     json_text_at(build, "sha256")));
     say_each(out, "  Note: ", json_object_get(match, "reasons"));
     say_each(out,
              "  No bundle supplies this, so you must have it: ", json_object_get(build, "missing"));
@@ -111,6 +119,10 @@ const char *plan_of_findings(struct arena *arena, json_t *answer)
     EACH_JSON(finding, json_object_get(answer, "findings")) {
         LINE(&out, "say", json_text_at(finding, "cause"));
         LINE(&out, "say", json_text_at(finding, "cure"));
+        EACH_JSON(build, json_object_get(finding, "builds"))
+            LINE(&out, "say",
+                 text_format(arena, "  May help: %s (SHA-256 %.12s)",
+                             json_text_at(build, "filename"), json_text_at(build, "sha256")));
     }
     if (!out.size)
         LINE(&out, "say", "The server does not know this error.");

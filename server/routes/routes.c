@@ -286,7 +286,7 @@ static bool answer(void *context, struct request *request)
     if (!lane_enter(&ticket, site->lanes[route->lane], origin_of_call(call), &request->err))
         return false;
     if (key.request) {
-        key.generation = catalog_generation(site->registry->catalog);
+        key = page_key_of(request, catalog_generation(site->registry->catalog));
         page_turn_await(&turn, site->pages, key);
         if (page_cache_get(site->pages, key, call))
             return true;

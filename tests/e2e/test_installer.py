@@ -181,7 +181,7 @@ def detected(installer, *arguments, **env):
 def test_linux_detection(server, clients, installer):
     server.publish(make_wheel())
     assert {
-        "accelerator=none",
+        "gpu=none",
         "platform=linux",
         f"glibc={os.confstr('CS_GNU_LIBC_VERSION').split()[1]}",
     } <= detected(installer)[0]
@@ -207,9 +207,9 @@ def test_linux_detection(server, clients, installer):
     )
     assert "Tesla K80 (compute capability 3.7)" in output
     expected = "driver=470.57.02 driver_cuda=11.4 toolkit=10.2 cudnn=7.6 "
-    expected += "label.torch=2.1.2 label.cxx11abi=False label.jetpack=5"
+    expected += "label.torch=2.1.2 label.cxx11abi=False label.jetpack=5 torch=2.1.2+cu118"
     assert set(expected.split()) <= facts
-    assert {"python", "abi", "arch"} <= {fact.split("=")[0] for fact in facts}
+    assert {"python", "abi", "arch", "glibcxx"} <= {fact.split("=")[0] for fact in facts}
 
 
 def test_macos_detection_on_stand_ins_for_its_commands(server, installer):
@@ -224,3 +224,22 @@ def test_macos_detection_on_stand_ins_for_its_commands(server, installer):
     facts, output = detected(installer)
     assert {"platform=macos", "macos=10.13.6", "arch=x86_64", "simd=avx2", "toolkit=9.0"} <= facts
     assert f"Best build: {dist.filename}" in output
+
+
+def test_amd_gpus_rocm_and_the_installed_torch_are_detected(server, clients, installer):
+    server.publish(make_wheel())
+    for node, version in enumerate((0, 100306, 90010)):
+        (clients.folder / f"nodes/{node}").mkdir(parents=True)
+        (clients.folder / f"nodes/{node}/properties").write_text(f"gfx_target_version {version}\n")
+    (clients.folder / "rocm/.info").mkdir(parents=True)
+    (clients.folder / "rocm/.info/version").write_text("6.2.4-139\n")
+    (clients.folder / "torch.py").write_text(
+        "__version__ = '2.6.0'\nclass _C: _GLIBCXX_USE_CXX11_ABI = True\n"
+        "class version: cuda, hip = None, '6.2.41133'\n"
+    )
+    env = {"PYTHONPATH": str(clients.folder), "WHEELYARD_KFD_NODES": "nodes", "ROCM_PATH": "rocm"}
+    facts, _ = detected(installer, **env)
+    assert {"gfx=gfx90a", "rocm=6.2", "torch=2.6.0+rocm6.2"} <= facts and "gpu=none" not in facts
+
+    server.publish(make_wheel("torch", "2.8.0+rocm6.2"))
+    assert "Best build: torch-2.8.0" in installer.run("--dry-run", "torch", env=env)

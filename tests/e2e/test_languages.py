@@ -21,12 +21,13 @@ ENDINGS = {
     "error": "missing denied refused failed",
     "caution": "unstable yanked listed withheld",
     "hint": "project dependencies extras",
-    "term": "none cpu cuda cudnn cuda-cudnn rocm",
+    "term": "none cpu cuda cudnn cuda-cudnn rocm cuda-rocm yes no any-version",
     "tool": "pip script uv uv-project poetry requirements",
     "step": "bundle install patch script pyproject.toml requirements.txt",
     "key": "project version versions file accelerator cuda cudnn toolkit driver driver_cuda brings "
     "cc gpu sass ptx python abi platform arch glibc macos simd built size status imports needs "
-    "sha256 fit unstable",
+    "sha256 fit unstable accelerators rocm gfx compiles alternatives without_gpu glibcxx torch "
+    "torch_cc torch_requires torch_releases",
 }
 
 

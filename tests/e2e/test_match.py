@@ -46,7 +46,7 @@ MACHINES = [
     ("Titan Xp\nCUDA 8.0.61\ncuDNN 6.0.21\nPython 2.7.13", "cc=6.1 toolkit=8.0 cudnn=6.0 python=2.7.13"),
     ("gpu=GeForce GTX 970 cuda=9.0\nlabel.torch=2.1", "cc=5.2 cuda=9.0 label.torch=2.1"),
     ("cu118 sm_86 cp310", "cc=8.6 cuda=11.8 python=3.10"),
-    ("gpu=none\nCuda compilation tools, release 11.4, V11.4.100", "accelerator=none"),
+    ("gpu=none\nCuda compilation tools, release 11.4, V11.4.100", "gpu=none"),
 ]  # fmt: skip
 
 

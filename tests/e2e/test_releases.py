@@ -9,7 +9,9 @@ from tests.support.pages import get_page
 from tests.support.release_record import RELEASES, ask, interface
 from tests.support.repository import Reopened
 from tests.support.server import ROOT, run_program
+from tests.support.wire import wait_until
 
+UPGRADE_ACTIONS = ("repository.restore", "build.rescan")
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda r: r.name)
 
 
@@ -28,6 +30,7 @@ def reopened(request, release, program, tmp_path):
     else:
         restore(release, server, tmp_path / "backup")
     server.start()
+    wait_until(lambda: "the older builds are read" in server.log.read_text())
     yield server
     server.stop()
 
@@ -47,7 +50,7 @@ def test_its_data_gives_the_same_files_views_and_json(release, reopened):
     for question, then in answers.items():
         now = ask(reopened, question)
         if question == "log":
-            now["changes"] = [c for c in now["changes"] if c["action"] != "repository.restore"]
+            now["changes"] = [c for c in now["changes"] if c["action"] not in UPGRADE_ACTIONS]
         assert without_new_keys(now, then) == then, question
     assert reopened.command("check").returncode == 0
 

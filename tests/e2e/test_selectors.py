@@ -1,5 +1,6 @@
 """Each row of the selector table, as the OpenAPI document lists them, does its work everywhere."""
 
+from tests.support.binaries import elf
 from tests.support.wheels import make_wheel
 
 LINUX = "cp312-cp312-manylinux_2_28_x86_64"
@@ -23,6 +24,11 @@ CASES = {
     "simd": ("avx512", "sse4"),
     "label.a": ("1", "2"),
     "fit": ("jit", "yes"),
+    "glibcxx": ("3.4.30", "3.4.29"),
+    "rocm": ("6.3", "7.0"),
+    "gfx": ("gfx90a", "gfx1100"),
+    "torch": ("2.6.0+cpu", "2.7"),
+    "torch_cc": ("8.0", "9.0"),
 }
 
 
@@ -38,8 +44,15 @@ def shown_by(server, selectors, sha256):
 
 
 def test_each_selector_excludes_a_build_from_a_view_the_table_and_a_match(server):
-    linux = server.publish(make_wheel(tag=LINUX), **FACTS)
-    macos = server.publish(make_wheel(tag="cp312-cp312-macosx_13_0_arm64"), **FACTS)
+    files = {"demo/a.so": elf(glibcxx=["3.4.30"])}
+    linux = server.publish(make_wheel(tag=LINUX, files=files), **FACTS)
+    others = {
+        "rocm": server.publish(make_wheel(version="2"), rocm="6.2"),
+        "gfx": server.publish(make_wheel(version="3"), gfx="gfx90a"),
+        "torch": server.publish(make_wheel(version="4"), label_torch="2.6"),
+        "torch_cc": server.publish(make_wheel(version="5"), label_torch="2.6", cc="8.0"),
+    }
+    others["macos"] = server.publish(make_wheel(tag="cp312-cp312-macosx_13_0_arm64"), **FACTS)
     parameters = server.api("GET", "openapi.json")["paths"]["/api/v1/builds"]["get"]["parameters"]
     keys = {parameter.get("name") for parameter in parameters} - {
         None,
@@ -49,8 +62,8 @@ def test_each_selector_excludes_a_build_from_a_view_the_table_and_a_match(server
     }
     assert keys | {"label.a"} == set(CASES)
     for key, values in CASES.items():
-        wheel = macos if key == "macos" else linux
-        beside = {"cc": "9.0"} if key == "fit" else {}
+        wheel = others.get(key, linux)
+        beside = {"fit": {"cc": "9.0"}, "torch_cc": {"cc": "8.0"}}.get(key, {})
         for value, fits in zip(values, (True, False), strict=True):
             shown = shown_by(server, {**beside, key: value}, wheel.sha256)
             assert shown == dict.fromkeys(shown, fits), (key, value)

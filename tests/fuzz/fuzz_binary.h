@@ -5,6 +5,7 @@
 #include "fuzz.h"
 #include "inspect/binary.h"
 #include "inspect/library.h"
+#include "inspect/torch_symbols.h"
 
 /* Passes over an input that starts with none of the bytes, so that a target keeps to its format. */
 static inline int fuzz_binary(const char *first_bytes, const uint8_t *bytes, size_t size)
@@ -22,6 +23,7 @@ static inline int fuzz_binary(const char *first_bytes, const uint8_t *bytes, siz
     if (!binary_read(&arena, &whole, &binary, &err))
         DEMAND(err.kind == ERROR_INVALID && !binary.arches && !binary.needs.count);
     DEMAND(!binary.arches || binary_has_magic(bytes, size));
+    torch_use_of(binary.imports);
     EACH(need, binary.needs) {
         struct library library = library_named(&arena, need->name, need->version);
         DEMAND(utf8_is_printable(need->name) && !strchr(need->name, ','));

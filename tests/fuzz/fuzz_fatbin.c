@@ -11,12 +11,10 @@ static const char *scan(struct arena *arena, const uint8_t *bytes, size_t size, 
     for (size_t at = 0; at < size; at += step)
         fatbin_scan_add(scan, (struct chunk){bytes + at, size - at < step ? size - at : step});
     fatbin_scan_finish(scan);
-    kernels_state(arena, &facts, found.kernels, "");
+    facts_set(arena, &facts, (struct fact){"kernels", kernels_text(arena, found.kernels), ""});
     DEMAND(kernels_containers(kernels_of(arena, facts)) == kernels_containers(found.kernels));
-
-    const char *floor = dotted_text(arena, fatbin_cuda_floor(found.ptx_version));
-    return text_format(arena, "%s %s %s", facts_get(facts, "kernels"), floor ? floor : "",
-                       found.fault ? found.fault : "");
+    return text_format(arena, "%s %d.%d %s", facts_get(facts, "kernels"), found.compiler.part[0],
+                       found.compiler.part[1], found.fault ? found.fault : "");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -19,8 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
            && strings_equal(again.requires_dist, package.requires_dist));
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         struct package part = aspect_package(&arena, aspect, &package);
-        DEMAND(text_equal(aspect_key(&arena, aspect, &package, package.name.platform),
-                          aspect_key(&arena, aspect, &part, package.name.platform)));
+        DEMAND(text_equal(aspect_key(&arena, aspect, &package, (struct company){0}),
+                          aspect_key(&arena, aspect, &part, (struct company){0})));
     }
     return 0;
 }

@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     /* A GPU that could not be told must never pass without a question. */
     EACH(gpu, machine.gpus)
-        DEMAND(gpu->capability || machine.questions.count);
+        DEMAND(gpu->kind.capability || gpu->kind.gfx || machine.questions.count);
     return 0;
 }

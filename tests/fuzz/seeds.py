@@ -23,6 +23,9 @@ BUILD_FILES = {
     "caffe2/core/macros.h": '{"CUDA_VERSION", "13.0"}, {"CUDNN_VERSION", "9.19.0"},',
     "ATen/cuda/CUDAConfig.h": '#define NVCC_FLAGS_EXTRA "-gencode;arch=compute_75,code=sm_75"',
     "cupy/.data/_wheel.json": '{"cuda": "12.x", "cudnn": {"version": "8.8.1"}}',
+    "torchvision/version.py": "__version__ = '0.21.0+cu124'",
+    "xformers/cpp_lib.json": '{"version": {"torch": "2.6.0+cu124"}, '
+    '"env": {"TORCH_CUDA_ARCH_LIST": "8.0+PTX 9.0a"}}',
 }
 
 TEXTS = [
@@ -36,8 +39,23 @@ TEXTS = [
     "built\n2018-08-01",
     "label.torch\n2.1",
     "versions\n<1.9",
+    "gfx\ngfx90a:xnack-,gfx11-generic",
+    "2.2+cu130.torch210andhigher.rocm722\ntorch=2.6.0+cu124/gfx1100/rocm6.2/gpu=rx-7900-xtx",
     "gtx-970\ncu90/gpu=gtx-970/cudnn7.1/sm52/cp36/driver=384.81/platform=macos/fit=jit/glibc=2.17",
     '\n{"cuda": "9.2", "sass": ["5.2"], "labels": {"torch": "2.1"}, "simd": null}',
+]
+
+EXTENSION = "demo-1.0-cp312-cp312-linux_x86_64.whl\naccelerator=cuda\ncuda=12.4\n"
+VERDICTS = [
+    f"cc=9.0/driver=535.1/toolkit=11.8/torch=2.6.0+cu124/label.cxx11abi=0\n{EXTENSION}"
+    "label.torch=2.6.0\nlabel.cxx11abi=false\ntorch_requires===2.6.0\ntorch.imports=c++\n"
+    "kernels=1:sm_80,compute_80 special:sm_90a packed:compute_80 ptx:12.4\ntorch_releases=<2.8",
+    f"gpu=v100/cudnn=9.14/cuda=12.1/driver_cuda=12.2/fit=jit\n{EXTENSION}"
+    "cudnn=9.1\ncompiles=cuda\ncuda.traced=minor\ntoolkit.need=major\nrequired.least_cc=7.5",
+    f"gfx=gfx90a/rocm=6.2/torch=2.6/torch_cc=8.0\n{EXTENSION}accelerators=cuda,rocm\n"
+    "choices=cu118=1:sm_60;rocm6.2=gfx90a:xnack-;cpu=\ntorch_requires=>=2.3",
+    "gpu=none/glibcxx=3.4.20/torch=2.6.0+cpu\ntorch-2.6.0-cp312-cp312-linux_x86_64.whl\n"
+    "accelerator=rocm\nwithout_gpu=no\nglibcxx=3.4.30",
 ]
 
 HEADERS = [
@@ -74,12 +92,23 @@ def unpacked(wheel: wheels.Dist) -> bytes:
 def seeds() -> dict[str, list[bytes]]:
     needs = ["libcudart-0a1b2c3d.so.10.1", "libcudnn.so.7", "libtorch.so"]
     elves = [
-        binaries.elf("libcublas.so.10", needs, glibc=["2.2.5", "2.17"], arch=arch, data=CODE)
+        binaries.elf(
+            "libcublas.so.10",
+            needs,
+            glibc=["2.2.5", "2.17"],
+            glibcxx=["3.4.30"],
+            imports=["torch_x", "_ZN3c104cuda9SetDeviceEa"],
+            arch=arch,
+            data=CODE,
+        )
         for arch in ("x86_64", "i686")
     ]
     thin = binaries.macho(needs={"@rpath/libcudnn.7.dylib": "7.6.5"}, macos="10.14")
     old = [binaries.macho_32("a", ["/usr/lib/libc.dylib"], arch=arch) for arch in ("i386", "ppc")]
-    dlls = [binaries.pe(["cudart64_90.dll"], delayed=["a.dll"], arch=a) for a in ("x86_64", "i686")]
+    dlls = [
+        binaries.pe(["cudart64_90.dll", "c10.dll"], delayed=["a.dll"], arch=a)
+        for a in ("x86_64", "i686")
+    ]
     texts = {path: text.encode() for path, text in BUILD_FILES.items()}
     built = [
         wheels.make_wheel(headers=[f"Requires-Dist: {MARKED}"], tag="py3-none-linux_x86_64"),
@@ -88,6 +117,18 @@ def seeds() -> dict[str, list[bytes]]:
         wheels.make_wheel(tag="py3-none-macosx_10_5_intel", files={"a.data/purelib/a.so": old[0]}),
         wheels.make_wheel(tag="py3-none-win32", files={"demo/a.pyd": dlls[0]}),
         wheels.make_wheel().named("demo-1.0+cu121torch2.1.x-py3-none-any.whl"),
+    ]
+    choices = {f"demo/liba_{channel}.so": elves[0] for channel in ("cuda118", "rocm62", "cpu")}
+    built.append(
+        wheels.make_wheel(
+            tag="py3-none-linux_x86_64",
+            files=choices,
+            headers=["Requires-Dist: torch==2.6.0+cu124", "Requires-Dist: cuda-python>=12.6"],
+        )
+    )
+    packed = [
+        binaries.fatbin("8.0", cuda=cuda, packing=how)
+        for cuda, how in (("12.4", "lz4"), ("13.0", "zstd"))
     ]
     stored = wheels.zip_bytes(binaries.members_of(built[0]), zipfile.ZIP_STORED)
     zipped = wheels.zip_bytes({"demo-1.0/PKG-INFO": wheels.metadata_bytes("demo", "1.0")})
@@ -102,7 +143,7 @@ def seeds() -> dict[str, list[bytes]]:
             wheels.zip_bytes({"a.dll": dlls[0]}),
         ],
         "elf": elves,
-        "fatbin": [CODE, b"\x05" + binaries.link_stub(75) + CODE],
+        "fatbin": [CODE, b"\x05" + binaries.link_stub(75) + CODE, *packed],
         "http": [headers.encode() for headers in HEADERS],
         "lockfile": [lock.encode() for lock in LOCKS],
         "macho": [thin, *old, binaries.universal(thin, old[0])],
@@ -111,9 +152,17 @@ def seeds() -> dict[str, list[bytes]]:
             b"kcuda\0v9.0\0sdeclared\0kkernels\0v3:sm_52\0sread\0",
             b"Summary: a\nDescription: b\n        c\n\nbody",
         ],
-        "paste": samples("machines"),
+        "paste": samples("machines") + samples("reported/pastes") + samples("reported/errors"),
         "pe": dlls,
         "render": samples("tables") + [path.read_bytes() for path in TEMPLATES.iterdir()],
+        "signs": [
+            *(
+                binaries.hip_bundle("gfx90a:xnack-", "gfx1100", packing=how)
+                for how in ("", "zlib", "zstd")
+            ),
+            binaries.STATIC_RUNTIME + binaries.MODULE + b"libcublas.so.12\0cudnn64_%d.dll\0",
+        ],
+        "verdict": [text.encode() for text in VERDICTS],
         "table": samples("tables"),
         "text": [text.encode() for text in TEXTS],
         "wheel": [unpacked(wheel) for wheel in built],

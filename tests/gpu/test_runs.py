@@ -1,13 +1,14 @@
 """On this machine's GPU, a wheel's kernel runs exactly when fit says that it will."""
 
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.support.installer import Installer
-from tests.support.server import RELEASE
+from tests.support.verdicts import facts, match
 from tests.support.wheels import make_wheel
 
 KERNEL = """
@@ -44,15 +45,19 @@ TARGETS = [
 ]
 
 
-@pytest.fixture(scope="session")
-def program():
-    return RELEASE
-
-
-def build_wheel(folder, targets):
+def build_wheel(folder, targets, *options):
     (folder / "kernel.cu").write_text(KERNEL)
     flags = [f"-gencode=arch=compute_{t.split('_')[1]},code={t}" for t in targets.split(",")]
-    command = ["nvcc", "-shared", "-Xcompiler=-fPIC", *flags, "kernel.cu", "-o", "kernel.so"]
+    command = [
+        "nvcc",
+        "-shared",
+        "-Xcompiler=-fPIC",
+        *flags,
+        *options,
+        "kernel.cu",
+        "-o",
+        "kernel.so",
+    ]
     subprocess.run(command, cwd=folder, check=True)
     files = {"demo/__init__.py": MODULE, "demo/kernel.so": (folder / "kernel.so").read_bytes()}
     return make_wheel(tag="py3-none-linux_x86_64", files=files)
@@ -88,4 +93,28 @@ def test_the_installer_picks_the_twin_whose_kernel_runs(server, clients):
     installer.env = {"PATH": os.environ["PATH"]}
     installer.make_environment(with_pip=True)
     print(installer.run("--yes", "demo"))
+    assert subprocess.check_output([installer.python, "-c", "import demo"]) == b"42\n"
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["-Xfatbin=-compress-all"], ["--compress-mode=speed"]], ids=str
+)
+def test_a_static_runtime_is_a_plain_yes_beside_any_toolkit(server, clients, options):
+    twin = server.publish(build_wheel(clients.folder, "compute_80", *options))
+    native = server.publish(build_wheel(clients.folder, "sm_90", *options))
+    release = re.search(r"release (\d+\.\d+)", subprocess.check_output(["nvcc", "-V"], text=True))[
+        1
+    ]
+    assert (facts(server, native)["cuda"], facts(server, native)["brings"]) == (release, ["cuda"])
+    machine = subprocess.check_output(["nvidia-smi"], text=True) + "toolkit=11.8 cudnn=8.9"
+    matches = match(server, machine, "demo")["matches"]
+    assert [(entry["build"]["sha256"], entry["verdict"]) for entry in matches] == [
+        (native.sha256, "yes"),
+        (twin.sha256, "jit"),
+    ]
+
+    installer = Installer(server, clients)
+    installer.env = {"PATH": os.environ["PATH"]}
+    installer.make_environment(with_pip=True)
+    assert native.sha256[:12] in installer.run("--yes", "demo")
     assert subprocess.check_output([installer.python, "-c", "import demo"]) == b"42\n"

@@ -34,14 +34,19 @@ WHEELS = {
 
 
 def fetch(key: str) -> Path:
-    path = CACHE / f"{WHEELS[key]}.whl"
+    return fetch_file(f"{WHEELS[key]}.whl")
+
+
+def fetch_file(filename: str) -> Path:
+    path = CACHE / filename
     if path.exists():
         return path
     project, version, _, tags = parse_wheel_filename(path.name)
     tag = min(tags, key=str)
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
     command += ["--only-binary=:all:", "--platform", tag.platform, "--abi", tag.abi]
-    command += ["--implementation", "cp", "--python-version", tag.interpreter[2:]]
+    python = "311" if tag.interpreter.startswith("py") else tag.interpreter[2:]
+    command += ["--implementation", "cp", "--python-version", python]
     CACHE.mkdir(parents=True, exist_ok=True)
     # A download that is interrupted must not look like a cached wheel.
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:

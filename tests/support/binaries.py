@@ -3,6 +3,7 @@
 The libraries are linked by lld against stubs, so they need no SDK and do nothing.
 """
 
+import ctypes
 import functools
 import io
 import re
@@ -11,6 +12,7 @@ import struct
 import subprocess
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,34 +21,81 @@ from tests.support.wheels import Dist, make_wheel
 
 PTX, SASS, LTO = 1, 2, 8
 SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
+PACKING_FLAGS = {"": 0, "lz4": 0x2000, "zstd": 0x8000}
+STATIC_RUNTIME = b"CUDA driver version is insufficient for CUDA runtime version\0"
+MODULE = b"PyInit_demo\0"
+
+
+def pack(method: str, data: bytes) -> bytes:
+    if method == "zlib":
+        return zlib.compress(data)
+    out = ctypes.create_string_buffer(2 * len(data) + 100)
+    if method == "lz4":
+        size = ctypes.CDLL("liblz4.so.1").LZ4_compress_default(data, out, len(data), len(out))
+    else:
+        room, given = ctypes.c_size_t(len(out)), ctypes.c_size_t(len(data))
+        size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(out, room, data, given, 3)
+    return out.raw[:size]
+
+
+def cubin(cuda: str) -> bytes:
+    """The beginning of SASS from that CUDA, which names its release in another way from 13 on."""
+    major, minor = map(int, cuda.split("."))
+    header = b"\x7fELF\2\1\1\x33" + struct.pack("<B11xI", 7 + (major >= 13), 10 * major + minor)
+    note = f"Cuda compilation tools, release {cuda}, V{cuda}.1" * (major >= 13)
+    return header.ljust(64, b"\0") + b".shstrtab\0.text.kernel\0" + note.encode() + bytes(200)
+
+
+def hip_bundle(*targets: str, packing: str = "", version: int = 3) -> bytes:
+    ids = ["host-x86_64-unknown-linux-gnu-", *(f"hipv4-amdgcn-amd-amdhsa--{t}" for t in targets)]
+    entries = b"".join(struct.pack("<3Q", 4096, 0, len(text)) + text.encode() for text in ids)
+    plain = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(ids)) + entries
+    if not packing:
+        return plain
+    packed = pack(packing, plain)
+    sizes = struct.pack("<2Q" if version == 3 else "<2I", len(packed) + 8 * version + 8, len(plain))
+    return b"CCOB" + struct.pack("<2H", version, packing == "zstd") + sizes + bytes(8) + packed
 
 
 def fatbin_entry(
-    kind: int, capability: int, suffix: str = "", payload: bytes = bytes(24), ptx: str = "0.0"
+    kind: int,
+    capability: int,
+    suffix: str = "",
+    payload: bytes = bytes(24),
+    ptx: str = "0.0",
+    packing: str = "",
 ) -> bytes:
     major, minor = map(int, ptx.split("."))
-    fields = (kind, 0x0101, 64, len(payload), minor, major, capability, SUFFIX_FLAGS[suffix])
-    return struct.pack("<HHIQ8xHHI8xQ16x", *fields) + payload
+    packed = pack(packing, payload) if packing else b""
+    stored = packed + bytes(-len(packed) % 8) if packing else payload
+    flags = SUFFIX_FLAGS[suffix] | PACKING_FLAGS[packing]
+    fields = (kind, 0x0101, 64, len(stored), len(packed), minor, major, capability, flags)
+    return struct.pack("<HHIQI4xHHI8xQ16x", *fields) + stored
 
 
 def fatbin_of(entries: bytes) -> bytes:
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 
 
-def fatbin(*targets: str, ptx: str = "0.0") -> bytes:
+def fatbin(*targets: str, ptx: str = "0.0", cuda: str = "", packing: str = "") -> bytes:
     """One container, for targets such as "5.2", "sm_90a" and "compute_61"."""
     entries = b""
     for target in targets:
         match = re.fullmatch(r"(sm_|compute_|)([\d.]+)([af]?)", target)
         assert match, target
         kind = PTX if match[1] == "compute_" else SASS
-        entries += fatbin_entry(kind, int(match[2].replace(".", "")), match[3], ptx=ptx)
+        payload = cubin(cuda) if cuda and kind == SASS else bytes(24)
+        entries += fatbin_entry(
+            kind, int(match[2].replace(".", "")), match[3], payload, ptx, packing
+        )
     return fatbin_of(entries)
 
 
-def link_stub(capability: int) -> bytes:
+def link_stub(capability: int, packing: str = "") -> bytes:
     """The container without functions that nvcc adds to whatever it links."""
-    return fatbin_of(fatbin_entry(SASS, capability, payload=b"\x7fELF\0.shstrtab\0\0"))
+    return fatbin_of(
+        fatbin_entry(SASS, capability, payload=b"\x7fELF\0.shstrtab\0\0", packing=packing)
+    )
 
 
 @functools.cache
@@ -93,25 +142,31 @@ def elf(
     needs: Sequence[str] = (),
     *,
     glibc: Sequence[str] = (),
+    glibcxx: Sequence[str] = (),
+    imports: Sequence[str] = (),
     arch: str = "x86_64",
     data: bytes = b"",
 ) -> bytes:
-    """A shared library that needs those libraries, and a symbol of each glibc version."""
+    """A shared library that needs those libraries, those symbols, and one of each version."""
     with workshop(f"{arch}-linux-gnu") as shop:
-        symbols = [f"glibc{number}" for number in range(len(glibc))]
-        empty = shop.compile("stub", "".join(f"void {symbol}(void) {{}}" for symbol in symbols))
-        stubs = []
-        if glibc:
-            pairs = zip(glibc, symbols, strict=True)
-            script = "".join(f"GLIBC_{version} {{ {symbol}; }};" for version, symbol in pairs)
+        versioned = {"libc.so.6": ("GLIBC", glibc), "libstdc++.so.6": ("GLIBCXX", glibcxx)}
+        stubs, symbols = [], []
+        for library, (prefix, versions) in versioned.items():
+            own = {f"{prefix.lower()}{number}": text for number, text in enumerate(versions)}
+            if not own:
+                continue
+            script = "".join(f"{prefix}_{text} {{ {symbol}; }};" for symbol, text in own.items())
             (shop.folder / "versions").write_text(script)
-            options = ["-shared", "-soname=libc.so.6", "--version-script=versions"]
-            shop.run("ld.lld", *options, empty, "-o", "libc")
-            stubs.append("libc")
+            code = shop.compile("stub", "".join(f"void {symbol}(void) {{}}" for symbol in own))
+            options = ["-shared", f"-soname={library}", "--version-script=versions"]
+            shop.run("ld.lld", *options, code, "-o", prefix)
+            stubs.append(prefix)
+            symbols += own
+        empty = shop.compile("stub", "")
         for number, need in enumerate(needs):
             shop.run("ld.lld", "-shared", f"-soname={need}", empty, "-o", f"stub{number}")
             stubs.append(f"stub{number}")
-        module = shop.compile_module(symbols, data)
+        module = shop.compile_module([*symbols, *imports], data)
         shop.run("ld.lld", "-shared", f"-soname={name}", module, *stubs, "-o", "out")
         return shop.product()
 
@@ -165,15 +220,16 @@ def pe(
     needs: Sequence[str] = (),
     *,
     delayed: Sequence[str] = (),
+    prefix: str = "import",
     arch: str = "x86_64",
     data: bytes = b"",
 ) -> bytes:
-    """A DLL that imports from those DLLs, at once or on first use."""
+    """A DLL that imports from those DLLs, at once or on first use, a symbol with that prefix."""
     machine = {"x86_64": "i386:x86-64", "i686": "i386", "aarch64": "arm64"}[arch]
     with workshop(f"{arch}-pc-windows-msvc") as shop:
         symbols = []
         for number, need in enumerate([*needs, *delayed]):
-            symbols.append(f"import{number}")
+            symbols.append(f"{prefix}{number}")
             (shop.folder / "stub.def").write_text(f"LIBRARY {need}\nEXPORTS\n{symbols[-1]}\n")
             shop.run("llvm-dlltool", "-m", machine, "-d", "stub.def", "-l", f"{symbols[-1]}.lib")
         helper = "__declspec(dllexport) void __stdcall __delayLoadHelper2(int a, int b) {}"

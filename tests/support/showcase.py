@@ -93,7 +93,7 @@ def fill(server: Server) -> Showcase:
     server.api("PATCH", f"builds/{yanked.sha256}", {"yanked": "It was built from the wrong commit"})
     server.publish(extension("2.1+cu118", "11.0", "7.5", "8.0"), label_torch="2.5")
     newest = extension("2.1+cu124", "12", "8.0", "8.6", "9.0", "compute_90")
-    server.publish(newest, label_torch="2.5")
+    server.publish(newest, label_torch="2.7")
     server.publish(make_wheel("six", "1.16.0"))
     server.publish(make_sdist("six", "1.16.0"))
     return Showcase(published[CU90], published[CU92], yanked, newest, bundle["id"])

@@ -43,7 +43,15 @@ static void add_build(struct world *world, int number)
         {"glibc", "2.17|2.31|"},
         {"macos", "10.13|"},
         {"simd", "avx|sse4|"},
-        {"label.torch", "2.1|2.2||"},
+        {"label.torch", "2.1|2.2|1.10+|||"},
+        {"label.cxx11abi", "true|false||"},
+        {"torch_requires", ">=2.1|||||"},
+        {"torch.imports", "c++|stable||||"},
+        {"gfx", "gfx90a|gfx11-generic|"},
+        {"rocm", "6.2|7|"},
+        {"compiles", "cuda|||"},
+        {"without_gpu", "yes|no|"},
+        {"choices", "cu118=1:sm_52;rocm6.2=gfx90a;cpu=|||||||"},
         {"built", "2018-08-01|2020-01-31|"}};
     struct arena *arena = world->op.arena;
     struct build build = {.sha256 = digest_sha256(arena, &number, sizeof number),
@@ -51,7 +59,7 @@ static void add_build(struct world *world, int number)
                           .uploaded = "2019-01-01T00:00:00Z",
                           .yanked = pick(world, "why|||||")};
     const char *name = pick(world, "tensorflow|tensorflow|torch|six"),
-               *version = pick(world, "0.4|1.7.0|1.8|1.8.0+cpu|1.10|2.0rc1");
+               *version = pick(world, "0.4|1.7.0|1.8|1.8.0+cpu|1.10|2.0rc1|2.1.0");
     const char *python =
                    pick(world, "cp36-cp36m|cp310-cp310|1-cp310-cp310|cp38-abi3|py2.py3-none|"),
                *platform = pick(
@@ -131,12 +139,19 @@ static struct pairs pick_selectors(struct world *world)
                                             {"macos", "10.12"},
                                             {"simd", "sse4"},
                                             {"label.torch", "2.1"},
+                                            {"label.cxx11abi", "true"},
+                                            {"torch", "2.1|2.1.0+cu118|1.10.0+cpu"},
+                                            {"gfx", "gfx90a|gfx1100"},
+                                            {"rocm", "6.2"},
                                             {"fit", "yes|jit|partly"}};
     struct pairs picked = {0};
 
     EACH_OF(selector, selectors)
-        if (pick(world, "yes|||||"))
+        if (pick(world, "yes||||||"))
             pairs_add(world->op.arena, &picked, selector->key, pick(world, selector->value));
+    if (!pairs_get(picked, "cc") && !pairs_get(picked, "gpu") && !pairs_get(picked, "gfx")
+        && pick(world, "yes||"))
+        pairs_add(world->op.arena, &picked, "gpu", "none");
     return picked;
 }
 
@@ -227,7 +242,11 @@ TEST(the_table_and_its_counts_agree_with_each_judgement)
         check_choices(world, given, "version", page.version);
         check_choices(world, given, "status", page.status);
         check_choices(world, given, "accelerator", page.accelerator);
-        check_choices(world, given, "cuda", page.cuda);
+        /* browse.h says where these two are only estimates. */
+        if (!(aspects_asked(given) & 1U << ASPECT_GPU))
+            check_choices(world, given, "cuda", page.cuda);
+        if (!(aspects_asked(given) & 1U << ASPECT_CUDA))
+            check_choices(world, given, "torch", page.torch);
         check_choices(world, given, "cudnn", page.cudnn);
         check_choices(world, given, "cc", page.cc);
         check_choices(world, given, "python", page.python);
@@ -288,7 +307,7 @@ TEST(each_cell_of_a_grid_leads_to_its_builds)
 
     EACH_STRING(axis, axes) {
         assert_true(browse_grid(&world->snapshot, &query, axis, &grid));
-        assert_int_equal(grid.rows.count, 5);
+        assert_int_equal(grid.rows.count, 6);
         assert_true(grid.columns.count >= 3);
         EACH(row, grid.rows)
             EACH(column, grid.columns) {

@@ -42,7 +42,8 @@ static struct fit judge_case(struct arena *arena, struct fit_case given)
 
     if (!selectors_add_path(arena, &selectors, text_split(arena, given.view, "/"), &err))
         fail_msg("%s: %s", given.view, err.message);
-    return fit_judge(arena, &selectors, &package, text_split(arena, "linux_x86_64", " "));
+    return fit_judge(arena, &selectors, &package,
+                     (struct company){.has_cuda = text_ends(given.filename, "linux_x86_64.whl")});
 }
 
 static void check_cases(struct arena *arena, const struct fit_case *cases, size_t count)

@@ -10,17 +10,20 @@
 
 static const char *capability_of(struct arena *arena, const char *name)
 {
-    struct targets found = {0};
-    struct error err;
+    struct gpu gpu;
 
-    return gpu_capability(arena, name, &found, &err) ? targets_of_kind(arena, found, false).items[0]
-                                                     : NULL;
+    if (!gpu_named(arena, name, &gpu, &(struct error){0}))
+        return NULL;
+    return gpu.gfx ? gpu.gfx : target_capability_text(arena, gpu.capability);
 }
 
 TEST(finds_every_listed_gpu_by_its_full_name)
 {
     assert_true(reference_table(REFERENCE_GPUS)->count > 300);
-    EACH(row, *reference_table(REFERENCE_GPUS))
+    EACH_ROW(row, REFERENCE_AMD_GPUS)
+        expect_text(pairs_get(*row, "name"), capability_of(arena, pairs_get(*row, "name")),
+                    pairs_get(*row, "gfx"));
+    EACH_ROW(row, REFERENCE_GPUS)
         expect_text(pairs_get(*row, "name"), capability_of(arena, pairs_get(*row, "name")),
                     pairs_get(*row, "compute_capability"));
 }
@@ -38,6 +41,19 @@ TEST(reads_gpu_names_without_guessing)
         {"titan-xp", "6.1"},
         {"GeForce GTX 1070 with Max-Q Design", "6.1"},
         {"GeForce GTX 680 Mac Edition", "3.0"},
+        {"NVIDIA A100-SXM4-40GB MIG 1g.5gb", "8.0"},
+        {"NVIDIA A10-24Q", "8.6"},
+        {"NVIDIA H100 96GB HBM3", "9.0"},
+        {"780m", "3.0"},
+        {"radeon-780m", "gfx1103"},
+        {"AMD Radeon(TM) 890M Graphics", "gfx1150"},
+        {"rx-7900-xtx", "gfx1100"},
+        {"7900xtx", "gfx1100"},
+        {"mi300x", "gfx942"},
+        {"AMD Instinct MI300X VF", "gfx942"},
+        {"GFX90A", "gfx90a"},
+        {"AMD Radeon Graphics", NULL},
+        {"rtx-6000-laptop-gpu", NULL},
         {"titan-x", NULL},
         {"rtx-6000", NULL},
         {"gt-730", NULL},
@@ -60,6 +76,15 @@ TEST(spells_views_canonically)
         {"cp27mu/platform=OSX/arch=AMD64", "/abi=cp27mu/platform=macos/arch=x86_64/simple/"},
         {"gpu=GeForce GTX 970", "/gpu=geforce-gtx-970/simple/"},
         {"label.Torch=2.1 a&b", "/label.torch=2.1%20a%26b/simple/"},
+        {"torch=2.6.0 CU124", "/torch=2.6.0%2Bcu124/simple/"},
+        {"gfx1100/rocm6.2.4", "/gfx=gfx1100/rocm=6.2/simple/"},
+        {"gfx=gfx90a:xnack-:sramecc ", "/gfx=gfx90a%3Asramecc%2B%3Axnack-/simple/"},
+        {"gpu=None/python=3.13t/simd=AVX+FMA", "/gpu=none/python=3.13t/simd=fma/simple/"},
+        {"gpu=none/sm80", NULL},
+        {"torch=2", NULL},
+        {"torch=2.6+", NULL},
+        {"gfx=gfx11", NULL},
+        {"glibcxx=12.2", NULL},
         {"cu90/cu92", NULL},
         {"cuda=", NULL},
         {"cc=12", NULL},
@@ -113,7 +138,7 @@ TEST(reads_facts_from_names)
         {"cuda11.cudnn86", "accelerator=cuda cuda=11 cudnn=8.6"},
         {"pt21cu121", "label.torch=2.1 accelerator=cuda cuda=12.1"},
         {"cpu.avx2", "accelerator=none simd=avx2"},
-        {"rocm6.2", "accelerator=rocm label.rocm=6.2"},
+        {"rocm6.2", "accelerator=rocm label.rocm=6.2 rocm=6.2"},
         {"cu118.20240101", "accelerator=cuda cuda=11.8 20240101"},
         {"custom.cut", "custom.cut"},
     };

@@ -78,8 +78,17 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
     *answer = op_answer(
         op, json_keep(op->arena, json_pack("{ss so}", "filename", build->package.name.text,
                                            "changed", json_texts(changed))));
-    return build_rows_update(&txn, build, &origin)
+    return build_rows_update(&txn, build, &origin) && build_rows_mark_read(&txn, build)
            && (changed.count ? history_commit(op, &txn, "build.rescan", build->sha256,
                                               history_pick(op, *answer, "filename changed"))
                              : txn_commit(&txn));
+}
+
+bool rescan_give_up(struct op *op, const char *sha256)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct build *build;
+
+    return op_begin(op, &txn, TXN_WRITE) && snapshot_find(&txn, sha256, true, &build)
+           && build_rows_mark_read(&txn, build) && txn_commit(&txn);
 }

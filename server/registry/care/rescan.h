@@ -8,3 +8,6 @@ MUST_CHECK bool rescan_candidates(struct op *op, struct strings *hashes);
 
 /* Keeps what was declared or overridden. Answers {"filename", "changed": [KEY…], "warnings"}. */
 MUST_CHECK bool rescan_build(struct op *op, const char *sha256, json_t **answer);
+
+/* The build keeps its facts, and is not read again unasked. */
+MUST_CHECK bool rescan_give_up(struct op *op, const char *sha256);

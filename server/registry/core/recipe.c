@@ -87,7 +87,7 @@ static const struct pairs *tested_row(struct arena *arena, const struct filename
 
     if (!text_is_one_of(name->project, "tensorflow tensorflow-gpu") || release.count < 2)
         return NULL;
-    EACH(row, *reference_table(REFERENCE_TENSORFLOW))
+    EACH_ROW(row, REFERENCE_TENSORFLOW)
         if (dotted_compare(dotted_parse(pairs_get(*row, "version")), release) == 0
             && (text_equal(pairs_get(*row, "os"), system)
                 || (!found && text_equal(pairs_get(*row, "os"), "linux"))))

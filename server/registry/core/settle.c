@@ -1,4 +1,5 @@
 #include "registry/core/settle.h"
+#include "pkg/torch.h"
 
 struct evidence settle_evidence(const struct build_origin *origin)
 {
@@ -14,7 +15,7 @@ bool settle_build(struct arena *arena, const struct build_origin *origin, struct
     build->package = origin->read;
     build->package.facts = evidence_settle(arena, &evidence, &warnings);
     /* Inspection cannot know that the label was declared. */
-    bool has_torch = facts_get(build->package.facts, LABEL_PREFIX "torch") != NULL;
+    bool has_torch = facts_get(build->package.facts, TORCH_LABEL) != NULL;
     EACH_STRING(warning, origin->read.warnings)
         if (!has_torch || !message_is(warning, "warning.no-torch-label"))
             PUSH(arena, warnings, warning);

@@ -81,13 +81,13 @@ static bool snapshot_project(struct snapshot *snapshot, const char *name,
 }
 
 static const char *likeness(struct arena *arena, unsigned aspects, const struct package *package,
-                            struct strings cuda_platforms)
+                            struct company company)
 {
     struct buffer key = {.arena = arena};
 
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
         if (aspects & 1U << aspect)
-            buffer_format(&key, "%s\f", aspect_key(arena, aspect, package, cuda_platforms));
+            buffer_format(&key, "%s\f", aspect_key(arena, aspect, package, company));
     return buffer_text(&key);
 }
 
@@ -114,7 +114,7 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
     if (!project->advisories.count)
         return project->advisories;
 
-    const char *alike = likeness(&scratch, project->aspects, package, (struct strings){0});
+    const char *alike = likeness(&scratch, project->aspects, package, (struct company){0});
     struct advisory_refs suiting = find_suiting(project, alike, package);
     if (!suiting.count)
         return suiting;
@@ -151,18 +151,44 @@ bool snapshot_enter(struct snapshot *snapshot, const struct build *build, struct
     return true;
 }
 
-static bool prepare_to_judge(struct snapshot *snapshot, const struct selectors *selectors,
-                             const struct build *build, struct snapshot_project **project)
+static bool add_torch(void *snapshot_at, struct arena *scratch, const struct build *build,
+                      bool *keep)
 {
-    const char *name = build->package.name.project;
+    struct snapshot *snapshot = snapshot_at;
+
+    (void)scratch;
+    *keep = false;
+    torch_builds_add(snapshot->arena, &snapshot->torches, &build->package);
+    return true;
+}
+
+bool snapshot_load_torches(struct snapshot *snapshot)
+{
+    struct build_scan scan = {TORCH_PROJECT, NULL, 1, add_torch, snapshot};
+    struct builds none;
+
+    snapshot->has_torches = snapshot->has_torches || build_rows_scan(snapshot->txn, &scan, &none);
+    return snapshot->has_torches;
+}
+
+/* Reads only what these selectors can ask about. */
+static bool find_company(struct snapshot *snapshot, struct snapshot_project *project,
+                         const struct selectors *selectors, const struct package *package,
+                         struct company *company)
+{
+    bool asks_torch = selectors->torch.release.count;
     struct txn txn = lasting_txn(snapshot);
 
-    if (!snapshot_project(snapshot, name, project))
-        return false;
-    if ((*project)->has_cuda_platforms || !selectors->names_gpu)
+    *company = (struct company){0};
+    if (!selectors->names_gpu && !selectors->lacks_gpu && !asks_torch)
         return true;
-    (*project)->has_cuda_platforms = true;
-    return build_rows_cuda_platforms(&txn, name, &(*project)->cuda_platforms);
+    if (!neighbours_read(&txn, package->name.project, selectors->lacks_gpu, &project->neighbours)
+        || ((asks_torch || selectors->capabilities.count) && torch_is_extension(package)
+            && !snapshot_load_torches(snapshot)))
+        return false;
+    *company = neighbours_of(&project->neighbours, package);
+    company->torches = snapshot->torches;
+    return true;
 }
 
 bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
@@ -170,11 +196,13 @@ bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
                     struct entry *entry)
 {
     struct snapshot_project *project;
+    struct company company;
 
-    if (!prepare_to_judge(snapshot, selectors, build, &project))
+    if (!snapshot_project(snapshot, build->package.name.project, &project)
+        || !find_company(snapshot, project, selectors, &build->package, &company))
         return false;
-    *entry = entry_for(project, selectors, build,
-                       fit_judge(arena, selectors, &build->package, project->cuda_platforms));
+    *entry =
+        entry_for(project, selectors, build, fit_judge(arena, selectors, &build->package, company));
     return true;
 }
 
@@ -189,15 +217,19 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
     *entries = (struct entries){0};
     if (!builds.count)
         return true;
-    if (!prepare_to_judge(snapshot, selectors, builds.items, &project))
+    if (!snapshot_project(snapshot, builds.items->package.name.project, &project))
         return false;
     EACH(build, builds) {
         AUTO_ARENA struct arena scratch = {0};
-        const char *key = likeness(&scratch, aspects, &build->package, project->cuda_platforms);
+        struct company company;
+        if (!find_company(snapshot, project, selectors, &build->package, &company))
+            return false;
+
+        const char *key = likeness(&scratch, aspects, &build->package, company);
         struct fit *fit = map_find(&fits, key);
         if (!fit) {
             fit = map_add(&fits, key, sizeof *fit);
-            *fit = fit_judge(arena, selectors, &build->package, project->cuda_platforms);
+            *fit = fit_judge(arena, selectors, &build->package, company);
             fit->reasons = (struct strings){0};
         }
         PUSH(arena, *entries, entry_for(project, selectors, build, *fit));

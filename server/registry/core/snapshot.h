@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "catalog/bundle_rows.h"
 #include "compat/fit.h"
+#include "registry/core/neighbours.h"
 #include "registry/core/offer.h"
 #include "registry/core/registry.h"
 
@@ -17,6 +18,8 @@ struct snapshot {
     struct quarantine quarantine;
     struct bundles bundles; /* after snapshot_load_bundles */
     bool has_bundles;
+    struct torch_builds torches; /* after snapshot_load_torches */
+    bool has_torches;
     struct map projects;
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
@@ -29,8 +32,7 @@ struct snapshot_project {
     struct advisory_refs advisories;
     unsigned aspects;                     /* that these ask about */
     struct map hashes, suiting, covering; /* that they name; and lists of them, by likeness */
-    bool has_cuda_platforms;
-    struct strings cuda_platforms;
+    struct neighbours neighbours;
 };
 
 struct entry {
@@ -54,6 +56,7 @@ MUST_CHECK bool snapshot_begin_for(struct snapshot *snapshot, struct op *op, str
 struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn);
 
 MUST_CHECK bool snapshot_load_bundles(struct snapshot *snapshot);
+MUST_CHECK bool snapshot_load_torches(struct snapshot *snapshot);
 
 /* Without a verdict, which is left at yes. */
 MUST_CHECK bool snapshot_enter(struct snapshot *snapshot, const struct build *build,

@@ -31,11 +31,18 @@ const char *steps_pip_command(struct arena *arena, const struct url *base,
 
 const char *steps_torch_pin(struct arena *arena, const struct package *package)
 {
-    const char *version = facts_get(package->facts, LABEL_PREFIX "torch");
+    const struct fact *label = facts_find(package->facts, TORCH_LABEL);
+    const char *releases = facts_get(package->facts, "torch_releases");
+    struct torch torch;
 
-    if (!dotted_parse(version).count || text_equal(package->name.project, "torch"))
+    if (text_equal(package->name.project, TORCH_PROJECT)
+        || (label && message_is(label->source, "source.required")))
         return NULL;
-    return text_format(arena, "torch==%s.*", version);
+    if (!label || !torch_parse(arena, label->value, &torch))
+        return releases ? text_format(arena, "torch%s", releases) : NULL;
+    if (torch.and_later)
+        return text_format(arena, "torch>=%s", dotted_text(arena, torch.release));
+    return text_format(arena, "torch==%s.*", dotted_text(arena, torch.release));
 }
 
 struct strings steps_requirements(struct arena *arena, const struct package *package)

@@ -114,13 +114,17 @@ static struct holding newest_supplier(struct arena *arena, struct snapshot *snap
     return *newest;
 }
 
-/* Either the project is known to hold the library, or is named after it, as nvidia-nccl-cu12 is. */
+/* The project is known to hold the library, or is named after it, as nvidia-nccl-cu12 is. One such
+ * as libraft-cu12 is there to hold libraries, and requires more of its kind. */
 static bool project_supplies(struct arena *arena, const char *project, const char *stem)
 {
-    EACH(row, *reference_table(REFERENCE_WHEEL_LIBRARIES))
+    EACH_ROW(row, REFERENCE_WHEEL_LIBRARIES)
         if (name_glob_matches(pairs_get(*row, "project"), project)
             && name_glob_matches(pairs_get(*row, "libraries"), stem))
             return true;
+    if (name_glob_matches("lib*-cu1?", project))
+        return true;
+
     struct strings words = text_split(arena, stem, "-");
     return words.count && strings_contain(text_split(arena, project, "-"), words.items[0]);
 }
@@ -139,7 +143,9 @@ static bool comes_from_elsewhere(const struct package *package, const char *name
             && project_supplies(&scratch, requirement.project, stem))
             return true;
     /* The install steps of such a build pin torch. */
-    return stem && facts_get(package->facts, LABEL_PREFIX "torch")
+    return stem
+           && (facts_get(package->facts, TORCH_LABEL)
+               || facts_get(package->facts, "torch_releases"))
            && project_supplies(&scratch, "torch", stem);
 }
 

@@ -1,6 +1,8 @@
 #include "registry/export/export_views.h"
 
+#include "catalog/build_rows.h"
 #include "catalog/fact_rows.h"
+#include "pkg/gfx.h"
 
 /* A file server knows no spellings, so both usual ones are written. */
 static bool add_views_of(struct op *op, const char *cuda, const char *capabilities,
@@ -29,6 +31,42 @@ static bool add_views_of(struct op *op, const char *cuda, const char *capabiliti
     return true;
 }
 
+struct gathering {
+    struct arena *arena;
+    struct strings *views;
+};
+
+static void add_view(const struct gathering *gathering, struct arena *scratch, const char *key,
+                     const char *value)
+{
+    struct selectors selectors = {0};
+
+    if (!value || !selectors_add(scratch, &selectors, key, value, &(struct error){0}))
+        return;
+
+    const char *view = selectors_index_path(scratch, &selectors);
+    if (!strings_contain(*gathering->views, view))
+        PUSH(gathering->arena, *gathering->views, text_copy(gathering->arena, view));
+}
+
+/* Those for AMD's GPUs, for each minor of torch, and for a machine without a GPU. */
+static bool add_views_of_build(void *gathering, struct arena *scratch, const struct build *build,
+                               bool *keep)
+{
+    struct facts facts = build->package.facts;
+    struct strings targets = facts_list(scratch, facts, "gfx");
+    const char *torch = facts_get(facts, TORCH_LABEL);
+
+    *keep = false;
+    EACH_STRING(target, targets)
+        add_view(gathering, scratch, "gfx", gfx_processor(scratch, target));
+    add_view(gathering, scratch, "rocm", facts_get(facts, "rocm"));
+    add_view(gathering, scratch, "torch",
+             dotted_text(scratch, dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2)));
+    add_view(gathering, scratch, "gpu", facts_say(facts, "without_gpu", "yes") ? "none" : NULL);
+    return true;
+}
+
 bool export_views_in_use(struct op *op, struct strings *views)
 {
     AUTO_TXN struct txn txn = {0};
@@ -43,7 +81,10 @@ bool export_views_in_use(struct op *op, struct strings *views)
     EACH(use, uses)
         if (!add_views_of(op, use->key, use->value, views))
             return false;
-    return true;
+
+    struct build_scan scan = {
+        .limit = 1, .filter = add_views_of_build, .context = &(struct gathering){op->arena, views}};
+    return build_rows_scan(&txn, &scan, &(struct builds){0});
 }
 
 static bool read_segments(struct op *op, const char *path, struct strings *segments)

@@ -1,5 +1,6 @@
 #include "registry/finder/diagnose.h"
 
+#include "formats/machine_text.h"
 #include "pkg/name.h"
 #include "registry/core/prose.h"
 #include "registry/describe/describe.h"
@@ -71,6 +72,7 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     struct error_text clues = error_text_read(op->arena, text);
     const char *name = NULL;
     struct inquiry inquiry;
+    struct machine machine;
     struct snapshot snapshot;
 
     *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
@@ -80,6 +82,10 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
         || !inquiry_begin(&inquiry, &snapshot, name, clues.modules)
         || !add_advisories(&inquiry, text_one_line(op->arena, text), findings))
         return false;
+    /* People paste a report with the error, and an error's text may look like a mistyped selector.
+     */
+    if (clues.count && machine_text_read(op->arena, text, &machine, &(struct error){0}))
+        inquiry.machine = machine.selectors.given;
     EACH(clue, clues) {
         struct finding finding = {0};
         if (!finding_explain(&inquiry, clue, &finding)

@@ -10,9 +10,12 @@ struct finding {
     struct builds builds;            /* likewise */
 };
 
-MUST_CHECK bool finding_explain(struct inquiry *inquiry, const struct clue *clue,
-                                struct finding *finding);
+typedef bool explaining(struct inquiry *inquiry, const struct clue *clue, struct finding *finding);
 
-/* Its part for a library that the loader does not find. */
-MUST_CHECK bool finding_explain_library(struct inquiry *inquiry, const char *name,
-                                        struct finding *finding);
+MUST_CHECK explaining finding_explain;
+
+/* Its parts for a library that the loader does not find, and for an extension beside the wrong
+ * torch. */
+explaining finding_explain_library, finding_explain_torch_abi, finding_explain_dll,
+    finding_explain_operator, finding_explain_torch_cuda, finding_explain_other_torch,
+    finding_explain_cpu_torch;

@@ -16,7 +16,7 @@ static const char *loader_advice(const char *name)
 /* "CUDA 9.0", "cuDNN 7" or, for a name that several releases share, "CUDA 10.1 or 10.2". */
 static const char *release_of(struct arena *arena, const char *name, const struct library *library)
 {
-    EACH(row, *reference_table(REFERENCE_CUDA_LIBRARIES))
+    EACH_ROW(row, REFERENCE_CUDA_LIBRARIES)
         if (text_equal(pairs_get(*row, "library"), name))
             return text_format(arena, "CUDA %s", pairs_get(*row, "cuda"));
     if (library->cudnn.count)
@@ -72,7 +72,8 @@ static bool offer_others(struct inquiry *inquiry, struct builds affected, const 
     const struct package *package = &affected.items[0].package;
     struct wanted wanted = {.not_needing = name,
                             .having = facts_get(package->facts, "cuda") ? "cuda" : NULL};
-    struct inquiry narrowed = inquiry_about(inquiry->snapshot, package->name.project);
+    struct inquiry narrowed = inquiry_about(
+        inquiry, text_split(inquiry->snapshot->op->arena, package->name.project, ","));
     return selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, "platform",
                          platform_system_name(platform_tags_system(package->name.platform)),
                          &(struct error){0})
@@ -80,16 +81,20 @@ static bool offer_others(struct inquiry *inquiry, struct builds affected, const 
                : true;
 }
 
-bool finding_explain_library(struct inquiry *inquiry, const char *name, struct finding *finding)
+bool finding_explain_library(struct inquiry *inquiry, const struct clue *clue,
+                             struct finding *finding)
 {
+    const char *name = clue->name;
     struct arena *arena = inquiry->snapshot->op->arena;
     struct library library = library_named(arena, name, (struct dotted){0});
-    struct builds affected;
+    struct builds affected = {0};
+    struct inquiry anywhere = *inquiry;
     struct strings names = {0};
     const char *cure;
 
+    anywhere.machine = (struct pairs){0};
     if (!snapshot_load_bundles(inquiry->snapshot)
-        || !inquiry_builds(inquiry, &(struct wanted){.needing = name}, &affected))
+        || !inquiry_builds(&anywhere, &(struct wanted){.needing = name}, &affected))
         return false;
     finding->kind = "library";
     finding->bundles = bundles_with(arena, inquiry, affected, name);
@@ -98,6 +103,10 @@ bool finding_explain_library(struct inquiry *inquiry, const char *name, struct f
     finding->cause = SAY(arena, "cause.library", name);
     if (names.count) {
         cure = SAY(arena, "cure.bundle", message_make(arena, "join.and", names));
+    } else if (library_is_torchs(name)) {
+        cure = SAID("cure.torch-library");
+    } else if (text_equal(library.accelerator, "rocm")) {
+        cure = SAY(arena, "cure.rocm-library", inquiry->snapshot->op->base.text);
     } else if (library.group == LIBRARY_DRIVER) {
         cure = SAID("cure.driver-library");
     } else if (library.group == LIBRARY_CUDA) {

@@ -6,18 +6,19 @@
 
 enum { MAX_BUILDS = 5 };
 
-struct inquiry inquiry_about(struct snapshot *snapshot, const char *project)
+struct inquiry inquiry_about(const struct inquiry *inquiry, struct strings projects)
 {
-    return (struct inquiry){snapshot, text_split(snapshot->arena, project, ","), true, true};
+    return (struct inquiry){inquiry->snapshot, projects, true, true, inquiry->machine};
 }
 
 bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot, const char *project,
                    struct strings modules)
 {
-    *inquiry = project ? inquiry_about(snapshot, project)
-                       : (struct inquiry){snapshot, .names_any = modules.count > 0};
-    if (project)
+    *inquiry = (struct inquiry){snapshot, .names_any = modules.count > 0};
+    if (project) {
+        *inquiry = inquiry_about(inquiry, text_split(snapshot->arena, project, ","));
         return true;
+    }
     EACH_STRING(module, modules) {
         struct strings family = family_of_module(snapshot->arena, module);
         EACH_STRING(name, family) {
@@ -38,13 +39,13 @@ bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
 }
 
 struct search {
-    struct judgement *judgements[ASPECT_COUNT];
+    struct judgement *judgements[ASPECT_COUNT], *on_machine[ASPECT_COUNT];
     bool *needs_suit, *has_fact; /* by profile */
     int fact_trait;
 };
 
 static bool prepare(struct search *search, struct arena *arena, struct profiles *profiles,
-                    const struct wanted *wanted, struct error *err)
+                    const struct wanted *wanted, struct pairs machine, struct error *err)
 {
     const struct profile_list *needs = &profiles->traits[TRAIT_NEEDS];
 
@@ -61,9 +62,12 @@ static bool prepare(struct search *search, struct arena *arena, struct profiles 
         search->has_fact[i] =
             !wanted->having || profile_has_fact(holders->items[i], wanted->having);
 
+    EACH(selector, wanted->selectors.given)
+        machine = pairs_without(arena, machine, selector->key);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
         if (!profiles_judge(profiles, aspect, wanted->selectors.given, &search->judgements[aspect],
-                            err))
+                            err)
+            || !profiles_judge(profiles, aspect, machine, &search->on_machine[aspect], err))
             return false;
     return true;
 }
@@ -72,7 +76,8 @@ static bool helps(const struct search *search, const struct roster_row *row)
 {
     return search->needs_suit[row->profiles[TRAIT_NEEDS]] && offer_recommends(row->standing)
            && search->has_fact[row->profiles[search->fact_trait]]
-           && judgements_combine(search->judgements, row->profiles).verdict < VERDICT_UNKNOWN;
+           && judgements_combine(search->judgements, row->profiles).verdict < VERDICT_UNKNOWN
+           && judgements_combine(search->on_machine, row->profiles).verdict != VERDICT_NO;
 }
 
 bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
@@ -82,18 +87,30 @@ bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
     AUTO_ROSTER struct roster *roster = NULL;
     struct snapshot *snapshot = inquiry->snapshot;
     struct search search;
+    size_t earlier = builds->count;
 
-    *builds = (struct builds){0};
     if (!roster_open(snapshot, &roster)
-        || !prepare(&search, &scratch, &roster->profiles, wanted, snapshot->op->err))
+        || !prepare(&search, &scratch, &roster->profiles, wanted, inquiry->machine,
+                    snapshot->op->err))
         return false;
     EACH(project, roster->projects) {
         if (inquiry->names_any && !strings_contain(inquiry->projects, project->name))
             continue;
-        for (size_t i = 0; i < project->count && builds->count < MAX_BUILDS; i++)
+        for (size_t i = 0; i < project->count && builds->count < earlier + MAX_BUILDS; i++)
             if (helps(&search, &project->items[i]))
                 PUSH(snapshot->op->arena, *builds, {.id = project->items[i].id});
     }
     roster_close(&roster);
     return build_rows_complete(snapshot->txn, *builds);
+}
+
+bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *key,
+                   const char *value, struct builds *builds)
+{
+    struct wanted wanted = {.having = fact};
+
+    return !value
+           || !selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, key, value,
+                             &(struct error){0})
+           || inquiry_builds(inquiry, &wanted, builds);
 }

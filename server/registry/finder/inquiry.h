@@ -9,13 +9,15 @@ struct inquiry {
     struct strings projects; /* that the client or the text's paths name */
     bool names_any;          /* so only builds of those help */
     bool is_about_those;     /* one is hosted, or was given, so nothing of others bears on it */
+    struct pairs machine;    /* the selectors that the text gives beside the error */
 };
 
 /* `project` may be NULL. */
 MUST_CHECK bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot,
                               const char *project, struct strings modules);
 
-struct inquiry inquiry_about(struct snapshot *snapshot, const char *project);
+/* The same text, taken to be about these projects. */
+struct inquiry inquiry_about(const struct inquiry *inquiry, struct strings projects);
 
 /* May a bundle or an advisory for these projects be part of the answer? */
 bool inquiry_concerns(const struct inquiry *inquiry, const char *projects);
@@ -27,6 +29,10 @@ struct wanted {
     const char *having;                /* a fact that fit_judge reads; or NULL */
 };
 
-/* The newest few. */
+/* Adds the newest few. Where `wanted` is silent, they must not be known to fail on the machine. */
 MUST_CHECK bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
                                struct builds *builds);
+
+/* Adds those that have a fact and fit one selector; none if that has no usable value. */
+MUST_CHECK bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *key,
+                              const char *value, struct builds *builds);

@@ -13,6 +13,7 @@ enum { MAX_LISTED = 100 };
 struct matching {
     struct snapshot snapshot;
     struct machine machine;
+    struct selectors asked; /* of the builds */
     struct ranking_query query;
     struct ranking ranking;
 };
@@ -26,8 +27,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
         return false;
     EACH(build, builds) {
         struct entry entry;
-        if (!snapshot_judge(&matching->snapshot, arena, &matching->machine.selectors, build,
-                            &entry))
+        if (!snapshot_judge(&matching->snapshot, arena, &matching->asked, build, &entry))
             return false;
 
         struct strings objections = offer_reasons(arena, &entry.offer);
@@ -48,16 +48,20 @@ static json_t *describe_machine(struct arena *arena, const struct machine *machi
     struct strings usual = text_split(arena, "cc driver driver_cuda toolkit cudnn platform python",
                                       " "),
                    unknown = {0};
-    json_t *described = json_pack("{s[]}", "gpus");
+    json_t *described = json_pack("{s[] sn sn}", "gpus", "gfx", "torch");
+    bool lacks_nvidia = machine->selectors.gfx.count && !machine->selectors.capabilities.count;
 
     EACH(gpu, machine->gpus)
-        json_array_append_new(
-            json_object_get(described, "gpus"),
-            json_pack("{so ss?}", "name", json_text(gpu->name), "cc",
-                      gpu->capability ? target_capability_text(arena, gpu->capability) : NULL));
+        json_array_append_new(json_object_get(described, "gpus"),
+                              json_pack("{so ss? ss*}", "name", json_text(gpu->name), "cc",
+                                        gpu->kind.capability
+                                            ? target_capability_text(arena, gpu->kind.capability)
+                                            : NULL,
+                                        "gfx", gpu->kind.gfx));
     EACH_STRING(key, usual) {
         json_put(described, key, json_null());
-        if (!selectors_get(&machine->selectors, key))
+        if (!selectors_get(&machine->selectors, key)
+            && (!lacks_nvidia || text_is_one_of(key, "platform python")))
             PUSH(arena, unknown, key);
     }
     EACH(selector, machine->selectors.given)
@@ -75,7 +79,7 @@ static bool describe_choice(struct matching *matching, json_t *answer)
     const struct package *best = &matching->ranking.fitting.items[0].package;
     bool from_view;
 
-    if (!exact_view_supplies(&matching->snapshot, arena, &matching->machine.selectors,
+    if (!exact_view_supplies(&matching->snapshot, arena, &matching->asked,
                              steps_requirements(arena, best), &from_view))
         return false;
     json_put(answer, "choice",
@@ -91,7 +95,7 @@ static bool suggest_changes(struct matching *matching, json_t *answer)
 
     EACH(build, matching->ranking.nearest)
         PUSH(matching->snapshot.op->arena, stable, {.build = build});
-    if (!suggestions_find(&matching->snapshot, &matching->machine.selectors, stable, &suggestions))
+    if (!suggestions_find(&matching->snapshot, &matching->asked, stable, &suggestions))
         return false;
     json_put(answer, "suggestions", messages_json(matching->snapshot.op->language, suggestions));
     return true;
@@ -104,8 +108,7 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
     struct pairs stray = pairs_without(op->arena, parameters, "project versions");
     struct specifier specifier;
 
-    matching->query =
-        (struct ranking_query){&matching->machine.selectors, NULL, versions, MAX_LISTED};
+    matching->query = (struct ranking_query){&matching->asked, NULL, versions, MAX_LISTED};
     if (stray.count)
         return FAIL(op->err, ERROR_INVALID,
                     "unknown parameter '%.80s'; selectors go in the body, one KEY=VALUE a line",
@@ -117,6 +120,18 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
                        versions));
 }
 
+/* Whoever asks for torch wants one in place of the one that is installed. */
+static bool choose_selectors(struct op *op, struct matching *matching)
+{
+    const struct machine *machine = &matching->machine;
+    bool replaces_torch =
+        machine->has_torch_installed && text_equal(matching->query.project, TORCH_PROJECT);
+
+    return selectors_add_query(
+        op->arena, &matching->asked,
+        pairs_without(op->arena, machine->selectors.given, replaces_torch ? "torch" : ""), op->err);
+}
+
 bool match_text(struct op *op, const char *text, struct pairs parameters, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
@@ -125,6 +140,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
 
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
+        || !choose_selectors(op, &matching)
         || !snapshot_begin(&matching.snapshot, op, &txn, TXN_READ)
         || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
         return false;
@@ -135,9 +151,8 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
                                        "matches", "rejected", "suggestions", "choice"));
     if (machine->questions.count)
         return true;
-    json_put(
-        *answer, "index_url",
-        json_sprintf("%s%s", op->base.text, selectors_index_path(op->arena, &machine->selectors)));
+    json_put(*answer, "index_url",
+             json_sprintf("%s%s", op->base.text, selectors_index_path(op->arena, &matching.asked)));
 
     return add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
            && add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected"))

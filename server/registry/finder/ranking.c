@@ -31,6 +31,9 @@ static int compare_candidates(const void *left, const void *right, void *roster)
     int order = COMPARE(one->leaves_gpu_idle, other->leaves_gpu_idle);
 
     order = order ? order : COMPARE(one->outcome.rank, other->outcome.rank);
+    order = order || one->outcome.rank == VERDICT_NO
+                ? order
+                : COMPARE(one->outcome.kernels, other->outcome.kernels);
     order = order ? order : strcmp(other->version->value_order, one->version->value_order);
     order = order ? order : COMPARE(other->outcome.matching_labels, one->outcome.matching_labels);
     order = order ? order : COMPARE(other->is_project, one->is_project);
@@ -119,6 +122,8 @@ static bool find_nearest(struct contest *contest, struct shortlist *nearest, str
         EACH(selector, own) {
             struct pair alone[] = {*selector, {"fit", least}};
             struct judgement *judgement;
+            if ((int)selector_kind_of(selector->key)->aspect != aspect)
+                continue;
             if (!profiles_judge(&contest->roster->profiles, aspect,
                                 (struct pairs){alone, least ? 2 : 1}, &judgement, err))
                 return false;

@@ -1,19 +1,28 @@
 #include "registry/finder/suggestions.h"
 
 #include "compat/cuda_rules.h"
+#include "compat/gpu.h"
 #include "compat/reference.h"
 
 enum { MAX_SUGGESTIONS = 3 };
 
-static const char *fact_of(const struct package *package, const char *key)
+/* A build that some changes would make fit. */
+struct attempt {
+    const struct package *package;
+    struct fit on_old_driver; /* with all of them made but a change of the driver */
+    bool has_old_gpu;         /* too old for today's cuDNN */
+};
+
+static const char *fact_of(const struct attempt *attempt, const char *key)
 {
-    const char *value = facts_get(package->facts, key);
+    const char *value = facts_get(attempt->package->facts, key);
 
     return value ? value : SAID("part.other-version");
 }
 
-static const char *use_python(struct arena *arena, const struct package *package)
+static const char *use_python(struct arena *arena, const struct attempt *attempt)
 {
+    const struct package *package = attempt->package;
     const char *tag = package->name.python.items[0];
     struct python python;
 
@@ -24,39 +33,63 @@ static const char *use_python(struct arena *arena, const struct package *package
                package->name.abi.items[0]);
 }
 
-static const char *update_driver(struct arena *arena, const struct package *package)
+static const char *update_driver(struct arena *arena, const struct attempt *attempt)
 {
-    const char *cuda = fact_of(package, "cuda");
-    const char *oldest =
-        cuda_oldest_driver(dotted_parse(cuda), platform_tags_system(package->name.platform));
+    const struct fit *fit = &attempt->on_old_driver;
+    const char *cuda = fit->needed_cuda ? fit->needed_cuda : fact_of(attempt, "cuda");
 
-    return oldest ? SAY(arena, "change.driver-to", cuda, oldest)
-                  : SAY(arena, "change.driver", cuda);
+    return fit->needed_driver ? SAY(arena, "change.driver-to", cuda, fit->needed_driver)
+                              : SAY(arena, "change.driver", cuda);
 }
 
-static const char *install_toolkit(struct arena *arena, const struct package *package)
+static const char *install_toolkit(struct arena *arena, const struct attempt *attempt)
 {
-    return SAY(arena, "change.toolkit", fact_of(package, "cuda"));
+    return SAY(arena, "change.toolkit", fact_of(attempt, "cuda"));
 }
 
-static const char *install_cudnn(struct arena *arena, const struct package *package)
+static const char *install_rocm(struct arena *arena, const struct attempt *attempt)
 {
-    return SAY(arena, "change.cudnn", fact_of(package, "cudnn"));
+    return SAY(arena, "change.rocm", fact_of(attempt, "rocm"));
 }
 
-static const char *change_torch(struct arena *arena, const struct package *package)
+static const char *install_cudnn(struct arena *arena, const struct attempt *attempt)
 {
-    return SAY(arena, "change.torch", fact_of(package, LABEL_PREFIX "torch"));
+    return SAY(arena, attempt->has_old_gpu ? "change.cudnn-for-old-gpu" : "change.cudnn",
+               fact_of(attempt, "cudnn"));
+}
+
+static const char *update_libstdcxx(struct arena *arena, const struct attempt *attempt)
+{
+    return SAY(arena, "change.glibcxx", fact_of(attempt, "glibcxx"));
+}
+
+static const char *change_torch(struct arena *arena, const struct attempt *attempt)
+{
+    struct facts facts = attempt->package->facts;
+    struct channel channel = torch_channel_of(facts, NULL);
+    const char *label = facts_get(facts, TORCH_LABEL), *range = facts_get(facts, "torch_releases"),
+               *required = facts_get(facts, "torch_requires");
+    const char *release = label                   ? label
+                          : range                 ? range
+                          : required && *required ? required
+                                                  : SAID("part.other-version");
+
+    if (!channel.version.count)
+        return SAY(arena, "change.torch", release);
+    return SAY(arena, "change.torch-for", release,
+               text_equal(channel.accelerator, "cuda") ? "CUDA" : "ROCm",
+               dotted_text(arena, channel.version));
 }
 
 /* What a user can change without another machine, easiest first. */
 static const struct {
     const char *keys;
-    const char *(*say)(struct arena *arena, const struct package *package);
+    const char *(*say)(struct arena *arena, const struct attempt *attempt);
 } changes[] = {
-    {"python abi", use_python},        {"label.torch label.cxx11abi", change_torch},
+    {"python abi", use_python},        {"torch torch_cc label.torch label.cxx11abi", change_torch},
     {"cudnn", install_cudnn},          {"driver driver_cuda", update_driver},
-    {"toolkit cuda", install_toolkit},
+    {"toolkit cuda", install_toolkit}, {"rocm", install_rocm},
+    {"glibcxx", update_libstdcxx},
 };
 
 /* `set` has a bit for each change. */
@@ -71,31 +104,59 @@ static bool selectors_after(struct arena *arena, const struct selectors *machine
     return selectors_add_query(arena, changed, rest, err);
 }
 
+/* Those that the machine has a selector for. */
+static unsigned possible_changes(const struct selectors *machine)
+{
+    unsigned set = 0;
+
+    EACH(selector, machine->given)
+        EACH_OF(change, changes)
+            set |= text_is_one_of(selector->key, change->keys) ? 1U << (change - changes) : 0;
+    return set;
+}
+
+static bool suggest(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
+                    const struct build *build, struct strings *suggestions)
+{
+    struct arena *arena = snapshot->op->arena;
+    const struct package *package = &build->package;
+    struct strings steps = {0};
+    struct selectors others;
+    struct entry entry;
+    unsigned without_driver = set;
+    bool has_old_gpu = machine->capabilities.count
+                       && cuda_cudnn_has_dropped(selectors_version(machine, "cudnn"),
+                                                 machine->capabilities.items[0].capability);
+
+    EACH_OF(change, changes)
+        without_driver &= change->say == update_driver ? ~(1U << (change - changes)) : ~0U;
+    if (!selectors_after(arena, machine, without_driver, &others, snapshot->op->err)
+        || !snapshot_judge(snapshot, arena, &others, build, &entry))
+        return false;
+    EACH_OF(change, changes)
+        if (set & 1U << (change - changes))
+            PUSH(arena, steps,
+                 change->say(arena, &(struct attempt){package, entry.fit, has_old_gpu}));
+    PUSH(arena, *suggestions,
+         SAY(arena, "suggestion.changes", package->name.project,
+             version_text(arena, &package->name.version), message_make(arena, "join.and", steps)));
+    return true;
+}
+
 static bool try_changes(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
                         struct entries stable, struct strings *suggestions)
 {
-    struct arena *arena = snapshot->op->arena;
     struct selectors changed;
 
-    if (!selectors_after(arena, machine, set, &changed, snapshot->op->err))
+    if (!selectors_after(snapshot->op->arena, machine, set, &changed, snapshot->op->err))
         return false;
     EACH(candidate, stable) {
         AUTO_ARENA struct arena scratch = {0};
-        const struct package *package = &candidate->build->package;
-        struct strings steps = {0};
         struct entry entry;
         if (!snapshot_judge(snapshot, &scratch, &changed, candidate->build, &entry))
             return false;
-        if (entry.fit.verdict == VERDICT_NO)
-            continue;
-        for (size_t i = 0; i < COUNT_OF(changes); i++)
-            if (set & 1U << i)
-                PUSH(arena, steps, changes[i].say(arena, package));
-        PUSH(arena, *suggestions,
-             SAY(arena, "suggestion.changes", package->name.project,
-                 version_text(arena, &package->name.version),
-                 message_make(arena, "join.and", steps)));
-        break;
+        if (entry.fit.verdict != VERDICT_NO)
+            return suggest(snapshot, machine, set, candidate->build, suggestions);
     }
     return true;
 }
@@ -105,12 +166,12 @@ static const char *cuda_range(struct arena *arena, struct targets gpus)
 {
     const char *first = NULL, *last = NULL;
 
-    EACH(row, *reference_table(REFERENCE_CUDA)) {
+    EACH_ROW(row, REFERENCE_CUDA) {
         bool has_all = true;
         EACH(gpu, gpus) {
-            struct dotted capability = dotted_parse(target_capability_text(arena, gpu->capability));
-            has_all &= dotted_compare(capability, dotted_parse(pairs_get(*row, "min_cc"))) >= 0
-                       && dotted_compare(capability, dotted_parse(pairs_get(*row, "max_cc"))) <= 0;
+            struct dotted cuda = dotted_parse(pairs_get(*row, "cuda"));
+            has_all &= dotted_reaches(cuda, gpu_first_cuda(gpu->capability)) == ANSWER_YES
+                       && !cuda_has_dropped(cuda, gpu->capability);
         }
         last = has_all ? pairs_get(*row, "cuda") : last;
         first = first ? first : last;
@@ -122,6 +183,8 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
 {
     struct strings capabilities = targets_of_kind(arena, machine->capabilities, false);
 
+    if (machine->gfx.count)
+        return SAY(arena, "suggestion.build-for-amd", strings_join(arena, machine->gfx, ";"));
     if (!capabilities.count)
         return SAID("suggestion.build");
     return SAY(arena, "join.sentences",
@@ -133,11 +196,13 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
 bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
                       struct entries stable, struct strings *suggestions)
 {
+    unsigned possible = possible_changes(machine);
+
     *suggestions = (struct strings){0};
     for (int size = 1; size <= (int)COUNT_OF(changes) && !suggestions->count; size++)
         for (unsigned set = 1;
              set < 1U << COUNT_OF(changes) && suggestions->count < MAX_SUGGESTIONS; set++)
-            if (__builtin_popcount(set) == size
+            if (__builtin_popcount(set) == size && !(set & ~possible)
                 && !try_changes(snapshot, machine, set, stable, suggestions))
                 return false;
     if (!suggestions->count)

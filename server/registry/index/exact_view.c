@@ -31,7 +31,8 @@ static bool lists_it_alone(struct search *search, struct builds builds, bool *is
 
     if (!view_list(search->snapshot, search->scratch, &search->view, builds, &listed))
         return false;
-    *is_alone = listed.count == 1 && listed.items[0].build->id == search->build->id;
+    *is_alone = listed.count == 1 && listed.items[0].build->id == search->build->id
+                && !view_may_pass_over(&search->view, listed.items);
     EACH(entry, listed)
         if (entry->build->id != search->build->id)
             search->obstacle = entry->build->id;

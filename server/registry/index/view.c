@@ -5,8 +5,8 @@ static bool is_better_twin(const struct entry *one, const struct entry *other)
 {
     if (!one->offer.alarm != !other->offer.alarm)
         return !one->offer.alarm;
-    if (one->fit.rank != other->fit.rank)
-        return one->fit.rank < other->fit.rank;
+    if (fit_compare(&one->fit, &other->fit))
+        return fit_compare(&one->fit, &other->fit) < 0;
     if (one->fit.matching_labels != other->fit.matching_labels)
         return one->fit.matching_labels > other->fit.matching_labels;
     return one->build->id < other->build->id;
@@ -81,6 +81,43 @@ static void list_version(struct arena *arena, struct entries version, struct ent
             PUSH(arena, *listed, *entry);
 }
 
+bool view_may_pass_over(const struct selectors *selectors, const struct entry *entry)
+{
+    return (selectors->names_gpu || selectors->torch.release.count)
+           && entry->build->package.name.version.local
+           && fit_compare(&entry->fit, &(struct fit){0}) > 0;
+}
+
+/* Installers take the highest local version, and compare +cu92 and +cu121 as text. So one goes if
+ * a stable file below it, of the same release and tags, fits better. */
+static void drop_misleading(const struct selectors *selectors, struct entries *listed)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct map best = {.arena = &scratch};
+    size_t kept = 0;
+    bool any = false;
+
+    EACH(entry, *listed)
+        any |= view_may_pass_over(selectors, entry);
+    for (size_t i = 0; any && i < listed->count; i++) {
+        struct entry entry = listed->items[i];
+        const struct filename *name = &entry.build->package.name;
+        struct version release = version_public(&name->version);
+        struct entry *below = map_at(&best,
+                                     text_format(&scratch, "%s %s", version_key(&scratch, &release),
+                                                 filename_tags(&scratch, name)),
+                                     sizeof *below);
+        int order = below->build ? fit_compare(&entry.fit, &below->fit) : -1;
+        if (order > 0 && view_may_pass_over(selectors, &entry)
+            && !text_equal(below->build->version_key, entry.build->version_key))
+            continue;
+        if (order < 0 && offer_recommends(entry.offer.standing))
+            *below = entry;
+        listed->items[kept++] = entry;
+    }
+    listed->count = any ? kept : listed->count;
+}
+
 bool view_list(struct snapshot *snapshot, struct arena *arena, const struct selectors *selectors,
                struct builds builds, struct entries *listed)
 {
@@ -97,5 +134,6 @@ bool view_list(struct snapshot *snapshot, struct arena *arena, const struct sele
         list_version(arena, (struct entries){judged.items + start, end - start}, listed);
         start = end;
     }
+    drop_misleading(selectors, listed);
     return true;
 }

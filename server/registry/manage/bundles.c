@@ -20,7 +20,7 @@ bool bundles_list(struct op *op, struct pairs parameters, json_t **answer)
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "bundles"));
     EACH(bundle, snapshot.bundles) {
-        struct fit fit = fit_judge(op->arena, &selectors, &bundle->package, (struct strings){0});
+        struct fit fit = fit_judge(op->arena, &selectors, &bundle->package, (struct company){0});
         if (fit.verdict == VERDICT_NO
             || (project && *project && !name_glob_matches(bundle->projects, project)))
             continue;

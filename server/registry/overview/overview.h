@@ -54,6 +54,7 @@ MUST_CHECK bool overview_project(struct op *op, const char *name, const char *ax
                                  struct overview_project *project);
 
 struct overview_build {
+    struct torch_builds torches; /* that are hosted, if it is an extension */
     struct build *build;
     struct project project;
     struct entries twins;

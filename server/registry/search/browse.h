@@ -43,8 +43,11 @@ struct browse_page {
     size_t all;         /* of builds in the repository */
     size_t page, pages; /* a page past the end becomes the last; there is at least one */
     /* `version` is empty without a project. `cc` has each compute capability that some GPU has,
-     * with counts that also hold for a choice of "gpu". */
-    struct browse_choices project, version, status, accelerator, cuda, cudnn, cc, python, platform;
+     * with counts that also hold for a choice of "gpu". Each count varies one aspect alone, so it
+     * can be off where a choice bears on another: for a build with alternatives, or a cuDNN that
+     * has left the GPU. */
+    struct browse_choices project, version, status, accelerator, cuda, cudnn, cc, torch, python,
+        platform;
     struct browse_choices advisory; /* one for each of snapshot->advisories, in that order */
 };
 

@@ -1,7 +1,7 @@
 #include "registry/search/browse_choices.h"
 
 #include "base/shortlist.h"
-#include "compat/reference.h"
+#include "compat/gpu.h"
 
 static const int counted_traits[] = {ASPECT_CUDA,     ASPECT_CUDNN,  ASPECT_GPU,      ASPECT_PYTHON,
                                      ASPECT_PLATFORM, TRAIT_VERSION, TRAIT_ADVISORIES};
@@ -63,19 +63,13 @@ struct strings choices_values(struct arena *arena, const struct profile_list *pr
     return values;
 }
 
-static int compare_capabilities(const void *left, const void *right)
-{
-    return dotted_compare(dotted_parse(*(const char *const *)left),
-                          dotted_parse(*(const char *const *)right));
-}
-
 struct strings choices_capabilities(struct arena *arena)
 {
+    struct gpu_groups groups = gpu_all(arena);
     struct strings values = {0};
 
-    EACH(gpu, *reference_table(REFERENCE_GPUS))
-        strings_add(arena, &values, pairs_get(*gpu, "compute_capability"));
-    SORT(values, compare_capabilities);
+    EACH(group, groups)
+        PUSH(arena, values, group->capability);
     return values;
 }
 
@@ -256,6 +250,7 @@ void choices_finish(const struct choice_counts *counted, struct snapshot *snapsh
     count_selector(counted, arena, ASPECT_CUDNN, "cudnn", true, &page->cudnn);
     count_by_judging(counted, arena, ASPECT_GPU, "cc", "cc gpu", choices_capabilities(arena),
                      &page->cc);
+    count_selector(counted, arena, ASPECT_GPU, "torch", true, &page->torch);
     count_selector(counted, arena, ASPECT_PYTHON, "python", true, &page->python);
     count_selector(counted, arena, ASPECT_PLATFORM, "platform", false, &page->platform);
     count_advisories(counted, arena, snapshot->advisories, &page->advisory);

@@ -20,6 +20,13 @@ static const char *python_value(struct arena *arena, struct strings tags)
     return NULL;
 }
 
+static const char *torch_value(struct arena *arena, const char *label)
+{
+    struct dotted release = dotted_prefix(label ? label : "", NULL);
+
+    return release.count >= 2 ? dotted_text(arena, dotted_cut(release, 2)) : NULL;
+}
+
 static const char *value_of(struct arena *arena, int trait, const struct package *package)
 {
     struct version release = version_public(&package->name.version);
@@ -30,6 +37,8 @@ static const char *value_of(struct arena *arena, int trait, const struct package
         return facts_get(package->facts, "cuda");
     case ASPECT_CUDNN:
         return dotted_text(arena, dotted_cut(dotted_parse(facts_get(package->facts, "cudnn")), 2));
+    case ASPECT_GPU:
+        return torch_value(arena, facts_get(package->facts, TORCH_LABEL));
     case ASPECT_PYTHON:
         return python_value(arena, package->name.python);
     case ASPECT_PLATFORM:
@@ -53,6 +62,8 @@ static const char *detail_of(struct arena *arena, int trait, const struct packag
     switch (trait) {
     case ASPECT_CUDA:
         return text_equal(accelerator, "none") ? "cpu" : accelerator ? accelerator : "";
+    case ASPECT_GPU:
+        return facts_get(package->facts, "gfx") ? facts_get(package->facts, "gfx") : "";
     case ASPECT_PYTHON:
         return text_format(arena, "%s %s", strings_join(arena, name->python, "."),
                            strings_join(arena, name->abi, "."));
@@ -71,6 +82,8 @@ static const char *detail_of(struct arena *arena, int trait, const struct packag
 
 static const char *words_of(struct arena *arena, int trait, const char *value, const char *detail)
 {
+    if (trait == ASPECT_GPU) /* its value is a label, which is found as such */
+        return detail;
     if (value && trait == ASPECT_CUDA)
         return text_format(arena, "cuda%s cu%s", value, text_replace(arena, value, ".", ""));
     return text_lower(arena,
@@ -88,7 +101,7 @@ static const char *order_of(struct arena *arena, const char *value)
 }
 
 static void describe(struct arena *arena, int trait, const struct package *whole,
-                     struct strings cuda_platforms, struct profile *profile)
+                     struct company company, struct profile *profile)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct package package = trait < ASPECT_COUNT ? aspect_package(&scratch, trait, whole)
@@ -108,13 +121,11 @@ static void describe(struct arena *arena, int trait, const struct package *whole
         (struct buffer){.data = text_slice(arena, packed.data, packed.size), .size = packed.size};
     profile->accelerator = text_copy(arena, facts_get(package.facts, "accelerator"));
     profile->cpu_only = text_equal(profile->accelerator, "none");
-    if (profile->cpu_only)
-        profile->cuda_platforms =
-            text_split(arena, strings_join(&scratch, cuda_platforms, "."), ".");
+    profile->company = company;
 }
 
 static const char *key_of(struct arena *arena, int trait, const struct package *package,
-                          struct strings cuda_platforms)
+                          struct company company)
 {
     if (trait == TRAIT_VERSION)
         return version_text(arena, &package->name.version);
@@ -122,7 +133,7 @@ static const char *key_of(struct arena *arena, int trait, const struct package *
         return package->name.build_tag ? package->name.build_tag : "";
     if (trait == TRAIT_NEEDS)
         return strings_join(arena, facts_list(arena, package->facts, "needs"), " ");
-    return aspect_key(arena, trait, package, cuda_platforms);
+    return aspect_key(arena, trait, package, company);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -130,9 +141,8 @@ static int compare_keys(const void *left, const void *right)
     return strcmp(((const struct profile *)left)->key, ((const struct profile *)right)->key);
 }
 
-void profiles_add(struct profiles *profiles, const struct package *package,
-                  struct strings cuda_platforms, const char *advisories,
-                  uint32_t numbers[TRAIT_COUNT])
+void profiles_add(struct profiles *profiles, const struct package *package, struct company company,
+                  const char *advisories, uint32_t numbers[TRAIT_COUNT])
 {
     AUTO_ARENA struct arena scratch = {0};
 
@@ -140,7 +150,7 @@ void profiles_add(struct profiles *profiles, const struct package *package,
         struct profile_list *list = &profiles->traits[trait];
         struct profile wanted = {.key = trait == TRAIT_ADVISORIES
                                             ? advisories
-                                            : key_of(&scratch, trait, package, cuda_platforms)};
+                                            : key_of(&scratch, trait, package, company)};
         struct profile **known = tfind(&wanted, &list->by_key, compare_keys);
         numbers[trait] = known ? (*known)->number : (uint32_t)list->count;
         if (known)
@@ -148,7 +158,7 @@ void profiles_add(struct profiles *profiles, const struct package *package,
         struct profile *added = ARENA_NEW(&profiles->arena, struct profile);
         added->key = text_copy(&profiles->arena, wanted.key);
         added->number = numbers[trait];
-        describe(&profiles->arena, trait, package, cuda_platforms, added);
+        describe(&profiles->arena, trait, package, company, added);
         PUSH(&profiles->arena, *list, added);
         if (!tsearch(added, &list->by_key, compare_keys))
             log_fatal("out of memory");
@@ -161,8 +171,10 @@ static bool start_judgement(struct profiles *profiles, int trait, const char *ke
     struct arena *arena = &profiles->judgement_arena;
     struct judgement *added = *judgement = ARENA_NEW(arena, struct judgement);
 
-    *added = (struct judgement){
-        .trait = trait, .key = text_copy(arena, key), .profiles = &profiles->traits[trait]};
+    *added = (struct judgement){.trait = trait,
+                                .key = text_copy(arena, key),
+                                .profiles = &profiles->traits[trait],
+                                .torches = &profiles->torches};
     profiles->judgement_bytes += JUDGEMENT_OVERHEAD + strlen(key) * 64;
     EACH(pair, own) {
         const char *value = text_copy(arena, pair->value);
@@ -238,10 +250,14 @@ static struct outcome judge_profile(const struct judgement *judgement,
 
     if (!specifier_admits(&judgement->versions, &example.name.version)
         || (judgement->advisory && !text_is_one_of(judgement->advisory, profile->key)))
-        return (struct outcome){true, VERDICT_NO, VERDICT_NO, 0};
+        return (struct outcome){true, VERDICT_NO, VERDICT_NO, VERDICT_YES, 0};
 
-    struct fit fit = fit_judge(&scratch, &judgement->selectors, &example, profile->cuda_platforms);
-    return (struct outcome){true, fit.verdict, fit.rank, (uint8_t)fit.matching_labels};
+    struct company company = profile->company;
+    company.torches = *judgement->torches;
+
+    struct fit fit = fit_judge_aspects(&scratch, &judgement->selectors, &example, company,
+                                       1U << judgement->trait);
+    return (struct outcome){true, fit.verdict, fit.rank, fit.kernels, (uint8_t)fit.matching_labels};
 }
 
 struct outcome judgement_of(struct judgement *judgement, uint32_t number)
@@ -263,18 +279,23 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
         struct outcome part = judgement_of(judgements[aspect], numbers[aspect]);
         worst.verdict = part.verdict > worst.verdict ? part.verdict : worst.verdict;
         worst.rank = part.rank > worst.rank ? part.rank : worst.rank;
+        worst.kernels = part.kernels > worst.kernels ? part.kernels : worst.kernels;
         worst.matching_labels += part.matching_labels;
     }
     return worst;
 }
 
-void profiles_trim(struct profiles *profiles)
+void profiles_forget_judgements(struct profiles *profiles)
 {
-    if (profiles->judgement_bytes <= MAX_JUDGEMENT_BYTES)
-        return;
     arena_release(&profiles->judgement_arena);
     profiles->judgements.items = NULL;
     profiles->judgements.count = profiles->judgement_bytes = 0;
+}
+
+void profiles_trim(struct profiles *profiles)
+{
+    if (profiles->judgement_bytes > MAX_JUDGEMENT_BYTES)
+        profiles_forget_judgements(profiles);
 }
 
 static void leave_to_arena(void *profile)

@@ -1,5 +1,5 @@
 /* The distinct ways that builds are, trait by trait, and what fit_judge has said of each.
- * A profile never changes, so no answer here goes stale. */
+ * A profile never changes, so an answer here goes stale only when the hosted torches do. */
 #pragma once
 
 #include "compat/aspect.h"
@@ -12,14 +12,14 @@ enum { TRAIT_VERSION = ASPECT_COUNT, TRAIT_BUILD_TAG, TRAIT_ADVISORIES, TRAIT_NE
 struct profile {
     const char *key;
     uint32_t number;
-    const char *value;       /* for a filter: CUDA, cuDNN, Python, system or release; or NULL */
+    const char *value; /* for a filter: CUDA, cuDNN, torch, Python, system or release; or NULL */
     const char *value_order; /* sorts values as versions; "" without a value */
     const char *order;       /* likewise, but finer */
     const char *words;       /* what a search finds, in lower case */
     const char *accelerator; /* or NULL */
     bool cpu_only;
-    struct buffer example;         /* the first package that was like this, packed */
-    struct strings cuda_platforms; /* of its project */
+    struct buffer example;  /* the first package that was like this, packed */
+    struct company company; /* of that; without the torches */
 };
 
 struct profile_list {
@@ -34,12 +34,13 @@ struct profiles {
     struct arena judgement_arena;
     struct LIST_OF(struct judgement *) judgements;
     size_t judgement_bytes;
+    struct torch_builds torches; /* borrowed */
 };
 
 /* A struct fit without its reasons. */
 struct outcome {
     bool known;
-    uint8_t verdict, rank, matching_labels;
+    uint8_t verdict, rank, kernels, matching_labels;
 };
 
 /* What some selectors make of the profiles of one trait. */
@@ -47,6 +48,7 @@ struct judgement {
     int trait;
     const char *key;
     const struct profile_list *profiles;
+    const struct torch_builds *torches;
     struct selectors selectors;
     struct specifier versions;
     const char *advisory;
@@ -56,9 +58,8 @@ struct judgement {
 
 /* Sets the number of its profile for each trait, and adds those that are new. `advisories` has the
  * numbers of those that cover it, with spaces between. */
-void profiles_add(struct profiles *profiles, const struct package *package,
-                  struct strings cuda_platforms, const char *advisories,
-                  uint32_t numbers[TRAIT_COUNT]);
+void profiles_add(struct profiles *profiles, const struct package *package, struct company company,
+                  const char *advisories, uint32_t numbers[TRAIT_COUNT]);
 
 /* `given` holds selectors, and perhaps "versions" and "advisory"; those about other traits are
  * passed over. The result serves until the next profiles_add or profiles_trim. */
@@ -76,5 +77,7 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
 
 /* Forgets all judgements once they take too much memory. */
 void profiles_trim(struct profiles *profiles);
+
+void profiles_forget_judgements(struct profiles *profiles);
 
 void profiles_release(struct profiles *profiles);

@@ -1,6 +1,7 @@
 #include "registry/search/roster.h"
 
 #include "catalog/stamp_rows.h"
+#include "compat/reference.h"
 
 static void release_projects(struct roster *roster)
 {
@@ -31,7 +32,7 @@ struct reading {
     struct snapshot snapshot;
     struct profiles *profiles;
     struct roster_project *project;
-    struct strings cuda_platforms;
+    struct neighbours neighbours;
 };
 
 static uint32_t day_number(const char *date)
@@ -62,10 +63,13 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                              .is_wheel = build->package.name.kind == FILE_WHEEL};
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
-    profiles_add(reading->profiles, &build->package, reading->cuda_platforms,
-                 buffer_text(&covering), row.profiles);
+    profiles_add(reading->profiles, &build->package,
+                 neighbours_of(&reading->neighbours, &build->package), buffer_text(&covering),
+                 row.profiles);
     PUSH(&project->arena, *project, row);
     project->has_wheels |= row.is_wheel;
+    if (text_equal(project->name, TORCH_PROJECT))
+        torch_builds_add(&project->arena, &project->torches, &build->package);
     return true;
 }
 
@@ -83,7 +87,7 @@ static bool read_project(struct roster *roster, struct snapshot *snapshot, struc
     *project = (struct roster_project){.stamp = stamp.value};
     project->name = text_copy(&project->arena, stamp.project);
     reading.snapshot = snapshot_within(snapshot, &txn);
-    if (!build_rows_cuda_platforms(&txn, stamp.project, &reading.cuda_platforms)
+    if (!neighbours_read(&txn, stamp.project, true, &reading.neighbours)
         || !build_rows_scan(&txn, &scan, &none)) {
         arena_release(&project->arena);
         return false;
@@ -101,6 +105,16 @@ static int compare_with_project(const void *name, const void *project)
 const struct roster_project *roster_find(const struct roster *roster, const char *name)
 {
     return SEARCH(roster->projects, name, compare_with_project);
+}
+
+static void follow_torch(struct roster *roster)
+{
+    const struct roster_project *torch = roster_find(roster, TORCH_PROJECT);
+
+    if (roster->torch_stamp != (torch ? torch->stamp : 0))
+        profiles_forget_judgements(&roster->profiles);
+    roster->torch_stamp = torch ? torch->stamp : 0;
+    roster->profiles.torches = torch ? torch->torches : (struct torch_builds){0};
 }
 
 /* Both lists are by name. A project that is unchanged moves to the new list with its memory. */
@@ -132,6 +146,7 @@ static bool refresh(struct roster *roster, struct snapshot *snapshot)
     release_projects(roster);
     roster->arena = arena;
     roster->projects = fresh;
+    follow_torch(roster);
     return read;
 }
 
@@ -167,6 +182,7 @@ static bool catch_up(struct roster *roster, struct snapshot *snapshot)
 bool roster_open(struct snapshot *snapshot, struct roster **opened)
 {
     struct roster *roster = snapshot->op->registry->roster;
+    uint64_t generation = reference_generation();
     int64_t stamp;
 
     if (!stamp_rows_overall(snapshot->txn, &stamp))
@@ -174,6 +190,11 @@ bool roster_open(struct snapshot *snapshot, struct roster **opened)
     pthread_mutex_lock(&roster->lock);
     *opened = roster;
     profiles_trim(&roster->profiles);
+    if (roster->reference_generation != generation) {
+        release_roster(roster);
+        roster->is_whole = false;
+        roster->reference_generation = generation;
+    }
     if (!roster->is_whole || roster->stamp != stamp) {
         roster->stamp = stamp;
         roster->is_whole = catch_up(roster, snapshot);

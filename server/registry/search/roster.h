@@ -26,7 +26,8 @@ struct roster_project {
     const char *name;
     int64_t stamp;
     bool has_wheels;
-    struct roster_row *items; /* newest version first, then in the order of publication */
+    struct torch_builds torches; /* if it is torch */
+    struct roster_row *items;    /* newest version first, then in the order of publication */
     size_t count;
 };
 
@@ -35,7 +36,8 @@ struct roster_projects LIST_OF(struct roster_project); /* by name */
 struct roster {
     pthread_mutex_t lock;
     bool is_whole;
-    int64_t stamp;
+    int64_t stamp, torch_stamp;
+    uint64_t reference_generation;
     struct arena arena;
     struct roster_projects projects;
     struct profiles profiles;

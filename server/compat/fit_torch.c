@@ -1,0 +1,319 @@
+/* Torch itself, and which torch an extension works with. */
+#include "compat/judge.h"
+#include "pkg/specifier.h"
+
+static const char *asked_torch(const struct judge *judge)
+{
+    return selectors_get(judge->selectors, "torch");
+}
+
+/* By its facts, since PyPI's plain 2.6.0 is 2.6.0+cu124. */
+static void judge_torch_itself(struct judge *judge)
+{
+    const struct torch *asked = &judge->selectors->torch;
+    struct version own = judge->package->name.version, own_public = version_public(&own),
+                   asked_public = version_public(&asked->version);
+    struct channel channel = torch_channel_of(judge->package->facts, NULL);
+    struct dotted release = dotted_parse(strings_join(judge->arena, own.release, "."));
+    bool is_coarse = asked->release.count < 3 && !asked->is_prerelease;
+
+    if ((is_coarse ? dotted_is(release, asked->release) != ANSWER_YES
+                   : version_compare(&own_public, &asked_public) != 0)
+        || (asked->is_custom && !text_equal(own.local, asked->version.local)))
+        JUDGE_SAY(judge, VERDICT_NO, "reason.other-torch", version_text(judge->arena, &own),
+                  asked_torch(judge));
+    else if (!channels_agree(channel, asked->channel))
+        JUDGE_SAY(judge, VERDICT_NO, "reason.other-torch",
+                  text_format(judge->arena, "%s+%s", version_text(judge->arena, &own_public),
+                              channel_text(judge->arena, channel)),
+                  asked_torch(judge));
+    else if (asked->channel.accelerator
+             && (!channel.accelerator || channel.version.count < asked->channel.version.count))
+        judge_say(judge, VERDICT_UNKNOWN, SAID("reason.channel-unknown"));
+}
+
+/* What an extension asks of torch. */
+struct extension {
+    const char *requires, *releases, *abi;
+    struct specifier required, having_symbols;
+    struct torch label;     /* its release is unknown without one */
+    struct channel channel; /* its own */
+    struct channel only;    /* the one channel that it accepts, if it is so strict */
+};
+
+static struct specifier specifier_of(struct arena *arena, const char *text)
+{
+    struct specifier specifier;
+
+    return text && specifier_parse(arena, text, &specifier) ? specifier : (struct specifier){0};
+}
+
+static struct extension extension_of(const struct judge *judge)
+{
+    struct arena *arena = judge->arena;
+    const char *label = judge_fact(judge, TORCH_LABEL);
+    bool has_two_abis = judge->system != SYSTEM_WINDOWS && judge->system != SYSTEM_MACOS;
+    struct extension extension = {
+        judge_fact(judge, "torch_requires"), judge_fact(judge, "torch_releases"),
+        has_two_abis ? torch_abi_named(judge_fact(judge, TORCH_ABI_LABEL)) : NULL,
+        .channel = torch_channel_of(judge->package->facts, NULL),
+        .only = channel_parse(judge_fact(judge, "torch.channel"))};
+    bool is_for_gpu =
+        extension.channel.accelerator && !text_equal(extension.channel.accelerator, "none");
+
+    extension.required = specifier_of(arena, extension.requires);
+    extension.having_symbols = specifier_of(arena, extension.releases);
+    if (!label || !torch_parse(arena, label, &extension.label))
+        extension.label = (struct torch){0};
+    /* A label such as 2.6.0+cu124 may be all that tells. */
+    if (!is_for_gpu && extension.label.channel.accelerator)
+        extension.channel = extension.label.channel;
+    else if (!extension.channel.version.count
+             && channels_agree(extension.channel, extension.label.channel))
+        extension.channel.version = extension.label.channel.version;
+    if (judge->alternative.accelerator)
+        extension.only = judge->alternative;
+    else if (is_for_gpu && judge->notes.needs_same_channel)
+        extension.only = extension.channel;
+    return extension;
+}
+
+static bool admits(const struct specifier *specifier, const struct torch *torch)
+{
+    if (torch->is_prerelease)
+        return specifier_admits(specifier, &torch->version);
+    return !specifier->count
+           || specifier_admits_release(specifier, torch->release, TORCH_HIGHEST_PATCH);
+}
+
+/* The kind of reason why it cannot work with that release, and that reason's detail; or NULL. */
+static const char *release_objection(const struct judge *judge, const struct extension *extension,
+                                     const struct torch *torch, const char **detail)
+{
+    struct torch label = {.release = extension->label.release,
+                          .and_later = extension->label.and_later};
+
+    *detail = judge_fact(judge, TORCH_LABEL);
+    if (!torch_agree(&label, torch))
+        return "reason.torch-version";
+    *detail = extension->requires;
+    if (!admits(&extension->required, torch))
+        return "reason.torch-required";
+    /* A pre-release may have the symbols of either neighbour. */
+    *detail = extension->releases;
+    return torch->is_prerelease || admits(&extension->having_symbols, torch)
+               ? NULL
+               : "reason.torch-symbols";
+}
+
+static struct channel major_of(struct channel channel)
+{
+    return (struct channel){channel.accelerator, dotted_cut(channel.version, 1)};
+}
+
+static bool suits_channel(const struct judge *judge, const struct extension *extension,
+                          struct channel channel)
+{
+    struct channel own = major_of(extension->channel);
+
+    if (!channels_agree(extension->only, channel))
+        return false;
+    if (judge_fact(judge, "accelerators") && !text_equal(channel.accelerator, "none"))
+        return true;
+    return text_equal(own.accelerator, "none") || channels_agree(own, channel);
+}
+
+static bool is_asked(const struct selectors *asked, const struct torch_build *build)
+{
+    const struct torch *torch = &asked->torch;
+
+    if (torch->is_custom || (torch->is_prerelease && build->is_official))
+        return build->local && text_equal(build->local, torch->version.local);
+    return dotted_compare(build->release, torch->release) == 0
+           && channels_agree(build->channel, torch->channel);
+}
+
+/* The builds that the selectors can mean. Hosted ones prevail, in what is known of them. */
+static struct torch_builds builds_asked(const struct judge *judge, bool by_abi)
+{
+    struct torch_builds known = torch_builds_known(judge->arena, judge->company.torches,
+                                                   judge->package->name.platform),
+                        found = {0};
+    bool is_hosted = false, is_exact = judge->selectors->torch.channel.accelerator
+                                       || judge->selectors->torch.is_custom;
+
+    EACH(build, known) {
+        if (!is_asked(judge->selectors, build)
+            || (!build->is_official && !(by_abi ? build->abi : build->sass)))
+            continue;
+        if (build->is_official && is_hosted && is_exact)
+            break;
+        is_hosted |= !build->is_official;
+        PUSH(judge->arena, found, *build);
+    }
+    return found;
+}
+
+/* PyTorch changed in 2.7, and for some builds in 2.6. NULL for a torch that others built. */
+static const char *official_abi(const struct judge *judge)
+{
+    const struct torch *torch = &judge->selectors->torch;
+    int order = dotted_compare(torch->release, dotted_parse("2.6"));
+    bool is_early =
+        text_equal(torch->channel.accelerator, "rocm")
+        || dotted_reaches(torch->channel.version, dotted_parse("12.6")) == ANSWER_YES
+        || !platform_tags_overlap(judge->package->name.platform,
+                                  (struct strings){(const char *[]){"linux_x86_64"}, 1});
+
+    if (order > 0)
+        return "true";
+    if (torch->is_custom || torch->version.pre)
+        return NULL;
+    return order == 0 && is_early ? "true" : "false";
+}
+
+static void judge_abi(struct judge *judge, const struct extension *extension)
+{
+    const char *stated = torch_abi_named(selectors_get(judge->selectors, TORCH_ABI_LABEL)),
+               *usual = official_abi(judge);
+    struct torch_builds builds = builds_asked(judge, true);
+    bool is_met = false, is_missed = false, is_hosted = false;
+
+    EACH(build, builds) {
+        is_met |= text_equal(build->abi, extension->abi);
+        is_missed |= !text_equal(build->abi, extension->abi);
+        is_hosted |= !build->is_official;
+    }
+    if (stated)
+        usual = stated, is_met = false;
+    else if (builds.count && is_met != is_missed)
+        usual = builds.items[0].abi;
+    else if (is_hosted)
+        usual = NULL;
+    if (text_equal(usual, extension->abi))
+        return;
+    if (usual && !is_met)
+        judge_say(judge, VERDICT_NO,
+                  text_equal(usual, "true") ? SAID("reason.torch-has-new-abi")
+                                            : SAID("reason.torch-has-old-abi"));
+    else
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-abi-unknown", asked_torch(judge));
+}
+
+/* The C++ interface changes with each minor, so a floor is no promise. */
+static bool is_promised(const struct judge *judge, const struct extension *extension)
+{
+    const struct torch *torch = &judge->selectors->torch;
+    const char *imports = judge_fact(judge, "torch.imports");
+
+    if (text_equal(imports, "none")
+        || (!imports && !judge_fact(judge, "label.ngc") && !judge_fact(judge, TORCH_LABEL)))
+        return true;
+    if (extension->label.release.count)
+        return !torch->is_prerelease || extension->label.is_prerelease
+               || extension->label.and_later;
+    /* Which functions of the stable interface are older than 2.8 is not in the table. */
+    return text_equal(imports, "stable")
+           && ((extension->requires && *extension->requires)
+               || dotted_compare(torch->release, dotted_parse("2.8")) >= 0);
+}
+
+static void judge_extension(struct judge *judge)
+{
+    const struct torch *torch = &judge->selectors->torch;
+    struct extension extension = extension_of(judge);
+    const char *maker = torch->channel.accelerator, *detail,
+               *objection = release_objection(judge, &extension, torch, &detail);
+
+    if (objection)
+        JUDGE_SAY(judge, VERDICT_NO, objection, detail, asked_torch(judge));
+    if (!suits_channel(judge, &extension, torch->channel))
+        JUDGE_SAY(judge, VERDICT_NO, "reason.torch-channel",
+                  channel_text(judge->arena, extension.only.accelerator
+                                                 ? extension.only
+                                                 : major_of(extension.channel)),
+                  asked_torch(judge));
+    else if (maker && !text_equal(maker, "none") && judge_is_for(judge, maker)
+             && !extension.channel.version.count && judge_fact(judge, "torch.imports"))
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown",
+                  text_equal(maker, "cuda") ? "CUDA" : "ROCm");
+    if (objection)
+        return;
+    if (extension.abi)
+        judge_abi(judge, &extension);
+    if (judge->fit.verdict != VERDICT_NO && !is_promised(judge, &extension))
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-unpromised", asked_torch(judge));
+}
+
+void judge_torch(struct judge *judge)
+{
+    if (text_equal(judge->package->name.project, TORCH_PROJECT))
+        judge_torch_itself(judge);
+    else if (torch_is_extension(judge->package))
+        judge_extension(judge);
+}
+
+static bool works_with(const struct judge *judge, const struct extension *extension,
+                       const struct torch_build *build)
+{
+    const char *detail;
+
+    return text_equal(build->channel.accelerator, "cuda")
+           && suits_channel(judge, extension, build->channel)
+           && (!extension->abi || !build->abi || text_equal(extension->abi, build->abi))
+           && !release_objection(judge, extension, &(struct torch){.release = build->release},
+                                 &detail);
+}
+
+/* What the machine says of its own torch prevails over all else. */
+static struct torch_builds builds_on_machine(const struct judge *judge)
+{
+    struct arena *arena = judge->arena;
+    const char *stated = selectors_get(judge->selectors, "torch_cc");
+    struct torch_builds builds = {0};
+    struct targets targets = {0};
+
+    if (!stated || !targets_parse(arena, stated, &targets, &(struct error){0}))
+        return builds_asked(judge, false);
+    PUSH(arena, builds,
+         {.sass = strings_join(arena, targets_of_kind(arena, targets, false), ","),
+          .ptx = strings_join(arena, targets_of_kind(arena, targets, true), ",")});
+    return builds;
+}
+
+static enum answer runs_on_all(const struct torch_build *build, struct targets gpus)
+{
+    enum answer worst = ANSWER_YES;
+
+    EACH(gpu, gpus) {
+        enum answer answer = torch_build_runs_on(build, gpu->capability);
+        worst = answer > worst ? answer : worst;
+    }
+    return worst;
+}
+
+/* An extension runs only where its torch does. */
+void judge_torch_on_gpus(struct judge *judge)
+{
+    struct targets gpus = judge->selectors->capabilities;
+    struct extension extension = extension_of(judge);
+    bool is_named = asked_torch(judge) || selectors_get(judge->selectors, "torch_cc"), any = false;
+    struct torch_builds builds = is_named ? builds_on_machine(judge)
+                                          : torch_builds_known(judge->arena, judge->company.torches,
+                                                               judge->package->name.platform);
+    enum answer best = ANSWER_NO;
+
+    EACH(build, builds) {
+        enum answer answer = runs_on_all(build, gpus);
+        if ((any && answer >= best)
+            || (build->release.count && !works_with(judge, &extension, build))
+            || (!build->is_official && !build->sass))
+            continue;
+        any = true;
+        best = answer;
+    }
+    if (any && best != ANSWER_YES)
+        JUDGE_SAY(judge, best == ANSWER_NO ? VERDICT_NO : VERDICT_UNKNOWN,
+                  best == ANSWER_NO ? "reason.torch-lacks-gpu" : "reason.torch-gpu-unknown",
+                  strings_join(judge->arena, targets_of_kind(judge->arena, gpus, false), ", "));
+}

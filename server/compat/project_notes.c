@@ -1,0 +1,34 @@
+#include "compat/project_notes.h"
+
+#include "compat/reference.h"
+#include "pkg/name.h"
+#include "pkg/specifier.h"
+
+static bool takes(struct pairs row, const struct filename *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *versions = pairs_get(row, "versions");
+    struct specifier specifier;
+
+    return name_glob_matches(pairs_get(row, "projects"), name->project)
+           && (!versions
+               || (name->version.release.count && specifier_parse(&scratch, versions, &specifier)
+                   && specifier_admits(&specifier, &name->version)));
+}
+
+struct project_notes project_notes_of(const struct filename *name)
+{
+    const struct reference *table = reference_table(REFERENCE_PROJECTS);
+
+    for (size_t number = table->count; number; number--) {
+        struct pairs row = table->items[number - 1];
+        if (!takes(row, name))
+            continue;
+
+        return (struct project_notes){
+            (int)number, text_equal(pairs_get(row, "supports_torch"), "yes"),
+            text_equal(pairs_get(row, "torch_channel"), "same"),
+            dotted_parse(pairs_get(row, "least_cc")), pairs_get(row, "without_gpu")};
+    }
+    return (struct project_notes){0};
+}

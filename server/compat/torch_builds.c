@@ -1,0 +1,110 @@
+#include "compat/torch_builds.h"
+
+#include "compat/gpu.h"
+#include "compat/reference.h"
+#include "pkg/platform.h"
+
+bool torch_marks_extension(const char *key)
+{
+    return text_is_one_of(key, TORCH_EXTENSION_FACTS);
+}
+
+bool torch_is_extension(const struct package *package)
+{
+    EACH(fact, package->facts)
+        if (torch_marks_extension(fact->key))
+            return !text_equal(package->name.project, TORCH_PROJECT);
+    return false;
+}
+
+struct channel torch_channel_of(struct facts facts, const char *maker)
+{
+    const char *accelerator = maker ? maker : facts_get(facts, "accelerator"),
+               *label = facts_get(facts, "label.rocm");
+    struct channel channel = {accelerator,
+                              dotted_parse(accelerator ? facts_get(facts, accelerator) : NULL)};
+
+    if (!channel.version.count && label && text_equal(accelerator, "rocm"))
+        channel.version = dotted_cut(dotted_parse_rocm(label), 2);
+    return channel;
+}
+
+static bool are_alike(const struct torch_build *one, const struct torch_build *other)
+{
+    return one->reach == other->reach && dotted_compare_padded(one->release, other->release) == 0
+           && text_equal(one->channel.accelerator, other->channel.accelerator)
+           && dotted_compare_padded(one->channel.version, other->channel.version) == 0
+           && text_equal(one->local, other->local) && text_equal(one->abi, other->abi)
+           && text_equal(one->sass, other->sass) && text_equal(one->ptx, other->ptx);
+}
+
+void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch)
+{
+    enum { MAX_BUILDS = 1000 };
+    AUTO_ARENA struct arena scratch = {0};
+    const struct filename *name = &torch->name;
+    struct torch_build build = {dotted_parse(strings_join(&scratch, name->version.release, ".")),
+                                torch_channel_of(torch->facts, NULL),
+                                name->version.local,
+                                torch_abi_named(facts_get(torch->facts, TORCH_ABI_LABEL)),
+                                facts_get(torch->facts, "sass"),
+                                facts_get(torch->facts, "ptx"),
+                                platform_tags_reach(name->platform),
+                                false};
+
+    if (name->kind != FILE_WHEEL || !build.release.count || builds->count == MAX_BUILDS)
+        return;
+    /* Its likes are mostly its neighbours, for other Pythons. */
+    for (size_t i = builds->count; i--;)
+        if (are_alike(&builds->items[i], &build))
+            return;
+    build.channel.accelerator = text_copy(arena, build.channel.accelerator);
+    build.local = text_copy(arena, build.local);
+    build.sass = text_copy(arena, build.sass);
+    build.ptx = text_copy(arena, build.ptx);
+    PUSH(arena, *builds, build);
+}
+
+struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
+                                       struct strings platform)
+{
+    uint64_t reach = platform_tags_reach(platform),
+             tabled = platform_tags_reach((struct strings){(const char *[]){"linux_x86_64"}, 1});
+    struct torch_builds known = {0};
+
+    EACH(build, hosted)
+        if (build->reach & reach)
+            PUSH(arena, known, *build);
+    if (!(reach & tabled))
+        return known;
+    EACH_ROW(row, REFERENCE_TORCH)
+        PUSH(arena, known,
+             {dotted_parse(pairs_get(*row, "torch")), channel_parse(pairs_get(*row, "channel")),
+              .abi = pairs_get(*row, "cxx11abi"), .sass = pairs_get(*row, "sass"),
+              .ptx = pairs_get(*row, "ptx"), .reach = tabled, .is_official = true});
+    return known;
+}
+
+static bool list_runs_on(const char *list, bool ptx, int capability)
+{
+    for (const char *at = list; *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
+        const char *suffix;
+        struct dotted number = dotted_prefix(at, &suffix);
+        struct target code = {ptx, target_capability_of(number),
+                              (char)(*suffix == 'a' || *suffix == 'f' ? *suffix : 0)};
+        if (number.count && gpu_runs(code, capability))
+            return true;
+    }
+    return false;
+}
+
+enum answer torch_build_runs_on(const struct torch_build *build, int capability)
+{
+    if (!build->sass)
+        return ANSWER_UNKNOWN;
+    if (list_runs_on(build->sass, false, capability)
+        || (build->ptx && list_runs_on(build->ptx, true, capability)))
+        return ANSWER_YES;
+    /* PTX is for one of the capabilities that it has SASS for. */
+    return !build->ptx && list_runs_on(build->sass, true, capability) ? ANSWER_UNKNOWN : ANSWER_NO;
+}

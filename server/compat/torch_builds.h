@@ -1,0 +1,39 @@
+/* What is known of builds of torch itself: the official ones, and those that are hosted here. */
+#pragma once
+
+#include "pkg/package.h"
+#include "pkg/target.h"
+#include "pkg/torch.h"
+
+struct torch_build {
+    struct dotted release;
+    struct channel channel;
+    const char *local;      /* or NULL */
+    const char *abi;        /* as label.cxx11abi; NULL if it is not known */
+    const char *sass, *ptx; /* lists of capabilities; NULL if they are not known */
+    uint64_t reach;         /* of its platform tags */
+    bool is_official;
+};
+
+struct torch_builds LIST_OF(struct torch_build);
+
+/* An extension links torch, requires it, or says which one it is for. So it has one of these. */
+#define TORCH_EXTENSION_FACTS "torch.imports torch_requires label.torch label.ngc"
+
+bool torch_marks_extension(const char *key);
+bool torch_is_extension(const struct package *package);
+
+/* For that maker, or with NULL for the build's accelerator. */
+struct channel torch_channel_of(struct facts facts, const char *maker);
+
+/* Adds a copy of what a wheel of the project torch is, unless the list has its like. */
+void torch_builds_add(struct arena *arena, struct torch_builds *builds,
+                      const struct package *torch);
+
+/* For that platform: the hosted ones, and then the official ones, which are known for Linux on
+ * x86-64. */
+struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
+                                       struct strings platform);
+
+/* Unknown if that depends on PTX, or on GPU code, that is not known. */
+enum answer torch_build_runs_on(const struct torch_build *build, int capability);

@@ -1,0 +1,35 @@
+/* The processors of AMD's that a wheel has code for. */
+#include "inspect/wheel_facts.h"
+
+const char *rocm_facts_of_member(const struct finding *finding)
+{
+    struct gfx_group main = {.targets = ""};
+
+    EACH(group, finding->signs.gfx)
+        if (group->bundles > main.bundles
+            || (group->bundles == main.bundles && strlen(group->targets) < strlen(main.targets)))
+            main = *group;
+    return main.targets;
+}
+
+/* The largest of its own members that have bundles, or else of AMD's libraries. */
+void rocm_facts_offer(struct wheel *wheel)
+{
+    const struct finding *lead = NULL;
+
+    EACH(finding, wheel->survey) {
+        if (!finding->signs.gfx.count)
+            continue;
+        int order = lead ? COMPARE(wheel_is_vendors(lead), wheel_is_vendors(finding)) : 1;
+        if (order > 0 || (!order && finding->size > lead->size))
+            lead = finding;
+    }
+    if (!lead)
+        return;
+
+    const char *source = SAY(wheel->arena, "source.hip-bundles", text_base_name(lead->path));
+    wheel_serves(wheel, "rocm", source);
+    wheel_offer(wheel, "gfx", rocm_facts_of_member(lead), source);
+    if (!wheel->lead && !wheel_is_vendors(lead))
+        wheel->lead = lead;
+}

@@ -1,0 +1,175 @@
+#include "inspect/signs.h"
+
+#include "base/buffer.h"
+#include "inspect/hip_bundle.h"
+#include "inspect/library.h"
+#include "inspect/payload.h"
+
+enum { MAX_LIBRARIES = 32, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
+/* Bytes before and after a mark that a text may take. */
+enum { BEHIND = 48, AHEAD = 48 };
+
+struct sign_scan {
+    struct arena *arena;
+    struct signs *found;
+    struct buffer window;
+    size_t next; /* the first place in the window that was not looked at */
+    int bundles;
+};
+
+static void note_runtime(struct sign_scan *scan, size_t at)
+{
+    (void)at;
+    scan->found->has_runtime = true;
+}
+
+static void note_module(struct sign_scan *scan, size_t at)
+{
+    (void)at;
+    scan->found->is_module = true;
+}
+
+/* `at` is the dot of ".so" or ".dll". A name may hold a place for a number, as in cublas64_%d.dll.
+ */
+static void note_library(struct sign_scan *scan, size_t at)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *dot = scan->window.data + at, *start = dot, *end = dot + (dot[1] == 's' ? 3 : 4);
+
+    while (start > scan->window.data && dot - start < BEHIND && start[-1]
+           && strchr(ALPHANUMERIC "_-%{}", start[-1]))
+        start--;
+    while (end - dot < AHEAD && *end && strchr(DIGITS ".", *end))
+        end++;
+
+    const char *stem = start + (text_starts(start, "lib") ? 3 : 0);
+    if ((*stem != 'c' && *stem != 'n') || scan->found->libraries.count == MAX_LIBRARIES)
+        return;
+
+    const char *name = text_slice(&scratch, start, (size_t)(end - start));
+    if (library_named(&scratch, name, (struct dotted){0}).group == LIBRARY_CUDA
+        && !strings_contain(scan->found->libraries, name))
+        PUSH(scan->arena, scan->found->libraries, text_copy(scan->arena, name));
+}
+
+static void note_bundle(struct sign_scan *scan, size_t at)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct signs *found = scan->found;
+    struct chunk start = {(unsigned char *)scan->window.data + at, scan->window.size - at};
+    struct strings targets;
+
+    start.size = start.size < PAYLOAD_PREFIX_SIZE ? start.size : PAYLOAD_PREFIX_SIZE;
+    /* By then it is clear what most of them are for. */
+    if (scan->bundles == MAX_BUNDLES)
+        return;
+
+    enum hip_bundle_kind kind = hip_bundle_read(&scratch, start, &targets);
+    scan->bundles += kind != HIP_BUNDLE_STRAY;
+    if (kind == HIP_BUNDLE_DAMAGED)
+        found->fault = "a bundle of AMD's GPU code is malformed";
+    if (kind != HIP_BUNDLE_SOUND || !targets.count)
+        return;
+
+    const char *list = strings_join(&scratch, targets, ",");
+    EACH(group, found->gfx) {
+        if (text_equal(group->targets, list)) {
+            group->bundles++;
+            return;
+        }
+    }
+    if (found->gfx.count < MAX_GROUPS)
+        PUSH(scan->arena, found->gfx, {text_copy(scan->arena, list), 1});
+}
+
+static const struct mark {
+    const char *text;
+    size_t reach; /* how many bytes from its start are needed */
+    void (*note)(struct sign_scan *scan, size_t at);
+} marks[] = {
+    {HIP_BUNDLE_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
+    {HIP_BUNDLE_PACKED_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
+    {"CUDA driver version is insufficient", AHEAD, note_runtime},
+    {"PyInit_", AHEAD, note_module},
+    {".so", AHEAD, note_library},
+    {".dll", AHEAD, note_library},
+};
+
+typedef char block __attribute__((vector_size(16)));
+
+/* Compares the first and third byte of every mark at 16 places at once. A memmem for each mark
+ * would take longer than inflating does. */
+static bool may_start_mark(const char *bytes)
+{
+    block first, third, hits = {0};
+    uint64_t halves[2];
+
+    memcpy(&first, bytes, sizeof first);
+    memcpy(&third, bytes + 2, sizeof third);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        hits |= (block)(first == marks[i].text[0]) & (block)(third == marks[i].text[2]);
+    memcpy(halves, &hits, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+/* False if a mark there takes more bytes than have come. The window ends in a NUL. */
+static bool look_at(struct sign_scan *scan, size_t at, bool is_last)
+{
+    const char *text = scan->window.data + at;
+
+    EACH_OF(mark, marks) {
+        if (*text != *mark->text || !text_starts(text, mark->text))
+            continue;
+        if (!is_last && scan->window.size - at < mark->reach)
+            return false;
+        mark->note(scan, at);
+    }
+    return true;
+}
+
+static void look_through(struct sign_scan *scan, bool is_last)
+{
+    size_t size = scan->window.size,
+           end = is_last        ? size
+                 : size > AHEAD ? size - AHEAD
+                                : 0,
+           at = scan->next;
+
+    while (at < end) {
+        size_t stop = at + sizeof(block) < end ? at + sizeof(block) : end;
+        if (at + sizeof(block) + 2 <= size && !may_start_mark(scan->window.data + at))
+            at = stop;
+        while (at < stop && look_at(scan, at, is_last))
+            at++;
+        if (at < stop)
+            break;
+    }
+    scan->next = at;
+}
+
+struct sign_scan *sign_scan_start(struct arena *scratch, struct arena *arena, struct signs *found)
+{
+    struct sign_scan *scan = ARENA_NEW(scratch, struct sign_scan);
+
+    *scan = (struct sign_scan){.arena = arena, .found = found, .window = {.arena = scratch}};
+    return scan;
+}
+
+void sign_scan_add(struct sign_scan *scan, struct chunk chunk)
+{
+    struct buffer *window = &scan->window;
+
+    buffer_add_bytes(window, chunk.bytes, chunk.size);
+    look_through(scan, false);
+
+    size_t done = scan->next > BEHIND ? scan->next - BEHIND : 0;
+    window->size -= done;
+    scan->next -= done;
+    memmove(window->data, window->data + done, window->size + 1);
+}
+
+void sign_scan_finish(struct sign_scan *scan)
+{
+    look_through(scan, true);
+}

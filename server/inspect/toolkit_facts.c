@@ -1,0 +1,79 @@
+/* What a CUDA build takes from an installed toolkit and cuDNN. A static runtime alone proves
+ * nothing: CuPy has one, and links cuBLAS. */
+#include "inspect/wheel_facts.h"
+
+struct reliance {
+    struct strings bundled;             /* stems of NVIDIA's libraries */
+    const struct finding *with_runtime; /* or NULL */
+    bool has_binaries, uses_cudnn;
+    bool links_runtime, links_others, opens_others; /* that are not bundled */
+};
+
+static void note_use(struct reliance *reliance, const char *name, bool is_linked)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct library library = library_named(&scratch, name, (struct dotted){0});
+
+    if (library.group != LIBRARY_CUDA)
+        return;
+    if (text_starts(library.stem, "cudnn"))
+        reliance->uses_cudnn = true;
+    else if (strings_contain(reliance->bundled, library.stem))
+        return;
+    else if (is_linked)
+        *(text_equal(library.stem, "cudart") ? &reliance->links_runtime : &reliance->links_others) =
+            true;
+    else /* Profilers and direct storage are opened only on request. */
+        reliance->opens_others |=
+            !text_is_one_of(library.stem, "cudart cupti cufile nvtoolsext nvperf_host");
+}
+
+static struct reliance reliance_of(struct wheel *wheel)
+{
+    struct reliance reliance = {0};
+
+    EACH(finding, wheel->survey)
+        if (finding->binary.arches && wheel_is_vendors(finding))
+            strings_add(wheel->arena, &reliance.bundled,
+                        wheel_library_of(wheel->arena, finding).stem);
+    EACH(finding, wheel->survey) {
+        /* Torch has loaded its own libraries by the time such a member is. */
+        if (!finding->binary.arches || wheel_is_vendors(finding)
+            || wheel_links_torch(wheel, finding))
+            continue;
+        reliance.has_binaries = true;
+        if (finding->signs.has_runtime && !reliance.with_runtime)
+            reliance.with_runtime = finding;
+        EACH(need, finding->binary.needs)
+            note_use(&reliance, need->name, true);
+        EACH_STRING(name, finding->signs.libraries)
+            note_use(&reliance, name, false);
+    }
+    return reliance;
+}
+
+void toolkit_facts_offer(struct wheel *wheel)
+{
+    if (!facts_serve(wheel->package->facts, "cuda"))
+        return;
+    if (wheel->required.has_libraries)
+        wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);
+    if (!wheel->survey.complete || wheel->configured.opens_libraries)
+        return;
+
+    struct reliance reliance = reliance_of(wheel);
+    bool bundles_runtime = strings_contain(reliance.bundled, "cudart"),
+         takes_others = reliance.links_others || (reliance.opens_others && !bundles_runtime);
+    if (reliance.has_binaries && !reliance.uses_cudnn)
+        wheel_offer(wheel, "cudnn.unused", "yes", SAID("source.links"));
+    if (wheel->required.has_libraries || reliance.links_runtime)
+        return;
+    if (reliance.with_runtime && !takes_others)
+        wheel_brings(
+            wheel, "cuda",
+            SAY(wheel->arena, "source.static", text_base_name(reliance.with_runtime->path)));
+    else if (takes_others && (reliance.with_runtime || bundles_runtime))
+        wheel_offer(wheel, "toolkit.need", "major", SAID("source.links"));
+    else if (!takes_others && wheel->has_compiler)
+        wheel_offer(wheel, "toolkit.need", "none", SAID("source.links"));
+}

@@ -1,0 +1,51 @@
+/* The fact "choices" is "CHANNEL=CODE;CHANNEL=CODE;…". */
+#include "pkg/alternatives.h"
+
+void alternatives_state(struct arena *arena, struct facts *facts, struct alternatives alternatives,
+                        const char *source)
+{
+    struct strings names = {0}, choices = {0};
+
+    EACH(alternative, alternatives) {
+        const char *name = channel_text(arena, alternative->channel);
+        strings_add(arena, &names, name);
+        strings_add(arena, &choices, text_format(arena, "%s=%s", name, alternative->code));
+    }
+    strings_sort(names);
+    facts_set(arena, facts, (struct fact){"alternatives", strings_join(arena, names, ","), source});
+    facts_set(arena, facts, (struct fact){"choices", strings_join(arena, choices, ";"), source});
+}
+
+struct alternatives alternatives_of(struct arena *arena, struct facts facts)
+{
+    const char *text = facts_get(facts, "choices");
+    struct strings choices = text ? text_split(arena, text, ";") : (struct strings){0};
+    struct alternatives alternatives = {0};
+
+    EACH_STRING(choice, choices) {
+        const char *sign = strchr(choice, '=');
+        if (sign && channel_parse(choice).accelerator)
+            PUSH(arena, alternatives, {channel_parse(choice), sign + 1});
+    }
+    return alternatives;
+}
+
+struct facts alternative_facts(struct arena *arena, struct facts whole, struct alternative chosen)
+{
+    const char *accelerator = chosen.channel.accelerator;
+    struct facts facts = {0};
+
+    EACH(fact, whole)
+        if (!text_is_one_of(fact->key,
+                            "accelerators choices cuda cuda.traced rocm kernels sass ptx gfx"))
+            PUSH(arena, facts, *fact);
+    facts_set(arena, &facts, (struct fact){"accelerator", accelerator, ""});
+    if (chosen.channel.version.count)
+        facts_set(arena, &facts,
+                  (struct fact){accelerator, dotted_text(arena, chosen.channel.version), ""});
+    if (*chosen.code)
+        facts_set(
+            arena, &facts,
+            (struct fact){text_equal(accelerator, "cuda") ? "kernels" : "gfx", chosen.code, ""});
+    return facts;
+}

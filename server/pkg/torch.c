@@ -1,0 +1,101 @@
+#include "pkg/torch.h"
+
+#include <strings.h>
+
+/* Returns what follows the channel, or NULL if the text starts with none. */
+static const char *read_channel(const char *local, struct channel *channel)
+{
+    char number[16] = "";
+    const char *word = text_starts(local, "rocm")   ? "rocm"
+                       : text_starts(local, "cuda") ? "cuda"
+                                                    : "cu",
+               *digits = text_after(local, word), *end;
+
+    *channel = (struct channel){0};
+    if (text_starts(local, "cpu")) {
+        channel->accelerator = "none";
+        return local + strlen("cpu");
+    }
+    if (!digits)
+        return NULL;
+    dotted_prefix(digits, &end);
+    if ((size_t)(end - digits) < sizeof number)
+        memcpy(number, digits, (size_t)(end - digits));
+    if (text_equal(word, "rocm"))
+        *channel = (struct channel){"rocm", dotted_cut(dotted_parse_rocm(number), 2)};
+    else if (dotted_parse_cuda(number).count)
+        *channel = (struct channel){"cuda", dotted_parse_cuda(number)};
+    return channel->accelerator ? end : NULL;
+}
+
+struct channel channel_parse(const char *local)
+{
+    struct channel channel;
+
+    read_channel(local ? local : "", &channel);
+    return channel;
+}
+
+const char *channel_text(struct arena *arena, struct channel channel)
+{
+    const char *version = channel.version.count ? dotted_text(arena, channel.version) : "";
+
+    if (text_equal(channel.accelerator, "cuda"))
+        return text_format(arena, "cu%s", text_replace(arena, version, ".", ""));
+    if (text_equal(channel.accelerator, "rocm"))
+        return text_format(arena, "rocm%s", version);
+    return channel.accelerator ? "cpu" : NULL;
+}
+
+bool channels_agree(struct channel left, struct channel right)
+{
+    return !left.accelerator || !right.accelerator
+           || (text_equal(left.accelerator, right.accelerator)
+               && dotted_compare(left.version, right.version) == 0);
+}
+
+bool torch_parse(struct arena *arena, const char *text, struct torch *torch)
+{
+    const char *floor = text_after(text, ">=");
+    bool is_open = text_ends(text, "+");
+    struct version *version = &torch->version;
+
+    *torch = (struct torch){.and_later = floor || is_open};
+    if (!version_parse(arena, floor ? floor : text_slice(arena, text, strlen(text) - is_open),
+                       version))
+        return false;
+
+    const char *rest = version->local ? read_channel(version->local, &torch->channel) : "";
+    torch->release = dotted_parse(strings_join(arena, version->release, "."));
+    torch->is_prerelease = version->pre || version->dev;
+    torch->is_custom = !rest || *rest;
+    return torch->release.count > 0;
+}
+
+bool torch_agree(const struct torch *left, const struct torch *right)
+{
+    int order = dotted_compare(left->release, right->release);
+
+    return (!order || (order < 0 ? left : right)->and_later)
+           && channels_agree(left->channel, right->channel);
+}
+
+bool torch_labels_agree(const char *left, const char *right)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct torch one, other;
+
+    return strcasecmp(left, right) == 0
+           || (torch_parse(&scratch, left, &one) && torch_parse(&scratch, right, &other)
+               && torch_agree(&one, &other));
+}
+
+const char *torch_abi_named(const char *text)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *word = text_lower(&scratch, text ? text : "");
+
+    if (text_is_one_of(word, "true 1 yes on"))
+        return "true";
+    return text_is_one_of(word, "false 0 no off") ? "false" : NULL;
+}

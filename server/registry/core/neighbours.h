@@ -1,0 +1,21 @@
+/* What else one project has, as far as that bears on the fit of its builds. */
+#pragma once
+
+#include "base/map.h"
+#include "catalog/build_rows.h"
+#include "compat/fit.h"
+
+/* Start with zeros. */
+struct neighbours {
+    bool has_platforms, has_releases;
+    uint64_t cuda_reach, rocm_reach; /* of the platform tags of those builds */
+    struct map cpu_reach;            /* likewise, by release and Python tags */
+};
+
+/* Reads what it lacks. Only gpu=none needs `releases`. It keeps memory in the transaction's arena.
+ */
+MUST_CHECK bool neighbours_read(struct txn *txn, const char *project, bool releases,
+                                struct neighbours *neighbours);
+
+/* Without the hosted torches. */
+struct company neighbours_of(const struct neighbours *neighbours, const struct package *package);

@@ -1,0 +1,120 @@
+#include "registry/manage/references.h"
+
+#include "catalog/reference_rows.h"
+#include "compat/reference_input.h"
+#include "formats/grid.h"
+#include "registry/core/access.h"
+#include "registry/core/history.h"
+
+/* Every judgement walks these tables, and the inspecting child gets two as one argument. */
+enum { MAX_ADDED_SIZE = 60 * KIB };
+
+bool references_load(struct op *op)
+{
+    AUTO_TXN struct txn txn = {0};
+    json_t *added;
+
+    if (!op_begin(op, &txn, TXN_READ) || !reference_rows_all(&txn, &added))
+        return false;
+    reference_extend(added);
+    return true;
+}
+
+static bool save_row(struct txn *txn, enum reference_table table, struct grid_row header,
+                     struct grid_row given)
+{
+    struct arena *arena = txn->arena;
+    json_t *cells = json_keep(arena, json_object());
+    struct pairs row = {0};
+
+    for (size_t i = 0; i < given.count; i++)
+        if (*given.items[i].text)
+            pairs_add(arena, &row, i < header.count ? text_lower(arena, header.items[i].text) : "",
+                      given.items[i].text);
+    if (!reference_input_row(arena, table, row, txn->err))
+        return FAIL(txn->err, ERROR_INVALID, "line %zu: %s", given.line, txn->err->message);
+    EACH(cell, row)
+        json_put(cells, cell->key, json_text(cell->value));
+    return reference_rows_save(txn, reference_kinds[table].name,
+                               reference_row_key(arena, table, row), cells);
+}
+
+static bool check_size(struct txn *txn, const char *table)
+{
+    json_t *added;
+
+    return reference_rows_all(txn, &added)
+           && (json_dumpb(json_object_get(added, table), NULL, 0, JSON_COMPACT) <= MAX_ADDED_SIZE
+               || FAIL(txn->err, ERROR_TOO_LARGE,
+                       "the rows added to %s would come to more than %d KiB; 'wheelyard reference "
+                       "reset' takes the earlier ones back",
+                       table, (int)(MAX_ADDED_SIZE / KIB)));
+}
+
+bool references_add(struct op *op, const char *name, const char *text, size_t *count)
+{
+    AUTO_TXN struct txn txn = {0};
+    enum reference_table table;
+    const char *separator = strpbrk(text, "\t,;"); /* no column's name has one */
+    struct grid grid;
+
+    if (!access_require(op, SCOPE_ADMIN, "changing a reference table")
+        || !reference_input_table(name, &table, op->err)
+        || !grid_from_separated(op->arena, text, separator ? *separator : '\t', &grid, op->err))
+        return false;
+    if (grid.count < 2)
+        return FAIL(op->err, ERROR_INVALID,
+                    "the file needs a header and a row; 'wheelyard reference list' shows the form");
+    if (!op_begin(op, &txn, TXN_WRITE))
+        return false;
+    *count = grid.count - 1;
+    for (size_t i = 1; i < grid.count; i++)
+        if (!save_row(&txn, table, grid.items[0], grid.items[i]))
+            return false;
+    return check_size(&txn, name)
+           && history_commit(op, &txn, "reference.add", name,
+                             json_keep(op->arena, json_pack("{sI}", "rows", (json_int_t)*count)));
+}
+
+bool references_reset(struct op *op, const char *name, int64_t *count)
+{
+    AUTO_TXN struct txn txn = {0};
+    enum reference_table table;
+
+    return access_require(op, SCOPE_ADMIN, "changing a reference table")
+           && reference_input_table(name, &table, op->err) && op_begin(op, &txn, TXN_WRITE)
+           && reference_rows_clear(&txn, name, count)
+           && history_commit(op, &txn, "reference.reset", name, NULL);
+}
+
+static bool is_added(struct arena *arena, enum reference_table table, struct pairs row)
+{
+    json_t *cells = json_keep(arena, json_object());
+
+    EACH(cell, row)
+        json_put(cells, cell->key, json_text(cell->value));
+    EACH_JSON(added, reference_added(table))
+        if (json_equal(added, cells))
+            return true;
+    return false;
+}
+
+bool references_list(struct op *op, const char *name, bool only_added, struct strings *lines)
+{
+    enum reference_table table;
+
+    if (!reference_input_table(name, &table, op->err))
+        return false;
+
+    struct strings columns = reference_table(table)->columns;
+    *lines = (struct strings){0};
+    PUSH(op->arena, *lines, strings_join(op->arena, columns, "\t"));
+    EACH_ROW(row, table) {
+        struct strings cells = {0};
+        EACH_STRING(column, columns)
+            PUSH(op->arena, cells, pairs_get(*row, column) ? pairs_get(*row, column) : "");
+        if (!only_added || is_added(op->arena, table, *row))
+            PUSH(op->arena, *lines, strings_join(op->arena, cells, "\t"));
+    }
+    return true;
+}
