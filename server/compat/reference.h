@@ -52,7 +52,7 @@ const char *reference_cell(enum reference_table table, const char *key, const ch
                            const char *column);
 
 /* Equal for rows that replace each other. */
-const char *reference_row_key(struct arena *arena, enum reference_table table, struct pairs row);
+const char *reference_row_key(struct arena *scratch, enum reference_table table, struct pairs row);
 
 /* Puts {"TABLE": [{"COLUMN": "CELL"}]} in place of what was added before. One thread may call it.
  */

@@ -14,6 +14,7 @@ enum fact_form {
     FORM_LIST,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for the rows' sake */
 struct fact_kind {
     const char *key;
     enum fact_form form;

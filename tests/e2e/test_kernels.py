@@ -30,7 +30,8 @@ def test_a_static_runtime_has_the_cuda_of_its_code(server, packing, cuda):
     dist = server.publish(wheel_of({"_c.so": module(STATIC_RUNTIME + code)}))
     assert (facts(server, dist)["cuda"], facts(server, dist)["brings"]) == (cuda, ["cuda"])
     assert_verdicts(server, dist, {
-        "cc=8.0 driver=580.95 toolkit=11.8 cudnn=8.9": "yes", "cc=9.0 driver=580.95": "jit", "driver=470.1": "no",
+        "cc=8.0 driver=580.95 toolkit=11.8 cudnn=8.9": "yes", "cc=9.0 driver=580.95": "jit",
+        "driver=470.1": "no",
     })  # fmt: skip
 
 
@@ -69,11 +70,13 @@ def test_wheels_that_compile_at_run_time(server):
     both = server.publish(wheel_of({"_c.so": module(), "libdevice.10.bc": b"", "ocml.bc": b""}))
     assert facts(server, both)["accelerators"] == ["cuda", "rocm"]
     assert_verdicts(server, both, {
-        "cc=7.5 driver=470.1 toolkit=11.0": "jit", "cc=6.1": "unknown", "gfx=gfx90a": "jit", "gpu=none": "yes",
+        "cc=7.5 driver=470.1 toolkit=11.0": "jit", "cc=6.1": "unknown", "gfx=gfx90a": "jit",
+        "gpu=none": "yes",
     })  # fmt: skip
     floor = server.publish(wheel_of({}, "other", requires=["cuda-python>=12.6.2"]))
     assert_verdicts(server, floor, {
-        "cc=8.0 driver=535.1": "jit", "cc=8.0 driver=470.1": "no", "cc=3.7": "no", "cuda=13": "unknown", "gpu=none": "no",
+        "cc=8.0 driver=535.1": "jit", "cc=8.0 driver=470.1": "no", "cc=3.7": "no",
+        "cuda=13": "unknown", "gpu=none": "no",
     })  # fmt: skip
     assert (
         facts(server, server.publish(wheel_of({}, "watch", requires=["nvidia-ml-py"])))[
@@ -171,7 +174,8 @@ def test_the_version_of_its_ptx_decides_the_driver_and_the_advice(server):
     dist = wheel_of({"_c.so": module(fatbin("8.0", "compute_80", ptx="8.7"))})
     server.publish(dist, cuda="12.1")
     assert_verdicts(server, dist, {
-        "cc=8.0 driver=535.1": "yes", "cc=9.0 driver=535.1": "no", "cc=9.0 driver=570.30": "jit", "cc=9.0 driver_cuda=12.6": "no",
+        "cc=8.0 driver=535.1": "yes", "cc=9.0 driver=535.1": "no", "cc=9.0 driver=570.30": "jit",
+        "cc=9.0 driver_cuda=12.6": "no",
     })  # fmt: skip
     assert (
         "CUDA 12.8 (at least 570.26)"

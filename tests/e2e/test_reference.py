@@ -55,7 +55,8 @@ def test_a_row_replaces_the_one_with_its_key_and_reaches_the_inspection(server, 
         server,
         tmp_path,
         "torch",
-        "torch,channel,cxx11abi,sass,ptx\n2.8,cu126,true,9.0 12.0,none\n2.8,cu128,true,9.0,none\n2.8,cu129,true,9.0,none",
+        "torch,channel,cxx11abi,sass,ptx\n2.8,cu126,true,9.0 12.0,none\n"
+        "2.8,cu128,true,9.0,none\n2.8,cu129,true,9.0,none",
     )
     add(server, tmp_path, "torch_symbols", "symbol,first,gone\n_ZN3c103newEv,2.8,2.9")
     assert listed(server, "torch").count("2.8\t") == 3

@@ -37,7 +37,8 @@ def test_a_rocm_build_runs_on_the_targets_that_it_names(server):
     build = facts(server, dist)
     assert (build["rocm"], build["accelerators"], build["missing"]) == ("6", ["rocm"], [])
     assert_verdicts(server, dist, {
-        "gfx=gfx908": "yes", "gfx=gfx90a": "no", "gfx=gfx908,gfx942": "yes", "gfx=gfx908,gfx90a": "no",
+        "gfx=gfx908": "yes", "gfx=gfx90a": "no", "gfx=gfx908,gfx942": "yes",
+        "gfx=gfx908,gfx90a": "no",
         "gfx=gfx1151": "yes", "gpu=rx-7900-xtx": "yes", "gpu=mi210": "no", "gpu=a100": "no",
         "rocm=6.4": "yes", "rocm=7.0": "no", "gpu=none": "no",
     })  # fmt: skip

@@ -61,7 +61,8 @@ def test_a_floor_is_no_promise_but_symbols_bound_it(server):
     assert (build["torch_releases"], build["labels"]) == (">=2.8,<2.10", {"cxx11abi": "true"})
     assert build["install"][-1].endswith(" 'torch>=2.8,<2.10'")
     assert_verdicts(server, dist, {
-        "torch=2.7.1+cu128": "no", "torch=2.8.0+cu128": "unknown", "torch=2.9": "unknown", "torch=2.10": "no",
+        "torch=2.7.1+cu128": "no", "torch=2.8.0+cu128": "unknown", "torch=2.9": "unknown",
+        "torch=2.10": "no",
     })  # fmt: skip
 
 
@@ -82,7 +83,8 @@ def test_the_stable_abi_works_with_later_releases(server, member, tag):
 def test_without_symbols_the_requirement_decides(server):
     dist = server.publish(wheel_of({}, requires=["torch>=2.1,<2.8", "torch<2; extra == 'old'"]))
     assert_verdicts(server, dist, {
-        "torch=2.0": "no", "torch=2.7.1+cpu": "yes", "torch=2.6.0+cu124 gpu=rtx-5090": "yes", "torch=2.8": "no",
+        "torch=2.0": "no", "torch=2.7.1+cpu": "yes", "torch=2.6.0+cu124 gpu=rtx-5090": "yes",
+        "torch=2.8": "no",
     })  # fmt: skip
 
 
@@ -174,7 +176,8 @@ def test_a_wheel_with_a_library_for_each_channel_loads_torchs(server):
     assert_verdicts(server, dist, {
         "cc=6.1 driver=470.1": "yes", "cc=12.0 driver=580.95": "yes", "cc=12.0 driver=570.1": "no",
         "cc=6.1,12.0": "no", "cc=12.0 cuda=11.8": "no", "cc=3.7": "no", "gpu=none": "yes",
-        "gfx=gfx90a": "yes", "gfx=gfx1100": "no", "gfx=gfx90a rocm=7.0": "no", "accelerator=rocm": "yes",
+        "gfx=gfx90a": "yes", "gfx=gfx1100": "no", "gfx=gfx90a rocm=7.0": "no",
+        "accelerator=rocm": "yes",
         "torch=2.6.0+cu118": "yes", "torch=2.6.0+cu124": "no", "torch=2.11.0+cu132": "no",
         "torch=2.6.0+cpu": "yes", "torch=2.6.0+cpu cc=8.0": "no", "torch=2.6.0+rocm6.2": "yes",
     })  # fmt: skip

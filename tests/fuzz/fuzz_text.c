@@ -69,7 +69,7 @@ static void try_fields(struct arena *arena, const char *key, const char *text)
 {
     struct pairs fields = {0};
     struct selectors selectors = {0}, by_path = {0};
-    struct targets targets = {0};
+    struct gpu gpu = {0};
     struct facts facts = {0};
     struct rule rule;
     struct error err;
@@ -87,8 +87,8 @@ static void try_fields(struct arena *arena, const char *key, const char *text)
         DEMAND(text_ends(selectors_index_path(arena, &by_path), "/simple/"));
     if (rule_parse(arena, fields, &rule, &err))
         rule_is_asked_for(&rule, &by_path);
-    if (gpu_capability(arena, key, &targets, &err))
-        DEMAND(targets.count);
+    if (gpu_named(arena, key, &gpu, &err))
+        DEMAND(!gpu.capability != !gpu.gfx);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -60,7 +60,7 @@ bool references_add(struct op *op, const char *name, const char *text, size_t *c
 
     if (!access_require(op, SCOPE_ADMIN, "changing a reference table")
         || !reference_input_table(name, &table, op->err)
-        || !grid_from_separated(op->arena, text, separator ? *separator : '\t', &grid, op->err))
+        || !grid_from_separated(op->arena, text, *(separator ? separator : "\t"), &grid, op->err))
         return false;
     if (grid.count < 2)
         return FAIL(op->err, ERROR_INVALID,
