@@ -34,8 +34,8 @@ OTHERS = {
     "torch-1.4-linux": ("cuda", "10.1", None, ["cuda"]),
     "torch-2.16-linux": ("cuda", "13.2", "9.28", ["cuda", "cudnn"]),
     "cupy-cuda101": ("cuda", "10.1", "8.0", []),
-    "cupy-cuda12x-windows": ("cuda", "12", "8.8", []),
-    "jax-cuda12-plugin": ("cuda", "12", None, []),
+    "cupy-cuda12x-windows": ("cuda", "12.6", "8.8", []),
+    "jax-cuda12-plugin": ("cuda", "12.8", None, []),
 }
 CPU_ONLY = [
     "numpy",

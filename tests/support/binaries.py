@@ -150,7 +150,7 @@ def elf(
     """A shared library that needs those libraries, those symbols, and one of each version."""
     with workshop(f"{arch}-linux-gnu") as shop:
         versioned = {"libc.so.6": ("GLIBC", glibc), "libstdc++.so.6": ("GLIBCXX", glibcxx)}
-        stubs, symbols = [], []
+        stubs, symbols = [], list[str]()
         for library, (prefix, versions) in versioned.items():
             own = {f"{prefix.lower()}{number}": text for number, text in enumerate(versions)}
             if not own:
