@@ -90,8 +90,8 @@ INSERT OR IGNORE INTO build_targets VALUES (?1, ?2);
 -- name: build_targets
 SELECT path FROM build_targets WHERE build = ?1;
 
--- name: catalog_stamp
-SELECT stamp FROM stamps WHERE project = '';
+-- name: project_stamp
+SELECT stamp FROM stamps WHERE project = ?1;
 
 -- name: project_stamps
 SELECT * FROM stamps WHERE project != '' ORDER BY project;

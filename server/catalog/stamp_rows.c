@@ -2,14 +2,17 @@
 
 #include "catalog/query.h"
 
+bool stamp_rows_of_project(struct txn *txn, const char *project, int64_t *value)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "project_stamp", ARGUMENTS(TEXT(project)));
+
+    *value = rows_next(&rows) ? rows_number(&rows, "stamp") : 0;
+    return !rows.failed;
+}
+
 bool stamp_rows_overall(struct txn *txn, int64_t *value)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "catalog_stamp", NULL);
-
-    if (!rows_next(&rows))
-        return !rows.failed && FAIL(txn->err, ERROR_INTERNAL, "catalog: its stamp is missing");
-    *value = rows_number(&rows, "stamp");
-    return true;
+    return stamp_rows_of_project(txn, "", value);
 }
 
 bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps)

@@ -13,5 +13,8 @@ struct stamps LIST_OF(struct stamp);
 /* It changes whenever any project's stamp does. */
 MUST_CHECK bool stamp_rows_overall(struct txn *txn, int64_t *value);
 
+/* 0 if it is not hosted. */
+MUST_CHECK bool stamp_rows_of_project(struct txn *txn, const char *project, int64_t *value);
+
 /* By name. Each changes with the project's row, its builds and the advisories about it. */
 MUST_CHECK bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps);

@@ -5,29 +5,37 @@
 #include "compat/cuda_rules.h"
 #include "pkg/kernels.h"
 
-/* For each row of the fact table, a bit for each aspect that reads it. */
+/* Beside a bit for each aspect that reads a fact. */
+enum { MARKS_EXTENSION = 1 << (ASPECT_ALL + 1) };
+
+/* Worked out once, since every build of a page is asked about. */
 static unsigned readers[FACT_TABLE_MAX];
+
+static unsigned look_up_readers(const char *key)
+{
+    unsigned found = torch_marks_extension(key) ? MARKS_EXTENSION : 0;
+
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        found |= text_is_one_of(key, aspect_kinds[aspect].facts) ? 1U << aspect : 0;
+    return found;
+}
 
 static void find_readers(void)
 {
     EACH(fact, fact_table)
-        for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-            if (text_is_one_of(fact->key, aspect_kinds[aspect].facts))
-                readers[fact - fact_table.items] |= 1U << aspect;
+        readers[fact - fact_table.items] = look_up_readers(fact->key);
 }
 
-/* A bit for each aspect that reads it. */
 static unsigned readers_of(const char *key)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    unsigned found = 1U << ASPECT_REST;
+    const struct fact_kind *kind = fact_kind_of(key);
 
     pthread_once(&once, find_readers);
-    if (!text_starts(key, LABEL_PREFIX))
-        return fact_kind_of(key) ? readers[fact_kind_of(key) - fact_table.items] : 0;
-    for (int aspect = 0; aspect <= ASPECT_GPU; aspect++)
-        found |= text_is_one_of(key, aspect_kinds[aspect].facts) ? 1U << aspect : 0;
-    return found;
+    if (!kind)
+        return 0;
+    return text_equal(kind->key, LABEL_PREFIX) ? look_up_readers(key) | 1U << ASPECT_REST
+                                               : readers[kind - fact_table.items];
 }
 
 static bool is_fact_of(enum aspect aspect, const char *key)
@@ -95,55 +103,69 @@ static void add_tags(struct buffer *key, struct strings tags)
     add_line(key, "");
 }
 
-/* What the judges of CUDA, cuDNN and GPUs read besides facts. */
-static void add_surroundings(struct buffer *key, enum aspect aspect, const struct package *package,
-                             struct company company)
+struct likeness aspect_likeness(struct arena *arena, const struct package *package,
+                                struct company company)
 {
-    const struct filename *name = &package->name;
-    bool is_cpu = facts_say(package->facts, "accelerator", "none");
-    int row = project_notes_of(name).row;
+    struct likeness likeness = {package, company,
+                                arena_alloc(arena, package->facts.count * sizeof(unsigned)),
+                                .notes_row = project_notes_of(&package->name).row};
 
-    buffer_add_char(key, (char)('0'
+    for (size_t i = 0; i < package->facts.count; i++) {
+        unsigned found = readers_of(package->facts.items[i].key);
+        /* Before the GPU, all that counts of torch is whether the build is an extension. */
+        likeness.readers[i] = found & MARKS_EXTENSION ? found >> ASPECT_GPU << ASPECT_GPU : found;
+        likeness.is_extension |=
+            found & MARKS_EXTENSION && !text_equal(package->name.project, TORCH_PROJECT);
+    }
+    return likeness;
+}
+
+/* What the judges of CUDA, cuDNN and GPUs read besides facts. */
+static void add_surroundings(struct buffer *key, unsigned aspects, const struct likeness *likeness)
+{
+    const struct package *package = likeness->package;
+    struct company company = likeness->company;
+    const struct filename *name = &package->name;
+    bool is_cpu = facts_say(package->facts, "accelerator", "none"),
+         of_gpu = aspects >> ASPECT_GPU & 1;
+
+    buffer_add_char(key, (char)('0' + 8 * likeness->is_extension
                                 + (is_cpu ? company.has_cuda + 2 * company.has_rocm
-                                          : 4 * (company.has_cpu && aspect == ASPECT_GPU))));
-    if (row)
-        buffer_format(key, " %d", row);
-    if (aspect == ASPECT_CUDNN && facts_get(package->facts, "cudnn")
+                                          : 4 * (company.has_cpu && of_gpu))));
+    if (likeness->notes_row)
+        buffer_format(key, " %d", likeness->notes_row);
+    if (aspects >> ASPECT_CUDNN & 1 && facts_get(package->facts, "cudnn")
         && cuda_demands_exact_cudnn(name))
         add_line(key, " exact");
-    if (aspect != ASPECT_GPU)
+    if (!of_gpu)
         return;
     buffer_add_char(key, (char)('a' + platform_tags_system(name->platform)));
     if (text_equal(name->project, TORCH_PROJECT))
         add_line(key, version_text(key->arena, &name->version));
-    if (torch_is_extension(package))
-        buffer_format(key, "%llx", (unsigned long long)platform_tags_reach(name->platform));
+    if (likeness->is_extension)
+        buffer_format(key, "%llx\n", (unsigned long long)platform_tags_reach(name->platform));
 }
 
-const char *aspect_key(struct arena *arena, enum aspect aspect, const struct package *package,
-                       struct company company)
+const char *aspect_key(struct arena *arena, unsigned aspects, const struct likeness *likeness)
 {
+    const struct package *package = likeness->package;
     const struct filename *name = &package->name;
     struct buffer key = {.arena = arena};
 
     EACH(fact, package->facts) {
-        /* Before the GPU, all that counts of torch is whether the build is an extension. */
-        if (!is_fact_of(aspect, fact->key)
-            || (aspect < ASPECT_GPU && torch_marks_extension(fact->key)))
+        if (!(likeness->readers[fact - package->facts.items] & aspects))
             continue;
         add_line(&key, fact->key);
         add_line(&key, text_equal(fact->key, "kernels") ? kernels_shape(fact->value) : fact->value);
     }
-    if (aspect < ASPECT_GPU && torch_is_extension(package))
-        add_line(&key, "extension");
-    if (aspect <= ASPECT_GPU)
-        add_surroundings(&key, aspect, package, company);
-    if (aspect == ASPECT_PYTHON) {
+    if (aspects & ((2U << ASPECT_GPU) - 1))
+        add_surroundings(&key, aspects, likeness);
+    if (aspects >> ASPECT_PYTHON & 1) {
         add_tags(&key, name->python);
         add_tags(&key, name->abi);
         add_line(&key, package->requires_python ? package->requires_python : "");
     }
-    if (aspect == ASPECT_PLATFORM)
+    if (aspects >> ASPECT_PLATFORM & 1)
         add_tags(&key, name->platform);
     return buffer_text(&key);
 }

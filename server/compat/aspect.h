@@ -18,8 +18,19 @@ unsigned aspects_asked(struct pairs given);
 struct package aspect_package(struct arena *arena, enum aspect aspect,
                               const struct package *package);
 
-/* Equal for builds that are alike in the aspect. It must cover all that fit_judge reads for the
- * aspect's selectors, but for the hosted torches and the reference tables; tests/unit/test_browse.c
- * compares the two. */
-const char *aspect_key(struct arena *arena, enum aspect aspect, const struct package *package,
-                       struct company company);
+/* What a build's keys have in common. It borrows the package. */
+struct likeness {
+    const struct package *package;
+    struct company company;
+    unsigned *readers; /* of each fact */
+    int notes_row;
+    bool is_extension;
+};
+
+struct likeness aspect_likeness(struct arena *arena, const struct package *package,
+                                struct company company);
+
+/* Equal for builds that are alike in the aspects, given as bits. It must cover all that fit_judge
+ * reads for their selectors, but for the hosted torches and the reference tables;
+ * tests/unit/test_browse.c compares the two. */
+const char *aspect_key(struct arena *arena, unsigned aspects, const struct likeness *likeness);

@@ -137,7 +137,8 @@ static bool is_asked(const struct selectors *asked, const struct torch_build *bu
 static struct torch_builds builds_asked(const struct judge *judge, bool by_abi)
 {
     struct torch_builds known = torch_builds_known(judge->arena, judge->company.torches,
-                                                   judge->package->name.platform),
+                                                   judge->package->name.platform,
+                                                   judge->selectors->torch.release),
                         found = {0};
     bool is_hosted = false, is_exact = judge->selectors->torch.channel.accelerator
                                        || judge->selectors->torch.is_custom;
@@ -298,21 +299,25 @@ void judge_torch_on_gpus(struct judge *judge)
     struct targets gpus = judge->selectors->capabilities;
     struct extension extension = extension_of(judge);
     bool is_named = asked_torch(judge) || selectors_get(judge->selectors, "torch_cc"), any = false;
-    struct torch_builds builds = is_named ? builds_on_machine(judge)
-                                          : torch_builds_known(judge->arena, judge->company.torches,
-                                                               judge->package->name.platform);
+    struct torch_builds builds =
+        is_named ? builds_on_machine(judge)
+                 : torch_builds_known(
+                     judge->arena, judge->company.torches, judge->package->name.platform,
+                     extension.label.and_later ? (struct dotted){0} : extension.label.release);
     enum answer best = ANSWER_NO;
 
     EACH(build, builds) {
-        enum answer answer = runs_on_all(build, gpus);
-        if ((any && answer >= best)
-            || (build->release.count && !works_with(judge, &extension, build))
+        if ((build->release.count && !works_with(judge, &extension, build))
             || (!build->is_official && !build->sass))
             continue;
+
+        enum answer answer = runs_on_all(build, gpus);
+        if (answer == ANSWER_YES)
+            return;
         any = true;
-        best = answer;
+        best = answer < best ? answer : best;
     }
-    if (any && best != ANSWER_YES)
+    if (any)
         JUDGE_SAY(judge, best == ANSWER_NO ? VERDICT_NO : VERDICT_UNKNOWN,
                   best == ANSWER_NO ? "reason.torch-lacks-gpu" : "reason.torch-gpu-unknown",
                   strings_join(judge->arena, targets_of_kind(judge->arena, gpus, false), ", "));

@@ -6,7 +6,8 @@
 
 bool torch_marks_extension(const char *key)
 {
-    return text_is_one_of(key, TORCH_EXTENSION_FACTS);
+    /* Most keys are told by their first letter, and every build of a page is asked about. */
+    return (*key == 't' || *key == 'l') && text_is_one_of(key, TORCH_EXTENSION_FACTS);
 }
 
 bool torch_is_extension(const struct package *package)
@@ -38,6 +39,15 @@ static bool are_alike(const struct torch_build *one, const struct torch_build *o
            && text_equal(one->sass, other->sass) && text_equal(one->ptx, other->ptx);
 }
 
+static void add_copy(struct arena *arena, struct torch_builds *builds, struct torch_build build)
+{
+    build.channel.accelerator = text_copy(arena, build.channel.accelerator);
+    build.local = text_copy(arena, build.local);
+    build.sass = text_copy(arena, build.sass);
+    build.ptx = text_copy(arena, build.ptx);
+    PUSH(arena, *builds, build);
+}
+
 void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch)
 {
     enum { MAX_BUILDS = 1000 };
@@ -58,30 +68,51 @@ void torch_builds_add(struct arena *arena, struct torch_builds *builds, const st
     for (size_t i = builds->count; i--;)
         if (are_alike(&builds->items[i], &build))
             return;
-    build.channel.accelerator = text_copy(arena, build.channel.accelerator);
-    build.local = text_copy(arena, build.local);
-    build.sass = text_copy(arena, build.sass);
-    build.ptx = text_copy(arena, build.ptx);
-    PUSH(arena, *builds, build);
+    add_copy(arena, builds, build);
+}
+
+struct torch_builds torch_builds_copy(struct arena *arena, struct torch_builds builds)
+{
+    struct torch_builds copy = {0};
+
+    EACH(build, builds)
+        add_copy(arena, &copy, *build);
+    return copy;
+}
+
+bool torch_builds_equal(struct torch_builds one, struct torch_builds other)
+{
+    for (size_t i = 0; i < one.count && one.count == other.count; i++)
+        if (!are_alike(&one.items[i], &other.items[i]))
+            return false;
+    return one.count == other.count;
+}
+
+static bool may_be(const struct dotted *release, const struct dotted *wanted)
+{
+    return wanted->count < 2 || release->count < 2
+           || (release->part[0] == wanted->part[0] && release->part[1] == wanted->part[1]);
 }
 
 struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
-                                       struct strings platform)
+                                       struct strings platform, struct dotted minor)
 {
     uint64_t reach = platform_tags_reach(platform),
              tabled = platform_tags_reach((struct strings){(const char *[]){"linux_x86_64"}, 1});
+    const char *wanted = minor.count < 2 ? NULL : dotted_text(arena, dotted_cut(minor, 2));
     struct torch_builds known = {0};
 
     EACH(build, hosted)
-        if (build->reach & reach)
+        if (build->reach & reach && may_be(&build->release, &minor))
             PUSH(arena, known, *build);
     if (!(reach & tabled))
         return known;
     EACH_ROW(row, REFERENCE_TORCH)
-        PUSH(arena, known,
-             {dotted_parse(pairs_get(*row, "torch")), channel_parse(pairs_get(*row, "channel")),
-              .abi = pairs_get(*row, "cxx11abi"), .sass = pairs_get(*row, "sass"),
-              .ptx = pairs_get(*row, "ptx"), .reach = tabled, .is_official = true});
+        if (!wanted || text_equal(pairs_get(*row, "torch"), wanted))
+            PUSH(arena, known,
+                 {dotted_parse(pairs_get(*row, "torch")), channel_parse(pairs_get(*row, "channel")),
+                  .abi = pairs_get(*row, "cxx11abi"), .sass = pairs_get(*row, "sass"),
+                  .ptx = pairs_get(*row, "ptx"), .reach = tabled, .is_official = true});
     return known;
 }
 

@@ -30,10 +30,13 @@ struct channel torch_channel_of(struct facts facts, const char *maker);
 void torch_builds_add(struct arena *arena, struct torch_builds *builds,
                       const struct package *torch);
 
-/* For that platform: the hosted ones, and then the official ones, which are known for Linux on
- * x86-64. */
+struct torch_builds torch_builds_copy(struct arena *arena, struct torch_builds builds);
+bool torch_builds_equal(struct torch_builds one, struct torch_builds other);
+
+/* For that platform and, if it is known, that minor release: the hosted ones, and then the official
+ * ones, which are known for Linux on x86-64. */
 struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
-                                       struct strings platform);
+                                       struct strings platform, struct dotted minor);
 
 /* Unknown if that depends on PTX, or on GPU code, that is not known. */
 enum answer torch_build_runs_on(const struct torch_build *build, int capability);

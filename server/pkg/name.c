@@ -58,9 +58,10 @@ bool name_glob_matches(const char *glob, const char *name)
     char pattern[NAME_MAX_SIZE + 1];
 
     for (size_t size; *glob; glob += size + (glob[size] == ',')) {
-        size = strcspn(glob, ",");
+        size = (size_t)(strchrnul(glob, ',') - glob);
         /* Most patterns fail at their plain beginning, which is far quicker to compare. */
-        if (size < sizeof pattern && strncmp(glob, name, strcspn(glob, ",*?")) == 0) {
+        if ((*glob == *name || *glob == '*' || *glob == '?') && size < sizeof pattern
+            && strncmp(glob, name, strcspn(glob, ",*?")) == 0) {
             *(char *)mempcpy(pattern, glob, size) = '\0';
             if (fnmatch(pattern, name, 0) == 0)
                 return true;

@@ -19,8 +19,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
            && strings_equal(again.requires_dist, package.requires_dist));
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         struct package part = aspect_package(&arena, aspect, &package);
-        DEMAND(text_equal(aspect_key(&arena, aspect, &package, (struct company){0}),
-                          aspect_key(&arena, aspect, &part, (struct company){0})));
+        struct likeness whole = aspect_likeness(&arena, &package, (struct company){0}),
+                        partial = aspect_likeness(&arena, &part, (struct company){0});
+        DEMAND(aspect > ASPECT_GPU || whole.is_extension == partial.is_extension);
+        DEMAND(text_equal(aspect_key(&arena, 1U << aspect, &whole),
+                          aspect_key(&arena, 1U << aspect, &partial)));
     }
     return 0;
 }

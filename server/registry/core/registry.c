@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "blob/blob.h"
 #include "registry/core/data_folder.h"
+#include "registry/core/hosted_torches.h"
 
 static bool open_catalog(struct arena *arena, const char *folder, bool create,
                          struct catalog **catalog, struct error *err)
@@ -30,7 +31,7 @@ static bool open_catalog(struct arena *arena, const char *folder, bool create,
 bool registry_open(struct arena *arena, const char *folder, bool create, struct registry *registry,
                    struct error *err)
 {
-    *registry = (struct registry){0};
+    *registry = (struct registry){.torches = hosted_torches_new(arena)};
     if (create && !file_make_folder(folder, err))
         return false;
     data_folder_occupy(arena, folder);
@@ -41,9 +42,9 @@ bool registry_open(struct arena *arena, const char *folder, bool create, struct 
 bool registry_open_replica(struct arena *arena, const char *folder, struct registry *registry,
                            struct error *err)
 {
-    *registry =
-        (struct registry){.catalog = catalog_open_replica(
-                              arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder))};
+    *registry = (struct registry){.catalog = catalog_open_replica(
+                                      arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder)),
+                                  .torches = hosted_torches_new(arena)};
     if (!blob_store_open(arena, folder, &registry->blobs, err))
         return false;
     data_folder_occupy(arena, folder);

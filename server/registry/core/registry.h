@@ -13,8 +13,9 @@ struct registry {
     struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
     struct s3_bucket *bucket; /* or NULL */
     struct roster *roster;    /* all builds, in memory; set by whoever opens it for searching */
-    const char *upstream;     /* an index URL without its final slash; or NULL */
-    bool private;             /* reading needs a token */
+    struct hosted_torches *torches;
+    const char *upstream; /* an index URL without its final slash; or NULL */
+    bool private;         /* reading needs a token */
 };
 
 /* Each includes those before it. */

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "compat/aspect.h"
+#include "registry/core/hosted_torches.h"
 
 static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena *arena)
 {
@@ -80,15 +81,14 @@ static bool snapshot_project(struct snapshot *snapshot, const char *name,
     return true;
 }
 
-static const char *likeness(struct arena *arena, unsigned aspects, const struct package *package,
-                            struct company company)
+static const char *likeness_key(struct arena *arena, unsigned aspects,
+                                const struct package *package, struct company company)
 {
-    struct buffer key = {.arena = arena};
+    if (!aspects)
+        return "";
 
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        if (aspects & 1U << aspect)
-            buffer_format(&key, "%s\f", aspect_key(arena, aspect, package, company));
-    return buffer_text(&key);
+    struct likeness likeness = aspect_likeness(arena, package, company);
+    return aspect_key(arena, aspects, &likeness);
 }
 
 static struct advisory_refs find_suiting(struct snapshot_project *project, const char *key,
@@ -114,7 +114,7 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
     if (!project->advisories.count)
         return project->advisories;
 
-    const char *alike = likeness(&scratch, project->aspects, package, (struct company){0});
+    const char *alike = likeness_key(&scratch, project->aspects, package, (struct company){0});
     struct advisory_refs suiting = find_suiting(project, alike, package);
     if (!suiting.count)
         return suiting;
@@ -151,23 +151,13 @@ bool snapshot_enter(struct snapshot *snapshot, const struct build *build, struct
     return true;
 }
 
-static bool add_torch(void *snapshot_at, struct arena *scratch, const struct build *build,
-                      bool *keep)
-{
-    struct snapshot *snapshot = snapshot_at;
-
-    (void)scratch;
-    *keep = false;
-    torch_builds_add(snapshot->arena, &snapshot->torches, &build->package);
-    return true;
-}
-
 bool snapshot_load_torches(struct snapshot *snapshot)
 {
-    struct build_scan scan = {TORCH_PROJECT, NULL, 1, add_torch, snapshot};
-    struct builds none;
+    struct txn txn = lasting_txn(snapshot);
 
-    snapshot->has_torches = snapshot->has_torches || build_rows_scan(snapshot->txn, &scan, &none);
+    snapshot->has_torches =
+        snapshot->has_torches
+        || hosted_torches_read(snapshot->op->registry->torches, &txn, &snapshot->torches);
     return snapshot->has_torches;
 }
 
@@ -225,7 +215,7 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
         if (!find_company(snapshot, project, selectors, &build->package, &company))
             return false;
 
-        const char *key = likeness(&scratch, aspects, &build->package, company);
+        const char *key = likeness_key(&scratch, aspects, &build->package, company);
         struct fit *fit = map_find(&fits, key);
         if (!fit) {
             fit = map_add(&fits, key, sizeof *fit);

@@ -124,16 +124,17 @@ static void describe(struct arena *arena, int trait, const struct package *whole
     profile->company = company;
 }
 
-static const char *key_of(struct arena *arena, int trait, const struct package *package,
-                          struct company company)
+static const char *key_of(struct arena *arena, int trait, const struct likeness *likeness)
 {
+    const struct package *package = likeness->package;
+
     if (trait == TRAIT_VERSION)
         return version_text(arena, &package->name.version);
     if (trait == TRAIT_BUILD_TAG)
         return package->name.build_tag ? package->name.build_tag : "";
     if (trait == TRAIT_NEEDS)
         return strings_join(arena, facts_list(arena, package->facts, "needs"), " ");
-    return aspect_key(arena, trait, package, company);
+    return aspect_key(arena, 1U << trait, likeness);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -145,12 +146,12 @@ void profiles_add(struct profiles *profiles, const struct package *package, stru
                   const char *advisories, uint32_t numbers[TRAIT_COUNT])
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct likeness likeness = aspect_likeness(&scratch, package, company);
 
     for (int trait = 0; trait < TRAIT_COUNT; trait++) {
         struct profile_list *list = &profiles->traits[trait];
-        struct profile wanted = {.key = trait == TRAIT_ADVISORIES
-                                            ? advisories
-                                            : key_of(&scratch, trait, package, company)};
+        struct profile wanted = {
+            .key = trait == TRAIT_ADVISORIES ? advisories : key_of(&scratch, trait, &likeness)};
         struct profile **known = tfind(&wanted, &list->by_key, compare_keys);
         numbers[trait] = known ? (*known)->number : (uint32_t)list->count;
         if (known)
@@ -285,17 +286,20 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
     return worst;
 }
 
-void profiles_forget_judgements(struct profiles *profiles)
+void profiles_forget_judgements(struct profiles *profiles, int trait)
 {
-    arena_release(&profiles->judgement_arena);
-    profiles->judgements.items = NULL;
-    profiles->judgements.count = profiles->judgement_bytes = 0;
+    EACH(judgement, profiles->judgements)
+        if ((*judgement)->trait == trait && (*judgement)->count)
+            memset((*judgement)->outcomes, 0, (*judgement)->count * sizeof(struct outcome));
 }
 
 void profiles_trim(struct profiles *profiles)
 {
-    if (profiles->judgement_bytes > MAX_JUDGEMENT_BYTES)
-        profiles_forget_judgements(profiles);
+    if (profiles->judgement_bytes <= MAX_JUDGEMENT_BYTES)
+        return;
+    arena_release(&profiles->judgement_arena);
+    profiles->judgements.items = NULL;
+    profiles->judgements.count = profiles->judgement_bytes = 0;
 }
 
 static void leave_to_arena(void *profile)

@@ -78,6 +78,6 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
 /* Forgets all judgements once they take too much memory. */
 void profiles_trim(struct profiles *profiles);
 
-void profiles_forget_judgements(struct profiles *profiles);
+void profiles_forget_judgements(struct profiles *profiles, int trait);
 
 void profiles_release(struct profiles *profiles);

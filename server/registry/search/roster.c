@@ -2,6 +2,7 @@
 
 #include "catalog/stamp_rows.h"
 #include "compat/reference.h"
+#include "registry/core/hosted_torches.h"
 
 static void release_projects(struct roster *roster)
 {
@@ -92,6 +93,8 @@ static bool read_project(struct roster *roster, struct snapshot *snapshot, struc
         arena_release(&project->arena);
         return false;
     }
+    if (text_equal(project->name, TORCH_PROJECT))
+        hosted_torches_remember(snapshot->op->registry->torches, stamp.value, project->torches);
     project->items =
         arena_resize(&project->arena, project->items, project->count * sizeof *project->items);
     return true;
@@ -107,14 +110,15 @@ const struct roster_project *roster_find(const struct roster *roster, const char
     return SEARCH(roster->projects, name, compare_with_project);
 }
 
-static void follow_torch(struct roster *roster)
+/* While the old list is still there to compare with. */
+static void follow_torch(struct roster *roster, struct roster_projects fresh)
 {
-    const struct roster_project *torch = roster_find(roster, TORCH_PROJECT);
+    const struct roster_project *torch = SEARCH(fresh, TORCH_PROJECT, compare_with_project);
+    struct torch_builds torches = torch ? torch->torches : (struct torch_builds){0};
 
-    if (roster->torch_stamp != (torch ? torch->stamp : 0))
-        profiles_forget_judgements(&roster->profiles);
-    roster->torch_stamp = torch ? torch->stamp : 0;
-    roster->profiles.torches = torch ? torch->torches : (struct torch_builds){0};
+    if (!torch_builds_equal(roster->profiles.torches, torches))
+        profiles_forget_judgements(&roster->profiles, ASPECT_GPU);
+    roster->profiles.torches = torches;
 }
 
 /* Both lists are by name. A project that is unchanged moves to the new list with its memory. */
@@ -143,10 +147,10 @@ static bool refresh(struct roster *roster, struct snapshot *snapshot)
                 PUSH(&arena, fresh, project);
         }
     }
+    follow_torch(roster, fresh);
     release_projects(roster);
     roster->arena = arena;
     roster->projects = fresh;
-    follow_torch(roster);
     return read;
 }
 

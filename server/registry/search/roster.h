@@ -36,7 +36,7 @@ struct roster_projects LIST_OF(struct roster_project); /* by name */
 struct roster {
     pthread_mutex_t lock;
     bool is_whole;
-    int64_t stamp, torch_stamp;
+    int64_t stamp;
     uint64_t reference_generation;
     struct arena arena;
     struct roster_projects projects;
