@@ -8,7 +8,7 @@ LIBRARIES := libmicrohttpd sqlite3 libcrypto libzip libisal libarchive jansson l
 	libsodium libseccomp libzstd liblz4 zlib md4c md4c-html
 SOURCES := $(sort $(shell find server -name '*.c'))
 LIBRARY_SOURCES := $(filter-out server/cli/%,$(SOURCES))
-EMBEDDED := $(sort $(shell find db www -type f ! -name '*.md'))
+EMBEDDED := $(sort $(shell find db www -type f ! -name '*.md' ! -name '*.pyc'))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(CI),-Werror)

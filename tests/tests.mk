@@ -52,7 +52,7 @@ lint: $(TIDY_STAMPS) $(VENV)/ready | packages-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --check
-	$(VENV)/bin/mypy tests/support tests/bench
+	$(VENV)/bin/mypy tests/support tests/bench www/installer
 	shellcheck .ci/run $(shell find deploy tests www -name '*.sh' -o -name '*.bash')
 
 format: $(VENV)/ready | packages-lint

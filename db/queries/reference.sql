@@ -6,3 +6,6 @@ REPLACE INTO reference_rows (name, key, cells) VALUES (?1, ?2, ?3);
 
 -- name: reference_rows_clear
 DELETE FROM reference_rows WHERE name = ?1;
+
+-- name: reference_row_remove
+DELETE FROM reference_rows WHERE name = ?1 AND key = ?2;

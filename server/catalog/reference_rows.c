@@ -28,3 +28,8 @@ bool reference_rows_clear(struct txn *txn, const char *table, int64_t *count)
     *count = query_changed_rows(txn);
     return cleared;
 }
+
+bool reference_rows_remove(struct txn *txn, const char *table, const char *key)
+{
+    return query_run(txn, "reference_row_remove", ARGUMENTS(TEXT(table), TEXT(key)));
+}

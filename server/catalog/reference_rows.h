@@ -12,3 +12,4 @@ MUST_CHECK bool reference_rows_save(struct txn *txn, const char *table, const ch
                                     const json_t *cells);
 
 MUST_CHECK bool reference_rows_clear(struct txn *txn, const char *table, int64_t *count);
+MUST_CHECK bool reference_rows_remove(struct txn *txn, const char *table, const char *key);

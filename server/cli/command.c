@@ -82,7 +82,9 @@ static const struct option *getopt_table(struct arena *arena, struct flags flags
 
 static bool check_operands(const struct command *command, struct invocation *invocation)
 {
-    size_t least = *command->operands && *command->operands != '[',
+    size_t least = *command->operands == '['
+                       ? 0
+                       : text_split(invocation->arena, command->operands, " ").count,
            given = invocation->operands.count;
 
     if (given < least)

@@ -44,7 +44,8 @@ enum repository_use { REPOSITORY_UNUSED, REPOSITORY_EXISTING, REPOSITORY_CREATED
 
 struct command {
     const char *name;     /* one or two words */
-    const char *operands; /* "FILE", "FILE..." or "[ID...]": this also sets how many there are */
+    const char *operands; /* "FILE", "NAME VALUE", "FILE..." or "[ID...]": this also sets how many
+                             there are */
     const char *summary;
     const struct flag *flags;
     enum repository_use repository;

@@ -15,3 +15,4 @@ extern const struct command import_command, audit_command, export_command;
 extern const struct command check_command, gc_command, backup_command, restore_command,
     move_command, log_command;
 extern const struct command reference_add_command, reference_list_command, reference_reset_command;
+extern const struct command view_set_command, view_list_command, view_remove_command;

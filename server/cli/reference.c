@@ -19,7 +19,7 @@ static bool add(struct invocation *invocation)
                          invocation->err)
         || !references_add(&invocation->op, command_flag(invocation, "table"), text, &count))
         return false;
-    output_line("Rows added: %zu. A running server uses them within seconds.", count);
+    output_line("Rows added: %zu", count);
     return true;
 }
 

@@ -8,7 +8,6 @@
 #include "registry/care/health.h"
 #include "registry/care/refresher.h"
 #include "registry/describe/steps.h"
-#include "registry/manage/references.h"
 #include "registry/manage/tokens.h"
 
 static bool listen_on(struct invocation *invocation, struct arena *lifetime,
@@ -53,8 +52,10 @@ static bool greet(struct invocation *invocation, const struct site *site)
         output_line("  twine upload --repository-url %s/legacy/ -u __token__ -p %s dist/*.whl",
                     base->text, token);
         output_line("Install:");
-        output_line("  %s PROJECT",
-                    steps_pip_command(invocation->arena, base, &(struct selectors){0}));
+        output_line(
+            "  %s PROJECT",
+            steps_pip_command(&(struct op){&invocation->registry, invocation->arena, .base = *base},
+                              SYSTEM_LINUX, &(struct selectors){0}));
     }
     if (invocation->registry.upstream)
         output_line("Projects that are not hosted here come from %s/",
@@ -73,7 +74,6 @@ static bool is_signalled(const sigset_t *stops, long milliseconds)
 static void run_until_signalled(struct invocation *invocation, const sigset_t *stops)
 {
     bool beats = command_flag(invocation, "heartbeat"), was_beating = true;
-    uint64_t loaded = UINT64_MAX;
 
     while (!is_signalled(stops, 1000)) {
         AUTO_ARENA struct arena arena = {0};
@@ -83,10 +83,6 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
         if (was_beating && !is_beating)
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
-
-        uint64_t generation = catalog_generation(invocation->registry.catalog);
-        if (generation != loaded && references_load(&op))
-            loaded = generation;
     }
 }
 

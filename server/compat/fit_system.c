@@ -35,9 +35,7 @@ void judge_python(struct judge *judge)
                   dotted_text(judge->arena, python->version));
 }
 
-/* The machine that the selectors platform and arch describe. A system or an architecture that they
- * leave open is taken from the wheel. */
-static struct platform machine_for(const struct selectors *selectors, struct platform wheel)
+struct platform judge_machine_for(const struct selectors *selectors, struct platform wheel)
 {
     const char *platform = selectors_get(selectors, "platform"),
                *arch = selectors_get(selectors, "arch");
@@ -55,7 +53,7 @@ void judge_platform(struct judge *judge)
 
     EACH_STRING(tag, tags) {
         struct platform wheel = platform_parse(tag);
-        if (platform_admits(machine_for(judge->selectors, wheel), wheel))
+        if (platform_admits(judge_machine_for(judge->selectors, wheel), wheel))
             return;
     }
     if (tags.count)
@@ -85,7 +83,15 @@ static void judge_floor(struct judge *judge, enum system system, const char *key
 
 void judge_glibc(struct judge *judge)
 {
-    judge_floor(judge, SYSTEM_LINUX, "glibc", "glibc");
+    struct strings tags = judge->package->name.platform;
+    bool is_for_musl = tags.count;
+
+    EACH_STRING(tag, tags)
+        is_for_musl &= text_starts(tag, "musllinux");
+    if (is_for_musl)
+        judge_say(judge, VERDICT_NO, SAID("reason.musl"));
+    else
+        judge_floor(judge, SYSTEM_LINUX, "glibc", "glibc");
 }
 
 void judge_glibcxx(struct judge *judge)

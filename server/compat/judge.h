@@ -46,3 +46,7 @@ judging judge_cuda, judge_cudnn, judge_rocm, judge_gpu, judge_torch, judge_accel
 
 /* Parts of judge_gpu. */
 judging judge_nvidia_gpus, judge_amd_gpus, judge_torch_on_gpus;
+
+/* The machine that the selectors platform and arch describe. A system that they leave open is taken
+ * from the wheel. */
+struct platform judge_machine_for(const struct selectors *selectors, struct platform wheel);

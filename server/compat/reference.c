@@ -21,6 +21,7 @@ const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
     [REFERENCE_CUDA_LIBRARIES] = {.name = "cuda_libraries"},
     [REFERENCE_WHEEL_LIBRARIES] = {.name = "wheel_libraries"},
     [REFERENCE_FAMILIES] = {.name = "families"},
+    [REFERENCE_VIEWS] = {"views", "view", "view selectors"},
 };
 
 struct edition {

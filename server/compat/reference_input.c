@@ -102,7 +102,7 @@ static const struct form {
     {"gfx generic", spell_gfx, "a target such as gfx1100"},
     {"channel", spell_channel, "a channel such as cu130"},
     {"cxx11abi", spell_truth, "true or false"},
-    {"tegra integrated supports_torch without_gpu", spell_answer, "yes or no"},
+    {"tegra integrated on_pypi supports_torch without_gpu", spell_answer, "yes or no"},
     {"torch_channel", spell_same, "same, or empty"},
     {"projects", spell_glob, "a list of project names, in which * is a wildcard"},
     {"versions", spell_specifier, "a specifier such as >=24.2"},
@@ -116,6 +116,8 @@ bool reference_input_table(const char *name, enum reference_table *table, struct
 
     EACH_OF(kind, reference_kinds) {
         *table = (enum reference_table)(kind - reference_kinds);
+        if (*table == REFERENCE_VIEWS) /* it has commands of its own */
+            continue;
         if (kind->keys && text_equal(kind->name, name))
             return true;
         if (kind->keys)

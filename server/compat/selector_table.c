@@ -144,6 +144,7 @@ static const struct selector_kind kinds[] = {
     {"simd", ASPECT_REST, judge_simd, "that need no more than sse2, sse4, avx, fma, avx2 or avx512",
      .own_fact = "simd"},
     {LABEL_PREFIX, ASPECT_REST, judge_labels, "with that label", .condition = CONDITION_FACT},
+    {"view", ASPECT_ALL, NULL, "that the view of that name lists", .condition = CONDITION_NONE},
     {"fit", ASPECT_ALL, judge_least, "with at least that verdict", spell_fit,
      .condition = CONDITION_NONE},
     {"unstable", ASPECT_ALL, NULL, "that are unstable too, with \"allow\"", spell_unstable,

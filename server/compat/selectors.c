@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/url.h"
 #include "compat/gpu.h"
+#include "compat/reference.h"
 #include "compat/selector_table.h"
 #include "pkg/fact_input.h"
 #include "pkg/gfx.h"
@@ -99,6 +100,17 @@ static bool add_hardware(struct arena *arena, struct selectors *selectors, const
            || FAIL(err, ERROR_INVALID, "gpu=none is given beside a GPU; drop one or the other");
 }
 
+/* It stands for its selectors, which never name a view themselves. */
+static bool add_view(struct arena *arena, struct selectors *selectors, const char *name,
+                     struct error *err)
+{
+    const char *stored = reference_cell(REFERENCE_VIEWS, "view",
+                                        text_lower(arena, text_trim(arena, name)), "selectors");
+
+    return stored ? selectors_add_path(arena, selectors, text_split(arena, stored, "/"), err)
+                  : FAIL_SAYING(err, ERROR_INVALID, "refusal.view", PRINTED("%.80s", name));
+}
+
 static void parse_python(struct selectors *selectors)
 {
     const char *python = selectors_get(selectors, "python"), *abi = selectors_get(selectors, "abi");
@@ -126,6 +138,8 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
     if (selectors->given.count == SELECTORS_MAX)
         return FAIL(err, ERROR_INVALID, "there are more than %d selectors; drop some",
                     SELECTORS_MAX);
+    if (text_equal(key, "view"))
+        return add_view(arena, selectors, value, err);
     if (text_is_one_of(key, "cc gpu gfx"))
         return add_hardware(arena, selectors, key, value, err);
     if (!spell(arena, kind, key, value, &value, err))

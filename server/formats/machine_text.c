@@ -152,6 +152,9 @@ static bool is_superseded(const struct notes *notes, const struct sighting *sigh
         if (other->gfx
             && !(strcasestr(sighting->name, "amd") || strcasestr(sighting->name, "radeon")))
             continue;
+        /* A board's name is not that of its GPU. */
+        if (is_unclear && other->capability && strstr(sighting->name, "Jetson"))
+            return true;
         if (other->name ? is_same_gpu(sighting, other->name) && (other->capability || sighting->cut)
                         : is_unclear)
             return true;

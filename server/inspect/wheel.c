@@ -1,6 +1,6 @@
 /* What the readers of each kind of evidence share. */
-#include "inspect/marker.h"
 #include "inspect/wheel_facts.h"
+#include "pkg/marker.h"
 #include <strings.h>
 
 enum { MAX_WARNINGS = 32 };
@@ -97,7 +97,8 @@ bool wheel_requirement(const struct wheel *wheel, struct arena *arena, const cha
     if (!requirement_parse(arena, line, requirement))
         return false;
     EACH_STRING(tag, wheel->package->name.platform)
-        if (marker_holds(requirement->marker, platform_parse(tag)))
+        if (marker_holds(requirement->marker,
+                         (struct marker_world){.platform = platform_parse(tag)}))
             return true;
     return false;
 }

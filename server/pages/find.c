@@ -2,8 +2,10 @@
 #include "compat/gpu.h"
 #include "pages/frame.h"
 #include "pages/shown.h"
+#include "pkg/name.h"
 #include "registry/finder/diagnose.h"
 #include "registry/finder/match.h"
+#include "registry/finder/stack.h"
 #include "registry/overview/overview.h"
 
 enum { MAX_ROWS = 20, MAX_PROJECTS = 2000 };
@@ -113,10 +115,44 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
     return true;
 }
 
-/* An error's text need not describe a machine, so with findings a failed match is passed over. */
-static bool add_answer(struct page *page, const char *text, const char *project, json_t *data)
+static bool add_set(struct page *page, const char *text, const char *wanted, json_t *data)
 {
     struct op *op = page->op;
+    struct pair parameters[] = {
+        {"require", wanted},
+        {"change_torch", frame_parameter(page, "change_torch") ? "true" : "false"}};
+    json_t *answer;
+
+    if (!stack_text(op, text, (struct pairs){parameters, COUNT_OF(parameters)}, &answer))
+        return false;
+
+    json_t *builds = json_keep(op->arena, json_array()), *tools = json_array();
+    EACH_JSON(member, json_object_get(answer, "builds"))
+        json_array_append(builds, judged_build(member));
+    EACH_MEMBER(tool, lines, json_object_get(answer, "install"))
+        json_array_append_new(tools, json_pack("{ss sO sb}", "tool", tool, "lines", lines, "first",
+                                               !json_array_size(tools)));
+    add_machine(page, NULL, answer);
+    json_put(answer, "tools", tools);
+    json_put(answer, "listing", shown_listing(page, builds));
+    json_put(answer, "has_others",
+             json_boolean(json_array_size(json_object_get(answer, "others"))));
+    json_put(answer, "is_set", json_true());
+    json_put(data, "answer", json_incref(answer));
+    return true;
+}
+
+static bool is_extension(const json_t *build)
+{
+    return json_text_at(build, "torch_requires") || json_text_at(build, "torch_releases")
+           || json_text_at(json_object_get(build, "labels"), "torch");
+}
+
+/* An error's text need not describe a machine, so with findings a failed match is passed over. */
+static bool add_answer(struct page *page, const char *text, const char *wanted, json_t *data)
+{
+    struct op *op = page->op;
+    const char *project = wanted ? name_normalize(op->arena, wanted) : NULL;
     struct pairs parameters = frame_query_with(op->arena, (struct pairs){0}, "project", project);
     json_t *diagnosis, *answer;
 
@@ -126,11 +162,19 @@ static bool add_answer(struct page *page, const char *text, const char *project,
     bool explained = json_array_size(findings) > 0;
     show_findings(page, findings);
     json_put(data, "findings", json_incref(findings));
+    if (wanted && !project)
+        return add_set(page, text, wanted, data) || (explained && op->err->kind == ERROR_INVALID);
     if (!match_text(op, text, parameters, &answer))
         return explained && op->err->kind == ERROR_INVALID;
     if (explained && json_array_size(json_object_get(answer, "questions")))
         return true;
+    /* An extension comes with its torch. */
+    json_t *best = json_object_get(json_array_get(json_object_get(answer, "matches"), 0), "build");
+    if (project && (is_extension(best) || frame_parameter(page, "change_torch")))
+        return add_set(page, text, project, data);
+
     struct pairs filters = add_machine(page, project, answer);
+    json_put(answer, "is_set", json_false());
     add_matches(page, answer);
     json_put(answer, "candidates", json_null());
     json_put(data, "answer", json_incref(answer));
@@ -142,14 +186,19 @@ bool page_find(struct page *page)
     struct op *op = page->op;
     const char *text = frame_parameter(page, "text"), *gpu = frame_parameter(page, "gpu"),
                *project = frame_parameter(page, frame_parameter(page, "pick") ? "pick" : "project");
+    const char *file = frame_parameter(page, "requirements"),
+               *wanted =
+                   file ? text_format(op->arena, "%s\n%s", project ? project : "", file) : project;
     json_t *data = json_keep(
-        op->arena, json_pack("{so so so s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
-                             "wanted", json_text(project), "findings", "answer", "problem"));
+        op->arena,
+        json_pack("{so so so so sb s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
+                  "wanted", json_text(project), "requirements", json_text(file), "change_torch",
+                  frame_parameter(page, "change_torch") != NULL, "findings", "answer", "problem"));
     const char *whole = text_format(op->arena, "%s\ngpu=%s", text ? text : "",
                                     gpu ? text_one_line(op->arena, gpu) : "");
 
     if ((gpu && !selectors_add(op->arena, &(struct selectors){0}, "gpu", gpu, op->err))
-        || ((text || gpu) && !add_answer(page, whole, project, data))) {
+        || ((text || gpu) && !add_answer(page, whole, wanted, data))) {
         if (!frame_show_refusal(page, data))
             return false;
     }

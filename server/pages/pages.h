@@ -25,7 +25,7 @@ struct page {
 /* "/". It takes what browse_parse_query does; a static one only "project" and "page". */
 MUST_CHECK bool page_table(struct page *page);
 
-/* "/projects/NAME/". It takes "by": "python" or "cc" in place of CUDA. */
+/* "/projects/NAME/". It takes "by": "python", "cc" or "torch" in place of CUDA. */
 MUST_CHECK bool page_project(struct page *page);
 
 MUST_CHECK bool page_build(struct page *page);      /* "/builds/SHA256/" */
@@ -33,7 +33,8 @@ MUST_CHECK bool page_bundles(struct page *page);    /* "/bundles/" */
 MUST_CHECK bool page_bundle(struct page *page);     /* "/bundles/NUMBER/" */
 MUST_CHECK bool page_advisories(struct page *page); /* "/advisories/" */
 
-/* These need a server. The finder takes "text", "gpu", and "project" or "pick". */
+/* These need a server. The finder takes "text", "gpu", "project" or "pick", "requirements" and
+ * "change_torch". */
 MUST_CHECK bool page_find(struct page *page);
 MUST_CHECK bool page_upload(struct page *page);
 MUST_CHECK bool page_error(struct page *page, unsigned status, const char *detail);

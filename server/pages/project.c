@@ -8,8 +8,6 @@
 
 enum { MAX_DESCRIPTION = 128 * 1024 };
 
-#define AXES "cuda python cc"
-
 /* Without a stable build, a cell shows the worst standing that it has. */
 static const char *state_of(const struct browse_cell *cell)
 {
@@ -96,19 +94,21 @@ static json_t *describe_grid(const struct page *page, const char *project,
                      (json_int_t)(grid->versions - grid->rows.count));
 }
 
-static json_t *describe_axes(const struct page *page, const char *path, const char *chosen)
+static json_t *describe_axes(const struct page *page, const char *path, const char *chosen,
+                             bool has_torch)
 {
     struct arena *arena = page->op->arena;
-    struct strings axes = text_split(arena, AXES, " ");
+    struct strings axes = text_split(arena, BROWSE_AXES, " ");
     json_t *described = json_array();
 
     EACH_STRING(axis, axes)
-        json_array_append_new(
-            described,
-            json_pack("{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen), "href",
-                      frame_link(page, path,
-                                 frame_query_with(arena, (struct pairs){0}, "by",
-                                                  text_equal(axis, "cuda") ? NULL : axis))));
+        if (has_torch || !text_equal(axis, "torch") || text_equal(axis, chosen))
+            json_array_append_new(
+                described,
+                json_pack("{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen), "href",
+                          frame_link(page, path,
+                                     frame_query_with(arena, (struct pairs){0}, "by",
+                                                      text_equal(axis, "cuda") ? NULL : axis))));
     return described;
 }
 
@@ -132,7 +132,7 @@ bool page_project(struct page *page)
     struct overview_project found;
 
     by = by ? by : "cuda";
-    if (!text_is_one_of(by, AXES))
+    if (!text_is_one_of(by, BROWSE_AXES))
         return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.axis");
     if (!overview_project(op, page->subject, by, &found))
         return false;
@@ -147,10 +147,12 @@ bool page_project(struct page *page)
     json_put(data, "project_status", shown_standing(&found.project));
     json_put(data, "script",
              json_text(found.builds && offer_serves(offer_of_project(&found.project))
-                           ? installers_script(op, &(struct selectors){0}, name)
+                           ? installers_script(op, SYSTEM_LINUX, &(struct selectors){0}, name)
                            : NULL));
+    json_put(data, "windows_script",
+             json_text(installers_script(op, SYSTEM_WINDOWS, &(struct selectors){0}, name)));
     json_put(data, "axis", json_text(by));
-    json_put(data, "axes", describe_axes(page, path, by));
+    json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
     json_put(data, "grid", describe_grid(page, name, &found.grid));
     notices_add(page, found.notices, data);
     return frame_render(page, "project", path, data);

@@ -16,21 +16,42 @@ json_t *shown_prose(const struct page *page, json_t *prose)
                      known && text_equal(known->code, language) ? known->tag : language);
 }
 
+/* Where there is a column for it, the label leaves the tags. */
+static void move_torch_to_column(json_t *build)
+{
+    json_t *shown = json_object_get(build, "shown"), *labels = json_object_get(shown, "labels");
+
+    json_put(
+        shown, "torch",
+        json_pack("{sO?}", "value", json_object_get(json_object_get(build, "labels"), "torch")));
+    EACH_JSON(label, labels)
+        if (text_equal(json_text_at(label, "name"), "torch"))
+            json_array_remove(labels, label_index);
+}
+
 json_t *shown_listing(const struct page *page, json_t *builds)
 {
     if (!json_array_size(builds))
         return json_null();
 
-    struct strings keys = text_split(
-        page->op->arena, "project version cuda cudnn cc python platform built size status", " ");
+    struct strings keys =
+        text_split(page->op->arena,
+                   "project version torch cuda cudnn cc python platform built size status", " ");
     json_t *columns = json_array();
+    bool has_torch = false;
 
-    EACH_JSON(build, builds)
+    EACH_JSON(build, builds) {
         shown_build(page, build);
+        has_torch |= json_text_at(json_object_get(build, "labels"), "torch") != NULL;
+    }
+    EACH_JSON(build, has_torch ? builds : NULL)
+        move_torch_to_column(build);
     EACH_STRING(key, keys)
-        json_array_append_new(columns, json_pack("{ss sn sn}", "key", key, "href", "order"));
-    return json_pack("{sO so sI}", "builds", builds, "columns", columns, "count",
-                     (json_int_t)json_array_size(builds));
+        if (has_torch || !text_equal(key, "torch"))
+            json_array_append_new(columns, json_pack("{ss sn sn}", "key", key, "href", "order"));
+    return json_pack("{sO so sI sI}", "builds", builds, "columns", columns, "count",
+                     (json_int_t)json_array_size(builds), "width",
+                     (json_int_t)json_array_size(columns));
 }
 
 json_t *shown_standing(const struct project *project)
@@ -197,6 +218,7 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "compiles",
              json_boolean(json_array_size(json_object_get(build, "compiles"))
                           && !json_array_size(json_object_get(build, "sass"))));
+    json_put(shown, "torch", json_null());
     json_put(shown, "alarms", alarms);
     json_put(shown, "reasons",
              json_array_size(reasons) ? json_pack("{sO}", "list", reasons) : json_null());

@@ -44,7 +44,7 @@ static void make_sortable(const struct page *page, const struct browse_query *qu
         bool current = text_equal(key, query->sort ? query->sort : "project");
         bool descend = current ? !query->descending
                                : text_is_one_of(key, "version cuda cudnn python built size");
-        if (text_equal(key, "cc"))
+        if (!text_is_one_of(key, BROWSE_SORTS))
             continue;
         json_put(column, "href",
                  frame_link(page, "/",

@@ -136,6 +136,8 @@ bool requirement_parse(struct arena *arena, const char *line, struct requirement
     size_t name_size = strspn(line, ALPHANUMERIC "._-");
     const char *rest = line + name_size + strspn(line + name_size, WHITE_SPACE);
 
+    const char *extras = *rest == '[' ? text_slice(arena, rest + 1, strcspn(rest + 1, "]")) : "";
+
     if (*rest == '[')
         rest = strchrnul(rest, ']');
     rest += strspn(rest, "](" WHITE_SPACE);
@@ -145,6 +147,7 @@ bool requirement_parse(struct arena *arena, const char *line, struct requirement
         .specifier = text_trim(arena, text_slice(arena, rest, strcspn(rest, ");"))),
         .optional = strstr(marker, "extra") != NULL,
         .marker = marker + (*marker == ';'),
+        .extras = extras,
     };
     return requirement->project != NULL;
 }

@@ -17,6 +17,7 @@ struct requirement {
     const char *specifier; /* perhaps empty */
     bool optional;         /* wanted only by an extra */
     const char *marker;    /* perhaps empty */
+    const char *extras;    /* with commas between; perhaps empty */
 };
 
 MUST_CHECK bool metadata_parse(struct arena *arena, const char *text, struct metadata *metadata,

@@ -159,3 +159,61 @@ const char *specifier_key_start(struct arena *arena, const struct specifier *spe
             return version_key_start(arena, &clause->version);
     return "";
 }
+
+bool specifier_names_prerelease(const struct specifier *specifier)
+{
+    EACH(clause, *specifier)
+        if (clause->comparison != NOT_EQUAL && version_is_prerelease(&clause->version))
+            return true;
+    return false;
+}
+
+/* A range begins at a version that a clause names, just above one, or after its series. */
+static bool meet_near(struct arena *arena, const struct version *bound, const struct specifier *one,
+                      const struct specifier *other)
+{
+    struct version above = {.epoch = bound->epoch}, next = above;
+    int64_t last = 0;
+
+    EACH_STRING(part, bound->release) {
+        PUSH(arena, above.release, part);
+        PUSH(arena, next.release, part);
+    }
+    for (int i = 0; i < 4; i++)
+        PUSH(arena, above.release, i < 3 ? "0" : "1");
+    if (next.release.items && text_to_number(next.release.items[next.release.count - 1], &last)
+        && last < INT64_MAX)
+        next.release.items[next.release.count - 1] =
+            text_format(arena, "%lld", (long long)last + 1);
+
+    const struct version *trials[] = {bound, &above, &next};
+    EACH_OF(trial, trials)
+        if (specifier_admits(one, *trial) && specifier_admits(other, *trial))
+            return true;
+    return false;
+}
+
+bool specifiers_meet(const struct specifier *one, const struct specifier *other)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const struct specifier *both[] = {one, other};
+    struct version lowest;
+
+    EACH_OF(specifier, both)
+        EACH(clause, **specifier)
+            if (clause->comparison == IDENTICAL
+                || meet_near(&scratch, &clause->version, one, other))
+                return true;
+    return version_parse(&scratch, "0", &lowest) && meet_near(&scratch, &lowest, one, other);
+}
+
+struct specifier specifier_join(struct arena *arena, struct specifier one, struct specifier other)
+{
+    struct specifier both = {0};
+
+    EACH(clause, one)
+        PUSH(arena, both, *clause);
+    EACH(clause, other)
+        PUSH(arena, both, *clause);
+    return both;
+}

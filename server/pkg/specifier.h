@@ -16,3 +16,12 @@ bool specifier_admits_release(const struct specifier *specifier, struct dotted r
 
 /* How the version_key of every version that it admits begins; perhaps empty. */
 const char *specifier_key_start(struct arena *arena, const struct specifier *specifier);
+
+/* If so, whoever wrote it accepts pre-releases. */
+bool specifier_names_prerelease(const struct specifier *specifier);
+
+/* Is there a version that both admit? */
+bool specifiers_meet(const struct specifier *one, const struct specifier *other);
+
+/* It admits what both do. */
+struct specifier specifier_join(struct arena *arena, struct specifier one, struct specifier other);

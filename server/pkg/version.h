@@ -28,5 +28,10 @@ const char *version_key_start(struct arena *arena, const struct version *version
 
 int version_compare(const struct version *left, const struct version *right);
 
+static inline bool version_is_prerelease(const struct version *version)
+{
+    return version->pre || version->dev;
+}
+
 /* The version without its local part. */
 struct version version_public(const struct version *version);

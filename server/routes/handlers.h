@@ -12,7 +12,8 @@ route_handler status_health_get, status_metrics_get;
 route_handler openapi_get;
 route_handler api_builds_get, api_build_delete, api_advisories_post, api_bundles_get;
 route_handler pages_table_get, pages_find_post, pages_static_get;
-route_handler paste_diagnose_post, paste_match_post, paste_installer_get;
+route_handler paste_diagnose_post, paste_match_post, paste_stack_post;
+route_handler installer_python_get, installer_shell_get;
 
 /* For a row that names an operation, or a page. */
 route_handler api_answer, pages_answer;

@@ -1,9 +1,8 @@
-/* Routes that read pasted text, which is neither stored nor logged, and the script that uses them.
- */
-#include "base/embedded.h"
+/* Routes that read pasted text, which is neither stored nor logged. */
 #include "formats/saved_text.h"
 #include "registry/finder/diagnose.h"
 #include "registry/finder/match.h"
+#include "registry/finder/stack.h"
 #include "routes/handlers.h"
 #include "routes/plan.h"
 
@@ -46,14 +45,11 @@ bool paste_diagnose_post(struct call *call)
            && send_answer(call, answer, plan_of_findings);
 }
 
-bool paste_installer_get(struct call *call)
+bool paste_stack_post(struct call *call)
 {
-    struct arena *arena = call->op.arena;
+    const char *text;
+    json_t *answer;
 
-    /* It holds the address that this client used, so no shared cache may keep it. */
-    response_header(call->request, "Cache-Control", "no-store");
-    response_text(call->request, "text/plain; charset=utf-8",
-                  text_replace(arena, embedded_find("www/install.sh")->text, "BASE_URL_GOES_HERE",
-                               text_shell_quoted(arena, call->op.base.text)));
-    return true;
+    return read_paste(call, &text) && stack_text(&call->op, text, call->request->query, &answer)
+           && call_json(call, answer);
 }

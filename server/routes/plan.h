@@ -1,5 +1,5 @@
-/* The answers of match and diagnose as lines of tab-separated fields, which install.sh can read
- * without a JSON parser. No field is empty, or has a control character. */
+/* The answers of match and diagnose as lines of tab-separated fields, which the first release's
+ * install.sh can read without a JSON parser. No field is empty, or has a control character. */
 #pragma once
 
 #include "base/json.h"

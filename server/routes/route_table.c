@@ -4,6 +4,7 @@
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
 #include "registry/manage/projects.h"
+#include "registry/manage/views.h"
 #include "routes/handlers.h"
 
 static const struct route routes[] = {
@@ -47,7 +48,13 @@ static const struct route routes[] = {
     {"GET", "/api/v1/bundles/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .one = bundles_show},
     {"PATCH", "/api/v1/bundles/*", SCOPE_UPLOAD, BODY_JSON, LANE_NONE, .change = bundles_change},
     {"DELETE", "/api/v1/bundles/*", SCOPE_UPLOAD, BODY_NONE, LANE_NONE, .one = bundles_remove},
-    {"GET", "/install.sh", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = paste_installer_get},
+    {"GET", "/api/v1/views", SCOPE_READ, BODY_NONE, LANE_INDEX, .all = views_list},
+    {"GET", "/api/v1/views/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .one = views_show},
+    {"PUT", "/api/v1/views/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = views_set},
+    {"DELETE", "/api/v1/views/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = views_remove},
+    {"GET", "/install.py", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_python_get},
+    {"POST", "/api/v1/stack", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = paste_stack_post},
+    {"GET", "/install.sh", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_shell_get},
     {"POST", "/api/v1/match", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = paste_match_post},
     {"POST", "/api/v1/diagnose", SCOPE_READ, BODY_PASTE, LANE_SEARCH,
      .handle = paste_diagnose_post},

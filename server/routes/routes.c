@@ -7,6 +7,7 @@
 #include "http/origin.h"
 #include "registry/core/access.h"
 #include "registry/files/upload.h"
+#include "registry/manage/references.h"
 #include "registry/publish/publish.h"
 #include "render/template.h"
 #include "routes/access_log.h"
@@ -277,6 +278,9 @@ static bool answer(void *context, struct request *request)
         if (page_cache_get(site->pages, key, call))
             return true;
     }
+    /* These judge builds, or read them. */
+    if ((route->lane || route->scope > SCOPE_READ) && !references_follow(&call->op))
+        return false;
     if (!route->lane) {
         if (!run_handler(call))
             return false;

@@ -32,10 +32,12 @@ class Work:
     target: str = "≤ 3"
 
 
+MATCH = Work("Match for torch", "/api/v1/match?project=torch", '"verdict": "yes"', MACHINE)
+STACK = Work("Stack of five requirements", "/api/v1/stack?@@", '"pylock"', MACHINE)
 WORKS = [
     Work("Table, filtered", TABLE, "/builds/"),
     Work("Table, searched and sorted", "/?q=cu118&python=3.10&sort=-version&page=2", "/builds/"),
-    Work("Match for torch", "/api/v1/match?project=torch", '"verdict": "yes"', MACHINE),
+    MATCH,
     Work("Match for all projects", "/api/v1/match", '"verdict": "yes"', MACHINE),
     Work("Match that finds nothing", "/api/v1/match?project=torch", "To run torch", OLD_MACHINE),
     Work("Diagnosis of 20 missing libraries", "/api/v1/diagnose", "libnone19", LIBRARIES, ""),
@@ -109,6 +111,14 @@ def compare_works(bench: Bench, small: Wheelyard, big: Wheelyard) -> None:
     bench.compare("Table, first after a start, 100,000 builds, ms", first[0], "at 10,000", first[1])
     for work in WORKS:
         compare(work.title, partial(sampler, work), work.target)
+    times = bench.alternate({work.title: sampler(work, big) for work in (STACK, MATCH)})
+    bench.compare(
+        f"{STACK.title}, 100,000 builds, ms",
+        times[STACK.title],
+        "match for torch",
+        times[MATCH.title],
+        "≤ 3",
+    )
     compare("Table, first with a new `driver`", with_new_driver, "")
     compare("Table, first after an upload to torch", after_upload, "")
     memory = [[server.memory_mib("VmHWM")] for server in (big, small)]

@@ -27,6 +27,8 @@ CHANGES = {
     "DELETE /api/v1/builds/*": (ADMIN, {}),
     "PATCH /api/v1/projects/*": (ADMIN, {"json": {"fallback": True}}),
     "DELETE /api/v1/projects/*": (ADMIN, {}),
+    "PUT /api/v1/views/*": (ADMIN, {"json": {"selectors": "cu90"}}),
+    "DELETE /api/v1/views/*": (ADMIN, {}),
     "POST /api/v1/advisories": (UPLOAD, {"json": NOTE}),
     "PATCH /api/v1/advisories/*": (UPLOAD, {"json": {"level": "unstable"}}),
     "DELETE /api/v1/advisories/*": (UPLOAD, {}),
@@ -55,6 +57,7 @@ def fill(server):
         "projects": "demo",
         "simple": "demo",
         "static": "style.css",
+        "views": server.api("PUT", "views/lab", {"selectors": "cc=8.0"})["name"],
         "advisories": server.api("POST", "advisories", NOTE)["id"],
         "bundles": add_bundle(server, LIBRARIES)["id"],
     }
@@ -62,6 +65,7 @@ def fill(server):
 
 def path_for(pattern, things):
     pattern = pattern.replace("/**", "/cu90").replace("*/*", "*")
+    pattern = pattern.replace("/stack", "/stack?require=demo")
     return re.sub(r"(\w+)/\*", lambda found: f"{found[1]}/{things[found[1]]}", pattern)
 
 

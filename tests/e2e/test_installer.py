@@ -1,14 +1,17 @@
 import os
 import pty
 import subprocess
+from functools import partial
 
 import pytest
 
+from tests.support import wheels
 from tests.support.bundles import add_bundle, compiled_chain, post_patch
 from tests.support.clients import Clients, installed_mark
 from tests.support.installer import Installer
-from tests.support.wheels import make_wheel
+from tests.support.stacks import TAG
 
+make_wheel = partial(wheels.make_wheel, tag=TAG)
 GTX_970 = "GeForce GTX 970, 5.2, 390.12"
 RTX_3070 = "NVIDIA GeForce RTX 3070, 8.6, 550.11.01"
 
@@ -43,7 +46,7 @@ def test_from_an_empty_environment_to_a_working_import_and_on_to_the_twin(
     installer.report_gpu(GTX_970)
     output = installer.run("--yes", "demo")
     assert installer.evaluate("demo.MARK, demo.ANSWER") == "maxwell 42"
-    assert f"with {'pip' if with_pip else 'uv'}" in output
+    assert f"with {'pip' if with_pip or installer.model else 'uv'}" in output
     assert f"export LD_LIBRARY_PATH='{library.parent}'" in output and "sudo ldconfig" in output
     assert (library.parent / "libupper.so.1").is_symlink()
 
@@ -100,7 +103,7 @@ def test_a_cut_download_runs_nothing(server):
 
 def test_a_rival_is_removed_and_dependencies_and_torch_arrive(server, clients, installer):
     server.publish(make_wheel("demo-cpu", mark="rival", module="demo"))
-    clients.run("uv", "pip", "install", "--python", installer.python, "demo-cpu")
+    installer.run("--yes", "demo-cpu")
     server.publish(make_wheel("helper", mark="helper"))
     for version in ("2.1.2", "2.2.0"):
         server.publish(make_wheel("torch", version, mark=version))
@@ -173,6 +176,15 @@ def test_a_private_server_takes_the_token_from_the_environment(start_server, tmp
     assert installed_mark(tmp_path / "env", "helper") == "helper"
 
 
+def add_torch(folder, settings, abi):
+    """One that cannot be imported."""
+    (folder / "torch/share/cmake/Torch").mkdir(parents=True)
+    (folder / "torch/__init__.py").write_text("raise SystemExit(3)")
+    (folder / "torch/version.py").write_text(settings)
+    flags = f'set(TORCH_CXX_FLAGS "-D_GLIBCXX_USE_CXX11_ABI={abi}")'
+    (folder / "torch/share/cmake/Torch/TorchConfig.cmake").write_text(flags)
+
+
 def detected(installer, *arguments, **env):
     output = installer.attempt("--dry-run", *arguments, "demo", env=env).stdout
     return set(output.split("Machine: ")[1].splitlines()[0].split()), output
@@ -198,9 +210,7 @@ def test_linux_detection(server, clients, installer):
     (clients.folder / "cuda/include/cudnn.h").write_text(
         "#define CUDNN_MAJOR 7\n#define CUDNN_MINOR 6\n"
     )
-    (clients.folder / "torch.py").write_text(
-        "__version__ = '2.1.2+cu118'\nclass _C: _GLIBCXX_USE_CXX11_ABI = False\n"
-    )
+    add_torch(clients.folder, "__version__ = '2.1.2+cu118'\ncuda = '11.8'\n", abi=0)
     (clients.folder / "tegra").write_text("# R35 (release), REVISION: 4.1\n")
     facts, output = detected(
         installer, PYTHONPATH=str(clients.folder), WHEELYARD_TEGRA_RELEASE="tegra"
@@ -213,7 +223,7 @@ def test_linux_detection(server, clients, installer):
 
 
 def test_macos_detection_on_stand_ins_for_its_commands(server, installer):
-    dist = server.publish(make_wheel(tag="py3-none-macosx_10_12_x86_64"), cuda="9.0", cc="5.2")
+    dist = server.publish(make_wheel(tag="py2.py3-none-macosx_10_12_x86_64"), cuda="9.0", cc="5.2")
     installer.stand_in("uname", "case $1 in -s) echo Darwin;; *) echo x86_64;; esac")
     installer.stand_in("sw_vers", "echo 10.13.6")
     installer.stand_in("sysctl", "echo 'FPU SSE2 SSE4.2 AVX1.0'; echo 'SMEP AVX2 BMI2'")
@@ -233,10 +243,8 @@ def test_amd_gpus_rocm_and_the_installed_torch_are_detected(server, clients, ins
         (clients.folder / f"nodes/{node}/properties").write_text(f"gfx_target_version {version}\n")
     (clients.folder / "rocm/.info").mkdir(parents=True)
     (clients.folder / "rocm/.info/version").write_text("6.2.4-139\n")
-    (clients.folder / "torch.py").write_text(
-        "__version__ = '2.6.0'\nclass _C: _GLIBCXX_USE_CXX11_ABI = True\n"
-        "class version: cuda, hip = None, '6.2.41133'\n"
-    )
+    settings = "__version__ = '2.6.0'\ncuda: Optional[str] = None\nhip: Optional[str] = '6.2.41133'"
+    add_torch(clients.folder, settings, abi=1)
     env = {"PYTHONPATH": str(clients.folder), "WHEELYARD_KFD_NODES": "nodes", "ROCM_PATH": "rocm"}
     facts, _ = detected(installer, **env)
     assert {"gfx=gfx90a", "rocm=6.2", "torch=2.6.0+rocm6.2"} <= facts and "gpu=none" not in facts

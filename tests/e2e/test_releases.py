@@ -35,9 +35,18 @@ def reopened(request, release, program, tmp_path):
     server.stop()
 
 
+def without_corrections(now, then):
+    """The first release's commands kept a twin, and had quotes that cmd.exe misreads."""
+    kept = [line.replace('"', "'") for line in now if "--force-reinstall" not in line]
+    return then if kept == [line.replace('"', "'") for line in then] else now
+
+
 def without_new_keys(now, then):
     if isinstance(now, dict) and isinstance(then, dict):
-        return {key: without_new_keys(now[key], then[key]) for key in now if key in then}
+        kept = {key: without_new_keys(now[key], then[key]) for key in now if key in then}
+        if "install" in kept:
+            kept["install"] = without_corrections(now["install"], then["install"])
+        return kept
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(without_new_keys, now, then))
     return now

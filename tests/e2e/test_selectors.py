@@ -29,6 +29,7 @@ CASES = {
     "gfx": ("gfx90a", "gfx1100"),
     "torch": ("2.6.0+cpu", "2.7"),
     "torch_cc": ("8.0", "9.0"),
+    "view": ("new", "old"),
 }
 
 
@@ -53,6 +54,8 @@ def test_each_selector_excludes_a_build_from_a_view_the_table_and_a_match(server
         "torch_cc": server.publish(make_wheel(version="5"), label_torch="2.6", cc="8.0"),
     }
     others["macos"] = server.publish(make_wheel(tag="cp312-cp312-macosx_13_0_arm64"), **FACTS)
+    server.api("PUT", "views/new", {"selectors": "gpu=a100/cu124"})
+    server.api("PUT", "views/old", {"selectors": "gpu=gtx-970"})
     parameters = server.api("GET", "openapi.json")["paths"]["/api/v1/builds"]["get"]["parameters"]
     keys = {parameter.get("name") for parameter in parameters} - {
         None,

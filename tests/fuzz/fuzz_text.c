@@ -4,9 +4,9 @@
 #include "compat/rule.h"
 #include "fuzz.h"
 #include "inspect/library.h"
-#include "inspect/marker.h"
 #include "pkg/fact_input.h"
 #include "pkg/kernels.h"
+#include "pkg/marker.h"
 #include "pkg/metadata.h"
 #include "pkg/name.h"
 #include "pkg/name_facts.h"
@@ -62,7 +62,8 @@ static void try_metadata(struct arena *arena, const char *key, const char *text)
     if (metadata_parse(arena, text, &metadata, &warnings, &err))
         DEMAND(metadata.project && metadata.version.release.count);
     if (requirement_parse(arena, text, &requirement))
-        marker_holds(requirement.marker, platform_parse(key));
+        marker_holds(requirement.marker,
+                     (struct marker_world){platform_parse(key), dotted_parse("3.11.2"), key});
 }
 
 static void try_fields(struct arena *arena, const char *key, const char *text)

@@ -7,10 +7,12 @@ import functools
 import os
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from tests.real.downloads import fetch_file
+from tests.support.installer import Installer
 from tests.support.verdicts import match
 from tests.support.wheels import Dist
 
@@ -54,3 +56,27 @@ def test_fit_predicts_whether_it_runs(server, tmp_path, name):
     print(f"\n{name}: {entry['verdict']} {entry['reasons']}; {run.stderr.splitlines()[-1:]}")
     assert "AssertionError" not in run.stderr and answer["machine"]["torch"]
     assert entry["verdict"] == ("yes" if run.returncode == 0 else "no")
+
+
+def test_the_installer_keeps_torch_and_chooses_what_runs_beside_it(server, clients):
+    for name in WHEELS:
+        path = fetch_file(f"{name}.whl")
+        server.publish(Dist(path.name, path.read_bytes()))
+    # A layer over the installed torch, without the extensions that may lie beside it.
+    ask = [PYTHON, "-c", "import torch; print(torch.__path__[0])"]
+    site = Path(subprocess.check_output(ask, text=True).strip()).parent
+    subprocess.run([PYTHON, "-m", "venv", "--without-pip", clients.folder / "env"], check=True)
+    [layer] = clients.folder.glob("env/lib/*/site-packages")
+    for entry in site.iterdir():
+        if not entry.name.startswith(tuple(USES)):
+            (layer / entry.name).symlink_to(entry)
+
+    installer = Installer(server, clients)
+    installer.env = {key: os.environ.get(key, "") for key in ("PATH", "LD_LIBRARY_PATH")}
+    output = installer.run("--yes", "torchvision", "torchaudio")
+    print(output)
+    assert "Will keep torch" in output and "a small operation ran on" in output
+    assert (layer / "torch").is_symlink()
+    for project in ("torchvision", "torchaudio"):
+        code = f"import torch, {project}; {USES[project]}; torch.cuda.synchronize()"
+        clients.run(installer.python, "-c", code, env=installer.env)

@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from tests.support.clients import Clients
 from tests.support.server import Server
@@ -11,6 +12,9 @@ from tests.support.server import Server
 
 class Installer:
     """Stand-ins hide the machine's GPU and toolkit, until `env` is emptied."""
+
+    # A conda environment to copy, in place of a virtual one of this Python.
+    model: Path | None = None
 
     def __init__(self, server: Server, clients: Clients, shell: str = "dash") -> None:
         self.server, self.clients, self.shell = server, clients, shell
@@ -22,10 +26,13 @@ class Installer:
             "PATH": f"{self.commands}:{clients.env['PATH']}",
             "CUDA_HOME": str(clients.folder / "cuda"),
         }
-        self.stand_in("nvidia-smi", "exit 9")
+        self.stand_in("nvidia-smi", "exit 9")  # silent, like none
         self.stand_in("nvcc", "exit 9")
 
     def make_environment(self, with_pip: bool = False) -> None:
+        if self.model:
+            self.clients.run("cp", "-a", "--reflink=auto", self.model, "env")
+            return
         self.clients.run(
             sys.executable, "-m", "venv", "env", *([] if with_pip else ["--without-pip"])
         )
@@ -58,6 +65,6 @@ class Installer:
 
     def evaluate(self, expression: str) -> str:
         """Imports `demo` with the bundles on the loader's path."""
-        code = f"import demo; print({expression})"
+        code = f"import demo; print(' '.join(map(str, ({expression},))))"
         env = {"LD_LIBRARY_PATH": str(self.prefix / "lib")}
         return self.clients.run(self.python, "-c", code, env=env).strip()

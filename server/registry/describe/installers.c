@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "pkg/platform.h"
+#include "registry/describe/shell.h"
 #include "registry/describe/steps.h"
 #include "registry/describe/supply.h"
 #include "registry/files/file_link.h"
@@ -15,6 +16,8 @@ struct source {
     const struct selectors *view; /* NULL if only its URL gives exactly this build */
     const char *index, *index_name;
     const char *wanted; /* as steps_wanted gives it */
+    enum system system;
+    bool replaces; /* a twin may be installed */
 };
 
 static void add_step(json_t *steps, const char *kind, const char *text)
@@ -24,18 +27,49 @@ static void add_step(json_t *steps, const char *kind, const char *text)
 
 static void with_pip(const struct source *source, json_t *steps)
 {
-    add_step(steps, "install", steps_for_pip(source->op, source->build, source->view));
+    struct strings lines = {0};
+
+    steps_for_pip(source->op, source->build, source->view, source->replaces, &lines);
+    EACH(line, lines)
+        add_step(steps, source->replaces && line == lines.items ? "replace" : "install", *line);
+}
+
+static const char *word(const struct source *source, const char *text)
+{
+    return shell_word(source->op, source->system, text);
+}
+
+static const char *uv_replacing(const struct source *source)
+{
+    return source->replaces && source->view
+               ? text_format(source->op->arena, " --reinstall-package %s", source->project)
+               : "";
+}
+
+/* For tools that write their addresses into a project's files, where no token belongs. */
+static void add_login(const struct source *source, json_t *steps)
+{
+    const struct op *op = source->op;
+
+    if (op->registry->private)
+        add_step(steps, "login",
+                 text_format(op->arena,
+                             source->system == SYSTEM_WINDOWS
+                                 ? "Add-Content $HOME\\_netrc \"machine %s login __token__ "
+                                   "password $env:WHEELYARD_TOKEN\""
+                                 : "(umask 077 && echo \"machine %s login __token__ password "
+                                   "$WHEELYARD_TOKEN\" >>~/.netrc)",
+                             op->base.host));
 }
 
 static void with_uv(const struct source *source, json_t *steps)
 {
     struct arena *arena = source->op->arena;
-    const char *index = source->view ? text_format(arena, " --default-index %s",
-                                                   text_shell_word(arena, source->index))
-                                     : "";
+    const char *index =
+        source->view ? text_format(arena, " --default-index %s", word(source, source->index)) : "";
 
     add_step(steps, "install",
-             text_format(arena, "uv pip install%s %s", index,
+             text_format(arena, "uv pip install%s%s %s", index, uv_replacing(source),
                          steps_arguments(source->op, source->build, source->view != NULL)));
 }
 
@@ -63,25 +97,32 @@ static void with_uv_project(const struct source *source, json_t *steps)
                       toml_string(arena, file_url(source->op, source->build->sha256,
                                                   source->build->package.name.text)));
     add_step(steps, "pyproject.toml", buffer_text(&toml));
-    add_step(steps, "install", "uv sync");
+    add_login(source, steps);
+    add_step(steps, "install", text_format(arena, "uv sync%s", uv_replacing(source)));
 }
 
 static void with_poetry(const struct source *source, json_t *steps)
 {
-    struct arena *arena = source->op->arena;
-    const char *wanted = text_shell_word(arena, source->wanted);
-    const char *command =
-        source->view ? text_format(arena,
-                                   "poetry source add --priority=supplemental %s %s && "
-                                   "poetry add --source %s %s",
-                                   source->index_name, text_shell_word(arena, source->index),
-                                   source->index_name, wanted)
-                     : text_format(arena, "poetry add %s", wanted);
+    struct op without_token = *source->op;
+    struct arena *arena = without_token.arena;
+    struct buffer commands = {.arena = arena};
 
-    add_step(steps, "install",
-             source->pin ? text_format(arena, "%s && poetry add %s", command,
-                                       text_shell_word(arena, source->pin))
-                         : command);
+    without_token.registry = &(struct registry){0};
+    if (source->view)
+        buffer_format(&commands,
+                      "poetry source add --priority=supplemental %s %s\npoetry add --source %s ",
+                      source->index_name, shell_word(&without_token, source->system, source->index),
+                      source->index_name);
+    else
+        buffer_add(&commands, "poetry add ");
+    buffer_add(&commands, shell_word(&without_token, source->system, source->wanted));
+    if (source->pin)
+        buffer_format(&commands, "\npoetry add %s", word(source, source->pin));
+    add_login(source, steps);
+    add_step(steps, "install", buffer_text(&commands));
+    if (source->replaces)
+        add_step(steps, "replace",
+                 text_format(arena, "poetry run %s", steps_replace(source->op, source->build)));
 }
 
 static void with_requirements(const struct source *source, json_t *steps)
@@ -97,7 +138,10 @@ static void with_requirements(const struct source *source, json_t *steps)
         buffer_format(&text, "%s @ %s", source->project, source->wanted);
     if (source->pin)
         buffer_format(&text, "\n%s", source->pin);
-    add_step(steps, "requirements.txt", buffer_text(&text));
+    add_step(steps, "requirements.txt",
+             shell_with_token(source->op, buffer_text(&text), "${WHEELYARD_TOKEN}"));
+    if (source->replaces)
+        add_step(steps, "replace", steps_replace(source->op, source->build));
     add_step(steps, "install", "pip install -r requirements.txt");
 }
 
@@ -112,20 +156,22 @@ static const struct {
     {"requirements", "pip", with_requirements},
 };
 
-const char *installers_script(const struct op *op, const struct selectors *view, const char *wanted)
+const char *installers_script(const struct op *op, enum system system, const struct selectors *view,
+                              const char *wanted)
 {
     struct arena *arena = op->arena;
     struct buffer command = {.arena = arena};
+    bool is_windows = system == SYSTEM_WINDOWS;
 
-    buffer_format(&command, "curl -fsS %s | sh -s --",
-                  text_shell_word(arena, text_format(arena, "%s/install.sh", op->base.text)));
-    /* The script splits its selectors at spaces. */
+    buffer_format(
+        &command, is_windows ? "curl.exe -fsS %s | python -" : "curl -fsS %s | sh -s --",
+        shell_word(op, system,
+                   text_format(arena, "%s/install.%s", op->base.text, is_windows ? "py" : "sh")));
     EACH(selector, view->given)
-        if (!strchr(selector->value, ' '))
-            buffer_format(&command, " --select %s",
-                          text_shell_word(
-                              arena, text_format(arena, "%s=%s", selector->key, selector->value)));
-    buffer_format(&command, " %s", text_shell_word(arena, wanted));
+        buffer_format(
+            &command, " --select %s",
+            shell_word(op, system, text_format(arena, "%s=%s", selector->key, selector->value)));
+    buffer_format(&command, " %s", shell_word(op, system, wanted));
     return buffer_text(&command);
 }
 
@@ -142,7 +188,8 @@ static json_t *describe_script(const struct source *source)
     else if (facts_get(facts, "accelerator"))
         pairs_add(arena, &choice.given, "accelerator", facts_get(facts, "accelerator"));
     add_step(steps, "script",
-             installers_script(source->op, &choice, steps_wanted(source->op, source->build, true)));
+             installers_script(source->op, source->system, &choice,
+                               steps_wanted(source->op, source->build, true)));
     return json_pack("{ss so}", "tool", "script", "steps", steps);
 }
 
@@ -154,6 +201,7 @@ static struct source source_of(const struct op *op, const struct build *build,
                             .project = build->package.name.project,
                             .pin = steps_torch_pin(op->arena, &build->package),
                             .view = view,
+                            .system = steps_system_of(build),
                             .wanted = steps_wanted(op, build, view != NULL)};
 
     if (view) {
@@ -166,13 +214,12 @@ static struct source source_of(const struct op *op, const struct build *build,
     return source;
 }
 
-/* It picks only stable wheels, and runs on Linux and macOS. */
+/* It picks only stable wheels. */
 static bool script_installs(const struct entry *entry)
 {
     const struct filename *name = &entry->build->package.name;
 
-    return offer_recommends(entry->offer.standing) && name->kind == FILE_WHEEL
-           && platform_tags_system(name->platform) != SYSTEM_WINDOWS;
+    return offer_recommends(entry->offer.standing) && name->kind == FILE_WHEEL;
 }
 
 bool installers_describe(struct snapshot *snapshot, const struct entry *entry, bool files_only,
@@ -195,6 +242,9 @@ bool installers_describe(struct snapshot *snapshot, const struct entry *entry, b
         return false;
 
     struct source source = source_of(op, build, through_view ? &view : NULL);
+    if (!steps_may_meet_twin(snapshot, build, &source.replaces))
+        return false;
+
     struct bundles bundles = supply_for(op->arena, snapshot, package, source.project).bundles;
     EACH_OF(tool, tools) {
         json_t *steps = json_array();

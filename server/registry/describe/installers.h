@@ -4,12 +4,12 @@
 #include "registry/core/snapshot.h"
 
 /* Gives [{"tool", "steps": [{"kind", "text"}]}] for pip, uv, uv-project, poetry and requirements,
- * and for script unless install.sh would refuse the build. A kind is bundle, install, patch, or the
- * name of the file that the text goes into. With `files_only`, no step needs more of the server
- * than its files. A build that is not served has none. */
+ * and for script unless the installer would refuse the build. A kind is bundle, login, replace,
+ * install, patch, or the name of the file that the text goes into. With `files_only`, no step needs
+ * more of the server than its files. A build that is not served has none. */
 MUST_CHECK bool installers_describe(struct snapshot *snapshot, const struct entry *entry,
                                     bool files_only, json_t **installers);
 
-/* The command that lets install.sh choose among the builds of "NAME[==VERSION]" in a view. */
-const char *installers_script(const struct op *op, const struct selectors *view,
+/* The command that lets the installer choose among the builds of "NAME[==VERSION]" in a view. */
+const char *installers_script(const struct op *op, enum system system, const struct selectors *view,
                               const char *wanted);

@@ -1,19 +1,21 @@
 #include "registry/describe/steps.h"
 
+#include "compat/stack.h"
+#include "registry/describe/shell.h"
 #include "registry/files/file_link.h"
 #include "registry/index/exact_view.h"
+#include "registry/index/rivals.h"
+
+#define SAVED "wheelyard-%.8s"
 
 const char *steps_trusted_host(const struct url *base)
 {
     return base->secure || url_is_loopback(base) ? NULL : base->host;
 }
 
-static const char *pip_install(struct arena *arena, const struct url *base)
+enum system steps_system_of(const struct build *build)
 {
-    const char *host = steps_trusted_host(base);
-
-    return host ? text_format(arena, "pip install --trusted-host %s", text_shell_word(arena, host))
-                : "pip install";
+    return platform_tags_system(build->package.name.platform);
 }
 
 const char *steps_index_url(struct arena *arena, const struct url *base,
@@ -22,11 +24,14 @@ const char *steps_index_url(struct arena *arena, const struct url *base,
     return text_format(arena, "%s%s", base->text, selectors_index_path(arena, view));
 }
 
-const char *steps_pip_command(struct arena *arena, const struct url *base,
-                              const struct selectors *view)
+const char *steps_pip_command(const struct op *op, enum system system, const struct selectors *view)
 {
-    return text_format(arena, "%s --index-url %s", pip_install(arena, base),
-                       text_shell_word(arena, steps_index_url(arena, base, view)));
+    const char *host = steps_trusted_host(&op->base);
+
+    return text_format(op->arena, "pip install%s%s%s%s", host ? " --trusted-host " : "",
+                       host ? shell_word(op, system, host) : "", view ? " --index-url " : "",
+                       view ? shell_word(op, system, steps_index_url(op->arena, &op->base, view))
+                            : "");
 }
 
 const char *steps_torch_pin(struct arena *arena, const struct package *package)
@@ -68,35 +73,63 @@ const char *steps_wanted(const struct op *op, const struct build *build, bool th
                        build->sha256);
 }
 
-const char *steps_arguments(const struct op *op, const struct build *build, bool through_view)
+const char *steps_arguments(const struct op *op, const struct build *build, bool by_name)
 {
     const char *pin = steps_torch_pin(op->arena, &build->package);
+    enum system system = steps_system_of(build);
 
     return text_format(op->arena, "%s%s%s",
-                       text_shell_word(op->arena, steps_wanted(op, build, through_view)),
-                       pin ? " " : "", pin ? text_shell_word(op->arena, pin) : "");
+                       shell_word(op, system, steps_wanted(op, build, by_name)), pin ? " " : "",
+                       pin ? shell_word(op, system, pin) : "");
 }
 
-const char *steps_for_pip(const struct op *op, const struct build *build,
-                          const struct selectors *view)
+bool steps_may_meet_twin(struct snapshot *snapshot, const struct build *build, bool *may)
 {
-    return text_format(op->arena, "%s %s",
-                       view ? steps_pip_command(op->arena, &op->base, view)
-                            : pip_install(op->arena, &op->base),
-                       steps_arguments(op, build, view != NULL));
+    AUTO_ARENA struct arena scratch = {0};
+    struct builds rivals = {0};
+
+    *may = build->package.name.kind == FILE_WHEEL;
+    if (!*may || stack_is_chosen_for(&build->package))
+        return true;
+    if (!rivals_find(snapshot, &scratch, build, &rivals))
+        return false;
+    *may = rivals.count != 1;
+    return true;
 }
 
-/* Saves it under a name made of its hash, which is safe in any command. */
-static const char *download(const struct op *op, const char *sha256, const char *filename,
-                            enum system system, const char **saved)
+const char *steps_replace(const struct op *op, const struct build *build)
 {
-    struct arena *arena = op->arena;
-    const char *url = file_url(op, sha256, filename);
+    enum system system = steps_system_of(build);
 
-    *saved = text_format(arena, "wheelyard-%.8s", sha256);
-    return text_format(arena, "curl -fsS -o %s %s && echo '%s  %s' | %s -c -", *saved,
-                       text_shell_word(arena, url), sha256, *saved,
-                       system == SYSTEM_MACOS ? "shasum -a 256" : "sha256sum");
+    return text_format(op->arena, "%s " STEPS_REPLACING " %s", steps_pip_command(op, system, NULL),
+                       shell_word(op, system, steps_wanted(op, build, false)));
+}
+
+void steps_for_pip(const struct op *op, const struct build *build, const struct selectors *view,
+                   bool replaces, struct strings *steps)
+{
+    if (replaces)
+        PUSH(op->arena, *steps, steps_replace(op, build));
+    PUSH(op->arena, *steps,
+         text_format(op->arena, "%s %s", steps_pip_command(op, steps_system_of(build), view),
+                     steps_arguments(op, build, view || replaces)));
+}
+
+/* Saves it under a name made of its hash, which is safe in any command, and goes on if it is whole.
+ */
+static const char *download_then(const struct op *op, const char *sha256, const char *filename,
+                                 enum system system, const char *then)
+{
+    const char *url = shell_word(op, system, file_url(op, sha256, filename));
+
+    if (system == SYSTEM_WINDOWS)
+        return text_format(op->arena,
+                           "curl.exe -fsS -o " SAVED " %s; if ((Get-FileHash " SAVED
+                           ").Hash -ne '%s') { throw 'wrong hash' }; %s",
+                           sha256, url, sha256, sha256, then);
+    return text_format(
+        op->arena, "curl -fsS -o " SAVED " %s && echo '%s  " SAVED "' | %s -c - && %s", sha256, url,
+        sha256, sha256, system == SYSTEM_MACOS ? "shasum -a 256" : "sha256sum", then);
 }
 
 const char *steps_bundle_filename(struct arena *arena, const struct bundle *bundle)
@@ -107,25 +140,40 @@ const char *steps_bundle_filename(struct arena *arena, const struct bundle *bund
 const char *steps_for_bundle(const struct op *op, const struct bundle *bundle)
 {
     enum system system = platform_tags_system(bundle->package.name.platform);
-    const char *dest = text_shell_word(op->arena, bundle->dest), *saved;
-    const char *fetch =
-        download(op, bundle->sha256, steps_bundle_filename(op->arena, bundle), system, &saved);
+    const char *dest = text_shell_word(op->arena, bundle->dest);
+    const char *unpack =
+        system == SYSTEM_WINDOWS
+            ? text_format(op->arena,
+                          "$dest = Join-Path (python -c \"import sys; print(sys.prefix)\") "
+                          "Library\\bin; mkdir -Force $dest; tar -xf " SAVED
+                          " -C $dest --strip-components=1",
+                          bundle->sha256)
+            : text_format(op->arena,
+                          "sudo mkdir -p %s && sudo tar -xf " SAVED " -C %s --strip-components=1%s",
+                          dest, bundle->sha256, dest,
+                          system == SYSTEM_LINUX ? " && sudo ldconfig" : "");
 
-    return text_format(op->arena,
-                       "%s && sudo mkdir -p %s && sudo tar -xf %s -C %s --strip-components=1%s",
-                       fetch, dest, saved, dest, system == SYSTEM_LINUX ? " && sudo ldconfig" : "");
+    return download_then(op, bundle->sha256, steps_bundle_filename(op->arena, bundle), system,
+                         unpack);
 }
 
 const char *steps_for_patch(const struct op *op, const struct filename *name,
                             const struct advisory *advisory, const char *pip)
 {
-    const char *saved;
-    const char *fetch = download(op, advisory->patch_sha256, text_base_name(advisory->target),
-                                 platform_tags_system(name->platform), &saved);
+    enum system system = platform_tags_system(name->platform);
+    const char *sha256 = advisory->patch_sha256;
+    const char *move =
+        system == SYSTEM_WINDOWS
+            ? text_format(
+                op->arena,
+                "Move-Item -Force " SAVED
+                " (Join-Path (%s show %s | Select-String '^Location: ').Line.Substring(10) %s)",
+                sha256, pip, name->project, shell_powershell_quoted(op->arena, advisory->target))
+            : text_format(op->arena,
+                          "mv " SAVED " \"$(%s show %s | sed -n 's/^Location: //p')\"/%s", sha256,
+                          pip, name->project, text_shell_word(op->arena, advisory->target));
 
-    return text_format(op->arena, "%s && mv %s \"$(%s show %s | sed -n 's/^Location: //p')\"/%s",
-                       fetch, saved, pip, name->project,
-                       text_shell_word(op->arena, advisory->target));
+    return download_then(op, sha256, text_base_name(advisory->target), system, move);
 }
 
 bool steps_for(struct snapshot *snapshot, const struct build *build, struct bundles bundles,
@@ -134,15 +182,16 @@ bool steps_for(struct snapshot *snapshot, const struct build *build, struct bund
     const struct op *op = snapshot->op;
     AUTO_ARENA struct arena scratch = {0};
     struct selectors view;
-    bool through_view;
+    bool through_view, replaces;
 
     if (!exact_view_of(snapshot, &scratch, build, steps_requirements(&scratch, &build->package),
-                       &view, &through_view))
+                       &view, &through_view)
+        || !steps_may_meet_twin(snapshot, build, &replaces))
         return false;
     *steps = (struct strings){0};
     EACH(bundle, bundles)
         PUSH(op->arena, *steps, steps_for_bundle(op, bundle));
-    PUSH(op->arena, *steps, steps_for_pip(op, build, through_view ? &view : NULL));
+    steps_for_pip(op, build, through_view ? &view : NULL, replaces, steps);
     EACH(advisory, patched)
         PUSH(op->arena, *steps, steps_for_patch(op, &build->package.name, *advisory, "pip"));
     return true;

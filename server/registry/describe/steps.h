@@ -11,9 +11,21 @@ MUST_CHECK bool steps_for(struct snapshot *snapshot, const struct build *build,
 /* Downloads, verifies and unpacks it. */
 const char *steps_for_bundle(const struct op *op, const struct bundle *bundle);
 
-/* Through that view, or by the file's URL if it is NULL. */
-const char *steps_for_pip(const struct op *op, const struct build *build,
-                          const struct selectors *view);
+/* pip keeps whatever it has of that version, unless it is forced. */
+#define STEPS_REPLACING "--force-reinstall --no-deps"
+
+/* Could another build of its version be installed? A GPU build's may come from anywhere. */
+MUST_CHECK bool steps_may_meet_twin(struct snapshot *snapshot, const struct build *build,
+                                    bool *may);
+
+/* Installs it in place of such a one, without what it requires. */
+const char *steps_replace(const struct op *op, const struct build *build);
+
+/* Adds those through that view, or by the file's URL if it is NULL. */
+void steps_for_pip(const struct op *op, const struct build *build, const struct selectors *view,
+                   bool replaces, struct strings *steps);
+
+enum system steps_system_of(const struct build *build);
 
 /* `pip` is the command that can show where the project is installed. */
 const char *steps_for_patch(const struct op *op, const struct filename *name,
@@ -23,7 +35,7 @@ const char *steps_for_patch(const struct op *op, const struct filename *name,
 const char *steps_wanted(const struct op *op, const struct build *build, bool through_view);
 
 /* That and its pin of torch, as words for a shell. */
-const char *steps_arguments(const struct op *op, const struct build *build, bool through_view);
+const char *steps_arguments(const struct op *op, const struct build *build, bool by_name);
 
 /* The host that pip must be told to trust; or NULL. */
 const char *steps_trusted_host(const struct url *base);
@@ -37,8 +49,9 @@ const char *steps_bundle_filename(struct arena *arena, const struct bundle *bund
 /* The requirement that pins the torch that it was built for; or NULL. */
 const char *steps_torch_pin(struct arena *arena, const struct package *package);
 
-/* "pip install --index-url …" for a view, with --trusted-host where pip needs it. */
-const char *steps_pip_command(struct arena *arena, const struct url *base,
+/* "pip install", with --index-url unless the view is NULL, and --trusted-host where pip needs it.
+ */
+const char *steps_pip_command(const struct op *op, enum system system,
                               const struct selectors *view);
 
 /* That pin, which is the quickest to look for, and its Requires-Dist. */

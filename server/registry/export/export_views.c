@@ -2,6 +2,8 @@
 
 #include "catalog/build_rows.h"
 #include "catalog/fact_rows.h"
+#include "compat/reference.h"
+#include "compat/stack.h"
 #include "pkg/gfx.h"
 
 /* A file server knows no spellings, so both usual ones are written. */
@@ -49,7 +51,7 @@ static void add_view(const struct gathering *gathering, struct arena *scratch, c
         PUSH(gathering->arena, *gathering->views, text_copy(gathering->arena, view));
 }
 
-/* Those for AMD's GPUs, for each minor of torch, and for a machine without a GPU. */
+/* Those for AMD's GPUs, for each torch and each minor of it, and for a machine without a GPU. */
 static bool add_views_of_build(void *gathering, struct arena *scratch, const struct build *build,
                                bool *keep)
 {
@@ -63,6 +65,12 @@ static bool add_views_of_build(void *gathering, struct arena *scratch, const str
     add_view(gathering, scratch, "rocm", facts_get(facts, "rocm"));
     add_view(gathering, scratch, "torch",
              dotted_text(scratch, dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2)));
+    if (text_equal(build->package.name.project, TORCH_PROJECT)) {
+        torch = stack_torch_of(scratch, &build->package);
+        add_view(gathering, scratch, "torch", torch);
+        add_view(gathering, scratch, "torch",
+                 dotted_text(scratch, dotted_cut(dotted_prefix(torch, NULL), 2)));
+    }
     add_view(gathering, scratch, "gpu", facts_say(facts, "without_gpu", "yes") ? "none" : NULL);
     return true;
 }
@@ -81,6 +89,10 @@ bool export_views_in_use(struct op *op, struct strings *views)
     EACH(use, uses)
         if (!add_views_of(op, use->key, use->value, views))
             return false;
+
+    EACH_ROW(view, REFERENCE_VIEWS)
+        strings_add(op->arena, views,
+                    text_format(op->arena, "/view=%s/simple/", pairs_get(*view, "view")));
 
     struct build_scan scan = {
         .limit = 1, .filter = add_views_of_build, .context = &(struct gathering){op->arena, views}};

@@ -43,7 +43,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
     return true;
 }
 
-static json_t *describe_machine(struct arena *arena, const struct machine *machine)
+json_t *match_describe_machine(struct arena *arena, const struct machine *machine)
 {
     struct strings usual = text_split(arena, "cc driver driver_cuda toolkit cudnn platform python",
                                       " "),
@@ -108,7 +108,7 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
     struct pairs stray = pairs_without(op->arena, parameters, "project versions");
     struct specifier specifier;
 
-    matching->query = (struct ranking_query){&matching->asked, NULL, versions, MAX_LISTED};
+    matching->query = (struct ranking_query){&matching->asked, NULL, versions, .most = MAX_LISTED};
     if (stray.count)
         return FAIL(op->err, ERROR_INVALID,
                     "unknown parameter '%.80s'; selectors go in the body, one KEY=VALUE a line",
@@ -146,7 +146,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         return false;
     *answer =
         json_keep(op->arena, json_pack("{so so sn s[] s[] s[] sn}", "machine",
-                                       describe_machine(op->arena, machine), "questions",
+                                       match_describe_machine(op->arena, machine), "questions",
                                        messages_json(op->language, machine->questions), "index_url",
                                        "matches", "rejected", "suggestions", "choice"));
     if (machine->questions.count)

@@ -8,7 +8,7 @@ struct candidate {
     const struct roster_row *row;
     const struct profile *version;
     struct outcome outcome;
-    bool leaves_gpu_idle, is_project;
+    bool leaves_gpu_idle, is_unwanted_prerelease, is_project;
     uint64_t failures; /* for `nearest` */
 };
 
@@ -30,6 +30,7 @@ static int compare_candidates(const void *left, const void *right, void *roster)
     const struct candidate *one = left, *other = right;
     int order = COMPARE(one->leaves_gpu_idle, other->leaves_gpu_idle);
 
+    order = order ? order : COMPARE(one->is_unwanted_prerelease, other->is_unwanted_prerelease);
     order = order ? order : COMPARE(one->outcome.rank, other->outcome.rank);
     order = order || one->outcome.rank == VERDICT_NO
                 ? order
@@ -55,7 +56,8 @@ static bool takes_part(const struct contest *contest, const struct roster_projec
 static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct candidate *))
 {
     const struct roster *roster = contest->roster;
-    bool any = false;
+    bool any = false, wants_prereleases =
+                          specifier_names_prerelease(&contest->judgements[TRAIT_VERSION]->versions);
 
     EACH(project, roster->projects) {
         bool is_in = takes_part(contest, project);
@@ -78,6 +80,9 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
                       .outcome = judgements_combine(contest->judgements, row->profiles),
                       .leaves_gpu_idle =
                           contest->wants_gpu && roster_profile(roster, row, ASPECT_CUDA)->cpu_only,
+                      .is_unwanted_prerelease =
+                          !wants_prereleases
+                          && roster_profile(roster, row, TRAIT_VERSION)->is_prerelease,
                       .is_project = is_project});
         }
     }
@@ -89,7 +94,8 @@ static void enter_shortlist(struct contest *contest, struct candidate *candidate
     bool fits =
         offer_recommends(candidate->row->standing) && candidate->outcome.verdict != VERDICT_NO;
 
-    shortlist_offer(fits ? &contest->fitting : &contest->rejected, candidate);
+    if (fits || !contest->query->only_fitting)
+        shortlist_offer(fits ? &contest->fitting : &contest->rejected, candidate);
 }
 
 static void enter_nearest(struct contest *contest, struct candidate *candidate)
@@ -171,7 +177,8 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
                               .rejected = empty,
                               .wants_gpu = query->project && query->machine->names_gpu};
     if (query->project)
-        contest.family = family_of_project(&scratch, query->project);
+        contest.family = query->without_family ? (struct strings){(const char **)&query->project, 1}
+                                               : family_of_project(&scratch, query->project);
     for (int trait = 0; trait < TRAIT_COUNT; trait++)
         if (!profiles_judge(&roster->profiles, trait,
                             trait == TRAIT_VERSION ? versions : query->machine->given,
@@ -180,7 +187,8 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
     if (!enter_all(&contest, enter_shortlist) && query->project)
         return offer_fail_unknown(op->err, query->project);
     nearest.most = SIZE_MAX;
-    if (!contest.fitting.count && !find_nearest(&contest, &nearest, op->err))
+    if (!contest.fitting.count && !query->only_fitting
+        && !find_nearest(&contest, &nearest, op->err))
         return false;
     *ranking =
         (struct ranking){winners(op->arena, &contest.fitting),
@@ -195,4 +203,23 @@ bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
            && build_rows_complete(snapshot->txn, ranking->fitting)
            && build_rows_complete(snapshot->txn, ranking->rejected)
            && build_rows_complete(snapshot->txn, ranking->nearest);
+}
+
+bool ranking_presence(struct snapshot *snapshot, const char *project, bool with_family,
+                      struct presence *presence)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_ROSTER struct roster *roster = NULL;
+    struct strings names =
+        with_family ? family_of_project(&scratch, project) : (struct strings){&project, 1};
+
+    *presence = (struct presence){0};
+    if (!roster_open(snapshot, &roster))
+        return false;
+    EACH_STRING(name, names) {
+        const struct roster_project *found = roster_find(roster, name);
+        presence->has_wheels |= found && found->has_wheels;
+        presence->has_gpu_builds |= found && found->has_gpu_builds;
+    }
+    return true;
 }

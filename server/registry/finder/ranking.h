@@ -8,6 +8,7 @@ struct ranking_query {
     const char *project;  /* with its family; NULL for all */
     const char *versions; /* a specifier; or NULL */
     size_t most;
+    bool without_family, only_fitting;
 };
 
 /* Each is best first. */
@@ -21,3 +22,11 @@ struct ranking {
 /* Fails if the project is not known. */
 MUST_CHECK bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
                              struct ranking *ranking);
+
+struct presence {
+    bool has_wheels, has_gpu_builds;
+};
+
+/* What is hosted of a project, whatever the machine. */
+MUST_CHECK bool ranking_presence(struct snapshot *snapshot, const char *project, bool with_family,
+                                 struct presence *presence);

@@ -1,5 +1,7 @@
 #include "registry/manage/references.h"
 
+#include <pthread.h>
+
 #include "catalog/reference_rows.h"
 #include "compat/reference_input.h"
 #include "formats/grid.h"
@@ -18,6 +20,21 @@ bool references_load(struct op *op)
         return false;
     reference_extend(added);
     return true;
+}
+
+bool references_follow(struct op *op)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static _Atomic uint64_t loaded = UINT64_MAX;
+    uint64_t generation = catalog_generation(op->registry->catalog);
+
+    if (generation == loaded)
+        return true;
+    pthread_mutex_lock(&lock);
+    bool is_loaded = generation == loaded || references_load(op);
+    loaded = is_loaded ? generation : UINT64_MAX;
+    pthread_mutex_unlock(&lock);
+    return is_loaded;
 }
 
 static bool save_row(struct txn *txn, enum reference_table table, struct grid_row header,

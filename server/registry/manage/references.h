@@ -6,6 +6,9 @@
 /* Makes this process use the rows that the catalog has. */
 MUST_CHECK bool references_load(struct op *op);
 
+/* The same if the catalog has changed, from any thread of a server. */
+MUST_CHECK bool references_follow(struct op *op);
+
 /* `text` is a table with a header, separated by tabs, commas or semicolons. All rows are added, or
  * none. */
 MUST_CHECK bool references_add(struct op *op, const char *table, const char *text, size_t *count);

@@ -1,6 +1,9 @@
 /* The command under the filters, and what it would leave undone. */
+#include "compat/stack.h"
 #include "registry/describe/describe.h"
+#include "registry/describe/shell.h"
 #include "registry/describe/steps.h"
+#include "registry/finder/stack.h"
 #include "registry/index/exact_view.h"
 #include "registry/overview/overview.h"
 
@@ -21,9 +24,8 @@ static const char *requirement_of(struct arena *arena, const struct overview_tab
         return "PROJECT";
     if (!version)
         return table->project;
-    return text_shell_word(arena,
-                           text_format(arena, "%s%s%s", table->project,
-                                       version_parse(arena, version, &plain) ? "==" : "", version));
+    return text_format(arena, "%s%s%s", table->project,
+                       version_parse(arena, version, &plain) ? "==" : "", version);
 }
 
 static bool needs_more_than_pip(const json_t *builds)
@@ -72,6 +74,36 @@ static bool describe_only(struct snapshot *snapshot, const struct entry *entry, 
     return true;
 }
 
+/* An extension is installed through the view of one torch, which a static site may lack. */
+static bool describe_lines(struct snapshot *snapshot, enum overview_rows rows,
+                           const struct overview_table *table, json_t *command)
+{
+    struct op *op = snapshot->op;
+    struct selectors view = table->query.selectors;
+    enum system system = stack_platform_of(&view).system;
+    const char *requirement = requirement_of(op->arena, table), *pin = NULL;
+    bool has_extension = false, has_gpu_build = false;
+    json_t *lines = json_array();
+
+    json_put(command, "lines", lines);
+    EACH(entry, table->found.entries) {
+        has_extension |= table->project && torch_is_extension(&entry->build->package);
+        has_gpu_build |= table->project && stack_is_chosen_for(&entry->build->package);
+    }
+    if (has_extension && rows == ROWS_WITH_STEPS
+        && !stack_narrow_view(snapshot, requirement, &view, &pin))
+        return false;
+
+    const char *pip = steps_pip_command(op, system, &view),
+               *wanted = shell_word(op, system, requirement);
+    if (has_gpu_build)
+        json_array_append_new(lines, json_sprintf("%s " STEPS_REPLACING " %s", pip, wanted));
+    json_array_append_new(lines, json_sprintf("%s %s%s%s", pip, wanted, pin ? " " : "",
+                                              pin ? shell_word(op, system, pin) : ""));
+    json_put(command, "index", json_text(steps_index_url(op->arena, &op->base, &view)));
+    return true;
+}
+
 static bool describe_choice(struct snapshot *snapshot, const struct overview_table *table,
                             json_t *command)
 {
@@ -95,9 +127,6 @@ static bool describe_choice(struct snapshot *snapshot, const struct overview_tab
         hint = "dependencies";
     else if (needs_more_than_pip(table->builds))
         hint = "extras";
-    json_put(command, "lines",
-             json_pack("[o]", json_sprintf("%s %s", steps_pip_command(op->arena, &op->base, view),
-                                           requirement_of(op->arena, table))));
     json_put(command, "caution", json_text(caution));
     json_put(command, "hint", json_text(hint));
     return true;
@@ -118,5 +147,6 @@ bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
                   steps_index_url(op->arena, &op->base, &table->query.selectors), "hint"));
     return table->found.total == 1 && rows == ROWS_WITH_STEPS
                ? describe_only(snapshot, entries.items, table->command)
-               : describe_choice(snapshot, table, table->command);
+               : describe_lines(snapshot, rows, table, table->command)
+                     && describe_choice(snapshot, table, table->command);
 }

@@ -87,9 +87,12 @@ struct browse_grid {
     struct LIST_OF(struct browse_column) columns; /* ascending */
     struct LIST_OF(struct browse_grid_row) rows;  /* newest first; at most BROWSE_MAX_GRID_ROWS */
     size_t versions;                              /* how many there are in all */
+    bool has_torch;                               /* some build is for one torch */
 };
 
-/* The versions of query->project against `axis`: "cuda", "python" or "cc". The query's selectors
+#define BROWSE_AXES "cuda python cc torch"
+
+/* The versions of query->project against one of BROWSE_AXES. The query's selectors
  * and other filters narrow it. A project without wheels has no rows. */
 MUST_CHECK bool browse_grid(struct snapshot *snapshot, const struct browse_query *query,
                             const char *axis, struct browse_grid *grid);

@@ -1,4 +1,4 @@
-/* A project's versions against CUDA, Python or compute capability. */
+/* A project's versions against CUDA, Python, compute capability or torch. */
 #include "registry/search/browse_choices.h"
 
 enum { MAX_COLUMNS = 40 };
@@ -102,18 +102,18 @@ static void plot_column(struct plotting *plotting, const char *title, const char
  * GPUs ask for CUDA builds. */
 static void plot_columns(struct plotting *plotting, const char *axis)
 {
-    bool by_python = text_equal(axis, "python"), by_cuda = text_equal(axis, "cuda");
-    struct strings values = by_python || by_cuda
-                                ? values_in_rows(plotting, by_cuda ? ASPECT_CUDA : ASPECT_PYTHON)
-                                : choices_capabilities(plotting->snapshot->op->arena);
+    bool by_cuda = text_equal(axis, "cuda"), by_cc = text_equal(axis, "cc");
+    struct strings values = by_cc ? choices_capabilities(plotting->snapshot->op->arena)
+                                  : values_in_rows(plotting, (int)selector_kind_of(axis)->aspect);
 
     if (by_cuda)
         plot_column(plotting, "cpu", NULL, "none");
     for (size_t i = values.count > MAX_COLUMNS ? values.count - MAX_COLUMNS : 0; i < values.count;
          i++)
-        plot_column(plotting, values.items[i], axis, by_python ? NULL : "cuda");
+        plot_column(plotting, values.items[i], axis, by_cuda || by_cc ? "cuda" : NULL);
     if (by_cuda)
         plot_column(plotting, "rocm", NULL, "rocm");
+    plotting->grid->has_torch = values_in_rows(plotting, ASPECT_GPU).count;
 }
 
 bool browse_grid(struct snapshot *snapshot, const struct browse_query *query, const char *axis,
@@ -125,9 +125,9 @@ bool browse_grid(struct snapshot *snapshot, const struct browse_query *query, co
     struct browse_query rest = *query;
 
     *grid = (struct browse_grid){0};
-    if (!text_is_one_of(axis, "cuda python cc"))
+    if (!text_is_one_of(axis, BROWSE_AXES))
         return FAIL(snapshot->op->err, ERROR_INVALID,
-                    "the axis is '%.80s', but must be cuda, python or cc", axis);
+                    "the axis is '%.80s', but must be cuda, python, cc or torch", axis);
     rest.selectors.given =
         pairs_without(&scratch, query->selectors.given, text_equal(axis, "cc") ? "cc gpu" : axis);
     if (!roster_open(snapshot, &roster)

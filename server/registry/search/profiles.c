@@ -121,6 +121,7 @@ static void describe(struct arena *arena, int trait, const struct package *whole
         (struct buffer){.data = text_slice(arena, packed.data, packed.size), .size = packed.size};
     profile->accelerator = text_copy(arena, facts_get(package.facts, "accelerator"));
     profile->cpu_only = text_equal(profile->accelerator, "none");
+    profile->is_prerelease = version_is_prerelease(&package.name.version);
     profile->company = company;
 }
 

@@ -17,7 +17,7 @@ struct profile {
     const char *order;       /* likewise, but finer */
     const char *words;       /* what a search finds, in lower case */
     const char *accelerator; /* or NULL */
-    bool cpu_only;
+    bool cpu_only, is_prerelease;
     struct buffer example;  /* the first package that was like this, packed */
     struct company company; /* of that; without the torches */
 };

@@ -2,6 +2,7 @@
 
 #include "catalog/stamp_rows.h"
 #include "compat/reference.h"
+#include "compat/stack.h"
 #include "registry/core/hosted_torches.h"
 
 static void release_projects(struct roster *roster)
@@ -69,6 +70,8 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                  row.profiles);
     PUSH(&project->arena, *project, row);
     project->has_wheels |= row.is_wheel;
+    project->has_gpu_builds =
+        project->has_gpu_builds || (row.is_wheel && stack_is_chosen_for(&build->package));
     if (text_equal(project->name, TORCH_PROJECT))
         torch_builds_add(&project->arena, &project->torches, &build->package);
     return true;

@@ -25,9 +25,9 @@ struct roster_project {
     struct arena arena;
     const char *name;
     int64_t stamp;
-    bool has_wheels;
-    struct torch_builds torches; /* if it is torch */
-    struct roster_row *items;    /* newest version first, then in the order of publication */
+    bool has_wheels, has_gpu_builds; /* the latter counts extensions of torch too */
+    struct torch_builds torches;     /* if it is torch */
+    struct roster_row *items;        /* newest version first, then in the order of publication */
     size_t count;
 };
 

@@ -1,12 +1,14 @@
-#include "inspect/marker.h"
+#include "pkg/marker.h"
 
+#include "pkg/name.h"
+#include "pkg/specifier.h"
 #include <stdio.h>
 
 enum { MAX_DEPTH = 16, MAX_TOKEN_SIZE = 128 };
 
 struct parser {
     const char *at;
-    struct platform platform;
+    const struct marker_world *world;
     int depth;
     bool failed;
 };
@@ -66,7 +68,7 @@ static struct operand take_operand(struct parser *parser)
     parser->at += size;
     parser->failed |= quote ? !take(parser, quote) : !size;
 
-    const char *value = quote ? NULL : platform_value(operand.text, parser->platform);
+    const char *value = quote ? NULL : platform_value(operand.text, parser->world->platform);
     operand.of_platform = value != NULL;
     operand.is_open = !quote && !value;
     if (value)
@@ -74,14 +76,49 @@ static struct operand take_operand(struct parser *parser)
     return operand;
 }
 
+static bool python_compares(struct dotted python, const char *variable, const char *sign,
+                            const char *bound)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct specifier specifier;
+    struct version version;
+
+    python = text_equal(variable, "python_version") ? dotted_cut(python, 2) : python;
+    return !specifier_parse(&scratch, text_format(&scratch, "%s%s", sign, bound), &specifier)
+           || !version_parse(&scratch, dotted_text(&scratch, python), &version)
+           || specifier_admits(&specifier, &version);
+}
+
+static bool has_extra(const char *extras, const char *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct strings given = text_split(&scratch, extras, ", ");
+
+    EACH_STRING(extra, given)
+        if (text_equal(name_normalize(&scratch, extra), name_normalize(&scratch, name)))
+            return true;
+    return false;
+}
+
 static bool take_comparison(struct parser *parser)
 {
     struct operand left = take_operand(parser);
     bool negated = take(parser, "not") || take(parser, "!"), within = take(parser, "in");
 
+    const struct marker_world *world = parser->world;
+    char sign[8];
+
+    parser->at += strspn(parser->at, WHITE_SPACE);
+    snprintf(sign, sizeof sign, "%s%.*s", negated ? "!" : "", (int)strspn(parser->at, "=<>~"),
+             parser->at);
     parser->at += strspn(parser->at, WHITE_SPACE "=<>~");
 
     struct operand right = take_operand(parser);
+    if (left.is_open && world->extras && text_equal(left.text, "extra"))
+        return has_extra(world->extras, right.text) != negated;
+    if (left.is_open && world->python.count >= 2
+        && text_is_one_of(left.text, "python_version python_full_version"))
+        return python_compares(world->python, left.text, sign, right.text);
     if (left.is_open || right.is_open)
         return true;
     if ((left.of_platform && !*left.text) || (right.of_platform && !*right.text))
@@ -117,9 +154,9 @@ static bool take_alternatives(struct parser *parser)
     return any;
 }
 
-bool marker_holds(const char *marker, struct platform platform)
+bool marker_holds(const char *marker, struct marker_world world)
 {
-    struct parser parser = {.at = marker, .platform = platform};
+    struct parser parser = {.at = marker, .world = &world};
     bool holds = !marker[strspn(marker, WHITE_SPACE)] || take_alternatives(&parser);
 
     return holds && !parser.failed && !parser.at[strspn(parser.at, WHITE_SPACE)];

@@ -1,0 +1,177 @@
+#include "compat/stack.h"
+
+#include "compat/judge.h"
+#include "compat/reference.h"
+#include "pkg/marker.h"
+#include "pkg/metadata.h"
+
+struct platform stack_platform_of(const struct selectors *machine)
+{
+    return judge_machine_for(machine, (struct platform){.system = SYSTEM_ANY});
+}
+
+/* What the selectors leave open, the wheel's own tags may tell. */
+static struct marker_world world_of(const struct package *package, const char *extras,
+                                    const struct selectors *machine)
+{
+    const struct filename *name = &package->name;
+    struct marker_world world = {stack_platform_of(machine), machine->python.version, extras};
+    struct platform own = platform_parse(name->platform.count ? name->platform.items[0] : "any");
+    struct python python;
+
+    if (own.system != SYSTEM_ANY && __builtin_popcount(own.arches) == 1)
+        world.platform = own;
+    if (!world.python.count && name->abi.count == 1 && text_starts(name->abi.items[0], "cp")
+        && python_parse(name->abi.items[0], &python))
+        world.python = python.version;
+    return world;
+}
+
+struct stack_part stack_part_of(struct arena *arena, const struct package *package,
+                                const char *extras, const struct selectors *machine)
+{
+    enum { MAX_NEEDS = 300 };
+    struct marker_world world = world_of(package, extras, machine);
+    struct stack_part part = {.package = package};
+    struct requirement line;
+    struct specifier versions;
+
+    EACH_STRING(text, package->requires_dist)
+        if (part.needs.count < MAX_NEEDS && requirement_parse(arena, text, &line)
+            && !text_equal(line.project, package->name.project)
+            && (world.python.count >= 2 || !strstr(line.marker, "_version"))
+            && marker_holds(line.marker, world)
+            && specifier_parse(arena, line.specifier, &versions))
+            PUSH(arena, part.needs, {line.project, line.extras, line.specifier, versions});
+    return part;
+}
+
+static const char *title_of(struct arena *arena, const struct stack_part *part)
+{
+    const struct filename *name = &part->package->name;
+
+    return text_format(arena, "%s %s", name->project, version_text(arena, &name->version));
+}
+
+static const char *objection_by_needs(struct arena *arena, const struct stack_part *one,
+                                      const struct stack_part *other)
+{
+    const struct filename *name = &other->package->name;
+
+    EACH(need, one->needs) {
+        if (text_equal(need->project, name->project)
+            && !specifier_admits(&need->versions, &name->version))
+            return SAY(arena, "conflict.version", title_of(arena, one), need->project,
+                       need->specifier, version_text(arena, &name->version));
+        EACH(rival, other->needs)
+            if (text_equal(need->project, rival->project)
+                && !specifiers_meet(&need->versions, &rival->versions))
+                return SAY(arena, "conflict.pins", title_of(arena, one), need->project,
+                           need->specifier, title_of(arena, other), rival->specifier);
+    }
+    return NULL;
+}
+
+static bool labels_differ(struct facts one, struct facts other, const char *key)
+{
+    return facts_get(one, key) && facts_get(other, key)
+           && !fact_values_agree(key, facts_get(one, key), facts_get(other, key));
+}
+
+/* This matters where the torch is not known, or only by its release. */
+static bool need_other_torches(const struct package *one, const struct package *other)
+{
+    struct channel left = torch_channel_of(one->facts, NULL),
+                   right = torch_channel_of(other->facts, NULL);
+
+    if (!torch_is_extension(one) || !torch_is_extension(other))
+        return false;
+    left.version = dotted_cut(left.version, 1);
+    return labels_differ(one->facts, other->facts, TORCH_LABEL)
+           || labels_differ(one->facts, other->facts, TORCH_ABI_LABEL)
+           || (left.version.count && right.version.count && !channels_agree(left, right));
+}
+
+const char *stack_objection(struct arena *arena, const struct stack_part *one,
+                            const struct stack_part *other)
+{
+    const struct filename *left = &one->package->name, *right = &other->package->name;
+
+    if (!platform_tags_overlap(left->platform, right->platform)
+        || !python_tags_overlap(left->python, left->abi, right->python, right->abi))
+        return SAY(arena, "conflict.tags", title_of(arena, one), title_of(arena, other));
+
+    const char *objection = objection_by_needs(arena, one, other);
+    objection = objection ? objection : objection_by_needs(arena, other, one);
+    if (!objection && need_other_torches(one->package, other->package))
+        return SAY(arena, "conflict.other-torches", title_of(arena, one), title_of(arena, other));
+    return objection;
+}
+
+bool stack_is_chosen_for(const struct package *package)
+{
+    return facts_serve(package->facts, "cuda") || facts_serve(package->facts, "rocm")
+           || torch_is_extension(package);
+}
+
+const char *stack_torch_of(struct arena *arena, const struct package *torch)
+{
+    struct channel channel = torch_channel_of(torch->facts, NULL);
+    const char *version = version_text(arena, &torch->name.version);
+    /* One without binaries is no build for the CPU. */
+    bool is_told = channel.version.count == 2
+                   || (text_equal(channel.accelerator, "none")
+                       && !facts_say(torch->facts, "binaries", "none"));
+
+    return torch->name.version.local || !is_told
+               ? version
+               : text_format(arena, "%s+%s", version, channel_text(arena, channel));
+}
+
+static void add_list(struct arena *arena, struct facts *facts, const char *key, const char *cell)
+{
+    if (cell)
+        PUSH(arena, *facts,
+             {key, text_equal(cell, "none") ? "" : text_replace(arena, cell, " ", ","), ""});
+}
+
+struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct selectors *machine)
+{
+    const struct reference *table = reference_table(REFERENCE_TORCH);
+    struct stack_packages torches = {0};
+
+    for (size_t i = table->count; i--;) {
+        struct pairs row = table->items[i];
+        struct channel channel = channel_parse(pairs_get(row, "channel"));
+        struct package torch = {0};
+        if (!text_equal(pairs_get(row, "on_pypi"), "yes")
+            || !text_equal(channel.accelerator, "cuda")
+            || !filename_parse(
+                arena,
+                text_format(arena, "torch-%s-py3-none-linux_x86_64.whl", pairs_get(row, "torch")),
+                &torch.name, &(struct error){0}))
+            continue;
+        PUSH(arena, torch.facts, {"accelerator", "cuda", ""});
+        PUSH(arena, torch.facts, {"cuda", dotted_text(arena, channel.version), ""});
+        PUSH(arena, torch.facts, {"brings", "cuda,cudnn", ""});
+        add_list(arena, &torch.facts, "sass", pairs_get(row, "sass"));
+        add_list(arena, &torch.facts, "ptx", pairs_get(row, "ptx"));
+        if (fit_judge(arena, machine, &torch, (struct company){0}).verdict != VERDICT_NO)
+            PUSH(arena, torches, torch);
+    }
+    return torches;
+}
+
+bool stack_torch_may_run(struct arena *arena, const struct selectors *machine,
+                         struct torch_builds hosted)
+{
+    const char *tag = stack_platform_of(machine).system == SYSTEM_WINDOWS ? "win_amd64"
+                      : stack_platform_of(machine).arches == ARCH_AARCH64 ? "linux_aarch64"
+                                                                          : "linux_x86_64";
+    struct package any_extension = {.name.platform = {&tag, 1}};
+    struct judge judge = {arena, machine, &any_extension, {.torches = hosted}, .fit = {0}};
+
+    if (machine->capabilities.count)
+        judge_torch_on_gpus(&judge);
+    return judge.fit.verdict != VERDICT_NO;
+}

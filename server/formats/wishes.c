@@ -1,0 +1,98 @@
+#include "formats/wishes.h"
+
+#include <ctype.h>
+
+#include "base/message.h"
+#include "pkg/torch.h"
+
+enum { MAX_WISH_SIZE = 1000 };
+
+static bool add_wish(struct arena *arena, const char *text, struct wishes *wishes,
+                     struct error *err)
+{
+    struct wish wish = {.text = text};
+    struct requirement *requirement = &wish.requirement;
+
+    if (wishes->count == WISHES_MAX)
+        return FAIL_SAYING(err, ERROR_TOO_LARGE, "refusal.many-requirements",
+                           PRINTED("%d", WISHES_MAX));
+
+    bool is_valid =
+        strlen(text) <= MAX_WISH_SIZE
+        && text_has_only(text, ALPHANUMERIC " ._-+*,;:/=<>~!@#%&?()[]'\"")
+        && requirement_parse(arena, text, requirement)
+        && (!*requirement->extras || text_has_only(requirement->extras, ALPHANUMERIC "._-, "));
+    wish.is_url = is_valid && *requirement->specifier == '@';
+    if (!is_valid
+        || !(wish.is_url || specifier_parse(arena, requirement->specifier, &wish.versions)))
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.requirement", PRINTED("%.80s", text));
+    PUSH(arena, *wishes, wish);
+    return true;
+}
+
+static bool is_inside_extras(const char *text)
+{
+    return strchr(text, '[') && !strchr(text, ']');
+}
+
+/* A space or a comma parts two requirements only where a name follows. */
+static struct strings split_names(struct arena *arena, const char *line)
+{
+    struct strings words = text_split(arena, text_replace(arena, line, ",", ", "), " "),
+                   found = {0};
+
+    EACH_STRING(word, words) {
+        const char **last = found.items ? &found.items[found.count - 1] : NULL;
+        /* In a query, the plus sign of 2.6.0+cu124 arrives as a space. */
+        if (last && strstr(*last, "==")
+            && (channel_parse(word).version.count || text_equal(word, "cpu")))
+            *last = text_format(arena, "%s+%s", *last, word);
+        else if (last
+                 && (!isalpha((unsigned char)*word) || is_inside_extras(*last)
+                     || strchr("=<>", (*last)[strlen(*last) - 1])))
+            *last = text_format(arena, "%s%s", *last, word);
+        else
+            PUSH(arena, found, word);
+    }
+    EACH(text, found)
+        *text = text_slice(arena, *text, strlen(*text) - text_ends(*text, ","));
+    return found;
+}
+
+static bool read_line(struct arena *arena, const char *raw, struct wishes *wishes,
+                      struct error *err)
+{
+    char *line = text_format(arena, " %s", text_one_line(arena, raw));
+    static const char *const endings[] = {" #", " --hash"};
+
+    EACH_OF(ending, endings)
+        if (strstr(line, *ending))
+            *strstr(line, *ending) = '\0';
+    line = text_trim(arena, line);
+    if (!*line)
+        return true;
+    if (*line == '-' || *line == '.' || strcspn(line, "/\\") < strcspn(line, "@;")) {
+        if (wishes->passed_over.count < WISHES_MAX)
+            PUSH(arena, wishes->passed_over, text_format(arena, "%.200s", line));
+        return true;
+    }
+    if (strpbrk(line, ";@") || strlen(line) > MAX_WISH_SIZE)
+        return add_wish(arena, line, wishes, err);
+
+    struct strings texts = split_names(arena, line);
+    EACH_STRING(text, texts)
+        if (!add_wish(arena, text, wishes, err))
+            return false;
+    return true;
+}
+
+bool wishes_read(struct arena *arena, const char *text, struct wishes *wishes, struct error *err)
+{
+    const char *joined = text_replace(arena, text_replace(arena, text, "\\\r\n", " "), "\\\n", " ");
+    struct strings lines = text_split(arena, joined, "\r\n");
+
+    EACH_STRING(line, lines)
+        if (!read_line(arena, line, wishes, err))
+            return false;
+    return true;
+}

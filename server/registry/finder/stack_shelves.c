@@ -1,0 +1,76 @@
+#include "registry/finder/stack_shelves.h"
+
+#include <stdlib.h>
+
+#include "registry/finder/ranking.h"
+
+enum { MAX_BUILDS = 8000 };
+
+struct stack_shelves stack_shelves_for(struct snapshot *snapshot, const struct selectors *machine)
+{
+    return (struct stack_shelves){snapshot, machine, .by_name.arena = snapshot->op->arena};
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct stack_option *one = left, *other = right;
+    int order = strcmp(other->release, one->release);
+
+    return order ? order : COMPARE(one->place, other->place);
+}
+
+static void add_option(struct stack_shelves *shelves, const struct build *build,
+                       struct stack_shelf *shelf)
+{
+    struct arena *arena = shelves->snapshot->op->arena;
+    const struct package *package = &build->package;
+    const char *label = facts_get(package->facts, TORCH_LABEL);
+    struct version release = version_public(&package->name.version);
+    struct stack_option option = {build, version_key(arena, &release), shelf->count,
+                                  shelves->machine->names_gpu
+                                      && facts_say(package->facts, "accelerator", "none"),
+                                  .is_extension = torch_is_extension(package)};
+
+    if (!label || !option.is_extension || !torch_parse(arena, label, &option.label))
+        option.label = (struct torch){0};
+    PUSH(arena, *shelf, option);
+}
+
+static bool fill(struct stack_shelves *shelves, const char *project, bool is_asked,
+                 struct stack_shelf *shelf)
+{
+    struct snapshot *snapshot = shelves->snapshot;
+    struct ranking_query query = {shelves->machine, project, NULL, MAX_BUILDS - shelves->builds + 1,
+                                  !is_asked,        true};
+    struct ranking ranking;
+    struct project row;
+
+    if (!ranking_find(snapshot, &query, &ranking)
+        || !project_rows_find(snapshot->txn, project, &row))
+        return false;
+    shelves->builds += ranking.fitting.count;
+    if (shelves->builds > MAX_BUILDS)
+        return FAIL_SAYING(snapshot->op->err, ERROR_INVALID, "refusal.wide-stack");
+    EACH(build, ranking.fitting)
+        add_option(shelves, build, shelf);
+    if (shelf->items)
+        qsort(shelf->items, shelf->count, sizeof *shelf->items, newest_first);
+    shelf->is_hosted = shelf->count || !row.fallback || !snapshot->op->registry->upstream
+                       || !offer_serves(offer_of_project(&row));
+    return true;
+}
+
+bool stack_shelves_get(struct stack_shelves *shelves, const char *project, bool is_asked,
+                       struct stack_shelf **shelf)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *key = text_format(&scratch, "%d%s", is_asked, project);
+    struct presence presence;
+
+    if ((*shelf = map_find(&shelves->by_name, key)))
+        return true;
+    *shelf = map_add(&shelves->by_name, key, sizeof **shelf);
+    return ranking_presence(shelves->snapshot, project, is_asked, &presence)
+           && (!(is_asked ? presence.has_wheels : presence.has_gpu_builds)
+               || fill(shelves, project, is_asked, *shelf));
+}

@@ -1,0 +1,239 @@
+"""Sets of builds: the stack route, its commands, and the pages that show them."""
+
+import itertools
+import random
+import sys
+
+import pytest
+from packaging.requirements import Requirement
+
+from tests.support.clients import installed_mark
+from tests.support.pages import find, get_page
+from tests.support.stacks import HOPPER, PASCAL, chosen, extension, fill, stack, torch
+from tests.support.wheels import make_wheel
+
+
+@pytest.fixture
+def filled(server):
+    fill(server)
+    return server
+
+
+def test_the_torch_is_the_newest_that_every_requirement_and_the_machine_allow(filled):
+    def gets(machine, *requirements):
+        answer = stack(filled, machine, *requirements)
+        return answer["torch"], chosen(answer)
+
+    assert gets(HOPPER, "vision") == ("2.8.0+cu128", {"torch": "2.8.0", "vision": "8"})
+    older = {"torch": "2.6.0", "vision": "6", "attn": "2"}
+    assert gets(HOPPER, "vision", "attn") == ("2.6.0+cu124", older)
+    assert gets(PASCAL, "vision")[0] == "2.6.0+cu124"
+    assert gets(HOPPER + " driver=470.82", "vision")[0] == "2.5.1+cu118"
+    assert gets(HOPPER, "torch<2.6", "vision")[1] == {"torch": "2.5.1", "vision": "5"}
+    # It pins attn, and only that is built for one torch.
+    assert gets(HOPPER, "serve")[1] == {"torch": "2.5.1", "serve": "1.0", "attn": "1"}
+
+
+def test_an_installed_torch_stays_unless_it_is_let_go(filled):
+    machine = HOPPER + " torch=2.6.0+cu124"
+    kept = stack(filled, machine, "vision", "torch")
+    assert (kept["torch"], kept["keeps_torch"]) == ("2.6.0+cu124", True)
+    assert chosen(kept) == {"vision": "6"} and "torch==2.6.0" in kept["others"]
+    assert stack(filled, machine, "vision", change_torch="true")["torch"] == "2.8.0+cu128"
+    assert stack(filled, machine, "vision", "torch>=2.7")["torch"] == "2.8.0+cu128"
+
+    refused = stack(filled, HOPPER + " torch=2.8.0+cu128", "vision", "attn")
+    assert not refused["builds"] and refused["install"] is None
+    assert refused["conflicts"][0]["requirements"] == ["attn", "torch==2.8.0+cu128"]
+    assert "from 2.8.0+cu128 to 2.6.0+cu124" in refused["suggestions"][0]
+
+    useless = stack(filled, PASCAL + " torch=2.8.0+cu128", "serve")
+    assert "no code for this GPU" in useless["conflicts"][0]["reason"]
+    assert "to 2.5.1+cu118" in useless["suggestions"][0]
+
+
+def test_a_conflict_names_its_two_sides_and_the_smallest_change(filled):
+    answer = stack(filled, HOPPER, "attn", "plain", "vision>=8", "elsewhere")
+    [conflict] = answer["conflicts"]
+    assert conflict["requirements"] == ["attn", "vision>=8"]
+    assert "attn is built for torch 2.6.0 (CUDA 12), 2.5.1 (CUDA 11)" in conflict["reason"]
+    assert answer["suggestions"] == ["Ask for vision==6 in place of vision>=8."]
+    pinned = stack(filled, HOPPER, "serve", "attn>=2")["conflicts"][0]["reason"]
+    assert "serve 1.0 requires attn==1, not 2" in pinned
+    alone = stack(filled, HOPPER + " driver=418.39", "vision")
+    assert "driver" in alone["suggestions"][0]
+
+
+def test_a_set_without_torch_agrees_on_what_it_pins_under_its_extras(server):
+    def publish(name, version, *requires):
+        headers = [f"Requires-Dist: {line}" for line in requires]
+        server.publish(make_wheel(name, version, headers=headers), cuda="12.4", cc="9.0")
+
+    publish("flow", "2", 'nvidia-cudnn-cu12==9.3; extra == "and-cuda"')
+    publish("flow", "1", 'nvidia-cudnn-cu12==8.9; extra == "and-cuda"')
+    publish("jacks", "1", "nvidia-cudnn-cu12>=8,<9", 'flow<1; python_version < "3.0"')
+    assert chosen(stack(server, HOPPER, "flow", "jacks")) == {"flow": "2", "jacks": "1"}
+    answer = stack(server, HOPPER, "flow[and_cuda]", "jacks")
+    assert (answer["torch"], chosen(answer)) == (None, {"flow": "1", "jacks": "1"})
+    reason = stack(server, HOPPER, "flow[and-cuda]==2", "jacks")["conflicts"][0]["reason"]
+    assert "requires nvidia-cudnn-cu12==9.3, but jacks 1 requires" in reason
+
+
+def test_without_a_hosted_torch_it_is_one_of_pypi(server):
+    for version, label in (("1", "2.6.0"), ("2", "2.8.0")):
+        server.publish(extension("vision", version, label), cuda="12.4", cc="6.1,9.0")
+    answer = stack(server, PASCAL, "vision")
+    assert (answer["torch"], answer["others"]) == ("2.6+cu124", ["torch==2.6.*"])
+    server.publish(extension("audio", "1", "2.6.0"), cuda="11.8", cc="6.1,9.0")
+    [member] = stack(server, PASCAL, "audio")["builds"]
+    assert (member["verdict"], member["reason_kinds"][-1]) == ("unknown", "no-torch-known")
+    assert not stack(server, PASCAL, "audio", "vision")["builds"]
+
+
+def test_only_final_stable_builds_are_chosen_while_there_are_any(server):
+    for version in ("1.0", "2.0rc1", "2.1.dev5"):
+        server.publish(make_wheel(version=version))
+    yanked = server.publish(make_wheel(version="1.5"))
+    server.api("PATCH", f"builds/{yanked.sha256}", {"yanked": True})
+    for versions, expected in {"": "1.0", ">=1.0rc1": "2.1.dev5", ">1.9,<2.1": "2.0rc1"}.items():
+        assert chosen(stack(server, HOPPER, "demo" + versions)) == {"demo": expected}
+        query = {"project": "demo", "versions": versions}
+        match = server.request("POST", "/api/v1/match", params=query, data=HOPPER).json()
+        assert match["matches"][0]["build"]["version"] == expected
+
+
+def test_requirements_as_people_write_them(filled):
+    file = "# ours\r\n-i https://example.org\r\nVision >= 5, <8 \\\r\n  --hash=sha256:00\r\n"
+    file += "attn  # fast\r\nserve; sys_platform == 'win32'\r\nx @ https://example.org/x.whl\r\n"
+    answer = stack(filled, HOPPER, file)
+    assert chosen(answer) == {"torch": "2.6.0", "vision": "6", "attn": "2"}
+    assert answer["others"] == ["serve; sys_platform == 'win32'", "x @ https://example.org/x.whl"]
+    assert "-i https://example.org" in answer["warnings"][0]
+    assert chosen(stack(filled, HOPPER, "vision<8, attn plain")).keys() > {"attn", "plain"}
+    for query, status in {
+        "": 400,
+        "require=a>>1": 400,
+        "require=$(x)": 400,
+        "require=no": 404,
+    }.items():
+        assert filled.request("POST", f"/api/v1/stack?{query}", data=HOPPER).status_code == status
+
+
+def random_world(server, rng, name):
+    """Each build as its project, version, torch, GPU and requirements."""
+    projects = [f"{name}{letter}" for letter in "abc"]
+    builds = []
+    for project, version in itertools.product(projects, "123"):
+        needs = [
+            f"{other}{rng.choice(['==', '>=', '<', '!='])}{rng.randint(1, 3)}"
+            for other in projects
+            if other != project and rng.random() < 0.3
+        ]
+        needs += [f"nvidia-x=={rng.randint(1, 2)}"] * (rng.random() < 0.3)
+        label, cc = rng.choice(["2.5.1", "2.6.0", "2.6.0", None]), rng.choice(["9.0"] * 5 + ["7.0"])
+        server.publish(extension(project, version, label, *needs), cuda="12.4", cc=cc)
+        builds.append((project, version, label, cc, list(map(Requirement, needs))))
+    return projects, builds
+
+
+def works(members, asked):
+    versions = {project: version for project, version, *_ in members}
+    needs = asked + [need for member in members for need in member[4]]
+    return (
+        len({label for _, _, label, _, _ in members} - {None}) <= 1
+        and all(member[3] == "9.0" for member in members)
+        and len({str(need) for need in needs if need.name == "nvidia-x"}) <= 1
+        and all(
+            need.name in versions and versions[need.name] in need.specifier
+            for need in needs
+            if need.name != "nvidia-x"
+        )
+    )
+
+
+def test_it_finds_a_set_just_when_brute_force_does(server):
+    rng, outcomes = random.Random(15), []
+    for version in ("2.5.1", "2.6.0"):
+        server.publish(torch(version), cuda="12.4", cc="9.0")
+    for world in range(14):
+        projects, builds = random_world(server, rng, f"w{world}")
+        shelves = [[None, *(one for one in builds if one[0] == name)] for name in projects]
+        sets = [list(filter(None, members)) for members in itertools.product(*shelves)]
+        for _ in range(12):
+            names = rng.sample(projects, rng.randint(1, 3))
+            texts = [name + rng.choice(["", "", ">=2", "<3"]) for name in names]
+            asked, answer = list(map(Requirement, texts)), stack(server, HOPPER, *texts)
+            members = [one for one in builds if chosen(answer).get(one[0]) == one[1]]
+            outcomes.append(bool(members))
+            assert bool(members) == any(works(one, asked) for one in sets), (texts, builds)
+            assert not members or works(members, asked), (texts, builds)
+            assert {one[2] for one in members} - {None} == {chosen(answer).get("torch")} - {None}
+            for conflict in answer["conflicts"]:
+                core = list(map(Requirement, conflict["requirements"]))
+                assert not any(works(one, core) for one in sets)
+    assert 30 < sum(outcomes) < len(outcomes) - 30
+
+
+@pytest.mark.parametrize("machine", [HOPPER, "gpu=h100"])
+@pytest.mark.parametrize("tool", ["pip", "uv", "pylock", "dockerfile"])
+def test_its_commands_install_the_set_over_a_twin(filled, clients, tool, machine):
+    clients.run(sys.executable, "-m", "venv", "--without-pip", "env")
+    environment = clients.folder / "env"
+    env = {"PIP_PYTHON": str(environment), "UV_PYTHON": str(environment)}
+    if tool in ("pip", "uv"):
+        filled.publish(extension("attn", "2", "2.6.0", mark="twin"), cuda="12.4", cc="7.0")
+        clients.run(
+            "pip", "install", "-i", f"{filled.url}/sm70/simple/", "--no-deps", "attn==2", env=env
+        )
+        assert installed_mark(environment, "attn") == "twin"
+    for line in stack(filled, machine, "vision", "attn")["install"][tool]:
+        clients.run("sh", "-c", line.removeprefix("RUN "), env=env)
+    if tool == "pylock":
+        clients.run("uv", "pip", "install", "-r", "pylock.toml", env=env)
+    marks = [installed_mark(environment, name) for name in ("torch", "vision", "attn", "plain")]
+    assert marks == ["2.6.0"] * 3 + ["plain"]
+
+
+def test_the_table_the_grid_and_the_finder_go_by_torch(filled):
+    page = get_page(filled, "/?project=attn&gpu=h100")
+    assert page.texts(".listing", ".torch")[1:] == ["2.6.0", "2.5.1"]
+    assert all("/torch=2.6.0%2Bcu124/" in line for line in page.texts("#command", "span"))
+    assert not get_page(filled, "/?project=plain").all(".torch")
+    grid = get_page(filled, "/projects/vision/?by=torch")
+    assert grid.texts(".grid", "thead", "th")[1:] == ["2.8", "2.6", "2.5"]
+    assert [len(row.all(".gap")) for row in grid.all(".grid", "tbody", "tr")] == [2, 2, 2]
+
+    for fields in ({"project": "attn"}, {"project": "vision", "requirements": "attn\r\n"}):
+        assert "torch 2.6.0+cu124" in find(filled, HOPPER, **fields).texts("#set", "h2")[0]
+    [conflict] = find(filled, HOPPER, project="attn vision>=8").texts("#conflict")
+    assert conflict.startswith("attn and vision>=8 cannot")
+
+
+def test_an_export_has_a_view_for_each_torch_and_each_name(filled, tmp_path):
+    filled.api("PUT", "views/lab", {"selectors": "torch=2.5.1"})
+    assert filled.command("export", tmp_path / "site", "--base-url", filled.url).returncode == 0
+    for view, version in {"torch=2.6.0+cu124": 6, "torch=2.8": 8, "view=lab": 5}.items():
+        page = (tmp_path / "site" / view / "simple/vision/index.html").read_text()
+        assert [n for n in (5, 6, 8) if f"vision-{n}-" in page] == [version]
+
+
+def test_a_named_view_follows_its_selectors_at_once(filled):
+    def listed():
+        return [file["filename"][:8] for file in filled.files("vision", "/view=lab")]
+
+    for label, expected in (("2.6.0+cu124", "vision-6"), ("2.8", "vision-8")):
+        assert filled.command("view", "set", "Lab", f"cc=8.0,9.0/torch={label}").returncode == 0
+        assert listed() == [expected]
+    assert "cc=8.0,9.0/torch=2.8" in filled.command("view", "list").stdout
+    assert stack(filled, "view=lab", "vision")["torch"] == "2.8"
+    both = filled.api("PUT", "views/both", {"selectors": "view=lab/cp311"})
+    assert both["selectors"] == "cc=8.0,9.0/torch=2.8/python=3.11"
+    for name, selectors in (("lab", "gpu=nothing"), ("lab", ""), ("a b", "cpu"), ("x", "view=x")):
+        answer = filled.request(
+            "PUT", f"/api/v1/views/{name}", filled.admin, json={"selectors": selectors}
+        )
+        assert answer.status_code == 400
+    filled.api("DELETE", "views/lab")
+    assert "no view named 'lab'" in filled.get("/view=lab/simple/vision/").text
+    assert filled.api("GET", "views")["views"] == [filled.api("GET", "views/both")]
+    assert "view.remove" in filled.command("log").stdout

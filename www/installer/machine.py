@@ -1,0 +1,196 @@
+# Describes the machine, in the words of its own tools where the server reads those.
+import ctypes
+import glob
+import os
+import re
+import sys
+import sysconfig
+
+from .console import WINDOWS, Failure, capture, first_group, output_of, read_text, say
+
+MYPY = False
+if MYPY:
+    from typing import List, Sequence  # noqa: F401
+
+CUDA_HOME = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+MACOS = not WINDOWS and output_of("uname", "-s") == "Darwin"
+TEGRA_CHIPS = {"124": "3.2", "210": "5.3", "186": "6.2", "194": "7.2", "234": "8.7", "264": "11.0"}
+JETPACKS = {"32": "4", "34": "5", "35": "5", "36": "6", "38": "7", "39": "7"}
+# Best first: the level, its flag on Linux or macOS, and its processor feature on Windows.
+SIMD_LEVELS = [
+    ("avx512", "avx512f", 41),
+    ("avx2", "avx2", 40),
+    ("fma", "fma", 40),
+    ("avx", r"avx(1\.0)?", 39),
+    ("sse4", "sse4[._]2", 38),
+    ("sse2", "sse2", 10),
+]
+
+
+def lines_with(pattern, text):
+    # type: (str, str) -> List[str]
+    return [line for line in text.splitlines() if re.search(pattern, line)]
+
+
+def describe_jetson():
+    # type: () -> List[str]
+    """Boards have many names, so the chip counts."""
+    tree = os.environ.get("WHEELYARD_DEVICE_TREE", "/proc/device-tree")
+    release = read_text(os.environ.get("WHEELYARD_TEGRA_RELEASE", "/etc/nv_tegra_release"))
+    chip = first_group(r"nvidia,tegra(\d+)", read_text(tree + "/compatible"))
+    if not chip and not release:
+        return []
+    package = output_of("dpkg-query", "-W", "-f", "${Version}", "nvidia-jetpack")
+    jetpack = first_group(r"^([\d.]+)", package) or JETPACKS.get(first_group(r"R(\d+)", release))
+    model = read_text(tree + "/model").strip("\0\n") or "unknown"
+    gpu = "cc=" + TEGRA_CHIPS[chip] if chip in TEGRA_CHIPS else "gpu=Jetson " + model
+    return [re.sub("Jetson .*Jetson", "Jetson", gpu), "label.jetpack=" + (jetpack or "")]
+
+
+def describe_nvidia(must_work):
+    # type: (bool) -> List[str]
+    query = ["nvidia-smi", "--format=csv"]
+    status, listed = capture(query + ["--query-gpu=name,compute_cap,driver_version"])
+    if status:  # Old drivers do not know compute_cap.
+        status, listed = capture(query + ["--query-gpu=name,driver_version"])
+    if status == 0:
+        return listed.splitlines() + lines_with("NVIDIA-SMI", output_of("nvidia-smi"))
+    if must_work and listed.strip():
+        say(listed.strip())
+        raise Failure(
+            "nvidia-smi fails, so the GPU is not known. Repair the driver or restart the machine; "
+            "or give --select gpu=NAME, or --select accelerator=none for a CPU build"
+        )
+    return []
+
+
+def describe_amd():
+    # type: () -> List[str]
+    nodes = os.environ.get("WHEELYARD_KFD_NODES", "/sys/class/kfd/kfd/topology/nodes")
+    if not os.path.isdir(nodes):
+        return []
+    properties = "".join(map(read_text, sorted(glob.glob(nodes + "/*/properties"))))
+    version = read_text(os.environ.get("ROCM_PATH", "/opt/rocm") + "/.info/version")
+    # The kernel's list has the CPUs too, with a version of 0.
+    targets = lines_with("^gfx_target_version [1-9]", properties) or ["accelerator=rocm"]
+    return targets + ["ROCm version: " + version.strip()]
+
+
+def describe_gpus(wants_gpu):
+    # type: (bool) -> List[str]
+    """The last line counts only if no other names a GPU."""
+    if MACOS:
+        displays = output_of("system_profiler", "SPDisplaysDataType")
+        return lines_with("Chipset Model", displays) + ["gpu=none"]
+    jetson, amd = describe_jetson(), describe_amd()
+    nvidia = describe_nvidia(wants_gpu and not jetson and not lines_with("^gfx", "\n".join(amd)))
+    return (nvidia or amd) + (jetson or ["gpu=none"])
+
+
+def describe_cuda():
+    # type: () -> List[str]
+    toolkit = (
+        output_of("nvcc", "--version")
+        or output_of(os.path.join(CUDA_HOME, "bin", "nvcc"), "--version")
+        or "\n".join(read_text(CUDA_HOME + "/version.json").splitlines()[:5])
+        or read_text(CUDA_HOME + "/version.txt")
+    )
+    found = lines_with('release|"cuda"|"version"|CUDA Version', toolkit)
+    for folder in [CUDA_HOME + "/include", "/usr/include"] + glob.glob("/usr/include/*-linux-gnu"):
+        headers = glob.glob(folder + "/cudnn_version*.h") + [folder + "/cudnn.h"]
+        cudnn = lines_with("define CUDNN_M(AJ|IN)OR", "".join(map(read_text, headers)))
+        if cudnn:
+            return found + cudnn
+    return found
+
+
+def describe_simd():
+    # type: () -> List[str]
+    if WINDOWS:
+        has_feature = ctypes.CDLL("kernel32").IsProcessorFeaturePresent
+        levels = [level for level, _, feature in SIMD_LEVELS if has_feature(feature)]
+        # Before Windows 10 of 2020, it answers no to all but the last.
+        return ["simd=" + levels[0]] if len(levels) > 1 else []
+    flags = first_group("^flags(.*)", read_text("/proc/cpuinfo"))
+    if MACOS:
+        flags = capture(["sysctl", "-n", "machdep.cpu.features", "machdep.cpu.leaf7_features"])[1]
+    levels = [level for level, flag, _ in SIMD_LEVELS if re.search(r"\b%s\b" % flag, flags.lower())]
+    return ["simd=" + level for level in levels[:1]]
+
+
+def describe_libstdcxx():
+    # type: () -> List[str]
+    try:
+        ctypes.CDLL("libstdc++.so.6")
+    except EnvironmentError:
+        return []
+    library = read_text(first_group(r" (/.*/libstdc\+\+\.so.*)", read_text("/proc/self/maps")))
+    patches = re.findall(r"GLIBCXX_3\.4\.(\d+)", library)
+    return ["glibcxx=3.4.%d" % max(map(int, patches))] if patches else []
+
+
+def describe_system():
+    # type: () -> List[str]
+    if WINDOWS:
+        return ["platform=" + sysconfig.get_platform().replace("-", "_")]
+    arch = output_of("uname", "-m")
+    if MACOS:
+        return [
+            "platform=macos",
+            "macos=" + output_of("sw_vers", "-productVersion"),
+            "arch=" + arch,
+        ]
+    glibc = first_group(r"glibc ([\d.]+)", output_of("getconf", "GNU_LIBC_VERSION"))
+    musl = not glibc and first_group(r"^Version (\d+\.\d+)", capture(["ldd"])[1])
+    platform = "musllinux_%s_%s" % (musl.replace(".", "_"), arch) if musl else "linux"
+    return ["platform=" + platform, "glibc=" + glibc, "arch=" + arch] + describe_libstdcxx()
+
+
+def describe_python():
+    # type: () -> List[str]
+    version = "%d.%d.%d" % sys.version_info[:3]
+    if hasattr(sys, "pypy_version_info"):
+        return ["python=pp" + version]
+    flags = "m" if sys.version_info < (3, 8) else ""
+    flags += "u" if sys.version_info < (3,) and sys.maxunicode > 65535 else ""
+    flags += "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    abi = "cp%d%d%s" % (sys.version_info[0], sys.version_info[1], getattr(sys, "abiflags", flags))
+    return ["python=" + version, "abi=" + abi]
+
+
+def describe_torch():
+    # type: () -> List[str]
+    """From its files, since importing it is slow, and fails where it needs replacing."""
+    folders = [path + "/torch" for path in sys.path if os.path.isfile(path + "/torch/version.py")]
+    if not folders:
+        return []
+    settings = read_text(folders[0] + "/version.py")
+    version, cuda, hip = [
+        first_group(r"""^%s\b.*=\s*['"](.+)['"]""" % name, settings)
+        for name in ("__version__", "cuda", "hip")
+    ]
+    channel = "cu" + "".join(cuda.split(".")[:2]) if cuda else "cpu"
+    channel = "rocm" + ".".join(hip.split(".")[:2]) if hip else channel
+    build = read_text(folders[0] + "/share/cmake/Torch/TorchConfig.cmake")
+    abi = {"0": "False", "1": "True"}.get(first_group(r"_GLIBCXX_USE_CXX11_ABI=(\d)", build), "")
+    flags = read_text(folders[0] + "/include/ATen/cuda/CUDAConfig.h")
+    return [
+        "torch=" + (version if "+" in version or not version else version + "+" + channel),
+        "torch_cc=" + ",".join(re.findall(r"code=((?:sm|compute)_\w+)", flags)),
+        "label.torch=" + first_group(r"^(\d+(\.\d+)*)", version),
+        "label.cxx11abi=" + abi,
+    ]
+
+
+def describe_machine(selectors, given):
+    # type: (Sequence[str], Sequence[str]) -> str
+    """`given` are the selectors, with those of any named view. They replace what is detected."""
+    keys = set(re.findall(r"(?:^|[ /])([\w.]+)=", " ".join(given)))
+    lines = []  # type: List[str]
+    if not keys & {"gpu", "cc", "gfx"}:
+        lines += describe_gpus("accelerator" not in keys)
+    lines += describe_cuda() + describe_system() + describe_simd() + describe_python()
+    if not keys & {"torch", "label.torch"}:
+        lines += describe_torch()
+    keys |= {"abi"} if "python" in keys else set()
+    return "\n".join([line for line in lines if line.split("=")[0] not in keys] + list(selectors))

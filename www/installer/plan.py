@@ -1,0 +1,77 @@
+# Asks the server for a set, and shows it.
+import re
+
+from .console import Failure, say
+from .environment import installed
+from .server import ask
+from .wheels import Wheel  # noqa: F401
+from .wishes import Wishes  # noqa: F401
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+MAX_REJECTED = 5
+
+
+def say_machine(machine):
+    # type: (Any) -> None
+    for gpu in machine["gpus"]:
+        kind = "compute capability " + gpu["cc"] if gpu["cc"] else gpu.get("gfx")
+        if kind:
+            say("GPU: %s (%s)" % (gpu["name"] or "unnamed", kind))
+    known = sorted("%s=%s" % item for item in machine.items() if isinstance(item[1], str))
+    say("Machine: " + " ".join(known))
+
+
+def say_wheel(wheel):
+    # type: (Wheel) -> None
+    build = wheel.build
+    made_for = "ROCm %s" % build["rocm"] if build["rocm"] else "no known CUDA"
+    made_for = "CUDA %s" % build["cuda"] if build["cuda"] else made_for
+    title = "Best build" if wheel.member["asked"] else "With it"
+    say("%s: %s (%s, SHA-256 %.12s)" % (title, wheel.filename, made_for, wheel.sha256))
+    for reason in wheel.member["reasons"]:
+        say("  Note: " + reason)
+    for library in build["missing"] or []:
+        say("  No bundle supplies this, so you must have it: " + library)
+
+
+def say_rejected(requirement, machine):
+    # type: (str, str) -> None
+    project, _, versions = re.split(r"([\w.-]+)\s*(\[.*\])?([^;]*)", requirement)[1:4]
+    answer = ask("match", [("project", project), ("versions", versions)], machine)
+    for match in [] if answer["matches"] else answer["rejected"][:MAX_REJECTED]:
+        for reason in match["reasons"]:
+            say("Not %s: %s" % (match["build"]["filename"], reason))
+
+
+def ask_for_set(wishes, machine, changes_torch):
+    # type: (Wishes, str, bool) -> Any
+    query = [("require", text) for text in wishes.named]
+    if not changes_torch:
+        answer = ask("stack", query, machine)
+        if answer["keeps_torch"] or not answer["machine"]["torch"]:
+            return answer
+    # What needs the torch that goes has to be replaced with it.
+    for name, distribution in sorted(installed().items()):
+        if distribution.requires_torch() and name not in wishes.projects():
+            say("Will also choose %s again, which requires torch" % name)
+            query.append(("require", name))
+    return ask("stack", query + [("change_torch", "true")], machine)
+
+
+def choose_set(wishes, machine, changes_torch):
+    # type: (Wishes, str, bool) -> Any
+    """Whoever asks for torch alone wants one in place of the one that is installed."""
+    answer = ask_for_set(wishes, machine, changes_torch or wishes.projects() == ["torch"])
+    say_machine(answer["machine"])
+    for conflict in answer["conflicts"]:
+        say(conflict["reason"])
+        if len(conflict["requirements"]) == 1:
+            say_rejected(conflict["requirements"][0], machine)
+    for line in answer["questions"] + answer["suggestions"]:
+        say(line)
+    if not answer["install"]:
+        raise Failure("no build of %s was chosen for this machine" % " ".join(wishes.named))
+    return answer

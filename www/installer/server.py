@@ -1,0 +1,79 @@
+# Talking to the server.
+import base64
+import hashlib
+import json
+import os
+import sys
+
+from .console import Failure, native
+
+if sys.version_info[0] >= 3:
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+    from urllib.parse import quote, urlencode, urlsplit
+    from urllib.request import Request, urlopen
+else:
+    from urllib import quote, urlencode
+
+    from httplib import HTTPException
+    from urllib2 import HTTPError, Request, urlopen
+    from urlparse import urlsplit
+
+MYPY = False
+if MYPY:
+    from typing import Any, Optional, Sequence, Tuple  # noqa: F401
+
+BASE = "BASE_URL_GOES_HERE"
+HOST = str(urlsplit(BASE).hostname)
+TOKEN = os.environ.get("WHEELYARD_TOKEN", "")
+
+
+def natives(value):
+    # type: (Any) -> Any
+    if isinstance(value, dict):
+        return {native(key): natives(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [natives(item) for item in value]
+    return native(value) if hasattr(value, "encode") else value
+
+
+def open_url(url, body=None):
+    # type: (str, Optional[bytes]) -> Any
+    request = Request(url, body, {"Content-Type": "text/plain"} if body else {})
+    if TOKEN:  # A bucket that the server redirects to must not get it.
+        login = base64.b64encode(("__token__:" + TOKEN).encode())
+        request.add_unredirected_header("Authorization", "Basic " + native(login))
+    try:
+        return urlopen(request, timeout=120)
+    except HTTPError as refusal:
+        text = native(refusal.read())
+        detail = natives(json.loads(text)).get("detail") if text.startswith("{") else refusal.reason
+        raise Failure("the server answered %d: %s" % (refusal.code, detail))
+    except (EnvironmentError, HTTPException) as error:
+        raise Failure("cannot reach %s: %s" % (BASE, error))
+
+
+def ask(route, query=(), text=None):
+    # type: (str, Sequence[Tuple[str, str]], Optional[str]) -> Any
+    body = text if text is None or isinstance(text, bytes) else text.encode("utf-8", "replace")
+    answer = open_url("%s/api/v1/%s?%s" % (BASE, quote(route), urlencode(query)), body)
+    try:
+        return natives(json.loads(native(answer.read())))
+    except (ValueError, HTTPException):
+        raise Failure("the server's answer is incomplete")
+
+
+def url_of(sha256, filename):
+    # type: (str, str) -> str
+    return "%s/files/%s/%s" % (BASE, sha256, quote(filename))
+
+
+def download(sha256, filename, path):
+    # type: (str, str, str) -> None
+    source, digest = open_url(url_of(sha256, filename)), hashlib.sha256()
+    with open(path, "wb") as target:
+        for chunk in iter(lambda: source.read(1 << 20), b""):
+            digest.update(chunk)
+            target.write(chunk)
+    if digest.hexdigest() != sha256:
+        raise Failure("%s arrived with another hash; try again" % filename)
