@@ -115,7 +115,8 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
     return true;
 }
 
-static bool add_set(struct page *page, const char *text, const char *wanted, json_t *data)
+static bool add_set(struct page *page, const char *text, const char *wanted, json_t *turned_down,
+                    json_t *data)
 {
     struct op *op = page->op;
     struct pair parameters[] = {
@@ -127,13 +128,22 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
         return false;
 
     json_t *builds = json_keep(op->arena, json_array()), *tools = json_array();
-    EACH_JSON(member, json_object_get(answer, "builds"))
-        json_array_append(builds, judged_build(member));
+    struct strings names = {0};
+    EACH_JSON(member, json_object_get(answer, "builds")) {
+        json_t *build = judged_build(member);
+        json_array_append(builds, build);
+        if (json_is_true(json_object_get(member, "asked")))
+            PUSH(op->arena, names,
+                 text_format(op->arena, "%s %s", json_text_at(build, "project"),
+                             json_text_at(build, "version")));
+    }
     EACH_MEMBER(tool, lines, json_object_get(answer, "install"))
         json_array_append_new(tools, json_pack("{ss sO sb}", "tool", tool, "lines", lines, "first",
                                                !json_array_size(tools)));
     add_machine(page, NULL, answer);
+    json_put(answer, "title", json_text(strings_join(op->arena, names, ", ")));
     json_put(answer, "tools", tools);
+    json_put(answer, "turned_down", turned_down ? json_incref(turned_down) : json_null());
     json_put(answer, "listing", shown_listing(page, builds));
     json_put(answer, "has_others",
              json_boolean(json_array_size(json_object_get(answer, "others"))));
@@ -163,19 +173,21 @@ static bool add_answer(struct page *page, const char *text, const char *wanted, 
     show_findings(page, findings);
     json_put(data, "findings", json_incref(findings));
     if (wanted && !project)
-        return add_set(page, text, wanted, data) || (explained && op->err->kind == ERROR_INVALID);
+        return add_set(page, text, wanted, NULL, data)
+               || (explained && op->err->kind == ERROR_INVALID);
     if (!match_text(op, text, parameters, &answer))
         return explained && op->err->kind == ERROR_INVALID;
     if (explained && json_array_size(json_object_get(answer, "questions")))
         return true;
+    add_matches(page, answer);
+
     /* An extension comes with its torch. */
     json_t *best = json_object_get(json_array_get(json_object_get(answer, "matches"), 0), "build");
     if (project && (is_extension(best) || frame_parameter(page, "change_torch")))
-        return add_set(page, text, project, data);
+        return add_set(page, text, project, json_object_get(answer, "turned_down"), data);
 
     struct pairs filters = add_machine(page, project, answer);
     json_put(answer, "is_set", json_false());
-    add_matches(page, answer);
     json_put(answer, "candidates", json_null());
     json_put(data, "answer", json_incref(answer));
     return project || add_candidates(op, filters, answer);

@@ -32,8 +32,11 @@ class Work:
     target: str = "≤ 3"
 
 
+LARGEST = ("graph-cluster", "deep-vision", "tiny-codec2", "fused-audio1", "block-codec")
 MATCH = Work("Match for torch", "/api/v1/match?project=torch", '"verdict": "yes"', MACHINE)
-STACK = Work("Stack of five requirements", "/api/v1/stack?@@", '"pylock"', MACHINE)
+STACK = Work(
+    "Stack of five requirements", "/api/v1/stack?require=" + ",".join(LARGEST), '"pylock"', MACHINE
+)
 WORKS = [
     Work("Table, filtered", TABLE, "/builds/"),
     Work("Table, searched and sorted", "/?q=cu118&python=3.10&sort=-version&page=2", "/builds/"),

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support import demo, showcase
+from tests.support import demo, showcase, stacks
 from tests.support.binaries import elf
 from tests.support.browser import DESKTOP, PHONE, chromium, visit
 from tests.support.bundles import add_bundle, tar_bytes
@@ -237,7 +237,7 @@ def test_pages_pass_axe_and_fit_the_screen(browser, server, locale, theme, viewp
             page.goto(path)
             check()
         page.goto("/find")
-        page.locator("textarea").fill("Library not loaded: /usr/local/lib/libgomp.1.dylib")
+        page.locator("[name=text]").fill("Library not loaded: /usr/local/lib/libgomp.1.dylib")
         page.locator("#finder button").click()
         expect(page.locator(".finding")).to_be_visible()
         check()
@@ -307,3 +307,25 @@ def test_markup_and_script_links_stay_text(server, page):
     expect(page.locator("#uploads .badge:visible")).to_have_text(["Not published", "Published"])
     expect(page.locator("#uploads .notice:visible")).to_contain_text(SHORT)
     assert page.evaluate(inspect) == harmless
+
+
+def test_the_finder_resolves_a_conflict_and_gives_a_set(server, clients, page):
+    stacks.fill(server)
+    page.goto("/find")
+    page.get_by_label("Machine output or error").fill(stacks.HOPPER + " torch=2.8.0+cu128")
+    page.get_by_label("Packages").fill("vision")
+    page.get_by_text("Or paste a requirements file").click()
+    page.get_by_label("requirements.txt").fill("# ours\nattn>=2\n")
+    page.get_by_role("button", name="Find builds").click()
+    expect(page.locator("#conflict")).to_contain_text("attn>=2 and torch==2.8.0+cu128 cannot")
+    assert not serious_violations(page)
+
+    page.get_by_label("The installed torch may be replaced").check()
+    page.get_by_role("button", name="Find builds").click()
+    expect(page.locator("#set h2")).to_contain_text("torch 2.6.0+cu124")
+    assert not serious_violations(page)
+    page.get_by_text("uv pip", exact=True).click()
+    clients.run("uv", "venv", "-q", "env")
+    clients.run("sh", "-ec", copy(page, "#steps-uv"), env={"UV_PYTHON": "env"})
+    marks = {installed_mark(clients.folder / "env", name) for name in ("torch", "vision", "attn")}
+    assert marks == {"2.6.0"}

@@ -66,11 +66,12 @@ def test_the_steps_shown_install_exactly_that_build(server, clients):
         "tagged": server.publish(make_wheel(version="2.0", build="1", mark="tagged")),
         "outranked": server.publish(make_wheel(version="2.0", mark="outranked")),
     }
+    clients.run("uv", "venv", "-q", "env")
     for mark, dist in builds.items():
-        [step] = server.api("GET", f"builds/{dist.sha256}")["install"]
-        folder = clients.new_folder()
-        clients.run(*shlex.split(step), "--target", folder)
-        assert installed_mark(folder, "demo") == mark, step
+        steps = server.api("GET", f"builds/{dist.sha256}")["install"]
+        for step in steps:  # each over the one before
+            clients.run(*shlex.split(step), env={"PIP_PYTHON": "env"})
+        assert installed_mark(clients.folder / "env", "demo") == mark, steps
 
 
 def test_twine_publishes_and_pip_installs(server, clients):

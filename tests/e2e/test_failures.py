@@ -118,7 +118,7 @@ def test_an_extension_is_installed_with_the_torch_that_it_was_built_for(server):
     [finding] = diagnose(server, TRACE + "_c.so: undefined symbol: _ZN3c104cuda9SetDeviceEi")
     [build] = finding["builds"]
     assert build["warnings"] == []
-    assert (build["install"][0].endswith(" 'torch==2.1.*'"), build["missing"]) == (True, [])
+    assert (build["install"][-1].endswith(" 'torch==2.1.*'"), build["missing"]) == (True, [])
 
 
 def test_the_nccl_error_leads_to_its_patch(server):

@@ -22,8 +22,8 @@ ENDINGS = {
     "caution": "unstable yanked listed withheld",
     "hint": "project dependencies extras",
     "term": "none cpu cuda cudnn cuda-cudnn rocm cuda-rocm yes no any-version",
-    "tool": "pip script uv uv-project poetry requirements",
-    "step": "bundle install patch script pyproject.toml requirements.txt",
+    "tool": "pip script uv uv-project poetry requirements pylock dockerfile",
+    "step": "bundle login replace install patch script pyproject.toml requirements.txt",
     "key": "project version versions file accelerator cuda cudnn toolkit driver driver_cuda brings "
     "cc gpu sass ptx python abi platform arch glibc macos simd built size status imports needs "
     "sha256 fit unstable accelerators rocm gfx compiles alternatives without_gpu glibcxx torch "
@@ -59,7 +59,7 @@ def test_chinese_strings_are_chinese_and_show_the_same_values():
 
 def test_templates_have_no_words_of_their_own():
     names = "wheelyard CPU ROCm CUDA cuDNN Python PTX GPU SHA HTTP CSV Markdown JSON METADATA"
-    names += " OpenAPI install sh Linux macOS Windows"
+    names += " OpenAPI install sh py Linux macOS Windows"
     for path in (ROOT / "www/templates").glob("*.html"):
         text = re.sub(r"<pre>.*?</pre>|<[^>]*>|{{.*?}}", " ", path.read_text(), flags=re.S)
         words = set(re.findall("[A-Za-z]{2,}", text)) - set(names.split())

@@ -67,7 +67,7 @@ def test_a_build_page_tells_all(site):
         ["cuDNN", "7", "7.1"],
     ]
     assert page.texts("#steps-pip", "pre") == [" ".join(step.split()) for step in build["install"]]
-    assert len(build["install"]) == 3
+    assert len(build["install"]) == 4
     assert {f"/builds/{things.unstable.sha256}/", f"/bundles/{things.bundle}/"} <= set(page.links())
     [patch] = [link for link in page.links(".advisory") if link.startswith("/files/")]
     assert server.get(patch).content == b"patched"
@@ -115,8 +115,8 @@ def test_bundles_and_advisories_show_what_they_affect(site):
 def test_the_finder_answers_machines_errors_and_nonsense(site):
     server, _ = site
     answer = find(server, "", gpu="RTX 5090", project="fused-attn")
-    assert "fused-attn 2.1+cu124 Runs through PTX" in answer.texts(".best", "h2")[0]
-    assert "must first compile its PTX" in answer.texts(".best", ".reasons")[0]
+    assert "fused-attn 2.1+cu124" in answer.texts(".best", "h2")[0]
+    assert "must first compile its PTX" in answer.texts(".reason")[0]
     assert any("no code for compute capability 12.0" in text for text in answer.texts(".reason"))
 
     answer = find(server, "GeForce GTX 970\npython=3.7", project="tensorflow")

@@ -1,6 +1,7 @@
 """The two promises: a release's programs keep working, and its data opens whole."""
 
 import json
+import re
 
 import pytest
 
@@ -37,8 +38,16 @@ def reopened(request, release, program, tmp_path):
 
 def without_corrections(now, then):
     """The first release's commands kept a twin, and had quotes that cmd.exe misreads."""
-    kept = [line.replace('"', "'") for line in now if "--force-reinstall" not in line]
-    return then if kept == [line.replace('"', "'") for line in then] else now
+
+    def gist(lines):
+        """What is installed by URL is now named in a second command."""
+        text = "\n".join(line for line in lines if "--force-reinstall" not in line).replace(
+            '"', "'"
+        )
+        return re.sub(r"'http\S+/(\w+)-([^-]+)-\S+#sha256=\w+'", r"\1==\2", text)
+
+    urls = re.findall(r"http\S+#sha256=\w+", " ".join(then))
+    return then if gist(now) == gist(then) and all(url in " ".join(now) for url in urls) else now
 
 
 def without_new_keys(now, then):

@@ -43,7 +43,11 @@ def test_the_demo_table(server):
     ]
     assert unstable.texts(".badge") == ["Unstable"]
     assert ADVISORY in unstable.texts(".alarm")[0]
-    assert page.texts("#command") == [f"pip install --index-url {server.url}/simple/ tensorflow"]
+    pip = f"pip install --index-url {server.url}/simple/"
+    assert page.texts("#command", "span") == [
+        f"{pip} --force-reinstall --no-deps tensorflow",
+        f"{pip} tensorflow",
+    ]
 
 
 def test_advisories_stand_above_the_builds_that_they_cover(server):
@@ -58,7 +62,7 @@ def test_advisories_stand_above_the_builds_that_they_cover(server):
     "query, command, caution",
     [
         ("gpu=GTX+970&version=1.8.0", "/gpu=gtx-970/simple/ tensorflow==1.8.0", None),
-        ("version=>1.7", "/simple/ 'tensorflow>1.7'", None),
+        ("version=>1.7", '/simple/ "tensorflow>1.7"', None),
         ("cuda=9.2", "/cu92/simple/ tensorflow", "offers unstable builds"),
         ("status=unstable", "/simple/ tensorflow", "is for stable builds"),
         ("cuda=9.2&python=3.6", "simple/ tensorflow==1.8.0", "installs an unstable build"),

@@ -136,13 +136,13 @@ def test_selectors_in_the_query_of_an_index_are_not_ignored(server):
     assert server.get("/simple/demo/?cuda=9.0").status_code == 400
 
 
-def test_steps_use_a_direct_url_where_the_view_lacks_a_dependency(server):
+def test_steps_use_the_usual_index_where_the_view_lacks_a_dependency(server):
     def step():
-        return server.api("GET", f"builds/{dist.sha256}")["install"][0]
+        return server.api("GET", f"builds/{dist.sha256}")["install"][-1]
 
     requires = ["Requires-Dist: helper (>=2)", 'Requires-Dist: pytest; extra == "test"']
     dist = server.publish(make_wheel(headers=requires), cuda="9.0")
-    direct = f"pip install '{server.url}/files/{dist.sha256}/{dist.filename}#sha256={dist.sha256}'"
+    direct = "pip install demo==1.0"
     assert step() == direct
     server.publish(make_wheel("helper", "1.0"))
     assert step() == direct

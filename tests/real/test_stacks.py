@@ -32,7 +32,6 @@ print(f"{torch.__version__.split('+')[0]}+cu{cuda}")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stacks")
     server = Server(RELEASE, folder)
-    server.start()
     try:
         upload = ["upload", "--url", server.url]
         for path in fetch_all():

@@ -22,12 +22,11 @@ def windows(clients):
     env["WINEPATH"] = f"{folder};{folder}\\Scripts;{folder}\\Library\\bin"
 
     def run(*lines):
-        (clients.folder / "run.bat").write_text("".join(f"{line} || exit 1\r\n" for line in lines))
-        # Wine gives no usable handles for pipes.
-        result = clients.attempt("sh", "-c", "wine cmd /c run.bat >out.txt 2>&1", env=env)
-        output = (clients.folder / "out.txt").read_text(errors="replace")
-        assert result.returncode == 0, output
-        return output
+        (clients.folder / "run.bat").write_text(
+            "".join(f"{line}\r\nif errorlevel 1 exit 1\r\n" for line in lines)
+        )
+        # Under Wine, Python takes only pipes for its standard streams.
+        return clients.run("sh", "-c", ": | wine cmd /c run.bat", env=env)
 
     run("python -m ensurepip --default-pip")
     return run
@@ -44,12 +43,12 @@ def test_a_set_is_installed_patched_and_replaced_by_the_printed_commands(server,
     note = server.api("POST", "advisories", {"level": "note", "project": "demo", "text": "Patch"})
     assert post_patch(server, note["id"], "demo/fix.py", b"new").ok
     (clients.folder / "install.py").write_bytes(server.get("/install.py").content)
-    output = windows('python - --yes --select gpu=h100 "attn>=2" demo <install.py')
+    output = windows('python install.py --yes --select gpu=h100 "attn>=2" demo')
     assert "platform=win_amd64" in output and "'import demo' works" in output
     assert marks() == ["2.6.0", "2.6.0", "windows"]
     assert next(clients.folder.glob("env/**/demo/fix.py")).read_text() == "new"
 
     server.publish(extension("attn", "2", "2.6.0", mark="twin"), cuda="12.4", cc="7.0")
-    machine = "cc=7.0 platform=windows python=3.11 torch=2.6.0+cu124"
+    machine = "cc=7.0 torch_cc=7.0 platform=windows python=3.11 torch=2.6.0+cu124"
     windows(*stack(server, machine, "attn>=2", 'plain; os_name == "posix"')["install"]["pip"])
     assert marks() == ["2.6.0", "twin", "windows"]

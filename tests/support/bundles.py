@@ -16,7 +16,7 @@ import requests
 from tests.support.server import Server
 from tests.support.wheels import Dist, make_wheel
 
-HOST_TAG = "py3-none-" + sysconfig.get_platform().replace("-", "_")
+HOST_TAG = "py2.py3-none-" + sysconfig.get_platform().replace("-", "_")
 MODULE = "import ctypes\nANSWER = ctypes.CDLL(__path__[0] + '/_core.so').core()\nMARK = {!r}\n"
 
 

@@ -56,12 +56,19 @@ def is_externally_managed():
     return sys.prefix == getattr(sys, "base_prefix", sys.prefix) and os.path.exists(marker)
 
 
+def with_token(url):
+    # type: (str) -> str
+    return url.replace("://", "://__token__:%s@" % TOKEN, 1)
+
+
 class Tool(object):
     """pip, or else uv."""
 
     def __init__(self, work):
         # type: (str) -> None
-        self.name = "pip" if output_of(sys.executable, "-m", "pip", "--version") else "uv"
+        pip = re.findall(r"\d+", output_of(sys.executable, "-m", "pip", "--version"))[:2]
+        self.name, self.work = "pip" if pip else "uv", work
+        self.ignores_netrc = bool(pip) and list(map(int, pip)) < [20, 3]
         if self.name == "uv" and not output_of("uv", "--version"):
             raise Failure("%s has no pip, and uv is missing too" % sys.executable)
         if is_externally_managed() and not self.may_break_system():
@@ -86,10 +93,22 @@ class Tool(object):
             setting = first_group(r"break-system-packages='(\w+)'", settings)
         return setting.lower() in ("1", "true", "yes", "on")
 
+    def with_token_in_file(self, arguments):
+        # type: (Sequence[str]) -> List[str]
+        path, urls = (
+            os.path.join(self.work, "urls"),
+            [url for url in arguments if url.startswith(BASE + "/")],
+        )
+        with open(path, "w") as listing:
+            listing.write("\n".join(map(with_token, urls)))
+        return [other for other in arguments if other not in urls] + ["-r", path] * bool(urls)
+
     def run(self, action, arguments, index=None):
         # type: (str, Sequence[str], Optional[str]) -> bool
         command = ["uv", "pip", action, "--python", sys.executable]
         if self.name == "pip":
             command = [sys.executable, "-m", "pip", action] + ["--yes"] * (action == "uninstall")
+        if TOKEN and self.ignores_netrc:
+            arguments, index = self.with_token_in_file(arguments), index and with_token(index)
         env = dict(self.env, PIP_INDEX_URL=index, UV_DEFAULT_INDEX=index) if index else self.env
         return succeeds(command + list(arguments), env)

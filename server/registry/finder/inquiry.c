@@ -63,7 +63,11 @@ static bool prepare(struct search *search, struct arena *arena, struct profiles 
             !wanted->having || profile_has_fact(holders->items[i], wanted->having);
 
     EACH(selector, wanted->selectors.given)
-        machine = pairs_without(arena, machine, selector->key);
+        machine = pairs_without(
+            arena, machine, text_is_one_of(selector->key, "cc gfx") ? "cc gfx gpu" : selector->key);
+    /* What a driver must accept depends on the GPU. */
+    EACH(selector, wanted->selectors.given)
+        PUSH(arena, machine, *selector);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
         if (!profiles_judge(profiles, aspect, wanted->selectors.given, &search->judgements[aspect],
                             err)
