@@ -129,8 +129,11 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
 
     json_t *builds = json_keep(op->arena, json_array()), *tools = json_array();
     struct strings names = {0};
+    enum verdict worst = VERDICT_YES;
     EACH_JSON(member, json_object_get(answer, "builds")) {
         json_t *build = judged_build(member);
+        enum verdict verdict = verdict_named(json_text_at(member, "verdict"));
+        worst = verdict > worst ? verdict : worst;
         json_array_append(builds, build);
         if (json_is_true(json_object_get(member, "asked")))
             PUSH(op->arena, names,
@@ -142,6 +145,7 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
                                                !json_array_size(tools)));
     add_machine(page, NULL, answer);
     json_put(answer, "title", json_text(strings_join(op->arena, names, ", ")));
+    json_put(answer, "verdict", json_text(verdict_name(worst)));
     json_put(answer, "tools", tools);
     json_put(answer, "turned_down", turned_down ? json_incref(turned_down) : json_null());
     json_put(answer, "listing", shown_listing(page, builds));

@@ -60,6 +60,8 @@ def test_a_conflict_names_its_two_sides_and_the_smallest_change(filled):
     assert answer["suggestions"] == ["Ask for vision==6 in place of vision>=8."]
     pinned = stack(filled, HOPPER, "serve", "attn>=2")["conflicts"][0]["reason"]
     assert "serve 1.0 requires attn==1, not 2" in pinned
+    filled.publish(extension("early", "1", "2.1.0"))
+    assert "early itself fits" in stack(filled, HOPPER, "early")["suggestions"][0]
     alone = stack(filled, HOPPER + " driver=418.39", "vision")
     assert "driver" in alone["suggestions"][0]
 
@@ -107,7 +109,8 @@ def test_requirements_as_people_write_them(filled):
     file += "attn  # fast\r\nserve; sys_platform == 'win32'\r\nx @ https://example.org/x.whl\r\n"
     assert "vision 6, attn 2" in find(filled, HOPPER, requirements=file).texts("#set", "h2")[0]
     answer = stack(filled, HOPPER, *file.replace("\\\r\n", "").splitlines())
-    assert chosen(answer) == {"torch": "2.6.0", "vision": "6", "attn": "2"}
+    # The view lacks one of them, and the user's own index must not be asked for a hosted name.
+    assert chosen(answer) == {"torch": "2.6.0", "vision": "6", "attn": "2", "plain": "1.0"}
     assert answer["others"] == ["serve; sys_platform == 'win32'", "x @ https://example.org/x.whl"]
     assert "-i https://example.org" in answer["warnings"][0]
     assert chosen(stack(filled, HOPPER, "vision<8, attn plain")).keys() > {"attn", "plain"}
@@ -199,6 +202,7 @@ def test_the_table_the_grid_and_the_finder_go_by_torch(filled):
     page = get_page(filled, "/?project=attn&gpu=h100")
     assert page.texts(".listing", ".torch")[1:] == ["2.6.0", "2.5.1"]
     assert all("/torch=2.6.0%2Bcu124/" in line for line in page.texts("#command", "span"))
+    assert page.texts("#command")[0].endswith(" attn torch==2.6.0")
     assert not get_page(filled, "/?project=plain").all(".torch")
     grid = get_page(filled, "/projects/vision/?by=torch")
     assert grid.texts(".grid", "thead", "th")[1:] == ["2.8", "2.6", "2.5"]

@@ -136,7 +136,8 @@ def project_builds(name: str, count: int, is_pure: bool, rng: random.Random) -> 
         era = ERAS[min(len(ERAS) - 1, first + number * (len(ERAS) - first) // releases)]
         day = f"{era.year}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
         yanked = "It was built from the wrong commit" if rng.random() < 0.02 else None
-        release = Release(name, f"{major}.{minor}.{patch}", era, day, yanked)
+        version = f"{era.torch}.{number}" if name == "torch" else f"{major}.{minor}.{patch}"
+        release = Release(name, version, era, day, yanked)
         yield from (pure_builds if is_pure else binary_builds)(release, rng)
         step = rng.choices([(major + 1, 0, 0), (major, minor + 1, 0), None], [1, 10, 10])[0]
         major, minor, patch = step or (major, minor, patch + 1)

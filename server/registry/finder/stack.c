@@ -163,19 +163,37 @@ static bool view_supplies_rest(struct request *request, const struct stack_set *
     return exact_view_supplies(&request->snapshot, arena, &set->view, wanted, supplies);
 }
 
-static bool describe_set(struct request *request, const struct stack_set *set, json_t *answer)
+/* Where the rest comes from the user's own index, no name that is hosted here may be left to it. */
+static bool take_in_hosted(struct request *request, struct wishes wishes, struct stack_set *set)
+{
+    struct stack_effort effort = {.shelves =
+                                      stack_shelves_for(&request->snapshot, &request->selectors)};
+    struct stack_set whole;
+
+    effort.shelves.follows_all = true;
+    if (!stack_search(&effort, wishes, &whole))
+        return false;
+    *set = whole.is_found ? whole : *set;
+    return true;
+}
+
+static bool describe_set(struct request *request, struct wishes wishes, struct stack_set *set,
+                         json_t *answer)
 {
     struct op *op = request->snapshot.op;
-    struct set_steps plan = {.view = &set->view, .others = others_of(op->arena, request, set)};
+    struct set_steps plan = {.view = &set->view};
     json_t *install;
 
+    if (!view_supplies_rest(request, set, others_of(op->arena, request, set), &plan.view_has_rest)
+        || (!plan.view_has_rest && !take_in_hosted(request, wishes, set)))
+        return false;
+    plan.others = others_of(op->arena, request, set);
     EACH(slot, set->slots) {
         PUSH(op->arena, plan.members, {slot->chosen->build, slot->extras});
         if (!add_member(&request->snapshot, set, slot, json_object_get(answer, "builds")))
             return false;
     }
-    if (!view_supplies_rest(request, set, plan.others, &plan.view_has_rest)
-        || !set_steps_describe(&request->snapshot, &plan, &install))
+    if (!set_steps_describe(&request->snapshot, &plan, &install))
         return false;
     json_put(answer, "torch", json_text(set->torch));
     json_put(answer, "index_url", json_text(steps_index_url(op->arena, &op->base, &set->view)));
@@ -231,7 +249,7 @@ bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t
     struct stack_effort effort = {.shelves =
                                       stack_shelves_for(&request.snapshot, &request.selectors)};
     return check_hosted(&effort, wishes) && stack_search(&effort, wishes, &set)
-           && (set.is_found ? describe_set(&request, &set, *answer)
+           && (set.is_found ? describe_set(&request, wishes, &set, *answer)
                             : describe_conflict(&effort, wishes, *answer));
 }
 
@@ -251,5 +269,8 @@ bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struc
         *view = set.view;
         *pin = set.torch_pin;
     }
+    EACH(slot, set.slots)
+        if (text_equal(slot->project, TORCH_PROJECT))
+            *pin = steps_wanted(op, slot->chosen->build, true);
     return true;
 }

@@ -106,6 +106,11 @@ static bool suggest_for_machine(struct stack_effort *effort, const struct wish *
 
     if (!ranking_find(snapshot, &query, &ranking))
         return false;
+    /* Then it is its torch, or something else that it requires, that has no build for the machine.
+     */
+    if (ranking.fitting.count && !suggestions->count)
+        PUSH(snapshot->op->arena, *suggestions,
+             SAY(snapshot->op->arena, "suggestion.publish", wish->text));
     EACH(build, ranking.nearest)
         PUSH(snapshot->op->arena, stable, {.build = build});
     if (stable.count && !suggestions_find(snapshot, query.machine, stable, &more))

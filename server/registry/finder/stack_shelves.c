@@ -71,6 +71,6 @@ bool stack_shelves_get(struct stack_shelves *shelves, const char *project, bool 
         return true;
     *shelf = map_add(&shelves->by_name, key, sizeof **shelf);
     return ranking_presence(shelves->snapshot, project, is_asked, &presence)
-           && (!(is_asked ? presence.has_wheels : presence.has_gpu_builds)
+           && (!(is_asked || shelves->follows_all ? presence.has_wheels : presence.has_gpu_builds)
                || fill(shelves, project, is_asked, *shelf));
 }

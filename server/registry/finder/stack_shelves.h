@@ -31,6 +31,7 @@ struct stack_shelves {
     const struct selectors *machine;
     struct map by_name;
     size_t builds;
+    bool follows_all; /* any hosted project that is required counts, with GPU builds or without */
 };
 
 struct stack_shelves stack_shelves_for(struct snapshot *snapshot, const struct selectors *machine);
