@@ -7,7 +7,7 @@
 MUST_CHECK bool stack_text(struct op *op, const char *text, struct pairs parameters,
                            json_t **answer);
 
-/* Narrows a view to the torch of the best set for one requirement, if that has any. `*pin` is set
- * if the view cannot hold pip to that torch. */
+/* Narrows a view to the torch of the best set for one requirement, if that has any. `*pin` is then
+ * the requirement that holds pip to that torch. */
 MUST_CHECK bool stack_narrow_view(struct snapshot *snapshot, const char *requirement,
                                   struct selectors *view, const char **pin);
