@@ -27,17 +27,28 @@ static struct marker_world world_of(const struct package *package, const char *e
     return world;
 }
 
+/* Needs are compared pair by pair. What is past these limits is left to the resolver. */
+static bool has_room(const struct stack_part *part, const struct requirement *line)
+{
+    enum { MAX_NEEDS = 300, MAX_ON_ONE_PROJECT = 3, MAX_SPECIFIER_SIZE = 100 };
+    size_t alike = 0;
+
+    EACH(need, part->needs)
+        alike += text_equal(need->project, line->project);
+    return part->needs.count < MAX_NEEDS && alike < MAX_ON_ONE_PROJECT
+           && strlen(line->specifier) <= MAX_SPECIFIER_SIZE;
+}
+
 struct stack_part stack_part_of(struct arena *arena, const struct package *package,
                                 const char *extras, const struct selectors *machine)
 {
-    enum { MAX_NEEDS = 300 };
     struct marker_world world = world_of(package, extras, machine);
     struct stack_part part = {.package = package};
     struct requirement line;
     struct specifier versions;
 
     EACH_STRING(text, package->requires_dist)
-        if (part.needs.count < MAX_NEEDS && requirement_parse(arena, text, &line)
+        if (requirement_parse(arena, text, &line) && has_room(&part, &line)
             && !text_equal(line.project, package->name.project)
             && (world.python.count >= 2 || !strstr(line.marker, "_version"))
             && marker_holds(line.marker, world)

@@ -5,7 +5,7 @@
 #include "base/message.h"
 #include "pkg/torch.h"
 
-enum { MAX_WISH_SIZE = 1000 };
+enum { MAX_WISH_SIZE = 1000, MAX_CLAUSES = 32 };
 
 static bool add_wish(struct arena *arena, const char *text, struct wishes *wishes,
                      struct error *err)
@@ -26,6 +26,14 @@ static bool add_wish(struct arena *arena, const char *text, struct wishes *wishe
     if (!is_valid
         || !(wish.is_url || specifier_parse(arena, requirement->specifier, &wish.versions)))
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.requirement", PRINTED("%.80s", text));
+    size_t clauses = wish.versions.count + 1;
+    EACH(earlier, *wishes)
+        clauses += text_equal(earlier->requirement.project, requirement->project)
+                       ? earlier->versions.count + 1
+                       : 0;
+    if (clauses > MAX_CLAUSES)
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.many-clauses", requirement->project,
+                           PRINTED("%d", MAX_CLAUSES));
     PUSH(arena, *wishes, wish);
     return true;
 }

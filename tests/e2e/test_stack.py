@@ -119,6 +119,7 @@ def test_requirements_as_people_write_them(filled):
         "require=a>>1": 400,
         "require=$(x)": 400,
         "require=no": 404,
+        "require=attn>0" + ",!=0" * 40: 400,
     }.items():
         assert filled.request("POST", f"/api/v1/stack?{query}", data=HOPPER).status_code == status
 
@@ -242,3 +243,11 @@ def test_a_named_view_follows_its_selectors_at_once(filled):
     assert "no view named 'lab'" in filled.get("/view=lab/simple/vision/").text
     assert filled.api("GET", "views")["views"] == [filled.api("GET", "views/both")]
     assert "view.remove" in filled.command("log").stdout
+
+
+def test_a_long_file_gets_its_conflict(filled):
+    lines = [f"other{number}==1.0" for number in range(480)]
+    page = find(filled, HOPPER, requirements="\n".join(["attn", *lines, "vision>=8"]))
+    assert page.texts("#conflict")[0].startswith("attn and vision>=8 cannot")
+    page = find(filled, HOPPER, requirements="\n".join(lines * 2))
+    assert "more than 500 requirements" in page.texts(".alert")[0]

@@ -25,20 +25,22 @@ static struct wishes without(struct arena *arena, struct wishes wishes, size_t p
 }
 
 /* Leaves out each requirement without which there is still no set. */
-static bool narrow(struct stack_effort *effort, struct wishes *core)
+static bool narrow(struct stack_effort *effort, struct wishes wishes, struct wishes *core)
 {
     struct arena *arena = effort->shelves.snapshot->op->arena;
     struct stack_shelf *shelf;
     struct stack_set set;
 
-    for (size_t place = core->count; place-- && core->count > 1;) {
-        const char *project = core->items[place].requirement.project;
-        struct wishes rest = without(arena, *core, place);
-        if (!stack_shelves_get(&effort->shelves, project, true, &shelf))
+    *core = (struct wishes){0};
+    EACH(wish, wishes) {
+        if (!stack_shelves_get(&effort->shelves, wish->requirement.project, true, &shelf))
             return false;
-        set.is_found = false;
-        if ((shelf->is_hosted || text_equal(project, TORCH_PROJECT))
-            && !stack_search(effort, rest, &set))
+        if (shelf->is_hosted || text_equal(wish->requirement.project, TORCH_PROJECT))
+            PUSH(arena, *core, *wish);
+    }
+    for (size_t place = core->count; place-- && core->count > 1;) {
+        struct wishes rest = without(arena, *core, place);
+        if (!stack_search(effort, rest, &set))
             return false;
         *core = set.is_found ? *core : rest;
     }
@@ -146,9 +148,9 @@ static bool explain(struct stack_effort *effort, struct wishes wishes, const cha
                     struct stack_conflict *conflict)
 {
     struct arena *arena = effort->shelves.snapshot->op->arena;
-    struct wishes core = wishes;
+    struct wishes core;
 
-    if (!narrow(effort, &core))
+    if (!narrow(effort, wishes, &core))
         return false;
     EACH(wish, core)
         PUSH(arena, conflict->requirements, wish->text);

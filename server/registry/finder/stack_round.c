@@ -2,10 +2,12 @@
 
 #include <limits.h>
 
+/* A step takes a fraction of a microsecond. They bound the time and the memory of one request. */
 enum {
     MAX_STEPS = 3000000,
     STEPS_OF_A_JUDGEMENT = 100,
     STEPS_OF_A_COMPARISON = 10,
+    RULED_OUT_IN_A_STEP = 32,
     NO_TIER = INT_MAX
 };
 
@@ -56,9 +58,13 @@ static bool find_tier(struct stack_round *round, const struct stack_slot *slot,
     const struct version *version = &option->build->package.name.version;
 
     *tier = NO_TIER;
-    if (is_ruled_out(round, option) || !specifier_admits(&slot->versions, version))
+    if (is_ruled_out(round, option))
         return true;
-    if (!spend(round, 1) || !judge(round, option))
+    if (!spend(round, 1 + slot->versions.count))
+        return false;
+    if (!specifier_admits(&slot->versions, version))
+        return true;
+    if (!judge(round, option))
         return false;
 
     bool is_early = version_is_prerelease(version) && !specifier_names_prerelease(&slot->versions);
@@ -81,6 +87,8 @@ static bool choose_next(struct stack_round *round, struct stack_slot *slot, stru
 {
     for (slot->chosen = NULL; walk->tier != NO_TIER;
          *walk = (struct walk){0, walk->next_tier, NO_TIER}) {
+        if (!walk->at && !spend(round, slot->shelf.count / RULED_OUT_IN_A_STEP))
+            return false;
         while (walk->at < slot->shelf.count) {
             struct stack_option *option = &slot->shelf.items[walk->at++];
             if (!find_tier(round, slot, option, &slot->tier))
@@ -105,7 +113,7 @@ bool stack_round_hope(struct stack_round *round, bool *is_possible)
             return false;
         *is_possible = *is_possible && slot->chosen;
     }
-    return true;
+    return spend(round, STEPS_OF_A_JUDGEMENT + round->slots.count * STEPS_OF_A_COMPARISON);
 }
 
 bool stack_slot_needs_torch(const struct stack_slot *slot)
@@ -116,15 +124,18 @@ bool stack_slot_needs_torch(const struct stack_slot *slot)
     return slot->chosen->is_extension;
 }
 
-static void read_needs(struct stack_round *round, struct stack_slot *slot)
+static bool read_needs(struct stack_round *round, struct stack_slot *slot)
 {
     struct stack_shelves *shelves = &round->effort->shelves;
     struct stack_option *option = slot->chosen;
+    const struct package *package = &option->build->package;
 
-    if (!text_equal(option->extras, slot->extras))
-        option->part = stack_part_of(shelves->snapshot->op->arena, &option->build->package,
-                                     slot->extras, shelves->machine);
+    if (text_equal(option->extras, slot->extras))
+        return true;
     option->extras = slot->extras;
+    option->part =
+        stack_part_of(shelves->snapshot->op->arena, package, slot->extras, shelves->machine);
+    return spend(round, package->requires_dist.count * STEPS_OF_A_JUDGEMENT / 2);
 }
 
 /* Blames the earliest slot that its build disagrees with. */
@@ -135,7 +146,8 @@ static bool check_choice(struct stack_round *round, size_t level, struct culprit
     struct stack_effort *effort = round->effort;
     struct stack_slot *slot = &round->slots.items[level];
 
-    read_needs(round, slot);
+    if (!read_needs(round, slot))
+        return false;
     *agrees = round->mode != STACK_WITHOUT_TORCH || !stack_slot_needs_torch(slot);
     for (size_t i = 0; *agrees && i < level; i++) {
         const struct stack_part *earlier = &round->slots.items[i].chosen->part;
