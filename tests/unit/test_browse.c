@@ -334,11 +334,12 @@ TEST(a_ranking_holds_the_best_that_fit)
             && ranking_find(&world->snapshot,
                             &(struct ranking_query){.machine = &query.selectors, .most = 3}, &few));
         assert_int_equal(all.fitting.count, count_wheels(one_at_a_time(world, query)));
-        enum verdict rank = VERDICT_YES;
+        int last = 0;
         EACH(build, all.fitting) {
             struct fit fit = judge(world, &query.selectors, build).fit;
-            assert_true(fit.rank >= rank && fit.verdict != VERDICT_NO);
-            rank = fit.rank;
+            int place = version_is_prerelease(&build->package.name.version) * VERDICT_NO + fit.rank;
+            assert_true(place >= last && fit.verdict != VERDICT_NO);
+            last = place;
         }
         EACH(build, few.fitting)
             assert_int_equal(build->id, all.fitting.items[build - few.fitting.items].id);
