@@ -1,5 +1,5 @@
 #!/bin/sh
-# Serves ./data on the given address, with the index that this machine's pip uses as its upstream.
+# Serves ./data on the given address, and caches the index that this machine's pip uses.
 set -eu
 
 # pip's help shows the index URL in force, whether from its environment, its files or its default.
@@ -19,4 +19,5 @@ if [ -z "${WHEELYARD_UPSTREAM+set}" ]; then
     esac
 fi
 export WHEELYARD_UPSTREAM
+export WHEELYARD_UPSTREAM_MODE="${WHEELYARD_UPSTREAM_MODE:-cache}"
 exec build/wheelyard serve --data "${WHEELYARD_DATA:-data}" --listen "$1"

@@ -4,6 +4,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from tests.support.clients import Clients
 from tests.support.server import ROOT, SANITIZED, Server
+from tests.support.upstream import Host, Index
 
 set_hypothesis_home_dir(ROOT / ".cache/hypothesis")
 settings.register_profile(
@@ -43,3 +44,26 @@ def server(start_server):
 @pytest.fixture
 def clients(server, tmp_path):
     return Clients(tmp_path, f"{server.url}/simple/")
+
+
+@pytest.fixture
+def host():
+    with Host() as host:
+        yield host
+
+
+@pytest.fixture
+def other_host():
+    with Host() as host:
+        yield host
+
+
+@pytest.fixture
+def index(host):
+    return Index(host)
+
+
+@pytest.fixture
+def cache(start_server, index):
+    """A server that caches the index."""
+    return start_server("--upstream", index.url, "--upstream-mode", "cache")

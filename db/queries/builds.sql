@@ -1,43 +1,66 @@
+-- is_seen(KEEPING, IS_PRIVATE) answers by the transaction's sight; see catalog/catalog.h.
+
 -- name: build_by_hash
-SELECT * FROM builds WHERE sha256 = ?1;
+SELECT * FROM builds WHERE sha256 = ?1 AND is_seen(0, upstream IN private_upstreams);
+
+-- name: upstream_file_as_build
+SELECT * FROM known_builds WHERE is_seen(keeping, upstream IN private_upstreams) AND id = (
+    SELECT coalesce((SELECT id FROM builds WHERE sha256 = file.sha256), id)
+    FROM upstream_files AS file WHERE sha256 = ?1 OR stand_in = ?1
+    ORDER BY withheld IS NOT NULL, id);
 
 -- name: build_by_id
-SELECT * FROM builds WHERE id = ?1;
+SELECT * FROM known_builds WHERE id = ?1;
 
 -- 'g' sorts after any hexadecimal digit.
 -- name: builds_by_hash_start
-SELECT * FROM builds WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND deleted IS NULL
-ORDER BY +id LIMIT 16;
+SELECT * FROM known_builds WHERE id IN (
+    SELECT id FROM builds WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND deleted IS NULL
+    UNION ALL
+    SELECT id FROM upstream_files WHERE sha256 BETWEEN ?1 AND ?1 || 'g'
+    ORDER BY id LIMIT 16);
 
 -- name: project_wheels
 SELECT id, sha256, size FROM builds
-WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL;
+WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL AND keeping <= 2;
 
 -- name: builds_named
-SELECT * FROM builds WHERE identity = ?1 ORDER BY id;
+SELECT * FROM builds WHERE identity = ?1 AND upstream IS NULL ORDER BY id;
 
 -- name: builds_of_project
-SELECT id, sha256, size, metadata_sha256, uploaded, yanked, deleted, notes, recipe, identity,
-    version_key, package
-FROM builds WHERE project = ?1 AND deleted IS NULL ORDER BY version_key, id;
+SELECT * FROM listed_builds WHERE project = ?1 AND is_seen(keeping, upstream IN private_upstreams)
+ORDER BY version_key, id;
+
+-- name: builds_fallen_back_on
+SELECT * FROM known_builds
+WHERE project = ?1 AND upstream = ?2 AND deleted IS NULL
+    AND is_seen(keeping, upstream IN private_upstreams)
+ORDER BY version_key, id;
 
 -- A local version's key is its release's key, then characters that sort before '.'.
 -- name: builds_of_release
-SELECT * FROM builds
-WHERE project = ?1 AND version_key >= ?2 AND version_key < ?2 || '.' AND deleted IS NULL
+SELECT * FROM listed_builds
+WHERE project = ?1 AND version_key >= ?2 AND version_key < ?2 || '.'
+    AND is_seen(keeping, upstream IN private_upstreams)
 ORDER BY version_key, id;
 
 -- name: builds_newest_first
-SELECT * FROM builds WHERE deleted IS NULL ORDER BY project, version_key DESC, id;
+SELECT * FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams)
+ORDER BY project, version_key DESC, id;
 
 -- Keys are ASCII, so DEL sorts after whatever continues ?2.
 -- name: project_builds_newest_first
-SELECT * FROM builds
-WHERE project = ?1 AND version_key BETWEEN ?2 AND ?2 || char(127) AND deleted IS NULL
+SELECT * FROM listed_builds
+WHERE project = ?1 AND version_key BETWEEN ?2 AND ?2 || char(127)
+    AND is_seen(keeping, upstream IN private_upstreams)
 ORDER BY version_key DESC, id;
 
--- name: build_hashes
-SELECT sha256 FROM builds WHERE deleted IS NULL ORDER BY id;
+-- name: listed_build_hashes
+SELECT sha256, id FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams)
+ORDER BY id;
+
+-- name: stored_build_hashes
+SELECT sha256 FROM builds WHERE deleted IS NULL AND keeping <= 2 ORDER BY id;
 
 -- name: cuda_platforms
 SELECT DISTINCT platforms FROM builds
@@ -47,13 +70,20 @@ WHERE project = ?1 AND accelerator = 'cuda' AND deleted IS NULL;
 SELECT DISTINCT platforms FROM builds
 WHERE project = ?1 AND accelerator = 'rocm' AND deleted IS NULL;
 
+-- The two above are quicker, but only right for a project without an upstream.
+-- name: listed_platforms
+SELECT DISTINCT platforms FROM listed_builds
+WHERE project = ?1 AND accelerator = ?2 AND is_seen(keeping, upstream IN private_upstreams);
+
 -- name: cpu_builds
-SELECT * FROM builds
-WHERE project = ?1 AND accelerator = 'none' AND deleted IS NULL AND yanked IS NULL;
+SELECT * FROM listed_builds
+WHERE project = ?1 AND accelerator = 'none' AND yanked IS NULL
+    AND is_seen(keeping, upstream IN private_upstreams);
 
 -- Newest first, since those are the ones in use.
 -- name: stale_builds
-SELECT sha256 FROM stale_builds JOIN builds ON id = build WHERE deleted IS NULL ORDER BY id DESC;
+SELECT sha256 FROM stale_builds JOIN builds ON id = build
+WHERE deleted IS NULL AND keeping <= 2 ORDER BY id DESC;
 
 -- name: build_not_stale
 DELETE FROM stale_builds WHERE build = ?1;
@@ -69,8 +99,12 @@ INSERT INTO builds (sha256, size, metadata_sha256, uploaded, project, identity, 
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 
 -- name: build_update
-UPDATE builds SET yanked = ?2, deleted = ?3, notes = ?4, accelerator = ?5, package = ?6, recipe = ?7
+UPDATE builds SET yanked = ?2, deleted = ?3, notes = ?4, accelerator = ?5, package = ?6, recipe = ?7,
+    upstream = ?8, keeping = ?9, link = ?10
 WHERE id = ?1;
+
+-- name: build_update_listing
+UPDATE builds SET yanked = ?2, deleted = ?3, upstream = ?4, keeping = ?5, link = ?6 WHERE id = ?1;
 
 -- name: build_save_origin
 REPLACE INTO build_origins VALUES (?1, ?2, ?3, ?4, ?5);
@@ -94,4 +128,8 @@ SELECT path FROM build_targets WHERE build = ?1;
 SELECT stamp FROM stamps WHERE project = ?1;
 
 -- name: project_stamps
-SELECT * FROM stamps WHERE project != '' ORDER BY project;
+SELECT project, stamp FROM stamps JOIN projects ON name = project
+WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams) ORDER BY project;
+
+-- name: stamps_renew
+UPDATE stamps SET stamp = random() WHERE project IN ('', ?1);

@@ -44,7 +44,30 @@ const char *date_parse(struct arena *arena, const char *text)
     return NULL;
 }
 
-const char *date_parse_deadline(struct arena *arena, const char *text)
+const char *date_at(struct arena *arena, int64_t seconds)
+{
+    return format_time(arena, seconds, true);
+}
+
+const char *date_parse_time(struct arena *arena, const char *text)
+{
+    enum { MOST_DIGITS = 6 };
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+
+    if (!rest || parts.tm_year < 70)
+        return NULL;
+    int digits = *rest == '.' ? (int)strspn(rest + 1, DIGITS) : 0;
+    const char *zone = rest + digits + (digits > 0);
+    if (*zone && !text_equal(strptime(zone, "%z", &parts), ""))
+        return NULL;
+    long offset = parts.tm_gmtoff;
+    const char *whole = date_at(arena, timegm(&parts) - offset);
+    return text_format(arena, "%.19s%.*sZ", whole,
+                       (digits < MOST_DIGITS ? digits : MOST_DIGITS) + (digits > 0), rest);
+}
+
+int64_t date_parse_span(const char *text)
 {
     enum { DAY = 86400, YEAR = 365 * DAY, MOST_YEARS = 1000 };
     /* No "m", which could mean minutes or months. */
@@ -54,19 +77,27 @@ const char *date_parse_deadline(struct arena *arena, const char *text)
     } units[] = {
         {"s sec second seconds", 1}, {"min minute minutes", 60},         {"h hour hours", 3600},
         {"d day days", DAY},         {"w week weeks", (int64_t)7 * DAY}, {"y year years", YEAR}};
+    AUTO_ARENA struct arena scratch = {0};
     size_t digits = strspn(text, DIGITS);
-    const char *day = strchr(text, ':') ? NULL : date_parse(arena, text),
-               *name = text_lower(arena, text_trim(arena, text + digits));
+    const char *name = text_lower(&scratch, text_trim(&scratch, text + digits));
     int64_t amount;
+
+    EACH_OF(unit, units)
+        if (text_is_one_of(name, unit->names)
+            && text_to_number(text_slice(&scratch, text, digits), &amount)
+            && amount <= (int64_t)MOST_YEARS * YEAR / unit->seconds)
+            return amount * unit->seconds;
+    return 0;
+}
+
+const char *date_parse_deadline(struct arena *arena, const char *text)
+{
+    const char *day = strchr(text, ':') ? NULL : date_parse(arena, text);
+    int64_t span = date_parse_span(text);
 
     if (day)
         return strcmp(day, date_today(arena)) > 0 ? text_format(arena, "%sT00:00:00Z", day) : NULL;
-    EACH_OF(unit, units)
-        if (text_is_one_of(name, unit->names)
-            && text_to_number(text_slice(arena, text, digits), &amount) && amount > 0
-            && amount <= (int64_t)MOST_YEARS * YEAR / unit->seconds)
-            return format_time(arena, time(NULL) + amount * unit->seconds, true);
-    return NULL;
+    return span ? date_at(arena, time(NULL) + span) : NULL;
 }
 
 int64_t date_microseconds(void)
@@ -80,4 +111,12 @@ int64_t date_microseconds(void)
 int64_t date_milliseconds(void)
 {
     return date_microseconds() / 1000;
+}
+
+int64_t date_milliseconds_since_1970(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

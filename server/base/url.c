@@ -105,3 +105,23 @@ const char *url_address(struct arena *arena, const char *text)
                ? inet_ntop(family, &address, arena_alloc(arena, INET6_ADDRSTRLEN), INET6_ADDRSTRLEN)
                : NULL;
 }
+
+static const char *after_origin(const char *url)
+{
+    const char *host = strstr(url, "://");
+
+    host = host ? host + strlen("://") : url;
+    return host + strcspn(host, "/?#");
+}
+
+char *url_origin_of(struct arena *arena, const char *url)
+{
+    return text_slice(arena, url, (size_t)(after_origin(url) - url));
+}
+
+char *url_path_of(struct arena *arena, const char *url)
+{
+    const char *path = after_origin(url);
+
+    return text_slice(arena, path, strcspn(path, "?#"));
+}

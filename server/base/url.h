@@ -29,3 +29,7 @@ bool url_is_loopback(const struct url *url);
 
 /* An IPv4 or IPv6 address in its usual spelling; NULL if the text is neither. */
 const char *url_address(struct arena *arena, const char *text);
+
+/* For any absolute URL, as it is spelt: "https://host:port", and its path without the query. */
+char *url_origin_of(struct arena *arena, const char *url);
+char *url_path_of(struct arena *arena, const char *url);

@@ -44,7 +44,11 @@ void blob_clear_leftovers(const struct blob_store *store);
 
 /* Locks. They hold between processes, and end with their process. */
 
-enum blob_hold { BLOB_HOLD_SHARED, BLOB_HOLD_ALONE };
+enum blob_hold {
+    BLOB_HOLD_SHARED,
+    BLOB_HOLD_ALONE,
+    BLOB_HOLD_ALONE_AT_ONCE, /* or ERROR_UNAVAILABLE */
+};
 
 /* Whoever removes files holds the store alone; whoever walks over them shares it. Closing *fd lets
  * go. Uploads and downloads need no hold. */
@@ -64,6 +68,8 @@ MUST_CHECK bool blob_begin(struct arena *arena, const struct blob_store *store,
 /* `writer` is a struct blob_writer. */
 MUST_CHECK bool blob_write(void *writer, const void *bytes, size_t size, struct error *err);
 
+/* For reading what has been written so far. It is borrowed. */
+int blob_descriptor(const struct blob_writer *writer);
 /* Ends the writing. Further calls give the same. */
 struct blob blob_finish(struct blob_writer *writer);
 

@@ -63,13 +63,15 @@ void blob_clear_leftovers(const struct blob_store *store)
 bool blob_store_hold(const struct blob_store *store, enum blob_hold hold, int *fd,
                      struct error *err)
 {
-    int operation = hold == BLOB_HOLD_ALONE ? LOCK_EX : LOCK_SH;
+    int operation = hold == BLOB_HOLD_SHARED ? LOCK_SH : LOCK_EX;
 
     *fd = open(store->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*fd < 0)
         return FAIL_ERRNO(err, "cannot open %s", store->scratch);
     if (flock(*fd, operation | LOCK_NB) == 0)
         return true;
+    if (hold == BLOB_HOLD_ALONE_AT_ONCE)
+        return FAIL(err, ERROR_UNAVAILABLE, "a check, gc, backup or move is under way");
     log_line("waiting for another check, gc, backup or move to end");
     return wait_for_lock(*fd, operation, err);
 }

@@ -79,6 +79,11 @@ bool blob_write(void *context, const void *bytes, size_t size, struct error *err
     return true;
 }
 
+int blob_descriptor(const struct blob_writer *writer)
+{
+    return writer->blob.fd;
+}
+
 struct blob blob_finish(struct blob_writer *writer)
 {
     if (!writer->blob.sha256)

@@ -20,7 +20,12 @@ static bool read_build(struct rows *rows, struct build *build)
         .recipe = rows_json(rows, "recipe"),
         .identity = rows_text(rows, "identity"),
         .version_key = rows_text(rows, "version_key"),
+        .keeping = (enum keeping)rows_number(rows, "keeping"),
     };
+    if (build->keeping != KEEPING_HOSTED) {
+        build->upstream = rows_text(rows, "upstream");
+        build->link = rows_text(rows, "link");
+    }
     return package_unpack(rows->arena, package, size, &build->package, rows->txn->err);
 }
 
@@ -52,6 +57,11 @@ static bool find_build(struct txn *txn, const char *query, const struct argument
 bool build_rows_find(struct txn *txn, const char *sha256, struct build **build)
 {
     return find_build(txn, "build_by_hash", ARGUMENTS(TEXT(sha256)), build);
+}
+
+bool build_rows_find_listed(struct txn *txn, const char *key, struct build **build)
+{
+    return find_build(txn, "upstream_file_as_build", ARGUMENTS(TEXT(key)), build);
 }
 
 bool build_rows_by_hash_start(struct txn *txn, const char *digits, struct builds *builds)
@@ -93,6 +103,10 @@ bool build_rows_origin(struct txn *txn, const struct build *build, struct build_
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "build_origin", ARGUMENTS(NUMBER(build->id)));
 
+    if (!build_is_inspected(build))
+        return FAIL(txn->err, ERROR_CONFLICT,
+                    "%s is only listed by the upstream %s; download it first, or write an advisory",
+                    build->package.name.text, build->upstream);
     if (!rows_next(&rows))
         return !rows.failed
                && FAIL(txn->err, ERROR_INTERNAL, "catalog: build %s has no origin", build->sha256);
@@ -132,13 +146,25 @@ bool build_rows_of_project(struct txn *txn, const char *project, const struct ve
                        ARGUMENTS(TEXT(project), TEXT(version_key(txn->arena, &public))), builds);
 }
 
+bool build_rows_of_upstream(struct txn *txn, const char *project, const char *upstream,
+                            struct builds *builds)
+{
+    return read_builds(txn, "builds_fallen_back_on", ARGUMENTS(TEXT(project), TEXT(upstream)),
+                       builds);
+}
+
 bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
                           struct strings *tags)
 {
-    struct strings sets;
+    struct strings upstream, sets;
 
-    if (!query_strings(txn, text_equal(maker, "cuda") ? "cuda_platforms" : "rocm_platforms",
-                       ARGUMENTS(TEXT(project)), &sets))
+    if (!query_strings(txn, "project_upstream", ARGUMENTS(TEXT(project)), &upstream)
+        || !(upstream.count
+                 ? query_strings(txn, "listed_platforms", ARGUMENTS(TEXT(project), TEXT(maker)),
+                                 &sets)
+                 : query_strings(txn,
+                                 text_equal(maker, "cuda") ? "cuda_platforms" : "rocm_platforms",
+                                 ARGUMENTS(TEXT(project)), &sets)))
         return false;
     *tags = text_split(txn->arena, strings_join(txn->arena, sets, "."), ".");
     return true;
@@ -159,9 +185,14 @@ bool build_rows_mark_read(struct txn *txn, const struct build *build)
     return query_run(txn, "build_not_stale", ARGUMENTS(NUMBER(build->id)));
 }
 
-bool build_rows_all_hashes(struct txn *txn, struct strings *hashes)
+bool build_rows_listed_hashes(struct txn *txn, struct strings *hashes)
 {
-    return query_strings(txn, "build_hashes", NULL, hashes);
+    return query_strings(txn, "listed_build_hashes", NULL, hashes);
+}
+
+bool build_rows_stored_hashes(struct txn *txn, struct strings *hashes)
+{
+    return query_strings(txn, "stored_build_hashes", NULL, hashes);
 }
 
 /* Reads the row into memory that is freed at once, so that a long scan stays small. */
@@ -214,7 +245,8 @@ static bool save(struct txn *txn, const struct build *build, const struct build_
                      ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
                                JSON(build->notes),
                                TEXT(facts_get(build->package.facts, "accelerator")),
-                               BYTES(package.data, package.size), JSON(build->recipe)))
+                               BYTES(package.data, package.size), JSON(build->recipe),
+                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link)))
            && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
 }
 
@@ -248,6 +280,13 @@ bool build_rows_update(struct txn *txn, const struct build *build,
                        const struct build_origin *origin)
 {
     return fact_rows_clear(txn, build->id) && save(txn, build, origin);
+}
+
+bool build_rows_update_listing(struct txn *txn, const struct build *build)
+{
+    return query_run(txn, "build_update_listing",
+                     ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
+                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link)));
 }
 
 bool build_rows_forget(struct txn *txn, const struct build *build)

@@ -1,4 +1,5 @@
-/* Builds in the catalog. */
+/* Builds in the catalog. Listings also have the files that upstreams list, as far as the
+ * transaction sees them. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -6,10 +7,10 @@
 #include "pkg/package.h"
 
 struct build {
-    int64_t id; /* rises in the order of publication */
-    const char *sha256;
-    uint64_t size;
-    const char *metadata_sha256; /* NULL for an sdist */
+    int64_t id;                  /* rises in the order of publication */
+    const char *sha256;          /* under KEEPING_UNHASHED, only what stands for it in URLs */
+    uint64_t size;               /* 0 if it is not known */
+    const char *metadata_sha256; /* NULL for an sdist; empty if it is offered without a hash */
     const char *uploaded;
     const char *yanked;     /* the reason, perhaps empty; or NULL */
     const char *deleted;    /* when; or NULL */
@@ -18,7 +19,26 @@ struct build {
     struct package package; /* with the settled facts */
     /* Its filename_identity and version_key, if it was read from the catalog. */
     const char *identity, *version_key;
+    enum keeping keeping;
+    const char *upstream; /* NULL if it is hosted */
+    const char *link;     /* the URL of a linked one */
 };
+
+static inline bool build_is_stored(const struct build *build)
+{
+    return build->keeping <= KEEPING_CACHED;
+}
+
+static inline bool build_is_inspected(const struct build *build)
+{
+    return build->keeping < KEEPING_UNFETCHED;
+}
+
+/* NULL if it is not known. */
+static inline const char *build_hash(const struct build *build)
+{
+    return build->keeping == KEEPING_UNHASHED ? NULL : build->sha256;
+}
 
 struct builds LIST_OF(struct build);
 
@@ -32,11 +52,13 @@ struct build_origin {
 /* Deleted builds are found too. `*build` is NULL if there is none. */
 MUST_CHECK bool build_rows_find(struct txn *txn, const char *sha256, struct build **build);
 
+/* An upstream's file, by its hash or what stands for that. */
+MUST_CHECK bool build_rows_find_listed(struct txn *txn, const char *key, struct build **build);
 /* The first few whose SHA-256 starts with these lower-case digits, and that are not deleted. */
 MUST_CHECK bool build_rows_by_hash_start(struct txn *txn, const char *digits,
                                          struct builds *builds);
 
-/* With only their id, hash and size. */
+/* The stored ones, with only their id, hash and size. */
 MUST_CHECK bool build_rows_wheels(struct txn *txn, const char *project, struct builds *wheels);
 
 /* It must exist. */
@@ -50,7 +72,7 @@ MUST_CHECK bool build_rows_origin(struct txn *txn, const struct build *build,
 MUST_CHECK bool build_rows_metadata(struct txn *txn, const struct build *build, const char **text,
                                     size_t *size);
 
-/* All with that name however spelled, deleted ones included. */
+/* All that are hosted with that name however spelled, deleted ones included. */
 MUST_CHECK bool build_rows_named(struct txn *txn, const struct filename *name,
                                  struct builds *builds);
 
@@ -59,6 +81,9 @@ MUST_CHECK bool build_rows_named(struct txn *txn, const struct filename *name,
 MUST_CHECK bool build_rows_of_project(struct txn *txn, const char *project,
                                       const struct version *release, struct builds *builds);
 
+/* The same for what an upstream has of a project that is hosted. */
+MUST_CHECK bool build_rows_of_upstream(struct txn *txn, const char *project, const char *upstream,
+                                       struct builds *builds);
 /* The platform tags of the project's builds for "cuda", or for "rocm". */
 MUST_CHECK bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
                                      struct strings *tags);
@@ -70,7 +95,8 @@ MUST_CHECK bool build_rows_for_cpu(struct txn *txn, const char *project, struct 
 MUST_CHECK bool build_rows_stale(struct txn *txn, struct strings *hashes);
 MUST_CHECK bool build_rows_mark_read(struct txn *txn, const struct build *build);
 
-MUST_CHECK bool build_rows_all_hashes(struct txn *txn, struct strings *hashes);
+MUST_CHECK bool build_rows_listed_hashes(struct txn *txn, struct strings *hashes);
+MUST_CHECK bool build_rows_stored_hashes(struct txn *txn, struct strings *hashes);
 
 /* A walk over builds by project, newest version first. */
 struct build_scan {
@@ -92,6 +118,8 @@ MUST_CHECK bool build_rows_insert(struct txn *txn, struct build *build,
 MUST_CHECK bool build_rows_update(struct txn *txn, const struct build *build,
                                   const struct build_origin *origin);
 
+/* Saves only its yank, its deletion, and whose and where it is. */
+MUST_CHECK bool build_rows_update_listing(struct txn *txn, const struct build *build);
 MUST_CHECK bool build_rows_save_metadata(struct txn *txn, const struct build *build,
                                          const char *metadata, size_t size);
 

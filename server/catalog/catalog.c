@@ -179,9 +179,20 @@ bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mode mode, str
     if (!connection_open(txn->connection, &catalog->source, err)
         || !connection_execute(txn->connection, writes ? "BEGIN IMMEDIATE" : "BEGIN", err))
         return false;
+    txn->connection->sight = (struct sight){0};
     if (mode == TXN_URGENT)
         home_give_room(&source->home, SIZE_MAX);
     return true;
+}
+
+void txn_set_sight(struct txn *txn, struct sight sight)
+{
+    txn->connection->sight = sight;
+}
+
+struct sight txn_sight(const struct txn *txn)
+{
+    return txn->connection->sight;
 }
 
 /* Before SQLite 3.51.3, a checkpoint can lose later commits if another connection resets the log

@@ -12,6 +12,23 @@ enum txn_mode { TXN_READ, TXN_WRITE, TXN_URGENT };
 /* A draft is a copy on its way into or out of a backup. It exists, and keeps no room. */
 enum catalog_use { CATALOG_EXISTING, CATALOG_MAY_BE_NEW, CATALOG_DRAFT };
 
+/* Where a build's bytes are. The numbers are stored. */
+enum keeping {
+    KEEPING_HOSTED,
+    KEEPING_SYNCED, /* an upstream's, like all that follow, and never evicted */
+    KEEPING_CACHED,
+    KEEPING_LINKED, /* inspected, and left where it is */
+    KEEPING_EVICTED,
+    KEEPING_UNFETCHED,
+    KEEPING_UNHASHED, /* unfetched, and listed without a hash */
+};
+
+/* What listings leave out. All zeros is nothing. */
+struct sight {
+    bool hides_private;      /* the files of upstreams that need a token */
+    enum keeping hides_from; /* this and all that follow it */
+};
+
 /* Results of queries go to the arena, and failures to the error. A thread has one at a time. */
 struct txn {
     struct catalog *catalog;
@@ -50,6 +67,10 @@ MUST_CHECK bool catalog_generation_at_once(struct catalog *catalog, uint64_t *ge
 
 MUST_CHECK bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mode mode,
                           struct arena *arena, struct error *err);
+
+/* It lasts until the transaction ends. */
+void txn_set_sight(struct txn *txn, struct sight sight);
+struct sight txn_sight(const struct txn *txn);
 
 /* When this returns true, the change is durable, in the catalog that the next start will open. */
 MUST_CHECK bool txn_commit(struct txn *txn);

@@ -8,8 +8,13 @@ bool project_rows_find(struct txn *txn, const char *name, struct project *projec
 
     *project = (struct project){0};
     if (rows_next(&rows))
-        *project = (struct project){name, rows_text(&rows, "status"), rows_text(&rows, "reason"),
-                                    rows_number(&rows, "fallback") != 0};
+        *project = (struct project){name,
+                                    rows_text(&rows, "status"),
+                                    rows_text(&rows, "reason"),
+                                    rows_number(&rows, "fallback") != 0,
+                                    rows_number(&rows, "hosted") != 0,
+                                    rows_number(&rows, "merges") != 0,
+                                    rows_text(&rows, "upstream")};
     return !rows.failed;
 }
 
@@ -35,11 +40,13 @@ bool project_rows_save(struct txn *txn, const struct project *project)
 {
     return query_run(txn, "project_save",
                      ARGUMENTS(TEXT(project->name), TEXT(project->status), TEXT(project->reason),
-                               NUMBER(project->fallback)));
+                               NUMBER(project->fallback), NUMBER(project->is_hosted),
+                               NUMBER(project->merges), TEXT(project->upstream)));
 }
 
 bool project_rows_forget(struct txn *txn, const char *name)
 {
     return query_run(txn, "project_forget_builds", ARGUMENTS(TEXT(name)))
+           && query_run(txn, "project_drop_pages", ARGUMENTS(TEXT(name)))
            && query_run(txn, "project_forget", ARGUMENTS(TEXT(name)));
 }

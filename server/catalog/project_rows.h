@@ -1,14 +1,17 @@
-/* Every name that has been hosted here, and not forgotten. */
+/* Every name that has been hosted here or served from an upstream, and not forgotten. */
 #pragma once
 
 #include "base/text.h"
 #include "catalog/catalog.h"
 
 struct project {
-    const char *name;   /* NULL if it is not hosted */
+    const char *name;   /* NULL if it is not known */
     const char *status; /* as in PEP 792 */
     const char *reason; /* for the status; or NULL */
     bool fallback;
+    bool is_hosted;       /* it has had an upload */
+    bool merges;          /* its upstream's files are listed beside its own */
+    const char *upstream; /* that last served it; or NULL */
 };
 
 MUST_CHECK bool project_rows_find(struct txn *txn, const char *name, struct project *project);
@@ -18,6 +21,7 @@ MUST_CHECK bool project_rows_names(struct txn *txn, struct strings *names);
 MUST_CHECK bool project_rows_by_status(struct txn *txn, const char *status, bool has,
                                        struct strings *names);
 
+/* Those that are hosted. */
 MUST_CHECK bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *count);
 MUST_CHECK bool project_rows_save(struct txn *txn, const struct project *project);
 

@@ -18,7 +18,7 @@ struct argument {
 /* clang-format on */
 #define ARGUMENTS(...) ((const struct argument[]){__VA_ARGS__, {ARGUMENT_END, NULL, 0}})
 
-enum { ROWS_MAX_COLUMNS = 24 };
+enum { ROWS_MAX_COLUMNS = 28 };
 
 struct rows {
     struct txn *txn;

@@ -24,3 +24,8 @@ bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps)
         PUSH(txn->arena, *stamps, {rows_text(&rows, "project"), rows_number(&rows, "stamp")});
     return !rows.failed;
 }
+
+bool stamp_rows_renew(struct txn *txn, const char *project)
+{
+    return query_run(txn, "stamps_renew", ARGUMENTS(TEXT(project)));
+}

@@ -18,3 +18,5 @@ MUST_CHECK bool stamp_rows_of_project(struct txn *txn, const char *project, int6
 
 /* By name. Each changes with the project's row, its builds and the advisories about it. */
 MUST_CHECK bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps);
+/* For the files that upstreams list, which are too many for a trigger each. */
+MUST_CHECK bool stamp_rows_renew(struct txn *txn, const char *project);

@@ -80,6 +80,16 @@ static const struct option *getopt_table(struct arena *arena, struct flags flags
     return table;
 }
 
+static const char *getopt_letters(struct arena *arena, struct flags flags)
+{
+    const char *letters = ":h";
+
+    EACH(flag, flags)
+        if (flag->letter)
+            letters = text_format(arena, "%s%c%s", letters, flag->letter, flag->value ? ":" : "");
+    return letters;
+}
+
 static bool check_operands(const struct command *command, struct invocation *invocation)
 {
     size_t least = *command->operands == '['
@@ -89,9 +99,9 @@ static bool check_operands(const struct command *command, struct invocation *inv
 
     if (given < least)
         return FAIL(invocation->err, ERROR_INVALID, "%s is missing", command->operands);
-    return given == least || strstr(command->operands, "...")
+    return given <= least + (*command->operands == '[') || strstr(command->operands, "...")
            || FAIL(invocation->err, ERROR_INVALID, "'%s' is one argument too many",
-                   invocation->operands.items[least]);
+                   invocation->operands.items[given - 1]);
 }
 
 bool command_parse(const struct command *command, int argc, char **argv,
@@ -99,9 +109,12 @@ bool command_parse(const struct command *command, int argc, char **argv,
 {
     struct flags flags = flags_of(invocation->arena, command);
     const struct option *table = getopt_table(invocation->arena, flags);
+    const char *letters = getopt_letters(invocation->arena, flags);
 
     *help = false;
-    for (int found; (found = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
+        EACH(flag, flags)
+            found = flag->letter == found ? FIRST_FLAG + (int)(flag - flags.items) : found;
         *help = found == 'h';
         if (*help)
             return true;

@@ -10,6 +10,7 @@ struct flag {
     const char *help;
     bool setting; /* WHEELYARD_NAME can give it too */
     bool required;
+    char letter; /* its short form, if it has one */
 };
 
 /* clang-format off */
@@ -44,8 +45,8 @@ enum repository_use { REPOSITORY_UNUSED, REPOSITORY_EXISTING, REPOSITORY_CREATED
 
 struct command {
     const char *name;     /* one or two words */
-    const char *operands; /* "FILE", "NAME VALUE", "FILE..." or "[ID...]": this also sets how many
-                             there are */
+    const char *operands; /* "FILE", "NAME VALUE", "FILE...", "[NAME]" or "[ID...]": this also sets
+                             how many there are */
     const char *summary;
     const struct flag *flags;
     enum repository_use repository;

@@ -16,3 +16,5 @@ extern const struct command check_command, gc_command, backup_command, restore_c
     move_command, log_command;
 extern const struct command reference_add_command, reference_list_command, reference_reset_command;
 extern const struct command view_set_command, view_list_command, view_remove_command;
+extern const struct command upstream_add_command, upstream_list_command, upstream_remove_command,
+    upstream_sync_command;

@@ -6,6 +6,7 @@
 #include "inspect/inspect.h"
 #include "registry/manage/references.h"
 #include "registry/search/roster.h"
+#include "registry/upstream/errands.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -33,6 +34,10 @@ static const struct command *const commands[] = {
     &build_yank_command,
     &build_delete_command,
     &build_rescan_command,
+    &upstream_add_command,
+    &upstream_list_command,
+    &upstream_remove_command,
+    &upstream_sync_command,
     &view_set_command,
     &view_list_command,
     &view_remove_command,
@@ -91,6 +96,8 @@ static bool open_repository(const struct command *command, struct invocation *in
                                      registry, err)))
         return false;
     registry->roster = roster_new(arena);
+    registry->whole_roster = roster_new(arena);
+    registry->errands = errands_new(arena);
     /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
     if (!references_load(&invocation->op) && !is_replica && command != &check_command)
         return false;

@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "registry/manage/projects.h"
 
-#define COLUMNS "name status fallback builds reason"
+#define COLUMNS "name status fallback builds reason upstream merge"
 
 static bool list(struct invocation *invocation)
 {
@@ -26,6 +26,8 @@ static bool set(struct invocation *invocation)
             json_put(changes, flag->key, json_text(flag->value));
         if (text_is_one_of(flag->key, "fallback no-fallback"))
             json_put(changes, "fallback", json_boolean(text_equal(flag->key, "fallback")));
+        if (text_is_one_of(flag->key, "merge no-merge"))
+            json_put(changes, "merge", json_boolean(text_equal(flag->key, "merge")));
     }
     if (!projects_change(&invocation->op, invocation->operands.items[0], changes, &answer))
         return false;
@@ -43,18 +45,20 @@ static bool forget(struct invocation *invocation)
     return true;
 }
 
-const struct command project_list_command = {"project list",         "",
-                                             "List hosted projects", FLAGS(DATA_FLAG, JSON_FLAG),
-                                             REPOSITORY_EXISTING,    list};
+const struct command project_list_command = {"project list",      "",
+                                             "List the projects", FLAGS(DATA_FLAG, JSON_FLAG),
+                                             REPOSITORY_EXISTING, list};
 
 const struct command project_set_command = {
     "project set",
     "NAME",
-    "Set a project's status or fallback",
+    "Set a project's status, or what it takes from upstream",
     FLAGS(DATA_FLAG, {"status", "STATUS", .help = "active, deprecated, archived or quarantined"},
           {"reason", "TEXT", .help = "the reason for the status"},
           {"fallback", .help = "refer an empty view of it upstream"},
-          {"no-fallback", .help = "never refer it upstream"}),
+          {"no-fallback", .help = "never refer it upstream"},
+          {"merge", .help = "list its upstream's files beside its own"},
+          {"no-merge", .help = "list only its own"}),
     REPOSITORY_EXISTING,
     set};
 

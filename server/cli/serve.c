@@ -9,6 +9,9 @@
 #include "registry/care/refresher.h"
 #include "registry/describe/steps.h"
 #include "registry/manage/tokens.h"
+#include "registry/manage/upstreams.h"
+#include "registry/upstream/errands.h"
+#include "registry/upstream/tending.h"
 
 static bool listen_on(struct invocation *invocation, struct arena *lifetime,
                       struct serve_settings *settings, struct http_server **server)
@@ -25,14 +28,28 @@ static bool listen_on(struct invocation *invocation, struct arena *lifetime,
         &settings->site.listen, invocation->err);
 }
 
-static bool set_upstream(struct invocation *invocation, const struct site *site)
+/* A replica takes the default upstream from its catalog, and an offline server leaves it be. */
+static bool set_upstream(struct invocation *invocation, const struct serve_settings *settings)
 {
+    const struct site *site = &settings->site;
     const char *upstream = command_flag(invocation, "upstream");
     const struct url own[] = {site->listen, site->base};
+    struct registry *registry = &invocation->registry;
+    json_t *fields = NULL;
 
-    return !upstream || !*upstream
-           || registry_set_upstream(invocation->arena, &invocation->registry, upstream, own,
-                                    site->base.text ? 2 : 1, invocation->err);
+    if (registry->is_offline)
+        return true;
+    if (upstream && *upstream
+        && !registry_set_upstream(invocation->arena, registry, upstream, own,
+                                  site->base.text ? 2 : 1, invocation->err))
+        return false;
+    if (settings->caches && registry->upstream) {
+        fields = json_keep(invocation->arena,
+                           json_pack("{s[s] so}", "urls", registry->upstream, "allow_hosts",
+                                     json_texts(settings->allowed_hosts)));
+        registry->upstream = NULL;
+    }
+    return !registry->cache || upstreams_set_default(&invocation->op, fields);
 }
 
 static bool greet(struct invocation *invocation, const struct site *site)
@@ -57,9 +74,14 @@ static bool greet(struct invocation *invocation, const struct site *site)
             steps_pip_command(&(struct op){&invocation->registry, invocation->arena, .base = *base},
                               SYSTEM_LINUX, &(struct selectors){0}));
     }
-    if (invocation->registry.upstream)
+    const char *upstream = command_flag(invocation, "upstream");
+    if (invocation->registry.is_offline)
+        output_line("Offline: no upstream is asked");
+    else if (invocation->registry.upstream)
         output_line("Projects that are not hosted here come from %s/",
                     invocation->registry.upstream);
+    else if (upstream && *upstream)
+        output_line("Projects that are not hosted here are cached from %s", upstream);
     output_line("Listening on %s", site->listen.text);
     return true;
 }
@@ -74,6 +96,7 @@ static bool is_signalled(const sigset_t *stops, long milliseconds)
 static void run_until_signalled(struct invocation *invocation, const sigset_t *stops)
 {
     bool beats = command_flag(invocation, "heartbeat"), was_beating = true;
+    struct tending tending = {.has_replicas = beats};
 
     while (!is_signalled(stops, 1000)) {
         AUTO_ARENA struct arena arena = {0};
@@ -83,6 +106,7 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
         if (was_beating && !is_beating)
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
+        tending_step(&tending, &op);
     }
 }
 
@@ -121,8 +145,11 @@ static bool serve(struct invocation *invocation)
     registry_recover(&invocation->registry);
     catalog_watch(invocation->registry.catalog);
     if (!serve_settings_read(invocation, &settings)
-        || !listen_on(invocation, &lifetime, &settings, &server)
-        || !set_upstream(invocation, &settings.site)
+        || !listen_on(invocation, &lifetime, &settings, &server))
+        return false;
+    /* Before the server stops, since its requests may be waiting for these. */
+    arena_defer(&lifetime, errands_stop, invocation->registry.errands);
+    if (!set_upstream(invocation, &settings)
         || !routes_handler(invocation->arena, &settings.site, &handler, invocation->err)
         || !http_serve(server, handler, invocation->err) || !greet(invocation, &settings.site))
         return false;
@@ -142,7 +169,14 @@ const struct command serve_command = {
     FLAGS(
         DATA_FLAG,
         {"listen", "HOST:PORT", "where to listen; 127.0.0.1:8080 by default", .setting = true},
-        {"upstream", "URL", "the index that other projects are referred to", .setting = true},
+        {"upstream", "URL", "the index that other projects come from", .setting = true},
+        {"upstream-mode", "MODE", "redirect clients there (the default), or cache it",
+         .setting = true},
+        {"allow-host", "HOSTS", "private addresses that its links may lead to", .setting = true},
+        {"cache-size", "SIZE", "room for what is cached from upstreams; 20GiB by default",
+         .setting = true},
+        {"offline", NULL, "ask no upstream, and list only the files that are here",
+         .setting = true},
         {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
         {"private", NULL, "reading needs a token too", .setting = true},
         {"max-upload", "SIZE", "the largest file; 8GiB by default", .setting = true},

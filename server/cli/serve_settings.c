@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "registry/upstream/cache.h"
 
 /* An empty variable, as a settings file leaves it, counts as none. */
 static const char *setting(const struct invocation *invocation, const char *flag,
@@ -123,6 +124,34 @@ static bool read_access_log(struct invocation *invocation, enum access_log *form
                 "--access-log is '%s', but must be text, json or off", given);
 }
 
+static bool read_upstreams(struct invocation *invocation, struct serve_settings *settings)
+{
+    struct registry *registry = &invocation->registry;
+    struct arena *arena = invocation->arena;
+    const char *mode = text_lower(arena, setting(invocation, "upstream-mode", "redirect"));
+    uint64_t capacity;
+
+    if (!text_is_one_of(mode, "redirect cache"))
+        return FAIL(invocation->err, ERROR_INVALID,
+                    "--upstream-mode is '%s', but must be redirect or cache", mode);
+    settings->caches = text_equal(mode, "cache");
+    EACH(flag, invocation->flags) {
+        struct strings hosts =
+            text_split(arena, text_equal(flag->key, "allow-host") ? flag->value : "", ", ");
+        EACH_STRING(host, hosts)
+            PUSH(arena, settings->allowed_hosts, host);
+    }
+    if (!read_size(invocation, "cache-size", "20GiB", 0, &capacity))
+        return false;
+    registry->is_offline = command_flag(invocation, "offline") != NULL;
+    registry->max_file = settings->site.max_upload;
+    /* What is evicted offline could not be fetched again. */
+    if (!registry->is_offline && !registry->is_replica
+        && catalog_check_writable(registry->catalog, &(struct error){0}))
+        registry->cache = cache_new(arena, capacity);
+    return true;
+}
+
 bool serve_settings_read(struct invocation *invocation, struct serve_settings *settings)
 {
     struct site *site = &settings->site;
@@ -144,5 +173,6 @@ bool serve_settings_read(struct invocation *invocation, struct serve_settings *s
            && read_number(invocation, "max-concurrent-uploads", "64", 1,
                           &site->max_concurrent_uploads)
            && read_number(invocation, "cdn-max-age", "0", 0, &site->cdn_max_age)
-           && read_number(invocation, "stop-timeout", "30", 0, &settings->stop_seconds);
+           && read_number(invocation, "stop-timeout", "30", 0, &settings->stop_seconds)
+           && read_upstreams(invocation, settings);
 }

@@ -8,6 +8,8 @@ struct serve_settings {
     struct http_settings http;
     struct site site;
     int64_t stop_seconds;
+    bool caches; /* its --upstream */
+    struct strings allowed_hosts;
 };
 
 MUST_CHECK bool serve_settings_read(struct invocation *invocation, struct serve_settings *settings);

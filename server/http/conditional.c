@@ -32,6 +32,14 @@ static bool parse_range(struct arena *arena, const char *header, uint64_t size, 
     return true;
 }
 
+bool conditional_range(struct request *request, uint64_t size, uint64_t *first, uint64_t *end)
+{
+    const char *range = request_header(request, "Range");
+
+    return range && text_equal(request->method, "GET")
+           && parse_range(&request->arena, range, size, first, end);
+}
+
 static const char *quoted_etag(struct arena *arena, const struct response *response)
 {
     return text_format(arena, "\"%s\"", response->etag);
@@ -53,8 +61,7 @@ bool conditional_apply(struct request *request)
     struct arena *arena = &request->arena;
     struct response *response = &request->response;
     const char *etag = quoted_etag(arena, response);
-    const char *range = request_header(request, "Range"),
-               *if_range = request_header(request, "If-Range");
+    const char *if_range = request_header(request, "If-Range");
     uint64_t first, end;
 
     conditional_add_headers(arena, response);
@@ -62,8 +69,8 @@ bool conditional_apply(struct request *request)
         response->status = 304;
         return true;
     }
-    if (!range || !text_equal(request->method, "GET") || (if_range && !text_equal(if_range, etag))
-        || !parse_range(arena, range, response->size, &first, &end))
+    if ((if_range && !text_equal(if_range, etag))
+        || !conditional_range(request, response->size, &first, &end))
         return true;
     if (first >= end) {
         response->headers = (struct pairs){0};

@@ -11,3 +11,5 @@ bool conditional_is_asked(const struct request *request);
 
 /* The headers that it adds to any response. */
 void conditional_add_headers(struct arena *arena, struct response *response);
+/* The bytes of a body of that size that a GET asks for, whatever its If-Range. False for all. */
+bool conditional_range(struct request *request, uint64_t size, uint64_t *first, uint64_t *end);

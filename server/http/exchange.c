@@ -34,6 +34,7 @@ struct exchange {
     char *batch;
     size_t batch_size;
     uint64_t batch_start;
+    bool has_ended;
 };
 
 static bool has_failed(const struct request *request)
@@ -174,10 +175,14 @@ static void fetch_relayed(struct exchange *exchange)
     struct response *response = &request->response;
     uint64_t rest = response->size - exchange->batch_start;
 
-    exchange->batch_size = rest < RESPONSE_RELAY_SIZE ? (size_t)rest : RESPONSE_RELAY_SIZE;
-    exchange->batch = arena_resize(&request->arena, exchange->batch, exchange->batch_size);
-    if (!response->read(response->source, response->offset + exchange->batch_start, exchange->batch,
-                        exchange->batch_size))
+    size_t room = rest < response->piece_size ? (size_t)rest : response->piece_size;
+    if (!exchange->batch_start)
+        exchange->batch = arena_resize(&request->arena, exchange->batch, room);
+    ssize_t size = response->read(response->source, response->offset + exchange->batch_start,
+                                  exchange->batch, room);
+    exchange->batch_size = size > 0 ? (size_t)size : 0;
+    exchange->has_ended = !size && response->size == RESPONSE_UNKNOWN_SIZE;
+    if (size <= 0)
         response->read = NULL;
 }
 
@@ -187,7 +192,8 @@ static ssize_t supply(void *context, uint64_t position, char *bytes, size_t room
     size_t at = (size_t)(position - exchange->batch_start), ready = exchange->batch_size - at;
 
     if (!exchange->request.response.read)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
+        return exchange->has_ended ? MHD_CONTENT_READER_END_OF_STREAM
+                                   : MHD_CONTENT_READER_END_WITH_ERROR;
     if (!ready) {
         exchange->batch_start = position;
         return hand_over(exchange, fetch_relayed) == MHD_YES ? 0

@@ -130,7 +130,9 @@ struct outcome request_outcome(const struct request *request)
     bool has_body = response->status != 304 && !text_equal(request->method, "HEAD");
 
     return (struct outcome){response->status ? response->status : 499,
-                            has_body ? response->size : 0, date_microseconds() - request->started};
+                            has_body && response->size != RESPONSE_UNKNOWN_SIZE ? response->size
+                                                                                : 0,
+                            date_microseconds() - request->started};
 }
 
 void response_header(struct request *request, const char *name, const char *value)

@@ -1,13 +1,14 @@
 /* One HTTP request and its response. All of it lives in the request's arena. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/pairs.h"
 #include "base/text.h"
 
-/* What a response with `read` holds at a time. */
-#define RESPONSE_RELAY_SIZE (2 * MIB)
+#define RESPONSE_UNKNOWN_SIZE UINT64_MAX
 
 struct response {
     unsigned status;    /* 0 means 200 */
@@ -16,9 +17,11 @@ struct response {
     const char *etag; /* unquoted; with it, conditional and range requests are answered */
     const char *body; /* unless fd is set */
     int fd;           /* owned; -1 if none */
-    /* If set, it supplies the body piece by piece instead. A failure cuts the connection. */
-    bool (*read)(void *source, uint64_t offset, void *bytes, size_t size);
+    /* If set, it supplies the body piece by piece instead, and may block. It returns how many bytes
+     * it has, 0 at the end of a body of unknown size, or -1 to cut the connection. */
+    ssize_t (*read)(void *source, uint64_t offset, void *bytes, size_t room);
     void *source;
+    size_t piece_size;
     const struct prepared *prepared; /* if set, it stands for all else but the size */
     uint64_t offset, size;
 };

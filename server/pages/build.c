@@ -68,6 +68,7 @@ static void add_details(const struct page *page, const struct overview_build *fo
     json_put(data, "requires", json_texts(package->requires_dist));
     json_put(data, "flags", own_flags(described));
     json_put(data, "is_wheel", json_boolean(package->name.kind == FILE_WHEEL));
+    json_put(data, "has_metadata", json_boolean(build->metadata_sha256));
     json_put(data, "has_missing", json_boolean(length_of(described, "missing")));
     json_put(data, "has_libraries", json_boolean(length_of(described, "needs")));
     json_put(data, "has_needs",

@@ -62,7 +62,7 @@ static const char *url_of(const struct sheet *sheet, struct arena *arena, const 
     struct op op = *sheet->page->op;
 
     op.arena = arena;
-    return file_url(&op, build->sha256, build->package.name.text);
+    return file_url_of(&op, build);
 }
 
 static bool add_csv_row(void *context, struct arena *scratch, const struct entry *entry)
@@ -85,11 +85,11 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
         labels_of(scratch, facts),
         facts_get(facts, "built"),
         build->uploaded,
-        text_format(scratch, "%llu", (unsigned long long)build->size),
+        build->size ? text_format(scratch, "%llu", (unsigned long long)build->size) : NULL,
         offer_name(entry->offer.standing),
         entry->offer.alarm ? prose_in(entry->offer.alarm->text, sheet->page->language->code)
                            : entry->offer.yanked,
-        build->sha256,
+        build_hash(build),
         offer_serves(entry->offer.standing) ? url_of(sheet, scratch, build) : NULL,
     };
 

@@ -69,7 +69,8 @@ json_t *shown_size(const json_t *bytes)
 
     for (; size >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         size /= 1000;
-    return json_sprintf("%.*f %s", unit && size < 9.95, size, units[unit]);
+    return json_is_null(bytes) ? json_text("?")
+                               : json_sprintf("%.*f %s", unit && size < 9.95, size, units[unit]);
 }
 
 static json_t *shown_members(json_t *object)
@@ -220,6 +221,8 @@ void shown_build(const struct page *page, json_t *build)
                           && !json_array_size(json_object_get(build, "sass"))));
     json_put(shown, "torch", json_null());
     json_put(shown, "alarms", alarms);
+    json_put(shown, "unread",
+             json_boolean(text_equal(json_text_at(build, "keeping"), "unfetched")));
     json_put(shown, "reasons",
              json_array_size(reasons) ? json_pack("{sO}", "list", reasons) : json_null());
     json_put(shown, "notes", counted(notes));

@@ -126,6 +126,7 @@ void lane_leave(struct lane_ticket *ticket)
     add_load(lane, ticket->origin, (struct load){.running = -1});
     give_turn(lane);
     pthread_mutex_unlock(&lane->lock);
+    ticket->lane = NULL;
 }
 
 struct holding {

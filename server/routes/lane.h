@@ -17,8 +17,6 @@ struct lane_ticket {
     unsigned origin;
 };
 
-#define AUTO_LANE_TICKET ON_EXIT(lane_leave)
-
 /* Waits for a turn. Fails as unavailable if too many wait, or for too long. */
 MUST_CHECK bool lane_enter(struct lane_ticket *ticket, struct lane *lane, unsigned origin,
                            struct error *err);

@@ -1,6 +1,7 @@
 #include "routes/page_cache.h"
 
 #include <pthread.h>
+#include <time.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -21,6 +22,7 @@ struct page {
     const struct route *route;
     const struct prepared *response;
     uint64_t cost;
+    int64_t fresh_until; /* or 0 */
     bool was_used;
     _Atomic int holders; /* the cache, and each request that is sending it */
     UT_hash_handle hh;
@@ -62,9 +64,8 @@ static void append(struct page_cache *cache, struct page *page)
     cache->figures.bytes += page->cost;
 }
 
-static struct page *take_oldest(struct page_cache *cache)
+static struct page *take(struct page_cache *cache, struct page *page)
 {
-    struct page *page = cache->pages;
 
     HASH_DEL(cache->pages, page);
     cache->figures.bytes -= page->cost;
@@ -77,14 +78,14 @@ static void drop_all(void *object)
     struct page_cache *cache = object;
 
     while (cache->pages)
-        let_go(take_oldest(cache));
+        let_go(take(cache, cache->pages));
 }
 
 /* A page that was used since its last turn gets another, so a crawler evicts only its own. */
 static void make_room(struct page_cache *cache, uint64_t cost)
 {
     while (cache->pages && cache->figures.bytes + cost > cache->capacity) {
-        struct page *page = take_oldest(cache);
+        struct page *page = take(cache, cache->pages);
         if (page->was_used) {
             page->was_used = false;
             append(cache, page);
@@ -113,8 +114,9 @@ static void add_line(struct buffer *key, char kind, const char *text)
 }
 
 /* No part can hold a line break, so different requests never share a key. */
-struct page_key page_key_of(struct request *request, uint64_t generation)
+struct page_key page_key_of(const struct call *call, uint64_t generation)
 {
+    struct request *request = call->request;
     static const char *const headers[] = {"Host", "Accept", "Accept-Language"};
     struct buffer key = {.arena = &request->arena};
 
@@ -127,6 +129,7 @@ struct page_key page_key_of(struct request *request, uint64_t generation)
     EACH_OF(header, headers)
         add_line(&key, ':', request_header(request, *header));
     buffer_add(&key, gzip_is_wanted(request) ? "gzip" : "");
+    buffer_add(&key, call->op.actor.token ? " token" : "");
     /* Both only rise, so their sum does when either does. */
     return (struct page_key){buffer_text(&key), generation + reference_generation()};
 }
@@ -141,6 +144,10 @@ bool page_cache_get(struct page_cache *cache, struct page_key key, struct call *
         cache->generation = key.generation;
     }
     struct page *page = find(cache, key.request);
+    if (page && page->fresh_until && page->fresh_until <= time(NULL)) {
+        let_go(take(cache, page));
+        page = NULL;
+    }
     if (page) {
         page->holders++;
         page->was_used = true;
@@ -194,6 +201,7 @@ void page_turn_end(struct page_turn *turn)
     DL_DELETE(cache->turns, turn);
     pthread_cond_broadcast(&cache->turn_ended);
     pthread_mutex_unlock(&cache->lock);
+    turn->cache = NULL;
 }
 
 static struct page *copy_page(struct page_cache *cache, const char *key, const struct call *call,
@@ -207,6 +215,7 @@ static struct page *copy_page(struct page_cache *cache, const char *key, const s
                           .key = text_copy(&arena, key),
                           .route = call->route,
                           .cost = cost,
+                          .fresh_until = call->op.fresh_until,
                           .holders = 1};
     page->response = prepared_new(&arena, call->request);
     page->arena = arena;
@@ -222,7 +231,8 @@ void page_cache_put(struct page_cache *cache, struct page_key key, const struct 
         prepared_memory(call->request->response.size) + strlen(key.request) + PAGE_OVERHEAD;
     bool has_room = cost <= cache->capacity / 2
                     && (cost <= SMALL_PAGE || cache->held + cost <= 2 * cache->capacity);
-    struct page *page = has_room ? copy_page(cache, key.request, call, cost) : NULL;
+    bool is_fresh = !call->op.fresh_until || call->op.fresh_until > time(NULL);
+    struct page *page = has_room && is_fresh ? copy_page(cache, key.request, call, cost) : NULL;
 
     pthread_mutex_lock(&cache->lock);
     cache->figures.misses++;

@@ -1,8 +1,7 @@
 /* Routes that read pasted text, which is neither stored nor logged. */
 #include "formats/saved_text.h"
 #include "registry/finder/diagnose.h"
-#include "registry/finder/match.h"
-#include "registry/finder/stack.h"
+#include "registry/upstream/asking.h"
 #include "routes/handlers.h"
 #include "routes/plan.h"
 
@@ -31,7 +30,7 @@ bool paste_match_post(struct call *call)
     const char *text;
     json_t *answer;
 
-    return read_paste(call, &text) && match_text(&call->op, text, call->request->query, &answer)
+    return read_paste(call, &text) && asking_match(&call->op, text, call->request->query, &answer)
            && send_answer(call, answer, plan_of_match);
 }
 
@@ -50,6 +49,6 @@ bool paste_stack_post(struct call *call)
     const char *text;
     json_t *answer;
 
-    return read_paste(call, &text) && stack_text(&call->op, text, call->request->query, &answer)
+    return read_paste(call, &text) && asking_stack(&call->op, text, call->request->query, &answer)
            && call_json(call, answer);
 }

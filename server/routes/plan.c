@@ -29,7 +29,8 @@ static void say_each(struct buffer *out, const char *prefix, const json_t *texts
 /* From the server's root, without a proxy's prefix, since the script has that in its base URL. */
 static const char *path_of(struct buffer *out, const json_t *file, const char *filename)
 {
-    return file_link_path(out->arena, json_text_at(file, "sha256"), filename);
+    return file_link_path(
+        out->arena, json_text_at(file, json_text_at(file, "key") ? "key" : "sha256"), filename);
 }
 
 static void say_machine(struct buffer *out, json_t *machine)
@@ -66,11 +67,11 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
                      cuda   ? cuda
                      : rocm ? rocm
                             : "no known CUDA",
-                     json_text_at(build, "sha256")));
+                     json_text_at(build, "key")));
     say_each(out, "  Note: ", json_object_get(match, "reasons"));
     say_each(out,
              "  No bundle supplies this, so you must have it: ", json_object_get(build, "missing"));
-    LINE(out, "wheel", json_text_at(build, "sha256"),
+    LINE(out, "wheel", json_text_at(build, "key"),
          path_of(out, build, json_text_at(build, "filename")), json_text_at(build, "filename"),
          json_text_at(build, "project"));
     if (module)
@@ -122,7 +123,7 @@ const char *plan_of_findings(struct arena *arena, json_t *answer)
         EACH_JSON(build, json_object_get(finding, "builds"))
             LINE(&out, "say",
                  text_format(arena, "  May help: %s (SHA-256 %.12s)",
-                             json_text_at(build, "filename"), json_text_at(build, "sha256")));
+                             json_text_at(build, "filename"), json_text_at(build, "key")));
     }
     if (!out.size)
         LINE(&out, "say", "The server does not know this error.");

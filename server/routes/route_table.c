@@ -4,7 +4,9 @@
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
 #include "registry/manage/projects.h"
+#include "registry/manage/upstreams.h"
 #include "registry/manage/views.h"
+#include "registry/upstream/sync.h"
 #include "routes/handlers.h"
 
 static const struct route routes[] = {
@@ -20,7 +22,7 @@ static const struct route routes[] = {
     {"POST", "/find", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = pages_find_post},
     {"GET", "/upload", SCOPE_READ, BODY_NONE, LANE_INDEX, .page = page_upload},
     {"GET", "/static/*", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = pages_static_get},
-    {"GET", "/files/*/*", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = transfer_file_get},
+    {"GET", "/files/*/*", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = file_get},
     {"POST", "/", SCOPE_UPLOAD, BODY_DISTRIBUTION, LANE_NONE, .handle = transfer_upload_post},
     {"POST", "/legacy/", SCOPE_UPLOAD, BODY_DISTRIBUTION, LANE_NONE,
      .handle = transfer_upload_post},
@@ -52,12 +54,19 @@ static const struct route routes[] = {
     {"GET", "/api/v1/views/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .one = views_show},
     {"PUT", "/api/v1/views/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = views_set},
     {"DELETE", "/api/v1/views/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = views_remove},
+    {"GET", "/api/v1/upstreams", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = upstreams_list},
+    {"GET", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = upstreams_show},
+    {"PUT", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = upstreams_set},
+    {"DELETE", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = upstreams_remove},
+    {"POST", "/api/v1/upstreams/*/sync", SCOPE_ADMIN, BODY_JSON, LANE_NONE,
+     .change = sync_upstream},
     {"GET", "/install.py", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_python_get},
     {"POST", "/api/v1/stack", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = paste_stack_post},
     {"GET", "/install.sh", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_shell_get},
     {"POST", "/api/v1/match", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = paste_match_post},
     {"POST", "/api/v1/diagnose", SCOPE_READ, BODY_PASTE, LANE_SEARCH,
      .handle = paste_diagnose_post},
+    {"GET", "/proxy/*/**", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_proxy_get},
     {"GET", "/**/simple/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_root_get},
     {"GET", "/**/simple/*/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_project_get},
 };

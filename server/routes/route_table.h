@@ -7,7 +7,8 @@
 
 enum body { BODY_NONE, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
 
-/* In a pattern, "*" is one segment and a leading "**" is any selectors. Where it ends in a slash, a
+/* In a pattern, "*" is one segment, a leading "**" is any selectors, and a final one is the rest of
+ * the path. Where it ends in a slash, a
  * GET without one is redirected. Scope and body limit are checked before the body is read. */
 struct route {
     const char *method, *pattern;

@@ -39,7 +39,10 @@ static bool match_path(const char *pattern, struct call *call)
 
     path.count -= has_final_slash(call->request);
     for (; *pattern && *++pattern; pattern = strchrnul(pattern, '/')) {
-        if (is_next(pattern, "**")) {
+        if (text_equal(pattern, "**") && at < path.count) {
+            call->selectors = (struct strings){path.items + at, path.count - at};
+            at = path.count;
+        } else if (text_starts(pattern, "**/")) {
             while (at < path.count && !is_next(pattern + strlen("**/"), path.items[at]))
                 at++;
             call->selectors = (struct strings){path.items, at};
@@ -179,7 +182,7 @@ static bool admit(void *site, struct request *request)
            || hold_bytes(call, announced ? announced : request->body_limit);
 }
 
-static bool run_handler(struct call *call)
+static bool dispatch(struct call *call)
 {
     struct request *request = call->request;
     const struct route *route = call->route;
@@ -192,6 +195,23 @@ static bool run_handler(struct call *call)
                              : api_answer(call);
     response_redirect(request, 301,
                       text_format(&request->arena, "%s%s/%s", call->op.base.path,
+                                  request_path(request),
+                                  url_query(&request->arena, request->query)));
+    return true;
+}
+
+static bool run_handler(struct call *call)
+{
+    struct request *request = call->request;
+
+    call->op.origin = origin_of_call(call);
+    if (dispatch(call))
+        return true;
+    if (!call->op.needs_writer)
+        return false;
+    request->err = (struct error){0};
+    response_redirect(request, 307,
+                      text_format(&request->arena, "%s%s%s", call->site->writer,
                                   request_path(request),
                                   url_query(&request->arena, request->query)));
     return true;
@@ -216,14 +236,15 @@ static bool answer_at_once(void *context, struct request *request)
     struct call *call = call_of(site, request);
     uint64_t generation;
 
-    return !site->registry->private && text_is_one_of(request->method, "GET HEAD")
+    return !site->registry->private && !request_header(request, "Authorization")
+           && text_is_one_of(request->method, "GET HEAD")
            && catalog_generation_at_once(site->registry->catalog, &generation)
-           && page_cache_get(site->pages, page_key_of(request, generation), call);
+           && page_cache_get(site->pages, page_key_of(call, generation), call);
 }
 
 static void keep_answer(struct call *call, struct page_key key)
 {
-    if (call->site->registry->private)
+    if (call->site->registry->private || (call->op.actor.token && call->route->scope <= SCOPE_READ))
         keep_private(call);
     if (key.request && call->is_document) {
         gzip_apply(call->op.arena, call->request);
@@ -232,7 +253,7 @@ static void keep_answer(struct call *call, struct page_key key)
 }
 
 /* A slow client then holds the answer's bytes, and not all that went into them. */
-static bool answer_apart(struct call *call, struct page_key key)
+static bool answer_apart(struct call *call, const struct page_key *key)
 {
     enum { LARGE = 256 * KIB };
     struct request *request = call->request;
@@ -241,7 +262,7 @@ static bool answer_apart(struct call *call, struct page_key key)
     call->op.arena = &work;
     bool made = run_handler(call), was_large = request->response.size > LARGE;
     if (made)
-        keep_answer(call, key);
+        keep_answer(call, *key);
     response_keep(request);
     call->op.arena = &request->arena;
     arena_release(&work);
@@ -254,13 +275,42 @@ static bool answer_apart(struct call *call, struct page_key key)
 static bool hold_answer(struct call *call)
 {
     struct response *response = &call->request->response;
-    uint64_t bytes = response->read && response->size > RESPONSE_RELAY_SIZE ? RESPONSE_RELAY_SIZE
-                                                                            : response->size;
+    uint64_t bytes = response->read && response->size > response->piece_size ? response->piece_size
+                                                                             : response->size;
 
     if (response->fd >= 0 || call->route->scope > SCOPE_READ || hold_bytes(call, bytes))
         return true;
     response->headers = (struct pairs){0};
     return false;
+}
+
+/* A costly request's place in its lane, and its turn at making a page. */
+struct place {
+    struct call *call;
+    struct lane_ticket ticket;
+    struct page_turn turn;
+    struct page_key key;
+};
+
+static void leave_place(void *context)
+{
+    struct place *place = context;
+
+    page_turn_end(&place->turn);
+    lane_leave(&place->ticket);
+}
+
+static bool take_place(void *context)
+{
+    struct place *place = context;
+    struct call *call = place->call;
+
+    if (!lane_enter(&place->ticket, call->site->lanes[call->route->lane], origin_of_call(call),
+                    &call->request->err))
+        return false;
+    if (place->key.request)
+        place->key = page_key_of(call, catalog_generation(call->site->registry->catalog));
+    return true;
 }
 
 /* The token was checked on admission, so a cached page skips no check. */
@@ -269,13 +319,11 @@ static bool answer(void *context, struct request *request)
     const struct site *site = context;
     struct call *call = call_of(site, request);
     const struct route *route = call->route;
-    AUTO_LANE_TICKET struct lane_ticket ticket = {0};
-    AUTO_PAGE_TURN struct page_turn turn = {0};
-    struct page_key key = {0};
+    ON_EXIT(leave_place) struct place place = {.call = call};
 
     if (route->scope <= SCOPE_READ && text_equal(route->method, "GET")) {
-        key = page_key_of(request, catalog_generation(site->registry->catalog));
-        if (page_cache_get(site->pages, key, call))
+        place.key = page_key_of(call, catalog_generation(site->registry->catalog));
+        if (page_cache_get(site->pages, place.key, call))
             return true;
     }
     /* These judge builds, or read them. */
@@ -284,18 +332,20 @@ static bool answer(void *context, struct request *request)
     if (!route->lane) {
         if (!run_handler(call))
             return false;
-        keep_answer(call, key);
+        keep_answer(call, place.key);
         return hold_answer(call);
     }
-    if (!lane_enter(&ticket, site->lanes[route->lane], origin_of_call(call), &request->err))
+    if (!take_place(&place))
         return false;
-    if (key.request) {
-        key = page_key_of(request, catalog_generation(site->registry->catalog));
-        page_turn_await(&turn, site->pages, key);
-        if (page_cache_get(site->pages, key, call))
+    if (place.key.request) {
+        page_turn_await(&place.turn, site->pages, place.key);
+        if (page_cache_get(site->pages, place.key, call))
             return true;
     }
-    return answer_apart(call, key) && hold_answer(call);
+    call->op.waiting = &(struct waiting){leave_place, take_place, &place};
+    bool is_answered = answer_apart(call, &place.key) && hold_answer(call);
+    call->op.waiting = NULL;
+    return is_answered;
 }
 
 static void refuse(void *site, struct request *request)

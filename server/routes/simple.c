@@ -1,6 +1,8 @@
 /* The simple API, in HTML and JSON. */
 #include "routes/simple.h"
 
+#include "registry/upstream/lookup.h"
+#include "registry/upstream/proxy.h"
 #include "routes/handlers.h"
 #include "routes/simple_forms.h"
 
@@ -61,7 +63,7 @@ static bool write_root(struct op *op, const struct templates *templates, bool as
 bool simple_render(struct op *op, const struct templates *templates,
                    const struct selectors *selectors, const char *name, const char **html)
 {
-    struct index_page page;
+    struct index_page page = {0};
 
     if (!name)
         return write_root(op, templates, false, html);
@@ -79,23 +81,48 @@ bool simple_root_get(struct call *call)
            && call_document(call, type, text);
 }
 
-bool simple_project_get(struct call *call)
+static bool send_project(struct call *call, const struct index_page *page)
 {
-    struct selectors selectors = {0};
-    struct index_page page;
     const char *type, *text;
 
-    if (!read_view(call, &selectors)
-        || !index_project(&call->op, &selectors, call->parameters[0], &page))
-        return false;
-    if (page.upstream_url) {
-        response_redirect(call->request, 302, page.upstream_url);
-        return true;
-    }
     if (!choose_type(call, &type))
         return false;
     if (text_equal(type, JSON_TYPE))
-        return call_document(call, type, simple_project_json(call->op.arena, &page));
-    return simple_project_html(&call->op, call->site->templates, &page, &text)
+        return call_document(call, type, simple_project_json(call->op.arena, page));
+    return simple_project_html(&call->op, call->site->templates, page, &text)
            && call_document(call, type, text);
+}
+
+bool simple_project_get(struct call *call)
+{
+    struct op *op = &call->op;
+    const char *name = call->parameters[0];
+    struct selectors selectors = {0};
+    struct index_page page = {0};
+
+    if (!read_view(call, &selectors) || !lookup_project(op, name, LOOKUP_USUAL)
+        || !index_project(op, &selectors, name, &page)
+        || (page.falls_back
+            && !(lookup_project(op, name, LOOKUP_FALLBACK)
+                 && index_project(op, &selectors, name, &page))))
+        return false;
+    if (!page.upstream_url)
+        return send_project(call, &page);
+    response_redirect(call->request, 302, page.upstream_url);
+    return true;
+}
+
+bool simple_proxy_get(struct call *call)
+{
+    struct strings path = call->request->path;
+    struct index_page page = {0};
+    const char *link;
+
+    if (!*path.items[path.count - 1])
+        return proxy_project(&call->op, call->parameters[0], call->selectors, &page)
+               && send_project(call, &page);
+    if (!proxy_file(&call->op, call->parameters[0], call->selectors, &link))
+        return false;
+    response_redirect(call->request, 302, link);
+    return true;
 }

@@ -18,10 +18,11 @@ static bool render_files(struct op *op, const struct templates *templates,
                          const struct index_page *page, struct buffer *out)
 {
     json_t *filename = json_string(""), *url = json_string(""), *sha256 = json_string(""),
-           *metadata = json_string(""), *python = json_string("");
-    json_t *data = json_keep(op->arena, json_pack("{so so so so so}", "filename", filename, "url",
-                                                  url, "sha256", sha256, "metadata-sha256",
-                                                  metadata, "requires-python", python));
+           *metadata = json_string(""), *python = json_string(""), *time = json_string("");
+    json_t *data =
+        json_keep(op->arena, json_pack("{so so so so so so}", "filename", filename, "url", url,
+                                       "sha256", sha256, "metadata", metadata, "upload-time", time,
+                                       "requires-python", python));
 
     EACH(file, *page) {
         AUTO_ARENA struct arena scratch = {0};
@@ -29,8 +30,12 @@ static bool render_files(struct op *op, const struct templates *templates,
         const char *line;
         json_string_set_nocheck(filename, package->name.text);
         json_string_set_nocheck(url, file->url);
-        json_string_set_nocheck(sha256, file->build->sha256);
-        json_string_set_nocheck(metadata, file->metadata_sha256 ? file->metadata_sha256 : "");
+        json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->sha256 : "");
+        json_string_set_nocheck(time, file->build->upstream ? file->build->uploaded : "");
+        json_string_set_nocheck(metadata, !file->metadata_sha256   ? ""
+                                          : *file->metadata_sha256 ? text_format(
+                                                &scratch, "sha256=%s", file->metadata_sha256)
+                                                                   : "true");
         json_string_set_nocheck(python, package->requires_python ? package->requires_python : "");
         json_put(data, "yanked",
                  file->yanked ? json_pack("{so}", "reason", json_text(file->yanked)) : json_null());
@@ -72,16 +77,20 @@ static void add_member(struct buffer *out, const char *key, const char *text)
 static void add_file(struct buffer *out, const struct index_file *file)
 {
     const struct build *build = file->build;
+    const char *hash = build_hash(build);
 
-    buffer_format(out, "{\"filename\":\"%s\",\"hashes\":{\"sha256\":\"%s\"},\"upload-time\":\"%s\"",
-                  build->package.name.text, build->sha256, build->uploaded);
-    buffer_format(out, ",\"size\":%llu", (unsigned long long)build->size);
+    buffer_format(out, "{\"filename\":\"%s\",\"hashes\":{%s%s%s},\"upload-time\":\"%s\"",
+                  build->package.name.text, hash ? "\"sha256\":\"" : "", hash ? hash : "",
+                  hash ? "\"" : "", build->uploaded);
+    if (build->size)
+        buffer_format(out, ",\"size\":%llu", (unsigned long long)build->size);
     add_member(out, "url", file->url);
     add_member(out, "requires-python", build->package.requires_python);
-    if (file->metadata_sha256)
+    if (file->metadata_sha256 && *file->metadata_sha256)
         buffer_format(out, ",\"core-metadata\":{\"sha256\":\"%s\"}", file->metadata_sha256);
     else
-        buffer_add(out, ",\"core-metadata\":false");
+        buffer_add(out,
+                   file->metadata_sha256 ? ",\"core-metadata\":true" : ",\"core-metadata\":false");
     if (file->yanked && *file->yanked)
         add_member(out, "yanked", file->yanked);
     else
@@ -92,10 +101,12 @@ static void add_file(struct buffer *out, const struct index_file *file)
 static json_t *describe_head(struct arena *arena, const struct index_page *page)
 {
     struct strings versions = {0}, spellings = {0};
+    const char *api_version = API_VERSION;
 
     /* 1.0 and 1.0.0 are one version, and each is listed. */
     EACH(file, *page) {
         const char *version = version_text(arena, &file->build->package.name.version);
+        api_version = file->build->size ? api_version : "1.0"; /* later ones demand sizes */
         if (file > page->items
             && !text_equal(file[-1].build->version_key, file->build->version_key))
             spellings.count = 0;
@@ -104,7 +115,7 @@ static json_t *describe_head(struct arena *arena, const struct index_page *page)
             PUSH(arena, versions, version);
         }
     }
-    return json_keep(arena, json_pack("{s{ss} ss s{ss ss*} so}", "meta", "api-version", API_VERSION,
+    return json_keep(arena, json_pack("{s{ss} ss s{ss ss*} so}", "meta", "api-version", api_version,
                                       "name", page->project.name, "project-status", "status",
                                       page->project.status, "reason", page->project.reason,
                                       "versions", json_texts(versions)));

@@ -198,7 +198,9 @@ bool static_site_write(struct op *op, const struct static_site *site, struct out
     struct output_counts of_apart = {0};
     struct strings views = {0};
 
-    if (!apply_settings(op, site, &views) || !templates_load(op->arena, &writer.templates, op->err)
+    op->is_static = true;
+    if (!apply_settings(op, site, &views) || !export_files_warn_of_links(op)
+        || !templates_load(op->arena, &writer.templates, op->err)
         || !output_folder_open(op->arena, site->folder, &writer.folder, op->err)
         || (site->files_folder
             && !output_folder_open(op->arena, site->files_folder, &apart, op->err)))

@@ -3,6 +3,9 @@
 
 #include "base/file.h"
 #include "registry/care/health.h"
+#include "registry/manage/upstreams.h"
+#include "registry/upstream/cache.h"
+#include "registry/upstream/errands.h"
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
@@ -12,15 +15,21 @@ bool status_health_get(struct call *call)
     const char *writer = call->site->writer;
     json_t *answer = json_keep(call->op.arena, json_pack("{ss ss}", "status", "ok", "role",
                                                          writer ? "replica" : "writer"));
+    struct upstreams_health upstreams;
     int64_t age;
 
-    bool was_read = health_catalog_age(&call->op, &age);
+    bool was_read = health_catalog_age(&call->op, &age) && upstreams_health(&call->op, &upstreams);
     if (!health_check(&call->op) || !was_read)
         return false;
     if (writer) {
         json_put(answer, "writer", json_text(writer));
         json_put(answer, "catalog_age_seconds", json_integer(age));
     }
+    if (upstreams.active)
+        json_put(answer, "upstreams",
+                 json_pack("{sI sI sb}", "count", (json_int_t)upstreams.active, "failing",
+                           (json_int_t)upstreams.failing, "offline",
+                           call->site->registry->is_offline));
     return call_json(call, answer);
 }
 
@@ -39,6 +48,29 @@ static uint64_t resident_bytes(struct arena *arena)
     return fields.count > 1 && text_to_number(fields.items[1], &pages)
                ? (uint64_t)(pages * getpagesize())
                : 0;
+}
+
+static bool write_upstreams(struct op *op, struct buffer *out)
+{
+    struct errands *errands = op->registry->errands;
+    struct fetcher_figures fetched = fetcher_figures(errands_fetcher(errands));
+    struct upstreams_health health;
+    uint64_t cached_bytes;
+
+    if (!upstreams_health(op, &health) || !cache_measure(op, &cached_bytes))
+        return false;
+    metrics_write_value(out, "upstreams", "Upstreams that are asked.", (uint64_t)health.active);
+    metrics_write_value(out, "upstreams_failing", "Those whose last page failed.",
+                        (uint64_t)health.failing);
+    metrics_write_value(out, "upstream_requests_total", "Requests to upstreams.", fetched.requests);
+    metrics_write_value(out, "upstream_failures_total", "Those with no whole answer, or a 5xx.",
+                        fetched.failures);
+    metrics_write_value(out, "upstream_bytes_total", "What upstreams have sent.", fetched.bytes);
+    metrics_write_value(out, "upstream_transfers", "Files that are arriving from upstreams.",
+                        (uint64_t)errands_running(errands, ERRAND_FILE));
+    metrics_write_value(out, "upstream_cache_bytes", "What counts towards --cache-size.",
+                        cached_bytes);
+    return true;
 }
 
 bool status_metrics_get(struct call *call)
@@ -65,6 +97,8 @@ bool status_metrics_get(struct call *call)
                         "Time since the catalog's last change or heartbeat.", (uint64_t)age);
     metrics_write_value(&out, "resident_memory_bytes", "The server's memory, without its children.",
                         resident_bytes(out.arena));
+    if (!write_upstreams(&call->op, &out))
+        return false;
     metrics_write_requests(site->metrics, &out);
     response_header(call->request, "Cache-Control", "no-store");
     response_text(call->request, "text/plain; version=0.0.4; charset=utf-8", buffer_text(&out));

@@ -1,54 +1,13 @@
-/* Files going out and coming in. */
+/* Files coming in. */
 #include "base/map.h"
 #include "http/form.h"
+#include "http/head.h"
 #include "pkg/fact_input.h"
-#include "registry/files/download.h"
 #include "registry/publish/bundle_intake.h"
 #include "registry/publish/patch_intake.h"
 #include "registry/publish/publish.h"
+#include "registry/upstream/cache.h"
 #include "routes/handlers.h"
-
-static bool redirect_to_bucket(struct call *call, const struct download *download)
-{
-    struct direct_url url = locate_url(&call->op, &download->location, call->parameters[1]);
-
-    response_header(call->request, "Cache-Control",
-                    url.cache_seconds
-                        ? text_format(call->op.arena, "public, max-age=%d", url.cache_seconds)
-                        : "no-store");
-    response_header(call->request, "Location", url.text);
-    call->request->response.status = 302;
-    return true;
-}
-
-bool transfer_file_get(struct call *call)
-{
-    struct request *request = call->request;
-    struct download *download = ARENA_NEW(call->op.arena, struct download);
-
-    if (!download_find(&call->op, call->parameters[0], call->parameters[1], download))
-        return false;
-    /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,
-     * and relays a bundle's member. */
-    if (locate_is_remote(&download->location)) {
-        if (text_equal(request->method, "GET") && download->size == download->location.blob.size)
-            return redirect_to_bucket(call, download);
-        if (!locate_expect(&download->location, call->op.err))
-            return false;
-        request->response.read = locate_read;
-        request->response.source = &download->location;
-    }
-    response_header(request, "Content-Type", "application/octet-stream");
-    response_header(request, "Cache-Control",
-                    text_format(call->op.arena, "%s, max-age=31536000, immutable",
-                                call->site->registry->private ? "private" : "public"));
-    request->response.etag = download->sha256;
-    request->response.body = download->text;
-    request->response.fd = download->fd;
-    request->response.offset = download->start;
-    request->response.size = download->size;
-    return true;
-}
 
 /* Counts the file alone, so that --max-upload does not depend on the form around it. */
 static bool receive(void *context, const void *bytes, size_t size, struct error *err)
@@ -67,6 +26,10 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
 {
     /* Uploaders repeat the metadata, its long description included, in the form. */
     call->request->body_limit = call->site->max_upload + 4 * MIB;
+    uint64_t announced = head_body_size(call->request);
+    /* Inspection takes room too. */
+    if (announced <= call->request->body_limit)
+        cache_give_way(&call->op, 2 * announced);
     return form_expect(call->request, (struct file_sink){receive, call}, keeps_field)
            && upload_begin(&call->op, &call->upload);
 }

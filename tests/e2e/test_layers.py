@@ -11,7 +11,7 @@ ROWS = [
     "routes",
     "pages",
     "registry/import",
-    "registry/publish registry/overview",
+    "registry/publish registry/overview registry/upstream",
     "registry/manage registry/finder registry/export",
     "registry/describe registry/search",
     "registry/index registry/care",
@@ -30,6 +30,7 @@ OWNERS = {
     "sqlite3.h": "catalog",
     "curl/curl.h": "client",
     "libxml/parser.h": "client",
+    "libxml/HTMLparser.h": "formats",
     "seccomp.h": "inspect",
     "unistr.h": "base",
 }

@@ -21,6 +21,9 @@ if MYPY:
     from typing import Any, List, Sequence  # noqa: F401
 
 
+MAX_INSPECTED = 100
+
+
 def read_options(arguments):
     # type: (Sequence[str]) -> Any
     parser = argparse.ArgumentParser(
@@ -95,14 +98,40 @@ class Installation(object):
         views = re.findall(r"(?:^|[ /])view=([\w.-]+)", " ".join(options.select))
         given = options.select + [ask("views/" + name)["selectors"] for name in views]
         self.is_gpu_here = not re.search(r"\b(gpu|cc|gfx|accelerator)=", " ".join(given))
-        machine = describe_machine(options.select, given)
-        self.answer = choose_set(options.wishes, machine, options.change_torch)
+        self.machine = describe_machine(options.select, given)
+        self.fetched = []  # type: List[str]
+        self.choose()
+
+    def choose(self):
+        # type: () -> None
+        options = self.options
+        self.answer = choose_set(
+            options.wishes, self.machine, options.change_torch, not self.fetched
+        )
         self.wheels = [Wheel(member) for member in self.answer["builds"]]
         self.bundles = []  # type: List[Bundle]
         for described in [one for wheel in self.wheels for one in wheel.build["bundles"]]:
             if described["sha256"] not in [bundle.sha256 for bundle in self.bundles]:
                 self.bundles.append(Bundle(described, options.prefix))
         self.folders = [path for one in self.bundles for path in (one.dest, one.dest + "/lib")]
+
+    def unread(self):
+        # type: () -> List[Wheel]
+        return [one for one in self.wheels if one.member["unread"] and one.key not in self.fetched]
+
+    def have_inspected(self):
+        # type: () -> bool
+        """A download gets an upstream's file inspected. True if the choice has changed by that."""
+        before = [wheel.filename for wheel in self.wheels]
+        while self.unread():
+            if len(self.fetched) > MAX_INSPECTED:
+                raise Failure("none of many builds would do; name the versions that you want")
+            for wheel in self.unread():
+                say("Downloading %s, for the server to inspect" % wheel.filename)
+                wheel.verify()
+                self.fetched.append(wheel.key)
+            self.choose()
+        return before != [wheel.filename for wheel in self.wheels]
 
     def show(self):
         # type: () -> None
@@ -127,6 +156,8 @@ class Installation(object):
             for advisory in wheel.patches:
                 say("Will patch " + advisory["target"])
         say("Will install into %s with %s" % (sys.executable, self.tool.name))
+        if self.unread():
+            say("Will choose again when the server has inspected its upstreams' files")
         if self.others():
             say("Will leave to %s: %s" % (self.tool.name, " ".join(self.others())))
 
@@ -180,6 +211,12 @@ class Installation(object):
         return trial.found
 
 
+def confirm(options):
+    # type: (Any) -> None
+    if not options.yes and not agrees("Go ahead?"):
+        raise Failure("not confirmed; without a terminal, use --yes")
+
+
 def run(work):
     # type: (str) -> bool
     options = read_options(sys.argv[1:])
@@ -189,8 +226,11 @@ def run(work):
     installation.show()
     if options.dry_run:
         return True
-    if not options.yes and not agrees("Go ahead?"):
-        raise Failure("not confirmed; without a terminal, use --yes")
+    confirm(options)
+    if installation.have_inspected():
+        say("Inspection has changed the plan.")
+        installation.show()
+        confirm(options)
     installation.install()
     folders = installation.folders if options.bundles_only else installation.try_out()
     if folders:

@@ -9,7 +9,7 @@ from .wishes import Wishes  # noqa: F401
 
 MYPY = False
 if MYPY:
-    from typing import Any  # noqa: F401
+    from typing import Any, Callable  # noqa: F401
 
 MAX_REJECTED = 5
 
@@ -30,7 +30,9 @@ def say_wheel(wheel):
     made_for = "ROCm %s" % build["rocm"] if build["rocm"] else "no known CUDA"
     made_for = "CUDA %s" % build["cuda"] if build["cuda"] else made_for
     title = "Best build" if wheel.member["asked"] else "With it"
-    say("%s: %s (%s, SHA-256 %.12s)" % (title, wheel.filename, made_for, wheel.sha256))
+    about = [made_for] + (["SHA-256 %.12s" % wheel.sha256] if wheel.sha256 else [])
+    about += ["from " + build["upstream"]] if build["upstream"] else []
+    say("%s: %s (%s)" % (title, wheel.filename, ", ".join(about)))
     for reason in wheel.member["reasons"]:
         say("  Note: " + reason)
     for library in build["missing"] or []:
@@ -46,8 +48,8 @@ def say_rejected(requirement, machine):
             say("Not %s: %s" % (match["build"]["filename"], reason))
 
 
-def ask_for_set(wishes, machine, changes_torch):
-    # type: (Wishes, str, bool) -> Any
+def ask_for_set(wishes, machine, changes_torch, tell):
+    # type: (Wishes, str, bool, Callable[[str], None]) -> Any
     query = [("require", text) for text in wishes.named]
     if not changes_torch:
         answer = ask("stack", query, machine)
@@ -56,16 +58,18 @@ def ask_for_set(wishes, machine, changes_torch):
     # What needs the torch that goes has to be replaced with it.
     for name, distribution in sorted(installed().items()):
         if distribution.requires_torch() and name not in wishes.projects():
-            say("Will also choose %s again, which requires torch" % name)
+            tell("Will also choose %s again, which requires torch" % name)
             query.append(("require", name))
     return ask("stack", query + [("change_torch", "true")], machine)
 
 
-def choose_set(wishes, machine, changes_torch):
-    # type: (Wishes, str, bool) -> Any
+def choose_set(wishes, machine, changes_torch, is_first):
+    # type: (Wishes, str, bool, bool) -> Any
     """Whoever asks for torch alone wants one in place of the one that is installed."""
-    answer = ask_for_set(wishes, machine, changes_torch or wishes.projects() == ["torch"])
-    say_machine(answer["machine"])
+    changes_torch = changes_torch or wishes.projects() == ["torch"]
+    answer = ask_for_set(wishes, machine, changes_torch, say if is_first else lambda line: None)
+    if is_first:
+        say_machine(answer["machine"])
     for conflict in answer["conflicts"]:
         say(conflict["reason"])
         if len(conflict["requirements"]) == 1:

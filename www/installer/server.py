@@ -68,12 +68,15 @@ def url_of(sha256, filename):
     return "%s/files/%s/%s" % (BASE, sha256, quote(filename))
 
 
-def download(sha256, filename, path):
-    # type: (str, str, str) -> None
+def download(sha256, filename, path, is_hash=True):
+    # type: (str, str, str, bool) -> None
     source, digest = open_url(url_of(sha256, filename)), hashlib.sha256()
     with open(path, "wb") as target:
-        for chunk in iter(lambda: source.read(1 << 20), b""):
-            digest.update(chunk)
-            target.write(chunk)
-    if digest.hexdigest() != sha256:
+        try:
+            for chunk in iter(lambda: source.read(1 << 20), b""):
+                digest.update(chunk)
+                target.write(chunk)
+        except HTTPException:
+            raise Failure("%s arrived incomplete; try again" % filename)
+    if is_hash and digest.hexdigest() != sha256:
         raise Failure("%s arrived with another hash; try again" % filename)

@@ -15,15 +15,16 @@ class Wheel(object):
     def __init__(self, member):
         # type: (Any) -> None
         self.member, self.build, self.module = member, member["build"], member["module"]
-        self.project, self.sha256 = str(self.build["project"]), str(self.build["sha256"])
+        self.project, self.key = str(self.build["project"]), str(self.build["key"])
+        self.sha256 = self.build["sha256"]  # An upstream may list a file without one.
         self.filename = str(self.build["filename"])
         self.patches = [advisory for advisory in self.build["advisories"] if advisory["patch"]]
         # The environment then records which build it has.
-        self.url = "%s#sha256=%s" % (url_of(self.sha256, self.filename), self.sha256)
+        self.url = url_of(self.key, self.filename) + ("#sha256=" + self.key if self.sha256 else "")
 
     def verify(self):
         # type: () -> None
-        download(self.sha256, self.filename, os.devnull)
+        download(self.key, self.filename, os.devnull, bool(self.sha256))
 
     def held(self, tool):
         # type: (Tool) -> str
@@ -54,7 +55,7 @@ def install_wheels(tool, wheels):
         for wheel in wheels
         if rivals[wheel]
         or wheel.project not in before
-        or not before[wheel.project].came_from(wheel.sha256)
+        or not before[wheel.project].came_from(wheel.key)
     ]
     # pip and uv check every hash before they change anything, but a rival has to go first.
     for wheel in due if any(rivals.values()) else []:

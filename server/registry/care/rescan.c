@@ -11,7 +11,7 @@ bool rescan_candidates(struct op *op, struct strings *hashes)
 {
     AUTO_TXN struct txn txn = {0};
 
-    return op_begin(op, &txn, TXN_READ) && build_rows_all_hashes(&txn, hashes);
+    return op_begin(op, &txn, TXN_READ) && build_rows_stored_hashes(&txn, hashes);
 }
 
 static bool load(struct op *op, struct txn *txn, enum txn_mode mode, const char *sha256,

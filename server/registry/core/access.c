@@ -1,6 +1,7 @@
 #include "registry/core/access.h"
 
 #include "base/digest.h"
+#include "catalog/upstream_rows.h"
 #include "pkg/name.h"
 
 static const char *const scope_names[] = {"none", "read", "upload", "admin"};
@@ -24,6 +25,20 @@ struct actor access_actor_of(const struct token *token)
     return (struct actor){access_scope_named(token->scope), token->projects, token->id};
 }
 
+/* On a public server, a token adds only what private upstreams have. A wrong one adds nothing. */
+static bool recognise_reader(struct op *op, const char *secret)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct token *token = NULL;
+    bool matters;
+
+    if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_any_private(&txn, &matters)
+        || (matters && !token_rows_find(&txn, access_hash(op, secret), &token)))
+        return false;
+    op->actor = token ? access_actor_of(token) : op->actor;
+    return true;
+}
+
 bool access_authenticate(struct op *op, const char *secret, enum scope needed)
 {
     AUTO_TXN struct txn txn = {0};
@@ -31,7 +46,7 @@ bool access_authenticate(struct op *op, const char *secret, enum scope needed)
 
     op->actor = (struct actor){.scope = op->registry->private ? SCOPE_NONE : SCOPE_READ};
     if (op->actor.scope >= needed)
-        return true;
+        return !secret || needed == SCOPE_NONE || recognise_reader(op, secret);
     if (!secret)
         return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
     if (!op_begin(op, &txn, TXN_READ) || !token_rows_find(&txn, access_hash(op, secret), &token))

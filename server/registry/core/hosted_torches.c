@@ -26,12 +26,18 @@ struct hosted_torches *hosted_torches_new(struct arena *arena)
     return memory;
 }
 
-void hosted_torches_remember(struct hosted_torches *memory, int64_t stamp,
+/* Readers who see private upstreams may see other torches. */
+static int64_t stamp_as_seen(const struct txn *txn, int64_t stamp)
+{
+    return txn_sight(txn).hides_private ? stamp : ~stamp;
+}
+
+void hosted_torches_remember(struct hosted_torches *memory, struct txn *txn, int64_t stamp,
                              struct torch_builds torches)
 {
     pthread_mutex_lock(&memory->lock);
     release(memory);
-    memory->stamp = stamp;
+    memory->stamp = stamp_as_seen(txn, stamp);
     memory->torches = torch_builds_copy(&memory->arena, torches);
     pthread_mutex_unlock(&memory->lock);
 }
@@ -70,10 +76,10 @@ bool hosted_torches_read(struct hosted_torches *memory, struct txn *txn,
 
     if (!stamp_rows_of_project(txn, TORCH_PROJECT, &stamp))
         return false;
-    if (recall(memory, stamp, txn->arena, torches))
+    if (recall(memory, stamp_as_seen(txn, stamp), txn->arena, torches))
         return true;
     if (!build_rows_scan(txn, &scan, &(struct builds){0}))
         return false;
-    hosted_torches_remember(memory, stamp, *torches);
+    hosted_torches_remember(memory, txn, stamp, *torches);
     return true;
 }

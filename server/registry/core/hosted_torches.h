@@ -13,5 +13,5 @@ MUST_CHECK bool hosted_torches_read(struct hosted_torches *memory, struct txn *t
                                     struct torch_builds *torches);
 
 /* For whoever has read them anyway, with the project's stamp. */
-void hosted_torches_remember(struct hosted_torches *memory, int64_t stamp,
+void hosted_torches_remember(struct hosted_torches *memory, struct txn *txn, int64_t stamp,
                              struct torch_builds torches);

@@ -31,7 +31,7 @@ static bool open_catalog(struct arena *arena, const char *folder, bool create,
 bool registry_open(struct arena *arena, const char *folder, bool create, struct registry *registry,
                    struct error *err)
 {
-    *registry = (struct registry){.torches = hosted_torches_new(arena)};
+    *registry = (struct registry){.torches = hosted_torches_new(arena), .max_file = 8 * GIB};
     if (create && !file_make_folder(folder, err))
         return false;
     data_folder_occupy(arena, folder);
@@ -42,7 +42,8 @@ bool registry_open(struct arena *arena, const char *folder, bool create, struct 
 bool registry_open_replica(struct arena *arena, const char *folder, struct registry *registry,
                            struct error *err)
 {
-    *registry = (struct registry){.catalog = catalog_open_replica(
+    *registry = (struct registry){.is_replica = true,
+                                  .catalog = catalog_open_replica(
                                       arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder)),
                                   .torches = hosted_torches_new(arena)};
     if (!blob_store_open(arena, folder, &registry->blobs, err))
@@ -87,7 +88,15 @@ bool registry_set_upstream(struct arena *arena, struct registry *registry, const
 
 bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode)
 {
-    return txn_begin(txn, op->registry->catalog, mode, op->arena, op->err);
+    bool is_visitor = !op->actor.token && op->actor.scope <= SCOPE_READ;
+
+    if (!txn_begin(txn, op->registry->catalog, mode, op->arena, op->err))
+        return false;
+    txn_set_sight(txn, (struct sight){is_visitor || op->is_static, op->is_static ? KEEPING_EVICTED
+                                                                   : op->registry->is_offline
+                                                                       ? KEEPING_LINKED
+                                                                       : 0});
+    return true;
 }
 
 void op_warn(struct op *op, const char *warning)

@@ -10,12 +10,19 @@
 
 struct registry {
     struct catalog *catalog;
-    struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
-    struct s3_bucket *bucket; /* or NULL */
-    struct roster *roster;    /* all builds, in memory; set by whoever opens it for searching */
+    struct blob_store *blobs;    /* on its disk; store_find says whether the files are there */
+    struct s3_bucket *bucket;    /* or NULL */
+    struct roster *roster;       /* all builds, in memory; set by whoever opens it for searching */
+    struct roster *whole_roster; /* likewise, for readers who see private upstreams */
     struct hosted_torches *torches;
-    const char *upstream; /* an index URL without its final slash; or NULL */
+    const char *upstream; /* the index that other names are redirected to, without its final slash;
+                             or NULL */
     bool private;         /* reading needs a token */
+
+    struct errands *errands; /* set by whoever opens it for asking upstreams */
+    bool is_offline, is_replica;
+    struct cache *cache; /* NULL unless this process evicts */
+    uint64_t max_file;
 };
 
 /* Each includes those before it. */
@@ -27,6 +34,13 @@ struct actor {
     int64_t token;        /* its number; 0 for a command or a visitor */
 };
 
+/* Lets the caller give up its turn at the server while an operation waits for an upstream. */
+struct waiting {
+    void (*begin)(void *context);
+    bool (*end)(void *context);
+    void *context;
+};
+
 struct op {
     const struct registry *registry;
     struct arena *arena;
@@ -36,6 +50,12 @@ struct op {
     const char *files_url;   /* an export's files, with {sha256} and {filename}; or NULL */
     const char *language;    /* in which it words messages; NULL for English */
     struct strings warnings; /* about the operation, for its answer */
+    bool is_static;          /* it makes a static site */
+
+    const struct waiting *waiting; /* or NULL */
+    unsigned origin;               /* of its client */
+    int64_t fresh_until;           /* when its answer goes stale, in seconds since 1970; or 0 */
+    bool needs_writer;             /* it failed since a replica asks no upstream */
 };
 
 /* With `create`, a repository is made in a folder that never held one. Without, such a folder is
@@ -55,6 +75,7 @@ MUST_CHECK bool registry_set_upstream(struct arena *arena, struct registry *regi
                                       const char *url, const struct url *own, size_t own_count,
                                       struct error *err);
 
+/* The transaction sees what the op may list. */
 MUST_CHECK bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode);
 
 void op_warn(struct op *op, const char *warning);

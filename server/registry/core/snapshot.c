@@ -251,7 +251,8 @@ bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted, struc
     sha256 = text_lower(txn->arena, sha256);
     if (!digest_is_sha256(sha256))
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.hash");
-    if (!build_rows_find(txn, sha256, build))
+    if (!build_rows_find(txn, sha256, build)
+        || (!*build && !build_rows_find_listed(txn, sha256, build)))
         return false;
     if (!*build)
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.no-build", sha256);

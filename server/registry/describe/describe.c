@@ -7,6 +7,12 @@
 #include "registry/describe/supply.h"
 #include "registry/files/file_link.h"
 
+static const char *const keepings[] = {
+    [KEEPING_HOSTED] = "hosted",     [KEEPING_SYNCED] = "synced",
+    [KEEPING_CACHED] = "cached",     [KEEPING_LINKED] = "linked",
+    [KEEPING_EVICTED] = "evicted",   [KEEPING_UNFETCHED] = "unfetched",
+    [KEEPING_UNHASHED] = "unfetched"};
+
 static json_t *link_to(const struct op *op, const char *sha256, const char *filename)
 {
     return json_text(file_link(op, sha256, filename));
@@ -147,8 +153,13 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
         return false;
 
     json_t *out = *described =
-        package_describe(op->arena, op->language, &build->package, build->sha256, build->size);
-    json_put(out, "url", link_to(op, build->sha256, build->package.name.text));
+        package_describe(op->arena, op->language, &build->package, build_hash(build), build->size);
+    if (!build->size)
+        json_put(out, "size", json_null());
+    json_put(out, "key", json_text(build->sha256));
+    json_put(out, "url", json_text(file_link_of(op, build)));
+    json_put(out, "upstream", json_text(build->upstream));
+    json_put(out, "keeping", json_text(keepings[build->keeping]));
     json_put(out, "uploaded", json_text(build->uploaded));
     json_put(out, "status", json_text(offer_name(entry.offer.status)));
     json_put(out, "standing", json_text(offer_name(entry.offer.standing)));

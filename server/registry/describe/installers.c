@@ -94,8 +94,7 @@ static void with_uv_project(const struct source *source, json_t *steps)
                       source->index_name, source->index_name, toml_string(arena, source->index));
     else /* uv refuses a hash here; the URL names the bytes, and its lock records them. */
         buffer_format(&toml, "{ url = %s }",
-                      toml_string(arena, file_url(source->op, source->build->sha256,
-                                                  source->build->package.name.text)));
+                      toml_string(arena, file_url_of(source->op, source->build)));
     add_step(steps, "pyproject.toml", buffer_text(&toml));
     add_login(source, steps);
     add_step(steps, "install", text_format(arena, "uv sync%s", uv_replacing(source)));

@@ -69,8 +69,9 @@ const char *steps_wanted(const struct op *op, const struct build *build, bool th
     if (through_view)
         return text_format(op->arena, "%s==%s", name->project,
                            version_text(op->arena, &name->version));
-    return text_format(op->arena, "%s#sha256=%s", file_url(op, build->sha256, name->text),
-                       build->sha256);
+    return build_hash(build)
+               ? text_format(op->arena, "%s#sha256=%s", file_url_of(op, build), build->sha256)
+               : file_url_of(op, build);
 }
 
 const char *steps_arguments(const struct op *op, const struct build *build, bool by_name)

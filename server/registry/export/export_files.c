@@ -37,8 +37,9 @@ static bool add_builds(struct listing *listing, struct txn txn, const char *name
             && !build_rows_of_project(&txn, name, NULL, &builds)))
         return false;
     EACH(build, builds)
-        add(listing, (struct stored){build->sha256, build->package.name.text, build->size,
-                                     build->metadata_sha256 != NULL});
+        if (build_is_stored(build))
+            add(listing, (struct stored){build->sha256, build->package.name.text, build->size,
+                                         build->metadata_sha256 != NULL});
     return true;
 }
 
@@ -53,7 +54,7 @@ static bool add_attachment(struct listing *listing, struct txn txn, const char *
     if (!download_resolve(&txn, sha256, filename, &download))
         return txn.err->kind == ERROR_FORBIDDEN || txn.err->kind == ERROR_GONE
                || txn.err->kind == ERROR_NOT_FOUND;
-    if (!download.text)
+    if (!download.text && !download.source)
         add(listing, (struct stored){sha256, filename, .size = download.size});
     return true;
 }
@@ -182,4 +183,28 @@ bool export_files_write(struct op *op, struct output_folder *folder, const char 
              text_format(op->arena, "%s %s (%s)", file->sha256, file->filename, op->err->message));
     }
     return true;
+}
+
+static bool warn_of_link(void *context, struct arena *scratch, const struct build *build,
+                         bool *keep)
+{
+    struct op *op = context;
+    const char *name =
+        build->link ? url_decode(scratch, text_base_name(url_path_of(scratch, build->link))) : NULL;
+
+    *keep = false;
+    if (build->link && !text_equal(name, build->package.name.text))
+        op_warn(op, text_format(op->arena,
+                                "pip will refuse %s, since its metadata names it %s; rename it "
+                                "upstream, or use --keep cache",
+                                name ? name : build->link, build->package.name.text));
+    return true;
+}
+
+bool export_files_warn_of_links(struct op *op)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct build_scan scan = {.limit = 1, .filter = warn_of_link, .context = op};
+
+    return op_begin(op, &txn, TXN_READ) && build_rows_scan(&txn, &scan, &(struct builds){0});
 }

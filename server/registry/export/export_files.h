@@ -12,3 +12,6 @@ MUST_CHECK bool export_files_host_at(struct op *op, const char *url);
  * named in `failures`, with the cause, and is no failure. */
 MUST_CHECK bool export_files_write(struct op *op, struct output_folder *folder, const char *prefix,
                                    struct strings *failures);
+
+/* Warns of each linked build that pip would refuse under the name in its upstream's URL. */
+MUST_CHECK bool export_files_warn_of_links(struct op *op);

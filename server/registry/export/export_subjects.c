@@ -11,7 +11,7 @@ bool export_subjects(struct op *op, struct export_subjects *subjects)
 
     *subjects = (struct export_subjects){0};
     if (!op_begin(op, &txn, TXN_READ) || !project_rows_names(&txn, &subjects->projects)
-        || !build_rows_all_hashes(&txn, &subjects->builds) || !bundle_rows_all(&txn, &bundles))
+        || !build_rows_listed_hashes(&txn, &subjects->builds) || !bundle_rows_all(&txn, &bundles))
         return false;
     EACH(bundle, bundles)
         PUSH(op->arena, subjects->bundles, text_format(op->arena, "%lld", (long long)bundle->id));

@@ -1,32 +1,105 @@
 #include "registry/files/download.h"
 
+#include "registry/core/owner.h"
 #include "registry/core/snapshot.h"
 
 static bool is_name_of(const struct build *build, const char *filename)
 {
     const char *suffix = text_after(filename, build->package.name.text);
 
-    return text_equal(suffix, "") || text_equal(suffix, ".metadata");
+    return text_equal(suffix, "") || text_equal(suffix, METADATA_SUFFIX);
+}
+
+static bool take_from_build(struct txn *txn, const struct build *build, bool is_metadata,
+                            struct download *download)
+{
+    if (is_metadata) {
+        *download = (struct download){.sha256 = build->metadata_sha256, .fd = -1};
+        return build_rows_metadata(txn, build, &download->text, &download->size);
+    }
+    *download = (struct download){build->sha256,
+                                  0,
+                                  build->size,
+                                  .fd = -1,
+                                  .location.blob = {build->sha256, build->size, -1},
+                                  .is_cached = build->keeping == KEEPING_CACHED};
+    return true;
+}
+
+static bool check_source(struct txn *txn, const struct upstream_file *file, bool was_fetched)
+{
+    struct upstreams all;
+    struct owner owner;
+
+    if (!upstream_rows_all(txn, &all) || !owner_check_sight(txn, owner_named(all, file->upstream))
+        || !owner_find(txn, all, file->package.name.project, &owner)
+        || !offer_check_project(txn, file->package.name.project))
+        return false;
+    if (was_fetched)
+        return true;
+    if (!owner.upstream || !text_equal(owner.upstream->name, file->upstream))
+        return FAIL(txn->err, ERROR_NOT_FOUND, "%s no longer comes from the upstream %s",
+                    file->package.name.project, file->upstream);
+    if (text_equal(file->withheld, "young"))
+        return FAIL(txn->err, ERROR_FORBIDDEN,
+                    "this file is from %s, and so younger than its upstream's --min-age",
+                    file->uploaded);
+    return !text_equal(file->withheld, "changed")
+           || FAIL(txn->err, ERROR_CONFLICT,
+                   "its upstream has put these bytes in the place of others; an admin can delete "
+                   "the earlier build");
+}
+
+/* An upstream's file keeps the address under which it was listed, whatever is learnt of it later.
+ */
+static bool take_from_source(struct txn *txn, const struct upstream_file *file, bool is_metadata,
+                             struct download *download)
+{
+    struct build *build = NULL;
+
+    if ((file->sha256 && !build_rows_find(txn, file->sha256, &build))
+        || !check_source(txn, file, build))
+        return false;
+    if (build && !text_equal(build->package.name.project, file->package.name.project))
+        return FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
+                    build->package.name.text);
+    if (build && !snapshot_find(txn, build->sha256, false, &build))
+        return false;
+    if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
+        return take_from_build(txn, build, is_metadata, download);
+    *download = (struct download){file->sha256, .fd = -1, .source = file,
+                                  .is_metadata = is_metadata, .is_inspected = build != NULL};
+    return true;
 }
 
 static bool find_in_build(struct txn *txn, const char *sha256, const char *filename,
                           struct download *download)
 {
-    struct build *build;
+    bool is_metadata = text_ends(filename, METADATA_SUFFIX);
+    const char *name =
+        text_slice(txn->arena, filename, strlen(filename) - is_metadata * strlen(METADATA_SUFFIX));
+    struct upstream_files sources = {0};
+    struct build *build = NULL;
 
-    if (!snapshot_find(txn, sha256, false, &build)
-        || !offer_check_project(txn, build->package.name.project))
+    bool is_found = snapshot_find(txn, sha256, false, &build),
+         is_named = is_found && is_name_of(build, filename);
+    if (!is_found && txn->err->kind != ERROR_NOT_FOUND)
         return false;
-    if (!is_name_of(build, filename))
-        return FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
-                    build->package.name.text);
-    if (text_equal(filename, build->package.name.text)) {
-        *download = (struct download){build->sha256, 0, build->size, .fd = -1,
-                                      .location.blob = {build->sha256, build->size, -1}};
-        return true;
+    if (!(is_named && build_is_stored(build) && (!is_metadata || build->metadata_sha256))
+        && !upstream_file_rows_at(txn, text_lower(txn->arena, sha256), &sources))
+        return false;
+    EACH(file, sources) {
+        if (text_equal(file->filename, name)
+            || (is_named && text_equal(file->package.name.project, build->package.name.project))) {
+            *txn->err = (struct error){0};
+            return take_from_source(txn, file, is_metadata, download);
+        }
     }
-    *download = (struct download){.sha256 = build->metadata_sha256, .fd = -1};
-    return build_rows_metadata(txn, build, &download->text, &download->size);
+    return is_found && offer_check_project(txn, build->package.name.project)
+           && (is_named
+               || FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
+                       build->package.name.text))
+           && take_from_build(txn, build, is_metadata, download);
 }
 
 static bool find_in_attachments(struct txn *txn, const char *sha256, struct attachments attachments,

@@ -1,15 +1,21 @@
 /* Downloads. */
 #pragma once
 
+#include "catalog/upstream_file_rows.h"
 #include "registry/files/locate.h"
 
-/* One of text, fd and a remote location says where the bytes are. */
+#define METADATA_SUFFIX ".metadata"
+
+/* One of text, fd, a remote location and a source says where the bytes are. */
 struct download {
     const char *sha256; /* of these bytes */
     uint64_t start, size;
-    const char *text;         /* a metadata file */
-    int fd;                   /* for the caller to close; or -1 */
-    struct location location; /* of the stored file that holds them, from `start` on */
+    const char *text;                   /* a metadata file */
+    int fd;                             /* for the caller to close; or -1 */
+    struct location location;           /* of the stored file that holds them, from `start` on */
+    const struct upstream_file *source; /* if they are not here */
+    bool is_metadata, is_inspected;     /* with a source */
+    bool is_cached;
 };
 
 /* Finds a build, its ".metadata", a bundle, a file of one, or a patch, if it may be served. Only

@@ -1,6 +1,7 @@
 /* Where a stored file is downloaded from: the server, or the host that an export names. */
 #pragma once
 
+#include "catalog/build_rows.h"
 #include "registry/core/registry.h"
 
 /* From the server's root. */
@@ -11,3 +12,6 @@ const char *file_link(const struct op *op, const char *sha256, const char *filen
 
 /* For a command: a whole URL. */
 const char *file_url(const struct op *op, const char *sha256, const char *filename);
+/* The same two for a build. A static site sends its visitors to a linked one's own URL. */
+const char *file_link_of(const struct op *op, const struct build *build);
+const char *file_url_of(const struct op *op, const struct build *build);

@@ -31,22 +31,22 @@ bool locate_expect(const struct location *location, struct error *err)
     return blob_expect(location->store, location->blob, err);
 }
 
-bool locate_read(void *context, uint64_t offset, void *bytes, size_t size)
+ssize_t locate_read(void *context, uint64_t offset, void *bytes, size_t size)
 {
     const struct location *location = context;
     struct error err;
 
     if (blob_read(location->store, location->blob.sha256, offset, bytes, size, &err))
-        return true;
+        return (ssize_t)size;
     log_line("cannot relay %s: %s", location->blob.sha256, err.message);
-    return false;
+    return -1;
 }
 
 /* A public file keeps one URL for a day, so that caches keyed by URL can serve it. A private file's
  * URL stands in for a token, so it is brief. Both start early, for a store whose clock lags. */
 struct direct_url locate_url(struct op *op, const struct location *location, const char *filename)
 {
-    bool private = op->registry->private;
+    bool private = op->registry->private || op->actor.token;
     time_t early = time(NULL) - 5 * MINUTE;
 
     return (struct direct_url){blob_signed_url(location->store, op->arena, location->blob.sha256,

@@ -19,10 +19,11 @@ bool locate_is_remote(const struct location *location);
 /* The caller closes it. */
 MUST_CHECK bool locate_open(const struct location *location, int *fd, struct error *err);
 
-/* Makes sure that the file can be read, and reads a piece of it. `location` is a struct location.
+/* Makes sure that the file can be read, and reads a piece of it as response.read does. `location`
+ * is a struct location.
  */
 MUST_CHECK bool locate_expect(const struct location *location, struct error *err);
-MUST_CHECK bool locate_read(void *location, uint64_t offset, void *bytes, size_t size);
+ssize_t locate_read(void *location, uint64_t offset, void *bytes, size_t size);
 
 struct direct_url {
     const char *text;

@@ -78,8 +78,9 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
                       .row = row,
                       .version = roster_profile(roster, row, TRAIT_VERSION),
                       .outcome = judgements_combine(contest->judgements, row->profiles),
-                      .leaves_gpu_idle =
-                          contest->wants_gpu && roster_profile(roster, row, ASPECT_CUDA)->cpu_only,
+                      .leaves_gpu_idle = contest->wants_gpu
+                                         && (!project->has_gpu_builds
+                                             || roster_profile(roster, row, ASPECT_CUDA)->cpu_only),
                       .is_unwanted_prerelease =
                           !wants_prereleases
                           && roster_profile(roster, row, TRAIT_VERSION)->is_prerelease,

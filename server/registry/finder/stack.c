@@ -1,5 +1,6 @@
 #include "registry/finder/stack.h"
 
+#include "compat/project_notes.h"
 #include "pkg/marker.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/set_steps.h"
@@ -113,6 +114,9 @@ static bool add_member(struct snapshot *snapshot, const struct stack_set *set,
         "{ss sO ss sb sb ss?}", "requirement", requirement_of(arena, set, slot), "build", whole,
         "extras", slot->extras, "asked", slot->text != NULL, "needs_torch",
         stack_slot_needs_torch(slot), "module", package_main_import(arena, &build->package));
+    json_put(member, "unread",
+             json_boolean(!build_is_inspected(build)
+                          && !project_notes_of(&build->package.name).supports_torch));
     describe_fit(snapshot->op, member, entry.fit);
     json_array_append_new(builds, member);
     return true;

@@ -46,7 +46,10 @@ static bool judge(struct stack_round *round, struct stack_option *option)
         return false;
     option->round = round->number;
     option->fit = (struct fit){entry.fit.verdict, entry.fit.rank, .kernels = entry.fit.kernels};
-    if (round->mode == STACK_ANY_TORCH && option->is_extension && entry.fit.rank < VERDICT_UNKNOWN)
+    if (option->deserves_a_look && entry.fit.rank == VERDICT_UNKNOWN)
+        option->fit.rank = option->fit.kernels = VERDICT_YES;
+    if (round->mode == STACK_ANY_TORCH && option->is_extension
+        && option->fit.rank < VERDICT_UNKNOWN)
         option->fit.rank = VERDICT_UNKNOWN;
     return true;
 }

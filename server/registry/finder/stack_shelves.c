@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "registry/core/owner.h"
 #include "registry/finder/ranking.h"
 
 enum { MAX_BUILDS = 8000 };
@@ -36,6 +37,27 @@ static void add_option(struct stack_shelves *shelves, const struct build *build,
     PUSH(arena, *shelf, option);
 }
 
+static void weigh_unread(const struct stack_shelves *shelves, struct stack_shelf *shelf)
+{
+    const char *newest_read = "";
+    bool uses_gpu = false;
+
+    EACH(option, *shelf) {
+        uses_gpu |= facts_accelerators(option->build->package.facts) && !option->leaves_gpu_idle;
+        if (build_is_inspected(option->build) && strcmp(option->release, newest_read) > 0)
+            newest_read = option->release;
+    }
+    EACH(option, *shelf) {
+        const struct package *package = &option->build->package;
+        if (build_is_inspected(option->build))
+            continue;
+        /* The table knows the official torches, and another is a large download for a guess. */
+        option->deserves_a_look = strcmp(option->release, newest_read) > 0
+                                  && !text_equal(package->name.project, TORCH_PROJECT);
+        option->leaves_gpu_idle |= shelves->machine->names_gpu && !uses_gpu;
+    }
+}
+
 static bool fill(struct stack_shelves *shelves, const char *project, bool is_asked,
                  struct stack_shelf *shelf)
 {
@@ -44,9 +66,11 @@ static bool fill(struct stack_shelves *shelves, const char *project, bool is_ask
                                   !is_asked,        true};
     struct ranking ranking;
     struct project row;
+    bool is_cached;
 
     if (!ranking_find(snapshot, &query, &ranking)
-        || !project_rows_find(snapshot->txn, project, &row))
+        || !project_rows_find(snapshot->txn, project, &row)
+        || !owner_is_asked(snapshot->txn, project, &is_cached))
         return false;
     shelves->builds += ranking.fitting.count;
     if (shelves->builds > MAX_BUILDS)
@@ -55,7 +79,9 @@ static bool fill(struct stack_shelves *shelves, const char *project, bool is_ask
         add_option(shelves, build, shelf);
     if (shelf->items)
         qsort(shelf->items, shelf->count, sizeof *shelf->items, newest_first);
-    shelf->is_hosted = shelf->count || !row.fallback || !snapshot->op->registry->upstream
+    weigh_unread(shelves, shelf);
+    shelf->is_hosted = shelf->count || !row.fallback
+                       || !(is_cached || snapshot->op->registry->upstream)
                        || !offer_serves(offer_of_project(&row));
     return true;
 }

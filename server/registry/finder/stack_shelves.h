@@ -10,6 +10,9 @@ struct stack_option {
     const char *release; /* the key of its version, without the local part */
     size_t place;        /* in a match */
     bool leaves_gpu_idle, is_extension;
+    /* It is unread, and newer than all that were read. So a doubt does not count against it, or
+     * whatever was fetched first would be chosen for ever. */
+    bool deserves_a_look;
     struct torch label; /* its release is unknown without one */
 
     /* The search's own: the last round in which it was judged, and its needs under some extras. */

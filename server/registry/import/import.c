@@ -98,8 +98,10 @@ static bool look_up(struct op *op, const struct import_file *file, struct build 
 {
     AUTO_TXN struct txn txn = {0};
 
-    return op_begin(op, &txn, TXN_READ) && build_rows_find(&txn, file->sha256, stored)
-           && build_rows_named(&txn, &file->package.name, namesakes);
+    if (!op_begin(op, &txn, TXN_READ) || !build_rows_find(&txn, file->sha256, stored))
+        return false;
+    *stored = *stored && !(*stored)->upstream ? *stored : NULL;
+    return build_rows_named(&txn, &file->package.name, namesakes);
 }
 
 /* For a dry run: would the repository, or an earlier file, keep its name from it? */

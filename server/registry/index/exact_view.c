@@ -3,6 +3,7 @@
 #include "catalog/project_rows.h"
 #include "compat/selector_table.h"
 #include "pkg/metadata.h"
+#include "registry/core/owner.h"
 #include "registry/index/rivals.h"
 #include "registry/index/view.h"
 
@@ -135,7 +136,7 @@ static bool view_lists(struct search *search, struct txn *txn, const char *proje
 static bool look_for(struct search *search, const struct requirement *requirement, bool *supplies)
 {
     struct txn txn = *search->snapshot->txn;
-    bool has_upstream = search->snapshot->op->registry->upstream != NULL, has_any = true;
+    bool has_upstream, has_any = true;
     struct specifier versions;
     struct project project;
 
@@ -144,13 +145,16 @@ static bool look_for(struct search *search, const struct requirement *requiremen
     *supplies = !specifier_parse(search->scratch, requirement->specifier, &versions);
     if (*supplies)
         return true;
+    if (!owner_is_asked(&txn, requirement->project, &has_upstream))
+        return false;
+    has_upstream |= search->snapshot->op->registry->upstream != NULL;
     if (!project_rows_find(&txn, requirement->project, &project)
         || !view_lists(search, &txn, requirement->project, versions, supplies)
         || (!*supplies && has_upstream && project.fallback
             && !view_lists(search, &txn, requirement->project, (struct specifier){0}, &has_any)))
         return false;
-    *supplies |=
-        has_upstream && offer_serves(offer_of_project(&project)) && (!project.name || !has_any);
+    *supplies |= has_upstream && offer_serves(offer_of_project(&project))
+                 && (!project.is_hosted || project.merges || !has_any);
     return true;
 }
 

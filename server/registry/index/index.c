@@ -1,6 +1,8 @@
 #include "registry/index/index.h"
 
+#include "compat/stack.h"
 #include "pkg/name.h"
+#include "registry/core/owner.h"
 #include "registry/files/file_link.h"
 #include "registry/index/view.h"
 
@@ -16,10 +18,63 @@ static void list_files(struct op *op, struct entries listed, struct index_page *
     EACH(entry, listed) {
         const struct build *build = entry->build;
         PUSH(op->arena, *page,
-             {build, file_link(op, build->sha256, build->package.name.text),
-              op->files_url ? NULL : build->metadata_sha256,
+             {build, file_link_of(op, build),
+              op->files_url || (op->is_static && build->link) ? NULL : build->metadata_sha256,
               offer_index_warning(op->arena, &entry->offer)});
     }
+}
+
+/* Most of an upstream's projects have nothing to do with GPUs, and little is known of their files.
+ */
+static bool is_listed_whole(struct builds builds)
+{
+    EACH(build, builds)
+        if (!build->upstream || stack_is_chosen_for(&build->package))
+            return false;
+    return true;
+}
+
+static bool list_view(struct snapshot *snapshot, const struct selectors *selectors,
+                      struct builds builds, struct entries *listed)
+{
+    struct op *op = snapshot->op;
+    const char *unstable = selectors_get(selectors, "unstable");
+    struct selectors whole = {0};
+
+    return (!unstable || selectors_add(op->arena, &whole, "unstable", unstable, op->err))
+           && view_list(snapshot, op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
+                        listed);
+}
+
+static struct builds among(struct arena *arena, struct builds builds, const struct map *keys)
+{
+    struct builds kept = {0};
+
+    EACH(build, builds)
+        if (keys && map_find(keys, build->sha256))
+            PUSH(arena, kept, *build);
+    return keys ? kept : builds;
+}
+
+static bool list_project(struct snapshot *snapshot, const struct selectors *selectors,
+                         struct index_page *page)
+{
+    const struct project *project = &page->project;
+    struct builds builds;
+    struct entries listed;
+
+    if (!build_rows_of_project(snapshot->txn, project->name, NULL, &builds)
+        || !list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
+        return false;
+    if (!project->is_hosted && !builds.count)
+        return offer_fail_unknown(snapshot->op->err, project->name);
+    page->falls_back = project->is_hosted && project->fallback && !listed.count;
+    if (page->falls_back && project->upstream && !snapshot->op->is_static
+        && !(build_rows_of_upstream(snapshot->txn, project->name, project->upstream, &builds)
+             && list_view(snapshot, selectors, builds, &listed)))
+        return false;
+    list_files(snapshot->op, listed, page);
+    return true;
 }
 
 bool index_project(struct op *op, const struct selectors *selectors, const char *name,
@@ -27,27 +82,26 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
 {
     AUTO_TXN struct txn txn = {0};
     const char *upstream = op->registry->upstream, *normal = name_normalize(op->arena, name);
+    const struct project *project = &page->project;
     struct snapshot snapshot;
-    struct project project = {0};
-    struct builds builds;
-    struct entries listed = {0};
+    bool is_cached = false;
 
-    *page = (struct index_page){0};
+    *page = (struct index_page){.among = page->among};
     if (!snapshot_begin_for(&snapshot, op, &txn, TXN_READ, normal)
-        || (normal && !project_rows_find(&txn, normal, &project)))
+        || (normal && !project_rows_find(&txn, normal, &page->project)))
         return false;
-    if (!project.name && (!upstream || !normal))
+    if (!project->name && (!upstream || !normal))
         return offer_fail_unknown(op->err, name);
-
-    bool open = offer_serves(offer_of_project(&project));
-    if (project.name && open
-        && !(build_rows_of_project(&txn, normal, NULL, &builds)
-             && view_list(&snapshot, op->arena, selectors, builds, &listed)))
+    if (!offer_serves(offer_of_project(project)))
+        return true;
+    bool is_referred = upstream && !project->is_hosted
+                       && (!project->upstream || text_equal(project->upstream, UPSTREAM_DEFAULT));
+    if (!is_referred && !list_project(&snapshot, selectors, page))
         return false;
-    if (!project.name || (upstream && project.fallback && open && !listed.count))
-        page->upstream_url = text_format(op->arena, "%s/%s/", upstream, normal);
-    else
-        page->project = project;
-    list_files(op, listed, page);
+    if (upstream && page->falls_back && !owner_is_asked(&txn, normal, &is_cached))
+        return false;
+    if (is_referred || (upstream && page->falls_back && !is_cached))
+        *page =
+            (struct index_page){.upstream_url = text_format(op->arena, "%s/%s/", upstream, normal)};
     return true;
 }

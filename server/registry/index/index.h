@@ -1,6 +1,7 @@
 /* What the simple API's pages list. */
 #pragma once
 
+#include "base/map.h"
 #include "catalog/build_rows.h"
 #include "catalog/project_rows.h"
 #include "compat/selectors.h"
@@ -14,7 +15,9 @@ struct index_file {
 };
 
 struct index_page {
+    const struct map *among;  /* if the caller sets it, only builds with these keys are listed */
     const char *upstream_url; /* if the name is referred there; then nothing else is set */
+    bool falls_back;          /* these are its upstream's files, since it has none for the view */
     struct project project;
     struct index_file *items;
     size_t count;

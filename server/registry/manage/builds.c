@@ -1,6 +1,7 @@
 #include "registry/manage/builds.h"
 
 #include "base/date.h"
+#include "catalog/upstream_rows.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -189,6 +190,7 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
         op, json_keep(op->arena, json_pack("{ss ss sb}", "deleted", build->sha256, "filename",
                                            build->package.name.text, "forgotten", forget)));
     return (forget ? build_rows_forget(&txn, build) : build_rows_update(&txn, build, &origin))
+           && (!build->upstream || upstream_rows_expire_pages(&txn, build->package.name.project))
            && history_commit(op, &txn, forget ? "build.forget" : "build.delete", build->sha256,
                              history_pick(op, *answer, "filename"));
 }

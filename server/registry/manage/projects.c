@@ -4,28 +4,35 @@
 #include "registry/core/access.h"
 #include "registry/core/history.h"
 #include "registry/core/offer.h"
+#include "registry/core/owner.h"
 #include "registry/core/prose.h"
 
 bool projects_admit_upload(struct op *op, struct txn *txn, const char *name)
 {
     struct project project;
+    bool is_cached;
 
     if (!project_rows_find(txn, name, &project))
         return false;
-    if (project.name)
-        return text_is_one_of(project.status, "active deprecated")
-               || FAIL(op->err, ERROR_FORBIDDEN,
-                       "the project %s is %s and takes no uploads; an admin can make it active",
-                       name, project.status);
-    if (op->registry->upstream)
+    if (project.name && !text_is_one_of(project.status, "active deprecated"))
+        return FAIL(op->err, ERROR_FORBIDDEN,
+                    "the project %s is %s and takes no uploads; an admin can make it active", name,
+                    project.status);
+    if (project.is_hosted)
+        return true;
+    if (!owner_is_asked(txn, name, &is_cached))
+        return false;
+    if ((is_cached || op->registry->upstream) && !project.merges)
         op_warn(
             op,
             text_format(
                 op->arena,
                 "%s is now hosted here, which hides the upstream's project of that name; an admin "
-                "can turn on its fallback",
-                name));
-    return project_rows_save(txn, &(struct project){.name = name, .status = "active"});
+                "can turn on its fallback%s",
+                name, is_cached ? ", or merge the two" : ""));
+    project = project.name ? project : (struct project){.name = name, .status = "active"};
+    project.is_hosted = true;
+    return project_rows_save(txn, &project);
 }
 
 static bool find_project(struct op *op, struct txn *txn, const char *name, struct project *project)
@@ -43,9 +50,11 @@ static bool describe_project(struct txn *txn, const struct project *project, jso
     if (!project_rows_count_builds(txn, project->name, &builds))
         return false;
     *described =
-        json_keep(txn->arena, json_pack("{ss ss ss? sb sI}", "name", project->name, "status",
-                                        project->status, "reason", project->reason, "fallback",
-                                        project->fallback, "builds", (json_int_t)builds));
+        json_keep(txn->arena, json_pack("{ss ss ss? sb sb sb ss? sI}", "name", project->name,
+                                        "status", project->status, "reason", project->reason,
+                                        "fallback", project->fallback, "merge", project->merges,
+                                        "hosted", project->is_hosted, "upstream", project->upstream,
+                                        "builds", (json_int_t)builds));
     return true;
 }
 
@@ -81,7 +90,8 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
 {
     json_t *status = json_object_get(changes, "status"),
            *reason = json_object_get(changes, "reason");
-    json_t *fallback = json_object_get(changes, "fallback");
+    json_t *fallback = json_object_get(changes, "fallback"),
+           *merge = json_object_get(changes, "merge");
 
     if (status
         && !(
@@ -91,6 +101,10 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
                     "status must be active, deprecated, archived or quarantined");
     if (fallback && !json_is_boolean(fallback))
         return FAIL(op->err, ERROR_INVALID, "fallback must be true or false");
+    if (merge && !json_is_boolean(merge))
+        return FAIL(op->err, ERROR_INVALID, "merge must be true or false");
+    if (merge)
+        project->merges = json_is_true(merge);
     if (status)
         project->status = json_string_value(status);
     if (fallback)
@@ -101,16 +115,33 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
            || prose_parse_reason(op->arena, reason, &project->reason, op->err);
 }
 
+/* An upstream's name can be quarantined, or merged, before anyone has asked for it. */
+static bool find_changeable(struct op *op, struct txn *txn, const char *name,
+                            struct project *project)
+{
+    const char *normal = name_normalize(op->arena, name);
+    bool is_cached = false;
+
+    if (find_project(op, txn, name, project))
+        return true;
+    if (op->err->kind != ERROR_NOT_FOUND || !normal || !owner_is_asked(txn, normal, &is_cached)
+        || !is_cached)
+        return false;
+    *op->err = (struct error){0};
+    *project = (struct project){.name = normal, .status = "active"};
+    return true;
+}
+
 bool projects_change(struct op *op, const char *name, json_t *changes, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     struct project project;
 
     return access_require(op, SCOPE_ADMIN, "changing a project")
-           && json_check_keys(changes, "status reason fallback", op->err)
-           && op_begin(op, &txn, TXN_URGENT) && find_project(op, &txn, name, &project)
-           && apply_changes(op, changes, &project) && project_rows_save(&txn, &project)
-           && describe_project(&txn, &project, answer)
+           && json_check_keys(changes, "status reason fallback merge", op->err)
+           && op_begin(op, &txn, TXN_URGENT) && find_changeable(op, &txn, name, &project)
+           && apply_changes(op, changes, &project) && upstream_rows_expire_pages(&txn, project.name)
+           && project_rows_save(&txn, &project) && describe_project(&txn, &project, answer)
            && history_commit(op, &txn, "project.change", project.name, changes);
 }
 
@@ -129,6 +160,6 @@ bool projects_forget(struct op *op, const char *name, json_t **answer)
                     project.name);
     op_advise_refresh(op, "Forgetting a project");
     *answer = op_answer(op, json_keep(op->arena, json_pack("{ss}", "forgotten", project.name)));
-    return project_rows_forget(&txn, project.name)
+    return project_rows_forget(&txn, project.name) && upstream_rows_expire_pages(&txn, project.name)
            && history_commit(op, &txn, "project.forget", project.name, NULL);
 }

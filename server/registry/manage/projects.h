@@ -7,10 +7,10 @@
 MUST_CHECK bool projects_list(struct op *op, json_t **answer);
 MUST_CHECK bool projects_show(struct op *op, const char *name, json_t **answer);
 
-/* Takes "status", "reason" and "fallback". */
+/* Takes "status", "reason", "fallback" and "merge". */
 MUST_CHECK bool projects_change(struct op *op, const char *name, json_t *changes, json_t **answer);
 
-/* Forgets the name of a project that has no builds. */
+/* Forgets the name of a project that has no hosted builds, and what an upstream gave it. */
 MUST_CHECK bool projects_forget(struct op *op, const char *name, json_t **answer);
 
 /* For other operations, inside their transaction. */

@@ -21,12 +21,13 @@ bool overview_build(struct op *op, const char *sha256, bool is_static, struct ov
         || !project_rows_find(&txn, found->build->package.name.project, &found->project)
         || !describe_build_briefly(&snapshot, NULL, found->build, &found->described)
         || !installers_describe(&snapshot, &entry, is_static, &found->installers)
-        || !build_rows_named(&txn, &found->build->package.name, &namesakes)
+        || !build_rows_of_project(&txn, found->project.name, &found->build->package.name.version,
+                                  &namesakes)
         || (torch_is_extension(&found->build->package) && !snapshot_load_torches(&snapshot)))
         return false;
     found->torches = snapshot.torches;
     EACH(other, namesakes) {
-        if (other->id == found->build->id || other->deleted)
+        if (other->id == found->build->id || !text_equal(other->identity, found->build->identity))
             continue;
         if (!snapshot_enter(&snapshot, other, &entry))
             return false;

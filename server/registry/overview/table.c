@@ -88,7 +88,7 @@ bool overview_project(struct op *op, const char *name, const char *axis,
     project->notices = overview_notices(&snapshot, found.advisory);
     project->metadata = NULL;
     EACH(entry, found.entries)
-        if (entry->build->metadata_sha256)
+        if (entry->build->metadata_sha256 && build_is_inspected(entry->build))
             return build_rows_metadata(&txn, entry->build, &project->metadata, &size);
     return true;
 }

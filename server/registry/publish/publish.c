@@ -150,8 +150,9 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
                             build->package.name.text));
     if (build->deleted)
         op_warn(op, "The build had been deleted, and is now restored");
-    bool changed = build->deleted || has_new_facts;
-    build->deleted = NULL;
+    bool changed = build->deleted || has_new_facts || build->upstream;
+    build->deleted = build->upstream = build->link = NULL;
+    build->keeping = KEEPING_HOSTED;
     return (!changed || check_twins(op, txn, build, false))
            && build_rows_update(txn, build, &origin)
            && (!arrival->inspection.metadata

@@ -1,6 +1,7 @@
 #include "registry/search/roster.h"
 
 #include "catalog/stamp_rows.h"
+#include "catalog/upstream_rows.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
 #include "registry/core/hosted_torches.h"
@@ -97,7 +98,8 @@ static bool read_project(struct roster *roster, struct snapshot *snapshot, struc
         return false;
     }
     if (text_equal(project->name, TORCH_PROJECT))
-        hosted_torches_remember(snapshot->op->registry->torches, stamp.value, project->torches);
+        hosted_torches_remember(snapshot->op->registry->torches, &txn, stamp.value,
+                                project->torches);
     project->items =
         arena_resize(&project->arena, project->items, project->count * sizeof *project->items);
     return true;
@@ -188,12 +190,15 @@ static bool catch_up(struct roster *roster, struct snapshot *snapshot)
 
 bool roster_open(struct snapshot *snapshot, struct roster **opened)
 {
-    struct roster *roster = snapshot->op->registry->roster;
+    const struct registry *registry = snapshot->op->registry;
     uint64_t generation = reference_generation();
+    bool sees_more = !txn_sight(snapshot->txn).hides_private;
     int64_t stamp;
 
-    if (!stamp_rows_overall(snapshot->txn, &stamp))
+    if (!stamp_rows_overall(snapshot->txn, &stamp)
+        || (sees_more && !upstream_rows_any_private(snapshot->txn, &sees_more)))
         return false;
+    struct roster *roster = sees_more ? registry->whole_roster : registry->roster;
     pthread_mutex_lock(&roster->lock);
     *opened = roster;
     profiles_trim(&roster->profiles);

@@ -1,0 +1,183 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/message.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "formats/saved_text.h"
+#include "registry/manage/upstreams.h"
+#include "registry/upstream/sync.h"
+
+#define COLUMNS "name kind project keep removed state files fetched urls failure"
+
+static json_t *all_of(const struct invocation *invocation, const char *name)
+{
+    json_t *values = json_array();
+
+    EACH(flag, invocation->flags)
+        if (text_equal(flag->key, name))
+            json_array_append_new(values, json_text(flag->value));
+    return values;
+}
+
+static bool add(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct strings operands = invocation->operands,
+                   globs = json_to_strings(arena, json_keep(arena, all_of(invocation, "project")));
+    json_t *facts = json_object(), *answer;
+    json_t *fields = json_keep(
+        arena, json_pack("{so so so so sb}", "urls",
+                         json_texts((struct strings){operands.items + 1, operands.count - 1}),
+                         "project", json_text(globs.count ? strings_join(arena, globs, ",") : NULL),
+                         "allow_hosts", all_of(invocation, "allow-host"), "facts", facts, "public",
+                         command_flag(invocation, "public") != NULL));
+    struct pairs declared = {0};
+
+    EACH(flag, invocation->flags)
+        if (text_is_one_of(flag->key, "kind keep removed min-age auth-env"))
+            json_put(fields, text_replace(arena, flag->key, "-", "_"), json_text(flag->value));
+    if (!command_collect_fields(invocation, "", &declared))
+        return false;
+    EACH(fact, declared) {
+        const char *earlier = json_text_at(facts, fact->key);
+        json_put(
+            facts, fact->key,
+            json_text(earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value));
+    }
+    if (!upstreams_set(&invocation->op, operands.items[0], fields, &answer))
+        return false;
+    output_table(json_keep(arena, json_pack("[O]", answer)), COLUMNS);
+    return true;
+}
+
+static bool list(struct invocation *invocation)
+{
+    json_t *answer;
+
+    if (!upstreams_list(&invocation->op, &answer))
+        return false;
+    if (command_flag(invocation, "json"))
+        output_json(answer);
+    else
+        output_table(json_object_get(answer, "upstreams"), COLUMNS);
+    return true;
+}
+
+static bool remove_upstream(struct invocation *invocation)
+{
+    json_t *answer;
+
+    if (!upstreams_remove(&invocation->op, invocation->operands.items[0], &answer))
+        return false;
+    output_line("Removed the upstream %s", json_text_at(answer, "name"));
+    output_warnings(answer);
+    return true;
+}
+
+static void show_progress(const struct haul_step *step)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    if (step->is_done)
+        output_line("[%zu/%zu] %s %s", step->number, step->count, step->filename,
+                    step->has_failed ? "failed" : PRINTED("%.1f MB", (double)step->arrived / 1e6));
+    else if (isatty(STDERR_FILENO))
+        fprintf(stderr, "[%zu/%zu] %.50s %.0f%s MB%s", step->number, step->count, step->filename,
+                (double)step->arrived / 1e6,
+                step->size > 0 ? PRINTED(" of %.0f", (double)step->size / 1e6) : "",
+                step->size == (int64_t)step->arrived ? ", being inspected" : "");
+    fflush(stdout);
+}
+
+static bool ask_to_go_on(uint64_t bytes)
+{
+    char answer[16];
+
+    if (!isatty(STDIN_FILENO))
+        return false;
+    fprintf(stderr, "This fetches %.1f GiB. Go on? [y/N] ", (double)bytes / (double)GIB);
+    return fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
+}
+
+static bool read_wishes(struct invocation *invocation, struct wishes *wishes)
+{
+    const char *text;
+
+    EACH(flag, invocation->flags)
+        if (text_equal(flag->key, "requirement")
+            && !(saved_text_read(invocation->arena, flag->value, 4 * MIB, &text, invocation->err)
+                 && wishes_read(invocation->arena, text, wishes, invocation->err)))
+            return false;
+    EACH_STRING(line, wishes->passed_over)
+        log_line("passed over: %s", line);
+    EACH(wish, *wishes)
+        if (wish->is_url)
+            log_line("passed over: %s", wish->text);
+    return wishes->count || !command_flag(invocation, "requirement")
+           || FAIL(invocation->err, ERROR_INVALID, "the file names no requirement");
+}
+
+static bool sync_files(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct sync_request request = {
+        .view = command_flag(invocation, "view"),
+        .manner = {invocation->operands.count ? text_lower(arena, invocation->operands.items[0])
+                                              : NULL,
+                   command_flag(invocation, "yes") != NULL, ask_to_go_on, show_progress}};
+    json_t *answer;
+
+    registry_recover(&invocation->registry);
+    if (!read_wishes(invocation, &request.wishes) || !sync_run(&invocation->op, request, &answer))
+        return false;
+    struct strings failures = json_strings_at(arena, answer, "failures");
+    output_line("%lld files are synced; %lld were fetched now (%.1f MB)",
+                json_number_at(answer, "files"), json_number_at(answer, "fetched"),
+                (double)json_number_at(answer, "bytes") / 1e6);
+    output_warnings(answer);
+    EACH_STRING(failure, failures)
+        log_line("%s", failure);
+    return !failures.count
+           || FAIL(invocation->err, ERROR_INVALID,
+                   "the sync is incomplete; another run goes on from here");
+}
+
+const struct command upstream_add_command = {
+    "upstream add",
+    "NAME URL...",
+    "Take projects from another index, or change how",
+    FLAGS(DATA_FLAG,
+          {"kind", "KIND", .help = "simple (the default), links for a page of links, or github"},
+          {"project", "GLOB", .help = "the names that it is for; can be repeated"},
+          {"keep", "WHAT", .help = "cache (the default), or link to store no bytes"},
+          {"removed", "RULE", .help = "keep or drop the files that it removes"},
+          {"min-age", "SPAN", .help = "withhold files younger than this, as in 7d"},
+          {"auth-env", "VARIABLE",
+           .help = "the WHEELYARD_UPSTREAM_* variable with its token or USER:PASSWORD"},
+          {"public", .help = "with --auth-env, let anyone read its projects"},
+          {"allow-host", "HOST",
+           .help = "a private address that its links may lead to; can be repeated"},
+          DECLARED_FLAGS),
+    REPOSITORY_CREATED,
+    add};
+
+const struct command upstream_list_command = {"upstream list",      "",
+                                              "List the upstreams", FLAGS(DATA_FLAG, JSON_FLAG),
+                                              REPOSITORY_EXISTING,  list};
+
+const struct command upstream_remove_command = {"upstream remove",         "NAME",
+                                                "Stop asking an upstream", FLAGS(DATA_FLAG),
+                                                REPOSITORY_EXISTING,       remove_upstream};
+
+const struct command upstream_sync_command = {
+    "upstream sync",
+    "[NAME]",
+    "Fetch and inspect an upstream's files, and keep them",
+    FLAGS(DATA_FLAG,
+          {"requirement", "FILE", "only what these requirements come to; also -r", .letter = 'r'},
+          {"view", "SELECTORS", .help = "for these machines, as in gpu=a100/cp312/platform=linux"},
+          {"yes", NULL, "do not ask above 10 GiB; also -y", .letter = 'y'}, STORE_FLAGS),
+    REPOSITORY_EXISTING,
+    sync_files};

@@ -1,0 +1,265 @@
+#include "client/fetch.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "base/utf8.h"
+#include "client/handle.h"
+
+enum {
+    IDLE_HANDLES = 16,
+    MAX_REDIRECTS = 10,
+    MAX_HEADERS = 200,
+    CONNECT_SECONDS = 10,
+    PAGE_SECONDS = 120,
+    /* A transfer ends when it has been this slow for this long. */
+    LEAST_BYTES_A_SECOND = 1024,
+    STALLED_SECONDS = 30,
+};
+
+struct fetcher {
+    pthread_mutex_t lock;
+    CURL *idle[IDLE_HANDLES];
+    size_t idle_count;
+    atomic_bool is_stopped;
+    _Atomic uint64_t requests, failures, bytes;
+};
+
+/* One request, of those that redirects lead through. */
+struct hop {
+    struct fetcher *fetcher;
+    const struct fetch *fetch;
+    struct fetched *fetched;
+    struct arena *arena;
+    struct error *err;
+    CURL *handle;
+    uint64_t received;
+    bool has_head, was_refused;
+};
+
+static void release_fetcher(void *object)
+{
+    struct fetcher *fetcher = object;
+
+    while (fetcher->idle_count)
+        curl_easy_cleanup(fetcher->idle[--fetcher->idle_count]);
+}
+
+struct fetcher *fetcher_new(struct arena *arena)
+{
+    struct fetcher *fetcher = ARENA_NEW(arena, struct fetcher);
+
+    pthread_mutex_init(&fetcher->lock, NULL);
+    arena_defer(arena, release_fetcher, fetcher);
+    return fetcher;
+}
+
+void fetcher_stop(struct fetcher *fetcher)
+{
+    fetcher->is_stopped = true;
+}
+
+struct fetcher_figures fetcher_figures(const struct fetcher *fetcher)
+{
+    return (struct fetcher_figures){fetcher->requests, fetcher->failures, fetcher->bytes};
+}
+
+static CURL *borrow(struct fetcher *fetcher)
+{
+    pthread_mutex_lock(&fetcher->lock);
+    CURL *handle = fetcher->idle_count ? fetcher->idle[--fetcher->idle_count] : curl_easy_init();
+    pthread_mutex_unlock(&fetcher->lock);
+    return handle;
+}
+
+static void give_back(struct fetcher *fetcher, CURL *handle)
+{
+    curl_easy_reset(handle);
+    pthread_mutex_lock(&fetcher->lock);
+    bool is_kept = fetcher->idle_count < IDLE_HANDLES;
+    if (is_kept)
+        fetcher->idle[fetcher->idle_count++] = handle;
+    pthread_mutex_unlock(&fetcher->lock);
+    if (!is_kept)
+        curl_easy_cleanup(handle);
+}
+
+static bool has_body(const struct hop *hop)
+{
+    return hop->fetched->status == 200 || hop->fetched->status == 206;
+}
+
+static bool check_size(struct hop *hop, uint64_t size)
+{
+    return size <= hop->fetch->limit
+           || FAIL(hop->err, ERROR_UNAVAILABLE,
+                   "its answer is larger than the %" PRIu64 " bytes allowed", hop->fetch->limit);
+}
+
+static bool end_head(struct hop *hop)
+{
+    struct fetched *fetched = hop->fetched;
+    const struct fetch *fetch = hop->fetch;
+    const char *range = pairs_get(fetched->headers, "content-range");
+    curl_off_t length = -1;
+
+    curl_easy_getinfo(hop->handle, CURLINFO_RESPONSE_CODE, &fetched->status);
+    curl_easy_getinfo(hop->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    fetched->size = length;
+    hop->has_head = fetched->status >= 200;
+    if (fetched->status == 206
+        && !(fetch->end && range
+             && text_starts(range, text_format(hop->arena, "bytes %" PRIu64 "-", fetch->first))
+             && text_to_number(text_base_name(range), &fetched->size)))
+        return FAIL(hop->err, ERROR_UNAVAILABLE, "it sent a range that was not asked for");
+    return !has_body(hop)
+           || ((!fetch->begin || fetch->begin(fetch->sink.context, fetched, hop->err))
+               && check_size(hop, length < 0 ? 0 : (uint64_t)length));
+}
+
+static size_t take_header(char *bytes, size_t one, size_t size, void *context)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct hop *hop = context;
+    char *line = text_trim(&scratch, text_slice(&scratch, bytes, size)), *colon = strchr(line, ':');
+
+    (void)one;
+    if (hop->has_head) /* trailers */
+        return size;
+    if (!*line) {
+        hop->was_refused = !end_head(hop);
+    } else if (colon && hop->fetched->headers.count < MAX_HEADERS) {
+        utf8_make_printable(line);
+        *colon = '\0';
+        pairs_add(hop->arena, &hop->fetched->headers, text_lower(hop->arena, line),
+                  text_trim(hop->arena, colon + 1));
+    }
+    return hop->was_refused ? 0 : size;
+}
+
+static size_t take_body(char *bytes, size_t one, size_t size, void *context)
+{
+    enum { MAX_UNWANTED = 64 * KIB };
+    struct hop *hop = context;
+    struct byte_sink sink = hop->fetch->sink;
+
+    (void)one;
+    hop->received += size;
+    hop->fetcher->bytes += size;
+    if (!has_body(hop))
+        return hop->received <= MAX_UNWANTED ? size : 0;
+    hop->was_refused =
+        !check_size(hop, hop->received) || !sink.write(sink.context, bytes, size, hop->err);
+    return hop->was_refused ? 0 : size;
+}
+
+static int check_stop(void *fetcher, curl_off_t expected, curl_off_t received, curl_off_t to_send,
+                      curl_off_t sent)
+{
+    (void)expected, (void)received, (void)to_send, (void)sent;
+    return ((struct fetcher *)fetcher)->is_stopped;
+}
+
+static void release_list(void *list)
+{
+    curl_slist_free_all(list);
+}
+
+static struct curl_slist *list_of(struct arena *arena, struct strings lines)
+{
+    struct curl_slist *list = NULL;
+
+    EACH_STRING(line, lines)
+        list = curl_slist_append(list, line);
+    arena_defer(arena, release_list, list);
+    return list;
+}
+
+static void set_headers(const struct hop *hop)
+{
+    const struct fetch *fetch = hop->fetch;
+    const char *secret = link_is_own(fetch->trust, hop->fetched->url) ? fetch->trust->secret : NULL;
+    struct arena *arena = hop->arena;
+    struct strings lines = {0};
+
+    if (fetch->accept)
+        PUSH(arena, lines, text_format(arena, "Accept: %s", fetch->accept));
+    if (fetch->etag)
+        PUSH(arena, lines, text_format(arena, "If-None-Match: %s", fetch->etag));
+    if (fetch->end)
+        PUSH(arena, lines,
+             text_format(arena, "Range: bytes=%" PRIu64 "-%" PRIu64, fetch->first, fetch->end - 1));
+    if (secret && strchr(secret, ':')) {
+        curl_easy_setopt(hop->handle, CURLOPT_USERNAME,
+                         text_slice(arena, secret, strcspn(secret, ":")));
+        curl_easy_setopt(hop->handle, CURLOPT_PASSWORD, strchr(secret, ':') + 1);
+    } else if (secret) {
+        PUSH(arena, lines, text_format(arena, "Authorization: Bearer %s", secret));
+    }
+    curl_easy_setopt(hop->handle, CURLOPT_HTTPHEADER, list_of(arena, lines));
+}
+
+static void configure(struct hop *hop, const char *pin)
+{
+    CURL *handle = hop->handle;
+
+    handle_aim(handle, hop->fetched->url, CONNECT_SECONDS);
+    set_headers(hop);
+    curl_easy_setopt(handle, CURLOPT_RESOLVE,
+                     list_of(hop->arena, (struct strings){&pin, pin != NULL}));
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, (long)LEAST_BYTES_A_SECOND);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT, hop->fetch->is_page ? (long)PAGE_SECONDS : 0L);
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, hop->fetch->is_page ? "gzip" : NULL);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
+    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, hop);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, hop);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, check_stop);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, hop->fetcher);
+    curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+}
+
+static bool run_hop(struct hop hop)
+{
+    const char *pin;
+
+    if (hop.fetcher->is_stopped)
+        return FAIL(hop.err, ERROR_UNAVAILABLE, "the server is stopping");
+    if (!link_check(hop.arena, hop.fetch->trust, hop.fetched->url, &pin, hop.err))
+        return false;
+    hop.handle = borrow(hop.fetcher);
+    if (!hop.handle)
+        return FAIL(hop.err, ERROR_INTERNAL, "cannot start libcurl");
+    configure(&hop, pin);
+    CURLcode code = curl_easy_perform(hop.handle);
+    give_back(hop.fetcher, hop.handle);
+    bool is_answered = code == CURLE_OK || (hop.has_head && !has_body(&hop));
+    hop.fetcher->requests++;
+    hop.fetcher->failures += !hop.was_refused && (!is_answered || hop.fetched->status >= 500);
+    return !hop.was_refused
+           && (is_answered || FAIL(hop.err, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code)));
+}
+
+/* Redirects are followed here, so that each is checked, and the secret stays with its origin. */
+bool fetch_run(struct fetcher *fetcher, struct arena *arena, const struct fetch *fetch,
+               struct fetched *fetched, struct error *err)
+{
+    const char *url = fetch->url;
+
+    for (int hops = 0; hops <= MAX_REDIRECTS; hops++) {
+        *fetched = (struct fetched){.url = url, .was_redirected = hops > 0, .size = -1};
+        if (!run_hop((struct hop){fetcher, fetch, fetched, arena, .err = err}))
+            return false;
+        const char *location = pairs_get(fetched->headers, "location");
+        if (fetched->status / 100 != 3 || fetched->status == 304 || !location)
+            return true;
+        url = link_resolve(arena, url, location);
+        if (!url)
+            return FAIL(err, ERROR_UNAVAILABLE, "it redirects to what is no HTTP URL");
+    }
+    return FAIL(err, ERROR_UNAVAILABLE, "it redirects more than %d times", MAX_REDIRECTS);
+}

@@ -1,0 +1,43 @@
+/* GET requests to servers that are not trusted, through libcurl. Any thread may make them. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/file.h"
+#include "base/pairs.h"
+#include "client/link.h"
+
+/* Keeps connections open. The arena owns it. */
+struct fetcher *fetcher_new(struct arena *arena);
+/* Fails the requests under way within a second, and all later ones. */
+void fetcher_stop(struct fetcher *fetcher);
+
+struct fetcher_figures {
+    uint64_t requests, failures, bytes;
+};
+struct fetcher_figures fetcher_figures(const struct fetcher *fetcher);
+
+struct fetched {
+    long status;
+    const char *url; /* after redirects; it may hold a signature */
+    bool was_redirected;
+    struct pairs headers; /* with keys in lower case */
+    int64_t size;         /* of the whole file, also under a range; -1 if it is not told */
+};
+
+struct fetch {
+    const char *url;
+    const struct link_trust *trust;
+    const char *accept, *etag; /* or NULL */
+    uint64_t first, end;       /* a range, unless `end` is 0 */
+    bool is_page;              /* it may come compressed, and has a time limit */
+    uint64_t limit;            /* of the body */
+    /* Both only for a 200 or 206. `begin` may be NULL, and gets the sink's context. */
+    bool (*begin)(void *context, const struct fetched *fetched, struct error *err);
+    struct byte_sink sink;
+};
+
+/* Any status is a success. A body that is cut, stalls or is too large is ERROR_UNAVAILABLE. No
+ * message holds a secret or a URL. */
+MUST_CHECK bool fetch_run(struct fetcher *fetcher, struct arena *arena, const struct fetch *fetch,
+                          struct fetched *fetched, struct error *err);

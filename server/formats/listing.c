@@ -1,0 +1,56 @@
+#include "formats/listing.h"
+
+#include "base/date.h"
+#include "base/digest.h"
+#include "base/utf8.h"
+
+enum { MAX_LINK = 4000, MAX_TEXT = 500 };
+
+static const char *printable(struct arena *arena, const char *text, size_t most)
+{
+    char *copy = text ? text_slice(arena, text, strnlen(text, most)) : NULL;
+
+    if (copy)
+        utf8_make_printable(copy);
+    return copy;
+}
+
+static const char *hash_of(struct arena *arena, const char *text, const char *otherwise)
+{
+    const char *lower = text && strlen(text) <= MAX_TEXT ? text_lower(arena, text) : NULL;
+
+    return lower && digest_is_sha256(lower) ? lower : otherwise;
+}
+
+void listing_add(struct listing *listing, struct listed_file file)
+{
+    struct arena *arena = listing->arena;
+    const char *fragment = file.link ? strchrnul(file.link, '#') : NULL;
+
+    listing->is_overfull |= listing->count == LISTING_MAX_FILES;
+    if (!fragment || fragment == file.link || fragment - file.link > MAX_LINK
+        || listing->is_overfull)
+        return;
+    /* A range that is cut would be another range. */
+    bool has_range =
+        file.requires_python && *file.requires_python && strlen(file.requires_python) <= MAX_TEXT;
+    PUSH(arena, *listing,
+         {.link = printable(arena, file.link, (size_t)(fragment - file.link)),
+          .filename = printable(arena, file.filename, MAX_TEXT),
+          .sha256 =
+              hash_of(arena, file.sha256 ? file.sha256 : text_after(fragment, "#sha256="), NULL),
+          .metadata_sha256 = hash_of(arena, file.metadata_sha256, file.metadata_sha256 ? "" : NULL),
+          .requires_python = has_range ? printable(arena, file.requires_python, MAX_TEXT) : NULL,
+          .yanked = printable(arena, file.yanked, MAX_TEXT),
+          .uploaded = file.uploaded ? date_parse_time(arena, file.uploaded) : NULL,
+
+          .size = file.size <= INT64_MAX ? file.size : 0});
+}
+
+bool listing_check(const struct listing *listing, bool was_read, const char *form,
+                   struct error *err)
+{
+    if (listing->is_overfull)
+        return FAIL(err, ERROR_UNAVAILABLE, "its page lists more than %d files", LISTING_MAX_FILES);
+    return was_read || FAIL(err, ERROR_UNAVAILABLE, "its page is cut short, or is not %s", form);
+}

@@ -1,0 +1,175 @@
+#include "inspect/forecast.h"
+
+#include "base/message.h"
+#include "compat/reference.h"
+#include "compat/torch_builds.h"
+#include "inspect/naming.h"
+#include "inspect/wheel_facts.h"
+#include "pkg/evidence.h"
+#include "pkg/name_facts.h"
+#include "pkg/specifier.h"
+#include "pkg/torch.h"
+
+/* Projects whose minor version counts along with that of torch 2. */
+static const struct {
+    const char *project, *versions;
+    int lead;
+} companions[] = {{"torchvision", ">=0.15,<1", 15}, {"torchaudio", ">=2,<2.11", 0}};
+
+static bool has_platform(const struct filename *name)
+{
+    return platform_tags_system(name->platform) != SYSTEM_ANY;
+}
+
+static void offer_words(struct arena *arena, const char *text, const char *kind,
+                        struct package *package)
+{
+    struct strings words = text_split(arena, text_lower(arena, text), "-_+/ ");
+    const char *known = facts_get(package->facts, "accelerator");
+    struct facts said = {0};
+
+    name_facts_of_local(arena, strings_join(arena, words, "."), &said, NULL);
+    if (known && facts_get(said, "accelerator") && !facts_say(said, "accelerator", known))
+        return;
+    EACH(fact, said)
+        facts_offer(arena, &package->facts,
+                    (struct fact){fact->key, fact->value, SAY(arena, kind, text)}, NULL);
+}
+
+void forecast_offer_place(struct arena *arena, const struct clues *clues, struct package *package)
+{
+    if (!has_platform(&package->name))
+        return;
+    if (clues->tag)
+        offer_words(arena, clues->tag, "source.release", package);
+    /* PyTorch keeps twins in a folder for each channel, and copies of NVIDIA's wheels too. */
+    if (channel_parse(clues->folder).accelerator && !facts_get(package->facts, "cuda")
+        && !facts_get(package->facts, "rocm"))
+        offer_words(arena, clues->folder, "source.folder", package);
+}
+
+struct facts forecast_declared(const struct clues *clues, const struct package *package)
+{
+    return has_platform(&package->name)
+                   && evidence_check(package->facts, clues->declared, &(struct error){0})
+               ? clues->declared
+               : (struct facts){0};
+}
+
+static void offer_sibling(struct arena *arena, const struct package *sibling,
+                          struct package *package)
+{
+    const char *source = SAY(arena, "source.sibling", sibling->name.text);
+
+    EACH(fact, sibling->facts)
+        if (!text_equal(fact->key, "built"))
+            PUSH(arena, package->facts, {fact->key, fact->value, source});
+}
+
+static void offer_tabled(struct wheel *wheel, const char *key, const char *cell)
+{
+    if (cell)
+        facts_offer(wheel->arena, &wheel->package->facts,
+                    (struct fact){
+                        key,
+                        text_equal(cell, "none") ? "" : text_replace(wheel->arena, cell, " ", ","),
+                        SAID("source.table")},
+                    NULL);
+}
+
+/* Others' builds are tagged linux_x86_64. So were PyTorch's own before 2.7, but with a channel. */
+static bool is_official_torch(struct arena *arena, const struct filename *name)
+{
+    const char *tag = name->platform.items[0], *local = name->version.local;
+
+    return text_ends(tag, "_x86_64") && platform_parse(tag).system == SYSTEM_LINUX
+           && !version_is_prerelease(&name->version)
+           && (local ? text_equal(local, channel_text(arena, channel_parse(local)))
+                     : text_starts(tag, "manylinux"));
+}
+
+static void offer_torch(struct wheel *wheel, struct dotted release)
+{
+    const struct filename *name = &wheel->package->name;
+
+    const char *local = name->version.local, *minor = dotted_text(wheel->arena, release);
+
+    if (!is_official_torch(wheel->arena, name))
+        return;
+    EACH_ROW(row, REFERENCE_TORCH) {
+        struct channel channel = channel_parse(pairs_get(*row, "channel"));
+        if (!text_equal(pairs_get(*row, "torch"), minor)
+            || !text_equal(pairs_get(*row, local ? "channel" : "on_pypi"), local ? local : "yes")
+            || !channels_agree(channel, torch_channel_of(wheel->package->facts, NULL)))
+            continue;
+        offer_tabled(wheel, TORCH_ABI_LABEL, pairs_get(*row, "cxx11abi"));
+        if (!text_equal(channel.accelerator, "cuda"))
+            continue;
+        offer_tabled(wheel, "accelerator", "cuda");
+        offer_tabled(wheel, "cuda", dotted_text(wheel->arena, channel.version));
+        offer_tabled(wheel, "brings", "cuda cudnn");
+        offer_tabled(wheel, "sass", pairs_get(*row, "sass"));
+        offer_tabled(wheel, "ptx", pairs_get(*row, "ptx"));
+    }
+}
+
+static void offer_tables(struct wheel *wheel)
+{
+    const struct filename *name = &wheel->package->name;
+    struct dotted release =
+        dotted_cut(dotted_parse(strings_join(wheel->arena, name->version.release, ".")), 2);
+    struct specifier versions;
+
+    if (text_equal(name->project, TORCH_PROJECT))
+        offer_torch(wheel, release);
+    EACH_OF(companion, companions)
+        if (text_equal(name->project, companion->project)
+            && specifier_parse(wheel->arena, companion->versions, &versions)
+            && specifier_admits(&versions, &name->version))
+            offer_tabled(wheel, TORCH_LABEL,
+                         text_format(wheel->arena, "2.%d", release.part[1] - companion->lead));
+}
+
+/* As wheel_facts_settle, without the members. */
+static void offer_facts(struct wheel *wheel, const struct clues *clues)
+{
+    struct package *package = wheel->package;
+
+    requirement_facts_offer(wheel);
+    naming_offer_facts(wheel->arena, package, wheel->dropped_local);
+    torch_facts_offer(wheel);
+    requirement_facts_offer_weakest(wheel);
+    forecast_offer_place(wheel->arena, clues, package);
+    if (has_platform(&package->name) && !clues->declared.count)
+        offer_tables(wheel);
+    if (!has_platform(&package->name) && !facts_get(package->facts, "accelerator"))
+        wheel_offer(wheel, "accelerator", "none", SAID("source.tag"));
+    strings_sort(wheel->brings);
+    if (wheel->brings.count)
+        wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
+                    message_make(wheel->arena, "join.clauses", wheel->bringers));
+    platform_facts_offer(wheel);
+}
+
+struct package forecast_package(struct arena *arena, const struct clues *clues)
+{
+    struct package package = {.name = clues->name}, read = package;
+    struct wheel wheel = {.arena = arena, .package = &package};
+
+    if (clues->metadata
+        && naming_apply_metadata(arena, clues->metadata, &read, &wheel.dropped_local,
+                                 &(struct error){0}))
+        package = read;
+    else if (clues->sibling)
+        package.requires_dist = clues->sibling->requires_dist;
+    package.requires_python =
+        clues->requires_python ? clues->requires_python : package.requires_python;
+    if (clues->sibling)
+        offer_sibling(arena, clues->sibling, &package);
+    else if (package.name.kind == FILE_WHEEL)
+        offer_facts(&wheel, clues);
+    package.facts = evidence_settle(
+        arena, &(struct evidence){package.facts, .declared = forecast_declared(clues, &package)},
+        NULL);
+    return package;
+}

@@ -1,0 +1,26 @@
+/* Each name has one source. This is the one place that says which. */
+#pragma once
+
+#include "catalog/project_rows.h"
+#include "catalog/upstream_rows.h"
+
+struct owner {
+    struct project project;          /* even if the transaction does not see it */
+    const struct upstream *upstream; /* perhaps no active one; NULL if it has none */
+};
+
+/* A hosted name has an upstream only if it merges or falls back. */
+MUST_CHECK bool owner_find(struct txn *txn, struct upstreams all, const char *name,
+                           struct owner *owner);
+/* May an upstream that lists the name have it? */
+bool owner_admits(const struct owner *owner, const struct upstream *upstream);
+/* Would the index ask an upstream for that name? */
+MUST_CHECK bool owner_is_asked(struct txn *txn, const char *name, bool *is_asked);
+
+/* NULL if there is none. */
+const struct upstream *owner_named(struct upstreams all, const char *name);
+bool owner_is_active(const struct upstream *upstream);
+/* Does one page list all its projects? */
+bool owner_lists_all(const struct upstream *upstream);
+/* Fails as unauthenticated if the upstream is private, and the transaction does not see that. */
+MUST_CHECK bool owner_check_sight(const struct txn *txn, const struct upstream *upstream);

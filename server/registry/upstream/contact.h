@@ -1,0 +1,30 @@
+/* What every request to one upstream has in common. */
+#pragma once
+
+#include "catalog/upstream_file_rows.h"
+#include "catalog/upstream_rows.h"
+#include "client/fetch.h"
+#include "registry/core/registry.h"
+
+struct contact {
+    struct op *op;
+    struct upstream upstream;
+    struct link_trust trust;
+};
+
+/* Fails unless that upstream may be asked now. */
+MUST_CHECK bool contact_open(struct op *op, struct txn *txn, const char *name,
+                             struct contact *contact);
+/* The same for the upstream of a file, in a transaction of its own. */
+MUST_CHECK bool contact_open_for(struct op *op, int64_t id, struct upstream_file *file,
+                                 struct contact *contact);
+
+/* As fetch_run, with the upstream's trust, and its name in a failure. */
+MUST_CHECK bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched);
+MUST_CHECK bool contact_fetch_file(struct contact *contact, const char *url, struct fetch fetch,
+                                   struct fetched *fetched);
+/* Both return false. The first puts the upstream's name before the op's error. */
+bool contact_blame(struct contact *contact);
+bool contact_fail(struct contact *contact, const struct fetched *fetched);
+/* How long an answer asks us to stay away, in seconds; or 0. */
+int64_t contact_pause(const struct fetched *fetched);

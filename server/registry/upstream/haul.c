@@ -1,0 +1,226 @@
+#include "registry/upstream/haul.h"
+
+#include "base/date.h"
+#include "registry/core/history.h"
+
+#include "registry/upstream/transfer.h"
+
+#define ASK_ABOVE (10 * GIB)
+
+enum { AT_ONCE = 4, METADATA_AT_ONCE = 16, WAIT_MILLISECONDS = 600000 };
+
+static bool is_taken(const struct haul *haul, const struct build *build)
+{
+    return build->upstream
+           && (!haul->manner.upstream || text_equal(build->upstream, haul->manner.upstream));
+}
+
+/* The rows of those that are neither here nor were tried. */
+static bool find_due(struct haul *haul, struct op *op, struct builds builds, bool for_metadata,
+                     struct upstream_files *due)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct upstream_files files;
+
+    *due = (struct upstream_files){0};
+    if (!op_begin(op, &txn, TXN_READ))
+        return false;
+    EACH(build, builds) {
+        const char *key = text_format(op->arena, "%d%s", for_metadata, build->sha256);
+        if (!is_taken(haul, build) || build->keeping <= KEEPING_LINKED
+            || map_find(&haul->tried, key)
+            || (for_metadata && (build_is_inspected(build) || !build->metadata_sha256)))
+            continue;
+        map_add(&haul->tried, key, 0);
+        if (!upstream_file_rows_at(&txn, build->sha256, &files))
+            return false;
+        EACH(file, files) {
+            if (text_equal(file->upstream, build->upstream)
+                && text_equal(file->package.name.project, build->package.name.project)) {
+                PUSH(op->arena, *due, *file);
+                break;
+            }
+        }
+    }
+    return true;
+}
+
+/* Runs a small errand for each file. One that fails gives NULL. */
+static struct errand **run_small(struct op *op, struct upstream_files files,
+                                 struct errand_order (*order_for)(struct arena *,
+                                                                  const struct upstream_file *))
+{
+    struct errand **errands = arena_alloc(op->arena, files.count * sizeof(struct errand *));
+    struct op aside = *op;
+
+    aside.err = &(struct error){0};
+    for (size_t i = 0; i < files.count + METADATA_AT_ONCE; i++) {
+        struct errand **earlier = i >= METADATA_AT_ONCE ? &errands[i - METADATA_AT_ONCE] : NULL;
+        int64_t deadline = date_milliseconds() + WAIT_MILLISECONDS;
+        if (earlier && *earlier && !errand_await(&aside, *earlier, deadline))
+            *earlier = NULL;
+        if (i < files.count
+            && !errand_join(&aside, order_for(op->arena, &files.items[i]), deadline, &errands[i]))
+            errands[i] = NULL;
+    }
+    return errands;
+}
+
+bool haul_metadata(struct haul *haul, struct builds builds, bool *is_news)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct op op = *haul->op;
+    struct upstream_files due;
+
+    op.arena = &arena;
+    if (!find_due(haul, &op, builds, true, &due))
+        return false;
+    run_small(&op, due, transfer_order_metadata);
+    *is_news = due.count;
+    return true;
+}
+
+static struct errand_order order_probe(struct arena *arena, const struct upstream_file *file)
+{
+    return transfer_order_piece(arena, file, 0, 1);
+}
+
+/* Each probe holds a descriptor, so they go in batches. */
+static uint64_t measure(struct op op, struct upstream_files files)
+{
+    enum { BATCH = 64 };
+    uint64_t bytes = 0;
+
+    for (size_t at = 0; at < files.count;) {
+        AUTO_ARENA struct arena arena = {0};
+        struct upstream_files unsized = {0};
+        for (; at < files.count && unsized.count < BATCH; at++) {
+            bytes += files.items[at].size < 1024 * GIB ? files.items[at].size : 1024 * GIB;
+            if (!files.items[at].size)
+                PUSH(&arena, unsized, files.items[at]);
+        }
+        op.arena = &arena;
+        struct errand **probes = run_small(&op, unsized, order_probe);
+        for (size_t i = 0; i < unsized.count; i++) {
+            int64_t size = probes[i] ? errand_follow(probes[i], 0, 0).size : 0;
+            bytes += size > 0 && (uint64_t)size < 1024 * GIB ? (uint64_t)size : 0;
+        }
+    }
+    return bytes;
+}
+
+static bool check_amount(struct haul *haul, struct upstream_files due)
+{
+    struct haul_manner *manner = &haul->manner;
+    uint64_t bytes = manner->is_confirmed ? 0 : haul->bytes + measure(*haul->op, due);
+
+    if (bytes <= ASK_ABOVE)
+        return true;
+    manner->is_confirmed = manner->confirm && manner->confirm(bytes);
+    return manner->is_confirmed
+           || FAIL(haul->op->err, ERROR_CONFLICT,
+                   "this would fetch %.1f GiB; narrow it with a view, or confirm it (--yes)",
+                   (double)bytes / (double)GIB);
+}
+
+/* One file that is under way. Its errand goes with its arena, and with that its temporary file. */
+struct load {
+    struct arena arena;
+    struct error err;
+    struct op op;
+    struct errand *errand;
+};
+
+static void finish(struct haul *haul, struct load *load, const struct upstream_file *file,
+                   struct haul_step step)
+{
+    struct arena *arena = haul->op->arena;
+
+    for (step.has_failed = !load->errand; !step.is_done;) {
+        bool has_succeeded =
+            load->errand && errand_await(&load->op, load->errand, date_milliseconds() + 1000);
+        struct progress progress =
+            load->errand ? errand_follow(load->errand, 0, 0) : (struct progress){.is_done = true};
+        step.is_done = progress.is_done;
+        step.has_failed =
+            !load->errand
+            || (step.is_done && !has_succeeded && !errand_await(&load->op, load->errand, 0));
+        step.arrived = progress.ready;
+        step.size = progress.size;
+        if (haul->manner.progress)
+            haul->manner.progress(&step);
+    }
+    if (step.has_failed)
+        PUSH(arena, haul->failures, text_copy(arena, load->err.message));
+    else
+        PUSH(arena, haul->fetched, text_copy(arena, upstream_file_key(file)));
+    haul->bytes += step.has_failed ? 0 : step.arrived;
+    arena_release(&load->arena);
+}
+
+bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct op op = *haul->op;
+    struct load loads[AT_ONCE];
+    struct upstream_files due;
+    size_t before = haul->fetched.count;
+
+    op.arena = &arena;
+    if (!find_due(haul, &op, builds, false, &due) || !check_amount(haul, due))
+        return false;
+    for (size_t i = 0; i < due.count + AT_ONCE; i++) {
+        struct load *load = &loads[i % AT_ONCE];
+        if (i >= AT_ONCE)
+            finish(haul, load, &due.items[i - AT_ONCE],
+                   (struct haul_step){i - AT_ONCE + 1, due.count,
+                                      .filename = due.items[i - AT_ONCE].filename});
+        *load = (struct load){.op = op};
+        load->op.arena = &load->arena;
+        load->op.err = &load->err;
+        if (i < due.count
+            && !errand_join(&load->op, transfer_order(&load->arena, &due.items[i], true),
+                            date_milliseconds() + WAIT_MILLISECONDS, &load->errand))
+            load->errand = NULL;
+    }
+    *is_news = haul->fetched.count > before;
+    return true;
+}
+
+static bool change_keeping(struct txn *txn, const char *key, enum keeping from, enum keeping to,
+                           bool *is_here)
+{
+    struct build *build;
+
+    if (!build_rows_find_listed(txn, key, &build))
+        return false;
+    *is_here = build && build->keeping <= KEEPING_LINKED;
+    if (!build || build->keeping != from)
+        return true;
+    build->keeping = to;
+    return build_rows_update_listing(txn, build);
+}
+
+bool haul_keep(struct haul *haul, struct builds builds)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct op *op = haul->op;
+    bool is_here;
+
+    if (!op_begin(op, &txn, TXN_WRITE))
+        return false;
+    EACH_STRING(key, haul->fetched)
+        if (!change_keeping(&txn, key, KEEPING_SYNCED, KEEPING_CACHED, &is_here))
+            return false;
+    EACH(build, builds) {
+        if (!is_taken(haul, build))
+            continue;
+        if (!change_keeping(&txn, build->sha256, KEEPING_CACHED, KEEPING_SYNCED, &is_here))
+            return false;
+        haul->files += is_here;
+    }
+    return history_commit(
+        op, &txn, "upstream.sync", haul->manner.upstream ? haul->manner.upstream : "*",
+        json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)haul->files, "fetched",
+                                       (json_int_t)haul->fetched.count)));
+}

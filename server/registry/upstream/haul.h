@@ -1,0 +1,41 @@
+/* The fetching of a sync: a few files at a time, each tried once. */
+#pragma once
+
+#include "base/map.h"
+#include "catalog/build_rows.h"
+#include "registry/core/registry.h"
+
+struct haul_step {
+    size_t number, count;
+    const char *filename;
+    uint64_t arrived;
+    int64_t size; /* -1 if it is not known */
+    bool is_done, has_failed;
+};
+
+struct haul_manner {
+    const char *upstream; /* whose files alone are taken; or NULL */
+    bool is_confirmed;    /* any amount may be fetched */
+    /* Each may be NULL. The second is called about once a second, and for each file that is done.
+     */
+    bool (*confirm)(uint64_t bytes);
+    void (*progress)(const struct haul_step *step);
+};
+
+/* Set the op, the manner and the map's arena. */
+struct haul {
+    struct op *op;
+    struct haul_manner manner;
+    struct map tried;
+
+    size_t files;           /* that are kept, after haul_keep */
+    struct strings fetched; /* their keys */
+    uint64_t bytes;
+    struct strings failures;
+};
+
+/* Both set `*is_news` if they got any. A file that cannot be had is noted, and is no failure. */
+MUST_CHECK bool haul_metadata(struct haul *haul, struct builds builds, bool *is_news);
+MUST_CHECK bool haul_files(struct haul *haul, struct builds builds, bool *is_news);
+/* Keeps these from eviction, but not what else was fetched on the way. */
+MUST_CHECK bool haul_keep(struct haul *haul, struct builds builds);

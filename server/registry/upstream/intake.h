@@ -1,0 +1,9 @@
+/* Makes a build of a file that has arrived from an upstream. */
+#pragma once
+
+#include "registry/files/upload.h"
+#include "registry/upstream/contact.h"
+
+/* Inspects and records it. Success means durable. */
+MUST_CHECK bool intake_record(struct upload *upload, const struct upstream *upstream,
+                              const struct upstream_file *file, enum keeping keeping);

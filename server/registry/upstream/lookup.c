@@ -1,0 +1,237 @@
+#include "registry/upstream/lookup.h"
+
+#include <time.h>
+
+#include "base/date.h"
+#include "pkg/name.h"
+#include "registry/core/offer.h"
+#include "registry/core/owner.h"
+#include "registry/upstream/refresh.h"
+
+/* In milliseconds. pip gives up after 15 seconds. */
+enum {
+    WAIT_FOR_FIRST = 12000,
+    WAIT_FOR_FRESHER = 3000,
+    WAIT_WHILE_FAILING = 300,
+    WAIT_IN_SYNC = 3600000
+};
+
+/* One page that is needed. */
+struct need {
+    const struct upstream *upstream;
+    const char *project;
+    bool is_optional; /* an old page, or hosted files, can stand in */
+    struct errand *errand;
+};
+
+struct lookup {
+    struct op *op;
+    enum lookup_manner manner;
+    struct LIST_OF(struct need) needs;
+    const char *unknown; /* a name that has an upstream, and no row */
+};
+
+static void note_freshness(struct op *op, int64_t until)
+{
+    op->fresh_until = op->fresh_until && op->fresh_until < until ? op->fresh_until : until;
+}
+
+/* `until` is 0 if the page was never read. */
+static bool read_freshness(struct txn *txn, const struct need *need, int64_t *until)
+{
+    struct upstream_page pages[UPSTREAM_MAX_URLS];
+
+    if (!upstream_rows_pages(txn, need->upstream->name,
+                             refresh_subject(need->upstream, need->project), pages))
+        return false;
+    *until = INT64_MAX;
+    for (size_t place = 0; place < need->upstream->urls.count; place++) {
+        int64_t own = !pages[place].is_known     ? 0
+                      : pages[place].fresh_until ? pages[place].fresh_until
+                                                 : 1;
+        *until = own < *until ? own : *until;
+    }
+    return true;
+}
+
+static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
+{
+    struct op *op = lookup->op;
+    int64_t until;
+
+    if (!owner_is_active(need.upstream) || op->registry->is_offline)
+        return true;
+    if (!read_freshness(txn, &need, &until))
+        return false;
+    if (op->registry->is_replica) {
+        op->needs_writer = !until && !need.is_optional;
+        return !op->needs_writer
+               || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
+    }
+    need.is_optional = (need.is_optional || until) && lookup->manner != LOOKUP_SYNC;
+    if (until > time(NULL) && lookup->manner != LOOKUP_SYNC)
+        note_freshness(op, until);
+    else
+        PUSH(op->arena, lookup->needs, need);
+    return true;
+}
+
+static int64_t patience_for(const struct lookup *lookup, const struct need *need)
+{
+    if (!need->is_optional)
+        return lookup->manner == LOOKUP_SYNC ? WAIT_IN_SYNC : WAIT_FOR_FIRST;
+    return need->upstream->failure ? WAIT_WHILE_FAILING : WAIT_FOR_FRESHER;
+}
+
+static bool shrug_off(struct op *op, const struct need *need)
+{
+    note_freshness(op, time(NULL));
+    if (!need->is_optional && op->err->kind != ERROR_NOT_FOUND)
+        return false;
+    *op->err = (struct error){0};
+    return true;
+}
+
+static bool note_new_freshness(struct op *op, const struct need *need)
+{
+    AUTO_TXN struct txn txn = {0};
+    int64_t until;
+
+    if (!op_begin(op, &txn, TXN_READ) || !read_freshness(&txn, need, &until))
+        return false;
+    note_freshness(op, until ? until : time(NULL));
+    return true;
+}
+
+static bool meet_needs(struct lookup *lookup)
+{
+    struct op *op = lookup->op;
+    int64_t start = date_milliseconds();
+
+    EACH(need, lookup->needs)
+        if (!errand_join(op,
+                         refresh_order(op->arena, need->upstream, need->project,
+                                       lookup->manner == LOOKUP_SYNC),
+                         start + patience_for(lookup, need), &need->errand)
+            && !shrug_off(op, need))
+            return false;
+    EACH(need, lookup->needs)
+        if (need->errand
+            && !(errand_await(op, need->errand, start + patience_for(lookup, need))
+                     ? note_new_freshness(op, need)
+                     : shrug_off(op, need)))
+            return false;
+    lookup->needs.count = 0;
+    return true;
+}
+
+static bool is_looked_up(const struct lookup *lookup, const struct project *project)
+{
+    return offer_serves(offer_of_project(project))
+           && (!project->is_hosted || project->merges || lookup->manner == LOOKUP_FALLBACK);
+}
+
+/* An upstream without a glob has the names that it lists, so its list comes first. */
+static bool add_lists(struct lookup *lookup, struct txn *txn, struct upstreams all,
+                      const struct owner *owner)
+{
+    EACH(upstream, all)
+        if (upstream != owner->upstream && owner_admits(owner, upstream)
+            && !add_need(lookup, txn,
+                         (struct need){upstream, "", .is_optional = owner->project.is_hosted}))
+            return false;
+    return true;
+}
+
+static bool add_page(struct lookup *lookup, struct txn *txn, const char *name,
+                     const struct owner *owner)
+{
+    bool has_own_files = owner->project.is_hosted && owner->project.merges;
+
+    if (!owner_check_sight(txn, owner->upstream)) {
+        *txn->err = has_own_files ? (struct error){0} : *txn->err;
+        return has_own_files;
+    }
+    if (owner->upstream && !owner->project.name)
+        lookup->unknown = name;
+    return add_need(lookup, txn,
+                    (struct need){owner->upstream, name, .is_optional = has_own_files});
+}
+
+enum step { STEP_LISTS, STEP_PAGES };
+
+static bool find_needs(struct lookup *lookup, struct strings names, enum step step,
+                       bool *has_upstreams)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct upstreams all;
+    struct owner owner;
+
+    if (!op_begin(lookup->op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
+        return false;
+    *has_upstreams = all.count;
+    EACH_STRING(name, names) {
+        if (all.count && !owner_find(&txn, all, name, &owner))
+            return false;
+        if (all.count && is_looked_up(lookup, &owner.project)
+            && !(step == STEP_LISTS ? add_lists(lookup, &txn, all, &owner)
+                                    : add_page(lookup, &txn, name, &owner)))
+            return false;
+    }
+    return true;
+}
+
+static bool look_up(struct lookup *lookup, struct strings names)
+{
+    bool has_upstreams;
+
+    return find_needs(lookup, names, STEP_LISTS, &has_upstreams)
+           && (!has_upstreams
+               || (meet_needs(lookup) && find_needs(lookup, names, STEP_PAGES, &has_upstreams)
+                   && meet_needs(lookup)));
+}
+
+bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner)
+{
+    return look_up(&(struct lookup){op, .manner = manner}, names);
+}
+
+/* Such a name must not go on to the index that others are redirected to. */
+bool lookup_project(struct op *op, const char *name, enum lookup_manner manner)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct lookup lookup = {op, .manner = manner};
+    const char *normal = name_normalize(op->arena, name);
+    struct project project;
+
+    if (!look_up(&lookup, (struct strings){&normal, normal != NULL}))
+        return false;
+    return !lookup.unknown
+           || (op_begin(op, &txn, TXN_READ) && project_rows_find(&txn, normal, &project)
+               && (project.name || offer_fail_unknown(op->err, name)));
+}
+
+bool lookup_listing(struct op *op, const struct upstream *upstream, enum lookup_manner manner)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct lookup lookup = {op, .manner = manner};
+
+    if (!op_begin(op, &txn, TXN_READ)
+        || !add_need(&lookup, &txn, (struct need){upstream, .project = ""}))
+        return false;
+    txn_end(&txn);
+    return meet_needs(&lookup);
+}
+
+bool lookup_has_upstreams(struct op *op, bool *has)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct upstreams all;
+
+    *has = false;
+    if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
+        return false;
+    EACH(upstream, all)
+        *has |= owner_is_active(upstream) && !op->registry->is_offline;
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Makes sure that the catalog has what upstreams say of some names, before it is read. */
+#pragma once
+
+#include "catalog/upstream_rows.h"
+#include "registry/core/registry.h"
+
+enum lookup_manner {
+    LOOKUP_USUAL,    /* a page that is known will do, if a fresh one takes long */
+    LOOKUP_FALLBACK, /* likewise, and also for a hosted name that falls back */
+    LOOKUP_SYNC,     /* only a fresh page will do, however long it takes */
+};
+
+/* The names must be normalised. One that no upstream has is no failure. This lowers
+ * op->fresh_until. */
+MUST_CHECK bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner);
+/* For a name as it was typed. It fails if the name's upstream lacks it. */
+MUST_CHECK bool lookup_project(struct op *op, const char *name, enum lookup_manner manner);
+/* For an upstream that lists all its projects. */
+MUST_CHECK bool lookup_listing(struct op *op, const struct upstream *upstream,
+                               enum lookup_manner manner);
+
+/* False if there is none that could be asked. */
+MUST_CHECK bool lookup_has_upstreams(struct op *op, bool *has);

@@ -1,0 +1,18 @@
+/* Asks one of an upstream's URLs what it lists. */
+#pragma once
+
+#include "registry/upstream/contact.h"
+#include "registry/upstream/errands.h"
+#include "registry/upstream/merge.h"
+
+struct page_reading {
+    struct errand *errand;
+    struct contact contact;
+    struct upstream_page pages[UPSTREAM_MAX_URLS];
+    uint32_t renewed; /* a bit for each page that was read anew */
+    struct arrivals arrivals;
+    uint64_t bytes; /* of all pages so far */
+};
+
+/* Updates that page, and adds its files if it has changed. */
+MUST_CHECK bool page_reading_read(struct page_reading *reading, unsigned place);

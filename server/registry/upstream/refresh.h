@@ -1,0 +1,12 @@
+/* The errand that reads an upstream's pages of one project, or its list of all, and stores them. */
+#pragma once
+
+#include "catalog/upstream_rows.h"
+#include "registry/upstream/errands.h"
+
+/* What upstream_rows_pages calls the page that has this project. */
+const char *refresh_subject(const struct upstream *upstream, const char *project);
+/* It fails as ERROR_NOT_FOUND for a name that is known neither there nor here. A sync trusts no
+ * ETag. */
+struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
+                                  const char *project, bool is_sync);

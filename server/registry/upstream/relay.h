@@ -1,0 +1,31 @@
+/* Serves an upstream's file that is not here yet, while it arrives. */
+#pragma once
+
+#include "registry/files/download.h"
+#include "registry/upstream/errands.h"
+
+struct relay {
+    struct op *op;
+    const struct upstream_file *file;
+    const char *link; /* if set, the client is to go there instead */
+    int64_t size;     /* -1 if it is not known */
+    const char *etag; /* NULL if no range can be served */
+
+    struct errand *errand; /* that has the bytes from `start` on */
+    uint64_t start;
+    bool has_ranges;
+};
+
+/* All calls on a relay need the op's arena to last as long as it does. */
+MUST_CHECK bool relay_open(struct op *op, const struct download *download, struct relay *relay);
+/* Finds its size, without fetching it. */
+MUST_CHECK bool relay_measure(struct relay *relay);
+MUST_CHECK bool relay_whole(struct relay *relay);
+/* After relay_measure. For a range that would keep the client waiting long, it clears `etag`. */
+MUST_CHECK bool relay_range(struct relay *relay, uint64_t first, uint64_t end);
+/* As response.read. `relay` is a struct relay. */
+ssize_t relay_read(void *relay, uint64_t offset, void *bytes, size_t room);
+
+/* Gets the metadata of a download that has a source: from the upstream, or else from the wheel. */
+MUST_CHECK bool relay_metadata(struct op *op, const char *sha256, const char *filename,
+                               struct download *download);

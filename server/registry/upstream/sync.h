@@ -1,0 +1,18 @@
+/* Fetches and inspects files ahead of their use, and keeps them from eviction. */
+#pragma once
+
+#include "base/json.h"
+#include "formats/wishes.h"
+#include "registry/upstream/haul.h"
+
+struct sync_request {
+    struct wishes wishes; /* without any, all files of the upstreams that list them all */
+    const char *view;     /* selectors, as in an index's path; or NULL */
+    struct haul_manner manner;
+};
+
+/* Goes on where an earlier run stopped. Answers {"files", "fetched", "bytes", "failures",
+ * "warnings"}. */
+MUST_CHECK bool sync_run(struct op *op, struct sync_request request, json_t **answer);
+/* For the API. It takes "require", "view" and "confirm". */
+MUST_CHECK bool sync_upstream(struct op *op, const char *name, json_t *fields, json_t **answer);

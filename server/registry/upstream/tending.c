@@ -1,0 +1,56 @@
+#include "registry/upstream/tending.h"
+
+#include <time.h>
+
+#include "registry/core/owner.h"
+#include "registry/upstream/cache.h"
+#include "registry/upstream/refresh.h"
+
+/* In seconds. */
+enum { TRIM_EVERY = 60, RETRY_EVERY = 60, STALE_FOR = 3600 };
+
+/* A list of all projects can take minutes to read, so it is not left to the first visitor. */
+static bool find_due(const struct tending *tending, struct txn *txn,
+                     const struct upstream *upstream, const char **project)
+{
+    struct upstream_page pages[UPSTREAM_MAX_URLS];
+
+    *project = NULL;
+    if (owner_lists_all(upstream) && !upstream_rows_pages(txn, upstream->name, "", pages))
+        return false;
+    if (owner_lists_all(upstream))
+        *project = pages[0].fresh_until < time(NULL) - STALE_FOR ? "" : NULL;
+    return owner_lists_all(upstream) || !tending->has_replicas
+           || upstream_rows_stalest(txn, upstream->name, time(NULL) - STALE_FOR, project);
+}
+
+static bool refresh_due(struct tending *tending, struct op *op)
+{
+    AUTO_TXN struct txn txn = {0};
+    bool may_retry = time(NULL) >= tending->next_retry;
+    struct upstreams all;
+    const char *project;
+
+    if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
+        return false;
+    tending->is_idle = !all.count;
+    tending->next_retry = may_retry ? time(NULL) + RETRY_EVERY : tending->next_retry;
+    EACH(upstream, all)
+        if (owner_is_active(upstream) && (may_retry || !upstream->failure)
+            && find_due(tending, &txn, upstream, &project) && project)
+            errand_send(op, refresh_order(op->arena, upstream, project, false));
+    return true;
+}
+
+void tending_step(struct tending *tending, struct op *op)
+{
+    uint64_t generation = catalog_generation(op->registry->catalog);
+
+    if (!op->registry->cache || (tending->is_idle && generation == tending->generation))
+        return;
+    tending->generation = generation;
+    if (refresh_due(tending, op) && !tending->is_idle && time(NULL) >= tending->next_trim) {
+        tending->next_trim = time(NULL) + TRIM_EVERY;
+        cache_trim(op, 0);
+    }
+}

@@ -1,0 +1,277 @@
+#include "registry/upstream/transfer.h"
+
+#include <fcntl.h>
+
+#include "base/digest.h"
+#include "base/log.h"
+#include "inspect/limits.h"
+#include "registry/files/download.h"
+#include "registry/upstream/cache.h"
+#include "registry/upstream/contact.h"
+#include "registry/upstream/forecasts.h"
+#include "registry/upstream/intake.h"
+
+/* pip answers a cut with some 30 requests. */
+enum { MAX_ATTEMPTS = 3, WRONG_SECONDS = 15 };
+
+struct transfer {
+    struct errand *errand;
+    struct contact contact;
+    struct upstream_file file;
+    struct upload *upload;
+    struct progress progress;
+    uint64_t arrived, skipping; /* the latter where a resumed answer starts again */
+    struct buffer metadata;
+};
+
+static bool begin(struct errand *errand, struct transfer *transfer)
+{
+    *transfer = (struct transfer){errand, .progress = {.fd = -1, .size = -1},
+                                  .metadata.arena = errand->op.arena};
+    return contact_open_for(&errand->op, errand->order.file, &transfer->file, &transfer->contact);
+}
+
+static bool begin_file(void *context, const struct fetched *fetched, struct error *err)
+{
+    struct transfer *transfer = context;
+    struct progress *progress = &transfer->progress;
+
+    transfer->skipping = fetched->status == 206 ? 0 : transfer->arrived;
+    if (progress->has_begun)
+        return fetched->size == progress->size
+               || FAIL(err, ERROR_UNAVAILABLE, "the file's size has changed");
+    if (!fetched->size
+        || (fetched->size > 0 && (uint64_t)fetched->size > transfer->errand->op.registry->max_file))
+        return FAIL(err, ERROR_UNAVAILABLE,
+                    "the file is empty, or larger than --max-upload allows");
+    if (!cache_find_room(&transfer->errand->op,
+                         fetched->size < 0 ? transfer->file.size : (uint64_t)fetched->size))
+        return false;
+    progress->fd = fcntl(blob_descriptor(transfer->upload->writer), F_DUPFD_CLOEXEC, 0);
+    if (progress->fd < 0)
+        return FAIL_ERRNO(err, "cannot share a temporary file");
+    progress->has_begun = true;
+    progress->size = fetched->size;
+    errand_report(transfer->errand, *progress);
+    return true;
+}
+
+static bool receive_file(void *context, const void *bytes, size_t size, struct error *err)
+{
+    struct transfer *transfer = context;
+    size_t skipped = transfer->skipping < size ? (size_t)transfer->skipping : size;
+
+    transfer->skipping -= skipped;
+    if (skipped == size)
+        return true;
+    if (!upload_receive(transfer->upload, (const char *)bytes + skipped, size - skipped, err))
+        return false;
+    transfer->arrived += size - skipped;
+    transfer->progress.ready = transfer->arrived - 1;
+    errand_report(transfer->errand, transfer->progress);
+    return true;
+}
+
+/* Each attempt starts from the listed URL, since one that it redirects to may have expired. Only a
+ * hash can vouch for two parts that are joined. */
+static bool download(struct transfer *transfer)
+{
+    struct op *op = &transfer->errand->op;
+    const struct progress *progress = &transfer->progress;
+    struct fetched fetched;
+
+    for (int attempt = 1;; attempt++) {
+        uint64_t before = transfer->arrived;
+        bool is_answered =
+            contact_fetch_file(&transfer->contact, transfer->file.url,
+                               (struct fetch){.first = before,
+                                              .end = before ? (uint64_t)progress->size : 0,
+                                              .limit = op->registry->max_file,
+                                              .begin = begin_file,
+                                              .sink = {receive_file, transfer}},
+                               &fetched);
+        if (is_answered && (fetched.status == 200 || fetched.status == 206))
+            return true;
+        bool is_worth_another =
+            is_answered
+                ? fetched.was_redirected && fetched.status != 404 && fetched.status / 100 != 5
+                : op->err->kind == ERROR_UNAVAILABLE && transfer->file.sha256
+                      && transfer->arrived > before && progress->size > (int64_t)transfer->arrived;
+        if (!is_worth_another || attempt == MAX_ATTEMPTS)
+            return is_answered && contact_fail(&transfer->contact, &fetched);
+    }
+}
+
+static bool verify(struct transfer *transfer)
+{
+    struct errand *errand = transfer->errand;
+    const struct upstream_file *file = &transfer->file;
+    struct blob blob = blob_finish(transfer->upload->writer);
+    uint64_t size = transfer->progress.size < 0 ? file->size : (uint64_t)transfer->progress.size;
+
+    if (file->sha256 ? text_equal(blob.sha256, file->sha256)
+                     : blob.size && (!size || blob.size == size))
+        return true;
+    errands_distrust(errand->op.registry->errands, file->id);
+    errand->remember_seconds = WRONG_SECONDS;
+    error_set(errand->op.err, ERROR_UNAVAILABLE, "it sent other bytes than %s",
+              !file->sha256    ? "it announced"
+              : file->stand_in ? "it did at first"
+                               : "its page gives the hash of");
+    return contact_blame(&transfer->contact);
+}
+
+static bool keep(struct transfer *transfer)
+{
+    AUTO_ARENA struct arena turn = {0};
+    const struct upstream *upstream = &transfer->contact.upstream;
+
+    transfer->progress.is_whole = true;
+    transfer->progress.ready = transfer->arrived;
+    errand_report(transfer->errand, transfer->progress);
+    errand_take_turn(transfer->errand, TURN_INSPECTION, &turn);
+    return intake_record(transfer->upload, upstream, &transfer->file,
+                         upstream->links                   ? KEEPING_LINKED
+                         : transfer->errand->order.is_sync ? KEEPING_SYNCED
+                                                           : KEEPING_CACHED);
+}
+
+static bool fetch_file(struct errand *errand)
+{
+    struct op *op = &errand->op;
+    struct transfer transfer;
+
+    if (!begin(errand, &transfer))
+        return false;
+    if (!upload_begin(op, &transfer.upload) || !download(&transfer) || !verify(&transfer)
+        || !keep(&transfer)) {
+        error_set(op->err, op->err->kind, "%s was not kept: %s", transfer.file.filename,
+                  op->err->message);
+        if (!errand->order.is_sync)
+            log_line("%s", op->err->message);
+        return false;
+    }
+    cache_trim(op, 0);
+    return true;
+}
+
+static bool begin_piece(void *context, const struct fetched *fetched, struct error *err)
+{
+    struct transfer *transfer = context;
+
+    transfer->progress.has_begun = true;
+    transfer->progress.size = fetched->size;
+    return fetched->status == 206 || FAIL(err, ERROR_RANGE, "it serves no ranges");
+}
+
+static bool receive_piece(void *context, const void *bytes, size_t size, struct error *err)
+{
+    struct transfer *transfer = context;
+
+    transfer->progress.ready += size;
+    return file_write(transfer->progress.fd, bytes, size, err);
+}
+
+static bool fetch_piece(struct errand *errand)
+{
+    const struct errand_order *order = &errand->order;
+    struct op *op = &errand->op;
+    struct transfer transfer;
+    struct fetched fetched;
+
+    if (!begin(errand, &transfer)
+        || !file_open_unnamed(blob_scratch_folder(op->registry->blobs), &transfer.progress.fd,
+                              op->err))
+        return false;
+    bool is_answered = contact_fetch_file(&transfer.contact, transfer.file.url,
+                                          (struct fetch){.first = order->first,
+                                                         .end = order->end,
+                                                         .limit = order->end - order->first,
+                                                         .begin = begin_piece,
+                                                         .sink = {receive_piece, &transfer}},
+                                          &fetched);
+    transfer.progress.is_whole =
+        is_answered && transfer.progress.ready == order->end - order->first;
+    errand_report(errand, transfer.progress);
+    return is_answered ? transfer.progress.has_begun || contact_fail(&transfer.contact, &fetched)
+                       : op->err->kind == ERROR_RANGE;
+}
+
+static bool receive_metadata(void *context, const void *bytes, size_t size, struct error *err)
+{
+    (void)err;
+    buffer_add_bytes(&((struct transfer *)context)->metadata, bytes, size);
+    return true;
+}
+
+static bool save_metadata(struct transfer *transfer, bool was_sent)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct op *op = &transfer->errand->op;
+    const char *text = buffer_text(&transfer->metadata),
+               *sha256 = digest_sha256(op->arena, text, transfer->metadata.size);
+    struct upstream_file file;
+
+    if (!op_begin(op, &txn, TXN_WRITE) || !upstream_file_rows_get(&txn, transfer->file.id, &file))
+        return false;
+    bool is_right = was_sent && strlen(text) == transfer->metadata.size
+                    && strcasestr(text, "Metadata-Version:") && file.metadata_sha256
+                    && (!*file.metadata_sha256 || text_equal(file.metadata_sha256, sha256));
+    file.metadata = is_right ? text : NULL;
+    file.metadata_sha256 = is_right ? sha256 : NULL;
+    return (!is_right || upstream_file_rows_save_metadata(&txn, &file))
+           && forecasts_learn(&txn, &transfer->contact.upstream, &file) && txn_commit(&txn);
+}
+
+static bool fetch_metadata(struct errand *errand)
+{
+    struct op *op = &errand->op;
+    struct transfer transfer;
+    struct fetched fetched;
+
+    if (!begin(errand, &transfer))
+        return false;
+    if (transfer.file.metadata || !transfer.file.metadata_sha256)
+        return true;
+    const char *query = strchrnul(transfer.file.url, '?');
+    const char *url = text_format(op->arena, "%.*s" METADATA_SUFFIX "%s",
+                                  (int)(query - transfer.file.url), transfer.file.url, query);
+    if (!contact_fetch_file(&transfer.contact, url,
+                            (struct fetch){.is_page = true,
+                                           .limit = LIMIT_METADATA_SIZE,
+                                           .sink = {receive_metadata, &transfer}},
+                            &fetched))
+        return false;
+    if (fetched.status != 200 && fetched.status != 403 && fetched.status != 404)
+        return contact_fail(&transfer.contact, &fetched);
+    return save_metadata(&transfer, fetched.status == 200);
+}
+
+struct errand_order transfer_order(struct arena *arena, const struct upstream_file *file,
+                                   bool is_sync)
+{
+    return (struct errand_order){
+        ERRAND_FILE,      text_format(arena, "file %lld", (long long)file->id),
+        fetch_file,       file->upstream,
+        .file = file->id, .is_sync = is_sync};
+}
+
+struct errand_order transfer_order_piece(struct arena *arena, const struct upstream_file *file,
+                                         uint64_t first, uint64_t end)
+{
+    return (struct errand_order){ERRAND_PIECE,
+                                 text_format(arena, "piece %lld %llu %llu", (long long)file->id,
+                                             (unsigned long long)first, (unsigned long long)end),
+                                 fetch_piece,
+                                 file->upstream,
+                                 .file = file->id,
+                                 .first = first,
+                                 .end = end};
+}
+
+struct errand_order transfer_order_metadata(struct arena *arena, const struct upstream_file *file)
+{
+    return (struct errand_order){ERRAND_PIECE,
+                                 text_format(arena, "metadata %lld", (long long)file->id),
+                                 fetch_metadata, file->upstream, .file = file->id};
+}

@@ -1,0 +1,109 @@
+/* Files going out. */
+#include "http/conditional.h"
+#include "registry/upstream/cache.h"
+#include "registry/upstream/relay.h"
+#include "routes/handlers.h"
+
+static bool redirect_to_bucket(struct call *call, const struct download *download)
+{
+    struct direct_url url = locate_url(&call->op, &download->location, call->parameters[1]);
+
+    response_header(call->request, "Cache-Control",
+                    url.cache_seconds
+                        ? text_format(call->op.arena, "public, max-age=%d", url.cache_seconds)
+                        : "no-store");
+    response_header(call->request, "Location", url.text);
+    call->request->response.status = 302;
+    return true;
+}
+
+static void add_headers(struct call *call)
+{
+    response_header(call->request, "Content-Type", "application/octet-stream");
+    response_header(call->request, "Cache-Control",
+                    text_format(call->op.arena, "%s, max-age=31536000, immutable",
+                                call->site->registry->private ? "private" : "public"));
+}
+
+static bool start_relay(struct request *request, struct relay *relay)
+{
+    uint64_t first, end;
+
+    if (text_equal(request->method, "GET") && !request_header(request, "Range"))
+        return relay_whole(relay);
+    if (!relay_measure(relay))
+        return false;
+    if (text_equal(request->method, "HEAD"))
+        return true;
+    const char *condition = request_header(request, "If-Range");
+    bool has_range = relay->etag && conditional_range(request, (uint64_t)relay->size, &first, &end)
+                     && (!condition || strstr(condition, relay->etag));
+    return has_range ? first >= end || relay_range(relay, first, end) : relay_whole(relay);
+}
+
+static bool relay_file(struct call *call, const struct download *download)
+{
+    struct request *request = call->request;
+    struct relay *relay = ARENA_NEW(call->op.arena, struct relay);
+
+    if (!relay_open(&call->op, download, relay))
+        return false;
+    if (relay->link) {
+        response_redirect(request, 302, relay->link);
+        return true;
+    }
+    if (!start_relay(request, relay))
+        return false;
+    add_headers(call);
+    request->response.etag = relay->etag;
+    request->response.read = relay_read;
+    request->response.source = relay;
+    request->response.piece_size = 256 * KIB;
+    request->response.size = relay->size < 0 ? RESPONSE_UNKNOWN_SIZE : (uint64_t)relay->size;
+    return true;
+}
+
+/* It can be evicted between the reading of its row and its opening. */
+static bool find_download(struct call *call, struct download *download)
+{
+    struct op *op = &call->op;
+    const char *sha256 = call->parameters[0], *filename = call->parameters[1];
+
+    if (!download_find(op, sha256, filename, download)
+        && !(download->is_cached && download_find(op, sha256, filename, download)))
+        return false;
+    *op->err = (struct error){0};
+    return !download->source || !download->is_metadata
+           || relay_metadata(op, sha256, filename, download);
+}
+
+bool file_get(struct call *call)
+{
+    struct request *request = call->request;
+    struct download *download = ARENA_NEW(call->op.arena, struct download);
+
+    if (!find_download(call, download))
+        return false;
+    if (download->source)
+        return relay_file(call, download);
+    if (download->is_cached)
+        cache_note_use(call->site->registry, download->sha256);
+    /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,
+     * and relays a bundle's member. */
+    if (locate_is_remote(&download->location)) {
+        if (text_equal(request->method, "GET") && download->size == download->location.blob.size)
+            return redirect_to_bucket(call, download);
+        if (!locate_expect(&download->location, call->op.err))
+            return false;
+        request->response.read = locate_read;
+        request->response.source = &download->location;
+        request->response.piece_size = 2 * MIB;
+    }
+    add_headers(call);
+    request->response.etag = download->sha256;
+    request->response.body = download->text;
+    request->response.fd = download->fd;
+    request->response.offset = download->start;
+    request->response.size = download->size;
+    return true;
+}
