@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import pages, scale, strain, transfers
+from tests.bench import pages, scale, strain, transfers, upstreams
 from tests.bench.measure import Bench
 from tests.support.server import ROOT
 
@@ -23,6 +23,7 @@ PARTS = {
     "inspect": transfers.inspect,
     "latency": transfers.latency,
     "memory": transfers.memory,
+    "upstreams": upstreams.run,
 }
 
 

@@ -23,8 +23,8 @@ class Load:
     p99_ms: float
 
 
-def wrk(url: str, accept: str, seconds: int) -> Load:
-    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--latency", "--timeout", "30s"]
+def wrk(url: str, accept: str, seconds: int, connections: int = CONNECTIONS) -> Load:
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--latency", "--timeout", "30s"]
     command += [f"-H{key}: {value}" for key, value in page_headers(accept).items()]
     output = subprocess.run([*command, url], check=True, capture_output=True, text=True).stdout
     assert "Non-2xx" not in output and "Socket errors" not in output, output

@@ -1,4 +1,4 @@
-"""The servers under test: each on loopback, without an upstream and without an access log."""
+"""The servers under test: each on loopback, with no other upstream and no access log."""
 
 import hashlib
 import html
@@ -151,6 +151,7 @@ class Wheelyard(Peer):
 
 class Nginx(Peer):
     name = "nginx"
+    directives = ""
 
     def command(self) -> Sequence[str | Path]:
         temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -168,7 +169,7 @@ class Nginx(Peer):
                 tcp_nopush on;
                 keepalive_requests 1000000;
                 open_file_cache max=1000;
-                server {{ listen 127.0.0.1:{self.port} reuseport; root www; }}
+                server {{ listen 127.0.0.1:{self.port} reuseport; root www; {self.directives} }}
             }}""")
         nginx = shutil.which("nginx") or "/usr/sbin/nginx"
         return [nginx, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]

@@ -29,6 +29,11 @@ CHANGES = {
     "DELETE /api/v1/projects/*": (ADMIN, {}),
     "PUT /api/v1/views/*": (ADMIN, {"json": {"selectors": "cu90"}}),
     "DELETE /api/v1/views/*": (ADMIN, {}),
+    "GET /api/v1/upstreams": (ADMIN, {}),
+    "GET /api/v1/upstreams/*": (ADMIN, {}),
+    "PUT /api/v1/upstreams/*": (ADMIN, {"json": {"urls": ["http://127.0.0.1:1"], "project": "x"}}),
+    "POST /api/v1/upstreams/*/sync": (ADMIN, {"json": {"require": "theirs"}}),
+    "DELETE /api/v1/upstreams/*": (ADMIN, {}),
     "POST /api/v1/advisories": (UPLOAD, {"json": NOTE}),
     "PATCH /api/v1/advisories/*": (UPLOAD, {"json": {"level": "unstable"}}),
     "DELETE /api/v1/advisories/*": (UPLOAD, {}),
@@ -48,10 +53,13 @@ CHANGES = {
 }
 
 
-def fill(server):
+def fill(server, index):
     """Returns what stands for a "*" after each word."""
     server.publish(WHEEL)
+    index.add(make_wheel("theirs"))
+    server.api("PUT", "upstreams/lab", {"urls": [index.url], "project": "theirs"})
     return {
+        "upstreams": "lab",
         "builds": WHEEL.sha256,
         "files": f"{WHEEL.sha256}/{WHEEL.filename}",
         "projects": "demo",
@@ -64,6 +72,7 @@ def fill(server):
 
 
 def path_for(pattern, things):
+    pattern = pattern.replace("/proxy/*/**", "/proxy/lab/simple/theirs/")
     pattern = pattern.replace("/**", "/cu90").replace("*/*", "*")
     pattern = pattern.replace("/stack", "/stack?require=demo")
     return re.sub(r"(\w+)/\*", lambda found: f"{found[1]}/{things[found[1]]}", pattern)
@@ -82,14 +91,14 @@ def test_the_whole_table_was_read():
 
 
 @pytest.mark.parametrize("private", [False, True])
-def test_every_route_against_every_kind_of_token(start_server, private):
+def test_every_route_against_every_kind_of_token(start_server, index, private):
     server = start_server("--trusted-proxy", "127.0.0.1", *(["--private"] if private else []))
-    things = fill(server)
+    things = fill(server, index)
     strangers = [None, "wy_wrong", revoked_token(server)]
     readers = [server.token("read"), server.token("upload", "other")]
     publisher = server.token("upload", "de*,x")
     # Deletions come last, the project's after its build's.
-    routes = sorted(ROUTES, key=lambda route: (route[0] == "DELETE", route[1]))
+    routes = sorted(ROUTES, key=lambda route: (route[0] == "DELETE", route[0] == "PUT", route[1]))
     for number, (method, pattern, _, body) in enumerate(routes):
         needed, options = CHANGES.get(f"{method} {pattern}", (None, {}))
         assert needed or method == "GET" or body == "PASTE", f"add {method} {pattern} to CHANGES"
@@ -115,8 +124,8 @@ def test_every_route_against_every_kind_of_token(start_server, private):
                 assert response.headers["Cache-Control"].startswith(("private", "no-store")), path
 
 
-def test_a_publisher_reaches_no_further_than_its_wheels(server):
-    things, token = fill(server), server.token("upload", "de*,x")
+def test_a_publisher_reaches_no_further_than_its_wheels(server, index):
+    things, token = fill(server, index), server.token("upload", "de*,x")
     broad = server.api("POST", "advisories", {**NOTE, "project": "demo,x"})
     for method, path, body in [
         ("POST", "advisories", {**NOTE, "project": "de*"}),
@@ -205,9 +214,9 @@ def test_forged_headers_change_no_other_clients_urls(start_server):
                 assert "forged" not in other.text + str(other.headers), path
 
 
-def test_uploaded_files_are_never_served_as_html(server):
+def test_uploaded_files_are_never_served_as_html(server, index):
     page = b"<!doctype html><script>alert(1)</script>"
-    things = fill(server)
+    things = fill(server, index)
     bundle = add_bundle(server, {**LIBRARIES, "index.html": page}, name="pages")
     patched = post_patch(server, things["advisories"], "demo/__init__.py", page).json()
     wheel = f"/files/{things['files']}"

@@ -17,7 +17,7 @@ def test_it_describes_every_route_but_the_pages(server):
     document = server.get("/api/v1/openapi.json").json()
     assert document["servers"] == [{"url": server.url}]
     described = {
-        (method.upper(), re.sub(r"\{\w+\}", "*", path.replace("{view}", "**"))): (
+        (method.upper(), re.sub(r"\{\w+\}", "*", re.sub(r"\{(view|path)\}", "**", path))): (
             [*operation.get("security", document["security"]), {}][0].get("bearer", [None])[0],
             "requestBody" in operation,
         )
@@ -49,7 +49,8 @@ def test_it_names_every_key_of_the_answers(server):
     assert set(server.api("GET", "advisories/1")) <= keys(schemas["Advisory"])
 
 
-def test_schemathesis_finds_no_fault(server, clients):
+def test_schemathesis_finds_no_fault(start_server, clients):
+    server = start_server("--offline")  # It adds upstreams with URLs of its own making.
     things = showcase.fill(server)
     spare = add_bundle(server, {"libspare.so": elf("libspare.so")})
     # Half of the operations would otherwise only ever meet a hash that is not there.

@@ -12,7 +12,8 @@ from tests.support.scenarios import DELETED, FORGOTTEN, KEPT, NEW, stock
 from tests.support.seaweed import ACCESS_KEY, SECRET_KEY
 from tests.support.server import RELEASE, Server, run_program
 from tests.support.stress import assert_sound, large_wheel
-from tests.support.wheels import make_wheel
+from tests.support.upstream import eventually, keeping
+from tests.support.wheels import bulky_wheel, make_wheel
 
 
 @pytest.fixture
@@ -160,3 +161,23 @@ def test_wrong_settings_are_named_and_no_key_is_told(server, bucket):
     told += server.log.read_text() + server.command("log").stdout
     told += b"".join(path.read_bytes() for path in server.data.glob("catalog*")).decode("latin-1")
     assert SECRET_KEY not in told and ACCESS_KEY not in told
+
+
+def test_an_upstream_is_cached_in_the_bucket_and_evicted_from_it(
+    start_server, bucket, index, tmp_path
+):
+    server = start_server(
+        "--upstream", index.url, "--upstream-mode", "cache", "--cache-size", "1.5M", env=bucket.env
+    )
+    clients = Clients(tmp_path, f"{server.url}/simple/")
+    for file in [index.add(bulky_wheel(1 << 20, name)) for name in ("first", "second")] * 2:
+        for _ in ("cold", "warm"):
+            clients.run(
+                "pip", "download", "--no-cache-dir", "--dest", clients.new_folder(), file.project
+            )
+            eventually(
+                lambda key=file.sha256: (
+                    list(bucket.objects()) == [key] and keeping(server, key) == "cached"
+                )
+            )
+    assert index.host.whole_fetches() == 4 and server.command("check").returncode == 0

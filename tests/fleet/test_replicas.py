@@ -155,3 +155,23 @@ def test_installs_go_on_without_the_writer_and_a_promoted_replica_takes_uploads(
     assert installed_mark(install(clients, "uv pip", "demo==1.0"), "demo") == "before"
     assert other.get("/simple/stray/").status_code == 404
     wait_until(lambda: len(list(other.data.glob("copy-*"))) == 1, "the old copy is removed")
+
+
+def test_replicas_serve_what_is_cached_and_leave_a_miss_to_the_writer(fleet, clients, index, host):
+    file = index.add(make_wheel(mark="theirs"))
+    fleet.writer.api("PUT", "upstreams/lab", {"urls": [index.url]})
+    for replica in fleet.replicas:
+        replica.wait_for("/healthz", "upstreams")
+        miss = replica.get("/simple/demo/")
+        assert (miss.status_code, miss.headers["Location"]) == (
+            307,
+            f"{fleet.nginx.url}/simple/demo/",
+        )
+    assert not host.seen
+    install(clients, "pip", "demo")
+    for replica in fleet.replicas:
+        replica.wait_for(f"/api/v1/builds/{file.sha256}", '"cached"')
+    fleet.writer.kill()
+    asked = len(host.seen)
+    install(clients, "uv pip", "demo")
+    assert len(host.seen) == asked and installed_mark(clients.folder, "demo") == "theirs"

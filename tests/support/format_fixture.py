@@ -16,6 +16,7 @@ from tests.support import binaries
 from tests.support.bundles import add_bundle, post_patch
 from tests.support.repository import MIGRATIONS, query, shown, stored_path
 from tests.support.server import RELEASE, ROOT, Server
+from tests.support.upstream import Host, Index, add_upstream, fetch
 from tests.support.wheels import make_sdist, make_wheel
 
 FORMATS = ROOT / "tests/data/formats"
@@ -44,6 +45,12 @@ def populate(server: Server) -> None:
     server.api("PATCH", "projects/tensorflow", {"status": "deprecated", "fallback": True})
     server.token("upload", "demo")
     assert server.command("token", "revoke", "2").returncode == 0
+    with Host() as host:
+        index = Index(host)
+        cached, _ = index.add(make_wheel("theirs")), index.add(make_wheel("theirs", "2"))
+        add_upstream(server, "lab", index.url, "--project", "theirs")
+        server.get(server.files("theirs")[1]["url"] + ".metadata")
+        fetch(server, cached)
 
 
 def describe(server: Server) -> Any:

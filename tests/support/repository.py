@@ -65,6 +65,8 @@ def shown(server: Server) -> set[Item]:
     """What the API shows. Every file of it is downloaded, and must be whole."""
     items: set[Item] = {("project", p["name"]) for p in server.api("GET", "projects")["projects"]}
     for build in all_builds(server):
+        if build.get("keeping") == "unfetched":
+            continue
         assert_served_whole(server, build)
         assert server.get(build["url"] + ".metadata").ok or build["filename"].endswith(".tar.gz")
         items.add(("build", build["sha256"], build["filename"], build["cuda"], build["status"]))
@@ -103,5 +105,8 @@ def take_back_to_format(database: Path, format_number: int) -> None:
         names = [name for (name,) in connection.execute(tables)]
         connection.execute("ATTACH ? AS newer", (str(newer),))
         for name in names:
-            connection.execute(f"REPLACE INTO main.{name} SELECT * FROM newer.{name}")
+            columns = ", ".join(
+                row[1] for row in connection.execute(f"PRAGMA main.table_info({name})")
+            )
+            connection.execute(f"REPLACE INTO main.{name} SELECT {columns} FROM newer.{name}")
     newer.unlink()

@@ -16,6 +16,7 @@ from tests.support.repository import (
     take_back_to_format,
 )
 from tests.support.server import RELEASE, Server, run_program
+from tests.support.upstream import Host, Links, add_upstream
 from tests.support.wheels import make_wheel
 
 KEPT = make_wheel("demo", "1.0", files={"demo/_core.so": b"old"})
@@ -101,6 +102,26 @@ class Import(Scenario):
             there = any(item[0] == kind for item in added)
             assert there == any(item[:2] == ("logged", action) for item in added)
             assert there or told not in output
+
+
+class Fetch(Scenario):
+    """A file that an upstream lists is fetched, pinned, inspected and stored."""
+
+    whole = False
+
+    def prepare(self, server: Server) -> None:
+        links = Links(Host(), "/wheels.html")
+        links.add(make_wheel("theirs", tag="cp39-cp39-linux_x86_64"), has_hash=False)
+        add_upstream(server, "lab", links.url, "--kind", "links")
+        assert server.command("upstream", "sync", "--view", "cp312").returncode == 0
+
+    def arguments(self, folder: Path) -> Sequence[str | Path]:
+        return ["upstream", "sync"]
+
+    def check_part(self, added: set[Item], output: str) -> None:
+        builds = {item[1] for item in added if item[0] == "build"}
+        assert builds == {item[2] for item in added if item[:2] == ("logged", "build.fetch")}
+        assert builds or ".whl 0.0 MB" not in output
 
 
 class Gc(Scenario):

@@ -110,7 +110,9 @@ static bool choose_set(struct sync *sync, struct op *op, struct selectors *view,
         buffer_format(&machine, "%s=%s\n", selector->key, selector->value);
     EACH(wish, sync->request.wishes)
         pairs_add(op->arena, &parameters, "require", wish->text);
-    if (!asking_stack(op, buffer_text(&machine), parameters, &answer))
+    /* The answer has commands, which need an address, and are not used. */
+    if (!url_parse(op->arena, "http://localhost", &op->base, op->err)
+        || !asking_stack(op, buffer_text(&machine), parameters, &answer))
         return false;
     EACH_JSON(conflict, json_object_get(answer, "conflicts"))
         return FAIL(op->err, ERROR_CONFLICT, "%s", json_text_at(conflict, "reason"));

@@ -1,0 +1,37 @@
+/* An upstream's pages. What is read from them goes into pages of our own, and into forecasts. */
+#include "base/digest.h"
+#include "base/utf8.h"
+#include "formats/listing.h"
+#include "fuzz.h"
+#include "inspect/forecast.h"
+
+static void check(struct arena *arena, const struct listed_file *file)
+{
+    struct clues clues = {
+        .requires_python = file->requires_python, .tag = file->tag, .folder = file->yanked};
+
+    DEMAND(*file->link && utf8_is_printable(file->link) && !strchr(file->link, '#'));
+    DEMAND(!file->sha256 || digest_is_sha256(file->sha256));
+    DEMAND(!file->metadata_sha256 || !*file->metadata_sha256
+           || digest_is_sha256(file->metadata_sha256));
+    DEMAND(!file->uploaded || text_has_only(file->uploaded, DIGITS "-:.TZ"));
+    DEMAND(!file->yanked || utf8_is_printable(file->yanked));
+    if (filename_parse(arena, file->filename ? file->filename : text_base_name(file->link),
+                       &clues.name, &(struct error){0}))
+        DEMAND(text_equal(forecast_package(arena, &clues).name.text, clues.name.text));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *text = (const char *)bytes;
+    struct listing listing = {.arena = &arena};
+    struct error err;
+
+    if (listing_read_json(&listing, text, size, &err)
+        || listing_read_releases(&listing, text, size, false, &err)
+        || listing_read_html(&listing, text, size, &err))
+        EACH(file, listing)
+            check(&arena, file);
+    return 0;
+}
