@@ -26,7 +26,9 @@ class Upstream(Nginx):
             if file.metadata:
                 path.with_name(path.name + ".metadata").write_bytes(file.metadata)
         for project, own in pages.items():
-            self.write(f"simple/{project}", name=project, files=[f.entry(self.url) for f in own])
+            versions = {file.filename.removesuffix(".tar.gz").split("-")[1] for file in own}
+            entries = [file.entry(self.url) for file in own]
+            self.write(f"simple/{project}", name=project, files=entries, versions=sorted(versions))
         self.write("simple", projects=[{"name": project} for project in pages])
 
     def write(self, folder: str, **members: object) -> None:

@@ -33,8 +33,9 @@ def say_wheel(wheel):
     about = [made_for] + (["SHA-256 %.12s" % wheel.sha256] if wheel.sha256 else [])
     about += ["from " + build["upstream"]] if build["upstream"] else []
     say("%s: %s (%s)" % (title, wheel.filename, ", ".join(about)))
-    for reason in wheel.member["reasons"]:
-        say("  Note: " + reason)
+    for kind, reason in zip(wheel.member["reason_kinds"], wheel.member["reasons"]):
+        if wheel.member["asked"] or kind != "simd-unknown":
+            say("  Note: " + reason)
     for library in build["missing"] or []:
         say("  No bundle supplies this, so you must have it: " + library)
 
