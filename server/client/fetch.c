@@ -4,11 +4,13 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "base/buffer.h"
 #include "base/utf8.h"
 #include "client/handle.h"
 
 enum {
     IDLE_HANDLES = 16,
+    READ_SIZE = 256 * KIB,
     MAX_REDIRECTS = 10,
     MAX_HEADERS = 200,
     CONNECT_SECONDS = 10,
@@ -35,6 +37,7 @@ struct hop {
     struct error *err;
     CURL *handle;
     uint64_t received;
+    struct buffer gathered; /* libcurl hands over what it has read in pieces of 16 KiB */
     bool has_head, was_refused;
 };
 
@@ -138,27 +141,40 @@ static size_t take_header(char *bytes, size_t one, size_t size, void *context)
     return hop->was_refused ? 0 : size;
 }
 
+static bool pass_on(struct hop *hop)
+{
+    struct byte_sink sink = hop->fetch->sink;
+
+    if (hop->gathered.size && !hop->was_refused)
+        hop->was_refused =
+            !sink.write(sink.context, hop->gathered.data, hop->gathered.size, hop->err);
+    hop->gathered.size = 0;
+    return !hop->was_refused;
+}
+
 static size_t take_body(char *bytes, size_t one, size_t size, void *context)
 {
     enum { MAX_UNWANTED = 64 * KIB };
     struct hop *hop = context;
-    struct byte_sink sink = hop->fetch->sink;
 
     (void)one;
     hop->received += size;
     hop->fetcher->bytes += size;
     if (!has_body(hop))
         return hop->received <= MAX_UNWANTED ? size : 0;
-    hop->was_refused =
-        !check_size(hop, hop->received) || !sink.write(sink.context, bytes, size, hop->err);
+    hop->was_refused = !check_size(hop, hop->received);
+    if (hop->gathered.size + size >= READ_SIZE)
+        pass_on(hop);
+    buffer_add_bytes(&hop->gathered, bytes, size);
     return hop->was_refused ? 0 : size;
 }
 
-static int check_stop(void *fetcher, curl_off_t expected, curl_off_t received, curl_off_t to_send,
-                      curl_off_t sent)
+/* libcurl calls it after each read, and every second. */
+static int go_on(void *hop, curl_off_t expected, curl_off_t received, curl_off_t to_send,
+                 curl_off_t sent)
 {
     (void)expected, (void)received, (void)to_send, (void)sent;
-    return ((struct fetcher *)fetcher)->is_stopped;
+    return !pass_on(hop) || ((struct hop *)hop)->fetcher->is_stopped;
 }
 
 static void release_list(void *list)
@@ -212,21 +228,23 @@ static void configure(struct hop *hop, const char *pin)
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT, hop->fetch->is_page ? (long)PAGE_SECONDS : 0L);
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, hop->fetch->is_page ? "gzip" : NULL);
-    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)READ_SIZE);
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, hop);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, hop);
-    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, check_stop);
-    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, hop->fetcher);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, go_on);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, hop);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
 }
 
 static bool run_hop(struct hop hop)
 {
+    AUTO_ARENA struct arena scratch = {0};
     const char *pin;
 
+    hop.gathered.arena = &scratch;
     if (hop.fetcher->is_stopped)
         return FAIL(hop.err, ERROR_UNAVAILABLE, "the server is stopping");
     if (!link_check(hop.arena, hop.fetch->trust, hop.fetched->url, &pin, hop.err))
@@ -237,6 +255,7 @@ static bool run_hop(struct hop hop)
     configure(&hop, pin);
     CURLcode code = curl_easy_perform(hop.handle);
     give_back(hop.fetcher, hop.handle);
+    pass_on(&hop);
     bool is_answered = code == CURLE_OK || (hop.has_head && !has_body(&hop));
     hop.fetcher->requests++;
     hop.fetcher->failures += !hop.was_refused && (!is_answered || hop.fetched->status >= 500);

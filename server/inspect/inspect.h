@@ -13,6 +13,7 @@ struct inspect_input {
     uint64_t size;
     const char *filename;       /* as its owner gave it, before any repair */
     const char *scratch_folder; /* where the child makes its temporary files */
+    bool is_background;         /* other work goes first */
 };
 
 struct inspection {

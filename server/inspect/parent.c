@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -90,6 +91,8 @@ static bool spawn(struct arena *arena, const struct inspect_input *input, int re
                               child_environment(arena));
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    if (!failure && input->is_background)
+        setpriority(PRIO_PGRP, (id_t)*pid, 15);
     errno = failure;
     return !failure || FAIL_ERRNO(err, "cannot start the inspection");
 }

@@ -23,9 +23,12 @@ class Load:
     p99_ms: float
 
 
-def wrk(url: str, accept: str, seconds: int, connections: int = CONNECTIONS) -> Load:
+def wrk(
+    url: str, accept: str, seconds: int, connections: int = CONNECTIONS, encoding: str = "identity"
+) -> Load:
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--latency", "--timeout", "30s"]
-    command += [f"-H{key}: {value}" for key, value in page_headers(accept).items()]
+    headers = page_headers(accept) | {"Accept-Encoding": encoding}
+    command += [f"-H{key}: {value}" for key, value in headers.items()]
     output = subprocess.run([*command, url], check=True, capture_output=True, text=True).stdout
     assert "Non-2xx" not in output and "Socket errors" not in output, output
     rate = re.search(r"Requests/sec:\s+(\S+)", output)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import product
 from statistics import median
 
 from tests.bench.caches import CACHES, Cache, Upstream, WheelyardCache
@@ -88,15 +89,18 @@ def large_page(bench: Bench, upstream: Upstream) -> None:
         pages = {
             cache.name: cache.page("kernels", GPU_VIEW * (cache is caches[0])) for cache in caches
         }
-        for form, accept in FORMATS.items():
+        for (form, accept), encoding in product(FORMATS.items(), ("identity", "gzip")):
             assert all(len(listed_files(url, accept)) == 4000 for url in pages.values())
             rates = bench.alternate(
-                {name: partial(rate_of, url, accept, bench.seconds) for name, url in pages.items()}
+                {
+                    name: partial(rate_of, url, accept, encoding, bench.seconds)
+                    for name, url in pages.items()
+                }
             )
             ours = rates.pop("wheelyard")
             best = max(rates, key=lambda name: median(rates[name]))
             bench.compare(
-                f"A warm page of 4,000 files, {form}, GPU view, pages/s",
+                f"A warm page of 4,000 files, {form}, {encoding}, GPU view, pages/s",
                 ours,
                 best,
                 rates[best],
@@ -104,9 +108,9 @@ def large_page(bench: Bench, upstream: Upstream) -> None:
             )
 
 
-def rate_of(url: str, accept: str, seconds: int) -> float:
+def rate_of(url: str, accept: str, encoding: str, seconds: int) -> float:
     """Few connections, so that the slow peers finish pages too."""
-    rate = wrk(url, accept, 2 * seconds, connections=4).rate
+    rate = wrk(url, accept, 2 * seconds, 4, encoding).rate
     http("GET", url)  # It queues behind what is left of that load.
     return rate
 

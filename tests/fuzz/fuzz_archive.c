@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct package stored;
     struct error err;
 
-    if (!inspect_file(&arena, &(struct inspect_input){fd, size, filename, NULL},
+    if (!inspect_file(&arena, &(struct inspect_input){fd, size, .filename = filename},
                       fuzz_scratch_files(), &inspection, &err)) {
         DEMAND(err.kind == ERROR_INVALID || err.kind == ERROR_TOO_LARGE);
         DEMAND(utf8_is_printable(err.message));

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct error err;
     size_t index;
 
-    if (!bundle_repack(&arena, &(struct inspect_input){archive, size, "top", NULL},
+    if (!bundle_repack(&arena, &(struct inspect_input){archive, size, .filename = "top"},
                        fuzz_scratch_files(), tar, &contents, &err))
         return 0;
     json_array_foreach(json_object_get(contents, "files"), index, file) {

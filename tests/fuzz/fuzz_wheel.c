@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *filename = fuzz_take_line(&arena, &bytes, &size);
     struct buffer packed = pack(&arena, bytes, size);
     AUTO_FD int fd = fuzz_file((const uint8_t *)packed.data, packed.size);
-    struct inspect_input input = {fd, packed.size, filename, NULL};
+    struct inspect_input input = {fd, packed.size, .filename = filename};
     struct inspection inspection;
     struct error err;
 

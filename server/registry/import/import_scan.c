@@ -125,7 +125,7 @@ static bool inspect(struct import *import, int fd, uint64_t size, struct import_
     AUTO_ARENA struct arena scratch = {0};
     struct op *op = &import->op;
     struct inspect_input input = {fd, size, text_base_name(file->paths.items[0]),
-                                  blob_scratch_folder(op->registry->blobs)};
+                                  .scratch_folder = blob_scratch_folder(op->registry->blobs)};
     struct inspection inspection;
     struct filename given;
 

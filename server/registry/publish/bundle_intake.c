@@ -35,7 +35,8 @@ static bool repack(struct op *op, struct blob received, struct facts declared,
                    struct bundle *bundle, json_t **files, struct upload **tar)
 {
     const char *scratch = blob_scratch_folder(op->registry->blobs);
-    struct inspect_input input = {received.fd, received.size, bundle->name, scratch};
+    struct inspect_input input = {received.fd, received.size, bundle->name,
+                                  .scratch_folder = scratch};
     struct package *package = &bundle->package;
     AUTO_FD int tar_fd = -1;
     json_t *contents;

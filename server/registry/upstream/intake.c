@@ -27,7 +27,7 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
 {
     struct op *op = intake->op;
     struct inspect_input input = {intake->blob.fd, intake->blob.size, file->filename,
-                                  blob_scratch_folder(op->registry->blobs)};
+                                  blob_scratch_folder(op->registry->blobs), .is_background = true};
     struct clues clues = forecasts_clues(op->arena, intake->upstream, file);
     struct package *package = &intake->inspection.package;
 

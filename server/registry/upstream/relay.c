@@ -146,8 +146,8 @@ ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t room)
         return -1;
     struct progress progress =
         errand_follow(relay->errand, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
-    /* Bytes come 16 KiB at a time, which is too little to be worth a hand-over. */
-    if (at && !progress.is_whole && progress.ready < at + room) {
+    /* A few bytes are not worth a hand-over. */
+    if (at && !progress.is_whole && progress.ready < at + room / 4) {
         usleep(GATHER_MICROSECONDS);
         progress = errand_follow(relay->errand, 0, 0);
     }
