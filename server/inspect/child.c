@@ -93,7 +93,7 @@ int inspect_child_main(int argc, char **argv)
     }
     reference_extend(added);
 
-    struct task task = {&arena, .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2]}};
+    struct task task = {&arena, .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2], false}};
     if (!do_task(&task, text_equal(argv[3], "bundle"), &err))
         task.reply = json_keep(
             &arena, json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));

@@ -1,6 +1,8 @@
 /* Files going out. */
+#include "base/message.h"
 #include "http/conditional.h"
 #include "registry/upstream/cache.h"
+#include "registry/upstream/lookup.h"
 #include "registry/upstream/relay.h"
 #include "routes/handlers.h"
 
@@ -63,6 +65,19 @@ static bool relay_file(struct call *call, const struct download *download)
     return true;
 }
 
+/* The writer may have listed an upstream's file a moment ago, which a replica has yet to hear of.
+ */
+static bool leave_to_writer(struct op *op)
+{
+    struct op asking = *op;
+    bool has_upstreams;
+
+    asking.err = &(struct error){0};
+    op->needs_writer = op->registry->is_replica && message_is(op->err->said, "refusal.no-build")
+                       && lookup_has_upstreams(&asking, &has_upstreams) && has_upstreams;
+    return false;
+}
+
 /* It can be evicted between the reading of its row and its opening. */
 static bool find_download(struct call *call, struct download *download)
 {
@@ -71,7 +86,7 @@ static bool find_download(struct call *call, struct download *download)
 
     if (!download_find(op, sha256, filename, download)
         && !(download->is_cached && download_find(op, sha256, filename, download)))
-        return false;
+        return leave_to_writer(op);
     *op->err = (struct error){0};
     return !download->source || !download->is_metadata
            || relay_metadata(op, sha256, filename, download);

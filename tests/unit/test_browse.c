@@ -337,7 +337,8 @@ TEST(a_ranking_holds_the_best_that_fit)
         int last = 0;
         EACH(build, all.fitting) {
             struct fit fit = judge(world, &query.selectors, build).fit;
-            int place = version_is_prerelease(&build->package.name.version) * VERDICT_NO + fit.rank;
+            int place =
+                version_is_prerelease(&build->package.name.version) * VERDICT_NO + (int)fit.rank;
             assert_true(place >= last && fit.verdict != VERDICT_NO);
             last = place;
         }

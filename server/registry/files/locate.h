@@ -23,7 +23,7 @@ MUST_CHECK bool locate_open(const struct location *location, int *fd, struct err
  * is a struct location.
  */
 MUST_CHECK bool locate_expect(const struct location *location, struct error *err);
-ssize_t locate_read(void *location, uint64_t offset, void *bytes, size_t size);
+ssize_t locate_read(void *context, uint64_t offset, void *bytes, size_t size);
 
 struct direct_url {
     const char *text;

@@ -45,7 +45,10 @@ struct lesson {
 
 static bool is_new(struct map *seen, const char *key)
 {
-    return !map_find(seen, key) && map_add(seen, key, 0);
+    bool is_absent = !map_find(seen, key);
+
+    map_at(seen, key, 0);
+    return is_absent;
 }
 
 static bool add_name(struct inquiry *inquiry, struct arena *arena, struct strings *names,

@@ -24,7 +24,7 @@ MUST_CHECK bool relay_whole(struct relay *relay);
 /* After relay_measure. For a range that would keep the client waiting long, it clears `etag`. */
 MUST_CHECK bool relay_range(struct relay *relay, uint64_t first, uint64_t end);
 /* As response.read. `relay` is a struct relay. */
-ssize_t relay_read(void *relay, uint64_t offset, void *bytes, size_t room);
+ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t room);
 
 /* Gets the metadata of a download that has a source: from the upstream, or else from the wheel. */
 MUST_CHECK bool relay_metadata(struct op *op, const char *sha256, const char *filename,

@@ -16,12 +16,13 @@ static bool find_due(const struct tending *tending, struct txn *txn,
     struct upstream_page pages[UPSTREAM_MAX_URLS];
 
     *project = NULL;
-    if (owner_lists_all(upstream) && !upstream_rows_pages(txn, upstream->name, "", pages))
+    if (!owner_lists_all(upstream))
+        return !tending->has_replicas
+               || upstream_rows_stalest(txn, upstream->name, time(NULL) - STALE_FOR, project);
+    if (!upstream_rows_pages(txn, upstream->name, "", pages))
         return false;
-    if (owner_lists_all(upstream))
-        *project = pages[0].fresh_until < time(NULL) - STALE_FOR ? "" : NULL;
-    return owner_lists_all(upstream) || !tending->has_replicas
-           || upstream_rows_stalest(txn, upstream->name, time(NULL) - STALE_FOR, project);
+    *project = pages[0].fresh_until < time(NULL) - STALE_FOR ? "" : NULL;
+    return true;
 }
 
 static bool refresh_due(struct tending *tending, struct op *op)
