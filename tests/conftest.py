@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.configuration import set_hypothesis_home_dir
@@ -39,6 +41,35 @@ def start_server(program, tmp_path_factory):
 @pytest.fixture
 def server(start_server):
     return start_server()
+
+
+@pytest.fixture
+def start_secure(start_server, tmp_path):
+    """Its certificate is signed by an authority of its own, since uv takes no self-signed one."""
+
+    def start(*flags):
+        def make(name, *options):
+            files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", "-subj", f"/CN={name}"]
+            new = ["-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+            subprocess.run(["openssl", "req", *new, *files, *options], cwd=tmp_path, check=True)
+
+        make("ca")
+        extensions = ["subjectAltName=IP:127.0.0.1", "basicConstraints=CA:FALSE"]
+        make(
+            "leaf",
+            "-CA",
+            "ca.pem",
+            "-CAkey",
+            "ca.key",
+            *(w for e in extensions for w in ("-addext", e)),
+        )
+        server = start_server(
+            "--tls-cert", tmp_path / "leaf.pem", "--tls-key", tmp_path / "leaf.key", *flags
+        )
+        server.certificate = str(tmp_path / "ca.pem")
+        return server
+
+    return start
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
--- is_seen(KEEPING, IS_PRIVATE) answers by the transaction's sight; see catalog/catalog.h.
+-- is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE) answers by the transaction's sight; see
+-- catalog/sight.h.
 
 -- name: build_by_hash
-SELECT * FROM builds WHERE sha256 = ?1 AND is_seen(0, upstream IN private_upstreams);
+SELECT * FROM builds
+WHERE sha256 = ?1 AND is_seen(0, upstream IN private_upstreams, project, NULL);
 
 -- name: upstream_file_as_build
-SELECT * FROM known_builds WHERE is_seen(keeping, upstream IN private_upstreams) AND id = (
+SELECT * FROM known_builds WHERE is_seen(keeping, upstream IN private_upstreams, project, stage) AND id = (
     SELECT coalesce((SELECT id FROM builds WHERE sha256 = file.sha256), id)
     FROM upstream_files AS file WHERE sha256 = ?1 OR stand_in = ?1
     ORDER BY withheld IS NOT NULL, id);
@@ -28,35 +30,35 @@ WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL AND keepi
 SELECT * FROM builds WHERE identity = ?1 AND upstream IS NULL ORDER BY id;
 
 -- name: builds_of_project
-SELECT * FROM listed_builds WHERE project = ?1 AND is_seen(keeping, upstream IN private_upstreams)
+SELECT * FROM listed_builds WHERE project = ?1 AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY version_key, id;
 
 -- name: builds_fallen_back_on
 SELECT * FROM known_builds
 WHERE project = ?1 AND upstream = ?2 AND deleted IS NULL
-    AND is_seen(keeping, upstream IN private_upstreams)
+    AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY version_key, id;
 
 -- A local version's key is its release's key, then characters that sort before '.'.
 -- name: builds_of_release
 SELECT * FROM listed_builds
 WHERE project = ?1 AND version_key >= ?2 AND version_key < ?2 || '.'
-    AND is_seen(keeping, upstream IN private_upstreams)
+    AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY version_key, id;
 
 -- name: builds_newest_first
-SELECT * FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams)
+SELECT * FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY project, version_key DESC, id;
 
 -- Keys are ASCII, so DEL sorts after whatever continues ?2.
 -- name: project_builds_newest_first
 SELECT * FROM listed_builds
 WHERE project = ?1 AND version_key BETWEEN ?2 AND ?2 || char(127)
-    AND is_seen(keeping, upstream IN private_upstreams)
+    AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY version_key DESC, id;
 
 -- name: listed_build_hashes
-SELECT sha256, id FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams)
+SELECT sha256, id FROM listed_builds WHERE is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY id;
 
 -- name: stored_build_hashes
@@ -64,21 +66,21 @@ SELECT sha256 FROM builds WHERE deleted IS NULL AND keeping <= 2 ORDER BY id;
 
 -- name: cuda_platforms
 SELECT DISTINCT platforms FROM builds
-WHERE project = ?1 AND accelerator = 'cuda' AND deleted IS NULL;
+WHERE project = ?1 AND accelerator = 'cuda' AND deleted IS NULL AND stage IS NULL;
 
 -- name: rocm_platforms
 SELECT DISTINCT platforms FROM builds
-WHERE project = ?1 AND accelerator = 'rocm' AND deleted IS NULL;
+WHERE project = ?1 AND accelerator = 'rocm' AND deleted IS NULL AND stage IS NULL;
 
--- The two above are quicker, but only right for a project without an upstream.
+-- The two above are quicker, but only right for a project without an upstream or a stage.
 -- name: listed_platforms
 SELECT DISTINCT platforms FROM listed_builds
-WHERE project = ?1 AND accelerator = ?2 AND is_seen(keeping, upstream IN private_upstreams);
+WHERE project = ?1 AND accelerator = ?2 AND is_seen(keeping, upstream IN private_upstreams, project, stage);
 
 -- name: cpu_builds
 SELECT * FROM listed_builds
 WHERE project = ?1 AND accelerator = 'none' AND yanked IS NULL
-    AND is_seen(keeping, upstream IN private_upstreams);
+    AND is_seen(keeping, upstream IN private_upstreams, project, stage);
 
 -- Newest first, since those are the ones in use.
 -- name: stale_builds
@@ -100,11 +102,33 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 
 -- name: build_update
 UPDATE builds SET yanked = ?2, deleted = ?3, notes = ?4, accelerator = ?5, package = ?6, recipe = ?7,
-    upstream = ?8, keeping = ?9, link = ?10
+    upstream = ?8, keeping = ?9, link = ?10, stage = ?11
 WHERE id = ?1;
 
 -- name: build_update_listing
 UPDATE builds SET yanked = ?2, deleted = ?3, upstream = ?4, keeping = ?5, link = ?6 WHERE id = ?1;
+
+-- name: build_set_publisher
+UPDATE builds SET publisher = ?2 WHERE id = ?1;
+
+-- name: build_publisher
+SELECT publisher FROM builds WHERE id = ?1;
+
+-- In any stage.
+-- name: own_builds
+SELECT * FROM builds
+WHERE project = ?1 AND version_key BETWEEN ?2 AND ?3 AND upstream IS NULL AND deleted IS NULL
+ORDER BY version_key, id;
+
+-- name: staged_builds
+SELECT * FROM builds
+WHERE stage IS NOT NULL AND stage = coalesce(?1, stage) AND deleted IS NULL
+    AND is_seen(0, 0, project, NULL)
+ORDER BY stage, project, version_key, id;
+
+-- Installers go by the time, so it is that of the release.
+-- name: build_promote
+UPDATE builds SET stage = NULL, uploaded = ?2 WHERE id = ?1;
 
 -- name: build_save_origin
 REPLACE INTO build_origins VALUES (?1, ?2, ?3, ?4, ?5);
@@ -129,7 +153,7 @@ SELECT stamp FROM stamps WHERE project = ?1;
 
 -- name: project_stamps
 SELECT project, stamp FROM stamps JOIN projects ON name = project
-WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams) ORDER BY project;
+WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams, name, NULL) ORDER BY project;
 
 -- name: stamps_renew
 UPDATE stamps SET stamp = random() WHERE project IN ('', ?1);

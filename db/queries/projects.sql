@@ -1,22 +1,40 @@
 -- name: project_by_name
-SELECT * FROM projects WHERE name = ?1 AND is_seen(0, NOT hosted AND upstream IN private_upstreams);
+SELECT * FROM projects
+WHERE name = ?1 AND is_seen(0, NOT hosted AND upstream IN private_upstreams, name, NULL);
 
 -- name: project_names
 SELECT name FROM projects
-WHERE hosted OR is_seen(0, upstream IN private_upstreams) AND (status != 'active' OR EXISTS (
-    SELECT 1 FROM listed_builds WHERE project = projects.name AND is_seen(keeping, 0)))
+WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams, name, NULL)
+    AND (hosted OR status != 'active' OR EXISTS (
+        SELECT 1 FROM listed_builds
+        WHERE project = projects.name AND is_seen(keeping, 0, project, stage)))
 ORDER BY name;
 
 -- name: projects_by_status
-SELECT name FROM projects WHERE (status = ?1) = ?2;
+SELECT name FROM projects WHERE (status = ?1) = ?2 AND is_seen(0, 0, name, NULL);
+
+-- name: project_seen_like
+SELECT name FROM projects WHERE name GLOB ?1 AND is_seen(0, 0, name, NULL) LIMIT 1;
+
+-- name: private_projects
+SELECT name FROM projects WHERE private ORDER BY name;
+
+-- name: projects_in_stage
+SELECT name, NOT hosted AND NOT merges AS is_claimed FROM projects
+WHERE name IN (SELECT project FROM builds WHERE stage = ?1 AND deleted IS NULL) ORDER BY name;
+
+-- name: projects_with_retention
+SELECT name FROM projects WHERE keep_dev IS NOT NULL ORDER BY name;
 
 -- name: project_build_count
-SELECT count(*) AS builds FROM builds WHERE project = ?1 AND deleted IS NULL AND upstream IS NULL;
+SELECT count(*) - count(stage) AS released, count(stage) AS staged FROM builds
+WHERE project = ?1 AND deleted IS NULL AND upstream IS NULL;
 
 -- name: project_save
-INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
 ON CONFLICT DO UPDATE
-SET status = ?2, reason = ?3, fallback = ?4, hosted = ?5, merges = ?6, upstream = ?7;
+SET status = ?2, reason = ?3, fallback = ?4, hosted = ?5, merges = ?6, upstream = ?7, private = ?8,
+    keep_dev = ?9;
 
 -- name: project_upstream
 SELECT upstream FROM projects WHERE name = ?1 AND upstream IS NOT NULL;

@@ -5,7 +5,28 @@ SELECT * FROM tokens ORDER BY id;
 SELECT * FROM tokens WHERE sha256 = ?1 AND revoked IS NULL AND (expires IS NULL OR expires > ?2);
 
 -- name: token_insert
-INSERT INTO tokens (sha256, scope, projects, created, expires) VALUES (?1, ?2, ?3, ?4, ?5);
+INSERT INTO tokens (sha256, scope, projects, created, expires, name, publisher)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
 
 -- name: token_revoke
 UPDATE tokens SET revoked = coalesce(revoked, ?2) WHERE id = ?1;
+
+-- name: tokens_revoke_minted
+UPDATE tokens SET revoked = ?3
+WHERE revoked IS NULL AND expires > ?3 AND json_extract(publisher, '$.issuer') = ?1
+    AND lower(json_extract(publisher, '$.repository')) = lower(?2);
+
+-- name: publishers
+SELECT * FROM publishers ORDER BY id;
+
+-- name: publisher_insert
+INSERT INTO publishers VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7);
+
+-- name: publisher_remove
+DELETE FROM publishers WHERE id = ?1;
+
+-- name: identities_expire
+DELETE FROM spent_identities WHERE until < unixepoch();
+
+-- name: identity_spend
+INSERT OR IGNORE INTO spent_identities VALUES (?1, ?2, ?3);

@@ -60,7 +60,8 @@ SELECT * FROM upstream_files LEFT JOIN upstream_metadata ON file = id
 WHERE upstream = ?1 AND project = ?2 AND version_key >= ?3 AND version_key < ?4 ORDER BY id;
 
 -- name: upstream_files_at
-SELECT *, NULL AS content FROM upstream_files WHERE sha256 = ?1 OR stand_in = ?1
+SELECT *, NULL AS content FROM upstream_files
+WHERE (sha256 = ?1 OR stand_in = ?1) AND is_seen(0, 0, project, NULL)
 ORDER BY withheld IS NOT NULL, id LIMIT 64;
 
 -- name: upstream_files_named

@@ -15,6 +15,7 @@ enum error_kind {
     ERROR_GONE,
     ERROR_TOO_LARGE,
     ERROR_RANGE,
+    ERROR_UNTRUSTED,
     ERROR_UNAVAILABLE,
     ERROR_NO_SPACE,
     ERROR_INTERNAL, /* its message is for the log or the operator, never for a client */

@@ -107,3 +107,11 @@ bool json_check_keys(json_t *object, const char *allowed, struct error *err)
             return FAIL(err, ERROR_INVALID, "unknown key '%s'; the keys are: %s", key, allowed);
     return true;
 }
+
+bool json_check_texts(json_t *object, const char *allowed, struct error *err)
+{
+    EACH_MEMBER(key, value, object)
+        if (text_is_one_of(key, allowed) && !json_is_string(value) && !json_is_null(value))
+            return FAIL(err, ERROR_INVALID, "%s must be a string", key);
+    return json_check_keys(object, allowed, err);
+}

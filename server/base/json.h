@@ -53,3 +53,5 @@ MUST_CHECK bool json_parse_object(struct arena *arena, const char *text, size_t 
 
 /* Refuses a key that is not in the space-separated list. */
 MUST_CHECK bool json_check_keys(json_t *object, const char *allowed, struct error *err);
+/* The same, and a value that is neither a string nor null. */
+MUST_CHECK bool json_check_texts(json_t *object, const char *allowed, struct error *err);

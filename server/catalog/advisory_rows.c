@@ -1,7 +1,18 @@
 #include "catalog/advisory_rows.h"
 
+#include "catalog/project_rows.h"
 #include "catalog/query.h"
 #include "pkg/fact_input.h"
+
+static bool narrow(struct txn *txn, struct advisory *advisory)
+{
+    if (!project_rows_narrow(txn, &advisory->rule.projects, &advisory->is_narrowed))
+        return false;
+    EACH(condition, advisory->rule.conditions)
+        if (text_equal(condition->key, "project"))
+            condition->value = advisory->rule.projects;
+    return true;
+}
 
 static bool read_advisories(struct txn *txn, const char *query, const struct argument *arguments,
                             struct advisories *advisories)
@@ -25,7 +36,10 @@ static bool read_advisories(struct txn *txn, const char *query, const struct arg
             || !rule_parse(txn->arena, conditions, &advisory.rule, txn->err))
             return FAIL(txn->err, ERROR_INTERNAL, "catalog: an advisory is damaged: %s",
                         txn->err->message);
-        PUSH(txn->arena, *advisories, advisory);
+        if (!narrow(txn, &advisory))
+            return false;
+        if (*advisory.rule.projects)
+            PUSH(txn->arena, *advisories, advisory);
     }
     return !rows.failed;
 }

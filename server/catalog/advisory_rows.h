@@ -15,6 +15,7 @@ struct advisory {
     const char *target;       /* the path in the wheel that a patch replaces; or NULL */
     const char *patch_sha256; /* or NULL */
     uint64_t patch_size;
+    bool is_narrowed; /* it is about hidden projects too, which its rule then lacks */
 };
 
 struct advisories LIST_OF(struct advisory);

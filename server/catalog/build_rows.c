@@ -1,5 +1,6 @@
 #include "catalog/build_rows.h"
 
+#include "base/date.h"
 #include "catalog/fact_rows.h"
 #include "catalog/query.h"
 
@@ -21,6 +22,7 @@ static bool read_build(struct rows *rows, struct build *build)
         .identity = rows_text(rows, "identity"),
         .version_key = rows_text(rows, "version_key"),
         .keeping = (enum keeping)rows_number(rows, "keeping"),
+        .stage = rows_text(rows, "stage"),
     };
     if (build->keeping != KEEPING_HOSTED) {
         build->upstream = rows_text(rows, "upstream");
@@ -153,13 +155,47 @@ bool build_rows_of_upstream(struct txn *txn, const char *project, const char *up
                        builds);
 }
 
+bool build_rows_own(struct txn *txn, const char *project, const struct version *version,
+                    struct builds *builds)
+{
+    const char *key = version ? version_key(txn->arena, version) : NULL;
+
+    return read_builds(txn, "own_builds",
+                       ARGUMENTS(TEXT(project), TEXT(key ? key : ""), TEXT(key ? key : "\x7f")),
+                       builds);
+}
+
+bool build_rows_staged(struct txn *txn, const char *stage, struct builds *builds)
+{
+    return read_builds(txn, "staged_builds", ARGUMENTS(TEXT(stage)), builds);
+}
+
+bool build_rows_promote(struct txn *txn, const struct build *build)
+{
+    return query_run(txn, "build_promote",
+                     ARGUMENTS(NUMBER(build->id), TEXT(date_now(txn->arena))));
+}
+
+bool build_rows_publisher(struct txn *txn, const struct build *build, json_t **publisher)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "build_publisher", ARGUMENTS(NUMBER(build->id)));
+
+    *publisher = rows_next(&rows) ? rows_json(&rows, "publisher") : NULL;
+    return !rows.failed;
+}
+
+bool build_rows_set_publisher(struct txn *txn, const struct build *build, const json_t *publisher)
+{
+    return query_run(txn, "build_set_publisher", ARGUMENTS(NUMBER(build->id), JSON(publisher)));
+}
+
 bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
                           struct strings *tags)
 {
     struct strings upstream, sets;
 
     if (!query_strings(txn, "project_upstream", ARGUMENTS(TEXT(project)), &upstream)
-        || !(upstream.count
+        || !(upstream.count || txn_sight(txn).staged.count
                  ? query_strings(txn, "listed_platforms", ARGUMENTS(TEXT(project), TEXT(maker)),
                                  &sets)
                  : query_strings(txn,
@@ -246,7 +282,8 @@ static bool save(struct txn *txn, const struct build *build, const struct build_
                                JSON(build->notes),
                                TEXT(facts_get(build->package.facts, "accelerator")),
                                BYTES(package.data, package.size), JSON(build->recipe),
-                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link)))
+                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link),
+                               TEXT(build->stage)))
            && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
 }
 
@@ -256,12 +293,13 @@ bool build_rows_insert(struct txn *txn, struct build *build, const struct build_
     struct arena *arena = txn->arena;
     const struct filename *name = &build->package.name;
 
+    /* pip takes no variant, so one must not count as the GPU build for its platforms. */
     if (!query_run(txn, "build_insert",
                    ARGUMENTS(TEXT(build->sha256), NUMBER(build->size), TEXT(build->metadata_sha256),
                              TEXT(build->uploaded), TEXT(name->project),
                              TEXT(filename_identity(arena, name)),
                              TEXT(version_key(arena, &name->version)),
-                             TEXT(strings_join(arena, name->platform, ".")))))
+                             TEXT(name->variant ? "" : strings_join(arena, name->platform, ".")))))
         return false;
     build->id = query_inserted_id(txn);
     return save(txn, build, origin)

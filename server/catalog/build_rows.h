@@ -22,6 +22,7 @@ struct build {
     enum keeping keeping;
     const char *upstream; /* NULL if it is hosted */
     const char *link;     /* the URL of a linked one */
+    const char *stage;    /* NULL once it is released */
 };
 
 static inline bool build_is_stored(const struct build *build)
@@ -49,7 +50,7 @@ struct build_origin {
     struct facts declared, overridden;
 };
 
-/* Deleted builds are found too. `*build` is NULL if there is none. */
+/* Deleted and staged builds are found too. `*build` is NULL if there is none. */
 MUST_CHECK bool build_rows_find(struct txn *txn, const char *sha256, struct build **build);
 
 /* An upstream's file, by its hash or what stands for that. */
@@ -84,6 +85,17 @@ MUST_CHECK bool build_rows_of_project(struct txn *txn, const char *project,
 /* The same for what an upstream has of a project that is hosted. */
 MUST_CHECK bool build_rows_of_upstream(struct txn *txn, const char *project, const char *upstream,
                                        struct builds *builds);
+/* The hosted ones in any stage, in the same order. `version` may be NULL. */
+MUST_CHECK bool build_rows_own(struct txn *txn, const char *project, const struct version *version,
+                               struct builds *builds);
+/* By stage and project. NULL is every stage. */
+MUST_CHECK bool build_rows_staged(struct txn *txn, const char *stage, struct builds *builds);
+MUST_CHECK bool build_rows_promote(struct txn *txn, const struct build *build);
+/* The CI job that sent it; `*publisher` is NULL if none did. */
+MUST_CHECK bool build_rows_publisher(struct txn *txn, const struct build *build,
+                                     json_t **publisher);
+MUST_CHECK bool build_rows_set_publisher(struct txn *txn, const struct build *build,
+                                         const json_t *publisher);
 /* The platform tags of the project's builds for "cuda", or for "rocm". */
 MUST_CHECK bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
                                      struct strings *tags);

@@ -1,5 +1,6 @@
 #include "catalog/bundle_rows.h"
 
+#include "catalog/project_rows.h"
 #include "catalog/query.h"
 
 bool bundle_rows_all(struct txn *txn, struct bundles *bundles)
@@ -19,9 +20,11 @@ bool bundle_rows_all(struct txn *txn, struct bundles *bundles)
             .uploaded = rows_text(&rows, "uploaded"),
             .libraries = rows_json(&rows, "libraries"),
         };
-        if (!package_decode(txn->arena, rows_json(&rows, "package"), &bundle.package, txn->err))
+        if (!package_decode(txn->arena, rows_json(&rows, "package"), &bundle.package, txn->err)
+            || !project_rows_narrow(txn, &bundle.projects, &bundle.is_narrowed))
             return false;
-        PUSH(txn->arena, *bundles, bundle);
+        if (*bundle.projects)
+            PUSH(txn->arena, *bundles, bundle);
     }
     return !rows.failed;
 }
@@ -73,11 +76,14 @@ bool bundle_rows_attachments(struct txn *txn, const char *sha256, const char *fi
     AUTO_ROWS struct rows rows = rows_open(txn, "attachments", ARGUMENTS(TEXT(sha256)));
 
     *attachments = (struct attachments){0};
-    while (rows_next(&rows))
-        if (text_equal(text_base_name(rows_text(&rows, "path")), filename))
+    while (rows_next(&rows)) {
+        const char *projects = rows_text(&rows, "projects");
+        if (!project_rows_narrow(txn, &projects, &(bool){0}))
+            return false;
+        if (*projects && text_equal(text_base_name(rows_text(&rows, "path")), filename))
             PUSH(txn->arena, *attachments,
-                 {rows_text(&rows, "projects"), rows_text(&rows, "blob"),
-                  (uint64_t)rows_number(&rows, "blob_size"), (uint64_t)rows_number(&rows, "start"),
-                  (uint64_t)rows_number(&rows, "size")});
+                 {projects, rows_text(&rows, "blob"), (uint64_t)rows_number(&rows, "blob_size"),
+                  (uint64_t)rows_number(&rows, "start"), (uint64_t)rows_number(&rows, "size")});
+    }
     return !rows.failed;
 }

@@ -13,6 +13,7 @@ struct bundle {
     const char *dest, *uploaded;
     struct package package;
     json_t *libraries; /* as in inspect/bundle.h */
+    bool is_narrowed;  /* it is for hidden projects too, which `projects` then lacks */
 };
 
 struct bundles LIST_OF(struct bundle);

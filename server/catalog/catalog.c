@@ -195,6 +195,11 @@ struct sight txn_sight(const struct txn *txn)
     return txn->connection->sight;
 }
 
+bool txn_hides(const struct txn *txn, const char *project)
+{
+    return sight_hides(&txn->connection->sight, project);
+}
+
 /* Before SQLite 3.51.3, a checkpoint can lose later commits if another connection resets the log
  * meanwhile. So one connection holds the write lock while another checkpoints. A failure leaves
  * the commits in the log, for the next time. */

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "catalog/sight.h"
 
 struct catalog;
 
@@ -11,23 +12,6 @@ enum txn_mode { TXN_READ, TXN_WRITE, TXN_URGENT };
 
 /* A draft is a copy on its way into or out of a backup. It exists, and keeps no room. */
 enum catalog_use { CATALOG_EXISTING, CATALOG_MAY_BE_NEW, CATALOG_DRAFT };
-
-/* Where a build's bytes are. The numbers are stored. */
-enum keeping {
-    KEEPING_HOSTED,
-    KEEPING_SYNCED, /* an upstream's, like all that follow, and never evicted */
-    KEEPING_CACHED,
-    KEEPING_LINKED, /* inspected, and left where it is */
-    KEEPING_EVICTED,
-    KEEPING_UNFETCHED,
-    KEEPING_UNHASHED, /* unfetched, and listed without a hash */
-};
-
-/* What listings leave out. All zeros is nothing. */
-struct sight {
-    bool hides_private;      /* the files of upstreams that need a token */
-    enum keeping hides_from; /* this and all that follow it */
-};
 
 /* Results of queries go to the arena, and failures to the error. A thread has one at a time. */
 struct txn {
@@ -71,6 +55,8 @@ MUST_CHECK bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mod
 /* It lasts until the transaction ends. */
 void txn_set_sight(struct txn *txn, struct sight sight);
 struct sight txn_sight(const struct txn *txn);
+/* Is it a private project, which the transaction does not see? */
+bool txn_hides(const struct txn *txn, const char *project);
 
 /* When this returns true, the change is durable, in the catalog that the next start will open. */
 MUST_CHECK bool txn_commit(struct txn *txn);

@@ -161,15 +161,16 @@ static bool prepare_for_writing(struct connection *connection, struct error *err
     return connection_execute(connection, embedded_find("db/writer.sql")->text, err);
 }
 
-/* The SQL function is_seen(KEEPING, IS_PRIVATE). */
+/* The SQL function is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE). */
 static void is_seen(sqlite3_context *context, int count, sqlite3_value **values)
 {
     const struct sight *sight = sqlite3_user_data(context);
 
     (void)count;
-    sqlite3_result_int(
-        context, !(sight->hides_from && sqlite3_value_int(values[0]) >= (int)sight->hides_from)
-                     && !(sight->hides_private && sqlite3_value_int(values[1])));
+    sqlite3_result_int(context, sight_sees(sight, (enum keeping)sqlite3_value_int(values[0]),
+                                           (const char *)sqlite3_value_text(values[2]),
+                                           (const char *)sqlite3_value_text(values[3]))
+                                    && !(sight->hides_private && sqlite3_value_int(values[1])));
 }
 
 static bool open_database(struct connection *connection, struct source *source, struct error *err)
@@ -190,7 +191,7 @@ static bool open_database(struct connection *connection, struct source *source, 
         log_fatal("out of memory");
     return ((sqlite3_open_v2(uri, &connection->db, flags, NULL) == SQLITE_OK
              && sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS) == SQLITE_OK
-             && sqlite3_create_function(connection->db, "is_seen", 2, SQLITE_UTF8,
+             && sqlite3_create_function(connection->db, "is_seen", 4, SQLITE_UTF8,
                                         &connection->sight, is_seen, NULL, NULL)
                     == SQLITE_OK)
             || connection_fail(connection, err))

@@ -1,10 +1,13 @@
 #include "catalog/project_rows.h"
 
 #include "catalog/query.h"
+#include "pkg/name.h"
+#include <string.h>
 
 bool project_rows_find(struct txn *txn, const char *name, struct project *project)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_by_name", ARGUMENTS(TEXT(name)));
+    struct sight sight = txn_sight(txn);
 
     *project = (struct project){0};
     if (rows_next(&rows))
@@ -12,9 +15,11 @@ bool project_rows_find(struct txn *txn, const char *name, struct project *projec
                                     rows_text(&rows, "status"),
                                     rows_text(&rows, "reason"),
                                     rows_number(&rows, "fallback") != 0,
-                                    rows_number(&rows, "hosted") != 0,
+                                    rows_number(&rows, "hosted") || sight_claims(&sight, name),
                                     rows_number(&rows, "merges") != 0,
-                                    rows_text(&rows, "upstream")};
+                                    rows_text(&rows, "upstream"),
+                                    rows_number(&rows, "private") != 0,
+                                    rows_text(&rows, "keep_dev")};
     return !rows.failed;
 }
 
@@ -28,11 +33,61 @@ bool project_rows_by_status(struct txn *txn, const char *status, bool has, struc
     return query_strings(txn, "projects_by_status", ARGUMENTS(TEXT(status), NUMBER(has)), names);
 }
 
-bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *count)
+bool project_rows_with_retention(struct txn *txn, struct strings *names)
+{
+    return query_strings(txn, "projects_with_retention", NULL, names);
+}
+
+bool project_rows_private(struct txn *txn, struct strings *names)
+{
+    return query_strings(txn, "private_projects", NULL, names);
+}
+
+bool project_rows_in_stage(struct txn *txn, struct sight *sight)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "projects_in_stage", ARGUMENTS(TEXT(sight->stage)));
+
+    while (rows_next(&rows)) {
+        const char *name = rows_text(&rows, "name");
+        PUSH(txn->arena, sight->staged, name);
+        if (rows_number(&rows, "is_claimed"))
+            PUSH(txn->arena, sight->claimed, name);
+    }
+    return !rows.failed;
+}
+
+bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed)
+{
+    struct strings hidden = txn_sight(txn).hidden, kept = {0};
+
+    *is_narrowed = false;
+    if (!name_glob_matches_any(*glob, hidden))
+        return true;
+
+    struct strings patterns = text_split(txn->arena, *glob, ",");
+    EACH_STRING(pattern, patterns) {
+        struct strings seen = {0};
+        /* A write may be making the first visible project that a wildcard takes. */
+        bool stays = !name_glob_matches_any(pattern, hidden)
+                     || (txn->mode != TXN_READ && strpbrk(pattern, "*?"));
+        if (!stays && !query_strings(txn, "project_seen_like", ARGUMENTS(TEXT(pattern)), &seen))
+            return false;
+        if (stays || seen.count)
+            PUSH(txn->arena, kept, pattern);
+    }
+    *is_narrowed = kept.count < patterns.count;
+    *glob = strings_join(txn->arena, kept, ",");
+    return true;
+}
+
+bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *released,
+                               int64_t *staged)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_build_count", ARGUMENTS(TEXT(name)));
 
-    *count = rows_next(&rows) ? rows_number(&rows, "builds") : 0;
+    bool has_row = rows_next(&rows);
+    *released = has_row ? rows_number(&rows, "released") : 0;
+    *staged = has_row ? rows_number(&rows, "staged") : 0;
     return !rows.failed;
 }
 
@@ -41,7 +96,8 @@ bool project_rows_save(struct txn *txn, const struct project *project)
     return query_run(txn, "project_save",
                      ARGUMENTS(TEXT(project->name), TEXT(project->status), TEXT(project->reason),
                                NUMBER(project->fallback), NUMBER(project->is_hosted),
-                               NUMBER(project->merges), TEXT(project->upstream)));
+                               NUMBER(project->merges), TEXT(project->upstream),
+                               NUMBER(project->is_private), TEXT(project->keep_dev)));
 }
 
 bool project_rows_forget(struct txn *txn, const char *name)

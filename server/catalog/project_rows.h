@@ -12,6 +12,8 @@ struct project {
     bool is_hosted;       /* it has had an upload */
     bool merges;          /* its upstream's files are listed beside its own */
     const char *upstream; /* that last served it; or NULL */
+    bool is_private;
+    const char *keep_dev; /* a span; or NULL to keep all */
 };
 
 MUST_CHECK bool project_rows_find(struct txn *txn, const char *name, struct project *project);
@@ -21,8 +23,16 @@ MUST_CHECK bool project_rows_names(struct txn *txn, struct strings *names);
 MUST_CHECK bool project_rows_by_status(struct txn *txn, const char *status, bool has,
                                        struct strings *names);
 
+MUST_CHECK bool project_rows_with_retention(struct txn *txn, struct strings *names);
+/* Whatever the transaction's sight. */
+MUST_CHECK bool project_rows_private(struct txn *txn, struct strings *names);
+/* Sets the sight's `staged` and `claimed` from its stage. */
+MUST_CHECK bool project_rows_in_stage(struct txn *txn, struct sight *sight);
+/* Drops the patterns of a glob that tell of hidden projects alone, which may leave it empty. */
+MUST_CHECK bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed);
 /* Those that are hosted. */
-MUST_CHECK bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *count);
+MUST_CHECK bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *released,
+                                          int64_t *staged);
 MUST_CHECK bool project_rows_save(struct txn *txn, const struct project *project);
 
 /* Forgets its builds too. */

@@ -6,7 +6,8 @@ bool stamp_rows_of_project(struct txn *txn, const char *project, int64_t *value)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_stamp", ARGUMENTS(TEXT(project)));
 
-    *value = rows_next(&rows) ? rows_number(&rows, "stamp") : 0;
+    struct sight sight = txn_sight(txn);
+    *value = rows_next(&rows) ? sight_stamp(&sight, project, rows_number(&rows, "stamp")) : 0;
     return !rows.failed;
 }
 
@@ -19,9 +20,13 @@ bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_stamps", NULL);
 
+    struct sight sight = txn_sight(txn);
     *stamps = (struct stamps){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *stamps, {rows_text(&rows, "project"), rows_number(&rows, "stamp")});
+    while (rows_next(&rows)) {
+        const char *project = rows_text(&rows, "project");
+        PUSH(txn->arena, *stamps,
+             {project, sight_stamp(&sight, project, rows_number(&rows, "stamp"))});
+    }
     return !rows.failed;
 }
 

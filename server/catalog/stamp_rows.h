@@ -1,4 +1,5 @@
-/* Stamps, which tell whether what was derived from builds is still right. Triggers change them. */
+/* Stamps, which tell whether what was derived from builds is still right. Triggers change them,
+ * and transactions that see other builds get other stamps. */
 #pragma once
 
 #include "catalog/catalog.h"

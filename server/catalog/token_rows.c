@@ -12,8 +12,8 @@ static bool read_tokens(struct txn *txn, const char *query, const struct argumen
     while (rows_next(&rows))
         PUSH(txn->arena, *tokens,
              {rows_number(&rows, "id"), rows_text(&rows, "scope"), rows_text(&rows, "projects"),
-              rows_text(&rows, "created"), rows_text(&rows, "expires"),
-              rows_text(&rows, "revoked")});
+              rows_text(&rows, "created"), rows_text(&rows, "expires"), rows_text(&rows, "revoked"),
+              rows_text(&rows, "name"), rows_json(&rows, "publisher")});
     return !rows.failed;
 }
 
@@ -36,7 +36,8 @@ bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token)
 {
     bool ran = query_run(txn, "token_insert",
                          ARGUMENTS(TEXT(sha256), TEXT(token->scope), TEXT(token->projects),
-                                   TEXT(token->created), TEXT(token->expires)));
+                                   TEXT(token->created), TEXT(token->expires), TEXT(token->name),
+                                   JSON(token->publisher)));
 
     token->id = query_inserted_id(txn);
     return ran;
@@ -48,4 +49,10 @@ bool token_rows_revoke(struct txn *txn, int64_t id, const char *when, bool *foun
 
     *found = query_changed_rows(txn) > 0;
     return ran;
+}
+
+bool token_rows_revoke_minted(struct txn *txn, const char *issuer, const char *repository)
+{
+    return query_run(txn, "tokens_revoke_minted",
+                     ARGUMENTS(TEXT(issuer), TEXT(repository), TEXT(date_now(txn->arena))));
 }

@@ -1,6 +1,7 @@
 /* Access tokens, of which only the hash is stored. */
 #pragma once
 
+#include "base/json.h"
 #include "catalog/catalog.h"
 
 struct token {
@@ -8,6 +9,8 @@ struct token {
     const char *scope;
     const char *projects; /* a glob; NULL for all */
     const char *created, *expires, *revoked;
+    const char *name;  /* or NULL */
+    json_t *publisher; /* the CI job that it was minted for; or NULL */
 };
 
 struct tokens LIST_OF(struct token);
@@ -21,3 +24,6 @@ MUST_CHECK bool token_rows_find(struct txn *txn, const char *sha256, struct toke
 /* Sets its id. */
 MUST_CHECK bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token);
 MUST_CHECK bool token_rows_revoke(struct txn *txn, int64_t id, const char *when, bool *found);
+/* Those that were minted for jobs of that repository. */
+MUST_CHECK bool token_rows_revoke_minted(struct txn *txn, const char *issuer,
+                                         const char *repository);

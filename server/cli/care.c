@@ -5,6 +5,7 @@
 #include "registry/care/check.h"
 #include "registry/care/gc.h"
 #include "registry/care/move.h"
+#include "registry/manage/retention.h"
 
 #define REPAIR "uploading a file again repairs it"
 
@@ -38,6 +39,25 @@ static bool check(struct invocation *invocation)
                    "work back, and 'wheelyard advisory change ID --project NAME' accepts it");
 }
 
+/* A full disk must not keep gc from the files that are deleted already. */
+static bool expire(struct invocation *invocation, bool dry_run, struct report *report)
+{
+    json_t *answer = NULL;
+
+    if (!(dry_run ? retention_list : retention_apply)(&invocation->op, &answer)) {
+        output_line("Old dev releases stay until the next gc: %s", invocation->err->message);
+        return invocation->err->kind == ERROR_NO_SPACE;
+    }
+    EACH_JSON(build, json_object_get(answer, "expired")) {
+        output_line("%s: %s %s (dev release of %.10s)", dry_run ? "would delete" : "deleted",
+                    json_text_at(build, "sha256"), json_text_at(build, "filename"),
+                    json_text_at(build, "uploaded"));
+        report->handled += dry_run;
+        report->bytes += dry_run ? (uint64_t)json_number_at(build, "size") : 0;
+    }
+    return true;
+}
+
 static bool gc(struct invocation *invocation)
 {
     struct gc_request request = {command_flag(invocation, "orphans") != NULL,
@@ -45,7 +65,8 @@ static bool gc(struct invocation *invocation)
     struct report report = {.tell = tell};
     size_t orphans;
 
-    if (!gc_collect(&invocation->op, request, &report, &orphans))
+    if (!expire(invocation, request.dry_run, &report)
+        || !gc_collect(&invocation->op, request, &report, &orphans))
         return false;
     output_line("%s: %zu (%.1f MiB)", request.dry_run ? "To remove" : "Removed", report.handled,
                 mebibytes(&report));
@@ -108,7 +129,7 @@ const struct command check_command = {
 const struct command gc_command = {
     "gc",
     "",
-    "Remove the files of what was deleted",
+    "Delete old dev releases, and remove the files of what was deleted",
     FLAGS(DATA_FLAG, {"orphans", .help = "also remove files that the catalog does not know"},
           {"dry-run", .help = "only say what would go"}, STORE_FLAGS),
     REPOSITORY_EXISTING,

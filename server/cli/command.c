@@ -171,6 +171,17 @@ bool command_collect_fields(struct invocation *invocation, const char *names, st
     return true;
 }
 
+json_t *command_fields(struct invocation *invocation, const char *names)
+{
+    json_t *fields = json_keep(invocation->arena, json_object());
+
+    EACH(flag, invocation->flags)
+        if (text_is_one_of(flag->key, names))
+            json_put(fields, text_replace(invocation->arena, flag->key, "-", "_"),
+                     json_text(flag->value));
+    return fields;
+}
+
 bool command_server_url(struct invocation *invocation, const char **url)
 {
     struct url parsed;

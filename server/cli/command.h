@@ -67,6 +67,8 @@ void command_print_help(const struct command *command);
 MUST_CHECK bool command_collect_fields(struct invocation *invocation, const char *names,
                                        struct pairs *fields);
 
+/* The flags in the space-separated list that were given, as an object with _ for -. */
+json_t *command_fields(struct invocation *invocation, const char *names);
 /* The server's URL from --url, which may also be its upload URL. */
 MUST_CHECK bool command_server_url(struct invocation *invocation, const char **url);
 

@@ -18,3 +18,6 @@ extern const struct command reference_add_command, reference_list_command, refer
 extern const struct command view_set_command, view_list_command, view_remove_command;
 extern const struct command upstream_add_command, upstream_list_command, upstream_remove_command,
     upstream_sync_command;
+extern const struct command stage_list_command, stage_promote_command, stage_discard_command;
+extern const struct command publisher_add_command, publisher_list_command, publisher_remove_command;
+extern const struct command wanted_command;

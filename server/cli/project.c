@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "registry/manage/projects.h"
 
-#define COLUMNS "name status fallback builds reason upstream merge"
+#define COLUMNS "name status fallback builds reason upstream merge private keep_dev"
 
 static bool list(struct invocation *invocation)
 {
@@ -24,10 +24,13 @@ static bool set(struct invocation *invocation)
     EACH(flag, invocation->flags) {
         if (text_is_one_of(flag->key, "status reason"))
             json_put(changes, flag->key, json_text(flag->value));
-        if (text_is_one_of(flag->key, "fallback no-fallback"))
-            json_put(changes, "fallback", json_boolean(text_equal(flag->key, "fallback")));
-        if (text_is_one_of(flag->key, "merge no-merge"))
-            json_put(changes, "merge", json_boolean(text_equal(flag->key, "merge")));
+        if (text_is_one_of(flag->key, "fallback merge private"))
+            json_put(changes, flag->key, json_true());
+        if (text_is_one_of(flag->key, "no-fallback no-merge no-private"))
+            json_put(changes, text_after(flag->key, "no-"), json_false());
+        if (text_equal(flag->key, "keep-dev"))
+            json_put(changes, "keep_dev",
+                     json_text(text_equal(flag->value, "all") ? NULL : flag->value));
     }
     if (!projects_change(&invocation->op, invocation->operands.items[0], changes, &answer))
         return false;
@@ -52,13 +55,17 @@ const struct command project_list_command = {"project list",      "",
 const struct command project_set_command = {
     "project set",
     "NAME",
-    "Set a project's status, or what it takes from upstream",
+    "Set a project's status, readers, retention or upstream",
     FLAGS(DATA_FLAG, {"status", "STATUS", .help = "active, deprecated, archived or quarantined"},
           {"reason", "TEXT", .help = "the reason for the status"},
           {"fallback", .help = "refer an empty view of it upstream"},
           {"no-fallback", .help = "never refer it upstream"},
           {"merge", .help = "list its upstream's files beside its own"},
-          {"no-merge", .help = "list only its own"}),
+          {"no-merge", .help = "list only its own"},
+          {"private", .help = "hide it from all but the tokens that may read it"},
+          {"no-private", .help = "show it to every reader"},
+          {"keep-dev", "SPAN",
+           .help = "let gc delete dev releases older than this, as in 30d; or all"}),
     REPOSITORY_EXISTING,
     set};
 

@@ -7,6 +7,7 @@
 #include "cli/serve_settings.h"
 #include "registry/care/health.h"
 #include "registry/care/refresher.h"
+#include "registry/core/usage.h"
 #include "registry/describe/steps.h"
 #include "registry/manage/tokens.h"
 #include "registry/manage/upstreams.h"
@@ -93,12 +94,23 @@ static bool is_signalled(const sigset_t *stops, long milliseconds)
     return sigtimedwait(stops, NULL, &wait) > 0;
 }
 
+/* A failure is told once, until it works again. */
+static void write_usage(struct op *op, bool *was_written)
+{
+    bool is_written = usage_flush(op);
+
+    if (*was_written && !is_written)
+        log_line("counts of downloads and wishes cannot be written: %s", op->err->message);
+    *was_written = is_written;
+}
+
 static void run_until_signalled(struct invocation *invocation, const sigset_t *stops)
 {
-    bool beats = command_flag(invocation, "heartbeat"), was_beating = true;
+    enum { USAGE_EVERY_SECONDS = 10 };
+    bool beats = command_flag(invocation, "heartbeat"), was_beating = true, was_written = true;
     struct tending tending = {.has_replicas = beats};
 
-    while (!is_signalled(stops, 1000)) {
+    for (int64_t second = 1; !is_signalled(stops, 1000); second++) {
         AUTO_ARENA struct arena arena = {0};
         struct op op = invocation->op;
         op.arena = &arena;
@@ -107,6 +119,8 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
         tending_step(&tending, &op);
+        if (second % USAGE_EVERY_SECONDS == 0)
+            write_usage(&op, &was_written);
     }
 }
 
@@ -159,6 +173,7 @@ static bool serve(struct invocation *invocation)
         log_line("older builds are not read again: %s", invocation->err->message);
     run_until_signalled(invocation, &stops);
     let_transfers_finish(server, settings.stop_seconds, &stops);
+    write_usage(&invocation->op, &(bool){true});
     return true;
 }
 
@@ -179,6 +194,8 @@ const struct command serve_command = {
          .setting = true},
         {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
         {"private", NULL, "reading needs a token too", .setting = true},
+        {"oidc-audience", "TEXT", "what trusted publishers must address their tokens to",
+         .setting = true},
         {"max-upload", "SIZE", "the largest file; 8GiB by default", .setting = true},
         {"tls-cert", "FILE", "a certificate chain in PEM, to serve HTTPS", .setting = true},
         {"tls-key", "FILE", "its key in PEM", .setting = true},

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "registry/core/usage.h"
+#include "registry/manage/issuer_keys.h"
 #include "registry/upstream/cache.h"
 
 /* An empty variable, as a settings file leaves it, counts as none. */
@@ -152,6 +154,19 @@ static bool read_upstreams(struct invocation *invocation, struct serve_settings 
     return true;
 }
 
+static bool read_teams(struct invocation *invocation)
+{
+    struct registry *registry = &invocation->registry;
+
+    registry->audience = setting(invocation, "oidc-audience", NULL);
+    registry->issuer_keys = issuer_keys_new(invocation->arena);
+    if (!registry->is_replica && catalog_check_writable(registry->catalog, &(struct error){0}))
+        registry->usage = usage_new(invocation->arena);
+    return !registry->audience || text_has_only(registry->audience, ALPHANUMERIC ".:/_-")
+           || FAIL(invocation->err, ERROR_INVALID,
+                   "--oidc-audience takes letters, digits and . : / _ -");
+}
+
 bool serve_settings_read(struct invocation *invocation, struct serve_settings *settings)
 {
     struct site *site = &settings->site;
@@ -174,5 +189,5 @@ bool serve_settings_read(struct invocation *invocation, struct serve_settings *s
                           &site->max_concurrent_uploads)
            && read_number(invocation, "cdn-max-age", "0", 0, &site->cdn_max_age)
            && read_number(invocation, "stop-timeout", "30", 0, &settings->stop_seconds)
-           && read_upstreams(invocation, settings);
+           && read_upstreams(invocation, settings) && read_teams(invocation);
 }

@@ -4,13 +4,12 @@
 
 static bool create(struct invocation *invocation)
 {
-    const char *secret;
+    json_t *answer;
 
-    if (!tokens_create(&invocation->op, command_flag(invocation, "scope"),
-                       command_flag(invocation, "project"), command_flag(invocation, "expires"),
-                       &secret))
+    if (!tokens_create(&invocation->op, command_fields(invocation, "scope name project expires"),
+                       &answer))
         return false;
-    output_line("%s", secret);
+    output_line("%s", json_text_at(answer, "token"));
     return true;
 }
 
@@ -20,16 +19,17 @@ static bool list(struct invocation *invocation)
 
     if (!tokens_list(&invocation->op, &tokens))
         return false;
+    tokens = json_object_get(tokens, "tokens");
     if (command_flag(invocation, "json"))
         output_json(tokens);
     else
-        output_table(tokens, "id scope project created expires revoked");
+        output_table(tokens, "id scope project created expires revoked last_used name");
     return true;
 }
 
 static bool revoke(struct invocation *invocation)
 {
-    return tokens_revoke(&invocation->op, invocation->operands.items[0]);
+    return tokens_revoke(&invocation->op, invocation->operands.items[0], &(json_t *){NULL});
 }
 
 const struct command token_create_command = {
@@ -38,7 +38,9 @@ const struct command token_create_command = {
     "Make a token and print it",
     FLAGS(
         DATA_FLAG, {"scope", "SCOPE", "read, upload or admin", .required = true},
-        {"project", "GLOB", .help = "hold an upload token to these projects"},
+        {"name", "TEXT", .help = "whose it is, or what it is for"},
+        {"project", "GLOB",
+         .help = "the projects that it uploads to, and the private ones that it reads"},
         {"expires", "WHEN", .help = "a span such as 12h or 90d, or the day when it stops working"}),
     REPOSITORY_CREATED,
     create};

@@ -30,7 +30,8 @@ static bool choose_name(struct invocation *invocation, struct client_request *re
     request->filename = text_base_name(request->path);
     if (!tag)
         return true;
-    if (!filename_parse(arena, filename_repair(arena, request->filename), &name, invocation->err))
+    if (!filename_parse_variant(arena, filename_repair(arena, request->filename), &name,
+                                invocation->err))
         return false;
     if (name.kind != FILE_WHEEL || !text_has_only(tag, ALPHANUMERIC "._") || !strchr(DIGITS, *tag))
         return FAIL(invocation->err, ERROR_INVALID,
@@ -74,6 +75,8 @@ static void print_build(struct arena *arena, const json_t *build)
     output_line("Uploaded %s", output_value(arena, json_object_get(build, "filename"), "the file"));
     EACH_STRING(key, shown)
         output_line("  %-12s %s", key, output_value(arena, json_object_get(build, key), "unknown"));
+    if (json_text_at(build, "stage"))
+        output_line("  %-12s %s", "stage", json_text_at(build, "stage"));
     EACH_STRING(step, steps)
         output_line("  %-12s %s", "install", step);
     output_warnings(build);
@@ -126,6 +129,7 @@ const struct command upload_command = {
     "FILE...",
     "Send wheels or sdists to a server",
     FLAGS(URL_FLAG, DECLARED_FLAGS,
+          {"stage", "NAME", .help = "hold it in that stage until it is promoted"},
           {"recipe", "FILE", .help = "its .tf_configure.bazelrc, or exported TF_* variables"},
           {"notes", "FILE", .help = "Markdown notes, in English"},
           {"notes-zh", "FILE", .help = "the same in Chinese"},

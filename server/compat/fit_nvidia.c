@@ -161,6 +161,18 @@ static void judge_driver(struct judge *judge, struct kernels kernels, struct dem
         ask_driver(judge, built, false, "reason.driver", "reason.driver-cuda");
 }
 
+static void judge_variant_bounds(struct judge *judge)
+{
+    const char *least = judge_fact(judge, "driver.least"),
+               *below = judge_fact(judge, "driver.below"),
+               *level = selectors_get(judge->selectors, "driver_cuda");
+
+    if (least && !judge->fit.needed_cuda)
+        ask_driver(judge, dotted_parse(least), true, "reason.driver", "reason.driver-cuda");
+    if (below && level && dotted_compare_padded(dotted_parse(level), dotted_parse(below)) >= 0)
+        JUDGE_SAY(judge, VERDICT_NO, "reason.variant-driver", below, level);
+}
+
 void judge_nvidia_gpus(struct judge *judge)
 {
     const struct selectors *asked = judge->selectors;
@@ -183,6 +195,8 @@ void judge_nvidia_gpus(struct judge *judge)
             targets_equal(kernels.packed, kernels_common_targets(judge->arena, kernels, 0));
     if (kernels.count && judge->fit.kernels != VERDICT_NO && torch_is_extension(judge->package))
         judge_torch_on_gpus(judge);
-    if (selectors_get(asked, "driver") || selectors_get(asked, "driver_cuda"))
+    if (selectors_get(asked, "driver") || selectors_get(asked, "driver_cuda")) {
         judge_driver(judge, kernels, demands);
+        judge_variant_bounds(judge);
+    }
 }

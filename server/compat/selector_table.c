@@ -1,6 +1,7 @@
 #include "compat/selector_table.h"
 
 #include <ctype.h>
+#include <string.h>
 
 /* Each of these gives the canonical spelling of a lower-case value, or NULL. */
 
@@ -67,6 +68,16 @@ static const char *spell_unstable(struct arena *arena, const char *text)
     return text_equal(text, "allow") ? text_copy(arena, text) : NULL;
 }
 
+static const char *spell_stage(struct arena *arena, const char *text)
+{
+    enum { MAX_SIZE = 64 };
+
+    return isalnum((unsigned char)*text) && text_has_only(text, LOWER_CASE DIGITS "._-")
+                   && strlen(text) <= MAX_SIZE
+               ? text_copy(arena, text)
+               : NULL;
+}
+
 /* A query string turns the plus into a space. */
 static const char *spell_torch(struct arena *arena, const char *text)
 {
@@ -96,7 +107,7 @@ const struct aspect_kind aspect_kinds[ASPECT_COUNT] = {
                       ""},
     [ASPECT_GPU] = {MAKER_FACTS
                     "cuda cudnn cudnn.unused brings rocm label.rocm sass ptx kernels gfx compiles "
-                    "without_gpu required.least_cc "
+                    "without_gpu required.least_cc driver.least driver.below "
                     "label.cxx11abi torch_releases torch.channel " TORCH_EXTENSION_FACTS,
                     "cuda rocm cudnn label.cxx11abi"},
     [ASPECT_PYTHON] = {"", ""},
@@ -145,6 +156,8 @@ static const struct selector_kind kinds[] = {
      .own_fact = "simd"},
     {LABEL_PREFIX, ASPECT_REST, judge_labels, "with that label", .condition = CONDITION_FACT},
     {"view", ASPECT_ALL, NULL, "that the view of that name lists", .condition = CONDITION_NONE},
+    {"stage", ASPECT_ALL, NULL, "that wait in that stage too", spell_stage,
+     .condition = CONDITION_NONE},
     {"fit", ASPECT_ALL, judge_least, "with at least that verdict", spell_fit,
      .condition = CONDITION_NONE},
     {"unstable", ASPECT_ALL, NULL, "that are unstable too, with \"allow\"", spell_unstable,

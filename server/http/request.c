@@ -178,8 +178,8 @@ unsigned http_status_of(enum error_kind kind)
         [ERROR_NONE] = 500,           [ERROR_INVALID] = 400,   [ERROR_UNAUTHENTICATED] = 401,
         [ERROR_FORBIDDEN] = 403,      [ERROR_NOT_FOUND] = 404, [ERROR_METHOD] = 405,
         [ERROR_NOT_ACCEPTABLE] = 406, [ERROR_CONFLICT] = 409,  [ERROR_GONE] = 410,
-        [ERROR_TOO_LARGE] = 413,      [ERROR_RANGE] = 416,     [ERROR_UNAVAILABLE] = 503,
-        [ERROR_NO_SPACE] = 507,       [ERROR_INTERNAL] = 500,
+        [ERROR_TOO_LARGE] = 413,      [ERROR_RANGE] = 416,     [ERROR_UNTRUSTED] = 422,
+        [ERROR_UNAVAILABLE] = 503,    [ERROR_NO_SPACE] = 507,  [ERROR_INTERNAL] = 500,
     };
 
     return statuses[kind];

@@ -19,6 +19,7 @@ static bool inspect_wheel(struct arena *arena, const struct inspect_input *input
         || !naming_apply_metadata(arena, buffer_text(&info.metadata), package, &wheel.dropped_local,
                                   err)
         || !dist_info_check_project(arena, &info, package->name.project, err)
+        || !variant_facts_read(&wheel, info.folder, err)
         || !survey_take(arena, files, &zipfile, info.record, &wheel.survey, &package->warnings,
                         err))
         return false;
@@ -47,7 +48,8 @@ bool inspect_file(struct arena *arena, const struct inspect_input *input,
     struct package *package = &inspection->package;
 
     *inspection = (struct inspection){0};
-    if (!filename_parse(arena, filename_repair(arena, input->filename), &package->name, err))
+    if (!filename_parse_variant(arena, filename_repair(arena, input->filename), &package->name,
+                                err))
         return false;
     return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, files, inspection, err)
                                             : inspect_sdist(arena, input, package, err);

@@ -37,9 +37,9 @@ bool naming_apply_metadata(struct arena *arena, const char *metadata_text, struc
                     name->project, metadata.project);
     if (version_compare(&name->version, &metadata.version) == 0)
         return true;
-    if (!filename_parse(arena,
-                        filename_with_version(arena, name, version_text(arena, &metadata.version)),
-                        &served, err)
+    if (!filename_parse_variant(
+            arena, filename_with_version(arena, name, version_text(arena, &metadata.version)),
+            &served, err)
         || !naming_may_serve_as(arena, name, &served))
         return FAIL(err, ERROR_INVALID,
                     "the file name says version %s, but its metadata says %s; give the file the "

@@ -227,7 +227,7 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
     json_t *object;
 
     /* A bad name needs no process, and might not fit among its arguments. */
-    if (!filename_parse(arena, filename_repair(arena, input->filename), &name, err)
+    if (!filename_parse_variant(arena, filename_repair(arena, input->filename), &name, err)
         || !ask_child(input, -1, &reply, &object, err))
         return false;
 

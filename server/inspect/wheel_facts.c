@@ -73,6 +73,7 @@ void wheel_facts_settle(struct wheel *wheel)
     link_facts_offer_bundled(wheel);
     torch_facts_offer_linked(wheel);
     requirement_facts_offer(wheel);
+    variant_facts_offer(wheel);
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
     torch_facts_offer(wheel);
     requirement_facts_offer_weakest(wheel);

@@ -12,6 +12,7 @@ struct wheel {
     const struct zipfile *zipfile;
     struct survey survey;
     const char *dropped_local; /* see naming.h */
+    json_t *variant;           /* its variant.json, if its name has a label */
 
     /* Gathered on the way. */
     struct strings brings, bringers;
@@ -33,6 +34,8 @@ struct wheel {
     } required;             /* wheels for CUDA */
 };
 
+/* Sets `variant`. `folder` is the .dist-info. */
+MUST_CHECK bool variant_facts_read(struct wheel *wheel, const char *folder, struct error *err);
 /* Fills in the package's facts and warnings. */
 void wheel_facts_settle(struct wheel *wheel);
 
@@ -86,6 +89,7 @@ void toolkit_facts_offer(struct wheel *wheel);  /* what it needs of an installed
 void gpu_need_facts_offer(struct wheel *wheel); /* without_gpu */
 void platform_facts_offer(struct wheel *wheel); /* glibc, macos, and tags that promise too much */
 void import_facts_offer(struct wheel *wheel);
+void variant_facts_offer(struct wheel *wheel);
 
 /* What most of a member's fatbins, or bundles, are for. Empty if it has none. */
 struct kernels kernel_facts_of_member(struct arena *arena, const struct finding *finding);

@@ -1,4 +1,5 @@
 /* One project: its grid and its description. */
+#include "compat/gpu.h"
 #include "pages/frame.h"
 #include "pages/notices.h"
 #include "pages/shown.h"
@@ -124,6 +125,45 @@ static void add_about(struct arena *arena, const char *metadata, json_t *data)
     json_put(data, "is_markdown", json_boolean(about.markdown));
 }
 
+static json_t *gpus_with(struct arena *arena, const char *capabilities)
+{
+    enum { EXAMPLES = 3 };
+    struct gpu_groups groups = gpu_all(arena);
+
+    EACH(group, groups)
+        if (text_equal(group->capability, capabilities))
+            return json_text(strings_join(
+                arena,
+                (struct strings){group->names.items,
+                                 group->names.count < EXAMPLES ? group->names.count : EXAMPLES},
+                ", "));
+    return json_null();
+}
+
+static json_t *describe_wanted(struct arena *arena, const json_t *wanted)
+{
+    enum { MAX_ROWS = 20 };
+
+    if (!wanted)
+        return json_null();
+
+    json_t *rows = json_array();
+    EACH_JSON(wish, json_object_get(wanted, "wanted")) {
+        json_t *machine = json_object_get(wish, "machine");
+        if (json_is_true(json_object_get(wish, "served")) || json_array_size(rows) == MAX_ROWS)
+            continue;
+        json_put(wish, "known", json_array());
+        EACH_MEMBER(key, value, machine)
+            json_array_append_new(json_object_get(wish, "known"),
+                                  shown_condition(key, json_string_value(value)));
+        json_put(wish, "gpus", gpus_with(arena, json_text_at(machine, "cc")));
+        json_put(wish, "day", json_sprintf("%.10s", json_text_at(wish, "last")));
+        json_array_append(rows, wish);
+    }
+    return json_pack("{so sb sO}", "rows", rows, "any", json_array_size(rows) > 0, "advice",
+                     json_object_get(wanted, "advice"));
+}
+
 bool page_project(struct page *page)
 {
     struct op *op = page->op;
@@ -154,6 +194,8 @@ bool page_project(struct page *page)
     json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
     json_put(data, "grid", describe_grid(page, name, &found.grid));
+    json_put(data, "wanted", describe_wanted(op->arena, found.wanted));
+    json_put(data, "is_private", json_boolean(found.project.is_private));
     notices_add(page, found.notices, data);
     return frame_render(page, "project", path, data);
 }

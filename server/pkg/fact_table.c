@@ -5,6 +5,7 @@
 #include "pkg/gfx.h"
 #include "pkg/specifier.h"
 #include "pkg/target.h"
+#include "pkg/variant.h"
 
 /* Each level's own name, then other spellings. */
 static const char *const simd_levels[] = {"sse2 sse x86-64 x86_64",
@@ -111,6 +112,11 @@ static const char *parse_specifier(struct arena *arena, const char *text)
     return specifier_parse(arena, text, &specifier) ? text_replace(arena, text, " ", "") : NULL;
 }
 
+static const char *parse_label(struct arena *arena, const char *text)
+{
+    return text_has_only(text, LOWER_CASE DIGITS "_.") ? text_copy(arena, text) : NULL;
+}
+
 static const char *parse_answer(struct arena *arena, const char *text)
 {
     return text_is_one_of(text, "yes no") ? text_copy(arena, text) : NULL;
@@ -172,7 +178,13 @@ static const struct fact_kind kinds[] = {
      "the versions of torch that it requires, if it does", .is_of_wheels = true},
     {"torch_releases", FORM_WORD, parse_specifier,
      "the releases of torch that may have all the symbols that it imports", .is_of_wheels = true},
+    {"variant", FORM_WORD, parse_label, "its label, if it is a wheel variant (experimental)",
+     .is_of_wheels = true},
 
+    {VARIANT_DOCUMENT, .form = FORM_WORD},
+    /* By that, the CUDA that the driver must accept, and the first that it must not. */
+    {"driver.least", FORM_DOTTED, .maker = "cuda"},
+    {"driver.below", FORM_DOTTED, .maker = "cuda"},
     {"kernels", FORM_WORD, .maker = "cuda"}, /* see kernels.h */
     {"choices", .form = FORM_WORD},          /* see alternatives.h */
     /* "minor" if the digits of "cuda" are only the compiler's traces; "floor" if later majors may

@@ -114,7 +114,18 @@ static bool find_kind(const char *text, enum file_kind *kind)
     return false;
 }
 
-bool filename_parse(struct arena *arena, const char *text, struct filename *name, struct error *err)
+static const char *take_label(struct strings *parts)
+{
+    bool has_build_tag = parts->count > 2 && isdigit((unsigned char)*parts->items[2]);
+
+    return parts->count == 6U + has_build_tag
+                   && text_has_only(parts->items[parts->count - 1], LOWER_CASE DIGITS "_.")
+               ? parts->items[--parts->count]
+               : NULL;
+}
+
+static bool parse(struct arena *arena, const char *text, bool may_be_variant, struct filename *name,
+                  struct error *err)
 {
     *name = (struct filename){.text = text};
     if (!find_kind(text, &name->kind))
@@ -127,6 +138,7 @@ bool filename_parse(struct arena *arena, const char *text, struct filename *name
                     MAX_FILENAME_SIZE);
 
     struct strings parts = split_stem(arena, name);
+    name->variant = may_be_variant && name->kind == FILE_WHEEL ? take_label(&parts) : NULL;
     if (name->kind == FILE_WHEEL && !parse_wheel_tail(arena, parts, name, err))
         return false;
     if (parts.count < 2)
@@ -138,6 +150,18 @@ bool filename_parse(struct arena *arena, const char *text, struct filename *name
                     parts.items[position], text);
     return name_parse(arena, strings_join(arena, (struct strings){parts.items, position}, "-"),
                       &name->project, err);
+}
+
+bool filename_parse(struct arena *arena, const char *text, struct filename *name, struct error *err)
+{
+    return parse(arena, text, false, name, err);
+}
+
+bool filename_parse_variant(struct arena *arena, const char *text, struct filename *name,
+                            struct error *err)
+{
+    return parse(arena, text, false, name, err)
+           || parse(arena, text, true, name, &(struct error){0});
 }
 
 static const char *join_name(struct arena *arena, const struct filename *name, struct strings parts)
@@ -158,10 +182,11 @@ const char *filename_with_build_tag(struct arena *arena, const struct filename *
                                     const char *tag)
 {
     struct strings old = split_stem(arena, name);
-    const char **tags = old.items + old.count - 3;
-    const char *parts[] = {old.items[0], old.items[1], tag, tags[0], tags[1], tags[2]};
+    const char **tags = old.items + old.count - 3 - (name->variant != NULL);
+    const char *parts[] = {old.items[0], old.items[1], tag,          tags[0],
+                           tags[1],      tags[2],      name->variant};
 
-    return join_name(arena, name, (struct strings){parts, COUNT_OF(parts)});
+    return join_name(arena, name, (struct strings){parts, COUNT_OF(parts) - !name->variant});
 }
 
 static const char *sorted_tag_set(struct arena *arena, struct strings tags)
@@ -176,8 +201,9 @@ static const char *sorted_tag_set(struct arena *arena, struct strings tags)
 
 const char *filename_tags(struct arena *arena, const struct filename *name)
 {
-    return text_format(arena, "%s-%s-%s", sorted_tag_set(arena, name->python),
-                       sorted_tag_set(arena, name->abi), sorted_tag_set(arena, name->platform));
+    return text_format(arena, "%s-%s-%s%s%s", sorted_tag_set(arena, name->python),
+                       sorted_tag_set(arena, name->abi), sorted_tag_set(arena, name->platform),
+                       name->variant ? "-" : "", name->variant ? name->variant : "");
 }
 
 const char *filename_identity(struct arena *arena, const struct filename *name)

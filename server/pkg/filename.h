@@ -13,6 +13,7 @@ struct filename {
     struct version version;
     const char *build_tag;                /* or NULL */
     struct strings python, abi, platform; /* lower case; empty for an sdist */
+    const char *variant;                  /* its label; or NULL */
 };
 
 /* Undoes what browsers and links do to a name: a folder in front, "x (1).whl", "%2B". */
@@ -21,6 +22,15 @@ const char *filename_repair(struct arena *arena, const char *text);
 MUST_CHECK bool filename_parse(struct arena *arena, const char *text, struct filename *name,
                                struct error *err);
 
+/* The same, but a wheel may have a variant's label. That looks like the words which publishers
+ * add to a name, so it is for files that are then opened. */
+MUST_CHECK bool filename_parse_variant(struct arena *arena, const char *text, struct filename *name,
+                                       struct error *err);
+/* Is it a wheel that pip can install? */
+static inline bool filename_is_plain_wheel(const struct filename *name)
+{
+    return name->kind == FILE_WHEEL && !name->variant;
+}
 /* The same name with another version or build tag. Only wheels have build tags. */
 const char *filename_with_version(struct arena *arena, const struct filename *name,
                                   const char *version);
@@ -30,7 +40,7 @@ const char *filename_with_build_tag(struct arena *arena, const struct filename *
 /* Equal for all spellings of one name: case, separators, the order of tags. */
 const char *filename_identity(struct arena *arena, const struct filename *name);
 
-/* The tags alone, likewise. */
+/* The tags and the variant alone, likewise. */
 const char *filename_tags(struct arena *arena, const struct filename *name);
 
 /* As installers rank build tags; NULL is lowest. */

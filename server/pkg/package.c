@@ -5,7 +5,7 @@
 static bool parse_stored_name(struct arena *arena, const char *text, struct filename *name,
                               struct error *err)
 {
-    return filename_parse(arena, text ? text : "", name, err)
+    return filename_parse_variant(arena, text ? text : "", name, err)
            || FAIL(err, ERROR_INTERNAL, "a package record is damaged: %s", err->message);
 }
 

@@ -1,7 +1,9 @@
 /* The JSON API. */
+#include "registry/finder/wanted.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
+#include "registry/manage/stages.h"
 #include "routes/handlers.h"
 
 bool api_answer(struct call *call)
@@ -13,6 +15,11 @@ bool api_answer(struct call *call)
         return route->all(&call->op, &answer) && call_json(call, answer);
     if (route->one)
         return route->one(&call->op, call->parameters[0], &answer) && call_json(call, answer);
+    if (route->add) {
+        call->request->response.status = 201;
+        return call_read_json(call, &changes) && route->add(&call->op, changes, &answer)
+               && call_json(call, answer);
+    }
     return call_read_json(call, &changes)
            && route->change(&call->op, call->parameters[0], changes, &answer)
            && call_json(call, answer);
@@ -65,4 +72,41 @@ bool api_bundles_get(struct call *call)
     json_t *answer;
 
     return bundles_list(&call->op, call->request->query, &answer) && call_json(call, answer);
+}
+
+/* `*project` is NULL if it is not given. */
+static bool read_project(struct call *call, const char **project)
+{
+    *project = pairs_get(call->request->query, "project");
+    return call->request->query.count == (*project != NULL)
+           || FAIL(call->op.err, ERROR_INVALID, "the only parameter is project, given once");
+}
+
+bool api_stage_promote(struct call *call)
+{
+    const char *projects;
+    json_t *answer;
+
+    return read_project(call, &projects)
+           && stages_promote(&call->op, call->parameters[0], projects, &answer)
+           && call_json(call, answer);
+}
+
+bool api_stage_delete(struct call *call)
+{
+    const char *projects;
+    json_t *answer;
+
+    return read_project(call, &projects)
+           && stages_discard(&call->op, call->parameters[0], projects, &answer)
+           && call_json(call, answer);
+}
+
+bool api_wanted_get(struct call *call)
+{
+    const char *project;
+    json_t *answer;
+
+    return read_project(call, &project) && wanted_list(&call->op, project, &answer)
+           && call_json(call, answer);
 }

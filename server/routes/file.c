@@ -1,6 +1,7 @@
 /* Files going out. */
 #include "base/message.h"
 #include "http/conditional.h"
+#include "registry/core/usage.h"
 #include "registry/upstream/cache.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/relay.h"
@@ -92,6 +93,15 @@ static bool find_download(struct call *call, struct download *download)
            || relay_metadata(op, sha256, filename, download);
 }
 
+/* Not what only looks at a wheel, resumes a download, or checks a copy that it has. */
+static bool is_whole_download(const struct request *request)
+{
+    const char *range = request_header(request, "Range");
+
+    return text_equal(request->method, "GET") && (!range || text_equal(range, "bytes=0-"))
+           && !request_header(request, "If-None-Match");
+}
+
 bool file_get(struct call *call)
 {
     struct request *request = call->request;
@@ -99,6 +109,8 @@ bool file_get(struct call *call)
 
     if (!find_download(call, download))
         return false;
+    if (download->is_build && is_whole_download(request))
+        usage_note(call->site->registry, USAGE_DOWNLOAD, download->sha256);
     if (download->source)
         return relay_file(call, download);
     if (download->is_cached)

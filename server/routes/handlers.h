@@ -6,13 +6,15 @@
 typedef bool route_handler(struct call *call);
 
 /* A name starts with that of its file. */
-route_handler simple_root_get, simple_project_get, simple_proxy_get;
+route_handler simple_root_get, simple_project_get, simple_proxy_get, simple_variants_get;
 route_handler file_get;
 route_handler transfer_bundle_post, transfer_patch_post, transfer_upload_post;
 route_handler status_health_get, status_metrics_get;
 route_handler openapi_get;
 route_handler api_builds_get, api_build_delete, api_advisories_post, api_bundles_get;
-route_handler pages_table_get, pages_find_post, pages_static_get;
+route_handler api_stage_promote, api_stage_delete, api_wanted_get;
+route_handler oidc_mint_post, oidc_burn_post;
+route_handler pages_login_get, pages_table_get, pages_find_post, pages_static_get;
 route_handler paste_diagnose_post, paste_match_post, paste_stack_post;
 route_handler installer_python_get, installer_shell_get;
 

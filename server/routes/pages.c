@@ -2,6 +2,7 @@
 #include "routes/pages.h"
 
 #include "base/embedded.h"
+#include "base/message.h"
 #include "formats/urlencoded.h"
 #include "pages/sheet.h"
 #include "routes/handlers.h"
@@ -117,4 +118,13 @@ bool pages_static_get(struct call *call)
         if (file && text_ends(name, type->key))
             return call_document(call, type->value, file->text);
     return FAIL(call->op.err, ERROR_NOT_FOUND, "there is no such static file");
+}
+
+/* A browser asks for a password only when it is challenged, and then sends it with every page. */
+bool pages_login_get(struct call *call)
+{
+    if (!call->op.actor.token)
+        return FAIL_SAYING(call->op.err, ERROR_UNAUTHENTICATED, "refusal.login", NULL);
+    response_redirect(call->request, 303, text_format(call->op.arena, "%s/", call->op.base.path));
+    return true;
 }

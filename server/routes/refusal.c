@@ -12,7 +12,7 @@ static bool is_from_browser(struct request *request)
            && !(request->path.count && text_equal(request->path.items[0], "api"));
 }
 
-void refusal_answer(struct call *call)
+void refusal_answer_with_code(struct call *call, const char *code)
 {
     struct request *request = call->request;
     struct arena *arena = &request->arena;
@@ -43,7 +43,17 @@ void refusal_answer(struct call *call)
     json_t *problem = json_keep(arena, json_pack("{ss ss si so}", "type", "about:blank", "title",
                                                  http_status_title(status), "status", (int)status,
                                                  "detail", json_text(detail)));
+    if (code) {
+        json_put(problem, "message", json_text(detail));
+        json_put(problem, "errors",
+                 json_pack("[{ss so}]", "code", code, "description", json_text(detail)));
+    }
     if (!is_from_browser(request) || !pages_refusal(call, status, said))
         response_text(request, "application/problem+json",
                       text_format(arena, "%s\n", json_to_text(arena, problem, 0)));
+}
+
+void refusal_answer(struct call *call)
+{
+    refusal_answer_with_code(call, NULL);
 }

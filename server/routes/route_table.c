@@ -3,7 +3,12 @@
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
+#include "registry/manage/oidc.h"
 #include "registry/manage/projects.h"
+#include "registry/manage/publishers.h"
+#include "registry/manage/retention.h"
+#include "registry/manage/stages.h"
+#include "registry/manage/tokens.h"
 #include "registry/manage/upstreams.h"
 #include "registry/manage/views.h"
 #include "registry/upstream/sync.h"
@@ -21,6 +26,7 @@ static const struct route routes[] = {
     {"GET", "/find", SCOPE_READ, BODY_NONE, LANE_SEARCH, .page = page_find},
     {"POST", "/find", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = pages_find_post},
     {"GET", "/upload", SCOPE_READ, BODY_NONE, LANE_INDEX, .page = page_upload},
+    {"GET", "/login", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = pages_login_get},
     {"GET", "/static/*", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = pages_static_get},
     {"GET", "/files/*/*", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = file_get},
     {"POST", "/", SCOPE_UPLOAD, BODY_DISTRIBUTION, LANE_NONE, .handle = transfer_upload_post},
@@ -60,6 +66,22 @@ static const struct route routes[] = {
     {"DELETE", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = upstreams_remove},
     {"POST", "/api/v1/upstreams/*/sync", SCOPE_ADMIN, BODY_JSON, LANE_NONE,
      .change = sync_upstream},
+    {"GET", "/api/v1/tokens", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = tokens_list},
+    {"POST", "/api/v1/tokens", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .add = tokens_create},
+    {"DELETE", "/api/v1/tokens/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = tokens_revoke},
+    {"GET", "/api/v1/publishers", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = publishers_list},
+    {"POST", "/api/v1/publishers", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .add = publishers_add},
+    {"DELETE", "/api/v1/publishers/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = publishers_remove},
+    {"GET", "/_/oidc/audience", SCOPE_NONE, BODY_NONE, LANE_NONE, .all = oidc_audience},
+    {"POST", "/_/oidc/mint-token", SCOPE_NONE, BODY_TOKEN, LANE_NONE, .handle = oidc_mint_post},
+    {"POST", "/_/oidc/burn-token", SCOPE_NONE, BODY_TOKEN, LANE_NONE, .handle = oidc_burn_post},
+    {"GET", "/api/v1/stages", SCOPE_UPLOAD, BODY_NONE, LANE_NONE, .all = stages_list},
+    {"POST", "/api/v1/stages/*/promote", SCOPE_UPLOAD, BODY_NONE, LANE_NONE,
+     .handle = api_stage_promote},
+    {"DELETE", "/api/v1/stages/*", SCOPE_UPLOAD, BODY_NONE, LANE_NONE, .handle = api_stage_delete},
+    {"GET", "/api/v1/retention", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = retention_list},
+    {"POST", "/api/v1/retention", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = retention_apply},
+    {"GET", "/api/v1/wanted", SCOPE_UPLOAD, BODY_NONE, LANE_SEARCH, .handle = api_wanted_get},
     {"GET", "/install.py", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_python_get},
     {"POST", "/api/v1/stack", SCOPE_READ, BODY_PASTE, LANE_SEARCH, .handle = paste_stack_post},
     {"GET", "/install.sh", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = installer_shell_get},
@@ -69,6 +91,7 @@ static const struct route routes[] = {
     {"GET", "/proxy/*/**", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_proxy_get},
     {"GET", "/**/simple/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_root_get},
     {"GET", "/**/simple/*/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_project_get},
+    {"GET", "/**/simple/*/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_variants_get},
 };
 
 const struct route_table route_table = {routes, COUNT_OF(routes)};

@@ -5,7 +5,7 @@
 #include "routes/call.h"
 #include "routes/lane.h"
 
-enum body { BODY_NONE, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
+enum body { BODY_NONE, BODY_TOKEN, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
 
 /* In a pattern, "*" is one segment, a leading "**" is any selectors, and a final one is the rest of
  * the path. Where it ends in a slash, a
@@ -20,6 +20,7 @@ struct route {
     bool (*page)(struct page *page);
     bool (*all)(struct op *op, json_t **answer);
     bool (*one)(struct op *op, const char *subject, json_t **answer);
+    bool (*add)(struct op *op, json_t *fields, json_t **answer); /* answers 201 */
     bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
 };
 

@@ -168,7 +168,8 @@ static bool hold_bytes(struct call *call, uint64_t bytes)
 static bool admit(void *site, struct request *request)
 {
     /* transfer_prepare sets the limit for files. */
-    static const size_t limits[] = {[BODY_NONE] = KIB, [BODY_JSON] = MIB, [BODY_PASTE] = 256 * KIB};
+    static const size_t limits[] = {
+        [BODY_NONE] = KIB, [BODY_TOKEN] = 16 * KIB, [BODY_JSON] = MIB, [BODY_PASTE] = 256 * KIB};
     struct call *call = call_of(site, request);
 
     if (!find_route(call) || !authorize(call))

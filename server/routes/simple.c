@@ -1,6 +1,8 @@
 /* The simple API, in HTML and JSON. */
 #include "routes/simple.h"
 
+#include "registry/core/snapshot.h"
+#include "registry/finder/wanted.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/proxy.h"
 #include "routes/handlers.h"
@@ -42,7 +44,8 @@ static bool read_view(struct call *call, struct selectors *selectors)
                     "an index takes no parameter '%.80s'; its selectors go in the path, as in "
                     "/cuda=9.0/simple/",
                     stray.items[0].key);
-    return selectors_add_path(call->op.arena, selectors, call->selectors, call->op.err);
+    return selectors_add_path(call->op.arena, selectors, call->selectors, call->op.err)
+           && snapshot_take_stage(&call->op, selectors);
 }
 
 static bool write_root(struct op *op, const struct templates *templates, bool as_json,
@@ -61,14 +64,17 @@ static bool write_root(struct op *op, const struct templates *templates, bool as
 }
 
 bool simple_render(struct op *op, const struct templates *templates,
-                   const struct selectors *selectors, const char *name, const char **html)
+                   const struct selectors *selectors, const char *name, const char **html,
+                   struct variants_files *variants)
 {
     struct index_page page = {0};
 
     if (!name)
         return write_root(op, templates, false, html);
-    return index_project(op, selectors, name, &page)
-           && simple_project_html(op, templates, &page, html);
+    if (!index_project(op, selectors, name, &page))
+        return false;
+    *variants = page.variants;
+    return simple_project_html(op, templates, &page, html);
 }
 
 bool simple_root_get(struct call *call)
@@ -106,6 +112,8 @@ bool simple_project_get(struct call *call)
             && !(lookup_project(op, name, LOOKUP_FALLBACK)
                  && index_project(op, &selectors, name, &page))))
         return false;
+    if (!page.upstream_url && !page.count)
+        wanted_note(op, name, NULL, &selectors);
     if (!page.upstream_url)
         return send_project(call, &page);
     response_redirect(call->request, 302, page.upstream_url);
@@ -125,4 +133,13 @@ bool simple_proxy_get(struct call *call)
         return false;
     response_redirect(call->request, 302, link);
     return true;
+}
+
+bool simple_variants_get(struct call *call)
+{
+    const char *text;
+
+    return read_view(call, &(struct selectors){0})
+           && variants_find(&call->op, call->parameters[0], call->parameters[1], &text)
+           && call_document(call, "application/json", text);
 }

@@ -1,4 +1,5 @@
 #include "routes/simple_forms.h"
+#include <string.h>
 
 #define API_VERSION "1.4"
 
@@ -46,6 +47,21 @@ static bool render_files(struct op *op, const struct templates *templates,
     return true;
 }
 
+static bool render_variants(struct op *op, const struct templates *templates,
+                            const struct index_page *page, struct buffer *out)
+{
+    EACH(file, page->variants) {
+        const char *line;
+        json_t *data = json_keep(
+            op->arena, json_pack("{ss ss sn sn sn sn sn}", "filename", file->name, "url", file->url,
+                                 "sha256", "metadata", "upload-time", "requires-python", "yanked"));
+        if (!templates_render(op->arena, templates, "simple-file", data, &line, op->err))
+            return false;
+        buffer_add(out, line);
+    }
+    return true;
+}
+
 bool simple_project_html(struct op *op, const struct templates *templates,
                          const struct index_page *page, const char **html)
 {
@@ -60,7 +76,7 @@ bool simple_project_html(struct op *op, const struct templates *templates,
         || !templates_render(op->arena, templates, "simple-project-end", data, &foot, op->err))
         return false;
     buffer_add(&out, head);
-    if (!render_files(op, templates, page, &out))
+    if (!render_files(op, templates, page, &out) || !render_variants(op, templates, page, &out))
         return false;
     buffer_add(&out, foot);
     *html = buffer_text(&out);
@@ -131,6 +147,14 @@ const char *simple_project_json(struct arena *arena, const struct index_page *pa
     EACH(file, *page) {
         buffer_add(&out, file == page->items ? "" : ",");
         add_file(&out, file);
+    }
+    /* It may change between the page and its download, so it has no hash. */
+    EACH(file, page->variants) {
+        buffer_format(&out,
+                      ",{\"filename\":\"%s\",\"hashes\":{},\"upload-time\":\"%s\",\"size\":%zu",
+                      file->name, file->uploaded, strlen(file->text));
+        add_member(&out, "url", file->url);
+        buffer_add(&out, "}");
     }
     buffer_add(&out, "]}");
     return buffer_text(&out);

@@ -48,8 +48,16 @@ static bool write_index_page(const struct writer *writer, const char *view,
     const char *path = project ? text_format(&scratch, "%s%s/", view, project) : view, *html;
     struct op op = op_for_page(writer, &scratch, path);
 
-    return simple_render(&op, writer->templates, selectors, project, &html)
-           && put_page(writer, &op, path, html);
+    struct variants_files variants = {0};
+
+    if (!simple_render(&op, writer->templates, selectors, project, &html, &variants))
+        return false;
+    EACH(file, variants)
+        if (!output_folder_put(writer->folder,
+                               text_format(&scratch, "simple/%s/%s", project, file->name),
+                               file->text, strlen(file->text), op.err))
+            return false;
+    return put_page(writer, &op, path, html);
 }
 
 static bool write_view(const struct writer *writer, const char *view)

@@ -9,7 +9,7 @@ import pytest
 from tests.support.binaries import elf
 from tests.support.bundles import add_bundle, post_patch, tar_bytes
 from tests.support.server import ROOT
-from tests.support.wheels import make_wheel
+from tests.support.wheels import make_variant, make_wheel
 from tests.support.wire import connect, get_request, read_all, wait_until
 
 TABLE = (ROOT / "server/routes/route_table.c").read_text()
@@ -17,6 +17,10 @@ ROUTES = re.findall(r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]
 NOTE = {"level": "note", "project": "demo", "text": {"en": "Mind the gap"}}
 WHEEL = make_wheel()
 LIBRARIES = {"liba.so": elf("liba.so")}
+VARIANT = make_variant("cu128", version="0.9")
+PUBLISHER = {"project": "demo", "repository": "a/b", "owner_id": "1", "workflow": "r.yml"}
+# What any caller gets of these, whose token is in the body. See test_trusted_publishing.py.
+OPEN = {"/_/oidc/audience": 200, "/_/oidc/mint-token": 422, "/_/oidc/burn-token": 202}
 
 # Written apart from the table: whatever is not here must be a GET, or take only a paste.
 UPLOAD, ADMIN = "upload", "admin"
@@ -34,6 +38,18 @@ CHANGES = {
     "PUT /api/v1/upstreams/*": (ADMIN, {"json": {"urls": ["http://127.0.0.1:1"], "project": "x"}}),
     "POST /api/v1/upstreams/*/sync": (ADMIN, {"json": {"require": "theirs"}}),
     "DELETE /api/v1/upstreams/*": (ADMIN, {}),
+    "GET /api/v1/tokens": (ADMIN, {}),
+    "POST /api/v1/tokens": (ADMIN, {"json": {"scope": "read"}}),
+    "DELETE /api/v1/tokens/*": (ADMIN, {}),
+    "GET /api/v1/publishers": (ADMIN, {}),
+    "POST /api/v1/publishers": (ADMIN, {"json": PUBLISHER}),
+    "DELETE /api/v1/publishers/*": (ADMIN, {}),
+    "GET /api/v1/retention": (ADMIN, {}),
+    "POST /api/v1/retention": (ADMIN, {}),
+    "GET /api/v1/wanted": (UPLOAD, {}),
+    "GET /api/v1/stages": (UPLOAD, {}),
+    "POST /api/v1/stages/*/promote": (UPLOAD, {}),
+    "DELETE /api/v1/stages/*": (UPLOAD, {}),
     "POST /api/v1/advisories": (UPLOAD, {"json": NOTE}),
     "PATCH /api/v1/advisories/*": (UPLOAD, {"json": {"level": "unstable"}}),
     "DELETE /api/v1/advisories/*": (UPLOAD, {}),
@@ -56,10 +72,14 @@ CHANGES = {
 def fill(server, index):
     """Returns what stands for a "*" after each word."""
     server.publish(WHEEL)
+    server.publish(VARIANT)
     index.add(make_wheel("theirs"))
     server.api("PUT", "upstreams/lab", {"urls": [index.url], "project": "theirs"})
     return {
         "upstreams": "lab",
+        "stages": "run",
+        "tokens": server.api("POST", "tokens", {"scope": "read"})["id"],
+        "publishers": server.api("POST", "publishers", PUBLISHER)["id"],
         "builds": WHEEL.sha256,
         "files": f"{WHEEL.sha256}/{WHEEL.filename}",
         "projects": "demo",
@@ -73,6 +93,7 @@ def fill(server, index):
 
 def path_for(pattern, things):
     pattern = pattern.replace("/proxy/*/**", "/proxy/lab/simple/theirs/")
+    pattern = pattern.replace("/simple/*/*", "/simple/*/demo-0.9-variants.json")
     pattern = pattern.replace("/**", "/cu90").replace("*/*", "*")
     pattern = pattern.replace("/stack", "/stack?require=demo")
     return re.sub(r"(\w+)/\*", lambda found: f"{found[1]}/{things[found[1]]}", pattern)
@@ -90,29 +111,49 @@ def test_the_whole_table_was_read():
     assert set(CHANGES) <= {f"{method} {pattern}" for method, pattern, _, _ in ROUTES}
 
 
+def options_for(method, pattern, body):
+    needed, options = CHANGES.get(f"{method} {pattern}", (None, {}))
+    assert needed or method == "GET" or body in ("PASTE", "TOKEN"), f"add {pattern} to CHANGES"
+    if body == "PASTE":
+        options = {"data": {"text": "gtx 970"} if "/api/" not in pattern else "gtx 970"}
+    return needed, {"json": {"token": "x"}} if body == "TOKEN" else options
+
+
+def cases_for(method, pattern, needed, private, tokens):
+    strangers, readers, publisher, admin = tokens
+    done = OPEN.get(pattern, 303 if pattern == "/login" else 200)
+    is_open = pattern in (*OPEN, "/healthz") or not (needed or private or pattern == "/login")
+    cases = [(token, done if is_open else 401) for token in strangers]
+    cases += [(readers[0], 403 if needed else done)]
+    # Another project's publisher finds its own stages and wishes, which are none.
+    elsewhere = {"/api/v1/stages": 200, "/api/v1/wanted": 200}.get(pattern, 403)
+    cases += [(readers[1], 404 if "stages/*" in pattern else elsewhere if needed else done)]
+    cases += [(publisher, 403 if needed == ADMIN else done)]
+    is_once = method == "DELETE" or pattern.endswith("/promote")
+    return cases + ([(admin, done)] if not is_once or needed == ADMIN else [])
+
+
 @pytest.mark.parametrize("private", [False, True])
 def test_every_route_against_every_kind_of_token(start_server, index, private):
     server = start_server("--trusted-proxy", "127.0.0.1", *(["--private"] if private else []))
     things = fill(server, index)
     strangers = [None, "wy_wrong", revoked_token(server)]
     readers = [server.token("read"), server.token("upload", "other")]
-    publisher = server.token("upload", "de*,x")
+    tokens = strangers, readers, server.token("upload", "de*,x"), server.admin
     # Deletions come last, the project's after its build's.
     routes = sorted(ROUTES, key=lambda route: (route[0] == "DELETE", route[0] == "PUT", route[1]))
     for number, (method, pattern, _, body) in enumerate(routes):
-        needed, options = CHANGES.get(f"{method} {pattern}", (None, {}))
-        assert needed or method == "GET" or body == "PASTE", f"add {method} {pattern} to CHANGES"
-        if body == "PASTE":
-            options = {"data": {"text": "gtx 970"} if "/api/" not in pattern else "gtx 970"}
-        is_open = not needed and (not private or pattern == "/healthz")
-        cases = [(token, 200 if is_open else 401) for token in strangers]
-        cases += [(token, 403 if needed else 200) for token in readers]
-        cases += [(publisher, 403 if needed == ADMIN else 200)]
-        cases += [(server.admin, 200)] if method != "DELETE" or needed == ADMIN else []
+        needed, options = options_for(method, pattern, body)
+        if "stages/*" in pattern:
+            server.publish(
+                make_wheel("deck", method.replace("POST", "1").replace("DELETE", "2")), stage="run"
+            )
+        if (method, pattern) == ("DELETE", "/api/v1/projects/*"):
+            server.api("DELETE", f"builds/{VARIANT.sha256}")
         # An address for each route, so that the failures are not slowed.
         headers = {"X-Forwarded-For": f"192.0.2.{number}"}
         before = server.command("log").stdout if needed else None
-        for token, expected in cases:
+        for token, expected in cases_for(method, pattern, needed, private, tokens):
             if expected == 200 and before:
                 assert server.command("log").stdout == before, "a refusal changed something"
                 before = None
@@ -122,6 +163,86 @@ def test_every_route_against_every_kind_of_token(start_server, index, private):
             assert status == expected, (method, path, token, response.text)
             if private and status == 200:
                 assert response.headers["Cache-Control"].startswith(("private", "no-store")), path
+
+
+def answers_about(server, things, token, writes=False):
+    """What every route says of the things, and of all else, once the others' pages are cached."""
+    answers = {}
+    for method, pattern, _, body in ROUTES:
+        needed, options = options_for(method, pattern, body)
+        if pattern in ("/metrics", "/_/oidc/audience") or (needed and method != "GET") != writes:
+            continue
+        path = path_for(pattern, things).replace("cu90", "cu128")
+        paths = [path]
+        if method == "GET" and not needed and pattern in ("/", "/api/v1/builds", "/api/v1/bundles"):
+            paths += [f"{path}?project=demo", f"{path}?torch=2.6&cc=8.0"]
+        if pattern == "/":
+            paths += ["/?format=csv", f"/?q={WHEEL.sha256[:12]}", "/find?gpu=a100&project=demo"]
+        if pattern in ("/api/v1/match", "/api/v1/diagnose"):
+            paths += [f"{path}?project=demo", f"{path}?project=open"]
+            options = {"data": "A100\ntorch=2.6\nliba.so: cannot open shared object file: boom!"}
+        for path in paths:
+            if not writes:
+                server.request(method, path, server.admin, **options)
+            response = server.request(method, path, token, **options)
+            text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME", response.text.replace(server.url, ""))
+            answers[method, path] = response.status_code, text
+    return answers
+
+
+def fill_with_the_open(server):
+    server.publish(make_wheel("open"), label_torch="2.6", cc="8.0", cuda="12.4")
+    return {"read": server.token("read", "op*"), "upload": server.token("upload", "op*"), "": None}
+
+
+def assert_same_answers(servers, tokens, things, writes=False):
+    for kind in tokens[0]:
+        one, other = (
+            answers_about(s, things, t[kind], writes) for s, t in zip(servers, tokens, strict=True)
+        )
+        for key in one:
+            assert one[key] == other[key], (kind, key)
+
+
+def test_every_route_answers_others_as_if_a_private_project_were_not_there(start_server):
+    servers = without, server = start_server(), start_server()
+    tokens = [fill_with_the_open(each) for each in servers]
+    for each, projects in ((without, "open"), (server, "demo,open,dem*")):
+        each.api("POST", "advisories", {**NOTE, "project": projects})
+        add_bundle(each, {"libb.so": elf("libb.so")}, name="shared", project=projects)
+    for name in ("demo", "torch"):
+        server.api("PATCH", f"projects/{name}", {"private": True})
+    server.publish(WHEEL, cuda="12.8", cc="9.0")
+    server.publish(VARIANT)
+    server.publish(make_wheel("demo", "2"), stage="run")
+    server.publish(make_wheel("torch", "2.6.0+cu124"), cc="9.0")
+    note = server.api("POST", "advisories", {**NOTE, "symptoms": ["boom!"]})["id"]
+    things = dict.fromkeys(("upstreams", "views", "tokens", "publishers"), "9")
+    things |= {"builds": WHEEL.sha256, "files": f"{WHEEL.sha256}/{WHEEL.filename}", "stages": "run"}
+    things |= {"projects": "demo", "simple": "demo", "static": "style.css", "advisories": note}
+    things["bundles"] = add_bundle(server, LIBRARIES)["id"]
+    for writes in (False, True):
+        assert_same_answers(servers, tokens, things, writes)
+    for token in (server.token("read"), server.token("read", "de*")):
+        seen = answers_about(server, things, token)
+        assert sum(WHEEL.sha256 in text and status == 200 for status, text in seen.values()) >= 8
+
+
+def test_every_route_answers_as_if_a_staged_build_were_not_there(start_server):
+    servers = _, server = start_server(), start_server()
+    tokens = [fill_with_the_open(each) for each in servers]
+    for each in servers:
+        each.publish(WHEEL, accelerator="none")
+    server.publish(make_wheel(mark="twin"), cuda="12.8", cc="8.0", stage="run")
+    server.publish(VARIANT, stage="run")
+    server.publish(make_wheel("torch", "2.6.0+cu124"), cc="9.0", stage="run")
+    assert "torch" in server.get("/?stage=run").text
+    things = dict.fromkeys(
+        ("upstreams", "views", "tokens", "publishers", "advisories", "bundles"), "9"
+    )
+    things |= {"builds": WHEEL.sha256, "files": f"{WHEEL.sha256}/{WHEEL.filename}.metadata"}
+    things |= {"projects": "demo", "simple": "demo", "static": "style.css", "stages": "run"}
+    assert_same_answers(servers, tokens, things)
 
 
 def test_a_publisher_reaches_no_further_than_its_wheels(server, index):

@@ -1,11 +1,14 @@
-"""Runs the commands of deploy/ci/publish.yml on a project that builds without a download."""
+"""Runs the commands of the workflows in deploy/ci/ on a project that builds without a download."""
 
 import os
 import re
+import shutil
 
+import pytest
 import yaml
 
-from tests.support.clients import installed_mark
+from tests.support.clients import Clients, installed_mark
+from tests.support.issuer import Issuer
 from tests.support.server import ROOT
 
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
@@ -41,3 +44,91 @@ def test_the_job_publishes_what_it_builds(server, clients):
     assert build["built"]
     clients.run("pip", "install", "--target", "target", "demo")
     assert installed_mark(clients.folder / "target", "demo") == "fresh"
+
+
+MATRIX_BACKEND = """
+import os
+from pathlib import Path
+from wheels import make_wheel
+
+def build_wheel(folder, *_, **__):
+    cuda = os.environ["CUDA_VERSION"]
+    needs = [f"Requires-Dist: nvidia-cuda-runtime-cu{cuda[:2]}=={cuda}.0; python_version < '3'"]
+    dist = make_wheel(mark=cuda, headers=needs)
+    Path(folder, dist.filename).write_bytes(dist.data)
+    return dist.filename
+"""
+CHECK = """
+import os, unittest, demo
+
+class Test(unittest.TestCase):
+    def test_mark(self):
+        self.assertEqual(demo.MARK, os.environ[%r])
+"""
+
+
+class Runner:
+    """Gives each job a new folder, and stands in for the actions that move files."""
+
+    def __init__(self, server, issuer, folder, check):
+        self.server, self.issuer, self.folder, self.check = server, issuer, folder, check
+        self.workflow = yaml.safe_load((ROOT / "deploy/ci/release.yml").read_text())
+
+    def use(self, action, options, folder):
+        if "checkout" in action:
+            (folder / "pyproject.toml").write_text(PYPROJECT)
+            (folder / "backend.py").write_text(MATRIX_BACKEND)
+            shutil.copy(ROOT / "tests/support/wheels.py", folder)
+            (folder / "tests").mkdir()
+            (folder / "tests/test_demo.py").write_text(self.check)
+        elif "upload-artifact" in action:
+            shutil.copytree(folder / options["path"], self.folder / "artifacts" / options["name"])
+        elif "download-artifact" in action:
+            shutil.copytree(self.folder / "artifacts", folder / options["path"])
+
+    def run_once(self, name, cuda):
+        job, clients = self.workflow["jobs"][name], Clients(self.folder / f"{name}{cuda}", "")
+        context = {"vars.WHEELYARD_URL": self.server.url, "vars.WHEELYARD_PROJECT": "demo"}
+        context |= {"github.run_id": "7", "matrix.cuda": cuda}
+
+        def expand(values):
+            pattern = r"\$\{\{ (\S+) }}"
+            return {k: re.sub(pattern, lambda m: context[m[1]], v) for k, v in values.items()}
+
+        clients.folder.mkdir()
+        clients.env |= dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), self.server.certificate)
+        clients.env |= {"UV_DEFAULT_INDEX": f"{self.server.url}/simple/", "GITHUB_REF_NAME": "v1.0"}
+        clients.env |= expand(self.workflow["env"])
+        if job.get("permissions", {}).get("id-token"):
+            clients.env |= self.issuer.job_environment()
+        for step in job["steps"]:
+            self.use(step.get("uses", ""), expand(step.get("with", {})), clients.folder)
+            if "run" in step:
+                clients.run("bash", "-e", "-c", step["run"], env=expand(step.get("env", {})))
+
+    def run(self, name):
+        strategy = self.workflow["jobs"][name].get("strategy", {"matrix": {"cuda": [""]}})
+        for cuda in strategy["matrix"]["cuda"]:
+            self.run_once(name, cuda)
+
+
+@pytest.mark.parametrize("passes", [True, False])
+def test_a_matrix_is_staged_tested_and_then_promoted_or_discarded(
+    start_secure, host, tmp_path, passes
+):
+    server, issuer = start_secure(), Issuer(host)
+    issuer.audience = server.get("/_/oidc/audience").json()["audience"]
+    issuer.trust(server)
+    runner = Runner(server, issuer, tmp_path, CHECK % ("CUDA_VERSION" if passes else "STAGE"))
+    runner.run("build")
+    runner.run("stage")
+    assert server.get("/simple/demo/").status_code == 404
+    if passes:
+        runner.run("test")
+    else:
+        with pytest.raises(AssertionError, match="FAILED"):
+            runner.run("test")
+    runner.run("promote" if passes else "discard")
+    released = sorted(build["cuda"] for build in server.api("GET", "builds")["builds"])
+    assert released == (["11.8", "12.6"] if passes else [])
+    assert server.api("GET", "stages") == {"stages": []}

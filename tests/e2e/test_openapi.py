@@ -59,6 +59,8 @@ def test_schemathesis_finds_no_fault(start_server, clients):
         f'"path.filename" = "{things.stable.filename}"\n'
         '[[operations]]\ninclude-operation-id = "deleteBuild"\n'
         f'parameters = {{ "path.sha256" = "{things.yanked.sha256}" }}\n'
+        '[[operations]]\ninclude-operation-id = "revokeToken"\n'
+        f'parameters = {{ "path.id" = {server.api("POST", "tokens", {"scope": "read"})["id"]} }}\n'
         '[[operations]]\ninclude-operation-id = "removeBundle"\n'
         f'parameters = {{ "path.id" = {spare["id"]} }}\n'
     )

@@ -62,6 +62,7 @@ def test_each_selector_excludes_a_build_from_a_view_the_table_and_a_match(server
         "limit",
         "after",
         "unstable",
+        "stage",
     }
     assert keys | {"label.a"} == set(CASES)
     for key, values in CASES.items():

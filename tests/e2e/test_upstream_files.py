@@ -1,5 +1,6 @@
 """An upstream's files on their way through, and in the cache."""
 
+import contextlib
 import hashlib
 import os
 import threading
@@ -129,10 +130,8 @@ def test_a_cut_keeps_nothing(cache, index, host, has_hash, is_chunked):
         file.source.data, has_ranges=False, is_chunked=is_chunked, stop_at=MIB // 2
     )
     url = url_of(cache)
-    try:
+    with contextlib.suppress(CUT):
         assert cache.get(url).status_code == 503
-    except CUT:
-        pass
     eventually(lambda: not cache.stored_files())
     host.answers[file.path] = file.answer()
     assert cache.get(url).content == file.source.data
@@ -184,10 +183,8 @@ def test_a_hashless_file_is_pinned_to_the_bytes_first_seen(start_server, index, 
         )
     )
     host.answers[file.path] = Answer(make_wheel(mark="other").data)
-    try:
+    with contextlib.suppress(CUT):
         assert server.get(url).status_code == 503
-    except CUT:
-        pass
     assert "other bytes than it did at first" in server.get(url).text
 
 

@@ -25,13 +25,16 @@ from tests.support.wheels import make_sdist, make_wheel
 HASH = "ab" * 32
 ODD = """<base href="/other/">
 <A HREF=demo-1.0-py3-none-any.whl data-yanked>another text</A>
-<a href='demo-1.1-py3-none-any.whl?a=1&amp;copy=2#md5=00' data-requires-python=">=3.9,<4" data-yanked="坏 &lt;">x</a>
+<a href='demo-1.1-py3-none-any.whl?a=1&amp;copy=2#md5=00'
+ data-requires-python=">=3.9,<4" data-yanked="坏 &lt;">x</a>
 <!-- <a href="demo-7-py3-none-any.whl"> --><script>"<a href='demo-8-py3-none-any.whl'>"</script>
 <a
  href = "//HOST/demo-1.2&#43;cpu-py3-none-any.whl" data-dist-info-metadata="true">not closed
-<a href="../">up</a><a href="notes.txt">notes</a><a href="other-1.0-py3-none-any.whl">another project</a>
+<a href="../">up</a><a href="notes.txt">notes</a>
+<a href="other-1.0-py3-none-any.whl">another project</a>
 </body></html>
-<a href="../demo-1.3-py3-none-any.whl" data-upload-time="2024-01-01T02:00:00+02:00">after the end</a>"""
+<a href="../demo-1.3-py3-none-any.whl"
+ data-upload-time="2024-01-01T02:00:00+02:00">after the end</a>"""
 
 
 def names(server, project="demo", view=""):

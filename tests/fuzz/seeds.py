@@ -1,5 +1,7 @@
 """Writes the first inputs of each fuzz target. Usage: python -m tests.fuzz.seeds FOLDER"""
 
+import base64
+import json
 import sys
 import zipfile
 from pathlib import Path
@@ -156,12 +158,27 @@ def seeds() -> dict[str, list[bytes]]:
         "pe": dlls,
         "render": samples("tables") + [path.read_bytes() for path in TEMPLATES.iterdir()],
         "listing": [
-            b'<base href="/x/"><a href="cu128/torch-2.8.0+cu128-cp312-cp312-manylinux_2_28_x86_64.whl#sha256='
+            b'<base href="/x/"><a href="cu128/torch-2.8.0+cu128-cp312-cp312-linux_x86_64.whl'
+            + b"#sha256="
             + b"ab" * 32
-            + b'" data-requires-python="&gt;=3.9" data-core-metadata="true" data-yanked=cpu data-upload-time="2025-08-06T16:20:00.5+02:00">x</a><!-- y -->',
-            b'{"meta": {"api-version": "1.4", "_last-serial": 1}, "versions": [["1"]], "files": [{"url": "torchvision-0.21.0-cp39-abi3-win_amd64.whl", '
-            b'"hashes": {"sha256": "00"}, "size": 1, "core-metadata": {}, "yanked": true, "upload-time": "2019-03-04T05:06:07Z"}]}',
-            b'[{"tag_name": "v1-cu124", "draft": false, "assets": [{"digest": "sha256:00", "name": "a-1-py3-none-linux_x86_64.whl", "browser_download_url": "x"}]}]',
+            + b'" data-requires-python="&gt;=3.9" data-core-metadata="true" data-yanked=cpu '
+            b'data-upload-time="2025-08-06T16:20:00.5+02:00">x</a><!-- y -->',
+            b'{"meta": {"api-version": "1.4", "_last-serial": 1}, "versions": [["1"]], "files": '
+            b'[{"url": "torchvision-0.21.0-cp39-abi3-win_amd64.whl", "hashes": {"sha256": "00"}, '
+            b'"size": 1, "core-metadata": {}, "yanked": true, "upload-time": "2019-03-04"}]}',
+            b'[{"tag_name": "v1-cu124", "draft": false, "assets": [{"digest": "sha256:00", '
+            b'"name": "a-1-py3-none-linux_x86_64.whl", "browser_download_url": "x"}]}]',
+        ],
+        "teams": [
+            json.dumps(wheels.variant_document("cu128", sm_arch=["80_real"])).encode(),
+            b".".join(
+                base64.urlsafe_b64encode(json.dumps(part).encode()).rstrip(b"=")
+                for part in (
+                    {"alg": "RS256", "kid": "a"},
+                    {"kty": "RSA", "e": "AQAB", "n": "_" * 344},
+                    "x" * 256,
+                )
+            ),
         ],
         "wishes": [
             b"a[x, y]>=1.0,!=1.2.*, b ~= 2.1 torch==2.6.0 cu124  # c\n-r more.txt\n",

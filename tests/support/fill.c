@@ -30,7 +30,7 @@ static bool add_build(const struct registry *registry, struct txn txn, const cha
                           .uploaded = json_text_at(given, "uploaded"),
                           .yanked = json_text_at(given, "yanked"),
                           .package = origin.read};
-    return projects_admit_upload(&op, &txn, build.package.name.project)
+    return projects_admit_upload(&op, &txn, build.package.name.project, false)
            && build_rows_insert(&txn, &build, &origin, metadata, metadata ? strlen(metadata) : 0);
 }
 

@@ -44,6 +44,12 @@ def populate(server: Server) -> None:
     ).ok
     server.api("PATCH", "projects/tensorflow", {"status": "deprecated", "fallback": True})
     server.token("upload", "demo")
+    server.publish(make_wheel(version="3.dev1"), stage="run")
+    server.api("PATCH", "projects/hush", {"private": True, "keep_dev": "30d"})
+    publisher = {"project": "demo", "repository": "a/b", "owner_id": "1", "workflow": "r.yml"}
+    server.api("POST", "publishers", publisher)
+    server.get("/python=2.7/simple/tensorflow/")
+    server.api("GET", "wanted")
     assert server.command("token", "revoke", "2").returncode == 0
     with Host() as host:
         index = Index(host)

@@ -42,6 +42,8 @@ def traced(folder: Path, *options: str) -> Path:
 
 
 class Server:
+    certificate: str | None = None
+
     def __init__(
         self,
         program: Path,
@@ -91,6 +93,7 @@ class Server:
     ) -> requests.Response:
         with requests.Session() as session:
             session.trust_env = False
+            session.verify = self.certificate or True
             auth = ("__token__", token) if token else None
             return session.request(
                 method, self.url + path, auth=auth, allow_redirects=False, timeout=300, **options

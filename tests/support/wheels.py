@@ -4,12 +4,14 @@ import base64
 import gzip
 import hashlib
 import io
+import json
 import random
 import tarfile
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,27 @@ def make_wheel(
     members.setdefault(f"{info}/RECORD", f"{record}{info}/RECORD,,\n".encode())
     filename = "-".join(part for part in (stem, version, build, tag) if part)
     return Dist(f"{filename}.whl", zip_bytes(members))
+
+
+def variant_document(label: str, **features: list[str]) -> dict[str, Any]:
+    provider = {
+        "requires": ["nvidia-variant-provider"],
+        "plugin-api": "nvidia_variant_provider.plugin:NvidiaVariantPlugin",
+    }
+    return {
+        "$schema": "https://variants-schema.wheelnext.dev/peps/850/v0.2.0.json",
+        "default-priorities": {"namespace": ["nvidia"]},
+        "providers": {"nvidia": provider},
+        "variants": {label: {"nvidia": features} if features else {}},
+    }
+
+
+def make_variant(label: str, document: Any = None, version: str = "1.0", build: str = "") -> Dist:
+    """Of the project demo, and marked with its label."""
+    text = json.dumps(document or variant_document(label, sm_arch=["80_real"]))
+    files = {f"demo-{version}.dist-info/variant.json": text.encode()}
+    wheel = make_wheel(version=version, build=build, mark=label, files=files)
+    return wheel.named(wheel.filename.replace(".whl", f"-{label}.whl"))
 
 
 def make_sdist(name: str = "demo", version: str = "1.0", headers: Sequence[str] = ()) -> Dist:

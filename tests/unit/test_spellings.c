@@ -147,7 +147,7 @@ TEST(reads_facts_from_names)
         {"cupy-cuda11x", "accelerator=cuda cuda=11"},
         {"jax-cuda12-plugin", "accelerator=cuda cuda=12"},
         {"cupy-rocm-5-0", "accelerator=rocm rocm=5.0"},
-        {"cuda-tools", ""},
+        {"cuda-bindings", "accelerator=cuda"},
         {"my-cute-lib", ""},
     };
 

@@ -1,8 +1,8 @@
 #include "registry/core/access.h"
 
 #include "base/digest.h"
-#include "catalog/upstream_rows.h"
 #include "pkg/name.h"
+#include "registry/core/usage.h"
 
 static const char *const scope_names[] = {"none", "read", "upload", "admin"};
 
@@ -22,38 +22,35 @@ const char *access_hash(struct op *op, const char *secret)
 
 struct actor access_actor_of(const struct token *token)
 {
-    return (struct actor){access_scope_named(token->scope), token->projects, token->id};
+    return (struct actor){access_scope_named(token->scope), token->projects, token->id,
+                          token->publisher};
 }
 
-/* On a public server, a token adds only what private upstreams have. A wrong one adds nothing. */
-static bool recognise_reader(struct op *op, const char *secret)
+static bool find_token(struct op *op, const char *secret, struct token **token)
 {
     AUTO_TXN struct txn txn = {0};
-    struct token *token = NULL;
-    bool matters;
 
-    if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_any_private(&txn, &matters)
-        || (matters && !token_rows_find(&txn, access_hash(op, secret), &token)))
+    if (!txn_begin(&txn, op->registry->catalog, TXN_READ, op->arena, op->err)
+        || !token_rows_find(&txn, access_hash(op, secret), token))
         return false;
-    op->actor = token ? access_actor_of(token) : op->actor;
+    if (*token) {
+        op->actor = access_actor_of(*token);
+        usage_note(op->registry, USAGE_TOKEN, PRINTED("%lld", (long long)(*token)->id));
+    }
     return true;
 }
 
 bool access_authenticate(struct op *op, const char *secret, enum scope needed)
 {
-    AUTO_TXN struct txn txn = {0};
     struct token *token = NULL;
 
     op->actor = (struct actor){.scope = op->registry->private ? SCOPE_NONE : SCOPE_READ};
-    if (op->actor.scope >= needed)
-        return !secret || needed == SCOPE_NONE || recognise_reader(op, secret);
-    if (!secret)
-        return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
-    if (!op_begin(op, &txn, TXN_READ) || !token_rows_find(&txn, access_hash(op, secret), &token))
+    if (secret && needed != SCOPE_NONE && !find_token(op, secret, &token))
         return false;
-    if (!token)
-        return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED, "refusal.bad-token");
-    op->actor = access_actor_of(token);
+    /* Where visitors may read, a wrong token makes one a visitor. */
+    if (!token && op->actor.scope < needed)
+        return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED,
+                           secret ? "refusal.bad-token" : "refusal.no-token", NULL);
     return access_require(op, needed, "this");
 }
 
@@ -73,4 +70,17 @@ bool access_require_project(struct op *op, const char *project)
         return FAIL(op->err, ERROR_FORBIDDEN, "this token is for %s, not for the project %s",
                     op->actor.projects, project);
     return access_require(op, SCOPE_UPLOAD, "publishing");
+}
+
+bool access_require_whole(struct op *op, bool is_narrowed)
+{
+    return !is_narrowed || access_require(op, SCOPE_ADMIN, "changing this");
+}
+
+bool access_publishes(const struct op *op, const char *project)
+{
+    struct op asking = *op;
+
+    asking.err = &(struct error){0};
+    return access_require_project(&asking, project);
 }

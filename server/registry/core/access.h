@@ -15,6 +15,10 @@ MUST_CHECK bool access_require(struct op *op, enum scope needed, const char *act
 /* Requires the right to publish for a project. A glob or list of projects needs an admin. */
 MUST_CHECK bool access_require_project(struct op *op, const char *project);
 
+/* The same as a question. */
+bool access_publishes(const struct op *op, const char *project);
+/* Fails for an advisory or bundle of which the actor sees only some projects. */
+MUST_CHECK bool access_require_whole(struct op *op, bool is_narrowed);
 /* SCOPE_NONE for a name that is none. */
 enum scope access_scope_named(const char *name);
 

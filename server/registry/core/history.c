@@ -35,8 +35,8 @@ static json_t *shorten(struct arena *arena, const json_t *details)
     return kept;
 }
 
-bool history_commit(struct op *op, struct txn *txn, const char *action, const char *subject,
-                    const json_t *details)
+bool history_add(struct op *op, struct txn *txn, const char *action, const char *subject,
+                 const json_t *details)
 {
     struct change change = {.time = date_now(op->arena),
                             .token = op->actor.token,
@@ -45,7 +45,13 @@ bool history_commit(struct op *op, struct txn *txn, const char *action, const ch
                             .subject = subject,
                             .details = details ? shorten(op->arena, details) : NULL};
 
-    return change_rows_insert(txn, &change) && txn_commit(txn);
+    return change_rows_insert(txn, &change);
+}
+
+bool history_commit(struct op *op, struct txn *txn, const char *action, const char *subject,
+                    const json_t *details)
+{
+    return history_add(op, txn, action, subject, details) && txn_commit(txn);
 }
 
 const json_t *history_pick(struct op *op, const json_t *object, const char *keys)

@@ -8,6 +8,9 @@
 MUST_CHECK bool history_commit(struct op *op, struct txn *txn, const char *action,
                                const char *subject, const json_t *details);
 
+/* For an operation that changes several things: an entry before its last. */
+MUST_CHECK bool history_add(struct op *op, struct txn *txn, const char *action, const char *subject,
+                            const json_t *details);
 /* Details: those of the object's keys that are in the space-separated list. */
 const json_t *history_pick(struct op *op, const json_t *object, const char *keys);
 

@@ -74,6 +74,9 @@ bool hosted_torches_read(struct hosted_torches *memory, struct txn *txn,
                               &(struct gathering){txn->arena, torches}};
     int64_t stamp;
 
+    *torches = (struct torch_builds){0};
+    if (txn_hides(txn, TORCH_PROJECT))
+        return true;
     if (!stamp_rows_of_project(txn, TORCH_PROJECT, &stamp))
         return false;
     if (recall(memory, stamp_as_seen(txn, stamp), txn->arena, torches))

@@ -38,8 +38,10 @@ bool neighbours_read(struct txn *txn, const char *project, bool releases,
     neighbours->has_releases = true;
     neighbours->cpu_reach.arena = txn->arena;
     EACH(build, for_cpu)
-        *(uint64_t *)map_at(&neighbours->cpu_reach, release_key(&scratch, &build->package.name),
-                            sizeof(uint64_t)) |= platform_tags_reach(build->package.name.platform);
+        if (!build->package.name.variant)
+            *(uint64_t *)map_at(&neighbours->cpu_reach, release_key(&scratch, &build->package.name),
+                                sizeof(uint64_t)) |=
+                platform_tags_reach(build->package.name.platform);
     return true;
 }
 

@@ -58,10 +58,10 @@ bool owner_find(struct txn *txn, struct upstreams all, const char *name, struct 
 {
     struct sight sight = txn_sight(txn);
 
-    txn_set_sight(txn, (struct sight){0});
+    txn_set_sight(txn, (struct sight){.claimed = sight.claimed});
     bool was_read = project_rows_find(txn, name, &owner->project);
     txn_set_sight(txn, sight);
-    owner->upstream = is_closed(&owner->project)
+    owner->upstream = is_closed(&owner->project) || txn_hides(txn, name)
                           ? NULL
                           : choose(all, name, owner_named(all, owner->project.upstream));
     return was_read;

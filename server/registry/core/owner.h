@@ -9,7 +9,7 @@ struct owner {
     const struct upstream *upstream; /* perhaps no active one; NULL if it has none */
 };
 
-/* A hosted name has an upstream only if it merges or falls back. */
+/* A hosted name has an upstream only if it merges or falls back, and a hidden one never. */
 MUST_CHECK bool owner_find(struct txn *txn, struct upstreams all, const char *name,
                            struct owner *owner);
 /* May an upstream that lists the name have it? */

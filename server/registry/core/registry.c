@@ -2,6 +2,9 @@
 
 #include "base/file.h"
 #include "blob/blob.h"
+#include "catalog/project_rows.h"
+#include "catalog/upstream_rows.h"
+#include "pkg/name.h"
 #include "registry/core/data_folder.h"
 #include "registry/core/hosted_torches.h"
 
@@ -86,17 +89,42 @@ bool registry_set_upstream(struct arena *arena, struct registry *registry, const
     return true;
 }
 
+/* A private project is read by the tokens whose glob takes it, and by those that have none. */
+static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
+{
+    const char *glob = op->actor.projects;
+    bool has_private_upstream = false;
+    struct strings all;
+
+    if (!project_rows_private(txn, &all)
+        || (!sight->hides_private && !upstream_rows_any_private(txn, &has_private_upstream)))
+        return false;
+    EACH_STRING(name, all)
+        if (sight->hides_private || (glob && !name_glob_matches(glob, name)))
+            PUSH(op->arena, sight->hidden, name);
+    op->sees_private = has_private_upstream || sight->hidden.count < all.count;
+    return true;
+}
+
 bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode)
 {
     bool is_visitor = !op->actor.token && op->actor.scope <= SCOPE_READ;
+    struct sight sight = {.hides_private = is_visitor || op->is_static,
+                          .hides_from = op->is_static              ? KEEPING_EVICTED
+                                        : op->registry->is_offline ? KEEPING_LINKED
+                                                                   : 0,
+                          .stage = op->is_static || mode != TXN_READ ? NULL : op->stage};
 
-    if (!txn_begin(txn, op->registry->catalog, mode, op->arena, op->err))
+    if (!txn_begin(txn, op->registry->catalog, mode, op->arena, op->err)
+        || !hide_projects(op, txn, &sight) || (sight.stage && !project_rows_in_stage(txn, &sight)))
         return false;
-    txn_set_sight(txn, (struct sight){is_visitor || op->is_static, op->is_static ? KEEPING_EVICTED
-                                                                   : op->registry->is_offline
-                                                                       ? KEEPING_LINKED
-                                                                       : 0});
+    txn_set_sight(txn, sight);
     return true;
+}
+
+bool op_needs_token(const struct op *op)
+{
+    return op->registry->private || (op->actor.token && op->sees_private);
 }
 
 void op_warn(struct op *op, const char *warning)

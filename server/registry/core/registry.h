@@ -4,6 +4,7 @@
  * results belong to the op's arena. */
 #pragma once
 
+#include "base/json.h"
 #include "base/message.h"
 #include "base/url.h"
 #include "catalog/catalog.h"
@@ -13,7 +14,7 @@ struct registry {
     struct blob_store *blobs;    /* on its disk; store_find says whether the files are there */
     struct s3_bucket *bucket;    /* or NULL */
     struct roster *roster;       /* all builds, in memory; set by whoever opens it for searching */
-    struct roster *whole_roster; /* likewise, for readers who see private upstreams */
+    struct roster *whole_roster; /* likewise, for readers who see what is private */
     struct hosted_torches *torches;
     const char *upstream; /* the index that other names are redirected to, without its final slash;
                              or NULL */
@@ -23,6 +24,10 @@ struct registry {
     bool is_offline, is_replica;
     struct cache *cache; /* NULL unless this process evicts */
     uint64_t max_file;
+
+    struct usage *usage;             /* NULL unless this process counts */
+    struct issuer_keys *issuer_keys; /* set by a server */
+    const char *audience;            /* of identity tokens; NULL for the usual one */
 };
 
 /* Each includes those before it. */
@@ -30,8 +35,9 @@ enum scope { SCOPE_NONE, SCOPE_READ, SCOPE_UPLOAD, SCOPE_ADMIN };
 
 struct actor {
     enum scope scope;
-    const char *projects; /* a glob; NULL for all */
-    int64_t token;        /* its number; 0 for a command or a visitor */
+    const char *projects;    /* a glob; NULL for all */
+    int64_t token;           /* its number; 0 for a command or a visitor */
+    const json_t *publisher; /* the CI job that its token was minted for; or NULL */
 };
 
 /* Lets the caller give up its turn at the server while an operation waits for an upstream. */
@@ -51,6 +57,8 @@ struct op {
     const char *language;    /* in which it words messages; NULL for English */
     struct strings warnings; /* about the operation, for its answer */
     bool is_static;          /* it makes a static site */
+    const char *stage;       /* whose builds it lists too; or NULL */
+    bool sees_private;       /* op_begin has found something that a visitor could not read */
 
     const struct waiting *waiting; /* or NULL */
     unsigned origin;               /* of its client */
@@ -78,6 +86,8 @@ MUST_CHECK bool registry_set_upstream(struct arena *arena, struct registry *regi
 /* The transaction sees what the op may list. */
 MUST_CHECK bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode);
 
+/* Must the commands that it prints carry a token? */
+bool op_needs_token(const struct op *op);
 void op_warn(struct op *op, const char *warning);
 
 /* Warns that `cause` can change the bytes behind a file name. */

@@ -18,6 +18,13 @@ static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena
                              .suppliers = empty};
 }
 
+bool snapshot_take_stage(struct op *op, const struct selectors *selectors)
+{
+    if (selectors_get(selectors, "stage"))
+        op->stage = selectors_get(selectors, "stage");
+    return true;
+}
+
 bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn, enum txn_mode mode)
 {
     *snapshot = new_snapshot(op, txn, op->arena);

@@ -44,6 +44,9 @@ struct entry {
 
 struct entries LIST_OF(struct entry);
 
+/* Has the op's later transactions see the stage that these selectors name, if they do. Always true.
+ */
+bool snapshot_take_stage(struct op *op, const struct selectors *selectors);
 /* Begins the transaction too. */
 MUST_CHECK bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn,
                                enum txn_mode mode);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "registry/core/recipe.h"
+#include "registry/core/usage.h"
 #include "registry/describe/steps.h"
 #include "registry/describe/supply.h"
 #include "registry/files/file_link.h"
@@ -142,6 +143,21 @@ static bool add_installation(struct snapshot *snapshot, const struct entry *entr
     return true;
 }
 
+static bool add_record(struct snapshot *snapshot, const struct build *build, json_t *out)
+{
+    struct count downloads;
+    json_t *publisher;
+
+    if (!usage_read(snapshot->op, snapshot->txn, USAGE_DOWNLOAD, build->sha256, &downloads)
+        || !build_rows_publisher(snapshot->txn, build, &publisher))
+        return false;
+    json_put(out, "stage", json_text(build->stage));
+    json_put(out, "publisher", publisher ? json_incref(publisher) : json_null());
+    json_put(out, "downloads", json_integer(downloads.times));
+    json_put(out, "last_download", usage_last(downloads));
+    return true;
+}
+
 static bool describe(struct snapshot *snapshot, const struct selectors *selectors,
                      const struct build *build, bool with_steps, json_t **described)
 {
@@ -167,7 +183,7 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
     recipe_describe(op->arena, op->language, build, out);
     if (selectors)
         describe_fit(op, out, entry.fit);
-    return add_installation(snapshot, &entry, with_steps, out);
+    return add_record(snapshot, build, out) && add_installation(snapshot, &entry, with_steps, out);
 }
 
 bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,

@@ -51,7 +51,7 @@ static void add_login(const struct source *source, json_t *steps)
 {
     const struct op *op = source->op;
 
-    if (op->registry->private)
+    if (op_needs_token(op))
         add_step(steps, "login",
                  text_format(op->arena,
                              source->system == SYSTEM_WINDOWS
@@ -107,6 +107,7 @@ static void with_poetry(const struct source *source, json_t *steps)
     struct buffer commands = {.arena = arena};
 
     without_token.registry = &(struct registry){0};
+    without_token.sees_private = false;
     if (source->view)
         buffer_format(&commands,
                       "poetry source add --priority=supplemental %s %s\npoetry add --source %s ",
@@ -218,7 +219,8 @@ static bool script_installs(const struct entry *entry)
 {
     const struct filename *name = &entry->build->package.name;
 
-    return offer_recommends(entry->offer.standing) && name->kind == FILE_WHEEL;
+    return offer_recommends(entry->offer.standing) && filename_is_plain_wheel(name)
+           && !entry->build->stage;
 }
 
 bool installers_describe(struct snapshot *snapshot, const struct entry *entry, bool files_only,
@@ -246,10 +248,12 @@ bool installers_describe(struct snapshot *snapshot, const struct entry *entry, b
 
     struct bundles bundles = supply_for(op->arena, snapshot, package, source.project).bundles;
     EACH_OF(tool, tools) {
+        if (package->name.variant && tool->add_steps != with_uv)
+            continue;
         json_t *steps = json_array();
         EACH(bundle, bundles)
             add_step(steps, "bundle", steps_for_bundle(op, bundle));
-        tool->add_steps(&source, steps);
+        (package->name.variant ? with_pip : tool->add_steps)(&source, steps);
         EACH(advisory, patched)
             add_step(steps, "patch", steps_for_patch(op, &package->name, *advisory, tool->pip));
         json_array_append_new(*installers,

@@ -107,7 +107,7 @@ static json_t *for_dockerfile(const struct writing *writing, const char *command
         json_array_append_new(
             lines,
             json_sprintf("RUN %s%s",
-                         op->registry->private
+                         op_needs_token(op)
                              ? "--mount=type=secret,id=WHEELYARD_TOKEN,env=WHEELYARD_TOKEN "
                              : "",
                          text_replace(op->arena, json_string_value(step), "&& sudo ", "&& ")));

@@ -2,8 +2,7 @@
 
 const char *shell_with_token(const struct op *op, const char *text, const char *token)
 {
-    const char *base = op->base.text,
-               *at = op->registry->private && base ? strstr(text, base) : NULL;
+    const char *base = op->base.text, *at = op_needs_token(op) && base ? strstr(text, base) : NULL;
 
     if (!at)
         return text;

@@ -89,7 +89,7 @@ bool steps_may_meet_twin(struct snapshot *snapshot, const struct build *build, b
     AUTO_ARENA struct arena scratch = {0};
     struct builds rivals = {0};
 
-    *may = build->package.name.kind == FILE_WHEEL;
+    *may = filename_is_plain_wheel(&build->package.name);
     if (!*may || stack_is_chosen_for(&build->package))
         return true;
     if (!rivals_find(snapshot, &scratch, build, &rivals))
@@ -109,6 +109,14 @@ const char *steps_replace(const struct op *op, const struct build *build)
 void steps_for_pip(const struct op *op, const struct build *build, const struct selectors *view,
                    bool replaces, struct strings *steps)
 {
+    if (build->package.name.variant) {
+        PUSH(op->arena, *steps,
+             text_format(
+                 op->arena,
+                 "uv pip install --preview-features wheel-variants --reinstall-package %s %s",
+                 build->package.name.project, steps_arguments(op, build, false)));
+        return;
+    }
     if (replaces)
         PUSH(op->arena, *steps, steps_replace(op, build));
     PUSH(op->arena, *steps,
@@ -194,6 +202,8 @@ bool steps_for(struct snapshot *snapshot, const struct build *build, struct bund
         PUSH(op->arena, *steps, steps_for_bundle(op, bundle));
     steps_for_pip(op, build, through_view ? &view : NULL, replaces, steps);
     EACH(advisory, patched)
-        PUSH(op->arena, *steps, steps_for_patch(op, &build->package.name, *advisory, "pip"));
+        PUSH(op->arena, *steps,
+             steps_for_patch(op, &build->package.name, *advisory,
+                             build->package.name.variant ? "uv pip" : "pip"));
     return true;
 }

@@ -22,7 +22,8 @@ static bool take_from_build(struct txn *txn, const struct build *build, bool is_
                                   build->size,
                                   .fd = -1,
                                   .location.blob = {build->sha256, build->size, -1},
-                                  .is_cached = build->keeping == KEEPING_CACHED};
+                                  .is_cached = build->keeping == KEEPING_CACHED,
+                                  .is_build = true};
     return true;
 }
 
@@ -67,8 +68,12 @@ static bool take_from_source(struct txn *txn, const struct upstream_file *file, 
         return false;
     if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
         return take_from_build(txn, build, is_metadata, download);
-    *download = (struct download){file->sha256, .fd = -1, .source = file,
-                                  .is_metadata = is_metadata, .is_inspected = build != NULL};
+    *download = (struct download){file->sha256,
+                                  .fd = -1,
+                                  .source = file,
+                                  .is_metadata = is_metadata,
+                                  .is_inspected = build != NULL,
+                                  .is_build = !is_metadata && file->sha256};
     return true;
 }
 

@@ -15,7 +15,7 @@ struct download {
     struct location location;           /* of the stored file that holds them, from `start` on */
     const struct upstream_file *source; /* if they are not here */
     bool is_metadata, is_inspected;     /* with a source */
-    bool is_cached;
+    bool is_cached, is_build;
 };
 
 /* Finds a build, its ".metadata", a bundle, a file of one, or a patch, if it may be served. Only

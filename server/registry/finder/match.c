@@ -140,7 +140,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
 
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
-        || !choose_selectors(op, &matching)
+        || !choose_selectors(op, &matching) || !snapshot_take_stage(op, &matching.asked)
         || !snapshot_begin(&matching.snapshot, op, &txn, TXN_READ)
         || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
         return false;

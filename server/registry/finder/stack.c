@@ -236,6 +236,7 @@ bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t
     request.selectors = *machine;
     if (((request.changes_torch || names_other_torch(wishes, &machine->torch))
          && !stack_without_torch(op, machine, &request.selectors))
+        || !snapshot_take_stage(op, machine)
         || !snapshot_begin(&request.snapshot, op, &txn, TXN_READ))
         return false;
     *answer = op_answer(

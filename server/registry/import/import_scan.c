@@ -132,7 +132,8 @@ static bool inspect(struct import *import, int fd, uint64_t size, struct import_
     if (!inspect_in_child(&scratch, &input, &inspection, op->err)
         || !package_decode(op->arena, json_keep(op->arena, package_encode(&inspection.package)),
                            &file->package, op->err)
-        || !filename_parse(&scratch, filename_repair(&scratch, input.filename), &given, op->err))
+        || !filename_parse_variant(&scratch, filename_repair(&scratch, input.filename), &given,
+                                   op->err))
         return false;
     file->given_identity = filename_identity(op->arena, &given);
     file->identity = filename_identity(op->arena, &file->package.name);

@@ -60,6 +60,7 @@ static void narrow_by_identity(struct search *search)
 {
     struct facts facts = search->build->package.facts;
 
+    narrow(search->scratch, &search->view, "stage", txn_sight(search->snapshot->txn).stage);
     narrow(search->scratch, &search->view, "cuda", facts_get(facts, "cuda"));
     EACH(fact, facts)
         if (text_starts(fact->key, LABEL_PREFIX))
@@ -103,8 +104,8 @@ static bool keep_if_wanted(void *context, struct arena *scratch, const struct bu
 
     if (!snapshot_judge(wanted->search->snapshot, scratch, &wanted->search->view, build, &entry))
         return false;
-    *keep =
-        view_admits(&entry) && specifier_admits(&wanted->versions, &build->package.name.version);
+    *keep = view_admits(&entry) && !build->package.name.variant
+            && specifier_admits(&wanted->versions, &build->package.name.version);
     return true;
 }
 

@@ -56,6 +56,14 @@ static struct builds among(struct arena *arena, struct builds builds, const stru
     return keys ? kept : builds;
 }
 
+static bool lists_variant(struct entries listed)
+{
+    EACH(entry, listed)
+        if (entry->build->package.name.variant)
+            return true;
+    return false;
+}
+
 static bool list_project(struct snapshot *snapshot, const struct selectors *selectors,
                          struct index_page *page)
 {
@@ -74,7 +82,7 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
              && list_view(snapshot, selectors, builds, &listed)))
         return false;
     list_files(snapshot->op, listed, page);
-    return true;
+    return !lists_variant(listed) || variants_gather(snapshot->op, builds, &page->variants);
 }
 
 bool index_project(struct op *op, const struct selectors *selectors, const char *name,
@@ -90,7 +98,7 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     if (!snapshot_begin_for(&snapshot, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &page->project)))
         return false;
-    if (!project->name && (!upstream || !normal))
+    if (!project->name && (!upstream || !normal || txn_hides(&txn, normal)))
         return offer_fail_unknown(op->err, name);
     if (!offer_serves(offer_of_project(project)))
         return true;

@@ -6,6 +6,7 @@
 #include "catalog/project_rows.h"
 #include "compat/selectors.h"
 #include "registry/core/registry.h"
+#include "registry/index/variants.h"
 
 struct index_file {
     const struct build *build;
@@ -19,6 +20,7 @@ struct index_page {
     const char *upstream_url; /* if the name is referred there; then nothing else is set */
     bool falls_back;          /* these are its upstream's files, since it has none for the view */
     struct project project;
+    struct variants_files variants;
     struct index_file *items;
     size_t count;
 };

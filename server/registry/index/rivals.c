@@ -61,6 +61,8 @@ bool rivals_find(struct snapshot *snapshot, struct arena *scratch, const struct 
     uint64_t reach = platform_tags_reach(one->platform);
 
     *rivals = (struct builds){0};
+    if (one->variant || (build->stage && !text_equal(build->stage, txn_sight(snapshot->txn).stage)))
+        return true;
     if (!read_release(snapshot, scratch, one))
         return false;
 
@@ -72,7 +74,7 @@ bool rivals_find(struct snapshot *snapshot, struct arena *scratch, const struct 
     for (size_t i = 0; i < release->builds.count && rivals->count <= RIVALS_MAX; i++) {
         const struct build *rival = &release->builds.items[i];
         const struct filename *other = &rival->package.name;
-        if (one->version.local && strcmp(rival->version_key, version) != 0)
+        if (other->variant || (one->version.local && strcmp(rival->version_key, version) != 0))
             continue;
         if (one->kind != FILE_WHEEL
             || (other->kind != FILE_WHEEL ? strcmp(rival->version_key, version) > 0

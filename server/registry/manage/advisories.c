@@ -100,7 +100,8 @@ static bool admit_change(struct op *op, const struct advisory *advisory)
 {
     if (offer_is_alarm(advisory))
         op_advise_refresh(op, "An advisory of level unstable");
-    return access_require_project(op, advisory->rule.projects);
+    return access_require_project(op, advisory->rule.projects)
+           && access_require_whole(op, advisory->is_narrowed);
 }
 
 static bool find_advisory(const struct snapshot *snapshot, const char *id, struct advisory *found)

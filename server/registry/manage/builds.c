@@ -26,7 +26,8 @@ bool builds_parse_query(struct op *op, struct pairs parameters, struct builds_qu
             || name_parse(op->arena, text_trim(op->arena, project), &query->project, op->err))
            && selectors_add_query(op->arena, &query->selectors,
                                   pairs_without(op->arena, parameters, "project after limit"),
-                                  op->err);
+                                  op->err)
+           && snapshot_take_stage(op, &query->selectors);
 }
 
 /* A place is "PROJECT,VERSION,NUMBER", which still leads on when that build is gone. */
@@ -193,4 +194,11 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
            && (!build->upstream || upstream_rows_expire_pages(&txn, build->package.name.project))
            && history_commit(op, &txn, forget ? "build.forget" : "build.delete", build->sha256,
                              history_pick(op, *answer, "filename"));
+}
+
+json_t *builds_mention(const struct build *build)
+{
+    return json_pack("{ss ss ss sI ss}", "sha256", build->sha256, "filename",
+                     build->package.name.text, "project", build->package.name.project, "size",
+                     (json_int_t)build->size, "uploaded", build->uploaded);
 }

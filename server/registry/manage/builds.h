@@ -1,6 +1,7 @@
 /* Listing, showing and changing builds. */
 #pragma once
 
+#include "catalog/build_rows.h"
 #include "compat/selectors.h"
 #include "registry/core/registry.h"
 
@@ -31,3 +32,6 @@ MUST_CHECK bool builds_change(struct op *op, const char *sha256, json_t *changes
 
 /* Its name stays reserved for its bytes, unless it is forgotten. */
 MUST_CHECK bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answer);
+
+/* A new reference to the few keys that name a build in a list of changes. */
+json_t *builds_mention(const struct build *build);

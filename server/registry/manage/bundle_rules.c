@@ -41,6 +41,8 @@ bool bundle_rules_authorize(struct op *op, const struct bundle *bundle)
     EACH_STRING(project, projects)
         if (!access_require_project(op, project))
             return false;
+    if (!access_require_whole(op, bundle->is_narrowed))
+        return false;
     return text_equal(bundle->dest, BUNDLE_USUAL_DEST)
            || access_require(op, SCOPE_ADMIN, "a dest other than " BUNDLE_USUAL_DEST);
 }

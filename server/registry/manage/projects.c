@@ -1,5 +1,6 @@
 #include "registry/manage/projects.h"
 
+#include "base/date.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
@@ -7,7 +8,7 @@
 #include "registry/core/owner.h"
 #include "registry/core/prose.h"
 
-bool projects_admit_upload(struct op *op, struct txn *txn, const char *name)
+bool projects_admit_upload(struct op *op, struct txn *txn, const char *name, bool is_staged)
 {
     struct project project;
     bool is_cached;
@@ -18,8 +19,10 @@ bool projects_admit_upload(struct op *op, struct txn *txn, const char *name)
         return FAIL(op->err, ERROR_FORBIDDEN,
                     "the project %s is %s and takes no uploads; an admin can make it active", name,
                     project.status);
-    if (project.is_hosted)
+    if (project.is_hosted || (is_staged && project.name))
         return true;
+    if (is_staged)
+        return project_rows_save(txn, &(struct project){.name = name, .status = "active"});
     if (!owner_is_asked(txn, name, &is_cached))
         return false;
     if ((is_cached || op->registry->upstream) && !project.merges)
@@ -45,16 +48,17 @@ static bool find_project(struct op *op, struct txn *txn, const char *name, struc
 
 static bool describe_project(struct txn *txn, const struct project *project, json_t **described)
 {
-    int64_t builds;
+    int64_t builds, staged;
 
-    if (!project_rows_count_builds(txn, project->name, &builds))
+    if (!project_rows_count_builds(txn, project->name, &builds, &staged))
         return false;
     *described =
-        json_keep(txn->arena, json_pack("{ss ss ss? sb sb sb ss? sI}", "name", project->name,
+        json_keep(txn->arena, json_pack("{ss ss ss? sb sb sb ss? sb ss? sI}", "name", project->name,
                                         "status", project->status, "reason", project->reason,
                                         "fallback", project->fallback, "merge", project->merges,
                                         "hosted", project->is_hosted, "upstream", project->upstream,
-                                        "builds", (json_int_t)builds));
+                                        "private", project->is_private, "keep_dev",
+                                        project->keep_dev, "builds", (json_int_t)builds));
     return true;
 }
 
@@ -86,12 +90,29 @@ bool projects_show(struct op *op, const char *name, json_t **answer)
            && describe_project(&txn, &project, answer);
 }
 
+static bool change_switch(struct op *op, json_t *changes, const char *key, bool *value)
+{
+    json_t *given = json_object_get(changes, key);
+
+    *value = given ? json_is_true(given) : *value;
+    return !given || json_is_boolean(given)
+           || FAIL(op->err, ERROR_INVALID, "%s must be true or false", key);
+}
+
+static bool change_retention(struct op *op, const json_t *span, struct project *project)
+{
+    if (!span)
+        return true;
+    project->keep_dev = json_string_value(span);
+    return json_is_null(span) || (project->keep_dev && date_parse_span(project->keep_dev))
+           || FAIL(op->err, ERROR_INVALID,
+                   "keep_dev must be a span such as 30d or 2w, or null to keep all");
+}
+
 static bool apply_changes(struct op *op, json_t *changes, struct project *project)
 {
     json_t *status = json_object_get(changes, "status"),
            *reason = json_object_get(changes, "reason");
-    json_t *fallback = json_object_get(changes, "fallback"),
-           *merge = json_object_get(changes, "merge");
 
     if (status
         && !(
@@ -99,36 +120,33 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
             && text_is_one_of(json_string_value(status), "active deprecated archived quarantined")))
         return FAIL(op->err, ERROR_INVALID,
                     "status must be active, deprecated, archived or quarantined");
-    if (fallback && !json_is_boolean(fallback))
-        return FAIL(op->err, ERROR_INVALID, "fallback must be true or false");
-    if (merge && !json_is_boolean(merge))
-        return FAIL(op->err, ERROR_INVALID, "merge must be true or false");
-    if (merge)
-        project->merges = json_is_true(merge);
     if (status)
         project->status = json_string_value(status);
-    if (fallback)
-        project->fallback = json_is_true(fallback);
     if (status || reason)
         project->reason = NULL;
-    return !reason || json_is_null(reason)
-           || prose_parse_reason(op->arena, reason, &project->reason, op->err);
+    return change_switch(op, changes, "fallback", &project->fallback)
+           && change_switch(op, changes, "merge", &project->merges)
+           && change_switch(op, changes, "private", &project->is_private)
+           && change_retention(op, json_object_get(changes, "keep_dev"), project)
+           && (!reason || json_is_null(reason)
+               || prose_parse_reason(op->arena, reason, &project->reason, op->err));
 }
 
-/* An upstream's name can be quarantined, or merged, before anyone has asked for it. */
-static bool find_changeable(struct op *op, struct txn *txn, const char *name,
+/* An upstream's name can be quarantined, or merged, before anyone has asked for it. A name that is
+ * made private in advance counts as hosted, so that no upstream hears of it. */
+static bool find_changeable(struct op *op, struct txn *txn, const char *name, const json_t *changes,
                             struct project *project)
 {
     const char *normal = name_normalize(op->arena, name);
-    bool is_cached = false;
+    bool is_claimed = json_is_true(json_object_get(changes, "private")), is_cached = false;
 
     if (find_project(op, txn, name, project))
         return true;
     if (op->err->kind != ERROR_NOT_FOUND || !normal || !owner_is_asked(txn, normal, &is_cached)
-        || !is_cached)
+        || !(is_cached || is_claimed))
         return false;
     *op->err = (struct error){0};
-    *project = (struct project){.name = normal, .status = "active"};
+    *project = (struct project){.name = normal, .status = "active", .is_hosted = is_claimed};
     return true;
 }
 
@@ -138,8 +156,8 @@ bool projects_change(struct op *op, const char *name, json_t *changes, json_t **
     struct project project;
 
     return access_require(op, SCOPE_ADMIN, "changing a project")
-           && json_check_keys(changes, "status reason fallback merge", op->err)
-           && op_begin(op, &txn, TXN_URGENT) && find_changeable(op, &txn, name, &project)
+           && json_check_keys(changes, "status reason fallback merge private keep_dev", op->err)
+           && op_begin(op, &txn, TXN_URGENT) && find_changeable(op, &txn, name, changes, &project)
            && apply_changes(op, changes, &project) && upstream_rows_expire_pages(&txn, project.name)
            && project_rows_save(&txn, &project) && describe_project(&txn, &project, answer)
            && history_commit(op, &txn, "project.change", project.name, changes);
@@ -149,13 +167,13 @@ bool projects_forget(struct op *op, const char *name, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     struct project project;
-    int64_t builds;
+    int64_t builds, staged;
 
     if (!access_require(op, SCOPE_ADMIN, "forgetting a project") || !op_begin(op, &txn, TXN_URGENT)
         || !find_project(op, &txn, name, &project)
-        || !project_rows_count_builds(&txn, project.name, &builds))
+        || !project_rows_count_builds(&txn, project.name, &builds, &staged))
         return false;
-    if (builds)
+    if (builds || staged)
         return FAIL(op->err, ERROR_CONFLICT, "the project %s still has builds; delete them first",
                     project.name);
     op_advise_refresh(op, "Forgetting a project");

@@ -3,73 +3,116 @@
 #include "base/date.h"
 #include "base/digest.h"
 #include "base/log.h"
+#include "base/message.h"
+#include "base/utf8.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
+#include "registry/core/usage.h"
+#include <string.h>
 
-enum { SECRET_BYTES = 24 };
+enum { SECRET_BYTES = 24, MAX_NAME = 100 };
 
-static bool issue_token(struct op *op, struct txn *txn, struct token token, const char **secret)
+bool tokens_insert(struct op *op, struct txn *txn, struct token *token, const char **secret)
 {
-    token.created = date_now(op->arena);
+    token->created = date_now(op->arena);
     *secret = text_format(op->arena, TOKEN_PREFIX "%s", digest_random(op->arena, SECRET_BYTES));
-    return access_require(op, SCOPE_ADMIN, "creating a token")
-           && token_rows_insert(txn, access_hash(op, *secret), &token)
-           && history_commit(
-               op, txn, "token.create", text_format(op->arena, "%lld", (long long)token.id),
-               json_keep(op->arena, json_pack("{ss ss? ss?}", "scope", token.scope, "project",
-                                              token.projects, "expires", token.expires)));
+    return token_rows_insert(txn, access_hash(op, *secret), token);
 }
 
-bool tokens_create(struct op *op, const char *scope, const char *projects, const char *expires,
-                   const char **secret)
+static json_t *describe(struct op *op, const struct token *token, struct count uses)
 {
-    AUTO_TXN struct txn txn = {0};
-    struct token token = {.scope = scope};
+    return json_keep(op->arena,
+                     json_pack("{sI ss ss? ss ss? ss? so ss?}", "id", (json_int_t)token->id,
+                               "scope", token->scope, "project", token->projects, "created",
+                               token->created, "expires", token->expires, "revoked", token->revoked,
+                               "last_used", usage_last(uses), "name", token->name));
+}
 
-    if (access_scope_named(scope) == SCOPE_NONE)
+static bool issue(struct op *op, struct txn *txn, struct token token, json_t **answer)
+{
+    const char *secret;
+
+    if (!access_require(op, SCOPE_ADMIN, "creating a token")
+        || !tokens_insert(op, txn, &token, &secret))
+        return false;
+    *answer = describe(op, &token, (struct count){0});
+    json_put(*answer, "token", json_text(secret));
+    return history_commit(
+        op, txn, "token.create", PRINTED("%lld", (long long)token.id),
+        history_pick(op, *answer,
+                     token.name ? "scope project expires name" : "scope project expires"));
+}
+
+static bool read_fields(struct op *op, json_t *fields, struct token *token)
+{
+    const char *projects = json_text_at(fields, "project"),
+               *expires = json_text_at(fields, "expires"), *name = json_text_at(fields, "name");
+
+    token->scope = json_text_at(fields, "scope");
+    token->name = name ? text_trim(op->arena, name) : NULL;
+    if (access_scope_named(token->scope) == SCOPE_NONE)
         return FAIL(op->err, ERROR_INVALID, "the scope '%.40s' is not read, upload or admin",
-                    scope);
-    if (projects && access_scope_named(scope) != SCOPE_UPLOAD)
+                    token->scope ? token->scope : "");
+    if (projects && access_scope_named(token->scope) == SCOPE_ADMIN)
         return FAIL(op->err, ERROR_INVALID,
-                    "only an upload token can be held to projects; drop --project");
-    if (expires && !(token.expires = date_parse_deadline(op->arena, expires)))
+                    "only a read or an upload token can be held to projects; drop --project");
+    if (name
+        && (!*token->name || strlen(token->name) > MAX_NAME || !utf8_is_printable(token->name)))
+        return FAIL(op->err, ERROR_INVALID, "a token's name is one line of 1 to %d bytes",
+                    MAX_NAME);
+    if (expires && !(token->expires = date_parse_deadline(op->arena, expires)))
         return FAIL(op->err, ERROR_INVALID,
                     "--expires is '%.40s', but must be a span such as 12h or 90d, or a day to come "
                     "such as 2040-01-31",
                     expires);
-    return (!projects || name_glob_parse(op->arena, projects, &token.projects, op->err))
-           && op_begin(op, &txn, TXN_WRITE) && issue_token(op, &txn, token, secret);
+    return !projects || name_glob_parse(op->arena, projects, &token->projects, op->err);
+}
+
+bool tokens_create(struct op *op, json_t *fields, json_t **answer)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct token token = {0};
+
+    return json_check_texts(fields, "scope name project expires", op->err)
+           && read_fields(op, fields, &token) && op_begin(op, &txn, TXN_WRITE)
+           && issue(op, &txn, token, answer);
 }
 
 bool tokens_create_first(struct op *op, const char **secret)
 {
     AUTO_TXN struct txn txn = {0};
     struct tokens tokens;
+    json_t *answer = NULL;
+    bool is_done = op_begin(op, &txn, TXN_WRITE) && token_rows_all(&txn, &tokens)
+                   && (tokens.count || issue(op, &txn, (struct token){.scope = "admin"}, &answer));
 
-    *secret = NULL;
-    return op_begin(op, &txn, TXN_WRITE) && token_rows_all(&txn, &tokens)
-           && (tokens.count || issue_token(op, &txn, (struct token){.scope = "admin"}, secret));
+    *secret = json_text_at(answer, "token");
+    return is_done;
 }
 
-bool tokens_list(struct op *op, json_t **tokens)
+bool tokens_list(struct op *op, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
+    const char *now = date_now(op->arena);
     struct tokens all;
+    struct count uses;
 
     if (!access_require(op, SCOPE_ADMIN, "listing tokens") || !op_begin(op, &txn, TXN_READ)
         || !token_rows_all(&txn, &all))
         return false;
-    *tokens = json_keep(op->arena, json_array());
-    EACH(token, all)
-        json_array_append_new(
-            *tokens, json_pack("{sI ss ss? ss ss? ss?}", "id", (json_int_t)token->id, "scope",
-                               token->scope, "project", token->projects, "created", token->created,
-                               "expires", token->expires, "revoked", token->revoked));
+    *answer = json_keep(op->arena, json_pack("{s[]}", "tokens"));
+    EACH(token, all) {
+        if (token->publisher && (token->revoked || strcmp(token->expires, now) <= 0))
+            continue;
+        if (!usage_read(op, &txn, USAGE_TOKEN, PRINTED("%lld", (long long)token->id), &uses))
+            return false;
+        json_array_append(json_object_get(*answer, "tokens"), describe(op, token, uses));
+    }
     return true;
 }
 
-bool tokens_revoke(struct op *op, const char *id)
+bool tokens_revoke(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     int64_t number;
@@ -78,6 +121,7 @@ bool tokens_revoke(struct op *op, const char *id)
     if (!text_to_number(id, &number))
         return FAIL(op->err, ERROR_INVALID,
                     "give the token's number, which 'wheelyard token list' shows");
+    *answer = json_keep(op->arena, json_pack("{sI}", "revoked", (json_int_t)number));
     return access_require(op, SCOPE_ADMIN, "revoking a token") && op_begin(op, &txn, TXN_URGENT)
            && token_rows_revoke(&txn, number, date_now(op->arena), &found)
            && (found

@@ -1,15 +1,17 @@
 /* Creating, listing and revoking tokens. */
 #pragma once
 
+#include "catalog/token_rows.h"
 #include "registry/core/registry.h"
 
-/* `projects` is a glob, or NULL for all. `expires` is for date_parse_deadline, or NULL for never.
- * The secret cannot be had again. */
-MUST_CHECK bool tokens_create(struct op *op, const char *scope, const char *projects,
-                              const char *expires, const char **secret);
-
+/* Takes "scope", "name", "project" and "expires". The answer's "token" cannot be had again. */
+MUST_CHECK bool tokens_create(struct op *op, json_t *fields, json_t **answer);
 /* Creates an admin token if there has never been any token; otherwise `*secret` is NULL. */
 MUST_CHECK bool tokens_create_first(struct op *op, const char **secret);
+/* Those that were minted for CI jobs are left out once they have ended. */
+MUST_CHECK bool tokens_list(struct op *op, json_t **answer);
+MUST_CHECK bool tokens_revoke(struct op *op, const char *id, json_t **answer);
 
-MUST_CHECK bool tokens_list(struct op *op, json_t **tokens);
-MUST_CHECK bool tokens_revoke(struct op *op, const char *id);
+/* For other operations, inside their transaction. It checks no access, and sets the id. */
+MUST_CHECK bool tokens_insert(struct op *op, struct txn *txn, struct token *token,
+                              const char **secret);

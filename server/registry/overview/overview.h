@@ -48,6 +48,7 @@ struct overview_project {
     size_t builds;
     const char *metadata; /* of the newest wheel; or NULL */
     json_t *notices;
+    json_t *wanted; /* as wanted_list gives it; NULL unless the reader publishes the project */
 };
 
 MUST_CHECK bool overview_project(struct op *op, const char *name, const char *axis,

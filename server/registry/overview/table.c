@@ -1,6 +1,8 @@
 /* The table of builds, and a project's grid. */
 #include "pkg/name.h"
+#include "registry/core/access.h"
 #include "registry/describe/describe.h"
+#include "registry/finder/wanted.h"
 #include "registry/overview/overview.h"
 
 static bool select_builds(struct snapshot *snapshot, struct overview_table *table)
@@ -65,8 +67,8 @@ bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows
            || (describe_rows(&snapshot, rows, table) && overview_command(&snapshot, rows, table));
 }
 
-bool overview_project(struct op *op, const char *name, const char *axis,
-                      struct overview_project *project)
+static bool read_project(struct op *op, const char *name, const char *axis,
+                         struct overview_project *project)
 {
     AUTO_TXN struct txn txn = {0};
     struct pair filter = {"project", name_normalize(op->arena, name)};
@@ -91,4 +93,16 @@ bool overview_project(struct op *op, const char *name, const char *axis,
         if (entry->build->metadata_sha256 && build_is_inspected(entry->build))
             return build_rows_metadata(&txn, entry->build, &project->metadata, &size);
     return true;
+}
+
+bool overview_project(struct op *op, const char *name, const char *axis,
+                      struct overview_project *project)
+{
+    project->wanted = NULL;
+    if (!read_project(op, name, axis, project))
+        return false;
+    if (!op->actor.token || !access_publishes(op, project->project.name))
+        return true;
+    op->fresh_until = 1;
+    return wanted_list(op, project->project.name, &project->wanted);
 }

@@ -109,7 +109,7 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     bundle.size = blob.size;
     if (!snapshot_begin(&snapshot, op, txn, TXN_WRITE) || !snapshot_load_bundles(&snapshot)
         || !merge_with_namesake(op, snapshot.bundles, &bundle)
-        || !bundle_rows_save(txn, &bundle, intake->files)
+        || (!bundle.is_narrowed && !bundle_rows_save(txn, &bundle, intake->files))
         || !describe_bundle_whole(&snapshot, &bundle, &intake->answer))
         return false;
     warn_of_missing(&snapshot, &bundle);

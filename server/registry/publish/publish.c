@@ -9,15 +9,18 @@
 #include "registry/core/recipe.h"
 #include "registry/core/settle.h"
 #include "registry/describe/describe.h"
+#include "registry/index/variants.h"
 #include "registry/manage/patch_targets.h"
 #include "registry/manage/projects.h"
+#include "registry/manage/stages.h"
 #include "registry/publish/claims.h"
 #include "registry/publish/unsupplied.h"
+#include <strings.h>
 
 struct arrival {
     struct op *op;
     struct blob blob;
-    const char *filename;
+    const char *filename, *stage;
     struct facts declared;
     struct recipe recipe;
     struct inspection inspection;
@@ -29,7 +32,7 @@ bool publish_reads_field(const char *key)
 {
     AUTO_ARENA struct arena scratch = {0};
 
-    return claims_has_key(key) || recipe_has_key(key)
+    return claims_has_key(key) || recipe_has_key(key) || strcasecmp(key, "stage") == 0
            || fact_input_is_declarable(text_lower(&scratch, key));
 }
 
@@ -49,7 +52,12 @@ static bool read_declaration(struct arrival *arrival, struct pairs fields)
     if (!recipe_from_fields(op->arena, fields, &arrival->recipe, op->err))
         return false;
     EACH(field, fields)
-        if (!claims_has_key(field->key) && !recipe_has_key(field->key))
+        if (strcasecmp(field->key, "stage") == 0
+            && !stages_parse_name(op, field->value, &arrival->stage))
+            return false;
+    EACH(field, fields)
+        if (!claims_has_key(field->key) && !recipe_has_key(field->key)
+            && strcasecmp(field->key, "stage") != 0)
             PUSH(op->arena, declaration, *field);
     /* Two lists of targets would add up, so the one given outright counts. */
     EACH(field, arrival->recipe.declaration)
@@ -78,6 +86,12 @@ static bool refuse_name_in_use(struct op *op, const struct build *holder)
 {
     const struct filename *name = &holder->package.name;
 
+    if (holder->stage)
+        return FAIL(op->err, ERROR_CONFLICT,
+                    "File already exists: %s waits with other bytes in the stage %s; promote or "
+                    "discard that stage first",
+                    name->text, holder->stage);
+
     return FAIL(op->err, ERROR_CONFLICT,
                 "File already exists: %s is taken by other bytes (SHA-256 %.12s%s), and no known "
                 "fact tells the two apart. Declare what differs (cuda, cudnn, cc, simd, "
@@ -99,7 +113,8 @@ static bool check_twins(struct op *op, struct txn *txn, const struct build *buil
             continue;
         if (is_new && !facts_twin_difference(build->package.facts, other->package.facts))
             return refuse_name_in_use(op, other);
-        op_advise_refresh(op, "It has a twin of the same name, so this upload");
+        if (!build->stage && !other->stage)
+            op_advise_refresh(op, "It has a twin of the same name, so this upload");
     }
     return true;
 }
@@ -114,15 +129,39 @@ static bool record_new(struct arrival *arrival, struct txn *txn, struct build *b
 
     *build = (struct build){.sha256 = arrival->blob.sha256,
                             .size = arrival->blob.size,
-                            .uploaded = date_now(op->arena)};
+                            .uploaded = date_now(op->arena),
+                            .stage = arrival->stage};
     if (inspection->metadata)
         build->metadata_sha256 =
             digest_sha256(op->arena, inspection->metadata, inspection->metadata_size);
     recipe_apply(&arrival->recipe, build);
     settle_build(op->arena, &origin, build);
-    return check_twins(op, txn, build, true)
+    return check_twins(op, txn, build, true) && variants_admit(txn, &build->package)
            && build_rows_insert(txn, build, &origin, inspection->metadata,
-                                inspection->metadata_size);
+                                inspection->metadata_size)
+           && (!op->actor.publisher || build_rows_set_publisher(txn, build, op->actor.publisher));
+}
+
+/* What is released stays so, and no stage loses a build to another. */
+static bool settle_stage(struct arrival *arrival, struct txn *txn, struct build *build)
+{
+    struct op *op = arrival->op;
+    const char *before = build->stage;
+
+    if (arrival->stage && !build->deleted && !text_equal(before, arrival->stage)) {
+        if (!before)
+            op_warn(op, "These bytes are released already, and stay so");
+        return !before
+               || FAIL(op->err, ERROR_CONFLICT,
+                       "these bytes wait in the stage %s; promote or discard that stage first",
+                       before);
+    }
+    build->stage = arrival->stage;
+    if (!before || build->stage)
+        return true;
+    op_warn(op,
+            text_format(op->arena, "The build was in the stage %s, and is now released", before));
+    return build_rows_promote(txn, build);
 }
 
 static bool record_again(struct arrival *arrival, struct txn *txn, struct build *build)
@@ -151,6 +190,9 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
     if (build->deleted)
         op_warn(op, "The build had been deleted, and is now restored");
     bool changed = build->deleted || has_new_facts || build->upstream;
+    if (!settle_stage(arrival, txn, build)
+        || (build->deleted && !variants_admit(txn, &build->package)))
+        return false;
     build->deleted = build->upstream = build->link = NULL;
     build->keeping = KEEPING_HOSTED;
     return (!changed || check_twins(op, txn, build, false))
@@ -158,6 +200,31 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
            && (!arrival->inspection.metadata
                || build_rows_save_metadata(txn, build, arrival->inspection.metadata,
                                            arrival->inspection.metadata_size));
+}
+
+/* `*known` is NULL if the bytes are new. */
+static bool find_known(struct arrival *arrival, struct txn *txn, struct build **known)
+{
+    const char *project = arrival->inspection.package.name.project, *sha256 = arrival->blob.sha256;
+    struct sight sight = txn_sight(txn);
+    struct build *listed = NULL;
+
+    txn_set_sight(txn, (struct sight){0});
+    bool was_read = build_rows_find(txn, sha256, known)
+                    && (!arrival->stage || build_rows_find_listed(txn, sha256, &listed));
+    txn_set_sight(txn, sight);
+    if (!was_read)
+        return false;
+    /* One zip can pass for a wheel of one project and an sdist of another. */
+    if (*known && !text_equal((*known)->package.name.project, project))
+        return FAIL(txn->err, ERROR_CONFLICT,
+                    "these bytes are stored as %s, and cannot be a file of %s too",
+                    txn_hides(txn, (*known)->package.name.project) ? "another file"
+                                                                   : (*known)->package.name.text,
+                    project);
+    return !arrival->stage || !((*known && (*known)->upstream) || (listed && listed->upstream))
+           || FAIL(txn->err, ERROR_CONFLICT,
+                   "an upstream serves these very bytes already; upload them without a stage");
 }
 
 static bool record(void *context, struct txn *txn, struct upload_entry *entry)
@@ -169,14 +236,8 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     struct build *known, added;
 
     if (!snapshot_begin_for(&snapshot, op, txn, TXN_WRITE, project)
-        || !build_rows_find(txn, arrival->blob.sha256, &known))
-        return false;
-    /* One zip can pass for a wheel of one project and an sdist of another. */
-    if (known && !text_equal(known->package.name.project, project))
-        return FAIL(op->err, ERROR_CONFLICT,
-                    "these bytes are stored as %s, and cannot be a file of %s too",
-                    known->package.name.text, project);
-    if (!projects_admit_upload(op, txn, project))
+        || !find_known(arrival, txn, &known)
+        || !projects_admit_upload(op, txn, project, arrival->stage != NULL))
         return false;
 
     struct build *build = known ? known : &added;
@@ -187,7 +248,10 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
         || !unsupplied_warn(&snapshot, build)
         || !describe_build(&snapshot, NULL, build, &arrival->answer))
         return false;
-    entry->details = history_pick(op, arrival->answer, "filename accelerator cuda cudnn");
+    entry->details = history_pick(op, arrival->answer,
+                                  text_format(op->arena, "filename accelerator cuda cudnn%s%s",
+                                              build->stage ? " stage" : "",
+                                              op->actor.publisher ? " publisher" : ""));
     return true;
 }
 

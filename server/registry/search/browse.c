@@ -86,7 +86,8 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
                op->arena, &query->selectors,
                pairs_without(op->arena, parameters,
                              "project version status advisory q sort page limit"),
-               op->err);
+               op->err)
+           && snapshot_take_stage(op, &query->selectors);
 }
 
 /* Sorted by a text or else by a number, and then by its place in the roster. */

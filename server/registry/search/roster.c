@@ -1,7 +1,6 @@
 #include "registry/search/roster.h"
 
 #include "catalog/stamp_rows.h"
-#include "catalog/upstream_rows.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
 #include "registry/core/hosted_torches.h"
@@ -63,7 +62,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                              .size = build->size,
                              .built = day_number(built ? built : build->uploaded),
                              .standing = entry.offer.standing,
-                             .is_wheel = build->package.name.kind == FILE_WHEEL};
+                             .is_wheel = filename_is_plain_wheel(&build->package.name)};
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
     profiles_add(reading->profiles, &build->package,
@@ -192,13 +191,12 @@ bool roster_open(struct snapshot *snapshot, struct roster **opened)
 {
     const struct registry *registry = snapshot->op->registry;
     uint64_t generation = reference_generation();
-    bool sees_more = !txn_sight(snapshot->txn).hides_private;
+
     int64_t stamp;
 
-    if (!stamp_rows_overall(snapshot->txn, &stamp)
-        || (sees_more && !upstream_rows_any_private(snapshot->txn, &sees_more)))
+    if (!stamp_rows_overall(snapshot->txn, &stamp))
         return false;
-    struct roster *roster = sees_more ? registry->whole_roster : registry->roster;
+    struct roster *roster = snapshot->op->sees_private ? registry->whole_roster : registry->roster;
     pthread_mutex_lock(&roster->lock);
     *opened = roster;
     profiles_trim(&roster->profiles);

@@ -18,7 +18,7 @@ struct roster_row {
     uint32_t profiles[TRAIT_COUNT];
     uint32_t built; /* as in 20180801; or else the day of its upload */
     uint8_t standing;
-    bool is_wheel;
+    bool is_wheel; /* and no variant, which the installer could not install */
 };
 
 struct roster_project {

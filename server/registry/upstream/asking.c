@@ -10,6 +10,7 @@
 #include "registry/core/snapshot.h"
 #include "registry/finder/match.h"
 #include "registry/finder/stack.h"
+#include "registry/finder/wanted.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/transfer.h"
 
@@ -264,7 +265,10 @@ bool asking_stack(struct op *op, const char *text, struct pairs parameters, json
     EACH(wish, wishes)
         if (!wish->is_url)
             PUSH(op->arena, names, wish->requirement.project);
-    return ask(op, stack_text, names, text, parameters, answer);
+    if (!ask(op, stack_text, names, text, parameters, answer))
+        return false;
+    wanted_note_stack(op, text, *answer);
+    return true;
 }
 
 bool asking_match(struct op *op, const char *text, struct pairs parameters, json_t **answer)
@@ -272,6 +276,9 @@ bool asking_match(struct op *op, const char *text, struct pairs parameters, json
     const char *given = pairs_get(parameters, "project"),
                *name = given ? name_normalize(op->arena, given) : NULL;
 
-    return name ? ask(op, match_text, (struct strings){&name, 1}, text, parameters, answer)
-                : match_text(op, text, parameters, answer);
+    if (!(name ? ask(op, match_text, (struct strings){&name, 1}, text, parameters, answer)
+               : match_text(op, text, parameters, answer)))
+        return false;
+    wanted_note_match(op, text, parameters, *answer);
+    return true;
 }

@@ -1,0 +1,49 @@
+#include "catalog/usage_rows.h"
+
+#include <time.h>
+
+#include "catalog/query.h"
+
+static const char *const kinds[USAGE_KINDS] = {"download", "token", "wish"};
+
+static struct count read_count(const struct rows *rows)
+{
+    return (struct count){rows_text(rows, "subject"), rows_number(rows, "count"),
+                          rows_number(rows, "last")};
+}
+
+bool usage_rows_find(struct txn *txn, enum usage_kind kind, const char *subject,
+                     struct count *count)
+{
+    AUTO_ROWS struct rows rows =
+        rows_open(txn, "usage_of", ARGUMENTS(TEXT(kinds[kind]), TEXT(subject)));
+
+    *count = rows_next(&rows) ? read_count(&rows) : (struct count){0};
+    return !rows.failed;
+}
+
+bool usage_rows_add(struct txn *txn, enum usage_kind kind, const struct count *count)
+{
+    return query_run(txn, "usage_add",
+                     ARGUMENTS(TEXT(kinds[kind]), TEXT(count->subject), NUMBER(count->times),
+                               NUMBER(count->last)));
+}
+
+bool usage_rows_wishes(struct txn *txn, const char *project, struct counts *wishes)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "wishes", ARGUMENTS(TEXT(project)));
+
+    *wishes = (struct counts){0};
+    while (rows_next(&rows))
+        PUSH(txn->arena, *wishes, read_count(&rows));
+    return !rows.failed;
+}
+
+bool usage_rows_trim_wishes(struct txn *txn)
+{
+    enum { FOR_A_PROJECT = 200, IN_ALL = 5000, SECONDS = 90 * 86400 };
+
+    return query_run(
+        txn, "wishes_trim",
+        ARGUMENTS(NUMBER(FOR_A_PROJECT), NUMBER(IN_ALL), NUMBER(time(NULL) - SECONDS)));
+}

@@ -1,0 +1,39 @@
+/* What was asked for in vain. */
+#include "registry/finder/wanted.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static bool list(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    json_t *answer;
+
+    if (!wanted_list(&invocation->op, command_flag(invocation, "project"), &answer))
+        return false;
+    if (command_flag(invocation, "json")) {
+        output_json(answer);
+        return true;
+    }
+    EACH_JSON(wish, json_object_get(answer, "wanted")) {
+        struct strings words = {0};
+        EACH_MEMBER(key, value, json_object_get(wish, "machine"))
+            PUSH(arena, words, text_format(arena, "%s=%s", key, json_string_value(value)));
+        json_put(wish, "machine", json_texts(words));
+    }
+    output_table(json_object_get(answer, "wanted"), "project versions count last served machine");
+    if (json_array_size(json_object_get(answer, "advice"))) {
+        output_line("%s", "");
+        output_line("These builds would serve most of them:");
+        output_table(json_object_get(answer, "advice"),
+                     "project versions count python platform torch cuda_least cuda_most settings");
+    }
+    return true;
+}
+
+const struct command wanted_command = {
+    "wanted",
+    "",
+    "Show the machines that found no build, and what to build for them",
+    FLAGS(DATA_FLAG, {"project", "NAME", .help = "only this project"}, JSON_FLAG),
+    REPOSITORY_EXISTING,
+    list};

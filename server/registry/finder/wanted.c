@@ -1,0 +1,203 @@
+#include "registry/finder/wanted.h"
+
+#include <string.h>
+
+#include "formats/machine_text.h"
+#include "pkg/metadata.h"
+#include "pkg/name.h"
+#include "registry/core/access.h"
+#include "registry/core/usage.h"
+#include "registry/finder/build_advice.h"
+#include "registry/finder/ranking.h"
+
+enum { MAX_VALUE = 60, MAX_LISTED = 500 };
+
+#define RECORDED                                                                                   \
+    "torch rocm cuda toolkit cudnn driver_cuda python abi platform arch glibc macos simd"
+
+/* Labels, a stage, a driver's patch and a private torch's local version could tell who asked. */
+static const char *recorded_value(struct arena *arena, const struct selectors *machine,
+                                  struct pair selector)
+{
+    const struct torch *torch = &machine->torch;
+
+    if (text_equal(selector.key, "driver"))
+        return dotted_text(arena, dotted_cut(dotted_parse(selector.value), 1));
+    if (text_equal(selector.key, "torch") && (torch->is_custom || torch->is_prerelease))
+        return text_format(arena, "%s%s%s", dotted_text(arena, torch->release),
+                           torch->channel.accelerator ? "+" : "",
+                           torch->channel.accelerator ? channel_text(arena, torch->channel) : "");
+    return text_is_one_of(selector.key, RECORDED) ? selector.value : NULL;
+}
+
+static const char *machine_text(struct arena *arena, const char *project,
+                                const struct selectors *machine)
+{
+    struct pairs kept = {0};
+    struct strings words = {0};
+
+    pairs_add(arena, &kept, "cc",
+              strings_join(arena, targets_of_kind(arena, machine->capabilities, false), ","));
+    pairs_add(arena, &kept, "gfx", strings_join(arena, machine->gfx, ","));
+    pairs_add(arena, &kept, "gpu", machine->lacks_gpu ? "none" : NULL);
+    EACH(selector, machine->given)
+        if (!text_equal(selector->key, "torch") || !text_equal(project, TORCH_PROJECT))
+            pairs_add(arena, &kept, selector->key, recorded_value(arena, machine, *selector));
+    EACH(selector, kept)
+        if (selector->value && *selector->value && strlen(selector->value) <= MAX_VALUE)
+            PUSH(arena, words, text_format(arena, "%s=%s", selector->key, selector->value));
+    strings_sort(words);
+    return strings_join(arena, words, "/");
+}
+
+static bool is_known(struct op op, const char *name)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct project project;
+
+    op.err = &(struct error){0};
+    return op_begin(&op, &txn, TXN_READ) && project_rows_find(&txn, name, &project) && project.name
+           && offer_serves(offer_of_project(&project));
+}
+
+void wanted_note(struct op *op, const char *project, const char *versions,
+                 const struct selectors *machine)
+{
+    const char *name = name_normalize(op->arena, project);
+    const char *specifier =
+        strings_join(op->arena, text_split(op->arena, versions ? versions : "", WHITE_SPACE), "");
+
+    if (!op->registry->usage || !name || selectors_get(machine, "stage") || !is_known(*op, name))
+        return;
+
+    const char *selectors = machine_text(op->arena, name, machine);
+    if (strlen(specifier) > MAX_VALUE || (!*selectors && !*specifier))
+        return;
+    usage_note(op->registry, USAGE_WISH,
+               text_format(op->arena, "%s %s %s", name, specifier, selectors));
+    op->fresh_until = 1;
+}
+
+static bool has_any(const json_t *answer, const char *key)
+{
+    return json_array_size(json_object_get(answer, key)) > 0;
+}
+
+void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
+                       const json_t *answer)
+{
+    const char *project = pairs_get(parameters, "project");
+    struct machine machine;
+
+    if (project && !has_any(answer, "matches") && !has_any(answer, "questions")
+        && machine_text_read(op->arena, text, &machine, &(struct error){0}))
+        wanted_note(op, project, pairs_get(parameters, "versions"), &machine.selectors);
+}
+
+/* The torch that stays or, failing that, the one that the conflict pins. */
+static const char *torch_of_conflict(struct arena *arena, const json_t *answer,
+                                     struct strings lines)
+{
+    const char *torch = json_text_at(answer, "torch");
+    struct requirement requirement;
+
+    EACH_STRING(line, lines)
+        if (!torch && requirement_parse(arena, line, &requirement)
+            && text_equal(requirement.project, TORCH_PROJECT)
+            && text_starts(requirement.specifier, "=="))
+            torch = text_replace(arena, requirement.specifier + strlen("=="), ".*", "");
+    return torch;
+}
+
+void wanted_note_stack(struct op *op, const char *text, const json_t *answer)
+{
+    struct arena *arena = op->arena;
+    struct strings lines = json_strings_at(
+        arena, json_array_get(json_object_get(answer, "conflicts"), 0), "requirements");
+    const char *torch = torch_of_conflict(arena, answer, lines);
+    struct selectors asked = {0};
+    struct requirement requirement;
+    struct machine machine;
+    struct error ignored;
+
+    if (!lines.count || !machine_text_read(arena, text, &machine, &ignored)
+        || !selectors_add_query(arena, &asked,
+                                pairs_without(arena, machine.selectors.given, "torch"), &ignored))
+        return;
+
+    struct selectors with_torch = asked;
+    if (torch && selectors_add(arena, &with_torch, "torch", torch, &ignored))
+        asked = with_torch;
+    EACH_STRING(line, lines)
+        if (requirement_parse(arena, line, &requirement))
+            wanted_note(op, requirement.project, requirement.specifier, &asked);
+}
+
+/* False if it names a selector that is no longer read. */
+static bool read_wish(struct arena *arena, const struct count *count, struct vain_wish *wish)
+{
+    struct strings parts = text_fields(arena, count->subject, ' ');
+
+    *wish = (struct vain_wish){parts.items[0], .count = *count};
+    wish->versions = parts.count == 3 && *parts.items[1] ? parts.items[1] : NULL;
+    return parts.count == 3
+           && selectors_add_path(arena, &wish->machine, text_split(arena, parts.items[2], "/"),
+                                 &(struct error){0});
+}
+
+static bool find_if_served(struct snapshot *snapshot, struct vain_wish *wish)
+{
+    struct ranking_query query = {&wish->machine, wish->project, wish->versions, 1,
+                                  .only_fitting = true};
+    struct ranking ranking = {0};
+    struct presence presence;
+
+    if (!ranking_presence(snapshot, wish->project, true, &presence)
+        || (presence.has_wheels && !ranking_find(snapshot, &query, &ranking)))
+        return false;
+    wish->is_served = ranking.fitting.count > 0;
+    return true;
+}
+
+static json_t *describe(const struct vain_wish *wish)
+{
+    json_t *machine = json_object();
+
+    EACH(selector, wish->machine.given)
+        json_put(machine, selector->key, json_text(selector->value));
+    return json_pack("{ss ss? so sI so sb}", "project", wish->project, "versions", wish->versions,
+                     "machine", machine, "count", (json_int_t)wish->count.times, "last",
+                     usage_last(wish->count), "served", wish->is_served);
+}
+
+bool wanted_list(struct op *op, const char *project, json_t **answer)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct vain_wishes wishes = {0};
+    struct snapshot snapshot;
+    struct vain_wish wish;
+    struct counts counts;
+
+    if (project
+        && !(name_parse(op->arena, project, &project, op->err)
+             && access_require_project(op, project)))
+        return false;
+    /* On a full disk, what was written before is still worth showing. */
+    if (!usage_flush(op))
+        *op->err = (struct error){0};
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !usage_rows_wishes(&txn, project, &counts))
+        return false;
+    *answer = json_keep(op->arena, json_pack("{s[]}", "wanted"));
+    EACH(count, counts) {
+        if (wishes.count == MAX_LISTED || !read_wish(op->arena, count, &wish)
+            || !access_publishes(op, wish.project))
+            continue;
+        if (!find_if_served(&snapshot, &wish))
+            return false;
+        PUSH(op->arena, wishes, wish);
+        json_array_append_new(json_object_get(*answer, "wanted"), describe(&wish));
+    }
+    json_put(*answer, "advice", build_advice(op->arena, wishes));
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The record of what was asked for in vain. It holds a project, a specifier and a few selectors,
+ * and nothing of who asked. An answer that is recorded is not cached, so that each one counts. */
+#pragma once
+
+#include "compat/selectors.h"
+#include "registry/core/registry.h"
+
+/* The op must have no transaction. A project that it does not see is not recorded. */
+void wanted_note(struct op *op, const char *project, const char *versions,
+                 const struct selectors *machine);
+/* Both look at the answer to that paste. */
+void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
+                       const json_t *answer);
+void wanted_note_stack(struct op *op, const char *text, const json_t *answer);
+
+/* For one project or, with NULL, for all that the actor publishes:
+ * {"wanted": [{"project", "versions", "machine", "count", "last", "served"}], "advice": […]} */
+MUST_CHECK bool wanted_list(struct op *op, const char *project, json_t **answer);
