@@ -170,7 +170,7 @@ def answers_about(server, things, token, writes=False):
     answers = {}
     for method, pattern, _, body in ROUTES:
         needed, options = options_for(method, pattern, body)
-        if pattern in ("/metrics", "/_/oidc/audience") or (needed and method != "GET") != writes:
+        if pattern in ("/metrics", "/_/oidc/audience") or bool(needed and method != "GET") != writes:
             continue
         path = path_for(pattern, things).replace("cu90", "cu128")
         paths = [path]

@@ -99,6 +99,7 @@ class Runner:
         clients.env |= dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), self.server.certificate)
         clients.env |= {"UV_DEFAULT_INDEX": f"{self.server.url}/simple/", "GITHUB_REF_NAME": "v1.0"}
         clients.env |= expand(self.workflow["env"])
+        del clients.env["UV_PYTHON"]  # it would prevail over the job's own environment
         if job.get("permissions", {}).get("id-token"):
             clients.env |= self.issuer.job_environment()
         for step in job["steps"]:
@@ -122,6 +123,7 @@ def test_a_matrix_is_staged_tested_and_then_promoted_or_discarded(
     runner = Runner(server, issuer, tmp_path, CHECK % ("CUDA_VERSION" if passes else "STAGE"))
     runner.run("build")
     runner.run("stage")
+    assert len(server.api("GET", "builds?stage=run-7")["builds"]) == 2
     assert server.get("/simple/demo/").status_code == 404
     if passes:
         runner.run("test")

@@ -27,7 +27,8 @@ ENDINGS = {
     "key": "project version versions file accelerator cuda cudnn toolkit driver driver_cuda brings "
     "cc gpu sass ptx python abi platform arch glibc macos simd built size status imports needs "
     "sha256 fit unstable accelerators rocm gfx compiles alternatives without_gpu glibcxx torch "
-    "torch_cc torch_requires torch_releases",
+    "torch_cc torch_requires torch_releases uploaded upstream stage variant",
+    "keeping": "synced cached linked evicted unfetched",
 }
 
 
@@ -59,7 +60,7 @@ def test_chinese_strings_are_chinese_and_show_the_same_values():
 
 def test_templates_have_no_words_of_their_own():
     names = "wheelyard CPU ROCm CUDA cuDNN Python PTX GPU SHA HTTP CSV Markdown JSON METADATA"
-    names += " OpenAPI install sh py Linux macOS Windows"
+    names += " OpenAPI install sh py Linux macOS Windows torch glibc"
     for path in (ROOT / "www/templates").glob("*.html"):
         text = re.sub(r"<pre>.*?</pre>|<[^>]*>|{{.*?}}", " ", path.read_text(), flags=re.S)
         words = set(re.findall("[A-Za-z]{2,}", text)) - set(names.split())

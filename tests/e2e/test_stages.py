@@ -88,7 +88,9 @@ def test_a_staged_name_is_held_until_it_is_discarded(server):
     assert "released already" in server.post(rebuilt, {"stage": "again"}).text
     assert server.listed("demo") == [rebuilt.sha256]
     for wrong in ("", "a/b", "-a", "x" * 65):
-        assert server.post(first, {"stage": wrong}).status_code == 400
+        files = {"content": (first.filename, first.data)}
+        answer = server.request("POST", f"/legacy/?stage={wrong}", server.admin, files=files)
+        assert answer.status_code == 400
 
 
 def test_a_staged_view_hides_the_upstream_as_promotion_will(start_server, cache, index):

@@ -66,7 +66,7 @@ def test_its_document_gives_facts_that_views_judge(server, clients, wheels):
     assert labels("/gpu=a100/driver_cuda=12.4") == {plain}
     [command] = build["install"]
     clients.run("uv", "venv")
-    clients.run("sh", "-c", command, env=machine("12.8", "8.0"))
+    clients.run("sh", "-c", command, env={**machine("12.8", "8.0"), "UV_PYTHON": ".venv"})
     assert installed_mark(clients.folder / ".venv", "demo") == "cu128"
     assert "wheel-variants" in server.get(f"/builds/{wheels[2].sha256}/").text
 
@@ -88,6 +88,7 @@ def test_the_file_follows_stages_deletions_and_exports(server, clients, wheels, 
 
 
 PROVIDER = NEW["providers"]["nvidia"]
+BOTH = {"nvidia": PROVIDER, "amd": {"requires": ["amd-variant-provider"]}}
 
 
 @pytest.mark.parametrize(
@@ -103,9 +104,10 @@ PROVIDER = NEW["providers"]["nvidia"]
         ({"variants": {"cu128": {"amd": {"gfx_arch": ["gfx90a"]}}}}, 400),
         ({"variants": {"cu128": {"nvidia": {"sm_arch": "80_real"}}}}, 400),
         ({"variants": {"cu128": {"nvidia": {"sm_arch": ["75_real"]}}}}, 409),
-        ({"default-priorities": {"namespace": ["amd", "nvidia"]}}, 409),
+        ({"default-priorities": {"namespace": ["nvidia", "amd"]}}, 400),
+        ({"default-priorities": {"namespace": ["amd", "nvidia"]}, "providers": BOTH}, 409),
         ({"providers": {"nvidia": {"requires": ["other"]}}}, 409),
-        ({"default-priorities": {"namespace": ["nvidia", "amd"]}}, 200),
+        ({"default-priorities": {"namespace": ["nvidia", "amd"]}, "providers": BOTH}, 200),
     ],
 )
 def test_what_would_break_the_version_for_uv_is_refused(server, clients, changes, status):

@@ -74,7 +74,7 @@ static void add_build(struct world *world, int number)
     EACH_OF(fact, facts)
         facts_offer(arena, &build.package.facts,
                     (struct fact){fact->key, pick(world, fact->value), "made up"}, NULL);
-    assert_true(projects_admit_upload(&world->op, &world->txn, name)
+    assert_true(projects_admit_upload(&world->op, &world->txn, name, false)
                 && build_rows_insert(&world->txn, &build,
                                      &(struct build_origin){"", build.package, {0}, {0}}, NULL, 0));
 }
@@ -382,7 +382,7 @@ TEST(deleted_builds_leave_no_growing_trace)
     assert_int_equal(table_for(world, (struct pairs){0}).all, BUILDS);
     /* A night's build may be new in each trait. */
     size_t most = 2 * (count_profiles(world) + TRAIT_COUNT) + ROSTER_SPARE_PROFILES;
-    assert_true(projects_admit_upload(&world->op, &world->txn, "nightly"));
+    assert_true(projects_admit_upload(&world->op, &world->txn, "nightly", false));
     for (size_t night = 0; night < most; night++) {
         struct build build = {.sha256 = digest_sha256(arena, "nightly", 7),
                               .uploaded = "2019-01-01T00:00:00Z"};
