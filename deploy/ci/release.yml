@@ -53,7 +53,11 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           path: dist
-      - run: uv publish --trusted-publishing always --publish-url "${URL%/}/legacy/?stage=$STAGE" dist/*/*.whl
+      # One at a time: of several files with one name, uv sends only one, without a word.
+      - run: |
+          for wheel in dist/*/*.whl; do
+            uv publish --trusted-publishing always --publish-url "${URL%/}/legacy/?stage=$STAGE" "$wheel"
+          done
 
   # Put runners with GPUs here. A private project also needs a read token in the index's URL.
   test:

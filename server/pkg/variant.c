@@ -78,7 +78,10 @@ bool variant_read(struct arena *arena, const char *text, const char *label, json
         if (!text_has_only(space, NAME_CHARACTERS) || !is_provider(arena, provider))
             return refuse(err, "has a provider that is not just requires and plugin-api");
     EACH_JSON(space, json_object_get(priorities, "namespace"))
-        if (providers && (json_object_size(providers) != json_array_size(json_object_get(priorities, "namespace")) || !json_object_get(providers, json_string_value(space))))
+        if (providers
+            && (json_object_size(providers)
+                    != json_array_size(json_object_get(priorities, "namespace"))
+                || !json_object_get(providers, json_string_value(space))))
             return refuse(err, "must have one provider for each namespace of default-priorities");
     if (json_object_size(variants) != 1 || !json_is_object(properties))
         return refuse(err, "must describe the label in the wheel's name, and that alone");

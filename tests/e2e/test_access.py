@@ -170,7 +170,10 @@ def answers_about(server, things, token, writes=False):
     answers = {}
     for method, pattern, _, body in ROUTES:
         needed, options = options_for(method, pattern, body)
-        if pattern in ("/metrics", "/_/oidc/audience") or bool(needed and method != "GET") != writes:
+        if (
+            pattern in ("/metrics", "/_/oidc/audience")
+            or bool(needed and method != "GET") != writes
+        ):
             continue
         path = path_for(pattern, things).replace("cu90", "cu128")
         paths = [path]
@@ -186,6 +189,7 @@ def answers_about(server, things, token, writes=False):
                 server.request(method, path, server.admin, **options)
             response = server.request(method, path, token, **options)
             text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME", response.text.replace(server.url, ""))
+            text = re.sub(r"wheelyard-[0-9a-f]{6}", "NAME", text)  # made from the URL
             answers[method, path] = response.status_code, text
     return answers
 

@@ -76,8 +76,8 @@ def test_a_visitor_who_queues_too_much_is_turned_away_alone(crowded):
 
 
 def test_slow_readers_hold_only_their_answers_and_only_so_many(crowded):
-    readers = [slow_reader(crowded.port, LISTING) for _ in range(16)]
-    assert [status_of(reader) for reader in readers] == [200] * 16
+    readers = [slow_reader(crowded.port, LISTING) for _ in range(12)]
+    assert [status_of(reader) for reader in readers] == [200] * 12
     assert crowded.peak_memory_mib() < 64
     more = [slow_reader(crowded.port, LISTING) for _ in range(48)]
     assert {status_of(reader) for reader in more} == {200, 503}

@@ -174,9 +174,9 @@ def test_projects_with_the_same_module_are_offered(server):
 
 
 def test_pastes_are_neither_stored_nor_logged(server):
-    text = "GPU 0: NVIDIA A30 (UUID: GPU-private-1234)\nlibx.so.1: cannot open shared object file private"
-    assert "private" not in str(match(server, text))
+    text = "GPU 0: NVIDIA A30 (UUID: GPU-hush-1234)\nlibx.so.1: cannot open shared object file hush"
+    assert "hush" not in str(match(server, text))
     server.request("POST", "/api/v1/diagnose", data=text)
     assert all(
-        b"private" not in path.read_bytes() for path in [server.log, *server.data.glob("catalog*")]
+        b"hush" not in path.read_bytes() for path in [server.log, *server.data.glob("catalog*")]
     )

@@ -17,7 +17,7 @@ def test_its_readers_install_it_with_the_printed_commands(server, clients):
     wheel, token = server.publish(make_wheel(mark="secret")), server.token("read", "demo")
     assert clients.attempt("pip", "download", "demo").returncode != 0
     index = f"http://__token__:{token}@127.0.0.1:{server.port}/simple/"
-    clients.run("uv", "pip", "install", "-i", index, "--target", "by-uv", "demo")
+    clients.run("uv", "pip", "install", "--default-index", index, "--target", "by-uv", "demo")
     [command] = server.get(f"/api/v1/builds/{wheel.sha256}", token=token).json()["install"]
     clients.run("sh", "-c", command, env={"WHEELYARD_TOKEN": token, "PIP_TARGET": "by-pip"})
     assert {installed_mark(clients.folder / t, "demo") for t in ("by-uv", "by-pip")} == {"secret"}

@@ -116,7 +116,9 @@ def test_cache_headers_for_a_cdn(start_server):
         url = server.post(WHEEL).json()["url"]
         expected = {"/simple/demo/": page, url: file, "/simple/x/": "no-store"}
         for path, value in {**expected, "/healthz": "no-store"}.items():
-            assert server.get(path, token=server.admin).headers["Cache-Control"] == value
+            token = server.admin if flags else None
+            assert server.get(path, token=token).headers["Cache-Control"] == value
+        assert server.get(url, token=server.admin).headers["Cache-Control"].startswith("private")
 
 
 def test_a_replica_follows_a_copy_and_refuses_writes(start_server):

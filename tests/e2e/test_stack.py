@@ -106,12 +106,18 @@ def test_only_final_stable_builds_are_chosen_while_there_are_any(server):
 
 def test_requirements_as_people_write_them(filled):
     file = "# ours\r\n-i https://example.org\r\nVision >= 5, <8 \\\r\n  --hash=sha256:00\r\n"
-    file += "attn  # fast\r\nserve; sys_platform == 'win32'\r\nx @ https://example.org/x.whl\r\n"
+    file += (
+        "attn  # fast\r\nserve; sys_platform == 'win32'\r\nx @ https://example.org/x.whl\r\nlost"
+    )
     assert "vision 6, attn 2" in find(filled, HOPPER, requirements=file).texts("#set", "h2")[0]
     answer = stack(filled, HOPPER, *file.replace("\\\r\n", "").splitlines())
     # The view lacks one of them, and the user's own index must not be asked for a hosted name.
     assert chosen(answer) == {"torch": "2.6.0", "vision": "6", "attn": "2", "plain": "1.0"}
-    assert answer["others"] == ["serve; sys_platform == 'win32'", "x @ https://example.org/x.whl"]
+    assert answer["others"] == [
+        "serve; sys_platform == 'win32'",
+        "x @ https://example.org/x.whl",
+        "lost",
+    ]
     assert "-i https://example.org" in answer["warnings"][0]
     assert chosen(stack(filled, HOPPER, "vision<8, attn plain")).keys() > {"attn", "plain"}
     for query, status in {

@@ -22,9 +22,8 @@ def machine(cuda, capability):
 
 def install(clients, tool, index, env=None):
     target = clients.new_folder()
-    clients.run(
-        *tool.split(), "install", "--no-cache", "-i", index, "--target", target, "demo", env=env
-    )
+    env = {"PIP_INDEX_URL": index, "UV_DEFAULT_INDEX": index, **(env or {})}
+    clients.run(*tool.split(), "install", "--no-cache", "--target", target, "demo", env=env)
     return installed_mark(target, "demo")
 
 

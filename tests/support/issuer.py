@@ -74,12 +74,14 @@ class Issuer:
         return jwt.PyJWS().encode(json.dumps(claims).encode(), signer, alg, {"kid": kid})
 
     def job_environment(self) -> dict[str, str]:
-        """For one job, whose token can be spent once."""
+        """GitLab gives a job one token, and GitHub a new one for each request."""
         if self.kind == "gitlab":
             name = "".join(c if c.isalnum() else "_" for c in self.audience).upper()
             return {"GITLAB_CI": "true", f"{name}_ID_TOKEN": self.token()}
         for audience in (self.audience, self.audience.replace(":", "%3A")):
-            self.serve(f"/job?run=1&audience={audience}", {"value": self.token()})
+            self.host.answers[f"/job?run=1&audience={audience}"] = lambda _: Answer(
+                json.dumps({"value": self.token()}).encode()
+            )
         return {
             "GITHUB_ACTIONS": "true",
             "ACTIONS_ID_TOKEN_REQUEST_URL": f"{self.url}/job?run=1",

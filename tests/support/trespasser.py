@@ -21,6 +21,7 @@ ERRORS = f"""{SYMPTOM}
 no kernel image is available; compute capability 8.0
 CUDA driver version is insufficient for CUDA runtime version
 """
+COUNTS = re.compile(rb'"(downloads|last_download)": ?[^,}]+')  # which asking changes
 OWN = ["mine", "mine-too", "Mine"]
 FOREIGN = ["torch", "TORCH", "mine,torch", "mine torch", "*", "mine*", "t?rch", ["mine", "torch"]]
 
@@ -70,7 +71,10 @@ class Victim:
             ("diagnose", TRACEBACK + ERRORS),
         ):
             found[path + text] = server.request("POST", f"/api/v1/{path}", data=text)
-        answers: dict[str, object] = {k: (a.status_code, a.content) for k, a in found.items()}
+        answers: dict[str, object] = {
+            key: (answer.status_code, COUNTS.sub(b"", answer.content))
+            for key, answer in found.items()
+        }
         # The rest of these pages names the other projects, as choices.
         table = server.get("/?project=torch").text
         finder = server.request("POST", "/find", data={"text": ERRORS, "project": "torch"}).text
