@@ -39,7 +39,7 @@ build/$(1)/wheelyard: $$(call objects,$(1),$$(SOURCES))
 	@$$(CC) $$($(1)_FLAGS) $$^ $$(LINK) -o $$@
 endef
 
-.PHONY: all run clean
+.PHONY: all run demo clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -65,6 +65,9 @@ $(PACKAGE_SETS):
 
 run: build/wheelyard | packages-run
 	@deploy/run.sh $(LISTEN)
+
+demo: build/wheelyard
+	@$< demo --listen $(LISTEN)
 
 clean:
 	rm -rf build

@@ -40,9 +40,12 @@ done
 
 fill 644 deploy/manual/wheelyard.1 "$share/man/man1/wheelyard.1" manual
 alias_of wheelyard.1 "$share/man/man1/wheelyard-admin.1"
-fill 644 deploy/manual/completion.bash "$share/bash-completion/completions/wheelyard" completion
+for shell in bash zsh; do
+    if [ "$action" = install ]; then "$program" completion $shell; fi >"$work/$shell"
+done
+copy 644 "$work/bash" "$share/bash-completion/completions/wheelyard"
 alias_of wheelyard "$share/bash-completion/completions/wheelyard-admin"
-fill 644 deploy/manual/completion.zsh "$share/zsh/$zsh_folder/_wheelyard" completion
+copy 644 "$work/zsh" "$share/zsh/$zsh_folder/_wheelyard"
 for page in README.md docs/* deploy/nginx/* deploy/ci/* deploy/Containerfile; do
     copy 644 "$page" "$share/doc/wheelyard/$page"
 done

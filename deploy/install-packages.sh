@@ -5,9 +5,10 @@ set -eu
 
 wanted=
 for purpose; do
-    wanted="$wanted $(xargs <"$(dirname "$0")/packages/$purpose")"
+    wanted="$wanted $(awk '!/^#/ { print $1 }' "$(dirname "$0")/packages/$purpose" | xargs)"
 done
 if ! command -v dpkg-query >/dev/null; then
+    [ "$*" != build ] || exec "$(dirname "$0")/name-packages.sh"
     echo "This is not Debian. Make sure that you have the equivalents of:$wanted" >&2
     exit 0
 fi

@@ -1,15 +1,15 @@
-# Tests, lint and the demo. Included by the Makefile.
+# Tests and lint. Included by the Makefile.
 
 VENV := .cache/venv
 PYTEST := $(VENV)/bin/python -m pytest
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/asan/unit/%,$(wildcard tests/unit/test_*.c))
-C_FILES := $(sort $(shell find server tests -name '*.[ch]'))
+C_FILES := $(sort $(shell find server tests deploy -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # Steps that the static analyser may take in a function. Its default, 225000, is eight times slower.
 ANALYSER_STEPS ?= 20000
 
-.PHONY: test test-programs test-unit test-real test-gpu lint format demo
+.PHONY: test test-programs test-unit test-real test-gpu lint format
 
 $(VENV)/ready: tests/requirements.txt | packages-test
 	test -d $(VENV) || $(firstword $(wildcard /usr/bin/python3) python3) -m venv $(VENV)
@@ -37,9 +37,6 @@ test-real: build/wheelyard $(VENV)/ready
 test-gpu: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/gpu
 
-demo: build/wheelyard $(VENV)/ready
-	@$(VENV)/bin/python -m tests.support.demo $(LISTEN)
-
 build/tidy/%.ok: %.c .clang-tidy | packages-build packages-lint
 	@mkdir -p $(@D)
 	@$(CC) $(COMPILE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
@@ -52,7 +49,7 @@ lint: $(TIDY_STAMPS) $(VENV)/ready | packages-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --check
-	$(VENV)/bin/mypy tests/support tests/bench www/installer
+	$(VENV)/bin/mypy tests/support tests/bench www/installer deploy/wheel
 	shellcheck .ci/run $(shell find deploy tests www -name '*.sh' -o -name '*.bash')
 
 format: $(VENV)/ready | packages-lint

@@ -2,7 +2,7 @@
 # Prints the commands and flags of the given program, from its help, as tab-separated rows:
 #   command NAME OPERANDS SUMMARY
 #   flag    NAME VALUE    HELP    VARIABLE
-# The manual page, the completions and the settings file are all made from these.
+# The manual page and the settings file are made from these.
 set -eu
 
 overview=$("$1" --help)

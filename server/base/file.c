@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,4 +160,35 @@ int64_t file_size_in(const char *folder, const char *name)
     struct stat status;
 
     return stat(file_path_in(&scratch, folder, name), &status) == 0 ? status.st_size : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
+{
+    (void)status, (void)kind, (void)where;
+    return remove(path);
+}
+
+static void remove_tree(void *folder)
+{
+    enum { OPEN_FOLDERS = 8 };
+
+    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *file_scratch_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : "/tmp";
+}
+
+bool file_temporary_folder(struct arena *arena, const char **path, struct error *err)
+{
+    char *folder = text_format(arena, "%s/wheelyard-XXXXXX", file_scratch_folder());
+
+    if (!mkdtemp(folder))
+        return FAIL_ERRNO(err, "cannot create %s; set TMPDIR to a writable folder", folder);
+    arena_defer(arena, remove_tree, folder);
+    *path = folder;
+    return true;
 }

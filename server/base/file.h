@@ -54,3 +54,9 @@ int64_t file_size_in(const char *folder, const char *name);
 
 /* Of an open file. */
 uint64_t file_size(int fd);
+
+/* Where this user's temporary files belong. */
+const char *file_scratch_folder(void);
+
+/* A new folder there, which goes with the arena. */
+MUST_CHECK bool file_temporary_folder(struct arena *arena, const char **path, struct error *err);

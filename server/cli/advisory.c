@@ -1,7 +1,9 @@
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "registry/core/prose.h"
 #include "registry/manage/advisories.h"
+#include "registry/manage/build_names.h"
 #include "registry/publish/patch_intake.h"
 
 /* The flags as the API's JSON. An empty value becomes null, which removes a key. */
@@ -14,8 +16,16 @@ static bool read_fields(struct invocation *invocation, json_t **fields)
     *fields = json_keep(invocation->arena, json_object());
     if (!command_collect_fields(invocation, "level project versions sha256 target date", &plain))
         return false;
-    EACH(field, plain)
-        json_put(*fields, field->key, json_text(*field->value ? field->value : NULL));
+    EACH(field, plain) {
+        struct strings hashes = {0};
+        if (text_equal(field->key, "sha256") && *field->value
+            && !build_names_resolve(&invocation->op, field->value, false, &hashes))
+            return false;
+        json_put(*fields, field->key,
+                 json_text(hashes.count    ? hashes.items[0]
+                           : *field->value ? field->value
+                                           : NULL));
+    }
     EACH(flag, invocation->flags) {
         if (text_is_one_of(flag->key, "text text-zh"))
             json_put(text, text_equal(flag->key, "text") ? "en" : "zh", json_text(flag->value));
@@ -29,15 +39,36 @@ static bool read_fields(struct invocation *invocation, json_t **fields)
     return true;
 }
 
+/* On standard error, since scripts take the number from standard output. */
+static bool tell_covered(struct invocation *invocation, const char *id)
+{
+    enum { MOST = 20 };
+    size_t total;
+    json_t *rows;
+
+    if (!build_names_list(&invocation->op, (struct pairs){&(struct pair){"advisory", id}, 1}, MOST,
+                          &rows, &total))
+        return false;
+    log_line("it covers %zu build%s now%s", total, total == 1 ? "" : "s",
+             total > MOST ? ", such as:"
+             : total      ? ":"
+                          : "");
+    EACH_JSON(row, rows)
+        log_line("  %.12s %s", json_text_at(row, "sha256"), json_text_at(row, "filename"));
+    return true;
+}
+
 static bool add(struct invocation *invocation)
 {
     json_t *fields, *answer;
 
     if (!read_fields(invocation, &fields) || !advisories_create(&invocation->op, fields, &answer))
         return false;
-    output_line("%s", output_value(invocation->arena, json_object_get(answer, "id"), ""));
+
+    const char *id = output_value(invocation->arena, json_object_get(answer, "id"), "");
+    output_line("%s", id);
     output_warnings(answer);
-    return true;
+    return tell_covered(invocation, id);
 }
 
 static bool change(struct invocation *invocation)
@@ -109,7 +140,7 @@ static const struct flag field_flags[] = {
     {"text-zh", "TEXT", .help = "the same in Chinese"},
     {"versions", "SPECIFIER", .help = "only these versions, as in '==1.8.*'"},
     CONDITION_FLAGS,
-    {"sha256", "HASH", .help = "only this build"},
+    {"sha256", "BUILD", .help = "only this build: its SHA-256, or NAME==VERSION"},
     {"symptom", "LINE", .help = "an error line that identifies it; can be repeated"},
     {"target", "PATH", .help = "the file in the wheel that a patch replaces"},
     {"date", "DATE", .help = "today by default"},

@@ -3,12 +3,46 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "registry/care/rescan.h"
+#include "registry/manage/build_names.h"
 #include "registry/manage/builds.h"
 
-static bool report(const char *what, const json_t *answer)
+static void report(const char *what, const json_t *answer)
 {
     output_line("%s %s", what, json_text_at(answer, "filename"));
     output_warnings(answer);
+}
+
+static bool list(struct invocation *invocation)
+{
+    enum { MOST = 100000 };
+    struct arena *arena = invocation->arena;
+    const char *wanted = invocation->operands.count ? invocation->operands.items[0] : "";
+    size_t name_size = strcspn(wanted, "=<>!~"), total;
+    struct selectors selectors;
+    json_t *rows;
+
+    if (!command_selectors(invocation, &selectors)
+        || !command_collect_fields(invocation, "status project", &selectors.given))
+        return false;
+
+    struct pairs filters = selectors.given;
+    if (*wanted) {
+        pairs_add(arena, &filters, "project", text_slice(arena, wanted, name_size));
+        pairs_add(arena, &filters, "version", wanted + name_size);
+    }
+    if (!build_names_list(&invocation->op, filters, MOST, &rows, &total))
+        return false;
+    if (total > MOST)
+        log_line("these are the first %d of %zu builds; name a project", MOST, total);
+    if (command_flag(invocation, "json")) {
+        output_json(json_keep(arena, json_pack("{sO}", "builds", rows)));
+        return true;
+    }
+    EACH_JSON(row, rows)
+        json_put(row, "sha256", json_sprintf("%.12s", json_text_at(row, "sha256")));
+    output_table(rows, pairs_without(arena, filters, "project version status").count
+                           ? "sha256 filename status verdict cuda rocm torch sass gfx"
+                           : "sha256 filename status cuda rocm torch sass gfx");
     return true;
 }
 
@@ -17,19 +51,38 @@ static bool yank(struct invocation *invocation)
     const char *reason = command_flag(invocation, "reason");
     bool undo = command_flag(invocation, "undo");
     json_t *changes = json_keep(invocation->arena, json_object()), *answer;
+    struct strings hashes = {0};
 
     json_put(changes, "yanked", undo ? json_false() : json_text(reason ? reason : ""));
-    return builds_change(&invocation->op, invocation->operands.items[0], changes, &answer)
-           && report(undo ? "Unyanked" : "Yanked", answer);
+    if (!build_names_resolve(&invocation->op, invocation->operands.items[0], true, &hashes))
+        return false;
+    EACH_STRING(sha256, hashes) {
+        struct op op = invocation->op;
+        if (!builds_change(&op, sha256, changes, &answer))
+            return false;
+        report(undo ? "Unyanked" : "Yanked", answer);
+    }
+    return true;
 }
 
 static bool delete_build(struct invocation *invocation)
 {
     bool forget = command_flag(invocation, "forget");
+    struct strings hashes = {0};
     json_t *answer;
 
-    return builds_delete(&invocation->op, invocation->operands.items[0], forget, &answer)
-           && report(forget ? "Forgot" : "Deleted", answer);
+    if (!build_names_resolve(&invocation->op, invocation->operands.items[0],
+                             command_flag(invocation, "all"), &hashes))
+        return hashes.count > 1
+               && FAIL(invocation->err, ERROR_INVALID, "%s; or add --all",
+                       invocation->err->message);
+    EACH_STRING(sha256, hashes) {
+        struct op op = invocation->op;
+        if (!builds_delete(&op, sha256, forget, &answer))
+            return false;
+        report(forget ? "Forgot" : "Deleted", answer);
+    }
+    return true;
 }
 
 /* Each build gets an arena of its own, so that memory does not grow with the repository. */
@@ -51,8 +104,12 @@ static bool rescan_one(struct op op, const char *sha256)
 
 static bool rescan(struct invocation *invocation)
 {
-    struct strings hashes = invocation->operands;
+    struct strings hashes = {0};
     size_t failures = 0;
+
+    EACH_STRING(name, invocation->operands)
+        if (!build_names_resolve(&invocation->op, name, true, &hashes))
+            return false;
 
     if (!hashes.count && !rescan_candidates(&invocation->op, &hashes))
         return false;
@@ -64,26 +121,36 @@ static bool rescan(struct invocation *invocation)
                    hashes.count);
 }
 
-const struct command build_yank_command = {"yank",
-                                           "SHA256",
-                                           "Mark a build as yanked",
-                                           FLAGS(DATA_FLAG,
-                                                 {"reason", "TEXT", .help = "what installers show"},
-                                                 {"undo", .help = "take the yank back"}),
-                                           REPOSITORY_EXISTING,
-                                           yank};
+const struct command build_list_command = {
+    "build list",
+    "[NAME[==VERSION]]",
+    "List builds, or those that fit a machine",
+    FLAGS(DATA_FLAG, SELECT_FLAG, CONDITION_FLAGS, {"project", "NAME", .help = "only this project"},
+          {"status", "STATUS", .help = "only stable, yanked or unstable ones"}, JSON_FLAG),
+    REPOSITORY_EXISTING,
+    list};
+
+const struct command build_yank_command = {
+    "yank",
+    "BUILD",
+    "Mark a build as yanked; BUILD is its SHA-256, or NAME==VERSION",
+    FLAGS(DATA_FLAG, {"reason", "TEXT", .help = "what installers show"},
+          {"undo", .help = "take the yank back"}),
+    REPOSITORY_EXISTING,
+    yank};
 
 const struct command build_delete_command = {
     "delete",
-    "SHA256",
+    "BUILD",
     "Stop serving a build",
-    FLAGS(DATA_FLAG, {"forget", .help = "also free its name for other bytes"}),
+    FLAGS(DATA_FLAG, {"forget", .help = "also free its name for other bytes"},
+          {"all", .help = "take every build of NAME==VERSION"}),
     REPOSITORY_EXISTING,
     delete_build};
 
 const struct command build_rescan_command = {
     "rescan",
-    "[SHA256...]",
+    "[BUILD...]",
     "Read stored builds again, keeping what was declared or overridden",
     FLAGS(DATA_FLAG, STORE_FLAGS),
     REPOSITORY_EXISTING,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "compat/selector_table.h"
 
 enum { FIRST_FLAG = 256 }; /* above every short option */
@@ -42,9 +43,7 @@ static bool add_from_environment(const struct flag *flag, struct invocation *inv
     return true;
 }
 
-struct flags LIST_OF(struct flag);
-
-static struct flags flags_of(struct arena *arena, const struct command *command)
+struct flags command_flags(struct arena *arena, const struct command *command)
 {
     struct flags all = {0};
 
@@ -104,10 +103,34 @@ static bool check_operands(const struct command *command, struct invocation *inv
                    invocation->operands.items[given - 1]);
 }
 
+static void add_usual_folder(struct invocation *invocation)
+{
+    const char *share = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+
+    if (!(share && *share == '/'))
+        share = home && *home ? file_path_in(invocation->arena, home, ".local/share") : NULL;
+    if (share)
+        pairs_add(invocation->arena, &invocation->flags, "data",
+                  file_path_in(invocation->arena, share, "wheelyard"));
+}
+
+static bool complete_flag(const struct flag *flag, struct invocation *invocation)
+{
+    if (flag->setting && !command_flag(invocation, flag->name)
+        && !add_from_environment(flag, invocation))
+        return false;
+    if (text_equal(flag->name, "data") && !command_flag(invocation, "data"))
+        add_usual_folder(invocation);
+
+    const char *value = command_flag(invocation, flag->name);
+    return !flag->required || (value && *value)
+           || FAIL(invocation->err, ERROR_INVALID, "--%s %s is missing", flag->name, flag->value);
+}
+
 bool command_parse(const struct command *command, int argc, char **argv,
                    struct invocation *invocation, bool *help)
 {
-    struct flags flags = flags_of(invocation->arena, command);
+    struct flags flags = command_flags(invocation->arena, command);
     const struct option *table = getopt_table(invocation->arena, flags);
     const char *letters = getopt_letters(invocation->arena, flags);
 
@@ -124,15 +147,9 @@ bool command_parse(const struct command *command, int argc, char **argv,
         pairs_add(invocation->arena, &invocation->flags, table[found - FIRST_FLAG].name,
                   optarg ? optarg : "");
     }
-    EACH(flag, flags) {
-        if (flag->setting && !command_flag(invocation, flag->name)
-            && !add_from_environment(flag, invocation))
+    EACH(flag, flags)
+        if (!complete_flag(flag, invocation))
             return false;
-        const char *value = command_flag(invocation, flag->name);
-        if (flag->required && (!value || !*value))
-            return FAIL(invocation->err, ERROR_INVALID, "--%s %s is missing", flag->name,
-                        flag->value);
-    }
     invocation->operands = (struct strings){(const char **)argv + optind, (size_t)(argc - optind)};
     return check_operands(command, invocation);
 }
@@ -140,14 +157,14 @@ bool command_parse(const struct command *command, int argc, char **argv,
 void command_print_help(const struct command *command)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct flags flags = flags_of(&scratch, command);
+    struct flags flags = command_flags(&scratch, command);
 
     printf("Usage: wheelyard %s [FLAGS] %s\n\n%s.\n\n", command->name, command->operands,
            command->summary);
     EACH(flag, flags)
         printf("  --%-22s  %s%s%s\n",
                text_format(&scratch, "%s %s", flag->name, flag->value ? flag->value : ""),
-               flag->help, flag->required ? " (required)" : "",
+               flag->help, flag->required && !text_equal(flag->name, "data") ? " (required)" : "",
                flag->setting ? text_format(&scratch, " [%s]", variable_of(&scratch, flag)) : "");
 }
 
@@ -168,6 +185,19 @@ bool command_collect_fields(struct invocation *invocation, const char *names, st
                       text_format(arena, "label.%.*s", (int)(sign - flag->value), flag->value),
                       sign + 1);
     }
+    return true;
+}
+
+bool command_selectors(struct invocation *invocation, struct selectors *selectors)
+{
+    struct arena *arena = invocation->arena;
+
+    *selectors = (struct selectors){0};
+    EACH(flag, invocation->flags)
+        if (text_equal(flag->key, "select")
+            && !selectors_add_path(arena, selectors, text_split(arena, flag->value, "/"),
+                                   invocation->err))
+            return false;
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* A command's declaration, and what it is run with. */
 #pragma once
 
+#include "compat/selectors.h"
 #include "registry/core/registry.h"
 #include "registry/files/store.h"
 
@@ -18,9 +19,13 @@ struct flag {
 #define DECLARED_FLAGS {"*declared", .value = NULL}
 #define CONDITION_FLAGS {"*conditions", .value = NULL}
 
-#define DATA_FLAG {"data", "DIR", "the repository's folder", .setting = true, .required = true}
+#define DATA_FLAG {"data", "DIR", "the repository's folder; ~/.local/share/wheelyard by default", \
+                   .setting = true, .required = true}
+#define SELECT_FLAG {"select", "KEY=VALUE", .help = "describe a machine, as in gpu=a100; can be repeated"}
 #define URL_FLAG {"url", "URL", "the server; the token comes from WHEELYARD_TOKEN", \
                   .setting = true, .required = true}
+#define LISTEN_FLAG {"listen", "HOST:PORT", "where to listen; 127.0.0.1:8080 by default", \
+                     .setting = true}
 #define JSON_FLAG {"json", .help = "print JSON"}
 /* For a command that reads or writes stored files. */
 #define STORE_FLAGS \
@@ -41,7 +46,12 @@ struct invocation {
     struct op op;             /* likewise, as its admin */
 };
 
-enum repository_use { REPOSITORY_UNUSED, REPOSITORY_EXISTING, REPOSITORY_CREATED };
+enum repository_use {
+    REPOSITORY_UNUSED,
+    REPOSITORY_EXISTING,
+    REPOSITORY_CREATED,
+    REPOSITORY_TEMPORARY
+};
 
 struct command {
     const char *name;     /* one or two words */
@@ -61,6 +71,14 @@ MUST_CHECK bool command_parse(const struct command *command, int argc, char **ar
                               struct invocation *invocation, bool *help);
 
 void command_print_help(const struct command *command);
+
+struct flags LIST_OF(struct flag);
+
+/* With those that DECLARED_FLAGS and CONDITION_FLAGS stand for. */
+struct flags command_flags(struct arena *arena, const struct command *command);
+
+/* What each --select says, in the forms of an index URL. */
+MUST_CHECK bool command_selectors(struct invocation *invocation, struct selectors *selectors);
 
 /* Adds the flags that are facts or selectors, with each --label NAME=VALUE as label.NAME, and those
  * in the space-separated list. */

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 
+extern const struct command demo_command, build_list_command;
 extern const struct command serve_command, upload_command, inspect_command;
 extern const struct command token_create_command, token_list_command, token_revoke_command;
 extern const struct command advisory_add_command, advisory_list_command, advisory_change_command,

@@ -1,11 +1,15 @@
 #include "inspect/inspect.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/log.h"
+#include "base/message.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "compat/fit.h"
 
 static void print_readable(struct arena *arena, json_t *build)
 {
@@ -25,32 +29,113 @@ static void print_readable(struct arena *arena, json_t *build)
     output_warnings(build);
 }
 
-static bool inspect(struct invocation *invocation)
+static void add_phrase(struct buffer *out, const char *words, const json_t *value)
 {
-    const char *path = invocation->operands.items[0], *scratch = getenv("TMPDIR");
-    struct arena *arena = invocation->arena;
+    if (json_is_string(value) || json_array_size(value))
+        buffer_format(out, "%s%s", words, output_value(out->arena, value, ""));
+}
+
+static void print_summary(struct arena *arena, json_t *build)
+{
+    const char *maker = json_text_at(build, "accelerator");
+    struct buffer out = {.arena = arena};
+
+    buffer_format(&out, "%s %s: %s", json_text_at(build, "project"), json_text_at(build, "version"),
+                  text_equal(maker, "cuda")   ? "built for CUDA"
+                  : text_equal(maker, "rocm") ? "built for ROCm"
+                  : maker                     ? "built for the CPU"
+                                              : "no sign of a GPU");
+    add_phrase(&out, " ", json_object_get(build, text_equal(maker, "rocm") ? "rocm" : "cuda"));
+    add_phrase(&out, "; compute capability ", json_object_get(build, "sass"));
+    add_phrase(&out, "; PTX ", json_object_get(build, "ptx"));
+    add_phrase(&out, "; targets ", json_object_get(build, "gfx"));
+    add_phrase(&out, "; torch ", json_object_get(json_object_get(build, "labels"), "torch"));
+    add_phrase(&out, "; Python ", json_object_get(build, "python"));
+    add_phrase(&out, "; platform ", json_object_get(build, "platform"));
+    output_line("%s", buffer_text(&out));
+}
+
+static void print_verdict(struct arena *arena, const struct fit *fit)
+{
+    static const char *const sentences[] = {
+        [VERDICT_YES] = "It runs on that machine",
+        [VERDICT_JIT] = "It runs on that machine, after its kernels are compiled there",
+        [VERDICT_PARTLY] = "Only part of it runs on that machine",
+        [VERDICT_UNKNOWN] = "Whether it runs on that machine is not known",
+        [VERDICT_NO] = "It does not run on that machine"};
+
+    output_line("%s%s", sentences[fit->verdict], fit->reasons.count ? ":" : ".");
+    EACH_STRING(reason, fit->reasons)
+        output_line("  %s", message_words(arena, NULL, reason));
+}
+
+static bool inspect_path(struct invocation *invocation, const struct selectors *machine,
+                         const char *path, size_t *misfits)
+{
+    AUTO_ARENA struct arena arena = {0};
     struct inspect_input input = {.filename = text_base_name(path),
-                                  .scratch_folder = scratch && *scratch ? scratch : "/tmp"};
+                                  .scratch_folder = file_scratch_folder()};
     struct inspection inspection;
     AUTO_FD int fd = -1;
 
     if (!file_open(path, &fd, &input.size, invocation->err))
         return false;
     input.fd = fd;
-    if (!inspect_in_child(arena, &input, &inspection, invocation->err))
+    if (!inspect_in_child(&arena, &input, &inspection, invocation->err))
         return false;
-    const char *sha256 = digest_file(arena, DIGEST_SHA256, fd, input.size);
+
+    const char *sha256 = digest_file(&arena, DIGEST_SHA256, fd, input.size);
     if (!sha256)
         return FAIL_ERRNO(invocation->err, "cannot read %s", path);
 
-    json_t *build = package_describe(arena, NULL, &inspection.package, sha256, input.size);
-    if (command_flag(invocation, "json"))
+    json_t *build = package_describe(&arena, NULL, &inspection.package, sha256, input.size);
+    struct fit fit = fit_judge(&arena, machine, &inspection.package, (struct company){0});
+    *misfits += fit.verdict == VERDICT_NO;
+    if (command_flag(invocation, "json")) {
+        if (machine->given.count) {
+            json_put(build, "verdict", json_text(verdict_name(fit.verdict)));
+            json_put(build, "reasons", messages_json(NULL, fit.reasons));
+        }
         output_json(build);
-    else
-        print_readable(arena, build);
+        return true;
+    }
+    print_summary(&arena, build);
+    if (machine->given.count)
+        print_verdict(&arena, &fit);
+    print_readable(&arena, build);
     return true;
 }
 
+static bool inspect(struct invocation *invocation)
+{
+    size_t count = invocation->operands.count, failures = 0, misfits = 0;
+    struct selectors machine;
+
+    if (!command_selectors(invocation, &machine))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const char *path = invocation->operands.items[i];
+        if (i && !command_flag(invocation, "json"))
+            putchar('\n');
+        if (inspect_path(invocation, &machine, path, &misfits))
+            continue;
+        if (count == 1)
+            return false;
+        log_line("%s: %s", path, invocation->err->message);
+        failures++;
+    }
+    if (failures)
+        return FAIL(invocation->err, ERROR_INVALID, "%zu of %zu files could not be read", failures,
+                    count);
+    return !misfits
+           || FAIL(invocation->err, ERROR_INVALID, "%zu of %zu will not run on that machine",
+                   misfits, count);
+}
+
 const struct command inspect_command = {
-    "inspect",         "FILE", "Show what a wheel was built for", FLAGS(JSON_FLAG),
-    REPOSITORY_UNUSED, inspect};
+    "inspect",
+    "FILE...",
+    "Show what wheels were built for, and whether they run on a machine",
+    FLAGS(SELECT_FLAG, JSON_FLAG),
+    REPOSITORY_UNUSED,
+    inspect};

@@ -1,8 +1,10 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "inspect/inspect.h"
 #include "registry/manage/references.h"
 #include "registry/search/roster.h"
@@ -10,7 +12,19 @@
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
+static bool print_help(struct invocation *invocation);
+static bool print_completion(struct invocation *invocation);
+
+static const struct flag no_flags[] = {{0}};
+static const struct command help_command = {
+    "help",   "[COMMAND...]",    "List the commands, or show one's flags",
+    no_flags, REPOSITORY_UNUSED, print_help};
+static const struct command completion_command = {
+    "completion", "SHELL",           "Print the completion script for bash or zsh",
+    no_flags,     REPOSITORY_UNUSED, print_completion};
+
 static const struct command *const commands[] = {
+    &demo_command,
     &serve_command,
     &upload_command,
     &inspect_command,
@@ -38,6 +52,7 @@ static const struct command *const commands[] = {
     &project_list_command,
     &project_set_command,
     &project_forget_command,
+    &build_list_command,
     &build_yank_command,
     &build_delete_command,
     &build_rescan_command,
@@ -57,6 +72,8 @@ static const struct command *const commands[] = {
     &restore_command,
     &move_command,
     &log_command,
+    &completion_command,
+    &help_command,
 };
 
 /* Lists the commands that start with `group`, or all if none does. */
@@ -70,7 +87,7 @@ static void print_commands(FILE *out, const char *group)
     EACH_OF(command, commands)
         if (!any || text_starts((*command)->name, group))
             fprintf(out, "  %-17s  %s\n", (*command)->name, (*command)->summary);
-    fputs("\n'wheelyard COMMAND --help' shows a command's flags.\n", out);
+    fputs("\n'wheelyard help COMMAND' shows a command's flags.\n", out);
 }
 
 static const struct command *find_command(struct arena *arena, int argc, char **argv)
@@ -81,6 +98,31 @@ static const struct command *find_command(struct arena *arena, int argc, char **
         if (text_equal((*command)->name, argv[1]) || text_equal((*command)->name, two_words))
             return *command;
     return NULL;
+}
+
+static bool print_help(struct invocation *invocation)
+{
+    const char *name = strings_join(invocation->arena, invocation->operands, " ");
+    bool is_group = !*name;
+
+    EACH_OF(command, commands) {
+        is_group |= text_starts((*command)->name, text_format(invocation->arena, "%s ", name));
+        if (text_equal((*command)->name, name)) {
+            command_print_help(*command);
+            return true;
+        }
+    }
+    if (is_group)
+        print_commands(stdout, name);
+    return is_group
+           || FAIL(invocation->err, ERROR_INVALID,
+                   "'%s' is no command; 'wheelyard help' lists them", name);
+}
+
+static bool print_completion(struct invocation *invocation)
+{
+    return completion_print(invocation, invocation->operands.items[0], commands,
+                            COUNT_OF(commands));
 }
 
 static bool open_repository(const struct command *command, struct invocation *invocation)
@@ -95,11 +137,13 @@ static bool open_repository(const struct command *command, struct invocation *in
 
     if (command->repository == REPOSITORY_UNUSED)
         return true;
+    if (command->repository == REPOSITORY_TEMPORARY && !file_temporary_folder(arena, &folder, err))
+        return false;
     /* Whoever can write the folder is its admin. */
     invocation->op =
         (struct op){.registry = registry, .arena = arena, .err = err, .actor.scope = SCOPE_ADMIN};
     if (!(is_replica ? registry_open_replica(arena, folder, registry, err)
-                     : registry_open(arena, folder, command->repository == REPOSITORY_CREATED,
+                     : registry_open(arena, folder, command->repository != REPOSITORY_EXISTING,
                                      registry, err)))
         return false;
     registry->roster = roster_new(arena);

@@ -64,6 +64,8 @@ static bool greet(struct invocation *invocation, const struct site *site)
     else if (!site->writer && !tokens_create_first(&invocation->op, &token))
         return false;
     if (token) {
+        if (command_flag(invocation, "data"))
+            output_line("The data folder is %s", command_flag(invocation, "data"));
         output_line("This repository is new. Its admin token is shown only now:");
         output_line("  %s", token);
         output_line("Upload:");
@@ -182,8 +184,7 @@ const struct command serve_command = {
     "",
     "Run the server",
     FLAGS(
-        DATA_FLAG,
-        {"listen", "HOST:PORT", "where to listen; 127.0.0.1:8080 by default", .setting = true},
+        DATA_FLAG, LISTEN_FLAG,
         {"upstream", "URL", "the index that other projects come from", .setting = true},
         {"upstream-mode", "MODE", "redirect clients there (the default), or cache it",
          .setting = true},

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/buffer.h"
+#include "base/message.h"
 #include "base/url.h"
 #include "compat/gpu.h"
 #include "compat/reference.h"
@@ -76,8 +77,7 @@ static bool add_gpus(struct arena *arena, struct selectors *selectors, const cha
     struct strings names = text_split(arena, text, ",");
 
     if (!names.count || names.count > SELECTORS_MAX)
-        return FAIL(err, ERROR_INVALID, "gpu must name 1 to %d GPUs, as in gpu=gtx-970",
-                    SELECTORS_MAX);
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.gpu-count", PRINTED("%d", SELECTORS_MAX));
     EACH(name, names)
         if (!add_gpu(arena, selectors, name, err))
             return false;
@@ -97,7 +97,7 @@ static bool add_hardware(struct arena *arena, struct selectors *selectors, const
     bool has_gpu = selectors->capabilities.count || selectors->gfx.count;
     selectors->names_gpu |= has_gpu;
     return !has_gpu || !selectors->lacks_gpu
-           || FAIL(err, ERROR_INVALID, "gpu=none is given beside a GPU; drop one or the other");
+           || FAIL_SAYING(err, ERROR_INVALID, "refusal.gpu-and-none");
 }
 
 /* It stands for its selectors, which never name a view themselves. */
@@ -136,8 +136,8 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
                            selector_keys(arena, false));
     selectors->names_gpu |= kind->names_gpu;
     if (selectors->given.count == SELECTORS_MAX)
-        return FAIL(err, ERROR_INVALID, "there are more than %d selectors; drop some",
-                    SELECTORS_MAX);
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.many-selectors",
+                           PRINTED("%d", SELECTORS_MAX));
     if (text_equal(key, "view"))
         return add_view(arena, selectors, value, err);
     if (text_is_one_of(key, "cc gpu gfx"))
@@ -148,9 +148,7 @@ bool selectors_add(struct arena *arena, struct selectors *selectors, const char 
     const char *earlier = selectors_get(selectors, key);
     if (earlier)
         return text_equal(earlier, value)
-               || FAIL(err, ERROR_INVALID,
-                       "the selector %s is given as both %s and %s; give it once", key, earlier,
-                       value);
+               || FAIL_SAYING(err, ERROR_INVALID, "refusal.selector-twice", key, earlier, value);
     pairs_add(arena, &selectors->given, key, value);
     parse_python(selectors);
     return !text_equal(key, "torch") || torch_parse(arena, value, &selectors->torch);
@@ -182,11 +180,8 @@ bool selectors_add_path(struct arena *arena, struct selectors *selectors, struct
         const char *key = sign ? text_slice(arena, segment, (size_t)(sign - segment))
                                : short_form_key(text_lower(arena, segment));
         if (!key)
-            return FAIL(
-                err, ERROR_INVALID,
-                "unknown selector '%.80s'; write KEY=VALUE, or a short form such as cu118, cudnn7, "
-                "sm52, cp36 or cpu",
-                segment);
+            return FAIL_SAYING(err, ERROR_INVALID, "refusal.short-selector",
+                               PRINTED("%.80s", segment));
         if (!selectors_add(arena, selectors, key, sign ? sign + 1 : segment, err))
             return false;
     }

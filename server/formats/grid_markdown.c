@@ -24,16 +24,21 @@ static const char *without_comments(struct arena *arena, const char *text)
     return copy;
 }
 
-/* Without indentation, quoting and fenced code. */
+static const char *unindented(const char *line)
+{
+    return line + strspn(line, " \t>");
+}
+
+/* Without comments and fenced code. */
 static struct strings visible_lines(struct arena *arena, const char *text)
 {
     struct strings lines = text_fields(arena, without_comments(arena, text), '\n');
     bool fenced = false;
 
     EACH(line, lines) {
-        *line += strspn(*line, " \t>");
-        bool fence = (text_starts(*line, "```") && !strchr(*line + strspn(*line, "`"), '`'))
-                     || text_starts(*line, "~~~");
+        const char *start = unindented(*line);
+        bool fence = (text_starts(start, "```") && !strchr(start + strspn(start, "`"), '`'))
+                     || text_starts(start, "~~~");
         fenced ^= fence;
         if (fenced || fence)
             *line = "code";
@@ -70,8 +75,7 @@ static bool pick_tables(struct arena *arena, struct strings lines, struct grid *
         if (!in_table)
             continue;
         if (count_bars(line) > GRID_MAX_COLUMNS || grid->count == GRID_MAX_ROWS)
-            return FAIL(err, ERROR_TOO_LARGE, "at line %zu it has over %d columns or %d rows",
-                        i + 1, GRID_MAX_COLUMNS, GRID_MAX_ROWS);
+            return grid_fail_too_large(i + 1, err);
         /* Each row is a table of its own, as wide as it needs, so that md4c drops no cell. */
         buffer_format(out, "%s%s\n|", *line == '|' ? "" : "|", line);
         for (size_t columns = count_bars(line) + 1; columns; columns--)
@@ -148,7 +152,8 @@ static int take_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *
     return 0;
 }
 
-bool grid_from_markdown(struct arena *arena, const char *text, struct grid *grid, struct error *err)
+static bool read_lines(struct arena *arena, struct strings lines, struct grid *grid,
+                       struct error *err)
 {
     static const MD_PARSER parser = {.flags = MD_FLAG_TABLES | MD_FLAG_NOHTMLBLOCKS,
                                      .enter_block = enter_block,
@@ -157,10 +162,10 @@ bool grid_from_markdown(struct arena *arena, const char *text, struct grid *grid
                                      .leave_span = leave_span,
                                      .text = take_text};
     struct reader reader = {arena, grid, .text.arena = arena};
-    struct strings lines = visible_lines(arena, text);
     struct buffer tables = {.arena = arena};
 
-    *grid = (struct grid){0};
+    EACH(line, lines)
+        *line = unindented(*line);
     if (!pick_tables(arena, lines, grid, &tables, err))
         return false;
     if (!grid->count)
@@ -172,4 +177,13 @@ bool grid_from_markdown(struct arena *arena, const char *text, struct grid *grid
     return (md_parse(buffer_text(&tables), (MD_SIZE)tables.size, &parser, &reader) == 0
             && reader.rows_read == grid->count)
            || FAIL(err, ERROR_INVALID, "its Markdown cannot be read; save the table as CSV");
+}
+
+bool grid_from_markdown(struct arena *arena, const char *text, struct grid *grid, struct error *err)
+{
+    struct strings lines = visible_lines(arena, text);
+    const char *visible = strings_join(arena, lines, "\n");
+
+    *grid = (struct grid){0};
+    return read_lines(arena, lines, grid, err) && grid_add_html(arena, visible, grid, err);
 }

@@ -5,68 +5,32 @@
 #include "formats/table_facts.h"
 #include "pkg/dotted.h"
 #include "pkg/fact_input.h"
-#include "pkg/filename.h"
+
+#include "base/map.h"
+#include "formats/table_subjects.h"
+#include "pkg/torch.h"
 
 enum { MIN_KNOWN_COLUMNS = 2 };
 
-/* The wheel or sdist that a name, path or URL leads to; or NULL. */
-static const char *file_named(struct arena *arena, const char *reference)
+/* What has been passed over so far. */
+struct leftovers {
+    struct strings columns, cells, features, idle_lines, repeats;
+};
+
+static void note(struct arena *arena, struct strings *list, const char *text)
 {
-    const char *name =
-        filename_repair(arena, text_slice(arena, reference, strcspn(reference, "?#")));
-    const char *spellings[] = {text_replace(arena, name, ".WHL", ".whl"),
-                               text_format(arena, "%s.whl", name)};
-    struct filename parsed;
-    struct error ignored;
+    enum { MOST = 20 };
 
-    EACH_OF(spelling, spellings)
-        if (filename_parse(arena, *spelling, &parsed, &ignored)
-            && (parsed.kind != FILE_WHEEL || !text_has_only(parsed.python.items[0], DIGITS)))
-            return *spelling;
-    return NULL;
-}
-
-static struct strings parts_of_path(struct arena *arena, const char *path)
-{
-    const char *lower = text_lower(arena, text_slice(arena, path, strcspn(path, "?#")));
-
-    return text_split(arena, text_starts(lower, "./") ? lower + 1 : lower, "/\\");
-}
-
-/* A link says more than its text, since it has folders too. */
-static void find_files(struct arena *arena, const struct cell *cell, struct table_row *row)
-{
-    if (!cell->links.count && !strchr(cell->text, '-'))
-        return;
-    AUTO_ARENA struct arena scratch = {0};
-    struct strings references = {0};
-    const char *text = text_replace(&scratch, cell->text, "\\_", "_");
-    struct strings words = text_split(&scratch, filename_repair(&scratch, text), " \"`");
-
-    EACH_STRING(link, cell->links)
-        PUSH(&scratch, references, link);
-    PUSH(&scratch, references, text);
-    EACH_STRING(word, words)
-        PUSH(&scratch, references, word);
-    EACH_STRING(reference, references) {
-        const char *name = file_named(&scratch, reference);
-        if (name && row->filename && !text_equal(name, row->filename))
-            row->problem = "it names several files; give each a row of its own";
-        if (!name || row->filename)
-            continue;
-        row->filename = text_copy(arena, name);
-        row->folders = parts_of_path(arena, reference);
-        row->folders.count -= row->folders.count > 0;
-    }
+    if (!strings_contain(*list, text))
+        strings_add(arena, list, list->count < MOST ? text : "and more");
 }
 
 static bool names_a_file(struct arena *arena, struct grid_row cells)
 {
-    struct table_row row = {0};
-
     EACH(cell, cells)
-        find_files(arena, cell, &row);
-    return row.filename != NULL;
+        if (table_cell_names_file(arena, cell))
+            return true;
+    return false;
 }
 
 /* Data can look like headings ("GPU", "AVX2"), but headings hold no file and no version. */
@@ -81,46 +45,33 @@ static bool is_header(struct arena *arena, struct grid_row cells, struct columns
            && !names_a_file(arena, cells);
 }
 
-static void read_identity(struct arena *arena, const struct column *column, const struct cell *cell,
-                          struct table_row *row)
-{
-    if (column->role == COLUMN_FILE || (column->role != COLUMN_NOTES && !row->filename))
-        find_files(arena, cell, row);
-    if (table_cell_is_blank(arena, cell->text))
-        return;
-    if (column->role == COLUMN_FILE && !row->filename && !row->folders.count)
-        row->folders = parts_of_path(arena, cell->text);
-    else if (column->role == COLUMN_PROJECT)
-        row->project = cell->text;
-    else if (column->role == COLUMN_VERSION)
-        row->version = cell->text;
-    else if (column->role == COLUMN_PYTHON)
-        row->python = text_lower(arena, cell->text);
-}
-
 /* A column that is headed by a project's name holds its version. */
-static const struct column *read_project_column(struct columns columns, struct grid_row cells,
-                                                struct table_row *row)
+static const struct column *read_project_column(struct arena *arena, struct columns columns,
+                                                struct grid_row cells, struct table_row *row)
 {
-    for (size_t i = 0; i < columns.count && i < cells.count && !row->version; i++) {
+    for (size_t i = 0; i < columns.count && i < cells.count && !row->versions.count; i++) {
         const struct column *column = &columns.items[i];
         if (column->role == COLUMN_UNKNOWN && *column->name
             && dotted_prefix(cells.items[i].text, NULL).count > 1) {
             row->project = column->name;
-            row->version = cells.items[i].text;
+            row->versions = table_versions_of(arena, cells.items[i].text);
             return column;
         }
+    }
+    if (!row->versions.count && !row->project && pairs_get(row->fields, "label.torch")) {
+        row->project = TORCH_PROJECT;
+        row->versions = table_versions_of(arena, pairs_get(row->fields, "label.torch"));
     }
     return NULL;
 }
 
-static size_t count_filled(struct arena *arena, struct grid_row cells, size_t from)
+/* Links often stand in a last column that has no heading. */
+static bool has_stray_cells(struct arena *arena, struct grid_row cells, size_t from)
 {
-    size_t filled = 0;
-
     for (size_t i = from; i < cells.count; i++)
-        filled += !table_cell_is_blank(arena, cells.items[i].text);
-    return filled;
+        if (!table_cell_is_blank(arena, cells.items[i].text) && !cells.items[i].links.count)
+            return true;
+    return false;
 }
 
 static bool has_role(struct columns columns, enum column_role role)
@@ -131,36 +82,108 @@ static bool has_role(struct columns columns, enum column_role role)
     return false;
 }
 
-static void read_row(struct arena *arena, struct columns columns, struct grid_row cells,
-                     struct table *table)
+static const struct column *column_at(struct columns columns, size_t place)
 {
     static const struct column unheaded = {COLUMN_UNKNOWN, "", ""};
+
+    return place < columns.count ? &columns.items[place] : &unheaded;
+}
+
+static bool gives_nothing(const struct column *column, const struct cell *cell)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct table_row alone = {0};
+    struct error ignored;
+
+    return !table_cell_is_blank(&scratch, cell->text) && !table_cell_names_file(&scratch, cell)
+           && table_facts_of_cell(&scratch, column, cell->text, &alone, &ignored)
+           && !alone.fields.count && !alone.features.count;
+}
+
+static void note_unread(struct arena *arena, struct columns columns, struct grid_row cells,
+                        const struct column *versions, struct leftovers *left)
+{
+    for (size_t i = 0; i < cells.count; i++) {
+        const struct column *column = column_at(columns, i);
+        if (column == versions || !gives_nothing(column, &cells.items[i]))
+            continue;
+        if (column->role == COLUMN_UNKNOWN)
+            note(arena, &left->columns,
+                 *column->heading ? column->heading : "one without a heading");
+        else if (column->role >= COLUMN_TORCH && column->role != COLUMN_SIMD_TICK)
+            note(arena, &left->cells,
+                 text_format(arena, "%s '%.30s'", column->heading, cells.items[i].text));
+    }
+}
+
+/* False for captions, "..." and the rows of tables about other things. */
+static bool read_row(struct arena *arena, struct columns columns, struct grid_row cells,
+                     struct table *table, struct leftovers *left)
+{
     struct table_row row = {.line = cells.line};
+    struct table_files files = {0};
     struct error err;
 
     for (size_t i = 0; i < cells.count; i++) {
-        const struct column *column = i < columns.count ? &columns.items[i] : &unheaded;
-        read_identity(arena, column, &cells.items[i], &row);
-        if (!table_facts_of_cell(arena, column, cells.items[i].text, &row.fields, &err))
+        table_subjects_of_cell(arena, column_at(columns, i), &cells.items[i], &files, &row);
+        if (!table_facts_of_cell(arena, column_at(columns, i), cells.items[i].text, &row, &err))
             row.problem = text_copy(arena, err.message);
     }
-    const struct column *versions = read_project_column(columns, cells, &row);
-    /* Captions, "..." and the rows of tables about other things name no build. */
+
+    const struct column *versions = read_project_column(arena, columns, cells, &row);
     bool says_more = row.fields.count || row.problem;
-    if (!row.filename && !(says_more && (row.version || has_role(columns, COLUMN_FILE))))
-        return;
+    if (!files.count && !(says_more && (row.versions.count || has_role(columns, COLUMN_FILE))))
+        return false;
     if (!columns.count)
         row.problem = "no header stands above it; add one, such as FileName, CUDA, cuDNN, Date";
-    else if (count_filled(arena, cells, columns.count))
+    else if (has_stray_cells(arena, cells, columns.count))
         row.problem = "it has more cells than its header; put quotes around a cell that holds "
                       "the separator";
-    else if (!row.filename && !row.folders.count && !row.version)
+    else if (!files.count && !row.folders.count && !row.versions.count && !row.release)
         row.problem = "it names no file; fill in the file's name";
-    EACH(column, columns)
-        if (column->role == COLUMN_UNKNOWN && column != versions && *column->heading
-            && table->unread_columns.count < GRID_MAX_COLUMNS)
-            strings_add(arena, &table->unread_columns, column->heading);
-    PUSH(arena, *table, row);
+    note_unread(arena, columns, cells, versions, left);
+    if (!files.count)
+        PUSH(arena, *table, row);
+    EACH(file, files) {
+        row.filename = file->name;
+        row.folders = file->folders;
+        PUSH(arena, *table, row);
+    }
+    return true;
+}
+
+/* A feature that only some rows of a file have is what tells those builds apart. */
+static void label_features(struct arena *arena, struct table *table, struct leftovers *left)
+{
+    enum { MAX_LABELS = 16 };
+    struct map groups = {.arena = arena};
+    struct group {
+        struct strings features;
+        size_t rows, counts[MAX_LABELS];
+    } * group;
+
+    EACH(row, *table) {
+        group = map_at(&groups, table_row_title(arena, row), sizeof *group);
+        group->rows++;
+        EACH_STRING(feature, row->features)
+            if (group->features.count < MAX_LABELS)
+                strings_add(arena, &group->features, feature);
+        for (size_t i = 0; i < group->features.count; i++)
+            group->counts[i] += strings_contain(row->features, group->features.items[i]);
+    }
+    EACH(row, *table) {
+        struct pairs own = pairs_without(arena, row->fields, "");
+        group = map_at(&groups, table_row_title(arena, row), sizeof *group);
+        for (size_t i = 0; i < group->features.count; i++) {
+            const char *feature = group->features.items[i];
+            if (group->counts[i] == group->rows)
+                note(arena, &left->features, feature);
+            else
+                pairs_add(arena, &own, text_format(arena, LABEL_PREFIX "%s", feature),
+                          strings_contain(row->features, feature) ? "yes" : "no");
+        }
+        row->fields = own;
+    }
 }
 
 static void settle_rows(struct arena *arena, struct table *table)
@@ -189,25 +212,47 @@ static const char *row_content(struct arena *arena, const struct table_row *row)
 
     buffer_format(&out, "%s %s", table_row_title(arena, row),
                   strings_join(arena, row->folders, "/"));
+    if (!row->filename)
+        buffer_format(&out, " %s %s %d %s", strings_join(arena, row->versions, ","),
+                      strings_join(arena, row->pythons, ","), row->system,
+                      row->release ? row->release : "");
     EACH(field, row->fields)
         buffer_format(&out, " %s=%s", field->key, field->value);
     return buffer_text(&out);
 }
 
 /* A "latest" table often repeats rows of the full one. */
-static void drop_repeats(struct arena *arena, struct table *table)
+static void drop_repeats(struct arena *arena, struct table *table, struct leftovers *left)
 {
-    json_t *seen = json_keep(arena, json_object());
+    struct map seen = {.arena = arena};
     size_t kept = 0;
 
     EACH(row, *table) {
-        const char *content = row_content(arena, row);
-        if (row->problem || !json_object_get(seen, content))
+        bool *is_known = map_at(&seen, row_content(arena, row), sizeof(bool));
+        if (*is_known && !row->problem)
+            note(arena, &left->repeats, text_format(arena, "%zu", row->line));
+        else
             table->items[kept++] = *row;
-        if (!row->problem)
-            json_object_set_new_nocheck(seen, content, json_true());
+        *is_known |= !row->problem;
     }
     table->count = kept;
+}
+
+static void word_notes(struct arena *arena, const struct leftovers *left, struct table *table)
+{
+    const struct {
+        const char *text;
+        struct strings list;
+    } notes[] = {{"these columns give no fact", left->columns},
+                 {"these cells give no fact", left->cells},
+                 {"these features tell no builds apart, and are not kept", left->features},
+                 {"these lines name no build", left->idle_lines},
+                 {"these lines repeat an earlier row", left->repeats}};
+
+    EACH_OF(each, notes)
+        if (each->list.count)
+            PUSH(arena, table->notes,
+                 text_format(arena, "%s: %s", each->text, strings_join(arena, each->list, ", ")));
 }
 
 /* A comment or a spreadsheet's sums. "#1" only numbers its row. */
@@ -220,25 +265,34 @@ static bool is_aside(struct arena *arena, const char *first_cell)
 static bool read_grid(struct arena *arena, struct grid grid, struct table *table, struct error *err)
 {
     struct columns columns = {0};
+    struct leftovers left = {0};
 
     *table = (struct table){0};
     EACH(cells, grid) {
         EACH(cell, *cells)
             cell->text = table_cell_plain(arena, cell->text);
         struct columns headings = table_columns_of(arena, *cells);
-        if (is_header(arena, *cells, headings))
+        if (is_header(arena, *cells, headings)) {
             columns = headings;
-        else if (cells->starts_table && !names_a_file(arena, *cells))
+            continue;
+        }
+        if (cells->starts_table && !names_a_file(arena, *cells))
             columns = (struct columns){0};
-        else if (cells->count && !is_aside(arena, cells->items[0].text))
-            read_row(arena, columns, *cells, table);
+        if (!cells->count || is_aside(arena, cells->items[0].text)
+            || !read_row(arena, columns, *cells, table, &left))
+            note(arena, &left.idle_lines, text_format(arena, "%zu", cells->line));
+        if (table->count > GRID_MAX_ROWS)
+            return grid_fail_too_large(cells->line, err);
     }
+    label_features(arena, table, &left);
     settle_rows(arena, table);
-    drop_repeats(arena, table);
+    drop_repeats(arena, table, &left);
+    word_notes(arena, &left, table);
     return table->count
-           || FAIL(err, ERROR_NOT_FOUND,
-                   "it has no table of builds, which needs a header such as FileName, CUDA, cuDNN, "
-                   "Compute Capability, Date, and a row for each file, in Markdown, CSV or TSV");
+           || FAIL(
+               err, ERROR_NOT_FOUND,
+               "it has no table of builds, which needs a header such as FileName, CUDA, cuDNN, "
+               "Compute Capability, Date, and a row for each file, in Markdown, HTML, CSV or TSV");
 }
 
 bool table_parse_markdown(struct arena *arena, const char *text, struct table *table,
@@ -266,7 +320,10 @@ const char *table_row_title(struct arena *arena, const struct table_row *row)
         return row->filename;
     if (row->folders.count)
         return strings_join(arena, row->folders, "/");
+    if (row->release && !row->versions.count)
+        return row->release;
     return text_format(arena, "%s %s%s%s", row->project ? row->project : "version",
-                       row->version ? row->version : "unknown", row->python ? " for Python " : "",
-                       row->python ? row->python : "");
+                       row->versions.count ? strings_join(arena, row->versions, ", ") : "unknown",
+                       row->pythons.count ? " for Python " : "",
+                       strings_join(arena, row->pythons, ", "));
 }

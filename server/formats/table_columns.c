@@ -12,6 +12,11 @@ static const char *const names[] = {
     [COLUMN_PROJECT] = "name project package packagename projectname 名称",
     [COLUMN_VERSION] = "version ver release 版本",
     [COLUMN_PYTHON] = "python py cpython python版本",
+    [COLUMN_SYSTEM] = "os platform system operatingsystem 系统 操作系统",
+    [COLUMN_TORCH] = "torch pytorch torch版本 pytorch版本",
+    [COLUMN_TORCH_ABI] = "cxx11abi c11abi cxxabi cxx11",
+    [COLUMN_ROCM] = "rocm",
+    [COLUMN_GFX] = "gfx gfxtarget gfxtargets",
     [COLUMN_CUDA] = "cuda cudatoolkit toolkit cudasdk cu cuda版本",
     [COLUMN_CUDNN] = "cudnn cudnn版本",
     [COLUMN_CUDA_AND_CUDNN] = "cudacudnn cudnncuda",
@@ -21,8 +26,9 @@ static const char *const names[] = {
         "gpucomputecapability cudaarch cudaarchs cudaarchitectures gpuarch gpuarchs "
         "gpuarchitecture gpuarchitectures targets 计算能力 算力",
     [COLUMN_HARDWARE] = "hw hardware gpu accelerator device cpugpu gpucpu gpusupport",
-    [COLUMN_SIMD] = "simd support cpu cpufeatures cpuflags instructions instructionset "
-                    "optimizations optimisations 指令集",
+    [COLUMN_SIMD] =
+        "simd support supports features cpu cpufeatures cpuflags instructions instructionset "
+        "optimizations optimisations 指令集",
     [COLUMN_DATE] = "date built builddate buildtime datebuilt compiled compiledate compiletime "
                     "compilationdate compilationtime released releasedate 日期 编译时间 编译日期",
     [COLUMN_NOTES] = "notes note comment comments remarks description 备注",

@@ -9,6 +9,11 @@ enum column_role {
     COLUMN_PROJECT,
     COLUMN_VERSION,
     COLUMN_PYTHON,
+    COLUMN_SYSTEM,
+    COLUMN_TORCH, /* from here on, they give facts */
+    COLUMN_TORCH_ABI,
+    COLUMN_ROCM,
+    COLUMN_GFX,
     COLUMN_CUDA,
     COLUMN_CUDNN,
     COLUMN_CUDA_AND_CUDNN,

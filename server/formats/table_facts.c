@@ -4,6 +4,9 @@
 
 #include "pkg/dotted.h"
 #include "pkg/fact_input.h"
+#include "pkg/torch.h"
+
+enum { MAX_FEATURES = 16, MAX_FEATURE_SIZE = 20 };
 
 #define YES "yes y true ✓ ✔ ✔️ ✅ √ :heavy_check_mark: :white_check_mark: 是"
 #define NO "no n false none ✗ ✘ ❌ :x: 否 无"
@@ -82,6 +85,10 @@ static void read_capabilities(struct arena *arena, const char *text, struct pair
 
     if (text_is_one_of(text, NO))
         return;
+    /* "6.0-8.6" and "7.x" do not say which of those the build has code for. */
+    if (isdigit((unsigned char)*text)
+        && (strpbrk(text, "-~") || strstr(text, "–") || strstr(text, ".x") || text_ends(text, "+")))
+        return;
     EACH_STRING(word, words) {
         /* A spreadsheet shortens 7.0 to 7. */
         if (strlen(word) == 1 && isdigit((unsigned char)*word))
@@ -120,13 +127,41 @@ static void raise_simd(struct arena *arena, const char *level, struct pairs *fie
     pairs_add(arena, fields, "simd", level);
 }
 
-static void find_simd(struct arena *arena, struct strings words, struct pairs *fields)
+/* Such as XLA or MKL. */
+static bool is_feature(const char *word)
+{
+    return islower((unsigned char)*word) && text_has_only(word, LOWER_CASE DIGITS "_-")
+           && strlen(word) <= MAX_FEATURE_SIZE && !text_starts(word, "sse")
+           && !text_starts(word, "avx")
+           && !text_is_one_of(word, "and with only none cpu gpu cuda rocm torch cxx11abi");
+}
+
+static void find_simd(struct arena *arena, struct strings words, struct table_row *row)
 {
     EACH_STRING(word, words) {
         if (text_is_one_of(word, "no not without"))
             return;
-        raise_simd(arena, word, fields);
+        raise_simd(arena, word, &row->fields);
+        if (fact_simd_rank(word) < 0 && is_feature(word) && row->features.count < MAX_FEATURES)
+            strings_add(arena, &row->features, word);
     }
+}
+
+/* "2.9.0+" and ">= 2.9" are that release and later ones. */
+static bool read_torch(struct arena *arena, const char *text, struct pairs *fields,
+                       struct error *err)
+{
+    const char *spelt = text_replace(arena, text_replace(arena, text, "≥", ">="), " ", "");
+    const char *lowest = text_after(spelt, ">=");
+    const char *start = lowest ? lowest : spelt + (*spelt == 'v');
+    const char *release = text_slice(arena, start, strcspn(start, "("));
+
+    release = text_ends(release, ".x") ? text_slice(arena, release, strlen(release) - 2) : release;
+    if (dotted_prefix(release, NULL).count < 2 || !text_has_only(release, LOWER_CASE DIGITS ".+"))
+        return FAIL(err, ERROR_INVALID,
+                    "torch is '%.80s', but must be one version, as in 2.6 or 2.9+", text);
+    pairs_add(arena, fields, "label.torch", lowest ? text_format(arena, "%s+", release) : release);
+    return true;
 }
 
 static void read_hardware(struct arena *arena, const char *text, struct strings words,
@@ -146,8 +181,9 @@ static void read_hardware(struct arena *arena, const char *text, struct strings 
 }
 
 bool table_facts_of_cell(struct arena *arena, const struct column *column, const char *text,
-                         struct pairs *fields, struct error *err)
+                         struct table_row *row, struct error *err)
 {
+    struct pairs *fields = &row->fields;
     const char *lower = text_lower(arena, text);
     struct strings words = text_split(arena, lower, BETWEEN_WORDS "+");
 
@@ -158,6 +194,21 @@ bool table_facts_of_cell(struct arena *arena, const struct column *column, const
     case COLUMN_CUDNN:
     case COLUMN_CUDA_AND_CUDNN:
         return read_versions(arena, column, with_decimal_point(arena, lower), fields, err);
+    case COLUMN_TORCH:
+        return read_torch(arena, with_decimal_point(arena, lower), fields, err);
+    case COLUMN_TORCH_ABI:
+        if (text_is_one_of(lower, YES " 1 " NO " 0"))
+            pairs_add(arena, fields, TORCH_ABI_LABEL,
+                      text_is_one_of(lower, YES " 1") ? "true" : "false");
+        break;
+    case COLUMN_ROCM:
+    case COLUMN_GFX:
+        if (text_is_one_of(lower, YES))
+            pairs_add(arena, fields, "accelerator", "rocm");
+        else if (!text_is_one_of(lower, NO))
+            pairs_add(arena, fields, column->role == COLUMN_ROCM ? "rocm" : "gfx",
+                      with_decimal_point(arena, lower));
+        break;
     case COLUMN_CAPABILITIES:
         read_capabilities(arena, with_decimal_point(arena, lower), fields);
         break;
@@ -165,7 +216,7 @@ bool table_facts_of_cell(struct arena *arena, const struct column *column, const
         read_hardware(arena, lower, words, fields);
         break;
     case COLUMN_SIMD:
-        find_simd(arena, words, fields);
+        find_simd(arena, words, row);
         break;
     case COLUMN_SIMD_TICK:
         if (text_is_one_of(lower, YES " 1"))

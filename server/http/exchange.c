@@ -7,6 +7,7 @@
 
 #include "base/date.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "http/conditional.h"
 #include "http/form.h"
 #include "http/head.h"
@@ -102,10 +103,9 @@ static void conclude(struct exchange *exchange, bool answered)
 static bool check_size(struct request *request, uint64_t size)
 {
     return size <= request->body_limit
-           || FAIL(&request->err, ERROR_TOO_LARGE,
-                   "the body is larger than the %" PRIu64 " bytes allowed here%s",
-                   request->body_limit,
-                   request->form ? "; the server's --max-upload sets that" : "");
+           || FAIL_SAYING(&request->err, ERROR_TOO_LARGE,
+                          request->form ? "refusal.large-form" : "refusal.large-body",
+                          PRINTED("%" PRIu64, request->body_limit));
 }
 
 /* A refusal this early closes the connection, and spares the body. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/message.h"
 #include "base/url.h"
 
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *key,
@@ -47,8 +48,7 @@ bool head_parse(struct request *request, const char *path)
         *segment = url_decode(&request->arena, *segment);
     if (strings_contain(request->path, NULL)) {
         request->path.count = 0;
-        return FAIL(&request->err, ERROR_INVALID,
-                    "the path has a control character or is not UTF-8");
+        return FAIL_SAYING(&request->err, ERROR_INVALID, "refusal.path-text");
     }
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter, request);
     MHD_get_connection_values(request->connection, MHD_HEADER_KIND, check_framing, request);

@@ -84,8 +84,8 @@ bool frame_render(struct page *page, const char *template, const char *path, jso
     const char *code = page->language->code;
     const char *folder =
         page->is_static ? page_static_path(op->arena, page->language, "", (struct pairs){0}) : "";
-    json_t *at = json_pack("{sb sb sb sb sb}", "table", 0, "find", 0, "advisories", 0, "bundles", 0,
-                           "upload", 0);
+    json_t *at = json_pack("{sb sb sb sb sb sb}", "table", 0, "projects", 0, "find", 0,
+                           "advisories", 0, "bundles", 0, "upload", 0);
 
     json_put(at, template, json_true());
     json_put(data, "at", at);

@@ -25,6 +25,9 @@ struct page {
 /* "/". It takes what browse_parse_query does; a static one only "project" and "page". */
 MUST_CHECK bool page_table(struct page *page);
 
+/* "/projects/". It takes "q", words from a name. */
+MUST_CHECK bool page_projects(struct page *page);
+
 /* "/projects/NAME/". It takes "by": "python", "cc" or "torch" in place of CUDA. */
 MUST_CHECK bool page_project(struct page *page);
 

@@ -45,12 +45,12 @@ static json_t *describe_choice(const struct page *page, const struct overview_ta
     const char *value = choice->value;
     bool is_named = text_is_one_of(key, "platform accelerator");
 
-    return json_pack("{ss sb sI sb so}", "value", is_named ? shown_name(value) : value, "is_status",
-                     text_equal(key, "status"), "count", (json_int_t)choice->count, "chosen",
-                     choice->chosen, "href",
-                     choice->count || choice->chosen
-                         ? link_with(page, table, key, choice->chosen ? NULL : value)
-                         : json_null());
+    return json_pack(
+        "{ss sb sI sI sb so}", "value", is_named ? shown_name(value) : value, "is_status",
+        text_equal(key, "status"), "count", (json_int_t)(choice->count - choice->unknown),
+        "unknown", (json_int_t)choice->unknown, "chosen", choice->chosen, "href",
+        choice->count || choice->chosen ? link_with(page, table, key, choice->chosen ? NULL : value)
+                                        : json_null());
 }
 
 static json_t *describe_filter(const struct page *page, const struct overview_table *table,
@@ -86,12 +86,14 @@ static json_t *describe_gpus(struct arena *arena, struct browse_choices capabili
     json_t *described = json_array();
 
     EACH(group, groups) {
-        size_t count = 0;
+        struct browse_choice own = {0};
         EACH(choice, capabilities)
-            count = text_equal(choice->value, group->capability) ? choice->count : count;
-        json_array_append_new(described, json_pack("{ss so sb sI}", "cc", group->capability,
-                                                   "names", json_texts(group->names), "counted",
-                                                   true, "count", (json_int_t)count));
+            own = text_equal(choice->value, group->capability) ? *choice : own;
+        json_array_append_new(described,
+                              json_pack("{ss so sb sI sI}", "cc", group->capability, "names",
+                                        json_texts(group->names), "counted", true, "count",
+                                        (json_int_t)(own.count - own.unknown), "unknown",
+                                        (json_int_t)own.unknown));
     }
     return described;
 }

@@ -82,8 +82,7 @@ bool targets_parse(struct arena *arena, const char *text, struct targets *target
     struct strings words = text_split(arena, lower, ",;" WHITE_SPACE);
 
     if (!words.count || words.count > MAX_TARGETS)
-        return FAIL(err, ERROR_INVALID, "give 1 to %d compute capabilities, such as 5.2,6.1",
-                    MAX_TARGETS);
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.many-targets", PRINTED("%d", MAX_TARGETS));
     EACH_STRING(word, words)
         if (!targets_add_word(arena, word, targets))
             return FAIL_SAYING(err, ERROR_INVALID, "refusal.capability", PRINTED("%.40s", word));

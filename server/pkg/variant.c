@@ -63,7 +63,7 @@ bool variant_read(struct arena *arena, const char *text, const char *label, json
            *variants = json_object_get(*document, "variants"),
            *properties = json_object_get(variants, label);
     const char *schema = json_text_at(*document, "$schema");
-    if (!text_is_one_of(schema ? schema : "", SCHEMAS "850/v0.2.0.json " SCHEMAS "825/v0.1.1.json"))
+    if (!schema || !text_is_one_of(schema, SCHEMAS "850/v0.2.0.json " SCHEMAS "825/v0.1.1.json"))
         return refuse(err, "must have the $schema " SCHEMAS "850/v0.2.0.json or 825/v0.1.1.json");
     if (!json_check_keys(*document,
                          strstr(schema, "/850/") ? "$schema default-priorities variants providers"

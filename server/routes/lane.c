@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <utlist.h>
 
+#include "base/message.h"
 #include "http/origin.h"
 #include "http/server.h"
 
@@ -111,9 +112,7 @@ bool lane_enter(struct lane_ticket *ticket, struct lane *lane, unsigned origin, 
         await_turn(lane, &waiter);
     pthread_mutex_unlock(&lane->lock);
     *ticket = (struct lane_ticket){waiter.has_turn ? lane : NULL, origin};
-    return waiter.has_turn
-           || FAIL(err, ERROR_UNAVAILABLE,
-                   "too many costly requests are waiting their turn; send fewer at once");
+    return waiter.has_turn || FAIL_SAYING(err, ERROR_UNAVAILABLE, "refusal.queue");
 }
 
 void lane_leave(struct lane_ticket *ticket)
@@ -156,9 +155,7 @@ bool lane_hold(struct lane *lane, unsigned origin, uint64_t bytes, struct arena 
     add_load(lane, origin, (struct load){.bytes = has_room ? bytes : 0});
     pthread_mutex_unlock(&lane->lock);
     if (!has_room)
-        return FAIL(err, ERROR_UNAVAILABLE,
-                    "too many large requests and answers are under way; try again when they have "
-                    "ended");
+        return FAIL_SAYING(err, ERROR_UNAVAILABLE, "refusal.large");
 
     struct holding *holding = ARENA_NEW(arena, struct holding);
     *holding = (struct holding){lane, origin, bytes};

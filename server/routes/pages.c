@@ -73,7 +73,7 @@ static bool send_sheet(struct call *call, struct page page, const char *format)
     const char *text;
 
     if (!is_csv && !text_equal(format, "markdown"))
-        return FAIL(call->op.err, ERROR_INVALID, "format must be csv or markdown");
+        return FAIL_SAYING(call->op.err, ERROR_INVALID, "refusal.format");
     page.query = pairs_without(call->op.arena, page.query, "format");
     if (!sheet_write(&page, is_csv ? SHEET_CSV : SHEET_MARKDOWN, &text))
         return false;
@@ -117,7 +117,7 @@ bool pages_static_get(struct call *call)
     EACH_OF(type, types)
         if (file && text_ends(name, type->key))
             return call_document(call, type->value, file->text);
-    return FAIL(call->op.err, ERROR_NOT_FOUND, "there is no such static file");
+    return FAIL_SAYING(call->op.err, ERROR_NOT_FOUND, "refusal.no-static");
 }
 
 /* A browser asks for a password only when it is challenged, and then sends it with every page. */

@@ -18,6 +18,7 @@ static const struct route routes[] = {
     {"GET", "/healthz", SCOPE_NONE, BODY_NONE, LANE_NONE, .handle = status_health_get},
     {"GET", "/metrics", SCOPE_READ, BODY_NONE, LANE_NONE, .handle = status_metrics_get},
     {"GET", "/", SCOPE_READ, BODY_NONE, LANE_SEARCH, .handle = pages_table_get},
+    {"GET", "/projects/", SCOPE_READ, BODY_NONE, LANE_SEARCH, .page = page_projects},
     {"GET", "/projects/*/", SCOPE_READ, BODY_NONE, LANE_SEARCH, .page = page_project},
     {"GET", "/builds/*/", SCOPE_READ, BODY_NONE, LANE_INDEX, .page = page_build},
     {"GET", "/bundles/", SCOPE_READ, BODY_NONE, LANE_SEARCH, .page = page_bundles},

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/message.h"
 #include "http/gzip.h"
 #include "http/head.h"
 #include "http/origin.h"
@@ -90,7 +91,7 @@ static bool find_route(struct call *call)
 
     const char *methods = strings_join(&request->arena, allowed, ", ");
     response_header(request, "Allow", methods);
-    return FAIL(&request->err, ERROR_METHOD, "this path takes %s; uploads go to /legacy/", methods);
+    return FAIL_SAYING(&request->err, ERROR_METHOD, "refusal.method", methods);
 }
 
 /* The Host header shapes only the answer to the request that sent it. */
@@ -137,8 +138,7 @@ static bool authorize(struct call *call)
     if (!writer)
         return authenticate(call, call->route->scope);
     return authenticate(call, SCOPE_READ)
-           && FAIL(call->op.err, ERROR_FORBIDDEN,
-                   "this is a read-only replica; send changes to the writer, %s", writer);
+           && FAIL_SAYING(call->op.err, ERROR_FORBIDDEN, "refusal.replica", writer);
 }
 
 static bool admit_upload(struct call *call)

@@ -141,7 +141,8 @@ static bool write_language(const struct writer *writer, const struct language *l
     EACH_STRING(project, writer->subjects.projects)
         if (!write_project(writer, language, project))
             return false;
-    return write_page(writer, "/bundles/", page_bundles, &page)
+    return write_page(writer, "/projects/", page_projects, &page)
+           && write_page(writer, "/bundles/", page_bundles, &page)
            && write_page(writer, "/advisories/", page_advisories, &page)
            && write_table(writer, language, NULL);
 }

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
 from datetime import date
 
 import pytest
 
 from tests.support.osx_layout import TABLE, write_layout
-from tests.support.server import run_program
+from tests.support.server import ROOT, run_program
 from tests.support.wheels import make_wheel
 
 LINES = [line for line in TABLE.read_text().splitlines() if line.count("|") > 1]
@@ -114,3 +115,126 @@ def test_links_and_two_tables(server, tmp_path):
         ("none", None, None, "sse4"),
         ("cuda", "10.1", None, "avx2"),
     ]
+
+
+REPORTED = ROOT / "tests/data/reported/tables"
+LINUX = "cp312-cp312-linux_x86_64"
+
+
+def import_reported(server, folder, table, wheels):
+    """Takes pairs of a folder and a wheel. Gives the builds, None if left out, and the notes."""
+    for subfolder, wheel in wheels:
+        (folder / "in" / subfolder).mkdir(parents=True, exist_ok=True)
+        (folder / "in" / subfolder / wheel.filename).write_bytes(wheel.data)
+    result = server.command("import", folder / "in", "--table", table)
+    assert result.returncode == 0, result.stderr
+    found = {build["sha256"]: build for build in server.api("GET", "builds")["builds"]}
+    return [found.get(wheel.sha256) for _, wheel in wheels], result.stderr
+
+
+def as_html(markdown):
+    def cell(text):
+        return "<td>" + re.sub(r"\[(.*?)]\((.*?)\)", r'<a href="\2">\1</a>', text.replace("`", ""))
+
+    lines = ["<!doctype html><title>a < b</title><table>"]
+    for line in markdown.splitlines():
+        if line.startswith("| "):
+            lines.append("<tr>" + "".join(map(cell, line.split("|")[1:-1])))
+        elif not line:
+            lines.append("</table><TABLE>")
+    return "\r\n".join(lines)
+
+
+@pytest.fixture(params=["markdown", "html"])
+def reported(request, server, tmp_path):
+    def run(name, wheels):
+        text = (REPORTED / name).read_text()
+        (tmp_path / "table").write_text(as_html(text) if request.param == "html" else text)
+        return import_reported(server, tmp_path, tmp_path / "table", wheels)
+
+    return run
+
+
+def test_a_torch_column(reported):
+    wheels = [(folder, make_wheel(tag=LINUX, mark=folder)) for folder in ("r1", "r2")]
+    wheels.append(("r3", make_wheel(version="1.1", tag="cp39-abi3-win_amd64")))
+    builds, _ = reported("torch-column.md", wheels)
+    assert [build["labels"] for build in builds] == [
+        {"torch": "2.7", "cxx11abi": "true"},
+        {"torch": "2.8", "cxx11abi": "true"},
+        {"torch": "2.9.0+"},
+    ]
+
+
+def test_links_without_a_heading(reported):
+    wheels = [
+        ("r1", make_wheel(version="1.2.0", tag="cp310-cp310-linux_x86_64")),
+        ("r2", make_wheel(version="1.1.0", tag="cp38-cp38-linux_x86_64")),
+    ]
+    assert [build["simd"] for build in reported("unheaded-links.md", wheels)[0]] == ["avx2", "sse4"]
+
+
+def test_rows_for_whole_releases(reported):
+    cases = [("a", v, p, "12.1") for v in ("2.1.0", "2.2.0") for p in (310, 311)]
+    cases += [("b", "2.0.0", 310, "11.8"), ("c", "2.0.0", 39, "11.8"), ("d", "1.9.0.dev3", 39, "11.2")]
+    wheels = [(f"gpu-{f}", make_wheel("demo", v, f"cp{p}-cp{p}-linux_x86_64")) for f, v, p, _ in cases]
+    builds, notes = reported("release-rows.md", wheels)
+    assert [(b["cuda"], b["sass"]) for b in builds] == [(case[3], None) for case in cases]
+    assert [build["simd"] for build in builds] == ["avx2"] * 6 + [None]
+    assert "give no fact: GPU '6.0-8.6', GPU '7.x'" in notes
+
+
+def test_a_folder_of_two_platforms(reported):
+    wheels = [
+        (f"1.0/py38/CPU/{simd}", make_wheel(tag=f"cp38-cp38-{platform}", mark=simd))
+        for simd, platform in (("sse2", "win32"), ("sse2", "win_amd64"), ("avx2", "win_amd64"))
+    ]
+    builds, _ = reported("folder-of-two-platforms.md", wheels)
+    assert [build["simd"] for build in builds] == ["sse2", "sse2", "avx2"]
+
+
+def test_of_several_links_the_first_is_served(reported):
+    wheels = [(f, make_wheel("demo", "1.0+cu128torch2.8", LINUX, mark=f)) for f in ("v0.3", "v0.4")]
+    (older, newer), notes = reported("several-links.md", wheels)
+    assert older is None and newer["cuda"] == "12.8"
+    assert re.search(r"v0.3/demo\S+ is superseded", notes)
+
+
+def test_twins_that_differ_in_a_feature(reported):
+    wheels = [(f, make_wheel(tag="cp39-cp39-linux_x86_64", mark=f)) for f in ("gpu.xla", "gpu")]
+    builds, _ = reported("twins-by-feature.md", wheels)
+    assert [build["labels"] for build in builds] == [{"xla": "yes"}, {"xla": "no"}]
+
+
+def test_html_cells_span_rows_and_nothing_is_dropped_in_silence(server, tmp_path):
+    wheels = [("", make_wheel(version=version, tag=LINUX)) for version in "1234"]
+    one, two, three, four = (wheel.filename for _, wheel in wheels)
+    (tmp_path / "README.md").write_text(f"""# Builds for x < y
+<table><thead><tr><th>CUDA</th><th>Wheel</th><th></th><th>Size</th></tr></thead>
+<tr><td></td><td colspan="3">Newest first</td></tr>
+<tr><td rowspan="2">12.4&nbsp;</td><td><a href="{one}"
+>get</a></td><td>new!</td><td>1 GB</td></tr>
+<tr><td><code>{two}</code><br>{three}</td></tr>
+<tr><td>11.8</td><td>{four}</td></tr>
+<tr><td>11.8</td><td>{four}</td></tr>
+</table>
+
+```
+<table><tr><th>CUDA<th>Wheel<tr><td>9.0<td>{one}</table>
+```
+""")
+    builds, notes = import_reported(server, tmp_path, tmp_path / "README.md", wheels)
+    assert [build["cuda"] for build in builds] == ["12.4"] * 3 + ["11.8"]
+    for said in ("one without a heading, Size", "name no build: 3", "repeat an earlier row: 8"):
+        assert said in notes
+
+
+def test_a_row_by_version_does_not_guess_between_systems(server, tmp_path):
+    tags = (LINUX, "cp312-cp312-macosx_11_0_arm64")
+    wheels = [("", make_wheel("torch", "2.1", tag)) for tag in tags]
+    (table := tmp_path / "table").write_text("PyTorch,CUDA,OS\n2.1,12.1,Ubuntu 22.04\n")
+    builds, _ = import_reported(server, tmp_path, table, wheels)
+    assert [(build["cuda"], build["labels"]) for build in builds] == [("12.1", {}), (None, {})]
+    table.write_text("PyTorch,CUDA\n2.1,12.1\n")
+    result = server.command("import", tmp_path / "in", "--table", table)
+    assert result.returncode == 1 and "do not tell which is meant" in result.stderr

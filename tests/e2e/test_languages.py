@@ -27,7 +27,7 @@ ENDINGS = {
     "key": "project version versions file accelerator cuda cudnn toolkit driver driver_cuda brings "
     "cc gpu sass ptx python abi platform arch glibc macos simd built size status imports needs "
     "sha256 fit unstable accelerators rocm gfx compiles alternatives without_gpu glibcxx torch "
-    "torch_cc torch_requires torch_releases uploaded upstream stage variant",
+    "torch_cc torch_requires torch_releases uploaded upstream stage variant install",
     "keeping": "synced cached linked evicted unfetched",
 }
 

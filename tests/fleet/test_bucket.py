@@ -37,7 +37,7 @@ def test_pip_and_uv_install_through_the_redirect(start_server, bucket, private, 
         clients.run(*tool, "install", "--target", target, "demo")
         assert installed_mark(target, "demo") == "far"
 
-    response = server.get(path_of(dist), token=server.admin)
+    response = server.get(path_of(dist), token=server.admin if private else None)
     location, caching = response.headers["Location"], response.headers["Cache-Control"]
     lifetime = int(parse_qs(urlsplit(location).query)["X-Amz-Expires"][0])
     assert response.status_code == 302 and location.startswith(bucket.url)

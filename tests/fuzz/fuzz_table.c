@@ -23,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     EACH(row, table) {
         DEMAND(row->line && *table_row_title(&arena, row));
         DEMAND(!row->filename || filename_parse(&arena, row->filename, &name, &err));
-        DEMAND(row->problem || row->filename || row->folders.count || row->version);
+        DEMAND(row->problem || row->filename || row->folders.count || row->versions.count
+               || row->release);
         /* An import also looks at a row with a problem, to hold its files back. */
         DEMAND(fact_input_declaration(&arena, row->fields, &declared, &err) || row->problem);
     }

@@ -41,6 +41,8 @@ class Showcase:
             "/",
             "/?cuda=9.2",
             "/?gpu=rtx-5090&toolkit=12.4",
+            "/projects/",
+            "/projects/?q=absent",
             "/projects/tensorflow/",
             "/projects/fused-attn/?by=cc",
             *(f"/builds/{build.sha256}/" for build in builds),

@@ -14,7 +14,7 @@ from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 from tests.support.server import SIMPLE_JSON, Server
@@ -166,7 +166,7 @@ class File:
     @cached_property
     def sha256(self) -> str:
         with self.answer().open() as body:
-            return hashlib.file_digest(body, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(BytesIO, body), "sha256").hexdigest()
 
     @cached_property
     def metadata(self) -> bytes | None:

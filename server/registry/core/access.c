@@ -1,6 +1,7 @@
 #include "registry/core/access.h"
 
 #include "base/digest.h"
+#include "base/message.h"
 #include "pkg/name.h"
 #include "registry/core/usage.h"
 
@@ -67,8 +68,8 @@ bool access_require_project(struct op *op, const char *project)
     if (strpbrk(project, "*?,"))
         return access_require(op, SCOPE_ADMIN, "naming several projects");
     if (op->actor.projects && !name_glob_matches(op->actor.projects, project))
-        return FAIL(op->err, ERROR_FORBIDDEN, "this token is for %s, not for the project %s",
-                    op->actor.projects, project);
+        return FAIL_SAYING(op->err, ERROR_FORBIDDEN, "refusal.token-project", op->actor.projects,
+                           project);
     return access_require(op, SCOPE_UPLOAD, "publishing");
 }
 

@@ -1,5 +1,6 @@
 #include "registry/core/offer.h"
 
+#include "base/message.h"
 #include "pkg/name.h"
 #include "registry/core/prose.h"
 
@@ -88,8 +89,7 @@ bool offer_check_project(struct txn *txn, const char *name)
 
     return project_rows_find(txn, name, &project)
            && (offer_serves(offer_of_project(&project))
-               || FAIL(txn->err, ERROR_FORBIDDEN,
-                       "the project %s is quarantined, so its files are not served", name));
+               || FAIL_SAYING(txn->err, ERROR_FORBIDDEN, "refusal.quarantined", name));
 }
 
 bool offer_read_quarantine(struct txn *txn, struct quarantine *quarantine)

@@ -1,5 +1,6 @@
 #include "registry/files/download.h"
 
+#include "base/message.h"
 #include "registry/core/owner.h"
 #include "registry/core/snapshot.h"
 
@@ -39,16 +40,12 @@ static bool check_source(struct txn *txn, const struct upstream_file *file, bool
     if (was_fetched)
         return true;
     if (!owner.upstream || !text_equal(owner.upstream->name, file->upstream))
-        return FAIL(txn->err, ERROR_NOT_FOUND, "%s no longer comes from the upstream %s",
-                    file->package.name.project, file->upstream);
+        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.left-upstream",
+                           file->package.name.project, file->upstream);
     if (text_equal(file->withheld, "young"))
-        return FAIL(txn->err, ERROR_FORBIDDEN,
-                    "this file is from %s, and so younger than its upstream's --min-age",
-                    file->uploaded);
+        return FAIL_SAYING(txn->err, ERROR_FORBIDDEN, "refusal.young", file->uploaded);
     return !text_equal(file->withheld, "changed")
-           || FAIL(txn->err, ERROR_CONFLICT,
-                   "its upstream has put these bytes in the place of others; an admin can delete "
-                   "the earlier build");
+           || FAIL_SAYING(txn->err, ERROR_CONFLICT, "refusal.replaced");
 }
 
 /* An upstream's file keeps the address under which it was listed, whatever is learnt of it later.
@@ -62,8 +59,8 @@ static bool take_from_source(struct txn *txn, const struct upstream_file *file, 
         || !check_source(txn, file, build))
         return false;
     if (build && !text_equal(build->package.name.project, file->package.name.project))
-        return FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
-                    build->package.name.text);
+        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.file-name",
+                           build->package.name.text);
     if (build && !snapshot_find(txn, build->sha256, false, &build))
         return false;
     if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
@@ -102,8 +99,8 @@ static bool find_in_build(struct txn *txn, const char *sha256, const char *filen
     }
     return is_found && offer_check_project(txn, build->package.name.project)
            && (is_named
-               || FAIL(txn->err, ERROR_NOT_FOUND, "the file with this hash is named %s",
-                       build->package.name.text))
+               || FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.file-name",
+                              build->package.name.text))
            && take_from_build(txn, build, is_metadata, download);
 }
 
@@ -122,8 +119,7 @@ static bool find_in_attachments(struct txn *txn, const char *sha256, struct atta
             return true;
         }
     }
-    return FAIL(txn->err, ERROR_FORBIDDEN,
-                "the projects that this file is for are quarantined, so it is not served");
+    return FAIL_SAYING(txn->err, ERROR_FORBIDDEN, "refusal.quarantined-file");
 }
 
 /* Anyone can attach a copy of a build's bytes. That gives no say over the build's own addresses,

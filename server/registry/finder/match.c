@@ -1,5 +1,6 @@
 #include "registry/finder/match.h"
 
+#include "base/message.h"
 #include "formats/machine_text.h"
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
@@ -116,8 +117,8 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
     return (!project || !*project
             || name_parse(op->arena, project, &matching->query.project, op->err))
            && (!versions || specifier_parse(op->arena, versions, &specifier)
-               || FAIL(op->err, ERROR_INVALID, "'%.80s' is not a version specifier such as ==1.8.0",
-                       versions));
+               || FAIL_SAYING(op->err, ERROR_INVALID, "refusal.versions",
+                              PRINTED("%.80s", versions)));
 }
 
 /* Whoever asks for torch wants one in place of the one that is installed. */

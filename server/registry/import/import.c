@@ -1,6 +1,5 @@
 #include "registry/import/import.h"
 
-#include <ftw.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -20,9 +19,8 @@ static bool read_table(struct import *import, const char *path)
                                                                        &import->table, op->err))
         return FAIL(op->err, op->err->kind, "%s: %s", path, op->err->message);
     import_tell(import, IMPORT_DONE, "Read %zu rows from %s", import->table.count, path);
-    if (import->table.unread_columns.count)
-        import_tell(import, IMPORT_NOTE, "these columns give no fact: %s",
-                    strings_join(op->arena, import->table.unread_columns, ", "));
+    EACH_STRING(note, import->table.notes)
+        import_tell(import, IMPORT_NOTE, "%s", note);
     return true;
 }
 
@@ -43,19 +41,6 @@ static bool find_table(struct import *import)
     return true;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
-{
-    (void)status, (void)kind, (void)where;
-    return remove(path);
-}
-
-static void remove_tree(void *folder)
-{
-    enum { OPEN_FOLDERS = 8 };
-
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
 /* A dry run without a repository asks a temporary one, which knows what any new one does. */
 static bool open_repository(struct arena *arena, const struct import_request *request,
                             struct registry *registry, struct error *err)
@@ -64,12 +49,9 @@ static bool open_repository(struct arena *arena, const struct import_request *re
         return true;
     if (!request->dry_run || err->kind != ERROR_NOT_FOUND)
         return false;
-    const char *parent = getenv("TMPDIR");
-    char *folder = text_format(arena, "%s/wheelyard-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (!mkdtemp(folder))
-        return FAIL_ERRNO(err, "cannot create %s; set TMPDIR to a writable folder", folder);
-    arena_defer(arena, remove_tree, folder);
-    return registry_open(arena, folder, true, registry, err);
+    const char *folder;
+    return file_temporary_folder(arena, &folder, err)
+           && registry_open(arena, folder, true, registry, err);
 }
 
 /* Files without a date come last. */
@@ -113,7 +95,8 @@ static bool foresee_name(struct import *import, const struct import_file *file,
     EACH(build, namesakes)
         taken |= !facts_twin_difference(file->facts, build->package.facts);
     for (const struct import_file *other = import->files.items; other < file; other++)
-        taken |= !other->held_by && text_equal(other->identity, file->identity)
+        taken |= !other->held_by && !other->superseded_at
+                 && text_equal(other->identity, file->identity)
                  && !facts_twin_difference(file->facts, other->facts);
     return !taken
            || FAIL(import->op.err, ERROR_CONFLICT,
@@ -124,7 +107,8 @@ static bool foresee_name(struct import *import, const struct import_file *file,
 static void tell_published(struct import *import, struct arena *arena,
                            const struct import_file *file, const json_t *answer)
 {
-    struct strings keys = text_split(arena, "cuda cudnn built", " "), details = {0};
+    struct strings keys = text_split(arena, "cuda cudnn rocm label.torch built", " "),
+                   details = {0};
     struct strings warnings = json_strings_at(arena, answer, "warnings");
     const char *path = file->paths.items[0], *status = json_text_at(answer, "status");
 
@@ -148,7 +132,7 @@ static bool take_file(struct import *import, const struct import_file *file)
     AUTO_ARENA struct arena arena = {0};
     struct op op = import->op;
     const char *path = file->paths.items[0];
-    struct pairs fields = file->row ? file->row->fields : (struct pairs){0};
+
     struct builds namesakes;
     struct build *stored;
     json_t *answer = NULL;
@@ -163,10 +147,17 @@ static bool take_file(struct import *import, const struct import_file *file)
         import->totals->known++;
         return true;
     }
+    if (file->superseded_at && !stored) {
+        import_tell(import, IMPORT_NOTE,
+                    "%s is superseded by the first link of line %zu, and is left out", path,
+                    file->superseded_at);
+        return true;
+    }
     if (file->held_by)
         return FAIL(op.err, ERROR_INVALID, "held back until line %zu is settled", file->held_by);
-    if (import->request->dry_run ? !stored && !foresee_name(import, file, namesakes)
-                                 : !publish_file(&op, import_path(import, path), fields, &answer))
+    if (import->request->dry_run
+            ? !stored && !foresee_name(import, file, namesakes)
+            : !publish_file(&op, import_path(import, path), file->fields, &answer))
         return false;
     if (stored)
         import_tell(import, IMPORT_DONE, "Already there: %s", path);

@@ -12,6 +12,8 @@ struct import_file {
     struct package package;
     const struct table_row *row; /* or NULL */
     size_t held_by;              /* the line of an unplaced row that may be its own; or 0 */
+    size_t superseded_at;        /* the line that links a newer build of its name first; or 0 */
+    struct pairs fields;         /* what its row declares */
     struct facts facts;          /* with its row's */
 };
 

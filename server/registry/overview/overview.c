@@ -65,6 +65,37 @@ bool overview_project_names(struct op *op, struct strings *names)
            && project_rows_names(&txn, names);
 }
 
+static bool has_all(const char *name, struct strings words)
+{
+    EACH_STRING(word, words)
+        if (!strstr(name, word))
+            return false;
+    return true;
+}
+
+bool overview_projects(struct op *op, const char *search, size_t most,
+                       struct overview_projects *found)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct strings words = text_split(op->arena, text_lower(op->arena, search), " -_."), names;
+    struct project project;
+    int64_t builds, staged;
+
+    *found = (struct overview_projects){0};
+    if (!access_require(op, SCOPE_READ, "reading") || !op_begin(op, &txn, TXN_READ)
+        || !project_rows_names(&txn, &names))
+        return false;
+    EACH_STRING(name, names) {
+        if (!has_all(name, words) || found->total++ >= most)
+            continue;
+        if (!project_rows_find(&txn, name, &project)
+            || !project_rows_count_builds(&txn, name, &builds, &staged))
+            return false;
+        PUSH(op->arena, *found, {project, builds});
+    }
+    return true;
+}
+
 static bool is_among_the_largest(struct browse_choices choices, const struct browse_choice *choice)
 {
     size_t ahead = 0;

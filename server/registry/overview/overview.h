@@ -16,6 +16,18 @@ MUST_CHECK bool overview_advisories(struct op *op, json_t **advisories);
 
 MUST_CHECK bool overview_project_names(struct op *op, struct strings *names);
 
+struct overview_projects {
+    struct {
+        struct project project;
+        int64_t builds; /* that are hosted */
+    } * items;
+    size_t count, total;
+};
+
+/* The first `most` whose names have all the words of `search`. */
+MUST_CHECK bool overview_projects(struct op *op, const char *search, size_t most,
+                                  struct overview_projects *found);
+
 /* The projects to choose from, as {"name", "count"} of builds that pass the filters. NULL unless
  * there are several. */
 MUST_CHECK bool overview_candidates(struct op *op, struct pairs filters, json_t **candidates);

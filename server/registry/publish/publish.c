@@ -15,6 +15,8 @@
 #include "registry/manage/stages.h"
 #include "registry/publish/claims.h"
 #include "registry/publish/unsupplied.h"
+#include <limits.h>
+#include <stdlib.h>
 #include <strings.h>
 
 struct arrival {
@@ -82,23 +84,50 @@ static bool examine(struct arrival *arrival, struct pairs fields)
            && evidence_check(package->facts, arrival->declared, op->err);
 }
 
-static bool refuse_name_in_use(struct op *op, const struct build *holder)
+/* How to send it under a build tag that no file of its version has. */
+static bool advise_build_tag(struct op *op, struct txn *txn, const struct filename *name,
+                             const char **advice)
+{
+    struct version release = version_public(&name->version);
+    struct builds others;
+    long long highest = 0;
+
+    if (!build_rows_own(txn, name->project, &release, &others))
+        return false;
+    EACH(other, others) {
+        long long tag =
+            other->package.name.build_tag ? strtoll(other->package.name.build_tag, NULL, 10) : 0;
+        highest = tag > highest && tag < INT_MAX ? tag : highest;
+    }
+
+    const char *tag = text_format(op->arena, "%lld", highest + 1);
+    *advice =
+        text_format(op->arena, "rename it to %s", filename_with_build_tag(op->arena, name, tag));
+    if (op->base.text)
+        *advice = text_format(
+            op->arena, "%s, as this does: wheelyard upload --url %s --build-tag %s %s", *advice,
+            text_shell_word(op->arena, op->base.text), tag, text_shell_word(op->arena, name->text));
+    return true;
+}
+
+static bool refuse_name_in_use(struct op *op, struct txn *txn, const struct build *holder)
 {
     const struct filename *name = &holder->package.name;
+    const char *advice = "raise the version";
 
     if (holder->stage)
         return FAIL(op->err, ERROR_CONFLICT,
                     "File already exists: %s waits with other bytes in the stage %s; promote or "
                     "discard that stage first",
                     name->text, holder->stage);
+    if (name->kind == FILE_WHEEL && !advise_build_tag(op, txn, name, &advice))
+        return false;
 
     return FAIL(op->err, ERROR_CONFLICT,
                 "File already exists: %s is taken by other bytes (SHA-256 %.12s%s), and no known "
                 "fact tells the two apart. Declare what differs (cuda, cudnn, cc, simd, "
                 "label.NAME), or %s",
-                name->text, holder->sha256, holder->deleted ? ", since deleted" : "",
-                name->kind == FILE_WHEEL ? "add a build tag: wheelyard upload --build-tag 1"
-                                         : "raise the version");
+                name->text, holder->sha256, holder->deleted ? ", since deleted" : "", advice);
 }
 
 /* Other bytes under a name in use must be a twin of every build that has the name. */
@@ -112,7 +141,7 @@ static bool check_twins(struct op *op, struct txn *txn, const struct build *buil
         if (text_equal(other->sha256, build->sha256))
             continue;
         if (is_new && !facts_twin_difference(build->package.facts, other->package.facts))
-            return refuse_name_in_use(op, other);
+            return refuse_name_in_use(op, txn, other);
         if (!build->stage && !other->stage)
             op_advise_refresh(op, "It has a twin of the same name, so this upload");
     }

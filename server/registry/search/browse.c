@@ -1,5 +1,6 @@
 #include "registry/search/browse.h"
 
+#include "base/message.h"
 #include "base/shortlist.h"
 #include "pkg/name.h"
 #include "registry/search/browse_choices.h"
@@ -22,8 +23,8 @@ static bool parse_number(struct op *op, struct pairs parameters, const char *key
     int64_t given = (int64_t)*number;
 
     if (text && (!text_to_number(text, &given) || given < 1 || given > largest))
-        return FAIL(op->err, ERROR_INVALID, "%s must be a number from 1 to %lld", key,
-                    (long long)largest);
+        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.number", key,
+                           PRINTED("%lld", (long long)largest));
     *number = (size_t)given;
     return true;
 }
@@ -34,8 +35,8 @@ static bool parse_word(struct op *op, const char *key, const char *words, const 
         return true;
     *word = text_lower(op->arena, *word);
     return text_is_one_of(*word, words)
-           || FAIL(op->err, ERROR_INVALID, "%s is '%.80s', but must be one of: %s", key, *word,
-                   words);
+           || FAIL_SAYING(op->err, ERROR_INVALID, "refusal.word", key, PRINTED("%.80s", *word),
+                          words);
 }
 
 static bool parse_version(struct op *op, struct browse_query *query)
@@ -49,10 +50,8 @@ static bool parse_version(struct op *op, struct browse_query *query)
                           : text_format(op->arena, "==%s", query->version);
     return (strlen(query->version) <= VERSION_MAX_SIZE
             && specifier_parse(op->arena, query->versions, &specifier))
-           || FAIL(op->err, ERROR_INVALID,
-                   "version is '%.80s', but must be a version such as 1.8.0, or a specifier such "
-                   "as >=1.8",
-                   query->version);
+           || FAIL_SAYING(op->err, ERROR_INVALID, "refusal.version",
+                          PRINTED("%.80s", query->version));
 }
 
 bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_query *query)
@@ -71,8 +70,8 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
     if (query->search
         && (strlen(query->search) > MAX_SEARCH
             || row_filter_words(op->arena, query->search).count > ROW_FILTER_MAX_WORDS))
-        return FAIL(op->err, ERROR_INVALID, "a search takes at most %d words and %d characters",
-                    ROW_FILTER_MAX_WORDS, MAX_SEARCH);
+        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.long-search",
+                           PRINTED("%d", ROW_FILTER_MAX_WORDS), PRINTED("%d", MAX_SEARCH));
     if (!parse_number(op, parameters, "advisory", INT64_MAX, &advisory))
         return false;
     query->advisory = advisory ? text_format(op->arena, "%zu", advisory) : NULL;

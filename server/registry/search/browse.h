@@ -5,7 +5,7 @@
 
 enum { BROWSE_MAX_CHOICES = 200, BROWSE_MAX_GRID_ROWS = 60 };
 
-/* "built" takes the day of the upload where that of the build is not known. */
+/* Under "built", an unknown day comes before all others. */
 #define BROWSE_SORTS "project version cuda cudnn python platform built uploaded size status"
 
 struct browse_query {
@@ -29,7 +29,8 @@ MUST_CHECK bool browse_parse_query(struct op *op, struct pairs parameters,
 
 struct browse_choice {
     const char *value;
-    size_t count; /* the total that the table would have with this value for the filter */
+    size_t count;   /* the total that the table would have with this value for the filter */
+    size_t unknown; /* of those, the ones that are not known to fit it */
     bool chosen;
 };
 

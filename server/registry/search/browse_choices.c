@@ -93,16 +93,18 @@ static void count_by_judging(const struct choice_counts *counted, struct arena *
     EACH_STRING(value, values) {
         AUTO_ARENA struct arena scratch = {0};
         struct pairs given = pairs_without(&scratch, counted->filter->given, replaced);
-        struct browse_choice choice = {value, 0, text_equal(value, chosen)};
+        struct browse_choice choice = {value, .chosen = text_equal(value, chosen)};
         struct judgement *judgement;
         struct error refusal;
         pairs_add(&scratch, &given, key, value);
         /* An odd tag, such as cp40, gives a value that cannot be chosen. */
         if (!profiles_judge(&counted->filter->roster->profiles, trait, given, &judgement, &refusal))
             continue;
-        for (uint32_t i = 0; i < judgement->count; i++)
-            if (counts[i] && judgement_of(judgement, i).verdict != VERDICT_NO)
-                choice.count += counts[i];
+        for (uint32_t i = 0; i < judgement->count; i++) {
+            enum verdict verdict = counts[i] ? judgement_of(judgement, i).verdict : VERDICT_NO;
+            choice.count += verdict != VERDICT_NO ? counts[i] : 0;
+            choice.unknown += verdict == VERDICT_UNKNOWN ? counts[i] : 0;
+        }
         PUSH(arena, *choices, choice);
     }
 }
@@ -141,7 +143,7 @@ static void count_versions(const struct choice_counts *counted, struct arena *ar
     const char *chosen = filter->query->version;
     struct profile_list present =
         sort_present(arena, &filter->roster->profiles.traits[TRAIT_VERSION], counts);
-    struct browse_choice typed = {chosen, 0, true};
+    struct browse_choice typed = {chosen, .chosen = true};
 
     for (size_t i = present.count; i--;) {
         const struct profile *profile = present.items[i];
@@ -149,7 +151,7 @@ static void count_versions(const struct choice_counts *counted, struct arena *ar
             i + 1 == present.count || compare_values(&profile, &present.items[i + 1]) != 0;
         if (is_new)
             PUSH(arena, *choices,
-                 {text_copy(arena, profile->value), 0, text_equal(profile->value, chosen)});
+                 {text_copy(arena, profile->value), .chosen = text_equal(profile->value, chosen)});
         choices->items[choices->count - 1].count += counts[profile->number];
         if (judgement_of(filter->judgements[TRAIT_VERSION], profile->number).verdict != VERDICT_NO)
             typed.count += counts[profile->number];
@@ -193,12 +195,12 @@ static void count_projects(const struct choice_counts *counted, struct arena *ar
     EACH(project, roster->projects) {
         struct browse_choice choice = {project->name,
                                        counted->by_project[project - roster->projects.items],
-                                       text_equal(project->name, chosen)};
+                                       .chosen = text_equal(project->name, chosen)};
         if (choice.count || choice.chosen)
             shortlist_offer(&largest, &choice);
     }
     if (chosen && !roster_find(roster, chosen))
-        shortlist_offer(&largest, &(struct browse_choice){chosen, 0, true});
+        shortlist_offer(&largest, &(struct browse_choice){chosen, .chosen = true});
     choices->items = shortlist_finish(&largest);
     choices->count = largest.count;
     EACH(choice, *choices)
@@ -225,7 +227,7 @@ static void count_advisories(const struct choice_counts *counted, struct arena *
         const char *number = text_format(arena, "%lld", (long long)advisory->id);
         PUSH(arena, *choices,
              {number, *(size_t *)map_at(&covered, number, sizeof(size_t)),
-              text_equal(number, chosen_value(counted, "advisory"))});
+              .chosen = text_equal(number, chosen_value(counted, "advisory"))});
     }
 }
 
@@ -240,7 +242,7 @@ void choices_finish(const struct choice_counts *counted, struct snapshot *snapsh
         count_versions(counted, arena, &page->version);
     for (int standing = 0; standing < STANDING_COUNT; standing++) {
         struct browse_choice choice = {offer_name(standing), counted->by_status[standing],
-                                       text_equal(offer_name(standing), query->status)};
+                                       .chosen = text_equal(offer_name(standing), query->status)};
         if (offer_serves(standing) || choice.count || choice.chosen)
             PUSH(arena, page->status, choice);
     }

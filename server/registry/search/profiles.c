@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "base/log.h"
+#include "base/message.h"
 #include "base/url.h"
 
 enum { MAX_JUDGEMENT_BYTES = 4 * MIB, JUDGEMENT_OVERHEAD = 4 * KIB };
@@ -181,7 +182,7 @@ static bool start_judgement(struct profiles *profiles, int trait, const char *ke
     EACH(pair, own) {
         const char *value = text_copy(arena, pair->value);
         if (trait == TRAIT_VERSION && !specifier_parse(arena, value, &added->versions))
-            return FAIL(err, ERROR_INVALID, "'%.80s' is not a version specifier", value);
+            return FAIL_SAYING(err, ERROR_INVALID, "refusal.specifier", PRINTED("%.80s", value));
         if (trait == TRAIT_ADVISORIES)
             added->advisory = value;
         if (trait < ASPECT_COUNT && !selectors_add(arena, &added->selectors, pair->key, value, err))

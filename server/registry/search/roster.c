@@ -60,7 +60,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
 
     struct roster_row row = {.id = build->id,
                              .size = build->size,
-                             .built = day_number(built ? built : build->uploaded),
+                             .built = day_number(built ? built : ""),
                              .standing = entry.offer.standing,
                              .is_wheel = filename_is_plain_wheel(&build->package.name)};
     EACH(advisory, entry.advisories)
