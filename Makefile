@@ -1,4 +1,4 @@
-# `make` builds build/wheelyard. The README and docs/development.md describe the other targets.
+# `make` builds build/wheelyard. The README and docs/reference/development.md describe the other targets.
 
 VERSION := 1.0.0
 LISTEN ?= $(or $(WHEELYARD_LISTEN),127.0.0.1:8080)

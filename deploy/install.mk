@@ -1,4 +1,4 @@
-# Installing and packaging. docs/deploying.md describes the targets.
+# Installing and packaging. docs/reference/deploying.md describes the targets.
 
 PREFIX ?= /usr/local
 # Settings belong in /etc, unless the prefix is a private one.

@@ -1,9 +1,9 @@
 /* A server on a temporary repository of generated wheels. */
-#include <archive.h>
-#include <archive_entry.h>
 #include <sodium.h>
+#include <zip.h>
 
 #include "base/embedded.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "pkg/filename.h"
@@ -47,31 +47,27 @@ static struct pairs members_of(struct arena *arena, const struct filename *name,
     return members;
 }
 
-static bool send_zip(struct upload *upload, struct pairs members)
+static bool write_zip(const char *path, struct pairs members, struct error *err)
 {
-    struct archive *zip = archive_write_new();
-    char bytes[8 * KIB];
-    size_t size = 0;
-    bool is_made = archive_write_set_format_zip(zip) == ARCHIVE_OK
-                   && archive_write_open_memory(zip, bytes, sizeof bytes, &size) == ARCHIVE_OK;
+    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    bool is_made = zip != NULL;
 
-    EACH(member, members) {
-        struct archive_entry *entry = archive_entry_new();
-        archive_entry_set_pathname(entry, member->key);
-        archive_entry_set_mode(entry, AE_IFREG | 0644);
-        archive_entry_set_size(entry, (la_int64_t)strlen(member->value));
-        is_made = is_made && archive_write_header(zip, entry) == ARCHIVE_OK
-                  && archive_write_data(zip, member->value, strlen(member->value)) >= 0;
-        archive_entry_free(entry);
-    }
-    is_made &= archive_write_free(zip) == ARCHIVE_OK;
-    return is_made ? upload_receive(upload, bytes, size, upload->op->err)
-                   : FAIL(upload->op->err, ERROR_INTERNAL, "cannot make the demo's wheels");
+    EACH(member, members)
+        is_made =
+            is_made
+            && zip_file_add(zip, member->key,
+                            zip_source_buffer(zip, member->value, strlen(member->value), 0), 0)
+                   >= 0;
+    if (is_made && zip_close(zip) == 0)
+        return true;
+    zip_discard(zip);
+    return FAIL(err, ERROR_INTERNAL, "cannot write %s; set TMPDIR to a folder with room", path);
 }
 
 /* A line has a file's name and its facts. */
-static bool publish_line(struct op op, const char *line)
+static bool publish_line(struct op op, const char *path, const char *line)
 {
+    AUTO_FD int fd = -1;
     AUTO_ARENA struct arena arena = {0};
     const char *facts = strchr(line, ' ') + 1, *file = text_slice(&arena, line, strcspn(line, " "));
     struct strings words = text_split(&arena, facts, " =");
@@ -79,22 +75,29 @@ static bool publish_line(struct op op, const char *line)
     struct filename name;
     struct upload *upload;
     json_t *answer;
+    uint64_t size;
 
     op.arena = &arena;
     for (size_t i = 0; i + 1 < words.count; i += 2)
         pairs_add(&arena, &fields, words.items[i], words.items[i + 1]);
     pairs_add(&arena, &fields, "label.demo", "stand-in");
-    return filename_parse(&arena, file, &name, op.err) && upload_begin(&op, &upload)
-           && send_zip(upload, members_of(&arena, &name, facts))
+    return filename_parse(&arena, file, &name, op.err)
+           && write_zip(path, members_of(&arena, &name, facts), op.err)
+           && file_open(path, &fd, &size, op.err) && upload_from_file(&op, fd, &upload)
            && publish_finish(upload, file, fields, &answer);
 }
 
 static bool demo(struct invocation *invocation)
 {
     struct strings lines = text_split(invocation->arena, embedded_find("db/demo.txt")->text, "\n");
+    const char *folder;
 
+    if (!file_temporary_folder(invocation->arena, &folder, invocation->err))
+        return false;
     EACH_STRING(line, lines)
-        if (*line != '#' && !publish_line(invocation->op, line))
+        if (*line != '#'
+            && !publish_line(invocation->op, file_path_in(invocation->arena, folder, "wheel"),
+                             line))
             return false;
     output_line(
         "This demo has generated stand-ins, not real builds. Ctrl-C ends it and removes its data.");

@@ -1,5 +1,5 @@
 /* The GPUs of NVIDIA's that a wheel has code for. Special kernels can outnumber the general ones,
- * so members are weighed one by one; docs/inspection.md has the rule. */
+ * so members are weighed one by one; docs/reference/inspection.md has the rule. */
 #include "compat/gpu.h"
 #include "inspect/tally.h"
 #include "inspect/wheel_facts.h"

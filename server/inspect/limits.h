@@ -1,4 +1,5 @@
-/* What one file may cost. docs/inspection.md lists these beside the largest real wheels. */
+/* What one file may cost. docs/reference/inspection.md lists these beside the largest real wheels.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -195,3 +195,33 @@ def test_the_policy_allows_nothing_inline_or_outside(server):
     for template in (ROOT / "www/templates").iterdir():
         inline = re.search(r"<style|<script(?![^>]* src=)| style=| on[a-z]+=", template.read_text())
         assert not inline, template
+
+
+def test_projects_are_listed_and_searched(server):
+    for name in ("flash-attn", "sage-attn", "torch"):
+        server.publish(make_wheel(name))
+    server.api("PATCH", "projects/sage-attn", {"private": True})
+    assert get_page(server, "/projects/").texts(".projects", "li") == ["flash-attn 1 build", "torch 1 build"]
+    assert get_page(server, "/projects/?q=ATTN+flash_").texts(".projects", "a") == ["flash-attn"]
+    assert get_page(server, "/projects/?q=%3Cb%3E").all(".empty")
+    assert "sage-attn" in server.get("/projects/", token=server.admin).text
+
+
+def test_the_table_does_not_pass_the_unknown_for_known(server):
+    server.publish(make_wheel(version="1"), cuda="12.4", built="2024-05-06")
+    server.publish(make_wheel(version="2"), accelerator="cuda")
+    page = get_page(server, "/")
+    assert "12.4 1 + 1 unknown" in page.texts("#by-cuda", "a")
+    assert page.texts("tbody", ".built") == ["", "2024-05-06"]
+    assert page.texts("thead", "th")[-2:] == ["Status", "Install"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/?page=0", "/?sort=x", "/?version=x", "/?gpu=none,a100", "/?format=x", "/static/x"]
+)
+def test_refusals_are_in_the_visitors_language(server, path):
+    server.publish(make_wheel())
+    response = server.get(path, headers={"Accept": "text/html", "Accept-Language": "zh"})
+    english = server.get(path, headers={"Accept": "text/html"}).text
+    words = r"must be|beside a GPU|no such"
+    assert not response.ok and re.search(words, english) and not re.search(words, response.text)

@@ -1,4 +1,4 @@
-"""The recipes of docs/upstreams.md, with real wheels on upstreams in the real shapes."""
+"""The recipes of docs/reference/upstreams.md, with real wheels on upstreams in the real shapes."""
 
 import shutil
 import subprocess

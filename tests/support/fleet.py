@@ -114,7 +114,7 @@ class Fleet:
         self.nginx.start(self.nginx.shipped("fleet.conf", addresses))
 
     def promote(self, chosen: Machine) -> None:
-        """The steps of docs/fleet.md."""
+        """The steps of docs/reference/fleet.md."""
         chosen.stop_unit("wheelyard-follow")
         chosen.stop_unit("wheelyard")
         promoted = chosen.run("libexec/wheelyard/catalog", "promote")

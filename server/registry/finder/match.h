@@ -4,7 +4,8 @@
 #include "formats/machine_text.h"
 #include "registry/core/registry.h"
 
-/* Takes "project" and "versions". The text is not kept. docs/api.md describes the answer. */
+/* Takes "project" and "versions". The text is not kept. docs/reference/api.md describes the answer.
+ */
 MUST_CHECK bool match_text(struct op *op, const char *text, struct pairs parameters,
                            json_t **answer);
 

@@ -3,7 +3,8 @@
 
 #include "registry/core/snapshot.h"
 
-/* Takes "require", any number of times, and "change_torch". docs/api.md describes the answer. */
+/* Takes "require", any number of times, and "change_torch". docs/reference/api.md describes the
+ * answer. */
 MUST_CHECK bool stack_text(struct op *op, const char *text, struct pairs parameters,
                            json_t **answer);
 

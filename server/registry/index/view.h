@@ -1,4 +1,5 @@
-/* Which of a project's builds a view lists. docs/installing.md gives the reason for each rule. */
+/* Which of a project's builds a view lists. docs/reference/installing.md gives the reason for each
+ * rule. */
 #pragma once
 
 #include "registry/core/snapshot.h"

@@ -6,7 +6,7 @@
 
 MUST_CHECK bool upstreams_list(struct op *op, json_t **answer);
 MUST_CHECK bool upstreams_show(struct op *op, const char *name, json_t **answer);
-/* Adds it, or replaces its settings. docs/upstreams.md describes the fields. */
+/* Adds it, or replaces its settings. docs/reference/upstreams.md describes the fields. */
 MUST_CHECK bool upstreams_set(struct op *op, const char *name, json_t *fields, json_t **answer);
 /* What is stored of it stays, and so does its hold on the names that it served. */
 MUST_CHECK bool upstreams_remove(struct op *op, const char *name, json_t **answer);

@@ -1,0 +1,78 @@
+"""Runs the commands of the README and the tutorial as they are written, but on a free port."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.e2e.test_upstream_choices import fill
+from tests.support.clients import Clients
+from tests.support.installer import Installer
+from tests.support.server import RELEASE, ROOT
+
+ADDRESS = "http://127.0.0.1:8080"
+SERVERS = ("make run", "wheelyard demo", "wheelyard serve")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@contextmanager
+def serving(command, env):
+    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command.split(), cwd=ROOT, env=env, **options) as process:
+        try:
+            yield next(line for line in process.stdout if line.startswith("Listening")).split()[-1]
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+            process.communicate()
+
+
+def follow(page, clients, env):
+    """A server's block ends the one before. The other blocks share one shell's variables."""
+    env = {**clients.env, **env, "WHEELYARD_LISTEN": "127.0.0.1:0"}
+    env["PATH"] = f"{RELEASE.parent}:{env['PATH']}"
+    said, url = [], ADDRESS
+    with ExitStack() as server:
+        for kind, block in re.findall(r"```(sh|console)\n(.*?)\n```", page.read_text(), re.S):
+            if block in SERVERS:
+                server.close()
+                url = server.enter_context(serving(block, env))
+            elif block != "make test":  # which is running this
+                lines = block.replace(ADDRESS, url).splitlines()
+                shown = [line for line in lines if kind == "console" and line[:2] != "$ "]
+                commands = [line.removeprefix("$ ") for line in lines if line not in shown]
+                script = "\n".join(["touch .state; . ./.state", *commands, "export -p >.state"])
+                said.append(clients.run("bash", "-e", "-o", "pipefail", "-c", script, env=env))
+                assert set(shown) <= set(said[-1].splitlines()), said[-1]
+    return said
+
+
+def test_the_readme(server, index, tmp_path):
+    fill(index)
+    installer = Installer(server, Clients(tmp_path, index.url))
+    installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 550.127.05")
+    env = {**installer.env, "WHEELYARD_DATA": str(tmp_path / "data")}
+    by_installer, by_pip = follow(ROOT / "README.md", installer.clients, env)
+    assert "torch-2.7.1" in by_installer and "satisfied: torch" in by_pip
+    frozen = installer.clients.run(".venv/bin/python", "-m", "pip", "freeze")
+    assert "torch-2.7.1" in frozen and "torchvision-0.22.1" in frozen
+
+
+def test_the_tutorial(server, tmp_path):
+    installer = Installer(server, Clients(tmp_path, "http://127.0.0.1:1/"))
+    said = follow(ROOT / "docs/tutorial.md", installer.clients, {**installer.env, "TMPDIR": str(tmp_path)})
+    assert re.search(r"hello_gpu\S+ +stable +yes", said[3]) and len(said) == 5
+    assert (tmp_path / "home/.local/share/wheelyard/catalog.sqlite").exists()
+    assert not list(tmp_path.glob("wheelyard-*")), "the demo removes its data"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+        anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+        assert not anchor or anchor in anchors, (path, anchor)
