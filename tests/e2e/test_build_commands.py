@@ -44,7 +44,10 @@ def test_a_version_stands_for_a_hash(server, wheels):
     note = ["advisory", "add", "--level=note", "--project=demo", "--text=Hm", "--sha256"]
     assert wheels[1].sha256[:12] in server.command(*note, "demo==1.0").stderr
     added = server.command(*note, "demo==2.0")
-    assert added.stdout == "4\n" and f"1 build now:\nwheelyard:   {wheels[2].sha256[:12]}" in added.stderr
+    assert (
+        added.stdout == "4\n"
+        and f"1 build now:\nwheelyard:   {wheels[2].sha256[:12]}" in added.stderr
+    )
     assert "--all" in server.command("delete", "demo==1.0").stderr and len(listed(server)) == 3
     assert server.command("delete", "demo==1.0", "--all").returncode == 0
     assert listed(server) == {"2.0"}
@@ -55,14 +58,18 @@ def test_a_version_stands_for_a_hash(server, wheels):
 
 def test_inspect_judges_several_files(program, tmp_path):
     paths = [
-        make_wheel("demo", cc, LINUX, files={"demo/_c.so": elf("_c.so", data=fatbin(cc))}).save(tmp_path)
+        make_wheel("demo", cc, LINUX, files={"demo/_c.so": elf("_c.so", data=fatbin(cc))}).save(
+            tmp_path
+        )
         for cc in ("8.0", "9.0")
     ]
     result = run_program(program, "inspect", "--select", "gpu=a100", *paths)
     first, second = result.stdout.split("\n\n")
     assert re.match(r"demo 8.0: built for CUDA.*capability 8.0.*\nIt runs on that machine", first)
     assert re.search(r"does not run on that machine:\n  .*8\.0", second) and result.returncode == 1
-    result = run_program(program, "inspect", "--json", "--select=sm80", tmp_path / "no.whl", paths[0])
+    result = run_program(
+        program, "inspect", "--json", "--select=sm80", tmp_path / "no.whl", paths[0]
+    )
     assert json.loads(result.stdout)["verdict"] == "yes" and "1 of 2 files" in result.stderr
 
 

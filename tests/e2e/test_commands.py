@@ -109,7 +109,7 @@ def test_administration_beside_a_running_server(server):
         ("token create", 2, "--scope"),
         ("token create --scope root", 1, "root"),
         ("token list", 1, "no repository"),
-        ("yank", 2, "SHA256"),
+        ("yank", 2, "BUILD"),
         ("tokn", 2, "tokn"),
     ],
 )

@@ -88,7 +88,9 @@ def test_indexed_facts_equal_the_json_after_a_migration_and_after_changes(migrat
 
 
 def test_the_documented_query_finds_its_build_without_a_scan(migrated):
-    [sql] = re.findall(r'catalog.sqlite "(.*?)"', (ROOT / "docs/reference/data.md").read_text(), re.S)
+    [sql] = re.findall(
+        r'catalog.sqlite "(.*?)"', (ROOT / "docs/reference/data.md").read_text(), re.S
+    )
     [build] = migrated.api("GET", "builds?project=tensorflow")["builds"]
     catalog = migrated.data / "catalog.sqlite"
     assert [sha256 for sha256, _ in query(catalog, sql)] == [build["sha256"]]

@@ -176,8 +176,14 @@ def test_links_without_a_heading(reported):
 
 def test_rows_for_whole_releases(reported):
     cases = [("a", v, p, "12.1") for v in ("2.1.0", "2.2.0") for p in (310, 311)]
-    cases += [("b", "2.0.0", 310, "11.8"), ("c", "2.0.0", 39, "11.8"), ("d", "1.9.0.dev3", 39, "11.2")]
-    wheels = [(f"gpu-{f}", make_wheel("demo", v, f"cp{p}-cp{p}-linux_x86_64")) for f, v, p, _ in cases]
+    cases += [
+        ("b", "2.0.0", 310, "11.8"),
+        ("c", "2.0.0", 39, "11.8"),
+        ("d", "1.9.0.dev3", 39, "11.2"),
+    ]
+    wheels = [
+        (f"gpu-{f}", make_wheel("demo", v, f"cp{p}-cp{p}-linux_x86_64")) for f, v, p, _ in cases
+    ]
     builds, notes = reported("release-rows.md", wheels)
     assert [(b["cuda"], b["sass"]) for b in builds] == [(case[3], None) for case in cases]
     assert [build["simd"] for build in builds] == ["avx2"] * 6 + [None]

@@ -1,7 +1,6 @@
 import re
 import subprocess
 from collections import defaultdict
-
 from graphlib import TopologicalSorter
 
 from tests.support.server import ROOT

@@ -62,7 +62,9 @@ def test_the_readme(server, index, tmp_path):
 
 def test_the_tutorial(server, tmp_path):
     installer = Installer(server, Clients(tmp_path, "http://127.0.0.1:1/"))
-    said = follow(ROOT / "docs/tutorial.md", installer.clients, {**installer.env, "TMPDIR": str(tmp_path)})
+    said = follow(
+        ROOT / "docs/tutorial.md", installer.clients, {**installer.env, "TMPDIR": str(tmp_path)}
+    )
     assert re.search(r"hello_gpu\S+ +stable +yes", said[3]) and len(said) == 5
     assert (tmp_path / "home/.local/share/wheelyard/catalog.sqlite").exists()
     assert not list(tmp_path.glob("wheelyard-*")), "the demo removes its data"

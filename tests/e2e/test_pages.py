@@ -176,8 +176,8 @@ def test_every_link_works_under_a_prefix_and_keeps_the_language(start_server):
         assert link.startswith("/yard/"), link
         response = server.get(link.removeprefix("/yard"))
         assert response.status_code == 200, link
-        # The filters' form carries it in a field.
-        if link != "/yard/":
+        # Forms carry it in a field.
+        if link not in ("/yard/", "/yard/projects/"):
             assert response.headers.get("Content-Language") in (None, "zh-Hans"), link
 
 
@@ -201,7 +201,10 @@ def test_projects_are_listed_and_searched(server):
     for name in ("flash-attn", "sage-attn", "torch"):
         server.publish(make_wheel(name))
     server.api("PATCH", "projects/sage-attn", {"private": True})
-    assert get_page(server, "/projects/").texts(".projects", "li") == ["flash-attn 1 build", "torch 1 build"]
+    assert get_page(server, "/projects/").texts(".projects", "li") == [
+        "flash-attn 1 build",
+        "torch 1 build",
+    ]
     assert get_page(server, "/projects/?q=ATTN+flash_").texts(".projects", "a") == ["flash-attn"]
     assert get_page(server, "/projects/?q=%3Cb%3E").all(".empty")
     assert "sage-attn" in server.get("/projects/", token=server.admin).text
@@ -217,11 +220,11 @@ def test_the_table_does_not_pass_the_unknown_for_known(server):
 
 
 @pytest.mark.parametrize(
-    "path", ["/?page=0", "/?sort=x", "/?version=x", "/?gpu=none,a100", "/?format=x", "/static/x"]
+    "path", ["/?page=0", "/?sort=x", "/?version=x", "/?gpu=none,a100", "/?q=" + "x" * 999]
 )
 def test_refusals_are_in_the_visitors_language(server, path):
     server.publish(make_wheel())
     response = server.get(path, headers={"Accept": "text/html", "Accept-Language": "zh"})
     english = server.get(path, headers={"Accept": "text/html"}).text
-    words = r"must be|beside a GPU|no such"
+    words = r"must be|beside a GPU|at most"
     assert not response.ok and re.search(words, english) and not re.search(words, response.text)

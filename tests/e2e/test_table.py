@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support import demo, large
+from tests.support import showcase, large
 from tests.support.osx_builds import ROWS
 from tests.support.pages import get_page
 from tests.support.wheels import make_wheel
@@ -27,7 +27,7 @@ def total(page):
 
 
 def test_the_demo_table(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     page = get_page(server, "/")
     assert versions(page) == ["1.10.0"] * 2 + ["1.8.0"] * 4 + ["1.6.0"] * 2
     assert all("stand-in" in cell for cell in column(page, "version"))
@@ -51,7 +51,7 @@ def test_the_demo_table(server):
 
 
 def test_advisories_stand_above_the_builds_that_they_cover(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     server.publish(make_wheel())
     [banner] = get_page(server, "/").texts(".alert")
     assert "2018-08-25" in banner and ADVISORY in banner and "Affects 2 builds" in banner
@@ -69,7 +69,7 @@ def test_advisories_stand_above_the_builds_that_they_cover(server):
     ],
 )
 def test_the_command_follows_the_filters_and_warns(server, query, command, caution):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     page = get_page(server, f"/?{query}")
     assert page.texts("#command")[0].endswith(command)
     assert [caution in text for text in page.texts(".outcome", ".alert")] == [True] * bool(caution)
@@ -96,7 +96,7 @@ def test_every_count_is_what_its_link_shows(server):
 
 
 def test_gpus_complete_by_name_with_counts(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     options = get_page(server, "/").all("#gpus", "option")
     hints = {option.attributes["value"]: option.raw() for option in options}
     assert len(hints) > 300
@@ -126,7 +126,7 @@ def test_search_sorting_and_paging_keep_each_other(server):
 
 
 def test_a_wrong_filter_is_named_and_the_others_stay(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     page = get_page(server, "/?python=2.7&gpu=Voodoo", 400)
     assert any("unknown GPU 'Voodoo'" in text for text in page.texts(".alert"))
     assert not page.all(".listing") and not page.all("#command")
@@ -152,7 +152,7 @@ def test_csv_is_safe_in_a_spreadsheet(server):
 
 @pytest.mark.parametrize("format", ["markdown", "csv"])
 def test_an_export_is_a_table_that_import_reads(server, start_server, tmp_path, format):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     table = tmp_path / ("README.md" if format == "markdown" else "builds.csv")
     table.write_bytes(server.get(f"/?format={format}&cuda=9.0").content)
     for row in ROWS:
@@ -170,7 +170,7 @@ def test_an_export_is_a_table_that_import_reads(server, start_server, tmp_path, 
 
 
 def test_markdown_warns_above_its_table_and_escapes(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     text = "![x](http://example.org/x) | <b>\n# y"
     server.api("POST", "advisories", {"level": "unstable", "project": "demo", "text": text})
     server.publish(make_wheel())

@@ -9,7 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import demo
+from tests.support import showcase
 from tests.support.binaries import elf
 from tests.support.bundles import add_bundle
 from tests.support.server import RELEASE, ROOT, Server
@@ -87,7 +87,7 @@ def run_load(program, folder, seconds):
             stop.set()
 
     try:
-        demo.fill(server)
+        showcase.fill_with_tensorflow(server)
         for dist in (LARGE, bulky_wheel(1, "churn0")):
             server.publish(dist)
         with ThreadPoolExecutor(len(CLIENTS)) as pool:

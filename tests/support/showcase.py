@@ -99,3 +99,8 @@ def fill(server: Server) -> Showcase:
     server.publish(make_wheel("six", "1.16.0"))
     server.publish(make_sdist("six", "1.16.0"))
     return Showcase(published[CU90], published[CU92], yanked, newest, bundle["id"])
+
+
+def fill_with_tensorflow(server: Server) -> None:
+    for row in ROWS:
+        server.publish(row.stand_in(), **row.declaration, label_demo="stand-in")

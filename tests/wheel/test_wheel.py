@@ -5,8 +5,7 @@ import subprocess
 import sys
 import zipfile
 
-from tests.deb.test_debian import INSTALL, check_round_trip
-
+from tests.deb.test_clean_root import INSTALL, check_round_trip
 from tests.support.debian_root import DebianRoot
 from tests.support.server import ROOT, Server
 
@@ -30,7 +29,9 @@ def test_it_serves_in_a_root_without_our_packages(tmp_path_factory):
     with root.serving("WHEELYARD_LISTEN=127.0.0.1:0 ~/.local/bin/wheelyard serve") as (url, token):
         check_round_trip(url, token, tmp_path_factory.mktemp("clients"))
 
-    subprocess.run(["git", "clone", "-q", "--bare", ROOT.as_uri(), root.path / "origin"], check=True)
+    subprocess.run(
+        ["git", "clone", "-q", "--bare", ROOT.as_uri(), root.path / "origin"], check=True
+    )
     refusal = root.run(f"{INSTALL} git gcc && ! pipx install --verbose --force git+file:///origin")
     assert "apt-get install make libarchive-dev" in refusal
 

@@ -10,7 +10,7 @@ enum { SHORTEST_HASH = 8, WHOLE_HASH = 64 };
 static bool find_release(struct op *op, struct txn *txn, const char *text, struct builds *found)
 {
     const char *sign = strstr(text, "=="), *project;
-    struct version version, public;
+    struct version version;
     struct builds all;
 
     if (!sign || !version_parse(op->arena, text_trim(op->arena, sign + 2), &version))
@@ -18,15 +18,17 @@ static bool find_release(struct op *op, struct txn *txn, const char *text, struc
                     "'%.80s' names no build; give NAME==VERSION, or a SHA-256 as 'wheelyard build "
                     "list' shows it",
                     text);
-    public = version_public(&version);
+
     if (!name_parse(op->arena,
                     text_trim(op->arena, text_slice(op->arena, text, (size_t)(sign - text))),
                     &project, op->err)
-        || !build_rows_own(txn, project, &public, &all))
+        || !build_rows_own(txn, project, NULL, &all))
         return false;
-    EACH(build, all)
-        if (!version.local || version_compare(&version, &build->package.name.version) == 0)
+    EACH(build, all) {
+        const struct version *own = &build->package.name.version, public = version_public(own);
+        if (version_compare(&version, version.local ? own : &public) == 0)
             PUSH(op->arena, *found, *build);
+    }
     return true;
 }
 

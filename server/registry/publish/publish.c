@@ -88,11 +88,10 @@ static bool examine(struct arrival *arrival, struct pairs fields)
 static bool advise_build_tag(struct op *op, struct txn *txn, const struct filename *name,
                              const char **advice)
 {
-    struct version release = version_public(&name->version);
     struct builds others;
     long long highest = 0;
 
-    if (!build_rows_own(txn, name->project, &release, &others))
+    if (!build_rows_own(txn, name->project, &name->version, &others))
         return false;
     EACH(other, others) {
         long long tag =
