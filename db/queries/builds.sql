@@ -155,5 +155,10 @@ SELECT stamp FROM stamps WHERE project = ?1;
 SELECT project, stamp FROM stamps JOIN projects ON name = project
 WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams, name, NULL) ORDER BY project;
 
+-- name: stamps_with_upstreams
+SELECT json_array(stamp, (SELECT stamp FROM stamps WHERE project = ?2),
+    (SELECT json_group_array(json_array(id, name, state, private, settings)) FROM upstreams)) AS stamps
+FROM stamps WHERE project = ?1;
+
 -- name: stamps_renew
 UPDATE stamps SET stamp = random() WHERE project IN ('', ?1);

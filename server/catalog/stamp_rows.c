@@ -34,3 +34,13 @@ bool stamp_rows_renew(struct txn *txn, const char *project)
 {
     return query_run(txn, "stamps_renew", ARGUMENTS(TEXT(project)));
 }
+
+bool stamp_rows_with_upstreams(struct txn *txn, const char *project, const char *other,
+                               const char **text)
+{
+    AUTO_ROWS struct rows rows =
+        rows_open(txn, "stamps_with_upstreams", ARGUMENTS(TEXT(project), TEXT(other)));
+
+    *text = rows_next(&rows) ? rows_text(&rows, "stamps") : NULL;
+    return !rows.failed;
+}

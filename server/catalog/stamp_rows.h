@@ -21,3 +21,8 @@ MUST_CHECK bool stamp_rows_of_project(struct txn *txn, const char *project, int6
 MUST_CHECK bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps);
 /* For the files that upstreams list, which are too many for a trigger each. */
 MUST_CHECK bool stamp_rows_renew(struct txn *txn, const char *project);
+
+/* The stamps of two projects and all upstreams' settings, whatever the sight. NULL if the first has
+ * no row. */
+MUST_CHECK bool stamp_rows_with_upstreams(struct txn *txn, const char *project, const char *other,
+                                          const char **text);

@@ -9,8 +9,10 @@
 #include "registry/care/refresher.h"
 #include "registry/core/usage.h"
 #include "registry/describe/steps.h"
+#include "registry/manage/references.h"
 #include "registry/manage/tokens.h"
 #include "registry/manage/upstreams.h"
+#include "registry/search/browse.h"
 #include "registry/upstream/errands.h"
 #include "registry/upstream/tending.h"
 
@@ -140,6 +142,20 @@ static void let_transfers_finish(struct http_server *server, int64_t seconds, co
     }
 }
 
+/* For visitors, and for those who see more. A failure is told by the first request that meets it.
+ */
+static void prepare_searches(const struct registry *registry)
+{
+    static const enum scope readers[] = {SCOPE_READ, SCOPE_ADMIN};
+
+    EACH_OF(scope, readers) {
+        AUTO_ARENA struct arena arena = {0};
+        struct op op = {registry, &arena, &(struct error){0}, .actor.scope = *scope};
+        if (!references_follow(&op) || !browse_prepare(&op))
+            return;
+    }
+}
+
 static bool serve(struct invocation *invocation)
 {
     struct serve_settings settings;
@@ -160,8 +176,10 @@ static bool serve(struct invocation *invocation)
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     registry_recover(&invocation->registry);
     catalog_watch(invocation->registry.catalog);
-    if (!serve_settings_read(invocation, &settings)
-        || !listen_on(invocation, &lifetime, &settings, &server))
+    if (!serve_settings_read(invocation, &settings))
+        return false;
+    prepare_searches(&invocation->registry);
+    if (!listen_on(invocation, &lifetime, &settings, &server))
         return false;
     /* Before the server stops, since its requests may be waiting for these. */
     arena_defer(&lifetime, errands_stop, invocation->registry.errands);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "registry/core/known_tokens.h"
 #include "registry/core/usage.h"
 #include "registry/manage/issuer_keys.h"
 #include "registry/upstream/cache.h"
@@ -160,6 +161,7 @@ static bool read_teams(struct invocation *invocation)
 
     registry->audience = setting(invocation, "oidc-audience", NULL);
     registry->issuer_keys = issuer_keys_new(invocation->arena);
+    registry->known_tokens = known_tokens_new(invocation->arena);
     if (!registry->is_replica && catalog_check_writable(registry->catalog, &(struct error){0}))
         registry->usage = usage_new(invocation->arena);
     return !registry->audience || text_has_only(registry->audience, ALPHANUMERIC ".:/_-")

@@ -3,37 +3,48 @@
 #include <pthread.h>
 #include <time.h>
 #include <uthash.h>
-#include <utlist.h>
+
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "compat/reference.h"
 #include "http/gzip.h"
 #include "http/prepared.h"
 
-/* About what a page's bookkeeping takes, so that tiny pages are bounded too. */
-enum { PAGE_OVERHEAD = 1024 };
+/* About what the bookkeeping takes, so that tiny pages are bounded too. */
+enum { PAGE_OVERHEAD = 1024, ENTRY_OVERHEAD = 256 };
 
 /* Slow readers of large pages must not keep these out. */
 enum { SMALL_PAGE = 16 * KIB };
 
+/* Requests that have the same answer share it, as do views that list the same files. */
 struct page {
     struct arena arena; /* owns the page itself too */
     struct page_cache *cache;
-    const char *key;
-    const struct route *route;
+    const char *identity; /* its ETag and headers */
     const struct prepared *response;
     uint64_t cost;
-    int64_t fresh_until; /* or 0 */
-    bool was_used;
+    int entries;
     _Atomic int holders; /* the cache, and each request that is sending it */
     UT_hash_handle hh;
 };
 
+struct cache_entry {
+    struct page *page;
+    const struct route *route;
+    uint64_t generation;         /* the last in which it is known to be right */
+    int64_t fresh_until;         /* or 0 */
+    char basis[PAGE_BASIS_SIZE]; /* or empty */
+    bool was_used;
+    UT_hash_handle hh;
+    char request[];
+};
+
 struct page_cache {
     pthread_mutex_t lock;
-    pthread_cond_t turn_ended;
-    struct page_turn *turns;
-    struct page *pages; /* oldest first */
-    uint64_t capacity, generation, turns_taken;
+    struct cache_entry *entries; /* oldest first */
+    struct page *pages;
+    uint64_t capacity, generation;
     struct page_cache_figures figures;
     _Atomic uint64_t held; /* by all pages, with those that were dropped but are still being sent */
 };
@@ -50,58 +61,90 @@ static void let_go(void *object)
 }
 
 /* NOLINTBEGIN(readability-function-size,clang-analyzer-*): uthash's macros. */
-static struct page *find(const struct page_cache *cache, const char *key)
+static struct cache_entry *find(const struct page_cache *cache, const char *request)
+{
+    struct cache_entry *entry;
+
+    HASH_FIND_STR(cache->entries, request, entry);
+    return entry;
+}
+
+static struct page *find_page(const struct page_cache *cache, const char *identity)
 {
     struct page *page;
 
-    HASH_FIND_STR(cache->pages, key, page);
+    HASH_FIND_STR(cache->pages, identity, page);
     return page;
 }
 
-static void append(struct page_cache *cache, struct page *page)
+static void append(struct page_cache *cache, struct cache_entry *entry)
 {
-    HASH_ADD_KEYPTR(hh, cache->pages, page->key, strlen(page->key), page);
+    struct page *page = entry->page;
+
+    HASH_ADD_KEYPTR(hh, cache->entries, entry->request, strlen(entry->request), entry);
+    cache->figures.bytes += ENTRY_OVERHEAD + strlen(entry->request);
+    if (page->entries++)
+        return;
+    HASH_ADD_KEYPTR(hh, cache->pages, page->identity, strlen(page->identity), page);
     cache->figures.bytes += page->cost;
+    page->holders++;
 }
 
-static struct page *take(struct page_cache *cache, struct page *page)
+static void drop(struct page_cache *cache, struct cache_entry *entry)
 {
+    struct page *page = entry->page;
 
+    HASH_DEL(cache->entries, entry);
+    cache->figures.bytes -= ENTRY_OVERHEAD + strlen(entry->request);
+    free(entry);
+    if (--page->entries)
+        return;
     HASH_DEL(cache->pages, page);
     cache->figures.bytes -= page->cost;
-    return page;
+    let_go(page);
 }
-/* NOLINTEND(readability-function-size,clang-analyzer-*) */
+
+/* An entry that was used since its last turn gets another, so a crawler evicts only its own. */
+static void make_room(struct page_cache *cache)
+{
+    while (cache->entries && cache->figures.bytes > cache->capacity) {
+        struct cache_entry *entry = cache->entries;
+        if (!entry->was_used) {
+            drop(cache, entry);
+            continue;
+        }
+        entry->was_used = false;
+        HASH_DEL(cache->entries, entry);
+        HASH_ADD_KEYPTR(hh, cache->entries, entry->request, strlen(entry->request), entry);
+    }
+}
+
+static void follow(struct page_cache *cache, uint64_t generation)
+{
+    struct cache_entry *entry, *next;
+
+    if (generation <= cache->generation)
+        return;
+    cache->generation = generation;
+    HASH_ITER(hh, cache->entries, entry, next)
+    if (!*entry->basis)
+        drop(cache, entry);
+}
 
 static void drop_all(void *object)
 {
     struct page_cache *cache = object;
 
-    while (cache->pages)
-        let_go(take(cache, cache->pages));
+    while (cache->entries)
+        drop(cache, cache->entries);
 }
-
-/* A page that was used since its last turn gets another, so a crawler evicts only its own. */
-static void make_room(struct page_cache *cache, uint64_t cost)
-{
-    while (cache->pages && cache->figures.bytes + cost > cache->capacity) {
-        struct page *page = take(cache, cache->pages);
-        if (page->was_used) {
-            page->was_used = false;
-            append(cache, page);
-        } else {
-            let_go(page);
-        }
-    }
-}
+/* NOLINTEND(readability-function-size,clang-analyzer-*) */
 
 struct page_cache *page_cache_new(struct arena *arena, uint64_t capacity)
 {
     struct page_cache *cache = ARENA_NEW(arena, struct page_cache);
 
-    *cache = (struct page_cache){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .turn_ended = PTHREAD_COND_INITIALIZER,
-                                 .capacity = capacity};
+    *cache = (struct page_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .capacity = capacity};
     arena_defer(arena, drop_all, cache);
     return cache;
 }
@@ -133,92 +176,77 @@ struct page_key page_key_of(const struct call *call, uint64_t generation)
     if (call->op.actor.token)
         add_line(&key, (char)('0' + call->op.actor.scope), call->op.actor.projects);
     /* Both only rise, so their sum does when either does. */
-    return (struct page_key){buffer_text(&key), generation + reference_generation()};
+    return (struct page_key){buffer_text(&key), .generation = generation + reference_generation()};
+}
+
+static struct cache_entry *find_valid(struct page_cache *cache, struct page_key key)
+{
+    follow(cache, key.generation);
+
+    struct cache_entry *entry = find(cache, key.request);
+    if (!entry || (entry->generation < key.generation && !key.basis))
+        return NULL;
+    if (entry->generation < key.generation && text_equal(entry->basis, key.basis))
+        entry->generation = key.generation;
+    if (entry->generation >= key.generation
+        && !(entry->fresh_until && entry->fresh_until <= time(NULL)))
+        return entry;
+    drop(cache, entry);
+    return NULL;
 }
 
 bool page_cache_get(struct page_cache *cache, struct page_key key, struct call *call)
 {
-    struct request *request = call->request;
-
     pthread_mutex_lock(&cache->lock);
-    if (key.generation > cache->generation) {
-        drop_all(cache);
-        cache->generation = key.generation;
-    }
-    struct page *page = find(cache, key.request);
-    if (page && page->fresh_until && page->fresh_until <= time(NULL)) {
-        let_go(take(cache, page));
-        page = NULL;
-    }
-    if (page) {
+    struct cache_entry *entry = find_valid(cache, key);
+    struct page *page = entry ? entry->page : NULL;
+    if (entry) {
         page->holders++;
-        page->was_used = true;
+        entry->was_used = true;
+        call->route = entry->route;
         cache->figures.hits++;
     }
     pthread_mutex_unlock(&cache->lock);
     if (!page)
         return false;
-
-    arena_defer(&request->arena, let_go, page);
-    call->route = page->route;
-    prepared_lend(page->response, request);
+    arena_defer(&call->request->arena, let_go, page);
+    prepared_lend(page->response, call->request);
     return true;
 }
 
-static const struct page_turn *turn_at(const struct page_cache *cache, struct page_key key)
+static const char *identity_of(const struct call *call)
 {
-    const struct page_turn *turn = cache->turns;
+    const struct response *response = &call->request->response;
+    struct buffer identity = {.arena = call->op.arena};
 
-    while (
-        turn
-        && !(turn->key.generation == key.generation && text_equal(turn->key.request, key.request)))
-        turn = turn->next;
-    return turn;
-}
-
-void page_turn_await(struct page_turn *turn, struct page_cache *cache, struct page_key key)
-{
-    if (!cache->capacity)
-        return;
-    pthread_mutex_lock(&cache->lock);
-    const struct page_turn *other = turn_at(cache, key);
-    uint64_t awaited = other ? other->number : 0;
-    if (!other) {
-        *turn = (struct page_turn){.cache = cache, .key = key, .number = ++cache->turns_taken};
-        DL_APPEND(cache->turns, turn);
+    add_line(&identity, '=', response->etag);
+    EACH(header, response->headers) {
+        add_line(&identity, ':', header->key);
+        add_line(&identity, '=', header->value);
     }
-    /* Only for that one: the answer may be of a kind that is never kept. */
-    for (; other && other->number == awaited; other = turn_at(cache, key))
-        pthread_cond_wait(&cache->turn_ended, &cache->lock);
-    pthread_mutex_unlock(&cache->lock);
+    return buffer_text(&identity);
 }
 
-void page_turn_end(struct page_turn *turn)
+/* The caller holds the result. NULL if there is no room for it. */
+static struct page *hold_page(struct page_cache *cache, const struct call *call)
 {
-    struct page_cache *cache = turn->cache;
-
-    if (!cache)
-        return;
-    pthread_mutex_lock(&cache->lock);
-    DL_DELETE(cache->turns, turn);
-    pthread_cond_broadcast(&cache->turn_ended);
-    pthread_mutex_unlock(&cache->lock);
-    turn->cache = NULL;
-}
-
-static struct page *copy_page(struct page_cache *cache, const char *key, const struct call *call,
-                              uint64_t cost)
-{
+    const char *identity = identity_of(call);
+    uint64_t cost = prepared_memory(call->request->response.size) + PAGE_OVERHEAD;
     struct arena arena = {0};
-    struct page *page = ARENA_NEW(&arena, struct page);
 
+    pthread_mutex_lock(&cache->lock);
+    struct page *page = find_page(cache, identity);
+    if (page)
+        page->holders++;
+    pthread_mutex_unlock(&cache->lock);
+    if (page || cost > cache->capacity / 2
+        || (cost > SMALL_PAGE && cache->held + cost > 2 * cache->capacity))
+        return page;
+
+    page = ARENA_NEW(&arena, struct page);
     cache->held += cost;
-    *page = (struct page){.cache = cache,
-                          .key = text_copy(&arena, key),
-                          .route = call->route,
-                          .cost = cost,
-                          .fresh_until = call->op.fresh_until,
-                          .holders = 1};
+    *page = (struct page){
+        .cache = cache, .identity = text_copy(&arena, identity), .cost = cost, .holders = 1};
     page->response = prepared_new(&arena, call->request);
     page->arena = arena;
     if (page->response)
@@ -227,25 +255,37 @@ static struct page *copy_page(struct page_cache *cache, const char *key, const s
     return NULL;
 }
 
+static void add_entry(struct page_cache *cache, struct page_key key, const struct call *call,
+                      struct page *page)
+{
+    size_t size = strlen(key.request) + 1;
+    struct cache_entry *entry = malloc(sizeof *entry + size);
+    struct page *twin = find_page(cache, page->identity);
+
+    if (!entry)
+        return;
+    *entry = (struct cache_entry){twin ? twin : page, call->route, key.generation,
+                                  .fresh_until = call->op.fresh_until};
+    memcpy(entry->request, key.request, size);
+    snprintf(entry->basis, sizeof entry->basis, "%s", key.basis ? key.basis : "");
+    append(cache, entry);
+    make_room(cache);
+}
+
 void page_cache_put(struct page_cache *cache, struct page_key key, const struct call *call)
 {
-    uint64_t cost =
-        prepared_memory(call->request->response.size) + strlen(key.request) + PAGE_OVERHEAD;
-    bool has_room = cost <= cache->capacity / 2
-                    && (cost <= SMALL_PAGE || cache->held + cost <= 2 * cache->capacity);
     bool is_fresh = !call->op.fresh_until || call->op.fresh_until > time(NULL);
-    struct page *page = has_room && is_fresh ? copy_page(cache, key.request, call, cost) : NULL;
+    struct page *page = cache->capacity && is_fresh ? hold_page(cache, call) : NULL;
 
     pthread_mutex_lock(&cache->lock);
     cache->figures.misses++;
-    /* A page made before the latest change may be stale already. */
-    bool is_wanted = page && key.generation == cache->generation && !find(cache, key.request);
-    if (is_wanted) {
-        make_room(cache, cost);
-        append(cache, page);
-    }
+    /* One that was made before the latest change may be stale already, which only a basis can tell.
+     */
+    if (page && (key.generation == cache->generation || (key.basis && *key.basis))
+        && !find(cache, key.request))
+        add_entry(cache, key, call, page);
     pthread_mutex_unlock(&cache->lock);
-    if (page && !is_wanted)
+    if (page)
         let_go(page);
 }
 

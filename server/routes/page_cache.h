@@ -1,5 +1,5 @@
 /* Finished pages, shared by all threads and bounded in bytes. A change to the catalog drops them
- * all, so no rule has to know which pages a change touches. */
+ * all, except those whose route can name a basis, and only while that stays the same. */
 #pragma once
 
 #include "routes/call.h"
@@ -10,7 +10,12 @@ struct page_cache;
 struct page_key {
     const char *request;
     uint64_t generation;
+    /* A digest of all in the catalog that it is made from, read after the generation and before the
+     * page. Empty if there is none, and NULL if it was not asked for. */
+    const char *basis;
 };
+
+enum { PAGE_BASIS_SIZE = 65 };
 
 struct page_cache_figures {
     uint64_t hits, misses, bytes;
@@ -23,19 +28,6 @@ struct page_key page_key_of(const struct call *call, uint64_t generation);
 
 /* If the page is there, gives the call its route and response. */
 bool page_cache_get(struct page_cache *cache, struct page_key key, struct call *call);
-
-/* A request's turn at making a page. Zeros are a turn not taken. */
-struct page_turn {
-    struct page_cache *cache;
-    struct page_key key;
-    uint64_t number;
-    struct page_turn *prev, *next;
-};
-
-/* Takes the turn, or else waits until the request that has it is done. After a change, one client
- * then makes the page that a fleet of them asks for. */
-void page_turn_await(struct page_turn *turn, struct page_cache *cache, struct page_key key);
-void page_turn_end(struct page_turn *turn);
 
 /* Keeps a copy of a text response, for as long as its op says that it is fresh. */
 void page_cache_put(struct page_cache *cache, struct page_key key, const struct call *call);

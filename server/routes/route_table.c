@@ -1,5 +1,6 @@
 #include "routes/route_table.h"
 
+#include "registry/index/index.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
@@ -91,7 +92,8 @@ static const struct route routes[] = {
      .handle = paste_diagnose_post},
     {"GET", "/proxy/*/**", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_proxy_get},
     {"GET", "/**/simple/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_root_get},
-    {"GET", "/**/simple/*/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_project_get},
+    {"GET", "/**/simple/*/", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_project_get,
+     .basis = index_basis},
     {"GET", "/**/simple/*/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .handle = simple_variants_get},
 };
 

@@ -22,6 +22,8 @@ struct route {
     bool (*one)(struct op *op, const char *subject, json_t **answer);
     bool (*add)(struct op *op, json_t *fields, json_t **answer); /* answers 201 */
     bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
+    /* With this, its cached page outlives the changes that leave the basis as it was. */
+    bool (*basis)(struct op *op, const char *subject, const char **basis);
 };
 
 struct route_table LIST_OF(const struct route);

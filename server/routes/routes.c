@@ -15,6 +15,7 @@
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
+#include "routes/page_turns.h"
 #include "routes/refusal.h"
 #include "routes/route_table.h"
 #include "routes/throttle.h"
@@ -230,16 +231,16 @@ static void keep_private(struct call *call)
                                         text_replace(arena, header->value, "public, ", ""));
 }
 
-/* Only for pages that need no token, since checking one can wait for the catalog. */
+/* Nothing here may wait for the catalog, so a token must be one that was checked before. */
 static bool answer_at_once(void *context, struct request *request)
 {
     const struct site *site = context;
     struct call *call = call_of(site, request);
     uint64_t generation;
 
-    return !site->registry->private && !request_header(request, "Authorization")
-           && text_is_one_of(request->method, "GET HEAD")
+    return text_is_one_of(request->method, "GET HEAD")
            && catalog_generation_at_once(site->registry->catalog, &generation)
+           && access_recall(&call->op, request_secret(request), generation)
            && page_cache_get(site->pages, page_key_of(call, generation), call);
 }
 
@@ -301,6 +302,20 @@ static void leave_place(void *context)
     lane_leave(&place->ticket);
 }
 
+/* With the basis. A failure to read that is left for the handler to meet. */
+static struct page_key whole_key_of(struct call *call)
+{
+    struct page_key key = page_key_of(call, catalog_generation(call->site->registry->catalog));
+    struct op op = call->op;
+
+    op.arena = &call->request->arena;
+    op.err = &(struct error){0};
+    if (!call->site->page_cache_size || !call->route->basis || !references_follow(&op)
+        || !call->route->basis(&op, call->parameters[0], &key.basis))
+        key.basis = "";
+    return key;
+}
+
 static bool take_place(void *context)
 {
     struct place *place = context;
@@ -310,7 +325,7 @@ static bool take_place(void *context)
                     &call->request->err))
         return false;
     if (place->key.request)
-        place->key = page_key_of(call, catalog_generation(call->site->registry->catalog));
+        place->key = whole_key_of(call);
     return true;
 }
 
@@ -323,7 +338,7 @@ static bool answer(void *context, struct request *request)
     ON_EXIT(leave_place) struct place place = {.call = call};
 
     if (route->scope <= SCOPE_READ && text_equal(route->method, "GET")) {
-        place.key = page_key_of(call, catalog_generation(site->registry->catalog));
+        place.key = whole_key_of(call);
         if (page_cache_get(site->pages, place.key, call))
             return true;
     }
@@ -338,8 +353,8 @@ static bool answer(void *context, struct request *request)
     }
     if (!take_place(&place))
         return false;
-    if (place.key.request) {
-        page_turn_await(&place.turn, site->pages, place.key);
+    if (place.key.request && site->page_cache_size) {
+        page_turn_await(&place.turn, site->turns, place.key);
         if (page_cache_get(site->pages, place.key, call))
             return true;
     }
@@ -379,6 +394,7 @@ bool routes_handler(struct arena *arena, struct site *site, struct http_handler 
         return false;
     site->templates = templates;
     site->pages = page_cache_new(arena, site->page_cache_size);
+    site->turns = page_turns_new(arena);
     site->throttle = throttle_new(arena);
     site->metrics = metrics_new(arena, route_table);
     for (int kind = 0; kind < LANE_KINDS; kind++)

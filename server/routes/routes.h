@@ -21,6 +21,7 @@ struct site {
     /* Set up by routes_handler. */
     const struct templates *templates;
     struct page_cache *pages;
+    struct page_turns *turns;
     struct throttle *throttle;
     struct lane *lanes[LANE_KINDS];
     struct metrics *metrics;

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import pages, scale, strain, transfers, upstreams
+from tests.bench import in_use, pages, scale, strain, transfers, upstreams
 from tests.bench.measure import Bench
 from tests.support.server import ROOT
 
@@ -15,7 +15,10 @@ PARTS = {
     "nginx": pages.against_nginx,
     "indexes": pages.against_indexes,
     "uncached": pages.without_cache,
+    "tokens": in_use.with_tokens,
+    "views": in_use.large_pages,
     "scale": scale.run,
+    "million": scale.million,
     "siege": strain.under_siege,
     "listings": strain.listings,
     "download": transfers.download,

@@ -102,4 +102,4 @@ def without_cache(bench: Bench) -> None:
         rates = bench.alternate({**takers, peer.name: page_rate(bench, peer.page(PROJECT), HTML)})
         for form in FORMS:
             work = f"Project page, cache off, {form}, pages/s"
-            bench.compare(work, rates[form], peer.name, rates[peer.name], "≥ 3")
+            bench.compare(work, rates[form], peer.name, rates[peer.name], "≥ 8")

@@ -137,3 +137,19 @@ def run(bench: Bench) -> None:
         Wheelyard(bench.folder / "big", *NO_CACHE, data=big) as other,
     ):
         compare_works(bench, one, other)
+
+
+def million(bench: Bench) -> None:
+    medium, big = (repository(bench, count) for count in (100_000, 1_000_000))
+    with ExitStack() as stack:
+        servers, starts = {}, {}
+        for name, data in {"medium": medium, "big": big}.items():
+            start = time.perf_counter()
+            servers[name] = stack.enter_context(Wheelyard(bench.folder / name, *NO_CACHE, data=data))
+            starts[name] = [time.perf_counter() - start]
+        bench.compare("Start, 1,000,000 builds, s", starts["big"], "at 100,000", starts["medium"])
+        for work in (WORKS[0], MATCH, STACK, WORKS[5]):
+            times = bench.alternate({name: sampler(work, each) for name, each in servers.items()})
+            title = f"{work.title}, 1,000,000 builds, ms"
+            bench.compare(title, times["big"], "at 100,000", times["medium"], "≤ 3")
+        bench.note("Peak memory in that, MiB", [servers["big"].memory_mib("VmHWM")], "≤ 256")

@@ -102,7 +102,7 @@ def upload(bench: Bench) -> None:
     )
     theirs = times.pop("pypiserver")
     for title, ours in times.items():
-        bench.compare(f"Upload of torch {title}, s", ours, "pypiserver", theirs, "≤ 1.0")
+        bench.compare(f"Upload of torch {title}, s", ours, "pypiserver", theirs, "≤ 0.45")
 
 
 def inspect(bench: Bench) -> None:
@@ -161,7 +161,7 @@ def memory(bench: Bench) -> None:
         url = serve_large_file(loader, bench.folder / make_wheel("large").filename)
     with Wheelyard(bench.folder / "ours", data=data) as ours:
         assert len(listed_files(ours.page(PROJECT))) == len(PAGE)
-        bench.note("Resident memory, idle after one page, MiB", [ours.memory_mib("VmRSS")], "≤ 15")
+        bench.note("Resident memory, idle after one page, MiB", [ours.memory_mib("VmRSS")], "≤ 20")
         with uploading(ours, 4):
             seconds_for(*[[*CURL, url.replace(loader.url, ours.url)]] * 64)
         work = "Peak memory under 64 downloads and 4 uploads, MiB"

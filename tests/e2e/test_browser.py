@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support import demo, showcase, stacks
+from tests.support import showcase, stacks
 from tests.support.binaries import elf
 from tests.support.browser import DESKTOP, PHONE, chromium, visit
 from tests.support.bundles import add_bundle, tar_bytes
@@ -178,7 +178,7 @@ def test_flag_and_yank_a_build_and_take_both_back(server, page):
 
 
 def test_the_browsers_language_and_the_switch(browser, server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     with visit(browser, server.url, locale="zh-CN") as page:
         page.goto("/?cuda=9.2")
         expect(page.locator(".alert").first).to_contain_text("运行不稳定")
@@ -194,7 +194,7 @@ def test_the_browsers_language_and_the_switch(browser, server):
 
 
 def test_browse_without_javascript_and_by_keyboard(browser, server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     with visit(browser, server.url, java_script_enabled=False) as page:
         page.goto("/")
         page.keyboard.press("Tab")

@@ -1,7 +1,7 @@
 # ruff: noqa: E501 (output lines are quoted whole)
 import pytest
 
-from tests.support import demo
+from tests.support import showcase
 from tests.support.osx_builds import CU90
 from tests.support.server import ROOT
 from tests.support.wheels import make_wheel
@@ -106,7 +106,7 @@ def test_an_unclear_gpu_gets_a_question_and_no_guess(server):
 
 
 def test_the_gtx_970_gets_cu90_and_the_rtx_2080_is_told_why_not(server):
-    demo.fill(server)
+    showcase.fill_with_tensorflow(server)
     answer = match(
         server, f"{CUDA_SMI}\nCUDA Version 9.0.176\npython=3.6", "project=tensorflow&versions=<1.9"
     )

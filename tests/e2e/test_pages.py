@@ -220,11 +220,11 @@ def test_the_table_does_not_pass_the_unknown_for_known(server):
 
 
 @pytest.mark.parametrize(
-    "path", ["/?page=0", "/?sort=x", "/?version=x", "/?gpu=none,a100", "/?q=" + "x" * 999]
+    "path", ["/?page=0", "/?sort=x", "/?version=x", "/?gpu=none,a100", "/?format=x", "/static/x"]
 )
 def test_refusals_are_in_the_visitors_language(server, path):
     server.publish(make_wheel())
-    response = server.get(path, headers={"Accept": "text/html", "Accept-Language": "zh"})
-    english = server.get(path, headers={"Accept": "text/html"}).text
-    words = r"must be|beside a GPU|at most"
+    response = server.get(path, headers={"Accept": "text/html,application/xhtml+xml", "Accept-Language": "zh"})
+    english = server.get(path, headers={"Accept": "text/html,application/xhtml+xml"}).text
+    words = r"must be|beside a GPU|no such"
     assert not response.ok and re.search(words, english) and not re.search(words, response.text)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import requests
 
-from tests.support import demo
+from tests.support import showcase
 from tests.support.binaries import elf
 from tests.support.bundles import tar_bytes
 from tests.support.server import SIMPLE_JSON, Server
@@ -20,7 +20,7 @@ class Wanderer:
     def __init__(self, server: Server, seed: int) -> None:
         self.server, self.whims = server, Whims(seed)
         self.library = elf("libextra.so", ["libfurther.so"])
-        demo.fill(server)
+        showcase.fill_with_tensorflow(server)
         self.hashes: list[str] = [each["sha256"] for each in server.api("GET", "builds")["builds"]]
 
     def send(self, method: str, path: str, **options: Any) -> requests.Response:

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/message.h"
 #include "pkg/name.h"
+#include "registry/core/known_tokens.h"
 #include "registry/core/usage.h"
 
 static const char *const scope_names[] = {"none", "read", "upload", "admin"};
@@ -27,17 +28,38 @@ struct actor access_actor_of(const struct token *token)
                           token->publisher};
 }
 
+static void note_use(const struct op *op)
+{
+    usage_note(op->registry, USAGE_TOKEN, PRINTED("%lld", (long long)op->actor.token));
+}
+
 static bool find_token(struct op *op, const char *secret, struct token **token)
 {
     AUTO_TXN struct txn txn = {0};
+    struct known_tokens *known = op->registry->known_tokens;
+    uint64_t generation = known ? catalog_generation(op->registry->catalog) : 0;
+    const char *hash = access_hash(op, secret);
 
     if (!txn_begin(&txn, op->registry->catalog, TXN_READ, op->arena, op->err)
-        || !token_rows_find(&txn, access_hash(op, secret), token))
+        || !token_rows_find(&txn, hash, token))
         return false;
-    if (*token) {
-        op->actor = access_actor_of(*token);
-        usage_note(op->registry, USAGE_TOKEN, PRINTED("%lld", (long long)(*token)->id));
-    }
+    if (!*token)
+        return true;
+    op->actor = access_actor_of(*token);
+    note_use(op);
+    if (known)
+        known_tokens_add(known, hash, generation, op->actor, (*token)->expires);
+    return true;
+}
+
+bool access_recall(struct op *op, const char *secret, uint64_t generation)
+{
+    if (!secret)
+        return !op->registry->private;
+    if (!known_tokens_find(op->registry->known_tokens, access_hash(op, secret), generation,
+                           op->arena, &op->actor))
+        return false;
+    note_use(op);
     return true;
 }
 

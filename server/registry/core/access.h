@@ -9,6 +9,9 @@ struct actor access_actor_of(const struct token *token);
 /* Sets op->actor from a token, or from NULL for none, and requires that scope of it. */
 MUST_CHECK bool access_authenticate(struct op *op, const char *secret, enum scope needed);
 
+/* Is it known without the catalog that this token, or NULL for none, may read? Sets op->actor. */
+MUST_CHECK bool access_recall(struct op *op, const char *secret, uint64_t generation);
+
 /* `action` completes "… needs a token with scope X". */
 MUST_CHECK bool access_require(struct op *op, enum scope needed, const char *action);
 

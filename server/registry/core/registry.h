@@ -25,9 +25,10 @@ struct registry {
     struct cache *cache; /* NULL unless this process evicts */
     uint64_t max_file;
 
-    struct usage *usage;             /* NULL unless this process counts */
-    struct issuer_keys *issuer_keys; /* set by a server */
-    const char *audience;            /* of identity tokens; NULL for the usual one */
+    struct usage *usage;               /* NULL unless this process counts */
+    struct issuer_keys *issuer_keys;   /* set by a server */
+    struct known_tokens *known_tokens; /* likewise */
+    const char *audience;              /* of identity tokens; NULL for the usual one */
 };
 
 /* Each includes those before it. */

@@ -1,7 +1,11 @@
 #include "registry/index/index.h"
 
+#include "base/digest.h"
+#include "catalog/stamp_rows.h"
+#include "compat/reference.h"
 #include "compat/stack.h"
 #include "pkg/name.h"
+#include "pkg/torch.h"
 #include "registry/core/owner.h"
 #include "registry/files/file_link.h"
 #include "registry/index/view.h"
@@ -111,5 +115,22 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     if (is_referred || (upstream && page->falls_back && !is_cached))
         *page =
             (struct index_page){.upstream_url = text_format(op->arena, "%s/%s/", upstream, normal)};
+    return true;
+}
+
+/* The hosted torches bear on extensions, and the upstreams on whose the name is. */
+bool index_basis(struct op *op, const char *name, const char **basis)
+{
+    AUTO_TXN struct txn txn = {0};
+    const char *stamps;
+
+    if (!txn_begin(&txn, op->registry->catalog, TXN_READ, op->arena, op->err)
+        || !stamp_rows_with_upstreams(&txn, name_normalize(op->arena, name), TORCH_PROJECT,
+                                      &stamps))
+        return false;
+
+    const char *all = text_format(op->arena, "%s %llu", stamps ? stamps : "",
+                                  (unsigned long long)reference_generation());
+    *basis = stamps ? digest_sha256(op->arena, all, strlen(all)) : "";
     return true;
 }

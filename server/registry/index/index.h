@@ -28,3 +28,7 @@ struct index_page {
 MUST_CHECK bool index_projects(struct op *op, struct strings *names);
 MUST_CHECK bool index_project(struct op *op, const struct selectors *selectors, const char *name,
                               struct index_page *page);
+
+/* A digest that changes with anything that any view of the project is made from; empty for a name
+ * that has no row. */
+MUST_CHECK bool index_basis(struct op *op, const char *name, const char **basis);

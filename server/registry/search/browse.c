@@ -310,3 +310,12 @@ bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
     }
     return true;
 }
+
+bool browse_prepare(struct op *op)
+{
+    AUTO_TXN struct txn txn = {0};
+    AUTO_ROSTER struct roster *roster = NULL;
+    struct snapshot snapshot;
+
+    return snapshot_begin(&snapshot, op, &txn, TXN_READ) && roster_open(&snapshot, &roster);
+}

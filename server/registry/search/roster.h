@@ -1,6 +1,6 @@
 /* Every build in a few dozen bytes, kept in memory for the operations that look at all of them: the
- * table, the list of builds, a match and a diagnosis. It is read on first use; after that, only the
- * projects that have changed are read again. */
+ * table, the list of builds, a match and a diagnosis. A server reads it at its start; after that,
+ * only the projects that have changed are read again. */
 #pragma once
 
 #include <pthread.h>
@@ -16,7 +16,7 @@ struct roster_row {
     int64_t id;
     uint64_t size;
     uint32_t profiles[TRAIT_COUNT];
-    uint32_t built; /* as in 20180801; or else the day of its upload */
+    uint32_t built; /* as in 20180801; 0 if it is not known */
     uint8_t standing;
     bool is_wheel; /* and no variant, which the installer could not install */
 };

@@ -1,0 +1,72 @@
+#include "registry/core/known_tokens.h"
+
+#include <pthread.h>
+
+#include "base/date.h"
+#include "base/map.h"
+
+enum { MOST = 4096 };
+
+struct known_token {
+    struct actor actor;
+    const char *expires;
+};
+
+struct known_tokens {
+    pthread_mutex_t lock;
+    uint64_t generation;
+    struct arena arena;
+    struct map by_hash;
+    size_t count;
+};
+
+static void forget(void *object)
+{
+    struct known_tokens *known = object;
+
+    arena_release(&known->arena);
+    known->by_hash = (struct map){.arena = &known->arena};
+    known->count = 0;
+}
+
+struct known_tokens *known_tokens_new(struct arena *arena)
+{
+    struct known_tokens *known = ARENA_NEW(arena, struct known_tokens);
+
+    *known = (struct known_tokens){PTHREAD_MUTEX_INITIALIZER, .by_hash.arena = &known->arena};
+    arena_defer(arena, forget, known);
+    return known;
+}
+
+void known_tokens_add(struct known_tokens *known, const char *hash, uint64_t generation,
+                      struct actor actor, const char *expires)
+{
+    pthread_mutex_lock(&known->lock);
+    if (generation > known->generation || known->count == MOST) {
+        forget(known);
+        known->generation = generation;
+    }
+    if (generation == known->generation && !map_find(&known->by_hash, hash)) {
+        struct known_token *token = map_add(&known->by_hash, hash, sizeof *token);
+        *token = (struct known_token){
+            {actor.scope, text_copy(&known->arena, actor.projects), .token = actor.token},
+            text_copy(&known->arena, expires)};
+        known->count++;
+    }
+    pthread_mutex_unlock(&known->lock);
+}
+
+bool known_tokens_find(struct known_tokens *known, const char *hash, uint64_t generation,
+                       struct arena *arena, struct actor *actor)
+{
+    pthread_mutex_lock(&known->lock);
+    const struct known_token *token =
+        generation == known->generation ? map_find(&known->by_hash, hash) : NULL;
+    bool is_valid = token && (!token->expires || strcmp(token->expires, date_now(arena)) > 0);
+    if (is_valid) {
+        *actor = token->actor;
+        actor->projects = text_copy(arena, actor->projects);
+    }
+    pthread_mutex_unlock(&known->lock);
+    return is_valid;
+}
