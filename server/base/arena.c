@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -134,4 +135,13 @@ void arena_release(struct arena *arena)
         free(block);
         block = older;
     }
+}
+
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = 0;
+
+    for (struct arena_block *block = arena->newest; block; block = block->older)
+        size += malloc_usable_size(block);
+    return size;
 }

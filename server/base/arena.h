@@ -22,6 +22,9 @@ void *arena_resize(struct arena *arena, void *memory, size_t size) __attribute__
 /* Calls `release(object)` when the arena is released, newest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 
+/* The bytes that it has taken from the system. */
+size_t arena_size(const struct arena *arena);
+
 /* Frees everything. The arena can be used again. */
 void arena_release(struct arena *arena);
 

@@ -25,6 +25,12 @@ struct catalog {
     pthread_mutex_t writer_lock;
 };
 
+/* SQLite would count its memory under one lock for all threads. */
+void catalog_configure(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static void close_catalog(void *object)
 {
     struct catalog *catalog = object;

@@ -24,6 +24,9 @@ struct txn {
 
 #define AUTO_TXN ON_EXIT(txn_end)
 
+/* To be called before any thread starts. */
+void catalog_configure(void);
+
 /* Migrates the database. One that should exist, but is missing or blank, is ERROR_GONE. In a
  * read-only folder it is only read. The arena owns the catalog. */
 MUST_CHECK bool catalog_open(struct arena *arena, const char *path, enum catalog_use use,

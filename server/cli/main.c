@@ -182,6 +182,7 @@ int main(int argc, char **argv)
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    catalog_configure();
     if (argc > 1 && text_equal(argv[1], INSPECT_CHILD_COMMAND))
         return inspect_child_main(argc - 2, argv + 2);
 

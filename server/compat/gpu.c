@@ -34,6 +34,11 @@ static const char *without_brand(const char *name)
 
 static bool is_named(const char *name, const char *wanted)
 {
+    /* A quick way to rule out most of the table. */
+    for (const char *digit = wanted; (digit = strpbrk(digit, DIGITS)); digit++)
+        if (!strchr(name, *digit))
+            return false;
+
     const char *rest = after_words(without_brand(name), wanted);
 
     return rest && !strpbrk(rest, ALPHANUMERIC);

@@ -94,7 +94,7 @@ static bool send_project(struct call *call, const struct index_page *page)
     if (!choose_type(call, &type))
         return false;
     if (text_equal(type, JSON_TYPE))
-        return call_document(call, type, simple_project_json(call->op.arena, page));
+        return call_document(call, type, simple_project_json(&call->op, page));
     return simple_project_html(&call->op, call->site->templates, page, &text)
            && call_document(call, type, text);
 }

@@ -1,4 +1,6 @@
 #include "routes/simple_forms.h"
+#include "registry/core/stock.h"
+#include "registry/files/file_link.h"
 #include <string.h>
 
 #define API_VERSION "1.4"
@@ -11,6 +13,27 @@ json_t *simple_root_document(struct arena *arena, struct strings names)
         json_array_append_new(projects, json_pack("{ss}", "name", name));
     return json_keep(
         arena, json_pack("{s{ss} so}", "meta", "api-version", API_VERSION, "projects", projects));
+}
+
+static const char *url_of(const struct op *op, const struct index_file *file)
+{
+    return file->url ? file->url : file_link_of(op, file->build);
+}
+
+/* Unless it is yanked or linked otherwise, a file has the same line in every view. */
+static struct stock *stock_for(const struct index_page *page, const struct index_file *file)
+{
+    return file->url || file->yanked ? NULL : page->stock;
+}
+
+static bool add_known_line(struct buffer *out, const struct index_page *page,
+                           const struct index_file *file, enum stock_form form)
+{
+    const char *line = stock_recall_line(stock_for(page, file), file->build, form);
+
+    if (line)
+        buffer_add(out, line);
+    return line;
 }
 
 /* The strings of one object are overwritten for each file, which is far quicker than an object for
@@ -29,8 +52,10 @@ static bool render_files(struct op *op, const struct templates *templates,
         AUTO_ARENA struct arena scratch = {0};
         const struct package *package = &file->build->package;
         const char *line;
+        if (add_known_line(out, page, file, STOCK_HTML))
+            continue;
         json_string_set_nocheck(filename, package->name.text);
-        json_string_set_nocheck(url, file->url);
+        json_string_set_nocheck(url, url_of(op, file));
         json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->sha256 : "");
         json_string_set_nocheck(time, file->build->upstream ? file->build->uploaded : "");
         json_string_set_nocheck(metadata, !file->metadata_sha256   ? ""
@@ -42,6 +67,7 @@ static bool render_files(struct op *op, const struct templates *templates,
                  file->yanked ? json_pack("{so}", "reason", json_text(file->yanked)) : json_null());
         if (!templates_render(&scratch, templates, "simple-file", data, &line, op->err))
             return false;
+        stock_keep_line(stock_for(page, file), file->build, STOCK_HTML, line);
         buffer_add(out, line);
     }
     return true;
@@ -90,7 +116,7 @@ static void add_member(struct buffer *out, const char *key, const char *text)
 }
 
 /* File names, hashes and times have no character that needs escaping. */
-static void add_file(struct buffer *out, const struct index_file *file)
+static void add_file(const struct op *op, struct buffer *out, const struct index_file *file)
 {
     const struct build *build = file->build;
     const char *hash = build_hash(build);
@@ -100,7 +126,7 @@ static void add_file(struct buffer *out, const struct index_file *file)
                   hash ? "\"" : "", build->uploaded);
     if (build->size)
         buffer_format(out, ",\"size\":%llu", (unsigned long long)build->size);
-    add_member(out, "url", file->url);
+    add_member(out, "url", url_of(op, file));
     add_member(out, "requires-python", build->package.requires_python);
     if (file->metadata_sha256 && *file->metadata_sha256)
         buffer_format(out, ",\"core-metadata\":{\"sha256\":\"%s\"}", file->metadata_sha256);
@@ -138,15 +164,20 @@ static json_t *describe_head(struct arena *arena, const struct index_page *page)
 }
 
 /* The files are written out directly, since Jansson would take longer than all else together. */
-const char *simple_project_json(struct arena *arena, const struct index_page *page)
+const char *simple_project_json(const struct op *op, const struct index_page *page)
 {
+    struct arena *arena = op->arena;
     struct buffer out = {.arena = arena};
 
     buffer_format(&out, "{%s,\"files\":[",
                   json_to_text(arena, describe_head(arena, page), JSON_COMPACT | JSON_EMBED));
     EACH(file, *page) {
         buffer_add(&out, file == page->items ? "" : ",");
-        add_file(&out, file);
+        size_t start = out.size;
+        if (add_known_line(&out, page, file, STOCK_JSON))
+            continue;
+        add_file(op, &out, file);
+        stock_keep_line(stock_for(page, file), file->build, STOCK_JSON, out.data + start);
     }
     /* It may change between the page and its download, so it has no hash. */
     EACH(file, page->variants) {

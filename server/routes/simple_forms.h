@@ -9,4 +9,4 @@ json_t *simple_root_document(struct arena *arena, struct strings names);
 
 MUST_CHECK bool simple_project_html(struct op *op, const struct templates *templates,
                                     const struct index_page *page, const char **html);
-const char *simple_project_json(struct arena *arena, const struct index_page *page);
+const char *simple_project_json(const struct op *op, const struct index_page *page);

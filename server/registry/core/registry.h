@@ -16,6 +16,7 @@ struct registry {
     struct roster *roster;       /* all builds, in memory; set by whoever opens it for searching */
     struct roster *whole_roster; /* likewise, for readers who see what is private */
     struct hosted_torches *torches;
+    struct stocks *stocks;
     const char *upstream; /* the index that other names are redirected to, without its final slash;
                              or NULL */
     bool private;         /* reading needs a token */

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "compat/aspect.h"
 #include "registry/core/hosted_torches.h"
+#include "registry/core/stock.h"
 
 static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena *arena)
 {
@@ -168,23 +169,41 @@ bool snapshot_load_torches(struct snapshot *snapshot)
     return snapshot->has_torches;
 }
 
-/* Reads only what these selectors can ask about. */
-static bool find_company(struct snapshot *snapshot, struct snapshot_project *project,
-                         const struct selectors *selectors, const struct package *package,
-                         struct company *company)
+/* What of a build's company these selectors can ask about. */
+enum curiosity { ASKS_NOTHING, ASKS_PLATFORMS, ASKS_RELEASES, CURIOSITIES };
+
+static enum curiosity curiosity_of(const struct selectors *selectors)
 {
-    bool asks_torch = selectors->torch.release.count;
+    if (selectors->lacks_gpu)
+        return ASKS_RELEASES;
+    return selectors->names_gpu || selectors->torch.release.count ? ASKS_PLATFORMS : ASKS_NOTHING;
+}
+
+static bool find_neighbours(struct snapshot *snapshot, struct snapshot_project *project,
+                            enum curiosity curiosity, const struct package *package,
+                            struct company *company)
+{
     struct txn txn = lasting_txn(snapshot);
 
-    *company = (struct company){0};
-    if (!selectors->names_gpu && !selectors->lacks_gpu && !asks_torch)
-        return true;
-    if (!neighbours_read(&txn, package->name.project, selectors->lacks_gpu, &project->neighbours)
-        || ((asks_torch || selectors->capabilities.count) && torch_is_extension(package)
-            && !snapshot_load_torches(snapshot)))
+    if (curiosity
+        && !neighbours_read(&txn, package->name.project, curiosity == ASKS_RELEASES,
+                            &project->neighbours))
         return false;
-    *company = neighbours_of(&project->neighbours, package);
-    company->torches = snapshot->torches;
+    *company = curiosity ? neighbours_of(&project->neighbours, package) : (struct company){0};
+    return true;
+}
+
+static bool judge_in_company(struct snapshot *snapshot, struct arena *arena,
+                             const struct selectors *selectors, const struct package *package,
+                             struct company company, struct fit *fit)
+{
+    bool asks_torches = selectors->torch.release.count || selectors->capabilities.count;
+
+    if (asks_torches && torch_is_extension(package) && !snapshot_load_torches(snapshot))
+        return false;
+    if (curiosity_of(selectors))
+        company.torches = snapshot->torches;
+    *fit = fit_judge(arena, selectors, package, company);
     return true;
 }
 
@@ -194,12 +213,42 @@ bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
 {
     struct snapshot_project *project;
     struct company company;
+    struct fit fit;
 
     if (!snapshot_project(snapshot, build->package.name.project, &project)
-        || !find_company(snapshot, project, selectors, &build->package, &company))
+        || !find_neighbours(snapshot, project, curiosity_of(selectors), &build->package, &company)
+        || !judge_in_company(snapshot, arena, selectors, &build->package, company, &fit))
         return false;
-    *entry =
-        entry_for(project, selectors, build, fit_judge(arena, selectors, &build->package, company));
+    *entry = entry_for(project, selectors, build, fit);
+    return true;
+}
+
+static bool classify(struct snapshot *snapshot, struct arena *arena,
+                     struct snapshot_project *project, const struct selectors *selectors,
+                     struct builds builds, struct classes *classes)
+{
+    unsigned aspects = aspects_asked(selectors->given),
+             kind = aspects * CURIOSITIES + curiosity_of(selectors);
+    struct map numbers = {.arena = arena};
+
+    if (stock_recall_classes(snapshot->stock, builds, kind, classes))
+        return true;
+    *classes = (struct classes){.of_build = arena_alloc(arena, builds.count * sizeof(uint32_t))};
+    for (size_t i = 0; i < builds.count; i++) {
+        AUTO_ARENA struct arena scratch = {0};
+        const struct package *package = &builds.items[i].package;
+        struct company company;
+        if (!find_neighbours(snapshot, project, curiosity_of(selectors), package, &company))
+            return false;
+        uint32_t *number =
+            map_at(&numbers, likeness_key(&scratch, aspects, package, company), sizeof *number);
+        if (!*number) {
+            PUSH(arena, *classes, {i, company});
+            *number = (uint32_t)classes->count;
+        }
+        classes->of_build[i] = *number - 1;
+    }
+    stock_keep_classes(snapshot->stock, builds, kind, *classes);
     return true;
 }
 
@@ -207,30 +256,31 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
                         const struct selectors *selectors, struct builds builds,
                         struct entries *entries)
 {
-    unsigned aspects = aspects_asked(selectors->given);
-    struct map fits = {.arena = arena};
     struct snapshot_project *project;
+    struct classes classes;
 
     *entries = (struct entries){0};
     if (!builds.count)
         return true;
-    if (!snapshot_project(snapshot, builds.items->package.name.project, &project))
+    if (!snapshot_project(snapshot, builds.items->package.name.project, &project)
+        || !classify(snapshot, arena, project, selectors, builds, &classes))
         return false;
-    EACH(build, builds) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct company company;
-        if (!find_company(snapshot, project, selectors, &build->package, &company))
-            return false;
 
-        const char *key = likeness_key(&scratch, aspects, &build->package, company);
-        struct fit *fit = map_find(&fits, key);
-        if (!fit) {
-            fit = map_add(&fits, key, sizeof *fit);
-            *fit = fit_judge(arena, selectors, &build->package, company);
-            fit->reasons = (struct strings){0};
-        }
-        PUSH(arena, *entries, entry_for(project, selectors, build, *fit));
+    struct fit *fits = arena_alloc(arena, classes.count * sizeof *fits);
+    EACH(class, classes) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct fit fit;
+        if (!judge_in_company(snapshot, &scratch, selectors, &builds.items[class->first].package,
+                              class->company, &fit))
+            return false;
+        fit.reasons = (struct strings){0};
+        fit.needed_cuda = text_copy(arena, fit.needed_cuda);
+        fit.needed_driver = text_copy(arena, fit.needed_driver);
+        fits[class - classes.items] = fit;
     }
+    for (size_t i = 0; i < builds.count; i++)
+        PUSH(arena, *entries,
+             entry_for(project, selectors, &builds.items[i], fits[classes.of_build[i]]));
     return true;
 }
 

@@ -24,6 +24,7 @@ struct snapshot {
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
     struct release *release;
+    struct stock *stock; /* if its builds are being listed */
 };
 
 /* All that bears on the builds of one project. */

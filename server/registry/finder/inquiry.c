@@ -41,6 +41,7 @@ bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
 struct search {
     struct judgement *judgements[ASPECT_COUNT], *on_machine[ASPECT_COUNT];
     bool *needs_suit, *has_fact; /* by profile */
+    bool can_help;               /* some profile of needs suits */
     int fact_trait;
 };
 
@@ -55,6 +56,7 @@ static bool prepare(struct search *search, struct arena *arena, struct profiles 
             (!wanted->needing || text_is_one_of(wanted->needing, needs->items[i]->key))
             && !(wanted->not_needing && text_is_one_of(wanted->not_needing, needs->items[i]->key));
 
+    search->can_help = memchr(search->needs_suit, true, needs->count);
     search->fact_trait = wanted->having ? (int)aspect_of_fact(wanted->having) : ASPECT_REST;
     const struct profile_list *holders = &profiles->traits[search->fact_trait];
     search->has_fact = arena_alloc(arena, holders->count * sizeof(bool));
@@ -98,7 +100,8 @@ bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
                     snapshot->op->err))
         return false;
     EACH(project, roster->projects) {
-        if (inquiry->names_any && !strings_contain(inquiry->projects, project->name))
+        if (!search.can_help
+            || (inquiry->names_any && !strings_contain(inquiry->projects, project->name)))
             continue;
         for (size_t i = 0; i < project->count && builds->count < earlier + MAX_BUILDS; i++)
             if (helps(&search, &project->items[i]))

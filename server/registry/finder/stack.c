@@ -167,15 +167,33 @@ static bool view_supplies_rest(struct request *request, const struct stack_set *
     return exact_view_supplies(&request->snapshot, arena, &set->view, wanted, supplies);
 }
 
+/* A set is mostly made of each project's best builds, so all are read only where those give none.
+ */
+static bool search_best_first(struct request *request, struct wishes wishes, bool follows_all,
+                              struct stack_effort *effort, struct stack_set *set)
+{
+    static const size_t depths[] = {500, 0};
+
+    EACH_OF(depth, depths) {
+        *effort = (struct stack_effort){
+            .shelves = stack_shelves_for(&request->snapshot, &request->selectors)};
+        effort->shelves.depth = *depth;
+        effort->shelves.follows_all = follows_all;
+        if ((!follows_all && !check_hosted(effort, wishes)) || !stack_search(effort, wishes, set))
+            return false;
+        if (set->is_found || !effort->shelves.is_cut)
+            break;
+    }
+    return true;
+}
+
 /* Where the rest comes from the user's own index, no name that is hosted here may be left to it. */
 static bool take_in_hosted(struct request *request, struct wishes wishes, struct stack_set *set)
 {
-    struct stack_effort effort = {.shelves =
-                                      stack_shelves_for(&request->snapshot, &request->selectors)};
+    struct stack_effort effort;
     struct stack_set whole;
 
-    effort.shelves.follows_all = true;
-    if (!stack_search(&effort, wishes, &whole))
+    if (!search_best_first(request, wishes, true, &effort, &whole))
         return false;
     *set = whole.is_found ? whole : *set;
     return true;
@@ -251,9 +269,8 @@ bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t
     if (request.machine.questions.count)
         return true;
 
-    struct stack_effort effort = {.shelves =
-                                      stack_shelves_for(&request.snapshot, &request.selectors)};
-    return check_hosted(&effort, wishes) && stack_search(&effort, wishes, &set)
+    struct stack_effort effort;
+    return search_best_first(&request, wishes, false, &effort, &set)
            && (set.is_found ? describe_set(&request, wishes, &set, *answer)
                             : describe_conflict(&effort, wishes, *answer));
 }

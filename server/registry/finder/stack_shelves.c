@@ -62,8 +62,13 @@ static bool fill(struct stack_shelves *shelves, const char *project, bool is_ask
                  struct stack_shelf *shelf)
 {
     struct snapshot *snapshot = shelves->snapshot;
-    struct ranking_query query = {shelves->machine, project, NULL, MAX_BUILDS - shelves->builds + 1,
-                                  !is_asked,        true};
+    size_t room = MAX_BUILDS - shelves->builds + 1;
+    struct ranking_query query = {shelves->machine,
+                                  project,
+                                  NULL,
+                                  shelves->depth && shelves->depth < room ? shelves->depth : room,
+                                  !is_asked,
+                                  true};
     struct ranking ranking;
     struct project row;
     bool is_cached;
@@ -72,6 +77,7 @@ static bool fill(struct stack_shelves *shelves, const char *project, bool is_ask
         || !project_rows_find(snapshot->txn, project, &row)
         || !owner_is_asked(snapshot->txn, project, &is_cached))
         return false;
+    shelves->is_cut |= shelves->depth && ranking.fitting.count == shelves->depth;
     shelves->builds += ranking.fitting.count;
     if (shelves->builds > MAX_BUILDS)
         return FAIL_SAYING(snapshot->op->err, ERROR_INVALID, "refusal.wide-stack");

@@ -34,6 +34,8 @@ struct stack_shelves {
     const struct selectors *machine;
     struct map by_name;
     size_t builds;
+    size_t depth;     /* if it is set, a shelf has only that many of its best builds */
+    bool is_cut;      /* and one may have had more */
     bool follows_all; /* any hosted project that is required counts, with GPU builds or without */
 };
 

@@ -7,7 +7,8 @@
 #include "pkg/name.h"
 #include "pkg/torch.h"
 #include "registry/core/owner.h"
-#include "registry/files/file_link.h"
+#include "registry/core/stock.h"
+
 #include "registry/index/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
@@ -22,7 +23,7 @@ static void list_files(struct op *op, struct entries listed, struct index_page *
     EACH(entry, listed) {
         const struct build *build = entry->build;
         PUSH(op->arena, *page,
-             {build, file_link_of(op, build),
+             {build, NULL,
               op->files_url || (op->is_static && build->link) ? NULL : build->metadata_sha256,
               offer_index_warning(op->arena, &entry->offer)});
     }
@@ -75,7 +76,8 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
     struct builds builds;
     struct entries listed;
 
-    if (!build_rows_of_project(snapshot->txn, project->name, NULL, &builds)
+    if (!stock_take(snapshot->op->registry->stocks, snapshot->txn, project->name, &snapshot->stock,
+                    &builds)
         || !list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
         return false;
     if (!project->is_hosted && !builds.count)
@@ -86,6 +88,7 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
              && list_view(snapshot, selectors, builds, &listed)))
         return false;
     list_files(snapshot->op, listed, page);
+    page->stock = snapshot->op->is_static ? NULL : snapshot->stock;
     return !lists_variant(listed) || variants_gather(snapshot->op, builds, &page->variants);
 }
 

@@ -314,8 +314,10 @@ bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
 bool browse_prepare(struct op *op)
 {
     AUTO_TXN struct txn txn = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
+    struct browse_query query;
     struct snapshot snapshot;
 
-    return snapshot_begin(&snapshot, op, &txn, TXN_READ) && roster_open(&snapshot, &roster);
+    return browse_parse_query(op, (struct pairs){0}, &query)
+           && snapshot_begin(&snapshot, op, &txn, TXN_READ)
+           && browse_table(&snapshot, &query, &(struct browse_page){0});
 }

@@ -98,5 +98,6 @@ struct browse_grid {
 MUST_CHECK bool browse_grid(struct snapshot *snapshot, const struct browse_query *query,
                             const char *axis, struct browse_grid *grid);
 
-/* Reads the roster that the op's actor would use, so that no request has to. */
+/* Reads the roster that the op's actor would use, and judges its first table, so that no request
+ * has to. */
 MUST_CHECK bool browse_prepare(struct op *op);

@@ -6,7 +6,12 @@
 #include "base/message.h"
 #include "base/url.h"
 
-enum { MAX_JUDGEMENT_BYTES = 4 * MIB, JUDGEMENT_OVERHEAD = 4 * KIB };
+/* One table asks about each profile of GPU code some 25 times, so the room grows with those. */
+enum {
+    MAX_JUDGEMENT_BYTES = 4 * MIB,
+    BYTES_FOR_EACH_GPU_PROFILE = 200,
+    JUDGEMENT_OVERHEAD = 4 * KIB
+};
 
 static const char *python_value(struct arena *arena, struct strings tags)
 {
@@ -297,7 +302,8 @@ void profiles_forget_judgements(struct profiles *profiles, int trait)
 
 void profiles_trim(struct profiles *profiles)
 {
-    if (profiles->judgement_bytes <= MAX_JUDGEMENT_BYTES)
+    if (profiles->judgement_bytes
+        <= MAX_JUDGEMENT_BYTES + BYTES_FOR_EACH_GPU_PROFILE * profiles->traits[ASPECT_GPU].count)
         return;
     arena_release(&profiles->judgement_arena);
     profiles->judgements.items = NULL;

@@ -39,8 +39,7 @@ struct profiles {
 
 /* A struct fit without its reasons. */
 struct outcome {
-    bool known;
-    uint8_t verdict, rank, kernels, matching_labels;
+    uint16_t known : 1, verdict : 3, rank : 3, kernels : 3, matching_labels : 6;
 };
 
 /* What some selectors make of the profiles of one trait. */
