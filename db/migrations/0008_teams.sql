@@ -61,9 +61,12 @@ SELECT id, sha256, size, metadata_sha256, uploaded, yanked, deleted, notes, reci
     identity, version_key, platforms, accelerator, package, upstream, keeping, link, stage
 FROM builds
 UNION ALL
-SELECT id, coalesce(sha256, stand_in), size, metadata_sha256, uploaded, yanked, NULL, NULL, NULL,
+-- The casts give both halves the same types. Only then does SQLite merge them by their indexes,
+-- instead of sorting all of a project's rows first.
+SELECT id, CAST(coalesce(sha256, stand_in) AS TEXT), size, metadata_sha256, uploaded, yanked,
+    CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS TEXT),
     project, identity, version_key, platforms, accelerator, package, upstream,
-    iif(sha256 IS NULL, 6, 5), NULL, NULL
+    CAST(iif(sha256 IS NULL, 6, 5) AS INTEGER), CAST(NULL AS TEXT), CAST(NULL AS TEXT)
 FROM upstream_files AS file
 WHERE withheld IS NULL AND NOT EXISTS (SELECT 1 FROM builds WHERE sha256 = file.sha256);
 

@@ -12,8 +12,11 @@
 /* Counts the file alone, so that --max-upload does not depend on the form around it. */
 static bool receive(void *context, const void *bytes, size_t size, struct error *err)
 {
+    enum { LARGE = 4 * MIB };
     struct call *call = context;
 
+    if (call->received < LARGE && call->received + size >= LARGE)
+        publish_anticipate(call->upload, form_fields(call->request->form));
     call->received += size;
     if (call->received > call->site->max_upload)
         return FAIL(err, ERROR_TOO_LARGE,

@@ -31,17 +31,23 @@ def with_tokens(bench: Bench) -> None:
         Wheelyard(bench.folder / "private", "--private", data=data) as private,
     ):
         public.load_for_gpu(PAGE)
-        made = run_program(RELEASE, "token", "create", "--scope=read", "--expires=1d", "--data", data)
+        made = run_program(
+            RELEASE, "token", "create", "--scope=read", "--expires=1d", "--data", data
+        )
         secret = base64.b64encode(f"__token__:{made.stdout.strip()}".encode()).decode()
         token = [f"-HAuthorization: Basic {secret}"]
         rates = bench.alternate(
             {
                 "public": lambda: wrk(public.page(PROJECT), HTML, bench.seconds).rate,
-                "token": lambda: wrk(private.page(PROJECT), HTML, bench.seconds, options=token).rate,
+                "token": lambda: (
+                    wrk(private.page(PROJECT), HTML, bench.seconds, options=token).rate
+                ),
             },
             is_close=True,
         )
-    bench.compare("Project page with a token, pages/s", rates["token"], "public", rates["public"], "≥ 0.9")
+    bench.compare(
+        "Project page with a token, pages/s", rates["token"], "public", rates["public"], "≥ 0.9"
+    )
 
 
 def cycling(bench: Bench, server: Wheelyard, views: Sequence[str]) -> Callable[[], float]:
@@ -50,7 +56,9 @@ def cycling(bench: Bench, server: Wheelyard, views: Sequence[str]) -> Callable[[
     script.write_text(CYCLE % ",".join(f'"{view}/simple/torch/"' for view in views))
     start = time.perf_counter()
     for view in views:
-        http("HEAD", server.page("torch", view), headers={"Accept": HTML, "Accept-Encoding": "gzip"})
+        http(
+            "HEAD", server.page("torch", view), headers={"Accept": HTML, "Accept-Encoding": "gzip"}
+        )
     if len(views) > 100:
         each = 1000 * (time.perf_counter() - start) / len(views)
         bench.note("First request of a new view of 4,000 files, ms", [each])
@@ -93,8 +101,12 @@ def large_pages(bench: Bench) -> None:
         rates = bench.alternate({"busy": busy, "quiet": quiet}, is_close=True)
         work = "40 views of 4,000 files, with five uploads a second, pages/s"
         bench.compare(work, rates["busy"], "quiet", rates["quiet"], "≥ 0.95")
-        by_size = sorted(views[::37], key=lambda view: len(listed_files(server.page("torch", view))))
+        by_size = sorted(
+            views[::37], key=lambda view: len(listed_files(server.page("torch", view)))
+        )
         one = [by_size[len(by_size) // 2]]
-        rates = bench.alternate({"all": cycling(bench, server, views), "one": cycling(bench, server, one)})
+        rates = bench.alternate(
+            {"all": cycling(bench, server, views), "one": cycling(bench, server, one)}
+        )
         work = "1,000 views of 4,000 files, pages/s"
         bench.compare(work, rates["all"], "one view of median size", rates["one"], "≥ 0.5")

@@ -24,12 +24,19 @@ class Load:
 
 
 def wrk(
-    url: str, accept: str, seconds: int, connections: int = CONNECTIONS, encoding: str = "identity", options: Sequence[str] = ()
+    url: str,
+    accept: str,
+    seconds: int,
+    connections: int = CONNECTIONS,
+    encoding: str = "identity",
+    options: Sequence[str] = (),
 ) -> Load:
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--latency", "--timeout", "30s"]
     headers = page_headers(accept) | {"Accept-Encoding": encoding}
     command += [f"-H{key}: {value}" for key, value in headers.items()]
-    output = subprocess.run([*command, *options, url], check=True, capture_output=True, text=True).stdout
+    output = subprocess.run(
+        [*command, *options, url], check=True, capture_output=True, text=True
+    ).stdout
     assert "Non-2xx" not in output and "Socket errors" not in output, output
     rate = re.search(r"Requests/sec:\s+(\S+)", output)
     p99 = re.search(r"99%\s+([\d.]+)(us|ms|s)", output)

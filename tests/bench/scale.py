@@ -5,14 +5,14 @@ import statistics
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
 from tests.bench.measure import Bench
 from tests.bench.pages import GPU_VIEW, NO_CACHE, PAGE, PROJECT, page_rate
-from tests.bench.peers import HTML, Wheelyard
+from tests.bench.peers import HTML, Wheelyard, http
 from tests.support import large
 from tests.support.server import RELEASE
 from tests.support.wheels import make_wheel
@@ -139,17 +139,27 @@ def run(bench: Bench) -> None:
         compare_works(bench, one, other)
 
 
+def largest_stack(server: Wheelyard) -> Work:
+    projects = http("GET", f"{server.url}/api/v1/projects").json()["projects"]
+    names = [project["name"] for project in sorted(projects, key=lambda each: -each["builds"])]
+    largest = [name for name in names if name not in ("torch", "tensorflow")][:5]
+    return replace(STACK, path="/api/v1/stack?require=" + ",".join(largest))
+
+
 def million(bench: Bench) -> None:
     medium, big = (repository(bench, count) for count in (100_000, 1_000_000))
     with ExitStack() as stack:
         servers, starts = {}, {}
         for name, data in {"medium": medium, "big": big}.items():
             start = time.perf_counter()
-            servers[name] = stack.enter_context(Wheelyard(bench.folder / name, *NO_CACHE, data=data))
+            servers[name] = stack.enter_context(
+                Wheelyard(bench.folder / name, *NO_CACHE, data=data)
+            )
             starts[name] = [time.perf_counter() - start]
         bench.compare("Start, 1,000,000 builds, s", starts["big"], "at 100,000", starts["medium"])
-        for work in (WORKS[0], MATCH, STACK, WORKS[5]):
-            times = bench.alternate({name: sampler(work, each) for name, each in servers.items()})
-            title = f"{work.title}, 1,000,000 builds, ms"
+        for work in (WORKS[0], MATCH, None, WORKS[5]):
+            own = {name: work or largest_stack(each) for name, each in servers.items()}
+            times = bench.alternate({name: sampler(own[name], servers[name]) for name in servers})
+            title = f"{own['big'].title}, 1,000,000 builds, ms"
             bench.compare(title, times["big"], "at 100,000", times["medium"], "≤ 3")
         bench.note("Peak memory in that, MiB", [servers["big"].memory_mib("VmHWM")], "≤ 256")

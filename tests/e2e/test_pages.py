@@ -224,7 +224,9 @@ def test_the_table_does_not_pass_the_unknown_for_known(server):
 )
 def test_refusals_are_in_the_visitors_language(server, path):
     server.publish(make_wheel())
-    response = server.get(path, headers={"Accept": "text/html,application/xhtml+xml", "Accept-Language": "zh"})
+    response = server.get(
+        path, headers={"Accept": "text/html,application/xhtml+xml", "Accept-Language": "zh"}
+    )
     english = server.get(path, headers={"Accept": "text/html,application/xhtml+xml"}).text
     words = r"must be|beside a GPU|no such"
     assert not response.ok and re.search(words, english) and not re.search(words, response.text)

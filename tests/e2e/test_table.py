@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support import showcase, large
+from tests.support import large, showcase
 from tests.support.osx_builds import ROWS
 from tests.support.pages import get_page
 from tests.support.wheels import make_wheel

@@ -241,3 +241,12 @@ def test_the_server_says_if_twine_cannot_be_given_reasons(server, start_server, 
     other = start_server(env={"LD_LIBRARY_PATH": str(tmp_path)})
     assert other.get("/absent").reason == "Not Found" != server.get("/absent").reason
     assert "--verbose" in other.log.read_text() and not server.log.read_text()
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_the_blake2_of_a_large_file_is_checked_as_it_arrives(server, is_right):
+    wheel = bulky_wheel(6 << 20)
+    digest = hashlib.blake2b(wheel.data + b"x" * (not is_right), digest_size=32).hexdigest()
+    response = server.post(wheel, {"blake2_256_digest": digest})
+    assert response.status_code == (200 if is_right else 400)
+    assert is_right or "the bytes that arrived have" in response.text

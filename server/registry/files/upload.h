@@ -7,6 +7,7 @@
 struct upload {
     struct op *op;
     struct blob_writer *writer;
+    struct trailing_digest *blake2; /* if it was announced in time; or NULL */
 };
 
 /* Releasing the op's arena discards whatever was not committed. */

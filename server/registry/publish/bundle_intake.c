@@ -131,7 +131,7 @@ bool bundle_intake_add(struct upload *upload, struct pairs fields, json_t **answ
                  && bundle_rules_read(op, fields, bundle) && bundle_rules_authorize(op, bundle)
                  && fact_input_declaration(op->arena, pairs_without(op->arena, fields, OWN_FIELDS),
                                            &declared, op->err)
-                 && claims_check_digests(op->arena, fields, received, op->err)
+                 && claims_check_digests(op->arena, fields, received, NULL, op->err)
                  && repack(op, received, declared, bundle, &intake.files, &intake.tar)
                  && upload_store(intake.tar, record, &intake);
     upload_discard(upload);

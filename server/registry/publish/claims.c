@@ -21,7 +21,7 @@ static const char *claimed(struct arena *arena, struct pairs fields, const char 
 }
 
 bool claims_check_digests(struct arena *arena, struct pairs fields, struct blob blob,
-                          struct error *err)
+                          const char *blake2, struct error *err)
 {
     static const struct {
         const char *key;
@@ -34,8 +34,9 @@ bool claims_check_digests(struct arena *arena, struct pairs fields, struct blob 
         const char *sent = claimed(arena, fields, digest->key);
         if (!sent)
             continue;
-        const char *actual = digest->kind == DIGEST_SHA256
-                                 ? blob.sha256
+        const char *actual = digest->kind == DIGEST_SHA256 ? blob.sha256
+                             : digest->kind == DIGEST_BLAKE2B_256 && blake2
+                                 ? blake2
                                  : digest_file(arena, digest->kind, blob.fd, blob.size);
         if (!actual)
             return FAIL_ERRNO(err, "cannot read the upload back");

@@ -7,7 +7,8 @@
 
 bool claims_has_key(const char *key);
 
+/* `blake2` is the blob's if that is known already, or else NULL. */
 MUST_CHECK bool claims_check_digests(struct arena *arena, struct pairs fields, struct blob blob,
-                                     struct error *err);
+                                     const char *blake2, struct error *err);
 MUST_CHECK bool claims_check_package(struct arena *arena, struct pairs fields,
                                      const struct filename *name, struct error *err);

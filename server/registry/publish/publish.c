@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "base/digest.h"
+#include "base/trailing_digest.h"
 #include "inspect/inspect.h"
 #include "pkg/fact_input.h"
 #include "registry/core/access.h"
@@ -22,7 +23,7 @@
 struct arrival {
     struct op *op;
     struct blob blob;
-    const char *filename, *stage;
+    const char *filename, *stage, *blake2;
     struct facts declared;
     struct recipe recipe;
     struct inspection inspection;
@@ -44,6 +45,13 @@ void publish_warn_of_unread(struct op *op, struct strings keys)
         op_warn(op, "Its attestations were neither checked nor kept");
     if (strings_contain(keys, "gpg_signature"))
         op_warn(op, "Its GPG signature was neither checked nor kept");
+}
+
+void publish_anticipate(struct upload *upload, struct pairs fields)
+{
+    if (pairs_get(fields, "blake2_256_digest"))
+        upload->blake2 = trailing_digest_start(upload->op->arena, DIGEST_BLAKE2B_256,
+                                               blob_descriptor(upload->writer));
 }
 
 static bool read_declaration(struct arrival *arrival, struct pairs fields)
@@ -78,7 +86,7 @@ static bool examine(struct arrival *arrival, struct pairs fields)
                                   .scratch_folder = blob_scratch_folder(op->registry->blobs)};
 
     return read_declaration(arrival, fields)
-           && claims_check_digests(op->arena, fields, arrival->blob, op->err)
+           && claims_check_digests(op->arena, fields, arrival->blob, arrival->blake2, op->err)
            && inspect_in_child(op->arena, &input, &arrival->inspection, op->err)
            && claims_check_package(op->arena, fields, &package->name, op->err)
            && evidence_check(package->facts, arrival->declared, op->err);
@@ -287,7 +295,11 @@ bool publish_finish(struct upload *upload, const char *filename, struct pairs fi
                     json_t **answer)
 {
     struct op *op = upload->op;
-    struct arrival arrival = {.op = op, .blob = blob_finish(upload->writer), .filename = filename};
+    struct arrival arrival = {.op = op,
+                              .blob = blob_finish(upload->writer),
+                              .filename = filename,
+                              .blake2 =
+                                  upload->blake2 ? trailing_digest_finish(upload->blake2) : NULL};
 
     bool published = examine(&arrival, fields)
                      && access_require_project(op, arrival.inspection.package.name.project)

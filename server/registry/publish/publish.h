@@ -9,6 +9,9 @@ bool publish_reads_field(const char *key);
 /* Warns of those other fields that their sender would trust to have an effect. */
 void publish_warn_of_unread(struct op *op, struct strings keys);
 
+/* Starts the checks that can run while a large file arrives, going by the fields before it. */
+void publish_anticipate(struct upload *upload, struct pairs fields);
+
 /* Checks and stores it, and describes the build. Success means durable; failure leaves nothing. */
 MUST_CHECK bool publish_finish(struct upload *upload, const char *filename, struct pairs fields,
                                json_t **answer);
