@@ -61,7 +61,10 @@ int dotted_compare_padded(struct dotted left, struct dotted right)
 
 int dotted_compare(struct dotted left, struct dotted right)
 {
-    return dotted_compare_padded(dotted_cut(left, right.count), dotted_cut(right, left.count));
+    for (int i = 0; i < left.count && i < right.count; i++)
+        if (left.part[i] != right.part[i])
+            return COMPARE(left.part[i], right.part[i]);
+    return 0;
 }
 
 enum answer dotted_is(struct dotted version, struct dotted wanted)

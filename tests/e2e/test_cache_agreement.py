@@ -15,6 +15,7 @@ from tests.support.server import RELEASE, SIMPLE_JSON, Server
 from tests.support.stacks import extension, torch
 from tests.support.upstream import Index, add_upstream
 from tests.support.wheels import make_variant, make_wheel
+from tests.support.wire import wait_until
 
 PROJECTS = ["demo", "torch", "vision", "far"]
 VIEWS = ["", "/gpu=gtx-1080", "/gpu=none", "/torch=2.6", "/stage=rc", "/view=lab", "/gpu=zx-1"]
@@ -99,7 +100,8 @@ class World:
     def download(self):
         page = self.server.get("/simple/far/", headers={"Accept": SIMPLE_JSON})
         for file in page.json()["files"] if page.ok else []:
-            self.server.get(file["url"])
+            if self.server.get(file["url"]).ok:
+                wait_until(lambda: not self.server.metric("upstream_transfers"))
 
     def change_tokens(self):
         self.send("DELETE", f"tokens/{self.rng.randint(2, 4)}")
@@ -136,7 +138,8 @@ def test_every_reader_gets_the_same_from_the_cache(server, host, tmp_path, seed)
         truth.start(["--page-cache", "0"])
         true = world.answers(truth)
         truth.stop()
-        assert [key for key in true if true[key] != kept[key]] == [], change.__name__
+        for key in true:
+            assert true[key] == kept[key], (change.__name__, key)
         before, changed = kept, changed + (kept != before)
     assert changed > len(changes) / 2 and server.metric("page_cache_hits_total") > 500
 

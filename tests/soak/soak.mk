@@ -30,4 +30,4 @@ soak-routes: build/wheelyard $(VENV)/ready
 coverage: build/coverage/wheelyard test-programs
 	find build/coverage -name '*.gcda' -delete
 	TESTED_PROGRAM=$< $(PYTEST) -n $(shell nproc) tests/e2e
-	$(VENV)/bin/gcovr --filter server/ --fail-under-line 90 --txt - build/coverage
+	$(VENV)/bin/gcovr --filter server/ --fail-under-line 92 --txt - build/coverage
