@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc uses reserved ones. */
 void arc4random_buf(void *bytes, size_t size)
 {
     if (getrandom(bytes, size, 0) != (ssize_t)size)

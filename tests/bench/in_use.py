@@ -1,4 +1,4 @@
-"""Pages as a real server has them: behind tokens, under writes, and with a view for each machine."""
+"""Pages as a real server has them: behind tokens, under writes, and in many views."""
 
 import base64
 import itertools

@@ -1,4 +1,4 @@
-"""Whatever changes, a server that has kept all that it can agrees with one that has just started."""
+"""Whatever changes, a server with warm caches agrees with one that has just started."""
 
 import itertools
 import random

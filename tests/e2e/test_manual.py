@@ -39,7 +39,7 @@ def follow(page, clients, env):
             if block in SERVERS:
                 server.close()
                 url = server.enter_context(serving(block, env))
-            elif block != "make test":  # which is running this
+            else:
                 lines = block.replace(ADDRESS, url).splitlines()
                 shown = [line for line in lines if kind == "console" and line[:2] != "$ "]
                 commands = [line.removeprefix("$ ") for line in lines if line not in shown]

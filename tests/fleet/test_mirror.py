@@ -74,7 +74,7 @@ def test_files_come_from_a_bucket_too(start_server, bucket, tmp_path):
 
 
 def test_dependencies_come_from_the_usual_index(mirror, server, start_server):
-    """The commands of docs/reference/mirror.md. The usual index has a newer project of the same name."""
+    """The manual's commands. The usual index has a newer project of the same name."""
     usual = start_server()
     usual.publish(make_wheel("helper", mark="usual"))
     usual.publish(make_wheel("app", "9.0", mark="usual"))
