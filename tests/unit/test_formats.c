@@ -131,7 +131,7 @@ TEST(cells_in_every_spelling)
         {"SM|3.0-6.1", ""},
         {"PyTorch|≥ 2.9", "label.torch=2.9+"},
         {"PyTorch|2.5, 2.6", "!must be one version"},
-        {"ROCm|6,2", "rocm=6.2"},
+        {"ROCm|6,2", "accelerator=rocm rocm=6.2"},
         {"Notes|Python 3.6/Compute 3.0,3.5", "sass=3.0,3.5"},
         {"Notes|Python 3.6, does not run on sm_30", ""},
         {"Support|SSE4.2, AVX2, AVX, FMA", "simd=avx2"},
