@@ -27,8 +27,9 @@ test-unit: $(UNIT_TESTS)
 
 test-programs: build/wheelyard build/asan/wheelyard build/asan/unit/probe $(VENV)/ready
 
+# A worker more than there are cores, since many tests wait.
 test: test-unit test-programs
-	$(PYTEST) -n $(shell nproc) tests/e2e
+	$(PYTEST) -n $$(($$(nproc) + 1)) --dist worksteal tests/e2e
 
 test-real: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/real

@@ -13,7 +13,7 @@ from tests.support.bundles import post_bundle, tar_bytes
 from tests.support.repository import query
 from tests.support.server import RELEASE, SIMPLE_JSON, Server
 from tests.support.stacks import extension, torch
-from tests.support.upstream import Index, add_upstream
+from tests.support.upstream import Index, add_upstream, keeping
 from tests.support.wheels import make_variant, make_wheel
 from tests.support.wire import wait_until
 
@@ -101,7 +101,8 @@ class World:
         page = self.server.get("/simple/far/", headers={"Accept": SIMPLE_JSON})
         for file in page.json()["files"] if page.ok else []:
             if self.server.get(file["url"]).ok:
-                wait_until(lambda: not self.server.metric("upstream_transfers"))
+                sha256 = file["hashes"]["sha256"]
+                wait_until(lambda own=sha256: keeping(self.server, own) != "unfetched")
 
     def change_tokens(self):
         self.send("DELETE", f"tokens/{self.rng.randint(2, 4)}")

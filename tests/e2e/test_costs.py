@@ -39,11 +39,13 @@ def test_a_listing_costs_as_much_as_its_rows(name, tmp_path):
 
 def test_a_diagnosis_does_not_read_every_build(tmp_path):
     text = "".join(f"libnone{n}.so.1: cannot open shared object file\n" for n in range(20))
-    large.fill(RELEASE, tmp_path / "data", 1000)
-    request = ("POST", "/api/v1/diagnose", text)
-    (first, second), answers = instructions(tmp_path, "diagnose_text", request, request)
-    assert len(answers[1].json()["findings"]) == 20
-    assert second < first / 5
+    request, costs = ("POST", "/api/v1/diagnose", text), []
+    for count in (250, 1000):
+        large.fill(RELEASE, tmp_path / str(count) / "data", count)
+        (_, cost), answers = instructions(tmp_path / str(count), "diagnose_text", request, request)
+        assert len(answers[1].json()["findings"]) == 20
+        costs.append(cost)
+    assert costs[1] < 2 * costs[0]
 
 
 def calls_during(folder, action):

@@ -29,7 +29,12 @@ def test_a_repository_of_a_released_format_opens(folder, program, tmp_path):
     try:
         # This fails if a released migration was edited.
         assert_schema_matches_its_format(server.data / "catalog.sqlite")
-        assert describe(server) == expected["described"]
+        described = describe(server)
+        # The server has begun to read older builds again.
+        later = described["log"][len(expected["described"]["log"]) :]
+        described["log"] = [entry for entry in described["log"] if entry not in later]
+        assert described == expected["described"]
+        assert {entry["action"] for entry in later} <= {"build.rescan"}
         assert server.post(make_wheel(version="0.1", mark="other")).status_code == 409
         server.publish(make_wheel(version="0.2", mark="other"))
         assert "Removed: 2" in server.command("gc").stdout
