@@ -90,17 +90,22 @@ def large_pages(bench: Bench) -> None:
     data, numbers = bench.folder / "data", itertools.count()
     large.load(RELEASE, data, itertools.islice(large.builds(20 * FILES), FILES))
     views = [f"/gpu={gpu}/driver={470 + step}.{step}" for step in range(100) for gpu in GPUS]
-    with Wheelyard(bench.folder / "ours", data=data) as server:
+    with (
+        Wheelyard(bench.folder / "ours", data=data) as server,
+        Wheelyard(bench.folder / "other") as other,
+    ):
         assert len(listed_files(server.page("torch"))) > 0.95 * FILES
         quiet = cycling(bench, server, views[-40:])
 
-        def busy() -> float:
-            with uploading(server, numbers):
+        def busy(receiver: Wheelyard) -> float:
+            with uploading(receiver, numbers):
                 return quiet()
 
-        rates = bench.alternate({"busy": busy, "quiet": quiet}, is_close=True)
+        takers = {"busy": lambda: busy(server), "quiet": quiet, "beside": lambda: busy(other)}
+        rates = bench.alternate(takers, is_close=True)
         work = "40 views of 4,000 files, with five uploads a second, pages/s"
         bench.compare(work, rates["busy"], "quiet", rates["quiet"], "≥ 0.95")
+        bench.compare(work, rates["busy"], "when another server takes them", rates["beside"])
         by_size = sorted(
             views[::37], key=lambda view: len(listed_files(server.page("torch", view)))
         )

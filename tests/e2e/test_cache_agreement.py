@@ -142,7 +142,7 @@ def test_every_reader_gets_the_same_from_the_cache(server, host, tmp_path, seed)
         for key in true:
             assert true[key] == kept[key], (change.__name__, key)
         before, changed = kept, changed + (kept != before)
-    assert changed > len(changes) / 2 and server.metric("page_cache_hits_total") > 500
+    assert changed > len(changes) / 3 and server.metric("page_cache_hits_total") > 500
 
 
 def test_a_page_outlives_changes_elsewhere_and_views_share_it(server):

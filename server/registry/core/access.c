@@ -54,12 +54,15 @@ static bool find_token(struct op *op, const char *secret, struct token **token)
 
 bool access_recall(struct op *op, const char *secret, uint64_t generation)
 {
+    bool is_new_second;
+
     if (!secret)
         return !op->registry->private;
     if (!known_tokens_find(op->registry->known_tokens, access_hash(op, secret), generation,
-                           op->arena, &op->actor))
+                           op->arena, &op->actor, &is_new_second))
         return false;
-    note_use(op);
+    if (is_new_second)
+        note_use(op);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "registry/core/known_tokens.h"
 
 #include <pthread.h>
+#include <time.h>
 
 #include "base/date.h"
 #include "base/map.h"
@@ -10,6 +11,7 @@ enum { MOST = 4096 };
 struct known_token {
     struct actor actor;
     const char *expires;
+    time_t valid_at; /* the last second in which it was used */
 };
 
 struct known_tokens {
@@ -50,20 +52,26 @@ void known_tokens_add(struct known_tokens *known, const char *hash, uint64_t gen
         struct known_token *token = map_add(&known->by_hash, hash, sizeof *token);
         *token = (struct known_token){
             {actor.scope, text_copy(&known->arena, actor.projects), .token = actor.token},
-            text_copy(&known->arena, expires)};
+            .expires = text_copy(&known->arena, expires)};
         known->count++;
     }
     pthread_mutex_unlock(&known->lock);
 }
 
 bool known_tokens_find(struct known_tokens *known, const char *hash, uint64_t generation,
-                       struct arena *arena, struct actor *actor)
+                       struct arena *arena, struct actor *actor, bool *is_new_second)
 {
+    time_t now = time(NULL);
+
     pthread_mutex_lock(&known->lock);
-    const struct known_token *token =
+    struct known_token *token =
         generation == known->generation ? map_find(&known->by_hash, hash) : NULL;
-    bool is_valid = token && (!token->expires || strcmp(token->expires, date_now(arena)) > 0);
+    bool is_valid = token
+                    && (token->valid_at == now || !token->expires
+                        || strcmp(token->expires, date_at(arena, now)) > 0);
     if (is_valid) {
+        *is_new_second = token->valid_at != now;
+        token->valid_at = now;
         *actor = token->actor;
         actor->projects = text_copy(arena, actor->projects);
     }
