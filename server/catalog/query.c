@@ -25,7 +25,15 @@ struct rows rows_open(struct txn *txn, const char *name, const struct argument *
                         .arena = txn->arena,
                         .statement = connection_statement(txn->connection, name, txn->err)};
 
-    rows.failed = !rows.statement;
+    /* A scan's filter can need the same query, as when a build's verdict asks for the hosted
+     * torches. */
+    rows.is_copy = rows.statement && sqlite3_stmt_busy(rows.statement);
+    rows.failed = !rows.statement
+                  || (rows.is_copy
+                      && sqlite3_prepare_v2(txn->connection->db, sqlite3_sql(rows.statement), -1,
+                                            &rows.statement, NULL)
+                             != SQLITE_OK
+                      && !connection_fail(txn->connection, txn->err));
     for (int i = 0; !rows.failed && arguments && arguments[i].type != ARGUMENT_END; i++)
         if (bind_argument(&rows, i + 1, &arguments[i]) != SQLITE_OK)
             rows.failed = !connection_fail(txn->connection, txn->err);
@@ -48,7 +56,9 @@ bool rows_next(struct rows *rows)
 
 void rows_close(struct rows *rows)
 {
-    if (rows->statement) {
+    if (rows->is_copy) {
+        sqlite3_finalize(rows->statement);
+    } else if (rows->statement) {
         sqlite3_reset(rows->statement);
         sqlite3_clear_bindings(rows->statement);
     }

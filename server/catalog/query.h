@@ -25,6 +25,7 @@ struct rows {
     struct arena *arena; /* where cells are copied; the transaction's, unless changed */
     struct sqlite3_stmt *statement;
     const char *columns[ROWS_MAX_COLUMNS]; /* their names, once there is a row */
+    bool is_copy;                          /* of a statement that was in use */
     bool failed;                           /* check this after the last row */
 };
 

@@ -32,7 +32,9 @@ def test_it_serves_in_a_root_without_our_packages(tmp_path_factory):
     subprocess.run(
         ["git", "clone", "-q", "--bare", ROOT.as_uri(), root.path / "origin"], check=True
     )
-    refusal = root.run(f"{INSTALL} git gcc && ! pipx install --verbose --force git+file:///origin")
+    refusal = root.run(
+        f"{INSTALL} git gcc && python3 -m venv /env && ! /env/bin/pip install git+file:///origin"
+    )
     assert "apt-get install make libarchive-dev" in refusal
 
 

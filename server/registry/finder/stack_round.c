@@ -8,6 +8,7 @@ enum {
     STEPS_OF_A_JUDGEMENT = 100,
     STEPS_OF_A_COMPARISON = 10,
     RULED_OUT_IN_A_STEP = 32,
+    VERDICTS = VERDICT_NO + 1,
     NO_TIER = INT_MAX
 };
 
@@ -57,7 +58,7 @@ static bool judge(struct stack_round *round, struct stack_option *option)
 static bool find_tier(struct stack_round *round, const struct stack_slot *slot,
                       struct stack_option *option, int *tier)
 {
-    enum { VERDICTS = VERDICT_NO + 1 };
+
     const struct version *version = &option->build->package.name.version;
 
     *tier = NO_TIER;
@@ -250,4 +251,14 @@ static bool descend(struct stack_round *round, size_t level, struct culprits *cu
 bool stack_round_solve(struct stack_round *round, bool *is_solved)
 {
     return descend(round, 0, &(struct culprits){0}, is_solved);
+}
+
+bool stack_slot_is_flawless(const struct stack_slot *slot)
+{
+    bool must_idle = true;
+
+    EACH(option, slot->shelf)
+        must_idle &= option->leaves_gpu_idle;
+    return slot->tier == 2 * must_idle * VERDICTS * VERDICTS
+           && text_equal(slot->chosen->release, slot->shelf.items[0].release);
 }

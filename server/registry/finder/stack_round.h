@@ -47,3 +47,6 @@ MUST_CHECK bool stack_round_hope(struct stack_round *round, bool *is_possible);
 MUST_CHECK bool stack_round_solve(struct stack_round *round, bool *is_solved);
 
 bool stack_slot_needs_torch(const struct stack_slot *slot);
+
+/* Has it the newest release of its shelf, in the best tier that any round could give? */
+bool stack_slot_is_flawless(const struct stack_slot *slot);

@@ -168,6 +168,16 @@ static bool may_gain_by_torch(const struct search *search)
     return false;
 }
 
+/* Torches come newest first, so none can beat a flawless set of the newest of all that was asked
+ * for. */
+static bool is_unbeatable(const struct search *search)
+{
+    EACH(slot, search->best->slots)
+        if (slot->parent == STACK_ASKED && !stack_slot_is_flawless(slot))
+            return false;
+    return search->best->is_found;
+}
+
 static bool choose_torch(struct search *search)
 {
     struct stack_shelves *shelves = &search->effort->shelves;
@@ -183,8 +193,8 @@ static bool choose_torch(struct search *search)
         return false;
     if (!shelf->is_hosted)
         return try_unhosted_torches(search);
-    EACH(option, *shelf)
-        if (!try_torch(search, &option->build->package, option))
+    for (size_t i = 0; i < shelf->count && !(i && is_unbeatable(search)); i++)
+        if (!try_torch(search, &shelf->items[i].build->package, &shelf->items[i]))
             return false;
     return true;
 }
