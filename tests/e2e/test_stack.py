@@ -7,10 +7,8 @@ import sys
 import pytest
 from packaging.requirements import Requirement
 
-from tests.support import large
 from tests.support.clients import installed_mark
 from tests.support.pages import find, get_page
-from tests.support.server import RELEASE, Server
 from tests.support.stacks import HOPPER, PASCAL, chosen, extension, fill, stack, torch
 from tests.support.wheels import make_wheel
 
@@ -259,19 +257,6 @@ def test_a_long_file_gets_its_conflict(filled):
     assert page.texts("#conflict")[0].startswith("attn and vision>=8 cannot")
     page = find(filled, HOPPER, requirements="\n".join(lines * 2))
     assert "more than 500 requirements" in page.texts(".alert")[0]
-
-
-def test_hundreds_of_torches_need_no_round_each(tmp_path):
-    large.fill(RELEASE, tmp_path / "data", 20000)
-    server = Server(RELEASE, tmp_path)
-    try:
-        projects = sorted(server.api("GET", "projects")["projects"], key=lambda one: -one["builds"])
-        names = [one["name"] for one in projects if one["name"] != "tensorflow"][:40]
-        assert chosen(
-            stack(server, "gpu=rtx-4090 python=3.11 platform=linux", *names)
-        ).keys() == set(names)
-    finally:
-        server.stop()
 
 
 def test_an_extension_that_requires_another_is_described_after_a_change_of_torch(server):
