@@ -66,7 +66,16 @@ class Wanderer:
         listed = [builds[file["hashes"]["sha256"]] for file in view.json()["files"]]
         names = [build["filename"] for build in listed]
         assert len(set(names)) == len(names), path
-        assert {b["filename"] for b in builds.values() if b["status"] == "stable"} <= set(names)
+        for build in builds.values():
+            # A view leaves out a doubtful build whose local version would make pip prefer it.
+            may_mislead = "+" in build["version"] and build["verdict"] != "yes"
+            is_due = build["status"] == "stable" and not may_mislead
+            assert build["filename"] in names or not is_due, (
+                path,
+                build["filename"],
+                build["verdict"],
+                names,
+            )
         if "unstable" not in selectors and "cuda" not in selectors:
             assert all(build["status"] != "unstable" for build in listed), path
 
