@@ -2,6 +2,8 @@
 
 VENV := .cache/venv
 PYTEST := $(VENV)/bin/python -m pytest
+# A worker more than there are cores, since many tests wait.
+E2E := $(PYTEST) -n $$(($$(nproc) + 1)) --dist worksteal tests/e2e
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/asan/unit/%,$(wildcard tests/unit/test_*.c))
 C_FILES := $(sort $(shell find server tests deploy -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -27,9 +29,8 @@ test-unit: $(UNIT_TESTS)
 
 test-programs: build/wheelyard build/asan/wheelyard build/asan/unit/probe $(VENV)/ready
 
-# A worker more than there are cores, since many tests wait.
 test: test-unit test-programs
-	$(PYTEST) -n $$(($$(nproc) + 1)) --dist worksteal tests/e2e
+	$(E2E)
 
 test-real: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/real

@@ -29,5 +29,5 @@ soak-routes: build/wheelyard $(VENV)/ready
 
 coverage: build/coverage/wheelyard test-programs
 	find build/coverage -name '*.gcda' -delete
-	TESTED_PROGRAM=$< $(PYTEST) -n $(shell nproc) tests/e2e
+	TESTED_PROGRAM=$< $(E2E)
 	$(VENV)/bin/gcovr --filter server/ --fail-under-line 92 --txt - build/coverage
