@@ -46,7 +46,7 @@ def fetch_file(filename: str) -> Path:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
     command += ["--only-binary=:all:", "--platform", tag.platform, "--abi", tag.abi]
     python = "311" if tag.interpreter.startswith("py") else tag.interpreter[2:]
-    command += ["--implementation", "cp", "--python-version", python]
+    command += ["--implementation", "cp", "--python-version", python, "--ignore-requires-python"]
     CACHE.mkdir(parents=True, exist_ok=True)
     # A download that is interrupted must not look like a cached wheel.
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
