@@ -52,7 +52,11 @@ bool conditional_is_asked(const struct request *request)
 
 void conditional_add_headers(struct arena *arena, struct response *response)
 {
-    pairs_add(arena, &response->headers, "ETag", quoted_etag(arena, response));
+    /* ISA-L now and then packs the same text into other bytes, so that tag is a weak one. */
+    const char *weakness = pairs_get(response->headers, "Content-Encoding") ? "W/" : "";
+
+    pairs_add(arena, &response->headers, "ETag",
+              text_format(arena, "%s%s", weakness, quoted_etag(arena, response)));
     pairs_add(arena, &response->headers, "Accept-Ranges", "bytes");
 }
 

@@ -32,6 +32,10 @@ def uncached(server, tmp_path):
 def answer(server, path, **headers):
     response = server.get(path, headers={"Host": "wheels.test", **headers})
     del response.headers["Date"]
+    # A weak tag promises the same text, but not the same packed bytes.
+    if response.headers.get("ETag", "").startswith("W/"):
+        del response.headers["Content-Length"]
+
     return response.status_code, dict(response.headers), response.content
 
 
@@ -109,6 +113,7 @@ def test_gzip_is_the_same_page_under_another_etag(server):
     _, packed, unpacked = answer(server, "/simple/demo/")
     _, plain, text = answer(server, "/simple/demo/", **{"Accept-Encoding": "gzip;q=0"})
     assert (packed["Content-Encoding"], "Content-Encoding" in plain) == ("gzip", False)
-    assert unpacked == text and int(packed["Content-Length"]) < len(text) / 2
-    assert packed["ETag"] != plain["ETag"]
+    size = int(server.get("/simple/demo/").headers["Content-Length"])
+    assert unpacked == text and size < len(text) / 2
+    assert packed["ETag"] == f'W/{plain["ETag"][:-1]}-gzip"' and plain["ETag"].startswith('"')
     assert answer(server, "/simple/demo/", **{"If-None-Match": packed["ETag"]})[0] == 304
