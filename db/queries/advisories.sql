@@ -2,7 +2,8 @@
 SELECT * FROM advisories ORDER BY date DESC, id DESC;
 
 -- name: advisories_about
-SELECT * FROM advisories WHERE instr(conditions, ?1) OR conditions GLOB '*[*?]*'
+SELECT * FROM advisories
+WHERE instr(conditions, ?1) OR json_extract(conditions, '$.project') GLOB '*[*?]*'
 ORDER BY date DESC, id DESC;
 
 -- name: advisory_save

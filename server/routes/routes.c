@@ -303,10 +303,13 @@ static void leave_place(void *context)
 }
 
 /* With the basis. A failure to read that is left for the handler to meet. */
-static struct page_key whole_key_of(struct call *call)
+static struct page_key whole_key_of(struct call *call, struct page_key earlier)
 {
     struct page_key key = page_key_of(call, catalog_generation(call->site->registry->catalog));
     struct op op = call->op;
+
+    if (earlier.request && earlier.generation == key.generation)
+        return earlier;
 
     op.arena = &call->request->arena;
     op.err = &(struct error){0};
@@ -325,7 +328,7 @@ static bool take_place(void *context)
                     &call->request->err))
         return false;
     if (place->key.request)
-        place->key = whole_key_of(call);
+        place->key = whole_key_of(call, place->key);
     return true;
 }
 
@@ -338,7 +341,7 @@ static bool answer(void *context, struct request *request)
     ON_EXIT(leave_place) struct place place = {.call = call};
 
     if (route->scope <= SCOPE_READ && text_equal(route->method, "GET")) {
-        place.key = whole_key_of(call);
+        place.key = whole_key_of(call, (struct page_key){0});
         if (page_cache_get(site->pages, place.key, call))
             return true;
     }

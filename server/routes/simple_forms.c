@@ -142,19 +142,23 @@ static void add_file(const struct op *op, struct buffer *out, const struct index
 
 static json_t *describe_head(struct arena *arena, const struct index_page *page)
 {
-    struct strings versions = {0}, spellings = {0};
+    struct strings versions = {0};
+    struct LIST_OF(size_t) lengths = {0}; /* of one version's spellings */
     const char *api_version = API_VERSION;
 
     /* 1.0 and 1.0.0 are one version, and each is listed. */
     EACH(file, *page) {
-        const char *version = version_text(arena, &file->build->package.name.version);
+        const struct version *version = &file->build->package.name.version;
+        bool is_listed = false;
         api_version = file->build->size ? api_version : "1.0"; /* later ones demand sizes */
         if (file > page->items
             && !text_equal(file[-1].build->version_key, file->build->version_key))
-            spellings.count = 0;
-        if (!strings_contain(spellings, version)) {
-            PUSH(arena, spellings, version);
-            PUSH(arena, versions, version);
+            lengths.count = 0;
+        EACH(length, lengths)
+            is_listed |= *length == version->release.count;
+        if (!is_listed) {
+            PUSH(arena, lengths, version->release.count);
+            PUSH(arena, versions, version_text(arena, version));
         }
     }
     return json_keep(arena, json_pack("{s{ss} ss s{ss ss*} so}", "meta", "api-version", api_version,

@@ -153,3 +153,10 @@ def test_odd_requests_get_clear_refusals(server):
         with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as connection:
             connection.sendall(f"{head}\r\nHost: x\r\n\r\n".encode())
             assert connection.makefile().readline().split()[1] == str(status), head
+
+
+def test_each_spelling_of_a_version_is_listed_once(server):
+    for version, python in [("1.0", "py2"), ("1.0.0", "py3"), ("1.0", "py38"), ("2.0", "py3")]:
+        server.publish(make_wheel("spelt", version, f"{python}-none-any"))
+    page = server.get("/simple/spelt/", headers={"Accept": SIMPLE_JSON}).json()
+    assert sorted(page["versions"]) == ["1.0", "1.0.0", "2.0"]
