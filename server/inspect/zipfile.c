@@ -93,7 +93,7 @@ static bool explain_failure(const struct zipfile_reader *reader, int code, struc
                     "the file again");
     return FAIL(err, ERROR_INVALID,
                 "the zip archive is damaged: its headers and its list of members disagree; copy "
-                "or build the file again");
+                "the file again or, if tar wrote it, pack it with 'python -m wheel pack'");
 }
 
 static bool open_zip(struct zipfile_reader *reader, int flags, uint64_t allowance,
