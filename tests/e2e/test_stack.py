@@ -7,9 +7,11 @@ import sys
 import pytest
 from packaging.requirements import Requirement
 
+from tests.support import large
 from tests.support.clients import installed_mark
 from tests.support.pages import find, get_page
-from tests.support.stacks import HOPPER, PASCAL, chosen, extension, fill, stack, torch
+from tests.support.server import RELEASE
+from tests.support.stacks import HOPPER, PASCAL, TAG, chosen, extension, fill, stack, torch
 from tests.support.wheels import make_wheel
 
 
@@ -257,6 +259,23 @@ def test_a_long_file_gets_its_conflict(filled):
     assert page.texts("#conflict")[0].startswith("attn and vision>=8 cannot")
     page = find(filled, HOPPER, requirements="\n".join(lines * 2))
     assert "more than 500 requirements" in page.texts(".alert")[0]
+
+
+def test_older_torches_are_not_tried_once_the_newest_gives_a_flawless_set(server):
+    """A round for each torch, through every release of the other, would be refused as too wide."""
+
+    def releases(project, facts, requires):
+        for minor in range(300):
+            release = large.Release(project, f"2.{minor}.0", large.ERAS[-1], "2025-01-01", None)
+            build = large.make_build(release, f"{project}-{release.version}-{TAG}.whl", facts, 1)
+            build["package"]["requires_dist"] = requires
+            yield build
+
+    gpu = {"accelerator": "cuda", "cuda": "12.4", "sass": "9.0", "brings": "cuda"}
+    large.load(RELEASE, server.data, releases("torch", gpu, []))
+    large.load(RELEASE, server.data, releases("trainer", {"accelerator": "none"}, ["torch"]))
+    answer = stack(server, HOPPER, "torch", "trainer")
+    assert chosen(answer) == {"torch": "2.299.0", "trainer": "2.299.0"}
 
 
 def test_an_extension_that_requires_another_is_described_after_a_change_of_torch(server):
