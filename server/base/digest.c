@@ -93,6 +93,11 @@ bool digest_is_sha256(const char *text)
     return strlen(text) == 64 && text_has_only(text, DIGITS "abcdef");
 }
 
+bool digest_starts_sha256(const char *text)
+{
+    return strlen(text) >= 8 && text_has_only(text, DIGITS "abcdef");
+}
+
 const char *digest_random(struct arena *arena, size_t size)
 {
     unsigned char *bytes = arena_alloc(arena, size);

@@ -17,5 +17,8 @@ const char *digest_file(struct arena *arena, enum digest_kind kind, int fd, uint
 
 bool digest_is_sha256(const char *text);
 
+/* Is it enough of one to look a file up by? */
+bool digest_starts_sha256(const char *text);
+
 /* `size` unpredictable bytes. */
 const char *digest_random(struct arena *arena, size_t size);

@@ -65,17 +65,15 @@ static bool write_zip(const char *path, struct pairs members, struct error *err)
 }
 
 /* A line has a file's name and its facts. */
-static bool publish_line(struct op op, const char *path, const char *line)
+static bool publish_line(struct op op, const char *folder, const char *line)
 {
-    AUTO_FD int fd = -1;
     AUTO_ARENA struct arena arena = {0};
     const char *facts = strchr(line, ' ') + 1, *file = text_slice(&arena, line, strcspn(line, " "));
+    const char *path = file_path_in(&arena, folder, file);
     struct strings words = text_split(&arena, facts, " =");
     struct pairs fields = {0};
     struct filename name;
-    struct upload *upload;
     json_t *answer;
-    uint64_t size;
 
     op.arena = &arena;
     for (size_t i = 0; i + 1 < words.count; i += 2)
@@ -83,8 +81,7 @@ static bool publish_line(struct op op, const char *path, const char *line)
     pairs_add(&arena, &fields, "label.demo", "stand-in");
     return filename_parse(&arena, file, &name, op.err)
            && write_zip(path, members_of(&arena, &name, facts), op.err)
-           && file_open(path, &fd, &size, op.err) && upload_from_file(&op, fd, &upload)
-           && publish_finish(upload, file, fields, &answer);
+           && publish_file(&op, path, fields, &answer);
 }
 
 static bool demo(struct invocation *invocation)
@@ -95,9 +92,7 @@ static bool demo(struct invocation *invocation)
     if (!file_temporary_folder(invocation->arena, &folder, invocation->err))
         return false;
     EACH_STRING(line, lines)
-        if (*line != '#'
-            && !publish_line(invocation->op, file_path_in(invocation->arena, folder, "wheel"),
-                             line))
+        if (*line != '#' && !publish_line(invocation->op, folder, line))
             return false;
     output_line(
         "This demo has generated stand-ins, not real builds. Ctrl-C ends it and removes its data.");

@@ -67,11 +67,11 @@ bool table_cell_names_file(struct arena *arena, const struct cell *cell)
     return linked.count || files_in_text(arena, cell->text).count;
 }
 
-static struct table_file *find_name(struct table_files files, size_t from, const char *name)
+static struct table_file *find_name(struct table_files files, const char *name)
 {
-    for (size_t i = from; i < files.count; i++)
-        if (text_equal(files.items[i].name, name))
-            return &files.items[i];
+    EACH(file, files)
+        if (text_equal(file->name, name))
+            return file;
     return NULL;
 }
 
@@ -83,12 +83,12 @@ static void find_files(struct arena *arena, const struct cell *cell, struct tabl
 
     add_named(arena, cell->links, &linked);
     EACH(file, written)
-        if (linked.count && !find_name(linked, 0, file->name))
+        if (linked.count && !find_name(linked, file->name))
             row->problem = "a link and its text name several files; make them agree";
     struct table_files found = linked.count ? linked : written;
     EACH(file, found) {
-        struct table_file *known = find_name(*files, 0, file->name);
-        if (find_name(own, 0, file->name))
+        struct table_file *known = find_name(*files, file->name);
+        if (find_name(own, file->name))
             PUSH(arena, row->superseded, *file);
         else if (known && !known->folders.count)
             *known = *file;

@@ -78,11 +78,9 @@ static bool has_prefix(const struct version *version, const struct version *pref
 
 static bool is_equal(const struct specifier_clause *clause, const struct version *version)
 {
-    struct version public = version_public(version);
-
     if (clause->wildcard)
         return has_prefix(version, &clause->version, clause->version.release.count);
-    return version_compare(clause->version.local ? version : &public, &clause->version) == 0;
+    return version_meets_pin(version, &clause->version);
 }
 
 /* "<V" leaves out the pre-releases of V, unless V is one. */

@@ -210,3 +210,10 @@ struct version version_public(const struct version *version)
     public.local = NULL;
     return public;
 }
+
+bool version_meets_pin(const struct version *version, const struct version *pin)
+{
+    struct version public = version_public(version);
+
+    return version_compare(pin->local ? version : &public, pin) == 0;
+}

@@ -35,3 +35,6 @@ static inline bool version_is_prerelease(const struct version *version)
 
 /* The version without its local part. */
 struct version version_public(const struct version *version);
+
+/* As pip reads ==PIN: 1.0 takes 1.0+cu118 too, but 1.0+cu118 only itself. */
+bool version_meets_pin(const struct version *version, const struct version *pin);

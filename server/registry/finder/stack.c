@@ -179,7 +179,7 @@ static bool search_best_first(struct request *request, struct wishes wishes, boo
             .shelves = stack_shelves_for(&request->snapshot, &request->selectors)};
         effort->shelves.depth = *depth;
         effort->shelves.follows_all = follows_all;
-        if ((!follows_all && !check_hosted(effort, wishes)) || !stack_search(effort, wishes, set))
+        if (!stack_search(effort, wishes, set))
             return false;
         if (set->is_found || !effort->shelves.is_cut)
             break;
@@ -271,6 +271,7 @@ bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t
 
     struct stack_effort effort;
     return search_best_first(&request, wishes, false, &effort, &set)
+           && check_hosted(&effort, wishes)
            && (set.is_found ? describe_set(&request, wishes, &set, *answer)
                             : describe_conflict(&effort, wishes, *answer));
 }

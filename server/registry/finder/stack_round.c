@@ -58,7 +58,6 @@ static bool judge(struct stack_round *round, struct stack_option *option)
 static bool find_tier(struct stack_round *round, const struct stack_slot *slot,
                       struct stack_option *option, int *tier)
 {
-
     const struct version *version = &option->build->package.name.version;
 
     *tier = NO_TIER;

@@ -65,16 +65,6 @@ static int by_build_date(const void *left, const void *right)
     return order ? order : strcmp(one->paths.items[0], other->paths.items[0]);
 }
 
-static bool publish_file(struct op *op, const char *path, struct pairs fields, json_t **answer)
-{
-    AUTO_FD int fd = -1;
-    struct upload *upload;
-    uint64_t size;
-
-    return file_open(path, &fd, &size, op->err) && upload_from_file(op, fd, &upload)
-           && publish_finish(upload, text_base_name(path), fields, answer);
-}
-
 static bool look_up(struct op *op, const struct import_file *file, struct build **stored,
                     struct builds *namesakes)
 {

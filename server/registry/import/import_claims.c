@@ -46,12 +46,12 @@ static bool has_python(const struct table_row *row, const struct filename *name)
 static bool has_version(struct arena *arena, const struct table_row *row,
                         const struct filename *name, bool is_located)
 {
-    struct version version, public = version_public(&name->version);
-    struct version final = {.epoch = public.epoch, .release = public.release};
+    struct version version,
+        final = {.epoch = name->version.epoch, .release = name->version.release};
 
     EACH_STRING(text, row->versions)
         if (version_parse(arena, text, &version)
-            && (version_compare(&version, version.local ? &name->version : &public) == 0
+            && (version_meets_pin(&name->version, &version)
                 || (is_located && version_compare(&version, &final) == 0)))
             return true;
     return is_located && !row->versions.count;

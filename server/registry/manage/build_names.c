@@ -1,12 +1,10 @@
 #include "registry/manage/build_names.h"
 
+#include "base/digest.h"
 #include "pkg/name.h"
 #include "registry/manage/builds.h"
 #include "registry/search/browse.h"
 
-enum { SHORTEST_HASH = 8, WHOLE_HASH = 64 };
-
-/* As in pip, ==1.0 takes 1.0+cu118 too. */
 static bool find_release(struct op *op, struct txn *txn, const char *text, struct builds *found)
 {
     const char *sign = strstr(text, "=="), *project;
@@ -24,11 +22,9 @@ static bool find_release(struct op *op, struct txn *txn, const char *text, struc
                     &project, op->err)
         || !build_rows_own(txn, project, NULL, &all))
         return false;
-    EACH(build, all) {
-        const struct version *own = &build->package.name.version, public = version_public(own);
-        if (version_compare(&version, version.local ? own : &public) == 0)
+    EACH(build, all)
+        if (version_meets_pin(&build->package.name.version, &version))
             PUSH(op->arena, *found, *build);
-    }
     return true;
 }
 
@@ -37,11 +33,11 @@ bool build_names_resolve(struct op *op, const char *text, bool takes_several,
 {
     AUTO_TXN struct txn txn = {0};
     const char *lower = text_lower(op->arena, text);
-    bool is_hash = text_has_only(lower, DIGITS "abcdef") && strlen(lower) >= SHORTEST_HASH;
+    bool is_hash = digest_starts_sha256(lower);
     struct builds found = {0};
     struct strings names = {0};
 
-    if (is_hash && strlen(lower) == WHOLE_HASH) {
+    if (digest_is_sha256(lower)) {
         PUSH(op->arena, *hashes, lower);
         return true;
     }

@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "base/digest.h"
+#include "base/file.h"
 #include "base/trailing_digest.h"
 #include "inspect/inspect.h"
 #include "pkg/fact_input.h"
@@ -308,4 +309,14 @@ bool publish_finish(struct upload *upload, const char *filename, struct pairs fi
     if (published)
         *answer = op_answer(op, arrival.answer);
     return published;
+}
+
+bool publish_file(struct op *op, const char *path, struct pairs fields, json_t **answer)
+{
+    AUTO_FD int fd = -1;
+    struct upload *upload;
+    uint64_t size;
+
+    return file_open(path, &fd, &size, op->err) && upload_from_file(op, fd, &upload)
+           && publish_finish(upload, text_base_name(path), fields, answer);
 }

@@ -15,3 +15,6 @@ void publish_anticipate(struct upload *upload, struct pairs fields);
 /* Checks and stores it, and describes the build. Success means durable; failure leaves nothing. */
 MUST_CHECK bool publish_finish(struct upload *upload, const char *filename, struct pairs fields,
                                json_t **answer);
+
+/* The same for a file on this machine, under its own name. */
+MUST_CHECK bool publish_file(struct op *op, const char *path, struct pairs fields, json_t **answer);

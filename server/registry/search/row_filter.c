@@ -1,6 +1,6 @@
 #include "registry/search/row_filter.h"
 
-enum { SHORTEST_HASH = 8 };
+#include "base/digest.h"
 
 struct strings row_filter_words(struct arena *arena, const char *search)
 {
@@ -63,8 +63,7 @@ static bool prepare_search(struct row_filter *filter, struct snapshot *snapshot,
         PUSH(arena, filter->name_words,
              text_replace(arena, text_replace(arena, words.items[i], "_", "-"), ".", "-"));
     }
-    return words.count != 1 || strlen(words.items[0]) < SHORTEST_HASH
-           || !text_has_only(words.items[0], DIGITS "abcdef")
+    return words.count != 1 || !digest_starts_sha256(words.items[0])
            || build_rows_by_hash_start(snapshot->txn, words.items[0], &filter->hashed);
 }
 
