@@ -9,11 +9,14 @@
 #include "registry/finder/stack_conflict.h"
 #include "registry/index/exact_view.h"
 
+enum { FIRST_DEPTH = 500 };
+
 struct request {
     struct snapshot snapshot;
     struct machine machine;
     struct selectors selectors; /* without a torch that is to go */
     struct wishes wishes;
+    struct stack_effort effort;
     bool changes_torch;
 };
 
@@ -169,31 +172,26 @@ static bool view_supplies_rest(struct request *request, const struct stack_set *
 
 /* A set is mostly made of each project's best builds, so all are read only where those give none.
  */
-static bool search_best_first(struct request *request, struct wishes wishes, bool follows_all,
-                              struct stack_effort *effort, struct stack_set *set)
+static bool search_best_first(struct stack_effort *effort, struct wishes wishes,
+                              struct stack_set *set)
 {
-    static const size_t depths[] = {500, 0};
-
-    EACH_OF(depth, depths) {
-        *effort = (struct stack_effort){
-            .shelves = stack_shelves_for(&request->snapshot, &request->selectors)};
-        effort->shelves.depth = *depth;
-        effort->shelves.follows_all = follows_all;
-        if (!stack_search(effort, wishes, set))
-            return false;
-        if (set->is_found || !effort->shelves.is_cut)
-            break;
-    }
-    return true;
+    if (!stack_search(effort, wishes, set))
+        return false;
+    if (set->is_found || !effort->shelves.is_cut)
+        return true;
+    stack_shelves_uncut(&effort->shelves);
+    effort->steps = 0;
+    return stack_search(effort, wishes, set);
 }
 
 /* Where the rest comes from the user's own index, no name that is hosted here may be left to it. */
-static bool take_in_hosted(struct request *request, struct wishes wishes, struct stack_set *set)
+static bool take_in_hosted(struct stack_effort *effort, struct wishes wishes, struct stack_set *set)
 {
-    struct stack_effort effort;
     struct stack_set whole;
 
-    if (!search_best_first(request, wishes, true, &effort, &whole))
+    effort->shelves.follows_all = true;
+    effort->shelves.builds = effort->steps = 0;
+    if (!search_best_first(effort, wishes, &whole))
         return false;
     *set = whole.is_found ? whole : *set;
     return true;
@@ -207,7 +205,7 @@ static bool describe_set(struct request *request, struct wishes wishes, struct s
     json_t *install;
 
     if (!view_supplies_rest(request, set, others_of(op->arena, request, set), &plan.view_has_rest)
-        || (!plan.view_has_rest && !take_in_hosted(request, wishes, set)))
+        || (!plan.view_has_rest && !take_in_hosted(&request->effort, wishes, set)))
         return false;
     plan.others = others_of(op->arena, request, set);
     EACH(slot, set->slots) {
@@ -269,11 +267,11 @@ bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t
     if (request.machine.questions.count)
         return true;
 
-    struct stack_effort effort;
-    return search_best_first(&request, wishes, false, &effort, &set)
-           && check_hosted(&effort, wishes)
+    request.effort.shelves = stack_shelves_for(&request.snapshot, &request.selectors);
+    request.effort.shelves.depth = FIRST_DEPTH;
+    return search_best_first(&request.effort, wishes, &set) && check_hosted(&request.effort, wishes)
            && (set.is_found ? describe_set(&request, wishes, &set, *answer)
-                            : describe_conflict(&effort, wishes, *answer));
+                            : describe_conflict(&request.effort, wishes, *answer));
 }
 
 bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struct selectors *view,

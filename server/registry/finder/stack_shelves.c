@@ -12,6 +12,14 @@ struct stack_shelves stack_shelves_for(struct snapshot *snapshot, const struct s
     return (struct stack_shelves){snapshot, machine, .by_name.arena = snapshot->op->arena};
 }
 
+void stack_shelves_uncut(struct stack_shelves *shelves)
+{
+    bool follows_all = shelves->follows_all;
+
+    *shelves = stack_shelves_for(shelves->snapshot, shelves->machine);
+    shelves->follows_all = follows_all;
+}
+
 static int newest_first(const void *left, const void *right)
 {
     const struct stack_option *one = left, *other = right;
@@ -96,7 +104,8 @@ bool stack_shelves_get(struct stack_shelves *shelves, const char *project, bool 
                        struct stack_shelf **shelf)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const char *key = text_format(&scratch, "%d%s", is_asked, project);
+    const char *key =
+        text_format(&scratch, "%d%d%s", is_asked, is_asked || shelves->follows_all, project);
     struct presence presence;
 
     if ((*shelf = map_find(&shelves->by_name, key)))

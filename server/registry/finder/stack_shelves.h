@@ -41,6 +41,9 @@ struct stack_shelves {
 
 struct stack_shelves stack_shelves_for(struct snapshot *snapshot, const struct selectors *machine);
 
+/* Empties them, to be read again with all of their builds. */
+void stack_shelves_uncut(struct stack_shelves *shelves);
+
 /* A project that is asked for comes with its family. One that is only required counts as hosted if
  * it has builds that a resolver cannot choose among. */
 MUST_CHECK bool stack_shelves_get(struct stack_shelves *shelves, const char *project, bool is_asked,
