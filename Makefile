@@ -1,6 +1,6 @@
 # `make` builds build/wheelyard. The README and docs/reference/development.md describe the other targets.
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 LISTEN ?= $(or $(WHEELYARD_LISTEN),127.0.0.1:8080)
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
@@ -8,6 +8,7 @@ LIBRARIES := libmicrohttpd sqlite3 libcrypto libzip libisal libarchive jansson l
 	libsodium libseccomp libzstd liblz4 zlib md4c md4c-html
 SOURCES := $(sort $(shell find server -name '*.c'))
 LIBRARY_SOURCES := $(filter-out server/cli/%,$(SOURCES))
+VERSIONED := $(shell grep -l WHEELYARD_VERSION $(SOURCES))
 EMBEDDED := $(sort $(shell find db www -type f ! -name '*.md' ! -name '*.pyc'))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -29,6 +30,7 @@ build/$(1)/%.o: %.c | packages-build
 	@mkdir -p $$(@D)
 	@echo "cc $(1) $$<"
 	@$(2) $$(COMPILE) $$(WARNINGS) $$($(1)_FLAGS) $$(CPPFLAGS) $$(CFLAGS) -MMD -MP -c $$< -o $$@
+$$(VERSIONED:%.c=build/$(1)/%.o): Makefile
 -include $$(shell find build/$(1) -name '*.d' 2>/dev/null)
 endef
 
