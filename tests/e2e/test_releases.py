@@ -7,12 +7,13 @@ import pytest
 
 from tests.support.format_fixture import unpack
 from tests.support.pages import get_page
-from tests.support.release_record import RELEASES, ask, interface
-from tests.support.repository import Reopened
+from tests.support.release_record import OFFLINE, RELEASES, ask, interface
+from tests.support.repository import Reopened, query
 from tests.support.server import ROOT, run_program
 from tests.support.wire import wait_until
 
 UPGRADE_ACTIONS = ("repository.restore", "build.rescan")
+UNREAD = "SELECT 1 FROM stale_builds JOIN builds ON id = build WHERE deleted IS NULL"
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda r: r.name)
 
 
@@ -30,8 +31,8 @@ def reopened(request, release, program, tmp_path):
         unpack(release, server.data)
     else:
         restore(release, server, tmp_path / "backup")
-    server.start()
-    wait_until(lambda: "the older builds are read" in server.log.read_text())
+    server.start(OFFLINE)
+    wait_until(lambda: not query(server.data / "catalog.sqlite", UNREAD))
     yield server
     server.stop()
 

@@ -29,8 +29,11 @@ HEADERS = {"Host": "wheels.test", "Accept": "application/vnd.pypi.simple.v1+json
 VIEWS = ["", "/cu92", "/gpu=gtx-970", "/cuda=9.0/unstable=allow", "/cpu", "/label.torch=2.1"]
 PASTES = {
     "match": ["GTX 970", "RTX 5090\ndriver=470.10\npython=3.12", "hello", "cu90 cp27 sm_61"],
+    "stack?require=demo&require=plain": ["GTX 970\ncuda=9.0", "RTX 5090\npython=3.12"],
     "diagnose": ["ImportError: libcudart.so.9.0: cannot open shared object file", "It broke"],
 }
+# The recorded upstream is gone, and its port may be another server's.
+OFFLINE = ["--offline"]
 COMMANDS = ["token list", "advisory list", "bundle list", "project list", "log"]
 
 
@@ -101,6 +104,8 @@ def dump(database: Path) -> str:
 
 def record(commit: str, server: Server, backup: Path) -> dict[str, str]:
     populate(server)
+    server.stop()
+    server.start(OFFLINE)
     catalog = server.data / "catalog.sqlite"
     query(catalog, "UPDATE changes SET account = 'admin' WHERE account IS NOT NULL")
     assert server.command("backup", backup).returncode == 0
