@@ -5,6 +5,9 @@
 #include "base/message.h"
 #include "pkg/dotted.h"
 
+/* A bare "12" means 12.0 to some and 1.2 to others. */
+enum { SMALLEST = 10, SMALLEST_BARE = 20, LARGEST = 999 };
+
 static int compare_targets(struct target left, struct target right)
 {
     if (left.ptx != right.ptx)
@@ -45,7 +48,6 @@ void targets_add(struct arena *arena, struct targets *targets, struct target tar
 
 bool targets_add_word(struct arena *arena, const char *word, struct targets *targets)
 {
-    enum { SMALLEST = 10, LARGEST = 999 };
     size_t letters = 0;
     while (islower((unsigned char)word[letters]))
         letters++;
@@ -61,8 +63,7 @@ bool targets_add_word(struct arena *arena, const char *word, struct targets *tar
         target.capability = target_capability_of(number);
     if (*rest == 'a' || *rest == 'f')
         target.suffix = *rest++;
-    /* A bare "12" means 12.0 to some and 1.2 to others. */
-    if (target.capability < (number.count == 1 ? 2 * SMALLEST : SMALLEST)
+    if (target.capability < (number.count == 1 ? SMALLEST_BARE : SMALLEST)
         || target.capability > LARGEST || (*rest && !text_equal(rest, "+ptx")))
         return false;
     targets_add(arena, targets, target);
@@ -81,7 +82,11 @@ bool targets_parse(struct arena *arena, const char *text, struct targets *target
     const char *lower = text_replace(arena, text_lower(arena, text), " ptx", "+ptx");
     struct strings words = text_split(arena, lower, ",;" WHITE_SPACE);
 
-    if (!words.count || words.count > MAX_TARGETS)
+    /* A word with PTX is two targets, and targets_text writes it as two. */
+    size_t count = words.count;
+    EACH_STRING(word, words)
+        count += text_ends(word, "+ptx");
+    if (!count || count > MAX_TARGETS)
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.many-targets", PRINTED("%d", MAX_TARGETS));
     EACH_STRING(word, words)
         if (!targets_add_word(arena, word, targets))
@@ -110,10 +115,14 @@ const char *targets_text(struct arena *arena, struct targets targets)
 {
     struct strings names = {0};
 
-    EACH(target, targets)
+    EACH(target, targets) {
+        const char *number = target->capability < SMALLEST_BARE
+                                 ? target_capability_text(arena, target->capability)
+                                 : text_format(arena, "%d", target->capability);
         PUSH(arena, names,
-             text_format(arena, "%s_%d%.1s", target->ptx ? "compute" : "sm", target->capability,
+             text_format(arena, "%s_%s%.1s", target->ptx ? "compute" : "sm", number,
                          &target->suffix));
+    }
     return strings_join(arena, names, ",");
 }
 

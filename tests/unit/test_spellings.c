@@ -103,6 +103,24 @@ TEST(spells_views_canonically)
     }
 }
 
+TEST(reads_the_targets_that_it_writes)
+{
+    struct targets targets = {0}, again = {0};
+    struct buffer list = {.arena = arena};
+
+    for (int capability = 10; capability <= 999; capability++) {
+        const char *word = text_format(arena, "%sa+PTX", target_capability_text(arena, capability));
+        targets = again = (struct targets){0};
+        assert_true(targets_parse(arena, word, &targets, err));
+        assert_true(targets_parse(arena, targets_text(arena, targets), &again, err));
+        assert_true(targets_equal(targets, again));
+    }
+    /* Each of these would be written as two. */
+    for (int capability = 20; capability < 100; capability++)
+        buffer_format(&list, "%d+PTX,", capability);
+    assert_false(targets_parse(arena, buffer_text(&list), &(struct targets){0}, err));
+}
+
 TEST(repairs_file_names)
 {
     static const struct pair cases[] = {
@@ -187,6 +205,7 @@ int main(void)
         cmocka_unit_test(finds_every_listed_gpu_by_its_full_name),
         cmocka_unit_test(reads_gpu_names_without_guessing),
         cmocka_unit_test(spells_views_canonically),
+        cmocka_unit_test(reads_the_targets_that_it_writes),
         cmocka_unit_test(repairs_file_names),
         cmocka_unit_test(reads_facts_from_names),
         cmocka_unit_test(reads_dates_that_start_with_the_year),
