@@ -37,6 +37,7 @@ def index():
 def tidy(cache, tmp_path):
     yield
     shutil.rmtree(tmp_path)
+    cache.stop()  # It may still be storing a file.
     shutil.rmtree(cache.data / "files")
 
 
