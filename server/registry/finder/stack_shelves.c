@@ -94,9 +94,8 @@ static bool fill(struct stack_shelves *shelves, const char *project, bool is_ask
     if (shelf->items)
         qsort(shelf->items, shelf->count, sizeof *shelf->items, newest_first);
     weigh_unread(shelves, shelf);
-    shelf->is_hosted = shelf->count || !row.fallback
-                       || !(is_cached || snapshot->op->registry->upstream)
-                       || !offer_serves(offer_of_project(&row));
+    shelf->is_hosted =
+        shelf->count || !row.fallback || !is_cached || !offer_serves(offer_of_project(&row));
     return true;
 }
 

@@ -148,7 +148,6 @@ static bool look_for(struct search *search, const struct requirement *requiremen
         return true;
     if (!owner_is_asked(&txn, requirement->project, &has_upstream))
         return false;
-    has_upstream |= search->snapshot->op->registry->upstream != NULL;
     if (!project_rows_find(&txn, requirement->project, &project)
         || !view_lists(search, &txn, requirement->project, versions, supplies)
         || (!*supplies && has_upstream && project.fallback
