@@ -19,5 +19,4 @@ if [ -z "${WHEELYARD_UPSTREAM+set}" ]; then
     esac
 fi
 export WHEELYARD_UPSTREAM
-export WHEELYARD_UPSTREAM_MODE="${WHEELYARD_UPSTREAM_MODE:-cache}"
 exec build/wheelyard serve --data "${WHEELYARD_DATA:-data}" --listen "$1"

@@ -97,4 +97,4 @@ def index(host):
 @pytest.fixture
 def cache(start_server, index):
     """A server that caches the index."""
-    return start_server("--upstream", index.url, "--upstream-mode", "cache")
+    return start_server("--upstream", index.url)

@@ -6,7 +6,7 @@
 
 enum { UPSTREAM_MAX_URLS = 32 };
 
-/* The one that `serve --upstream-mode cache` keeps. */
+/* The one that `serve --upstream` keeps. */
 #define UPSTREAM_DEFAULT "default"
 
 struct upstream {

@@ -31,28 +31,46 @@ static bool listen_on(struct invocation *invocation, struct arena *lifetime,
         &settings->site.listen, invocation->err);
 }
 
+static bool is_this_machine(const struct url *url)
+{
+    return text_is_one_of(url->host, "localhost 127.0.0.1 [::1] 0.0.0.0 [::]");
+}
+
+static bool is_under(const struct url *url, const struct url *own)
+{
+    const char *rest = own->text ? text_after(url->path, own->path) : NULL;
+
+    return url->port == own->port && rest && (!*rest || *rest == '/')
+           && (text_equal(url->host, own->host) || (is_this_machine(url) && is_this_machine(own)));
+}
+
+static bool read_upstream(struct invocation *invocation, const struct serve_settings *settings,
+                          const char *given, json_t **fields)
+{
+    struct error *err = invocation->err;
+    struct url url;
+
+    if (!url_parse(invocation->arena, given, &url, err))
+        return FAIL(err, ERROR_INVALID, "--upstream: %s", err->message);
+    if (is_under(&url, &settings->site.listen) || is_under(&url, &settings->site.base))
+        return FAIL(err, ERROR_INVALID,
+                    "--upstream %s points back at this server; name another index", url.text);
+    *fields =
+        json_keep(invocation->arena, json_pack("{s[s] ss so}", "urls", url.text, "keep",
+                                               settings->links ? "link" : "cache", "allow_hosts",
+                                               json_texts(settings->allowed_hosts)));
+    return true;
+}
+
 /* A replica takes the default upstream from its catalog, and an offline server leaves it be. */
 static bool set_upstream(struct invocation *invocation, const struct serve_settings *settings)
 {
-    const struct site *site = &settings->site;
-    const char *upstream = command_flag(invocation, "upstream");
-    const struct url own[] = {site->listen, site->base};
-    struct registry *registry = &invocation->registry;
+    const char *given = command_flag(invocation, "upstream");
     json_t *fields = NULL;
 
-    if (registry->is_offline)
-        return true;
-    if (upstream && *upstream
-        && !registry_set_upstream(invocation->arena, registry, upstream, own,
-                                  site->base.text ? 2 : 1, invocation->err))
+    if (given && *given && !read_upstream(invocation, settings, given, &fields))
         return false;
-    if (settings->caches && registry->upstream) {
-        fields = json_keep(invocation->arena,
-                           json_pack("{s[s] so}", "urls", registry->upstream, "allow_hosts",
-                                     json_texts(settings->allowed_hosts)));
-        registry->upstream = NULL;
-    }
-    return !registry->cache || upstreams_set_default(&invocation->op, fields);
+    return !invocation->registry.cache || upstreams_set_default(&invocation->op, fields);
 }
 
 static bool greet(struct invocation *invocation, const struct site *site)
@@ -82,11 +100,8 @@ static bool greet(struct invocation *invocation, const struct site *site)
     const char *upstream = command_flag(invocation, "upstream");
     if (invocation->registry.is_offline)
         output_line("Offline: no upstream is asked");
-    else if (invocation->registry.upstream)
-        output_line("Projects that are not hosted here come from %s/",
-                    invocation->registry.upstream);
-    else if (upstream && *upstream)
-        output_line("Projects that are not hosted here are cached from %s", upstream);
+    else if (upstream && *upstream && invocation->registry.cache)
+        output_line("Projects that are not hosted here come from %s", upstream);
     output_line("Listening on %s", site->listen.text);
     return true;
 }
@@ -204,7 +219,7 @@ const struct command serve_command = {
     FLAGS(
         DATA_FLAG, LISTEN_FLAG,
         {"upstream", "URL", "the index that other projects come from", .setting = true},
-        {"upstream-mode", "MODE", "redirect clients there (the default), or cache it",
+        {"upstream-mode", "MODE", "cache its files (the default), or redirect clients to them",
          .setting = true},
         {"allow-host", "HOSTS", "private addresses that its links may lead to", .setting = true},
         {"cache-size", "SIZE", "room for what is cached from upstreams; 20GiB by default",

@@ -131,13 +131,13 @@ static bool read_upstreams(struct invocation *invocation, struct serve_settings 
 {
     struct registry *registry = &invocation->registry;
     struct arena *arena = invocation->arena;
-    const char *mode = text_lower(arena, setting(invocation, "upstream-mode", "redirect"));
+    const char *mode = text_lower(arena, setting(invocation, "upstream-mode", "cache"));
     uint64_t capacity;
 
     if (!text_is_one_of(mode, "redirect cache"))
         return FAIL(invocation->err, ERROR_INVALID,
-                    "--upstream-mode is '%s', but must be redirect or cache", mode);
-    settings->caches = text_equal(mode, "cache");
+                    "--upstream-mode is '%s', but must be cache or redirect", mode);
+    settings->links = text_equal(mode, "redirect");
     EACH(flag, invocation->flags) {
         struct strings hosts =
             text_split(arena, text_equal(flag->key, "allow-host") ? flag->value : "", ", ");

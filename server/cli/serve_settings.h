@@ -8,7 +8,7 @@ struct serve_settings {
     struct http_settings http;
     struct site site;
     int64_t stop_seconds;
-    bool caches; /* its --upstream */
+    bool links; /* its --upstream keeps no bytes */
     struct strings allowed_hosts;
 };
 

@@ -112,12 +112,9 @@ bool simple_project_get(struct call *call)
             && !(lookup_project(op, name, LOOKUP_FALLBACK)
                  && index_project(op, &selectors, name, &page))))
         return false;
-    if (!page.upstream_url && !page.count)
+    if (!page.count)
         wanted_note(op, name, NULL, &selectors);
-    if (!page.upstream_url)
-        return send_project(call, &page);
-    response_redirect(call->request, 302, page.upstream_url);
-    return true;
+    return send_project(call, &page);
 }
 
 bool simple_proxy_get(struct call *call)

@@ -48,7 +48,7 @@ class Cache(Peer):
 
 class WheelyardCache(Cache, Wheelyard):
     def command(self) -> Sequence[str | Path]:
-        self.flags = ("--upstream", self.upstream, "--upstream-mode", "cache")
+        self.flags = ("--upstream", self.upstream)
         return super().command()
 
 

@@ -64,7 +64,7 @@ def test_memory_stays_flat_for_a_file_over_2_gib(index, tmp_path):
     server = Server(
         RELEASE,
         tmp_path,
-        ["--upstream", index.url, "--upstream-mode", "cache", "--cache-size", "0"],
+        ["--upstream", index.url, "--cache-size", "0"],
     )
     try:
         assert (
@@ -167,7 +167,7 @@ def test_a_kill_leaves_nothing_that_is_served(cache, index, host):
 
 def test_a_hashless_file_is_pinned_to_the_bytes_first_seen(start_server, index, host):
     file = index.add(make_wheel(mark="first"), has_hash=False)
-    server = start_server("--upstream", index.url, "--upstream-mode", "cache", "--cache-size", "0")
+    server = start_server("--upstream", index.url, "--cache-size", "0")
     url = url_of(server)
     assert server.api("GET", "builds")["builds"][0]["sha256"] is None
     assert server.get(url).content == file.source.data
@@ -271,7 +271,7 @@ def test_cold_transfers_are_bounded_and_hold_up_no_page(cache, index, host):
 
 def test_a_file_past_the_upload_limit_is_refused(start_server, index):
     index.add(bulky_wheel(MIB))
-    server = start_server("--upstream", index.url, "--upstream-mode", "cache", "--max-upload", "1M")
+    server = start_server("--upstream", index.url, "--max-upload", "1M")
     assert "--max-upload" in server.get(url_of(server)).text
 
 
@@ -286,7 +286,7 @@ def test_a_lock_installs_after_eviction_and_a_restart_without_a_page(
     start_server, index, host, tmp_path, lock, install
 ):
     index.add(make_wheel(mark="locked"))
-    flags = ["--upstream", index.url, "--upstream-mode", "cache", "--cache-size", "0"]
+    flags = ["--upstream", index.url, "--cache-size", "0"]
     server = start_server(*flags)
     clients = Clients(tmp_path, f"{server.url}/simple/")
     (tmp_path / "pyproject.toml").write_text(
@@ -307,7 +307,7 @@ def test_uv_s_proxy_mode_locks_the_upstream_s_own_urls(start_server, index, host
     clients = Clients(tmp_path, index.url)
 
     def run_through_a_new_server(*command):
-        server = start_server("--upstream", index.url, "--upstream-mode", "cache")
+        server = start_server("--upstream", index.url)
         (tmp_path / "pyproject.toml").write_text(f"""
             [project]
             name = "app"

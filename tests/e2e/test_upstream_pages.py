@@ -253,7 +253,7 @@ def test_a_silent_upstream_delays_nothing_that_is_here(cache, index, host, tmp_p
     hosted = cache.publish(make_wheel("own"))
     host.awake.clear()
     cache.stop()
-    cache.start(["--upstream", index.url, "--upstream-mode", "cache"])
+    cache.start(["--upstream", index.url])
     before = len(host.seen)
     with ThreadPoolExecutor(30) as pool:
         waiting = [pool.submit(cache.get, f"/simple/new-{n}/") for n in range(30)]
@@ -349,15 +349,25 @@ def test_the_clients_own_cooldowns_work(server, clients, host, command):
     assert installed_mark(clients.folder / "site", "demo") == "old"
 
 
-def test_without_the_mode_an_upstream_is_only_redirected_to(cache, index, host):
+@pytest.mark.parametrize(("mode", "status"), [([], 200), (["--upstream-mode", "redirect"], 302)])
+def test_pages_are_judged_here_in_either_mode(start_server, index, mode, status):
+    old, new = (
+        index.add(make_wheel(version=version, tag="py3-none-linux_x86_64"))
+        for version in ("1+cu118", "2+cu128")
+    )
+    server = start_server("--upstream", index.url, *mode)
+    assert server.listed("demo") == [old.sha256, new.sha256]
+    assert server.listed("demo", "/driver=470.82") == [old.sha256]
+    answer = server.get(f"/files/{old.sha256}/{old.filename}")
+    assert answer.status_code == status
+    assert answer.headers.get("Location") == (index.host.url + old.path if mode else None)
+
+
+def test_without_the_flag_only_what_is_stored_is_listed(cache, index, host):
     used, _ = index.add(make_wheel()), index.add(make_wheel(version="2"))
     fetch(cache, used)
     cache.stop()
-    cache.start(["--upstream", index.url])
     asked = len(host.seen)
-    for name in ("demo", "other"):
-        assert cache.get(f"/simple/{name}/").headers["Location"] == f"{index.url}/{name}/"
-    cache.stop()
     cache.start()
     assert cache.listed("demo") == [used.sha256]
     assert cache.get("/simple/other/").status_code == 404

@@ -103,9 +103,7 @@ def test_the_default_upstream_can_be_allowed_a_second_host(start_server, index, 
     file = Index(other_host).add(make_wheel())
     host.page("/simple/demo/", file.anchor(other_host.url))
     fetch(
-        start_server(
-            "--upstream", index.url, "--upstream-mode", "cache", "--allow-host", "127.0.0.1"
-        ),
+        start_server("--upstream", index.url, "--allow-host", "127.0.0.1"),
         file,
     )
 

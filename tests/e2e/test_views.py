@@ -91,23 +91,23 @@ def test_a_yanked_file_that_would_outrank_a_stable_one_is_left_out(server):
 
 def test_a_hosted_name_goes_upstream_only_by_an_admins_choice(server, start_server):
     front = start_server("--upstream", f"{server.url}/simple")
+    theirs = server.publish(make_wheel("my-demo", "9"))
 
     def referred(view=""):
-        return front.get(f"{view}/simple/My.Demo/").headers.get("Location")
+        return theirs.sha256 in front.listed("My.Demo", view)
 
-    assert referred("/cu90") == f"{server.url}/simple/my-demo/"
-    assert server.get("/simple/my-demo/").status_code == 404
+    assert referred("/cu90")
     dist = make_wheel("my-demo")
     assert "hides the upstream" in front.post(dist, {"cuda": "9.0"}).json()["warnings"][0]
     assert front.post(dist).json()["warnings"] == []
-    assert referred("/cu118") is None
+    assert not referred("/cu118")
 
     front.api("PATCH", "projects/my-demo", {"fallback": True})
     assert referred("/cu118") and not referred("/cu90")
     front.api("PATCH", "projects/my-demo", {"fallback": False})
     assert front.request("DELETE", "/api/v1/projects/my-demo", front.admin).status_code == 409
     front.api("DELETE", f"builds/{dist.sha256}?forget=true")
-    assert referred() is None
+    assert not referred()
     front.api("DELETE", "projects/my-demo")
     assert referred()
 

@@ -63,35 +63,6 @@ void registry_recover(const struct registry *registry)
     blob_clear_leftovers(registry->blobs);
 }
 
-static bool is_this_machine(const struct url *url)
-{
-    return text_is_one_of(url->host, "localhost 127.0.0.1 [::1] 0.0.0.0 [::]");
-}
-
-static bool is_under(const struct url *url, const struct url *own)
-{
-    const char *rest = text_after(url->path, own->path);
-
-    return url->port == own->port && rest && (!*rest || *rest == '/')
-           && (text_equal(url->host, own->host) || (is_this_machine(url) && is_this_machine(own)));
-}
-
-bool registry_set_upstream(struct arena *arena, struct registry *registry, const char *url,
-                           const struct url *own, size_t own_count, struct error *err)
-{
-    struct url upstream;
-
-    if (!url_parse(arena, url, &upstream, err))
-        return FAIL(err, ERROR_INVALID, "--upstream: %s", err->message);
-    for (size_t i = 0; i < own_count; i++)
-        if (is_under(&upstream, &own[i]))
-            return FAIL(err, ERROR_INVALID,
-                        "--upstream %s points back at this server; name another index",
-                        upstream.text);
-    registry->upstream = upstream.text;
-    return true;
-}
-
 /* A private project is read by the tokens whose glob takes it, and by those that have none. */
 static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
 {

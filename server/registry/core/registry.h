@@ -17,9 +17,7 @@ struct registry {
     struct roster *whole_roster; /* likewise, for readers who see what is private */
     struct hosted_torches *torches;
     struct stocks *stocks;
-    const char *upstream; /* the index that other names are redirected to, without its final slash;
-                             or NULL */
-    bool private;         /* reading needs a token */
+    bool private; /* reading needs a token */
 
     struct errands *errands; /* set by whoever opens it for asking upstreams */
     bool is_offline, is_replica;
@@ -79,11 +77,6 @@ MUST_CHECK bool registry_open_replica(struct arena *arena, const char *folder,
 
 /* Clears what an earlier process may have left half done. */
 void registry_recover(const struct registry *registry);
-
-/* Sets the upstream, unless it is one of the server's own addresses. */
-MUST_CHECK bool registry_set_upstream(struct arena *arena, struct registry *registry,
-                                      const char *url, const struct url *own, size_t own_count,
-                                      struct error *err);
 
 /* The transaction sees what the op may list. */
 MUST_CHECK bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode);

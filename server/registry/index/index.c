@@ -6,9 +6,7 @@
 #include "compat/stack.h"
 #include "pkg/name.h"
 #include "pkg/torch.h"
-#include "registry/core/owner.h"
 #include "registry/core/stock.h"
-
 #include "registry/index/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
@@ -96,29 +94,17 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
                    struct index_page *page)
 {
     AUTO_TXN struct txn txn = {0};
-    const char *upstream = op->registry->upstream, *normal = name_normalize(op->arena, name);
+    const char *normal = name_normalize(op->arena, name);
     const struct project *project = &page->project;
     struct snapshot snapshot;
-    bool is_cached = false;
 
     *page = (struct index_page){.among = page->among};
     if (!snapshot_begin_for(&snapshot, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &page->project)))
         return false;
-    if (!project->name && (!upstream || !normal || txn_hides(&txn, normal)))
+    if (!project->name)
         return offer_fail_unknown(op->err, name);
-    if (!offer_serves(offer_of_project(project)))
-        return true;
-    bool is_referred = upstream && !project->is_hosted
-                       && (!project->upstream || text_equal(project->upstream, UPSTREAM_DEFAULT));
-    if (!is_referred && !list_project(&snapshot, selectors, page))
-        return false;
-    if (upstream && page->falls_back && !owner_is_asked(&txn, normal, &is_cached))
-        return false;
-    if (is_referred || (upstream && page->falls_back && !is_cached))
-        *page =
-            (struct index_page){.upstream_url = text_format(op->arena, "%s/%s/", upstream, normal)};
-    return true;
+    return !offer_serves(offer_of_project(project)) || list_project(&snapshot, selectors, page);
 }
 
 /* The hosted torches bear on extensions, and the upstreams on whose the name is. */

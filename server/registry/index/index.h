@@ -16,10 +16,9 @@ struct index_file {
 };
 
 struct index_page {
-    const struct map *among;  /* if the caller sets it, only builds with these keys are listed */
-    const char *upstream_url; /* if the name is referred there; then nothing else is set */
-    bool falls_back;          /* these are its upstream's files, since it has none for the view */
-    struct stock *stock;      /* where the lines of usual files may be kept; or NULL */
+    const struct map *among; /* if the caller sets it, only builds with these keys are listed */
+    bool falls_back;         /* these are its upstream's files, since it has none for the view */
+    struct stock *stock;     /* where the lines of usual files may be kept; or NULL */
     struct project project;
     struct variants_files variants;
     struct index_file *items;

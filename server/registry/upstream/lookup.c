@@ -28,7 +28,6 @@ struct lookup {
     struct op *op;
     enum lookup_manner manner;
     struct LIST_OF(struct need) needs;
-    const char *unknown; /* a name that has an upstream, and no row */
 };
 
 static void note_freshness(struct op *op, int64_t until)
@@ -152,8 +151,6 @@ static bool add_page(struct lookup *lookup, struct txn *txn, const char *name,
         *txn->err = has_own_files ? (struct error){0} : *txn->err;
         return has_own_files;
     }
-    if (owner->upstream && !owner->project.name)
-        lookup->unknown = name;
     return add_need(lookup, txn,
                     (struct need){owner->upstream, name, .is_optional = has_own_files});
 }
@@ -181,34 +178,23 @@ static bool find_needs(struct lookup *lookup, struct strings names, enum step st
     return true;
 }
 
-static bool look_up(struct lookup *lookup, struct strings names)
-{
-    bool has_upstreams;
-
-    return find_needs(lookup, names, STEP_LISTS, &has_upstreams)
-           && (!has_upstreams
-               || (meet_needs(lookup) && find_needs(lookup, names, STEP_PAGES, &has_upstreams)
-                   && meet_needs(lookup)));
-}
-
 bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner)
 {
-    return look_up(&(struct lookup){op, .manner = manner}, names);
+    struct lookup lookup = {op, .manner = manner};
+    bool has_upstreams;
+
+    if (!find_needs(&lookup, names, STEP_LISTS, &has_upstreams))
+        return false;
+    return !has_upstreams
+           || (meet_needs(&lookup) && find_needs(&lookup, names, STEP_PAGES, &has_upstreams)
+               && meet_needs(&lookup));
 }
 
-/* Such a name must not go on to the index that others are redirected to. */
 bool lookup_project(struct op *op, const char *name, enum lookup_manner manner)
 {
-    AUTO_TXN struct txn txn = {0};
-    struct lookup lookup = {op, .manner = manner};
     const char *normal = name_normalize(op->arena, name);
-    struct project project;
 
-    if (!look_up(&lookup, (struct strings){&normal, normal != NULL}))
-        return false;
-    return !lookup.unknown
-           || (op_begin(op, &txn, TXN_READ) && project_rows_find(&txn, normal, &project)
-               && (project.name || offer_fail_unknown(op->err, name)));
+    return lookup_projects(op, (struct strings){&normal, normal != NULL}, manner);
 }
 
 bool lookup_listing(struct op *op, const struct upstream *upstream, enum lookup_manner manner)

@@ -13,7 +13,7 @@ enum lookup_manner {
 /* The names must be normalised. One that no upstream has is no failure. This lowers
  * op->fresh_until. */
 MUST_CHECK bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner);
-/* For a name as it was typed. It fails if the name's upstream lacks it. */
+/* For a name as it was typed. */
 MUST_CHECK bool lookup_project(struct op *op, const char *name, enum lookup_manner manner);
 /* For an upstream that lists all its projects. */
 MUST_CHECK bool lookup_listing(struct op *op, const struct upstream *upstream,
