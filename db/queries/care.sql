@@ -6,6 +6,21 @@ GROUP BY sha256 ORDER BY sha256;
 -- name: any_wanted_file
 SELECT sha256 FROM wanted_files LIMIT 1;
 
+-- Those that are or were in the cache, whether or not they are wanted.
+-- name: cached_files
+SELECT sha256 FROM builds WHERE sha256 >= ?1 AND sha256 < ?1 || 'g' AND keeping >= 2;
+
+-- Evicts those that can be fetched again.
+-- name: cached_files_evict
+UPDATE builds SET keeping = 4
+WHERE keeping = 2 AND deleted IS NULL
+    AND upstream IN (SELECT name FROM upstreams WHERE state = 'active')
+    AND EXISTS (
+        SELECT 1 FROM upstream_files AS file
+        WHERE file.sha256 = builds.sha256 AND file.upstream = builds.upstream AND places != 0
+            AND withheld IS NULL)
+RETURNING sha256;
+
 -- name: forgotten_files
 SELECT sha256 FROM forgotten_files WHERE sha256 >= ?1 AND sha256 < ?1 || 'g' ORDER BY sha256;
 

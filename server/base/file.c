@@ -112,6 +112,16 @@ bool file_rename(const char *path, const char *new_path, struct error *err)
            && file_sync_folder(dirname(text_copy(&scratch, new_path)), err);
 }
 
+bool file_save(const char *path, int flags, const char *text, struct error *err)
+{
+    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot create %s", path);
+    return file_write(fd, text, strlen(text), err)
+           || FAIL(err, err->kind, "%s: %s", path, err->message);
+}
+
 bool file_remove(const char *path, struct error *err)
 {
     return unlink(path) == 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
@@ -160,6 +170,18 @@ int64_t file_size_in(const char *folder, const char *name)
     struct stat status;
 
     return stat(file_path_in(&scratch, folder, name), &status) == 0 ? status.st_size : -1;
+}
+
+/* A program can set the time of modification back, but not that of the last change. */
+const char *file_stamp(struct arena *arena, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return NULL;
+    return text_format(arena, "%lld %lld.%09ld %lld.%09ld", (long long)status.st_size,
+                       (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                       (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)

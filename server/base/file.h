@@ -38,6 +38,9 @@ MUST_CHECK bool file_sync_folder(const char *path, struct error *err);
 /* Gives a synced file its name, durably. */
 MUST_CHECK bool file_rename(const char *path, const char *new_path, struct error *err);
 
+/* Writes a whole file, which is for its owner alone if it is new. `flags` is O_EXCL or O_TRUNC. */
+MUST_CHECK bool file_save(const char *path, int flags, const char *text, struct error *err);
+
 /* Succeeds if there is no such file. */
 MUST_CHECK bool file_remove(const char *path, struct error *err);
 
@@ -51,6 +54,9 @@ const char *file_path_in(struct arena *arena, const char *folder, const char *na
 
 /* The size of that entry of the folder; -1 if there is none. */
 int64_t file_size_in(const char *folder, const char *name);
+
+/* A text that changes whenever the file is written or replaced; NULL if there is no such file. */
+const char *file_stamp(struct arena *arena, const char *path);
 
 /* Of an open file. */
 uint64_t file_size(int fd);

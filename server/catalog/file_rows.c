@@ -22,6 +22,24 @@ bool file_rows_any_wanted(struct txn *txn, bool *any)
     return !rows.failed;
 }
 
+bool file_rows_cached(struct txn *txn, const char *start, struct strings *hashes)
+{
+    return query_strings(txn, "cached_files", ARGUMENTS(TEXT(start)), hashes);
+}
+
+bool file_rows_evict_cached(struct txn *txn, size_t *count)
+{
+    struct strings hashes;
+
+    if (!query_strings(txn, "cached_files_evict", NULL, &hashes))
+        return false;
+    *count = hashes.count;
+    EACH_STRING(sha256, hashes)
+        if (!file_rows_forget(txn, sha256))
+            return false;
+    return true;
+}
+
 bool file_rows_forgotten(struct txn *txn, const char *start, struct strings *hashes)
 {
     return query_strings(txn, "forgotten_files", ARGUMENTS(TEXT(start)), hashes);

@@ -77,6 +77,10 @@ static bool gc(struct invocation *invocation)
 
 static bool sum_up_copies(struct invocation *invocation, const struct report *report)
 {
+    if (report->left_out)
+        output_line("Cached files left out, since they can be fetched again: %zu. --with-cache "
+                    "takes those too.",
+                    report->left_out);
     output_line("Files: %zu, copied: %zu (%.1f MiB), damaged: %zu", report->files, report->handled,
                 mebibytes(report), report->damaged);
     return !report->damaged
@@ -86,9 +90,9 @@ static bool sum_up_copies(struct invocation *invocation, const struct report *re
 
 static bool backup(struct invocation *invocation)
 {
-    struct backup_request request = {invocation->operands.items[0],
-                                     command_flag(invocation, "verify") != NULL,
-                                     command_flag(invocation, "prune") != NULL};
+    struct backup_request request = {
+        invocation->operands.items[0], command_flag(invocation, "verify") != NULL,
+        command_flag(invocation, "prune") != NULL, command_flag(invocation, "with-cache") != NULL};
     struct report report = {.tell = tell};
 
     return (*request.folder || FAIL(invocation->err, ERROR_INVALID, "FOLDER is empty; name one"))
@@ -139,7 +143,8 @@ const struct command backup_command = {
     "backup",
     "FOLDER",
     "Copy the repository into a folder, or bring that copy up to date",
-    FLAGS(DATA_FLAG, {"verify", .help = "also hash the files that the folder has already"},
+    FLAGS(DATA_FLAG, {"with-cache", .help = "also copy the cached files that can be fetched again"},
+          {"verify", .help = "hash all of the folder's files now, not only those that are due"},
           {"prune", .help = "remove the files of what was deleted from the folder"}, STORE_FLAGS),
     REPOSITORY_EXISTING,
     backup};

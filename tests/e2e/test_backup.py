@@ -1,4 +1,7 @@
 import itertools
+import json
+import os
+import re
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -6,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.faults import FAULTY, Faults, Mode
-from tests.support.repository import Reopened, shown, stored_path
+from tests.support.repository import Reopened, query, shown, stored_path
 from tests.support.scenarios import KEPT, NEW, stock
-from tests.support.server import run_program
+from tests.support.server import run_program, traced
 from tests.support.stress import assert_sound, wheel_numbered
+from tests.support.upstream import add_upstream, fetch, keeping
+from tests.support.wheels import make_wheel
 from tests.support.wire import wait_until
 
 
@@ -22,11 +27,11 @@ def backup(tmp_path):
 def restore(server, backup, tmp_path_factory):
     started = []
 
-    def start(status=0):
+    def start(status=0, flags=()):
         copy = Reopened(server.program, tmp_path_factory.mktemp("restored"), server.admin)
         result = copy.command("restore", backup)
         assert result.returncode == status, result
-        copy.start()
+        copy.start(flags)
         started.append(copy)
         return copy
 
@@ -148,3 +153,111 @@ def test_neither_direction_overwrites_what_is_not_its_own(server, start_server, 
     ):
         assert result.returncode == 1 and reason in result.stderr
     assert other.stored_files() == [] and stored_path(backup, KEPT.sha256).exists()
+
+
+@pytest.mark.parametrize("circumstance", ["plain", "time set back", "no record", "torn record"])
+def test_a_damaged_copy_is_mended_unasked(server, backup, restore, circumstance):
+    server.publish(KEPT)
+    server.command("backup", backup)
+    copy = stored_path(backup, KEPT.sha256)
+    before = copy.stat()
+    copy.write_bytes(KEPT.data[::-1])
+    if circumstance == "time set back":
+        os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns))
+    for record in backup.glob("checked/*"):
+        if circumstance == "no record":
+            record.unlink()
+        if circumstance == "torn record":
+            record.write_text(record.read_text()[:70])
+    result = server.command("backup", backup)
+    assert result.returncode == 0 and f"repaired: {KEPT.sha256}" in result.stdout
+    assert shown(restore()) == shown(server)
+
+
+def test_a_copy_that_cannot_be_mended_fails_every_backup(server, backup):
+    server.publish(KEPT)
+    server.command("backup", backup)
+    for folder in (server.data, backup):
+        stored_path(folder, KEPT.sha256).write_bytes(KEPT.data[::-1])
+    assert [server.command("backup", backup).returncode for _ in range(2)] == [1, 1]
+
+
+def test_an_unchanged_copy_is_read_only_once_a_month(server, backup, tmp_path):
+    def copies_read(*flags):
+        program = traced(tmp_path, "-e", "trace=open,openat")
+        assert run_program(program, "backup", backup, "--data", server.data, *flags).returncode == 0
+        return re.findall(r"backup/files/../(\w{64})", (tmp_path / "trace").read_text())
+
+    server.publish(KEPT)
+    server.command("backup", backup)
+    assert copies_read() == [] and copies_read("--verify") == [KEPT.sha256]
+    record = backup / "checked" / KEPT.sha256[:2]
+    entries = json.loads(record.read_text())
+    month, rest = entries[KEPT.sha256]["stamp"].split(" ", 1)
+    entries[KEPT.sha256]["stamp"] = f"{int(month) - 1} {rest}"
+    record.write_text(json.dumps(entries))
+    assert copies_read() == [KEPT.sha256] and copies_read() == []
+
+
+def copies_in(backup):
+    return {path.name for path in backup.glob("files/*/*")}
+
+
+@pytest.fixture
+def cached(server, index):
+    add_upstream(server, "index", index.url, "--removed", "keep")
+    file = index.add(make_wheel("cached"))
+    fetch(server, file)
+    return file
+
+
+def test_what_can_be_fetched_again_is_left_out_and_restored_as_evicted(
+    server, index, cached, backup, restore, tmp_path
+):
+    server.publish(KEPT)
+    synced, unlisted = index.add(make_wheel("synced")), index.add(make_wheel("cached", "0.9"))
+    (tmp_path / "wanted.txt").write_text("synced\n")
+    assert (
+        server.command("upstream", "sync", "index", "-r", tmp_path / "wanted.txt").returncode == 0
+    )
+    fetch(server, unlisted)
+    index.remove(unlisted)
+    server.files("cached")
+
+    result = server.command("backup", backup)
+    assert copies_in(backup) == {KEPT.sha256, synced.sha256, unlisted.sha256}
+    assert result.returncode == 0 and "again: 1. --with-cache" in result.stdout
+    assert keeping(server, cached.sha256) == "cached"
+
+    offline = restore(flags=["--offline"])
+    assert offline.command("check").returncode == 0
+    assert cached.sha256 not in offline.get("/simple/cached/").text
+    assert offline.listed("synced") == [synced.sha256]
+    online = restore()
+    assert keeping(online, cached.sha256) == "evicted"
+    fetch(online, cached)
+    assert online.command("check").returncode == 0
+
+
+def test_the_cache_is_taken_when_asked_or_when_its_upstream_is_gone(
+    server, cached, backup, restore
+):
+    assert server.command("backup", "--with-cache", backup).returncode == 0
+    assert restore(flags=["--offline"]).listed("cached") == [cached.sha256]
+    assert f"pruned: {cached.sha256}" in server.command("backup", backup).stdout
+    assert copies_in(backup) == set()
+    assert server.command("upstream", "remove", "index").returncode == 0
+    assert server.command("backup", backup).returncode == 0
+    assert copies_in(backup) == {cached.sha256}
+
+
+@pytest.mark.parametrize("lost", ["its row", "its record"])
+def test_a_cached_copy_goes_whichever_side_remembers_it(server, cached, backup, lost):
+    server.command("backup", "--with-cache", backup)
+    assert copies_in(backup) == {cached.sha256}
+    if lost == "its row":
+        assert server.command("delete", cached.sha256, "--forget").returncode == 0
+        assert query(server.data / "catalog.sqlite", "SELECT 1 FROM builds") == []
+    else:
+        (backup / "checked" / cached.sha256[:2]).unlink()
+    assert server.command("backup", backup).returncode == 0 and copies_in(backup) == set()

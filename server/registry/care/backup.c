@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "catalog/repository_rows.h"
+#include "registry/care/backup_files.h"
 #include "registry/care/backup_folder.h"
 #include "registry/care/check.h"
 #include "registry/core/data_folder.h"
@@ -76,7 +77,7 @@ static bool begin_drafting(struct drafting *drafting, const struct op *op, const
 static bool claim_folder(struct op *op, const char *folder, const char *id)
 {
     const char *path = file_path_in(op->arena, folder, BACKUP_OWNER);
-    AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     struct buffer owner = {.arena = op->arena};
 
     if (fd < 0)
@@ -103,34 +104,24 @@ static bool draft_from_catalog(struct op *op, const char *folder)
            && repository_rows_copy(&txn, file_path_in(op->arena, folder, DRAFT));
 }
 
-struct pruning {
-    const struct blob_store *files;
-    struct arena *arena;
-    struct strings unwanted;
-};
-
-static bool find_unwanted(void *context, struct shard *shard)
+/* The draft then has them as evicted, so it wants just the files that the backup has. */
+static bool leave_out_cache(struct op *op, struct report *report)
 {
-    struct pruning *pruning = context;
-    struct blobs stored;
+    AUTO_TXN struct txn txn = {0};
 
-    if (!blob_list(pruning->files, shard->op.arena, shard->name, &stored, shard->op.err))
-        return false;
-    EACH(blob, stored)
-        if (!inventory_wants(shard, blob->sha256))
-            PUSH(pruning->arena, pruning->unwanted, text_copy(pruning->arena, blob->sha256));
-    return true;
+    return op_begin(op, &txn, TXN_WRITE) && file_rows_evict_cached(&txn, &report->left_out)
+           && (!report->left_out || txn_commit(&txn));
 }
 
-static bool fill_backup(struct op *op, struct backup_request request, struct pruning *pruning,
-                        struct report *report)
+static bool fill_backup(struct op *op, struct backup_request request,
+                        const struct blob_store *files, struct report *report,
+                        struct strings *unwanted)
 {
     ON_EXIT(end_drafting) struct drafting drafting = {0};
 
     return begin_drafting(&drafting, op, request.folder, report)
-           && inventory_copy(&drafting.op,
-                             (struct copying){NULL, pruning->files, request.verify, report})
-           && (!request.prune || inventory_walk(&drafting.op, find_unwanted, pruning));
+           && (request.with_cache || leave_out_cache(&drafting.op, report))
+           && backup_files_update(&drafting.op, request, files, report, op->arena, unwanted);
 }
 
 bool backup_make(struct op *op, struct backup_request request, struct report *report)
@@ -151,11 +142,12 @@ bool backup_make(struct op *op, struct backup_request request, struct report *re
         return false;
     blob_clear_leftovers(files);
 
-    struct pruning pruning = {files, .arena = op->arena};
-    if (!draft_from_catalog(op, request.folder) || !fill_backup(op, request, &pruning, report)
+    struct strings unwanted = {0};
+    if (!draft_from_catalog(op, request.folder)
+        || !fill_backup(op, request, files, report, &unwanted)
         || !publish_draft(op, request.folder, BACKUP_CATALOG))
         return false;
-    EACH_STRING(sha256, pruning.unwanted) {
+    EACH_STRING(sha256, unwanted) {
         if (!blob_remove(files, sha256, op->err))
             return false;
         report->tell(text_format(op->arena, "pruned: %s", sha256));
@@ -178,7 +170,7 @@ static bool draft_from_backup(struct op *op, const char *folder, const char *dat
     if (!size)
         return FAIL(op->err, ERROR_INVALID, "%s/" BACKUP_CATALOG " is empty", folder);
 
-    AUTO_FD int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    AUTO_FD int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return (copy >= 0 || FAIL_ERRNO(op->err, "cannot create %s", path))
            && file_stream(original, 0, size, file_as_sink(&copy), op->err);
 }

@@ -5,8 +5,9 @@
 
 struct backup_request {
     const char *folder;
-    bool verify; /* hash the files that the folder has already */
-    bool prune;  /* remove those that are no longer wanted */
+    bool verify;     /* hash all the files that the folder has already, changed or not */
+    bool prune;      /* remove all that are no longer wanted, not only cached ones */
+    bool with_cache; /* also take the cached files that can be fetched again */
 };
 
 /* The folder's catalog is replaced last and at once, so an earlier backup stays whole until then.

@@ -57,27 +57,30 @@ void inventory_tell(struct op *op, const struct report *report, const char *verd
                              damage));
 }
 
-static bool copy_file(const struct copying *copying, struct shard *shard,
-                      const struct wanted_file *file, const struct blob *copy)
+bool inventory_copy_file(const struct copying *copying, struct shard *shard,
+                         const struct wanted_file *file, const struct blob *copy)
 {
     struct blob blob = inventory_blob(file);
-    const char *damage = blob_compare(blob, copy);
+    const char *of_copy = blob_compare(blob, copy), *damage;
     struct report *report = copying->report;
     struct error *err = shard->op.err;
 
-    if (!damage && copying->verify && !blob_verify(copying->to, blob, &damage, err))
+    report->files++;
+    if (!of_copy && copying->verify && !blob_verify(copying->to, blob, &of_copy, err))
         return false;
-    if (!damage)
+    if (!of_copy)
         return true;
     if (!blob_copy(copying->from ? copying->from : shard->store, copying->to, blob, &damage, err))
         return false;
     if (damage) {
         inventory_tell(&shard->op, report, "damaged", file, damage);
         report->damaged++;
-    } else {
-        report->handled++;
-        report->bytes += blob.size;
+        return true;
     }
+    if (copy)
+        inventory_tell(&shard->op, report, "repaired", file, of_copy);
+    report->handled++;
+    report->bytes += blob.size;
     return true;
 }
 
@@ -89,9 +92,8 @@ static bool copy_shard(void *context, struct shard *shard)
     if (shard->wanted.count
         && !blob_list(copying->to, shard->op.arena, shard->name, &copies, shard->op.err))
         return false;
-    copying->report->files += shard->wanted.count;
     EACH(file, shard->wanted)
-        if (!copy_file(copying, shard, file, blob_find(copies, file->sha256)))
+        if (!inventory_copy_file(copying, shard, file, blob_find(copies, file->sha256)))
             return false;
     return true;
 }

@@ -11,7 +11,8 @@ struct report {
     size_t files;   /* that the catalog wants */
     size_t handled; /* copied, repaired or removed */
     size_t damaged, suspect;
-    uint64_t bytes; /* of those handled */
+    size_t left_out; /* of a backup, since they can be fetched again */
+    uint64_t bytes;  /* of those handled */
 };
 
 struct shard {
@@ -41,3 +42,6 @@ struct copying {
 
 /* Copies the wanted files that `to` lacks. A damaged one is told and counted, and is no failure. */
 MUST_CHECK bool inventory_copy(struct op *op, struct copying copying);
+/* The same for one. `copy` is what `to` has under its name, or NULL. */
+MUST_CHECK bool inventory_copy_file(const struct copying *copying, struct shard *shard,
+                                    const struct wanted_file *file, const struct blob *copy);
