@@ -21,6 +21,8 @@
 #define MAX_DISCARDED (64 * MIB)
 /* How much of a form passes at one hand-over. */
 #define BATCH_SIZE (512 * KIB)
+/* So small that every connection may have one. */
+#define RELAY_BUFFER (16 * KIB)
 
 enum stage { STAGE_WITHOUT_BODY, STAGE_ADMITTED, STAGE_RECEIVING, STAGE_ANSWERED };
 
@@ -169,17 +171,25 @@ static enum MHD_Result receive(struct exchange *exchange, const char *bytes, siz
     return request->body_size <= request->body_limit + MAX_DISCARDED ? MHD_YES : MHD_NO;
 }
 
-static void fetch_relayed(struct exchange *exchange)
+static ssize_t read_batch(struct exchange *exchange, uint64_t offset, uint64_t rest)
 {
     struct request *request = &exchange->request;
     struct response *response = &request->response;
-    uint64_t rest = response->size - exchange->batch_start;
-
     size_t room = rest < response->piece_size ? (size_t)rest : response->piece_size;
+
     if (!exchange->batch_start)
         exchange->batch = arena_resize(&request->arena, exchange->batch, room);
-    ssize_t size = response->read(response->source, response->offset + exchange->batch_start,
-                                  exchange->batch, room);
+    return response->read(response->source, offset, exchange->batch, room);
+}
+
+static void fetch_relayed(struct exchange *exchange)
+{
+    struct response *response = &exchange->request.response;
+    uint64_t offset = response->offset + exchange->batch_start;
+    ssize_t size = response->await
+                       ? response->await(response->source, offset)
+                       : read_batch(exchange, offset, response->size - exchange->batch_start);
+
     exchange->batch_size = size > 0 ? (size_t)size : 0;
     exchange->has_ended = !size && response->size == RESPONSE_UNKNOWN_SIZE;
     if (size <= 0)
@@ -189,9 +199,10 @@ static void fetch_relayed(struct exchange *exchange)
 static ssize_t supply(void *context, uint64_t position, char *bytes, size_t room)
 {
     struct exchange *exchange = context;
+    const struct response *response = &exchange->request.response;
     size_t at = (size_t)(position - exchange->batch_start), ready = exchange->batch_size - at;
 
-    if (!exchange->request.response.read)
+    if (!response->read)
         return exchange->has_ended ? MHD_CONTENT_READER_END_OF_STREAM
                                    : MHD_CONTENT_READER_END_WITH_ERROR;
     if (!ready) {
@@ -201,7 +212,10 @@ static ssize_t supply(void *context, uint64_t position, char *bytes, size_t room
     }
     peer_enter(exchange->peer, PHASE_SENDING);
     ready = ready < room ? ready : room;
-    memcpy(bytes, exchange->batch + at, ready);
+    if (!response->await)
+        memcpy(bytes, exchange->batch + at, ready);
+    else if (response->read(response->source, response->offset + position, bytes, ready) < 0)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
     return (ssize_t)ready;
 }
 
@@ -220,9 +234,9 @@ static enum MHD_Result respond(struct exchange *exchange)
         return MHD_queue_response(request->connection, response->status, prepared_whole(prepared));
 
     struct MHD_Response *reply =
-        response->read
-            ? MHD_create_response_from_callback(response->size, 64 * KIB, supply, exchange, NULL)
-            : reply_create(response, request_is_encrypted(request));
+        response->read ? MHD_create_response_from_callback(response->size, RELAY_BUFFER, supply,
+                                                           exchange, NULL)
+                       : reply_create(response, request_is_encrypted(request));
     if (!reply)
         return MHD_NO;
     if (!request->body_size && head_announces_body(request))
@@ -307,11 +321,12 @@ void exchange_end(void *exchanges, struct MHD_Connection *connection, void **sta
     struct exchanges *all = exchanges;
     struct exchange *exchange = *state;
 
-    (void)connection, (void)code;
+    (void)connection;
     reason_set(0, NULL);
     if (!exchange)
         return;
     *state = NULL;
+    exchange->request.was_sent = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     peer_flush(exchange->peer);
     all->handler.finish(all->handler.context, &exchange->request);
     peer_enter(exchange->peer, PHASE_WAITING);

@@ -20,6 +20,9 @@ struct response {
     /* If set, it supplies the body piece by piece instead, and may block. It returns how many bytes
      * it has, 0 at the end of a body of unknown size, or -1 to cut the connection. */
     ssize_t (*read)(void *source, uint64_t offset, void *bytes, size_t room);
+    /* If set too, this blocks in its place and returns the same. `read` then gives those bytes at
+     * once, so no piece is held in memory. */
+    ssize_t (*await)(void *source, uint64_t offset);
     void *source;
     size_t piece_size;
     const struct prepared *prepared; /* if set, it stands for all else but the size */
@@ -47,6 +50,7 @@ struct request {
     struct form *form; /* if set, the body goes there instead */
 
     struct response response;
+    bool was_sent; /* the response, to its last byte; known when the request has ended */
 };
 
 /* NULL if absent. */

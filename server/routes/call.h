@@ -14,6 +14,7 @@ struct call {
     struct strings selectors;                    /* its "**" segments */
     bool is_document;                            /* its answer may be cached */
     bool is_upload;                              /* it is counted in the site's uploads */
+    const char *build_sent; /* the hash of the build that it downloads; or NULL */
     struct upload *upload;
     uint64_t received; /* bytes of the uploaded file */
 };

@@ -59,9 +59,9 @@ static bool relay_file(struct call *call, const struct download *download)
         return false;
     add_headers(call);
     request->response.etag = relay->etag;
+    request->response.await = relay_await;
     request->response.read = relay_read;
     request->response.source = relay;
-    request->response.piece_size = 256 * KIB;
     request->response.size = relay->size < 0 ? RESPONSE_UNKNOWN_SIZE : (uint64_t)relay->size;
     return true;
 }
@@ -94,12 +94,23 @@ static bool find_download(struct call *call, struct download *download)
 }
 
 /* Not what only looks at a wheel, resumes a download, or checks a copy that it has. */
-static bool is_whole_download(const struct request *request)
+static bool asks_for_all(const struct request *request)
 {
     const char *range = request_header(request, "Range");
 
-    return text_equal(request->method, "GET") && (!range || text_equal(range, "bytes=0-"))
-           && !request_header(request, "If-None-Match");
+    return (!range || text_equal(range, "bytes=0-")) && !request_header(request, "If-None-Match");
+}
+
+/* Of a download from elsewhere, the redirect is all that the server sees. */
+void file_count_download(const struct call *call)
+{
+    const struct request *request = call->request;
+    unsigned status = request->response.status;
+
+    if (!call->build_sent || !request->was_sent || !text_equal(request->method, "GET"))
+        return;
+    if (status == 200 || ((status == 206 || status == 302) && asks_for_all(request)))
+        usage_note(call->site->registry, USAGE_DOWNLOAD, call->build_sent);
 }
 
 bool file_get(struct call *call)
@@ -109,8 +120,8 @@ bool file_get(struct call *call)
 
     if (!find_download(call, download))
         return false;
-    if (download->is_build && is_whole_download(request))
-        usage_note(call->site->registry, USAGE_DOWNLOAD, download->sha256);
+    if (download->is_build)
+        call->build_sent = download->sha256;
     if (download->source)
         return relay_file(call, download);
     if (download->is_cached)

@@ -22,3 +22,6 @@ route_handler installer_python_get, installer_shell_get;
 route_handler api_answer, pages_answer;
 
 bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key));
+
+/* For any request that has ended. */
+void file_count_download(const struct call *call);

@@ -11,6 +11,9 @@
 /* Up to FREE_BYTES a request, the limit on connections is bound enough. */
 enum { PATIENCE_SECONDS = 30, FREE_BYTES = 16 * KIB };
 
+/* Of each lane's memory. */
+enum { OPEN_BYTES = 28 * MIB, RESERVED_BYTES = 24 * MIB };
+
 struct load {
     int running, waiting;
     uint64_t bytes;
@@ -36,10 +39,11 @@ struct lane *lane_new(struct arena *arena, enum lane_kind kind)
     int searches = http_cores(2, 4), pages = http_cores(2, 8);
 
     /* An installer asks for dozens of pages at once, so those all get to wait. */
-    lane->most = kind == LANE_SEARCH ? (struct load){searches, 1024, 40 * MIB}
-                                     : (struct load){pages, INT_MAX, 32 * MIB};
-    lane->most_each = kind == LANE_SEARCH ? (struct load){searches - 1, 256, 30 * MIB}
-                                          : (struct load){pages, INT_MAX, 24 * MIB};
+    lane->most = lane->most_each = (struct load){.running = pages, .waiting = INT_MAX};
+    if (kind == LANE_SEARCH) {
+        lane->most = (struct load){.running = searches, .waiting = 1024};
+        lane->most_each = (struct load){.running = searches - 1, .waiting = 256};
+    }
     pthread_mutex_init(&lane->lock, NULL);
     return lane;
 }
@@ -143,15 +147,25 @@ static void let_go(void *object)
     pthread_mutex_unlock(&holding->lane->lock);
 }
 
-/* The last one may pass the limit, or an answer larger than it could never be sent. */
+/* The open part goes to whoever comes first. The last may pass its end, or an answer larger than it
+ * could never be sent. Of the reserve, an origin gets only a fraction of what is left, so some is
+ * always left: a quarter for a single body, or an eighth for several. */
+static bool has_room_for(const struct lane *lane, unsigned origin, uint64_t bytes)
+{
+    uint64_t all = lane->all.bytes, own = lane->each[origin].bytes;
+
+    if (all < OPEN_BYTES)
+        return true;
+    return all + (own + bytes) * (own ? 8 : 4) <= OPEN_BYTES + RESERVED_BYTES;
+}
+
 bool lane_hold(struct lane *lane, unsigned origin, uint64_t bytes, struct arena *arena,
                struct error *err)
 {
     if (bytes <= FREE_BYTES)
         return true;
     pthread_mutex_lock(&lane->lock);
-    bool has_room =
-        lane->all.bytes < lane->most.bytes && lane->each[origin].bytes < lane->most_each.bytes;
+    bool has_room = has_room_for(lane, origin, bytes);
     add_load(lane, origin, (struct load){.bytes = has_room ? bytes : 0});
     pthread_mutex_unlock(&lane->lock);
     if (!has_room)

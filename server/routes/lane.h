@@ -6,8 +6,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* LANE_NONE bounds only memory. The others take at most 12 of the catalog's 16 connections. */
-enum lane_kind { LANE_NONE, LANE_INDEX, LANE_SEARCH, LANE_KINDS };
+/* LANE_NONE bounds only memory, as does LANE_BUCKET for what is relayed from one. The others take
+ * at most 12 of the catalog's 16 connections. */
+enum lane_kind { LANE_NONE, LANE_BUCKET, LANE_INDEX, LANE_SEARCH, LANE_KINDS };
 
 struct lane *lane_new(struct arena *arena, enum lane_kind kind);
 

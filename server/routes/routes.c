@@ -160,10 +160,10 @@ static unsigned origin_of_call(struct call *call)
     return origin_of(request_client(call->request, call->site->proxies));
 }
 
-static bool hold_bytes(struct call *call, uint64_t bytes)
+static bool hold_bytes(struct call *call, enum lane_kind lane, uint64_t bytes)
 {
-    return lane_hold(call->site->lanes[call->route->lane], origin_of_call(call), bytes,
-                     &call->request->arena, call->op.err);
+    return lane_hold(call->site->lanes[lane], origin_of_call(call), bytes, &call->request->arena,
+                     call->op.err);
 }
 
 static bool admit(void *site, struct request *request)
@@ -181,7 +181,7 @@ static bool admit(void *site, struct request *request)
 
     uint64_t announced = head_body_size(request);
     return !head_announces_body(request) || announced > request->body_limit
-           || hold_bytes(call, announced ? announced : request->body_limit);
+           || hold_bytes(call, call->route->lane, announced ? announced : request->body_limit);
 }
 
 static bool dispatch(struct call *call)
@@ -277,10 +277,16 @@ static bool answer_apart(struct call *call, const struct page_key *key)
 static bool hold_answer(struct call *call)
 {
     struct response *response = &call->request->response;
-    uint64_t bytes = response->read && response->size > response->piece_size ? response->piece_size
-                                                                             : response->size;
+    enum lane_kind lane = call->route->lane;
+    uint64_t bytes = response->size;
 
-    if (response->fd >= 0 || call->route->scope > SCOPE_READ || hold_bytes(call, bytes))
+    if (response->fd >= 0 || response->await || call->route->scope > SCOPE_READ)
+        return true;
+    if (response->read) {
+        lane = LANE_BUCKET;
+        bytes = bytes < response->piece_size ? bytes : response->piece_size;
+    }
+    if (hold_bytes(call, lane, bytes))
         return true;
     response->headers = (struct pairs){0};
     return false;
@@ -383,6 +389,7 @@ static void finish(void *site, struct request *request)
 
     if (call->is_upload)
         --*call->site->uploads;
+    file_count_download(call);
     metrics_count(call->site->metrics, call);
     if (call->site->access_log)
         access_log_write(call);

@@ -2,8 +2,10 @@
 
 import json
 import os
+import random
 import select
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -14,6 +16,7 @@ from tests.support.clients import Clients, installed_mark
 from tests.support.crowds import versions
 from tests.support.repository import Reopened
 from tests.support.server import RELEASE, Server, launcher
+from tests.support.upstream import Answer
 from tests.support.wheels import make_wheel
 from tests.support.wire import (
     connect,
@@ -89,6 +92,43 @@ def test_slow_readers_hold_only_their_answers_and_only_so_many(crowded):
     for reader in readers + more:
         reader.close()
     wait_until(lambda: crowded.get(LISTING).ok)
+
+
+def test_a_few_addresses_leave_room_for_a_newcomer(crowded):
+    readers = []
+    for source in range(2, 8):
+        for _ in range(30 if source < 4 else 4):
+            readers.append(slow_reader(crowded.port, LISTING, f"127.0.0.{source}"))
+            status = status_of(readers[-1])
+        assert status == 503 or source == 2
+        assert crowded.get("/api/v1/builds?limit=100").status_code == 200
+        assert crowded.get(LISTING).status_code == 200
+    assert crowded.peak_memory_mib() < 96
+    for reader in readers:
+        reader.close()
+
+
+def test_a_slow_upstream_keeps_neither_its_clients_nor_hosted_projects_out(
+    start_server, index, host
+):
+    cache = start_server("--upstream", index.url, "--upstream-mode", "cache")
+    ours = cache.publish(make_wheel("ours", headers=["Summary: " + "x" * 26000]))
+    big = make_wheel("big", files={"big/data": random.Random(1).randbytes(1 << 20)})
+    gate = threading.Event()
+    host.answers[index.add(big).path] = Answer(big.data, stop_at=300_000, gate=gate)
+    cache.files("big")
+    request = get_request(f"/files/{big.sha256}/{big.filename}")
+    clients = [connect(cache, request, source) for source in ["127.0.0.1"] * 200 + [OTHER] * 60]
+    try:
+        assert {status_of(client) for client in clients} == {200}
+        metadata = get_request(f"/files/{ours.sha256}/{ours.filename}.metadata")
+        for source in ("127.0.0.1", OTHER, "127.0.0.3"):
+            answer = read_all(connect(cache, metadata, source))
+            assert answer[9:12] == b"200" and len(answer) > 26000
+    finally:
+        gate.set()
+    assert all(read_all(client).endswith(big.data) for client in clients)
+    assert host.whole_fetches() == 1 and cache.peak_memory_mib() < 64
 
 
 def test_slow_readers_of_dropped_pages_are_bounded_too(start_server):

@@ -136,9 +136,9 @@ bool relay_range(struct relay *relay, uint64_t first, uint64_t end)
     return true;
 }
 
-ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t room)
+ssize_t relay_await(void *context, uint64_t offset)
 {
-    enum { GATHER_MICROSECONDS = 500 };
+    enum { GATHER_MICROSECONDS = 500, FEW_BYTES = 64 * KIB };
     struct relay *relay = context;
     uint64_t at = offset - relay->start;
 
@@ -147,14 +147,21 @@ ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t room)
     struct progress progress =
         errand_follow(relay->errand, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
     /* A few bytes are not worth a hand-over. */
-    if (at && !progress.is_whole && progress.ready < at + room / 4) {
+    if (at && !progress.is_whole && progress.ready < at + FEW_BYTES) {
         usleep(GATHER_MICROSECONDS);
         progress = errand_follow(relay->errand, 0, 0);
     }
     if (progress.ready <= at || (progress.is_done && !progress.is_whole))
         return progress.is_whole ? 0 : -1;
-    size_t size = progress.ready - at < room ? (size_t)(progress.ready - at) : room;
-    return file_read_at(progress.fd, at, bytes, size) ? (ssize_t)size : -1;
+    relay->fd = progress.fd;
+    return (ssize_t)(progress.ready - at);
+}
+
+ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t size)
+{
+    const struct relay *relay = context;
+
+    return file_read_at(relay->fd, offset - relay->start, bytes, size) ? (ssize_t)size : -1;
 }
 
 static bool read_stored_metadata(struct op *op, struct download *download, bool *is_offered)

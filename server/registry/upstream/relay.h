@@ -13,6 +13,7 @@ struct relay {
 
     struct errand *errand; /* that has the bytes from `start` on */
     uint64_t start;
+    int fd; /* the errand's, once bytes were awaited */
     bool has_ranges;
 };
 
@@ -23,8 +24,9 @@ MUST_CHECK bool relay_measure(struct relay *relay);
 MUST_CHECK bool relay_whole(struct relay *relay);
 /* After relay_measure. For a range that would keep the client waiting long, it clears `etag`. */
 MUST_CHECK bool relay_range(struct relay *relay, uint64_t first, uint64_t end);
-/* As response.read. `relay` is a struct relay. */
-ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t room);
+/* As response.await and response.read. `context` is a struct relay. */
+ssize_t relay_await(void *context, uint64_t offset);
+ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t size);
 
 /* Gets the metadata of a download that has a source: from the upstream, or else from the wheel. */
 MUST_CHECK bool relay_metadata(struct op *op, const char *sha256, const char *filename,
