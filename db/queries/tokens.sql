@@ -4,6 +4,9 @@ SELECT * FROM tokens ORDER BY id;
 -- name: token_by_hash
 SELECT * FROM tokens WHERE sha256 = ?1 AND revoked IS NULL AND (expires IS NULL OR expires > ?2);
 
+-- name: token_expiry
+SELECT expires FROM tokens WHERE sha256 = ?1 AND revoked IS NULL AND expires <= ?2;
+
 -- name: token_insert
 INSERT INTO tokens (sha256, scope, projects, created, expires, name, publisher)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);

@@ -4,6 +4,7 @@
 #   follow      on a replica: keeps a copy, which catalog.sqlite is a link to
 #   promote     on a stopped replica: puts the newest catalog of the store in place of that link
 set -eu
+umask 077
 config="@SYSCONFDIR@/wheelyard/litestream.yml"
 oldest_litestream=0.5.16
 

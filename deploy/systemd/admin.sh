@@ -26,6 +26,5 @@ elif [ -n "${WHEELYARD_REPLICA:-}" ] && [ "${1:-}" != serve ]; then
 fi
 
 # systemd makes this folder only when the service first starts.
-[ -e /var/lib/wheelyard ] || install -d -o wheelyard -g wheelyard -m 0750 /var/lib/wheelyard
-umask 0027
+[ -e /var/lib/wheelyard ] || install -d -o wheelyard -g wheelyard -m 0700 /var/lib/wheelyard
 exec setpriv --reuid wheelyard --regid wheelyard --init-groups "$program" "$@"

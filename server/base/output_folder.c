@@ -22,6 +22,7 @@ struct output_folder {
     int fd, list_fd;
     json_t *owned; /* for each listed path, whether this run wants it */
     struct output_counts counts;
+    int64_t listed_at; /* when the last run that wrote anything ended */
 };
 
 static void close_folder(void *folder)
@@ -42,6 +43,15 @@ static bool is_allowed(const char *path)
            && !text_equal(parts.items[0], ".git");
 }
 
+/* In nanoseconds. */
+static int64_t modified_at(int fd)
+{
+    struct stat status = {0};
+
+    fstat(fd, &status);
+    return status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+}
+
 static bool read_list(struct output_folder *folder, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -50,6 +60,7 @@ static bool read_list(struct output_folder *folder, struct error *err)
     folder->list_fd = openat(folder->fd, LIST_NAME, O_RDWR | O_CREAT | O_APPEND | OPEN_FLAGS, 0644);
     if (folder->list_fd < 0)
         return FAIL_ERRNO(err, "cannot open %s/" LIST_NAME, folder->path);
+    folder->listed_at = modified_at(folder->list_fd);
     if (!file_read_rest(folder->list_fd, GIB, &text, err))
         return FAIL(err, err->kind, "%s/" LIST_NAME ": %s", folder->path, err->message);
 
@@ -68,7 +79,7 @@ bool output_folder_open(struct arena *arena, const char *path, struct output_fol
 {
     struct output_folder *folder = *opened = ARENA_NEW(arena, struct output_folder);
 
-    *folder = (struct output_folder){path, -1, -1, json_keep(arena, json_object()), {0}};
+    *folder = (struct output_folder){path, -1, -1, json_keep(arena, json_object()), .listed_at = 0};
     arena_defer(arena, close_folder, folder);
     if (!file_make_folder(path, err))
         return false;
@@ -190,11 +201,13 @@ bool output_folder_put(struct output_folder *folder, const char *path, const voi
 
 bool output_folder_keep(struct output_folder *folder, const char *path, uint64_t size)
 {
-    AUTO_FD int fd = json_object_get(folder->owned, path) ? open_existing(folder, path, size) : -1;
+    const json_t *is_wanted = json_object_get(folder->owned, path);
+    AUTO_FD int fd = is_wanted ? open_existing(folder, path, size) : -1;
 
-    if (fd >= 0)
-        folder->counts.unchanged += want(folder, path);
-    return fd >= 0;
+    if (fd < 0 || (!json_is_true(is_wanted) && modified_at(fd) > folder->listed_at))
+        return false;
+    folder->counts.unchanged += want(folder, path);
+    return true;
 }
 
 static bool copy_part(struct file_part part, int fd, struct error *err)
@@ -214,7 +227,7 @@ static bool copy_part(struct file_part part, int fd, struct error *err)
     if (!text_equal(digest_finish(digest), part.sha256))
         return FAIL(err, ERROR_INTERNAL, "the stored file %s is damaged; upload it again",
                     part.sha256);
-    /* The next run goes by its size alone. */
+    /* The next run goes by its size and time alone. */
     return fdatasync(fd) == 0 || FAIL_ERRNO(err, "cannot sync the copy of %s", part.sha256);
 }
 
@@ -253,7 +266,7 @@ static bool save_list(struct output_folder *folder, const char *list, struct err
 {
     AUTO_FD int fd = -1;
 
-    return holds(folder, LIST_NAME, list, strlen(list))
+    return (!folder->counts.written && holds(folder, LIST_NAME, list, strlen(list)))
            || (begin_file(folder, &fd, err) && file_write(fd, list, strlen(list), err)
                && ((fdatasync(fd) == 0
                     && renameat(folder->fd, TEMPORARY_NAME, folder->fd, LIST_NAME) == 0)

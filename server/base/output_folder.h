@@ -20,7 +20,8 @@ MUST_CHECK bool output_folder_open(struct arena *arena, const char *path,
 MUST_CHECK bool output_folder_put(struct output_folder *folder, const char *path, const void *bytes,
                                   size_t size, struct error *err);
 
-/* For a path whose contents never change: keeps an earlier run's file, if it has that size. */
+/* For a path whose contents never change: keeps an earlier run's file, if it has that size and was
+ * not modified since. */
 bool output_folder_keep(struct output_folder *folder, const char *path, uint64_t size);
 
 /* Bytes of an open file, and the hash that they must have. */

@@ -76,7 +76,7 @@ bool home_keep_room(const struct home *home)
     if (size >= RESERVE_SIZE)
         return true;
 
-    AUTO_FD int fd = open(home->reserve_path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    AUTO_FD int fd = open(home->reserve_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     while (size < RESERVE_SIZE && posix_fallocate(fd, (off_t)size, RESERVE_STEP) == 0)
         size += RESERVE_STEP;
     return size >= RESERVE_SIZE;

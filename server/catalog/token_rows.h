@@ -20,6 +20,8 @@ MUST_CHECK bool token_rows_all(struct txn *txn, struct tokens *tokens);
 
 /* `*token` is NULL unless one with that hash is valid now. */
 MUST_CHECK bool token_rows_find(struct txn *txn, const char *sha256, struct token **token);
+/* When the one with that hash expired; NULL if it has not, is revoked or is unknown. */
+MUST_CHECK bool token_rows_expiry(struct txn *txn, const char *sha256, const char **expired);
 
 /* Sets its id. */
 MUST_CHECK bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token);

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -157,6 +158,21 @@ static bool open_repository(const struct command *command, struct invocation *in
            && (command != &serve_command || is_replica || store_check_settings(&invocation->op));
 }
 
+/* Repositories and backups hold private projects, so what is made in them is for the owner alone.
+ * An export is there to be served by another program. */
+static bool open_and_run(const struct command *command, struct invocation *invocation)
+{
+    if (command->repository == REPOSITORY_UNUSED && command != &restore_command)
+        return command->run(invocation);
+
+    mode_t usual = umask(S_IRWXG | S_IRWXO);
+    if (!open_repository(command, invocation))
+        return false;
+    if (command == &export_command)
+        umask(usual);
+    return command->run(invocation);
+}
+
 static int run(const struct command *command, int argc, char **argv, struct arena *arena)
 {
     struct error err = {0};
@@ -169,7 +185,7 @@ static int run(const struct command *command, int argc, char **argv, struct aren
     }
     if (help) {
         command_print_help(command);
-    } else if (!open_repository(command, &invocation) || !command->run(&invocation)) {
+    } else if (!open_and_run(command, &invocation)) {
         log_line("%s", err.message);
         return EXIT_FAILED;
     }

@@ -33,6 +33,19 @@ static void note_use(const struct op *op)
     usage_note(op->registry, USAGE_TOKEN, PRINTED("%lld", (long long)op->actor.token));
 }
 
+/* As a visitor, its holder would be told that their private projects do not exist. */
+static bool check_not_expired(struct txn *txn, const char *hash)
+{
+    const char *expired;
+
+    return token_rows_expiry(txn, hash, &expired)
+           && (!expired
+               || FAIL(txn->err, ERROR_UNAUTHENTICATED,
+                       "the token expired at %s; an admin makes a new one with 'wheelyard token "
+                       "create'",
+                       expired));
+}
+
 static bool find_token(struct op *op, const char *secret, struct token **token)
 {
     AUTO_TXN struct txn txn = {0};
@@ -44,7 +57,7 @@ static bool find_token(struct op *op, const char *secret, struct token **token)
         || !token_rows_find(&txn, hash, token))
         return false;
     if (!*token)
-        return true;
+        return check_not_expired(&txn, hash);
     op->actor = access_actor_of(*token);
     note_use(op);
     if (known)
@@ -73,7 +86,7 @@ bool access_authenticate(struct op *op, const char *secret, enum scope needed)
     op->actor = (struct actor){.scope = op->registry->private ? SCOPE_NONE : SCOPE_READ};
     if (secret && needed != SCOPE_NONE && !find_token(op, secret, &token))
         return false;
-    /* Where visitors may read, a wrong token makes one a visitor. */
+    /* Where visitors may read, an unknown or revoked token makes one a visitor. */
     if (!token && op->actor.scope < needed)
         return FAIL_SAYING(op->err, ERROR_UNAUTHENTICATED,
                            secret ? "refusal.bad-token" : "refusal.no-token", NULL);
