@@ -42,13 +42,17 @@ bool evidence_declare_more(struct arena *arena, struct evidence *evidence, struc
         if (!known || is_only_assumed(known)
             || facts_say(evidence->declared, fact->key, fact->value))
             continue;
-        if (!fact_values_agree(fact->key, known->value, fact->value))
-            return FAIL(
-                err, ERROR_CONFLICT,
-                "these bytes are stored with %s %s (%s), not %s; drop the declaration, or ask an "
-                "admin to override the fact",
-                fact->key, *known->value ? known->value : "none",
-                message_words(arena, NULL, known->source), *fact->value ? fact->value : "none");
+        if (fact_values_agree(fact->key, known->value, fact->value))
+            continue;
+
+        const char *cure = "ask an admin to override the fact";
+        if (message_is(known->source, "source.declared"))
+            cure = "correct the stored one under \"facts\" in PATCH /api/v1/builds/SHA256";
+        return FAIL(err, ERROR_CONFLICT,
+                    "these bytes are stored with %s %s (%s), not %s; drop the declaration, or %s",
+                    fact->key, *known->value ? known->value : "none",
+                    message_words(arena, NULL, known->source), *fact->value ? fact->value : "none",
+                    cure);
     }
     EACH(fact, declared)
         facts_offer(arena, &evidence->declared, *fact, NULL);

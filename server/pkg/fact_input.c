@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "pkg/kernels.h"
+#include "pkg/torch.h"
 
 #define SOURCE_DECLARED SAID("source.declared")
 #define SOURCE_OVERRIDDEN SAID("source.admin")
@@ -44,6 +45,25 @@ bool fact_input_value(struct arena *arena, const char *key, const char *text, co
     return *value || fact_input_refuse(key, text, err);
 }
 
+/* Selectors and advisories may name any label, but a build's label.torch decides its verdicts. */
+static bool read_stated(struct arena *arena, const char *text, struct fact *fact, struct error *err)
+{
+    enum { HIGHEST_TORCH_MAJOR = 9 };
+    struct torch torch;
+
+    if (!fact_input_value(arena, fact->key, text, &fact->value, err))
+        return false;
+    if (!text_equal(fact->key, TORCH_LABEL))
+        return true;
+    if (!torch_parse(arena, fact->value, &torch) || torch.release.count < 2
+        || torch.release.part[0] > HIGHEST_TORCH_MAJOR)
+        return FAIL_SAYING(err, ERROR_INVALID, "refusal.value", fact->key, fact->value,
+                           SAID("expected.torch"));
+    if (torch.version.local)
+        fact->value = text_replace(arena, fact->value, " ", "+");
+    return true;
+}
+
 bool fact_input_is_declarable(const char *key)
 {
     return fact_kind_of(key) && fact_kind_of(key)->flag;
@@ -78,7 +98,7 @@ static bool declare(struct arena *arena, const char *key, const char *text, stru
     struct fact fact = {.key = key, .source = SOURCE_DECLARED};
     const char *earlier = facts_get(*declared, key);
 
-    if (!fact_input_value(arena, key, text, &fact.value, err))
+    if (!read_stated(arena, text, &fact, err))
         return false;
     if (earlier && !fact_values_agree(key, earlier, fact.value))
         return FAIL(err, ERROR_INVALID, "%s is declared as both %s and %s; give it once", key,
@@ -156,35 +176,43 @@ bool fact_input_flatten(struct arena *arena, json_t *object, struct pairs *field
     return true;
 }
 
-static bool override_targets(struct arena *arena, const char *text, struct facts *overridden,
-                             struct error *err)
+static bool replace_targets(struct arena *arena, const char *text, const char *source,
+                            struct facts *facts, struct error *err)
 {
     struct targets targets = {0};
 
-    facts_remove(overridden, "sass");
-    facts_remove(overridden, "ptx");
+    facts_remove(facts, "sass");
+    facts_remove(facts, "ptx");
     if (text && !targets_parse(arena, text, &targets, err))
         return false;
     if (text)
-        kernels_state_targets(arena, overridden, targets, SOURCE_OVERRIDDEN);
+        kernels_state_targets(arena, facts, targets, source);
     return true;
 }
 
-static bool override(struct arena *arena, struct pair field, struct facts *overridden,
-                     struct error *err)
+static bool replace(struct arena *arena, struct pair field, const char *source, struct facts *facts,
+                    struct error *err)
 {
-    struct fact fact = {.key = field.key, .source = SOURCE_OVERRIDDEN};
+    struct fact fact = {.key = field.key, .source = source};
 
     if (text_equal(field.key, "cc"))
-        return override_targets(arena, field.value, overridden, err);
+        return replace_targets(arena, field.value, source, facts, err);
     if (!field.value && fact_kind_of(field.key)) {
-        facts_remove(overridden, field.key);
+        facts_remove(facts, field.key);
         return true;
     }
-    if (!fact_input_value(arena, field.key, field.value ? field.value : "", &fact.value, err))
+    if (!read_stated(arena, field.value ? field.value : "", &fact, err))
         return false;
-    facts_set(arena, overridden, fact);
+    facts_set(arena, facts, fact);
     return true;
+}
+
+static bool read_changes(struct arena *arena, json_t *changes, struct pairs *fields,
+                         struct error *err)
+{
+    if (!json_is_object(changes))
+        return FAIL(err, ERROR_INVALID, "facts must be an object, such as {\"cuda\": \"9.0\"}");
+    return fact_input_flatten(arena, changes, fields, err);
 }
 
 bool fact_input_overrides(struct arena *arena, json_t *changes, struct facts *overridden,
@@ -193,17 +221,38 @@ bool fact_input_overrides(struct arena *arena, json_t *changes, struct facts *ov
     const struct fact *accelerator = facts_find(*overridden, "accelerator");
     struct pairs fields = {0};
 
-    if (!json_is_object(changes))
-        return FAIL(err, ERROR_INVALID, "facts must be an object, such as {\"cuda\": \"9.0\"}");
-    if (!fact_input_flatten(arena, changes, &fields, err))
+    if (!read_changes(arena, changes, &fields, err))
         return false;
     /* It must not outlive the overrides that implied it. */
     if (accelerator && message_is(accelerator->source, "source.implied"))
         facts_remove(overridden, "accelerator");
     EACH(field, fields)
-        if (!override(arena, *field, overridden, err))
+        if (!replace(arena, *field, SOURCE_OVERRIDDEN, overridden, err))
             return false;
     return imply_accelerator(
         arena, overridden,
         facts_get(*overridden, "accelerator") ? SOURCE_OVERRIDDEN : SAID("source.implied"), err);
+}
+
+bool fact_input_corrections(struct arena *arena, json_t *changes, struct facts *declared,
+                            struct facts overridden, struct error *err)
+{
+    struct pairs fields = {0};
+
+    if (!read_changes(arena, changes, &fields, err))
+        return false;
+    EACH(field, fields) {
+        const char *key = text_equal(field->key, "cc") ? "sass" : field->key;
+        if (facts_get(overridden, key))
+            return FAIL(err, ERROR_FORBIDDEN,
+                        "an admin has set %.80s, and only an admin can change it", field->key);
+        if (!fact_input_is_declarable(field->key) || !facts_get(*declared, key))
+            return FAIL(err, ERROR_FORBIDDEN,
+                        "%.80s was not declared, so overriding it needs a token with scope admin; "
+                        "to declare a fact that is unknown, upload the same file with it",
+                        field->key);
+        if (!replace(arena, *field, SOURCE_DECLARED, declared, err))
+            return false;
+    }
+    return imply_accelerator(arena, declared, SOURCE_DECLARED, err);
 }

@@ -19,6 +19,10 @@ MUST_CHECK bool fact_input_declaration(struct arena *arena, struct pairs fields,
 MUST_CHECK bool fact_input_overrides(struct arena *arena, json_t *changes, struct facts *overridden,
                                      struct error *err);
 
+/* The same from a publisher, who may change only what was declared and is not overridden. */
+MUST_CHECK bool fact_input_corrections(struct arena *arena, json_t *changes, struct facts *declared,
+                                       struct facts overridden, struct error *err);
+
 /* Each member of a JSON object as text, with lists joined by commas, null as NULL, and the members
  * of "labels" as label.NAME. Keys become lower case, and one that then repeats is refused. */
 MUST_CHECK bool fact_input_flatten(struct arena *arena, json_t *object, struct pairs *fields,

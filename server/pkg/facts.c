@@ -5,6 +5,15 @@
 #include "pkg/dotted.h"
 #include "pkg/torch.h"
 
+/* A query turns a plus into a space, and the other way round. */
+static bool labels_agree(const char *left, const char *right)
+{
+    for (; *left && *right; left++, right++)
+        if (strncasecmp(left, right, 1) != 0 && !(strchr("+ ", *left) && strchr("+ ", *right)))
+            return false;
+    return *left == *right;
+}
+
 bool fact_values_agree(const char *key, const char *left, const char *right)
 {
     struct dotted left_version = dotted_parse(left), right_version = dotted_parse(right);
@@ -15,6 +24,8 @@ bool fact_values_agree(const char *key, const char *left, const char *right)
         return torch_labels_agree(left, right);
     if (text_equal(key, TORCH_ABI_LABEL) && torch_abi_named(left))
         return text_equal(torch_abi_named(left), torch_abi_named(right));
+    if (text_starts(key, LABEL_PREFIX))
+        return labels_agree(left, right);
     return strcasecmp(left, right) == 0;
 }
 

@@ -56,6 +56,11 @@ bool channels_agree(struct channel left, struct channel right)
 
 bool torch_parse(struct arena *arena, const char *text, struct torch *torch)
 {
+    /* A query turns the plus before a channel into a space. */
+    const char *space = strrchr(text, ' ');
+    if (space && (channel_parse(space + 1).accelerator || text_starts(space + 1, "xpu")))
+        text = text_format(arena, "%.*s+%s", (int)(space - text), text, space + 1);
+
     const char *floor = text_after(text, ">=");
     bool is_open = text_ends(text, "+");
     struct version *version = &torch->version;

@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "http/form.h"
 #include "http/head.h"
+#include "http/query.h"
 #include "pkg/fact_input.h"
 #include "registry/publish/bundle_intake.h"
 #include "registry/publish/patch_intake.h"
@@ -37,6 +38,21 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
            && upload_begin(&call->op, &call->upload);
 }
 
+/* People type 2.6.0+cu124 and g++ into a URL as they are. In lists and prose, "+" is a space. */
+static void add_query(struct call *call, struct pairs *fields)
+{
+    struct arena *arena = call->op.arena;
+    struct pairs typed = query_as_typed(call->request), decoded = call->request->query;
+
+    for (size_t i = 0; i < typed.count && i < decoded.count; i++) {
+        const char *key = text_lower(arena, typed.items[i].key);
+        if (text_starts(key, LABEL_PREFIX) || text_is_one_of(key, "name version target"))
+            PUSH(arena, *fields, typed.items[i]);
+        else
+            PUSH(arena, *fields, decoded.items[i]);
+    }
+}
+
 /* twine can add only to the query, so that counts as part of the form. A bundle's projects add up,
  * and facts have their own rule for what agrees. */
 static bool read_fields(struct call *call, struct pairs *fields)
@@ -45,8 +61,7 @@ static bool read_fields(struct call *call, struct pairs *fields)
     struct map given = {.arena = arena};
 
     *fields = form_fields(call->request->form);
-    EACH(parameter, call->request->query)
-        PUSH(arena, *fields, *parameter);
+    add_query(call, fields);
     EACH(field, *fields) {
         const char *key = text_lower(arena, field->key),
                    **earlier = map_at(&given, key, sizeof(char *));

@@ -3,6 +3,8 @@
 import json
 import threading
 
+import pytest
+
 from tests.support.clients import installed_mark
 from tests.support.server import run_program
 from tests.support.wheels import make_wheel
@@ -95,14 +97,62 @@ def test_a_staged_name_is_held_until_it_is_discarded(server):
 
 def test_a_staged_view_hides_the_upstream_as_promotion_will(start_server, cache, index):
     theirs, ours = index.add(make_wheel(version="9", mark="theirs")), make_wheel(mark="ours")
-    redirecting = start_server("--upstream", index.url)
+    redirecting = start_server("--upstream", index.url, "--upstream-mode", "redirect")
     assert cache.listed("demo") == [theirs.sha256]
     assert cache.post(make_wheel(version="9", mark="theirs"), {"stage": "run"}).status_code == 409
     for server in (cache, redirecting):
         server.publish(ours, stage="run")
         assert server.listed("demo", "/stage=run") == [ours.sha256]
-    assert cache.listed("demo") == [theirs.sha256]
-    assert redirecting.get("/simple/demo/").status_code == 302
+        assert server.listed("demo") == [theirs.sha256]
     for server in (cache, redirecting):
         assert "hides the upstream" in promote(server).text
         assert server.listed("demo") == [ours.sha256]
+
+
+@pytest.mark.parametrize("stage", [{}, {"stage": "x"}])
+@pytest.mark.parametrize("was", [{}, {"stage": "x"}])
+def test_a_publisher_cannot_undo_a_deletion(server, was, stage):
+    mine, token = server.publish(make_wheel(), **was), server.token("upload", "demo")
+    server.api("DELETE", f"builds/{mine.sha256}")
+    again = server.post(mine, stage, token)
+    assert again.status_code == 409 and "only an admin" in again.reason
+    assert server.request("DELETE", "/api/v1/stages/x", token).status_code == 404
+    other = server.post(make_wheel(mark="other"), token=token)
+    assert other.status_code == 409 and "since deleted" in other.reason
+    assert server.get(f"/files/{mine.sha256}/{mine.filename}").status_code == 410
+    assert server.publish(mine).sha256 in server.listed("demo")
+
+
+def test_a_deleted_release_enters_no_stage_even_for_an_admin(server):
+    mine = server.publish(make_wheel())
+    server.api("DELETE", f"builds/{mine.sha256}")
+    assert server.post(mine, {"stage": "x"}).status_code == 409
+    assert server.api("GET", "stages") == {"stages": []}
+
+
+@pytest.mark.parametrize("by_command", [True, False])
+def test_only_an_admin_takes_back_an_admins_yank(server, by_command):
+    mine, token = server.publish(make_wheel()), server.token("upload", "demo")
+
+    def change(**changes):
+        path = f"/api/v1/builds/{mine.sha256}"
+        return server.request("PATCH", path, token, json=changes).status_code
+
+    assert (change(yanked="mine"), change(yanked=False)) == (200, 200)
+    if by_command:
+        assert server.command("yank", mine.sha256, "--reason", "bad").returncode == 0
+    else:
+        server.api("PATCH", f"builds/{mine.sha256}", {"yanked": "bad"})
+    assert (change(notes="x"), change(yanked="mine"), change(yanked=False)) == (200, 403, 403)
+    assert server.post(mine, token=token).json()["yanked"] == "bad"
+    server.api("PATCH", f"builds/{mine.sha256}", {"yanked": False})
+    assert (change(yanked=True), change(yanked=False)) == (200, 200)
+
+
+@pytest.mark.parametrize("decision", [{"yanked": True}, {"facts": {"cuda": "9.2"}}])
+def test_discarding_does_not_shed_what_an_admin_decided(server, decision):
+    token = server.token("upload", "demo")
+    marked, plain = (server.publish(make_wheel(version=v), stage="x") for v in "12")
+    server.api("PATCH", f"builds/{marked.sha256}", decision)
+    assert "stays reserved" in server.request("DELETE", "/api/v1/stages/x", token).text
+    assert [server.post(dist, token=token).status_code for dist in (marked, plain)] == [409, 200]

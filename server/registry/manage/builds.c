@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "catalog/upstream_rows.h"
+#include "catalog/yank_rows.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -97,10 +98,16 @@ bool builds_show(struct op *op, const char *sha256, json_t **answer)
            && describe_build(&snapshot, NULL, build, answer);
 }
 
-static bool change_yank(struct op *op, const json_t *yanked, struct build *build)
+static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, struct build *build)
 {
+    bool is_admins;
+
     if (!yanked)
         return true;
+    if (op->actor.scope < SCOPE_ADMIN
+        && (!yank_rows_is_admins(txn, build, &is_admins)
+            || (is_admins && !access_require(op, SCOPE_ADMIN, "changing an admin's yank"))))
+        return false;
     build->yanked = json_is_true(yanked) ? "" : NULL;
     return json_is_boolean(yanked)
            || prose_parse_reason(op->arena, yanked, &build->yanked, op->err);
@@ -142,11 +149,46 @@ static bool change_recipe(struct op *op, const json_t *config, struct build_orig
     return true;
 }
 
-static bool change_facts(struct op *op, json_t *facts, struct build_origin *origin,
+/* A correction must not give a build the place of a twin, least of all a deleted one. */
+static bool check_still_twins(struct op *op, struct txn *txn, const struct build *build,
+                              struct facts before)
+{
+    struct builds namesakes;
+
+    if (!build_rows_named(txn, &build->package.name, &namesakes))
+        return false;
+    EACH(other, namesakes)
+        if (other->id != build->id && facts_twin_difference(before, other->package.facts)
+            && !facts_twin_difference(build->package.facts, other->package.facts))
+            return FAIL(op->err, ERROR_CONFLICT,
+                        "no fact would then tell it from its twin %.12s; yank it, and upload it "
+                        "under a build tag",
+                        other->sha256);
+    return true;
+}
+
+static bool correct_facts(struct op *op, struct txn *txn, json_t *facts,
+                          struct build_origin *origin, struct build *build)
+{
+    struct evidence evidence = settle_evidence(origin);
+    struct facts before = build->package.facts;
+
+    if (!fact_input_corrections(op->arena, facts, &evidence.declared, evidence.overridden, op->err)
+        || !evidence_check(evidence.read, evidence.declared, op->err))
+        return false;
+    origin->declared = evidence.declared;
+    if (settle_build(op->arena, origin, build))
+        op_advise_refresh(op, "A correction");
+    return check_still_twins(op, txn, build, before);
+}
+
+static bool change_facts(struct op *op, struct txn *txn, json_t *facts, struct build_origin *origin,
                          struct build *build)
 {
     if (!facts)
         return true;
+    if (op->actor.scope < SCOPE_ADMIN && !build->upstream)
+        return correct_facts(op, txn, facts, origin, build);
     if (!access_require(op, SCOPE_ADMIN, "overriding facts")
         || !fact_input_overrides(op->arena, facts, &origin->overridden, op->err))
         return false;
@@ -167,10 +209,10 @@ bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **
            && snapshot_find(&txn, sha256, false, &build)
            && access_require_project(op, build->package.name.project)
            && build_rows_origin(&txn, build, &origin)
-           && change_yank(op, json_object_get(changes, "yanked"), build)
+           && change_yank(op, &txn, json_object_get(changes, "yanked"), build)
            && change_notes(op, json_object_get(changes, "notes"), build)
            && change_recipe(op, json_object_get(changes, "recipe"), &origin, build)
-           && change_facts(op, json_object_get(changes, "facts"), &origin, build)
+           && change_facts(op, &txn, json_object_get(changes, "facts"), &origin, build)
            && build_rows_update(&txn, build, &origin)
            && describe_build(&snapshot, NULL, build, answer) && op_answer(op, *answer)
            && history_commit(op, &txn, "build.change", build->sha256, changes);

@@ -27,7 +27,8 @@ MUST_CHECK bool builds_list(struct op *op, const struct builds_query *query,
 
 MUST_CHECK bool builds_show(struct op *op, const char *sha256, json_t **answer);
 
-/* Takes "yanked", "facts", "notes" and "recipe". */
+/* Takes "yanked", "facts", "notes" and "recipe". An admin's facts are overrides, and a publisher's
+ * correct what was declared. */
 MUST_CHECK bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **answer);
 
 /* Its name stays reserved for its bytes, unless it is forgotten. */

@@ -1,6 +1,7 @@
 #include "registry/manage/stages.h"
 
-#include "catalog/build_rows.h"
+#include "base/date.h"
+#include "catalog/yank_rows.h"
 #include "compat/selectors.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -51,10 +52,26 @@ static bool promote(struct op *op, struct txn *txn, const struct build *build)
     return build_rows_promote(txn, build);
 }
 
+/* A forgotten build could be sent again, rid of what an admin decided about it. */
 static bool discard(struct op *op, struct txn *txn, const struct build *build)
 {
-    (void)op;
-    return build_rows_forget(txn, build);
+    struct build deleted = *build;
+    struct build_origin origin;
+    bool has_admins_yank;
+
+    if (op->actor.scope == SCOPE_ADMIN)
+        return build_rows_forget(txn, build);
+    if (!yank_rows_is_admins(txn, build, &has_admins_yank)
+        || !build_rows_origin(txn, build, &origin))
+        return false;
+    if (!has_admins_yank && !origin.overridden.count)
+        return build_rows_forget(txn, build);
+    op_warn(op, text_format(op->arena,
+                            "An admin yanked %s or set its facts, so its name stays reserved until "
+                            "an admin forgets it",
+                            build->package.name.text));
+    deleted.deleted = date_now(op->arena);
+    return build_rows_update_listing(txn, &deleted);
 }
 
 struct ending {

@@ -123,7 +123,7 @@ static bool refuse_name_in_use(struct op *op, struct txn *txn, const struct buil
     const struct filename *name = &holder->package.name;
     const char *advice = "raise the version";
 
-    if (holder->stage)
+    if (holder->stage && !holder->deleted)
         return FAIL(op->err, ERROR_CONFLICT,
                     "File already exists: %s waits with other bytes in the stage %s; promote or "
                     "discard that stage first",
@@ -185,7 +185,7 @@ static bool settle_stage(struct arrival *arrival, struct txn *txn, struct build 
     struct op *op = arrival->op;
     const char *before = build->stage;
 
-    if (arrival->stage && !build->deleted && !text_equal(before, arrival->stage)) {
+    if (arrival->stage && !text_equal(before, arrival->stage)) {
         if (!before)
             op_warn(op, "These bytes are released already, and stay so");
         return !before
@@ -201,13 +201,31 @@ static bool settle_stage(struct arrival *arrival, struct txn *txn, struct build 
     return build_rows_promote(txn, build);
 }
 
+/* Only an admin undoes a deletion, and never into a stage whose discarding would free the name. */
+static bool check_restorable(struct arrival *arrival, const struct build *build)
+{
+    struct op *op = arrival->op;
+
+    if (op->actor.scope < SCOPE_ADMIN)
+        return FAIL(op->err, ERROR_CONFLICT,
+                    "%s was deleted here, and only an admin can restore it; raise the version, or "
+                    "ask an admin to upload it",
+                    build->package.name.text);
+    if (arrival->stage && !text_equal(arrival->stage, build->stage))
+        return FAIL(op->err, ERROR_CONFLICT,
+                    "%s was deleted here, and cannot enter a stage; upload it without one",
+                    build->package.name.text);
+    return true;
+}
+
 static bool record_again(struct arrival *arrival, struct txn *txn, struct build *build)
 {
     struct op *op = arrival->op;
     const struct package *read = &arrival->inspection.package;
     struct build_origin origin;
 
-    if (!build_rows_origin(txn, build, &origin))
+    if ((build->deleted && !check_restorable(arrival, build))
+        || !build_rows_origin(txn, build, &origin))
         return false;
     EACH(fact, read->facts)
         facts_offer(op->arena, &origin.read.facts, *fact, &op->warnings);
