@@ -3,6 +3,7 @@
 import json
 import random
 
+import pytest
 from packaging.version import Version
 
 from tests.support.repository import query
@@ -157,3 +158,46 @@ def test_retention_never_takes_a_final_release_or_a_candidate(server):
     left = {build["version"] for build in server.api("GET", "builds")["builds"]}
     dev = {version for version in versions if Version(version).is_devrelease}
     assert len(dev) > 5 and left == versions - dev | {max(dev, key=Version)}
+
+
+def left_after_retention(server, *dists):
+    age(server, *dists)
+    server.api("PATCH", "projects/demo", {"keep_dev": "1s"})
+    assert server.command("gc").returncode == 0
+    return [server.get(f"/api/v1/builds/{dist.sha256}").ok for dist in dists]
+
+
+@pytest.mark.parametrize("make", [make_wheel, make_sdist])
+@pytest.mark.parametrize("status", ["active", "quarantined"])
+def test_retention_keeps_the_newest_that_can_be_installed(server, make, status):
+    dists = [server.publish(make(version=f"1.0.dev{number}")) for number in range(3)]
+    flag = {"level": "unstable", "project": "demo", "versions": "==1.0.dev2", "text": "Bad."}
+    server.api("POST", "advisories", flag)
+    server.api("PATCH", "projects/demo", {"status": status})
+    assert left_after_retention(server, *dists) == [False, True, True]
+    server.api("PATCH", "projects/demo", {"status": "active"})
+    assert server.listed("demo") == [dists[1].sha256]
+
+
+@pytest.mark.parametrize(
+    ("tag", "older", "newer"),
+    [
+        ("cp312-cp312-win_amd64", {}, {}),
+        (LINUX, {"cuda": "11.8"}, {"cuda": "12.6"}),
+        (LINUX, {"cc": "6.1,8.0"}, {"cc": "8.0"}),
+        (LINUX, {"label_torch": "2.6.0"}, {"label_torch": "2.7.0"}),
+    ],
+)
+def test_retention_keeps_the_only_build_for_a_machine(server, tag, older, newer):
+    dists = [server.publish(make_wheel("demo", f"1.dev{n}", LINUX), **older) for n in (1, 2)]
+    dists.append(server.publish(make_wheel("demo", "1.dev3", tag), **newer))
+    assert left_after_retention(server, *dists) == [False, True, True]
+
+
+def test_nightlies_of_torch_and_a_later_final_release_keep_nothing_alive(server):
+    dists = [
+        server.publish(make_wheel("demo", version, LINUX), label_torch=f"2.7.0.dev2025010{day}")
+        for day, version in enumerate(["1.dev1", "1.dev2", "1"])
+    ]
+    dists.append(server.publish(make_wheel("demo", "2.dev1", "cp312-cp312-win_amd64")))
+    assert left_after_retention(server, *dists) == [False, False, True, True]

@@ -7,8 +7,10 @@
 #include "base/map.h"
 #include "catalog/build_rows.h"
 #include "catalog/project_rows.h"
+#include "pkg/torch.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
+#include "registry/core/snapshot.h"
 #include "registry/manage/builds.h"
 
 /* The same for all local versions of a release. NULL unless it is a released dev build. */
@@ -19,29 +21,63 @@ static const char *dev_release(struct arena *arena, const struct build *build)
     return release.dev && !build->stage ? version_key(arena, &release) : NULL;
 }
 
-/* A release goes whole or not at all. The newest stays, and so does the newest that is not yanked.
- */
-static struct builds choose(struct arena *arena, struct builds builds, const char *cutoff)
+/* Equal for wheels of which the newer serves the machines that the older does. */
+static const char *machines_of(struct arena *arena, const struct package *wheel)
 {
-    const char *newest = "", *newest_offered = "";
-    struct map kept = {.arena = arena};
-    struct builds expired = {0};
+    static const char *const keys[] = {"accelerator", "cuda", "rocm",    "sass",
+                                       "gfx",         "simd", "variant", TORCH_ABI_LABEL};
+    const char *torch = facts_get(wheel->facts, TORCH_LABEL);
+    struct strings parts = {0};
 
-    EACH(build, builds) {
+    PUSH(arena, parts, filename_tags(arena, &wheel->name));
+    EACH_OF(key, keys)
+        if (facts_get(wheel->facts, *key))
+            PUSH(arena, parts, text_format(arena, "%s=%s", *key, facts_get(wheel->facts, *key)));
+    /* Each nightly may name another nightly of torch. */
+    struct dotted minor = dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2);
+    if (minor.count)
+        PUSH(arena, parts, dotted_text(arena, minor));
+    return strings_join(arena, parts, " ");
+}
+
+/* A release goes whole or not at all. The newest stays, the newest that can be installed, and any
+ * with the newest wheel that some machine can install. */
+static bool choose(struct snapshot *snapshot, struct builds builds, const char *cutoff,
+                   struct builds *expired)
+{
+    struct arena *arena = snapshot->op->arena;
+    struct map kept = {.arena = arena}, served = {.arena = arena};
+    bool has_newest = false, has_stable = false;
+    struct entry entry;
+
+    for (size_t i = builds.count; i--;) {
+        const struct build *build = &builds.items[i];
         const char *release = dev_release(arena, build);
-        if (release && strcmp(build->uploaded, cutoff) >= 0)
+        if (!snapshot_enter(snapshot, build, &entry))
+            return false;
+
+        /* A quarantine is no reason to delete what it holds back. */
+        bool is_stable = !build->stage && offer_recommends(entry.offer.status);
+        bool stays = !has_newest || (is_stable && !has_stable);
+        if (is_stable && build->package.name.kind == FILE_WHEEL) {
+            bool *is_served = map_at(&served, machines_of(arena, &build->package), sizeof(bool));
+            stays |= !*is_served;
+            *is_served = true;
+        }
+        if (!release)
+            continue;
+        if (stays || strcmp(build->uploaded, cutoff) >= 0)
             map_at(&kept, release, 0);
-        newest = release ? release : newest;
-        newest_offered = release && !build->yanked ? release : newest_offered;
+        has_newest = true;
+        has_stable |= is_stable;
     }
-    map_at(&kept, newest, 0);
-    map_at(&kept, newest_offered, 0);
+    *expired = (struct builds){0};
     EACH(build, builds) {
         const char *release = dev_release(arena, build);
         if (release && !map_find(&kept, release))
-            PUSH(arena, expired, *build);
+            PUSH(arena, *expired, *build);
     }
-    return expired;
+    return true;
 }
 
 static bool expire_project(struct op op, const char *name, bool deletes, json_t *mentions)
@@ -49,15 +85,17 @@ static bool expire_project(struct op op, const char *name, bool deletes, json_t 
     AUTO_ARENA struct arena arena = {0};
     AUTO_TXN struct txn txn = {0};
     struct project project;
-    struct builds builds;
+    struct snapshot snapshot;
+    struct builds builds, expired;
 
     op.arena = &arena;
-    if (!op_begin(&op, &txn, deletes ? TXN_URGENT : TXN_READ)
+    if (!snapshot_begin_for(&snapshot, &op, &txn, deletes ? TXN_URGENT : TXN_READ, name)
         || !project_rows_find(&txn, name, &project) || !build_rows_own(&txn, name, NULL, &builds))
         return false;
 
     int64_t cutoff = project.keep_dev ? time(NULL) - date_parse_span(project.keep_dev) : 0;
-    struct builds expired = choose(&arena, builds, date_at(&arena, cutoff > 0 ? cutoff : 0));
+    if (!choose(&snapshot, builds, date_at(&arena, cutoff > 0 ? cutoff : 0), &expired))
+        return false;
     EACH(build, expired) {
         json_t *mention = builds_mention(build);
         json_array_append_new(mentions, mention);
