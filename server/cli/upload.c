@@ -61,6 +61,10 @@ static bool add_texts(struct invocation *invocation, struct client_request *requ
             continue;
         if (!saved_text_read(invocation->arena, flag->value, MIB, &text, invocation->err))
             return false;
+        /* The server would take an empty field for none. */
+        if (!*text && text_equal(flag->key, "recipe"))
+            return FAIL(invocation->err, ERROR_INVALID,
+                        "the recipe %s is empty; write the build's variables into it", flag->value);
         pairs_add(invocation->arena, &request->fields,
                   text_replace(invocation->arena, flag->key, "-", "."), text);
     }
@@ -130,7 +134,8 @@ const struct command upload_command = {
     "Send wheels or sdists to a server",
     FLAGS(URL_FLAG, DECLARED_FLAGS,
           {"stage", "NAME", .help = "hold it in that stage until it is promoted"},
-          {"recipe", "FILE", .help = "its .tf_configure.bazelrc, or exported TF_* variables"},
+          {"recipe", "FILE",
+           .help = "its variables, such as TORCH_CUDA_ARCH_LIST, or its .tf_configure.bazelrc"},
           {"notes", "FILE", .help = "Markdown notes, in English"},
           {"notes-zh", "FILE", .help = "the same in Chinese"},
           {"build-tag", "TAG",

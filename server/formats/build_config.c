@@ -1,6 +1,7 @@
 #include "formats/build_config.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 #include "base/buffer.h"
 #include "formats/saved_text.h"
@@ -31,7 +32,7 @@ static bool is_known_variable(const char *name)
     EACH_OF(pattern, patterns)
         if (fnmatch(*pattern, name, 0) == 0)
             return true;
-    return false;
+    return text_is_one_of(name, BUILD_CONFIG_TARGET_LISTS);
 }
 
 static void add_option(struct reader *reader, const char *key, const char *value)
@@ -60,6 +61,22 @@ static const char *version_ending(struct arena *arena, const char *path)
     return fact_input_value(arena, "cuda", number, &version, &ignored) ? version : NULL;
 }
 
+/* Takes PowerShell's $env:NAME, CMake's -DNAME:TYPE and Python's os.environ["NAME"] too. */
+static const char *variable_named(struct arena *arena, const char *text)
+{
+    const char *name = text;
+
+    if (strncasecmp(text, "$env:", strlen("$env:")) == 0)
+        name = text + strlen("$env:");
+    else if (text_starts(text, "-D"))
+        name = text_after(text, "-D");
+    else if (text_starts(text, "os.environ["))
+        name = text_after(text, "os.environ[");
+    name = text_slice(arena, name, strcspn(name, "=:]"));
+    /* That is how CMake takes it from the environment. */
+    return text_equal(name, "CMAKE_CUDA_ARCHITECTURES") ? "CUDAARCHS" : name;
+}
+
 /* As in a shell, the last assignment counts. */
 static void assign(struct reader *reader, const char *assignment)
 {
@@ -68,7 +85,7 @@ static void assign(struct reader *reader, const char *assignment)
 
     if (!equals)
         return;
-    const char *name = text_slice(arena, assignment, (size_t)(equals - assignment));
+    const char *name = variable_named(arena, assignment);
     struct strings items = text_split(arena, equals + 1, WHITE_SPACE);
     if (text_equal(name, "CUDA_TOOLKIT_PATH"))
         reader->toolkit_version = version_ending(arena, equals + 1);
@@ -79,8 +96,9 @@ static void assign(struct reader *reader, const char *assignment)
         return;
     if (pairs_get(reader->settings, name))
         reader->settings = pairs_without(arena, reader->settings, name);
-    add_option(reader, name,
-               strings_join(arena, text_split(arena, equals + 1, ",;" WHITE_SPACE), ","));
+
+    const char *list = strings_join(arena, text_split(arena, equals + 1, ",;" WHITE_SPACE), ",");
+    add_option(reader, name, text_replace(arena, list, ",+", "+"));
 }
 
 /* A line's words as a shell splits them, except that a backslash is a Windows path's, and that
@@ -121,6 +139,46 @@ static const char *option_value(struct strings words, size_t index, const char *
     return rest && *rest == '=' ? rest + 1 : NULL;
 }
 
+static bool looks_like_target(const char *word)
+{
+    return (*word && strchr(DIGITS "+", *word)) || text_starts(word, "gfx");
+}
+
+/* The word at the index, as NAME=VALUE if YAML, a Dockerfile or csh sets a variable there. In
+ * those, in cmd and in what `env` prints, a list has no quotes. */
+static const char *assignment_at(struct arena *arena, struct strings words, size_t index)
+{
+    const char *word = words.items[index];
+    size_t end = index + 1;
+
+    if (!is_known_variable(variable_named(arena, word)))
+        return word;
+    if (!strchr(word, '=')) {
+        const char *before = index ? text_lower(arena, words.items[index - 1]) : "";
+        if (end == words.count
+            || !(text_ends(word, ":") || text_is_one_of(before, "env setenv setx")))
+            return word;
+        word = text_format(arena, "%s=%s", word, words.items[end++]);
+    }
+
+    struct strings rest = {words.items + end, 0};
+    while (end + rest.count < words.count && looks_like_target(rest.items[rest.count]))
+        rest.count++;
+    if (!text_is_one_of(variable_named(arena, word), BUILD_CONFIG_TARGET_LISTS)
+        && !strstr(word, "_CAPABILITIES"))
+        return word;
+    return text_format(arena, "%s %s", word, strings_join(arena, rest, " "));
+}
+
+/* As in CMAKE_ARGS="-DGGML_CUDA=on -DCMAKE_CUDA_ARCHITECTURES=90". */
+static void read_cmake_arguments(struct reader *reader, const char *text)
+{
+    struct strings arguments = split_words(reader->arena, text);
+
+    EACH_STRING(argument, arguments)
+        assign(reader, argument);
+}
+
 static void read_line(struct reader *reader, const char *line)
 {
     struct strings words = split_words(reader->arena, line);
@@ -137,11 +195,12 @@ static void read_line(struct reader *reader, const char *line)
         else if ((value = option_value(words, i, "--copt")))
             add_option(reader, "copt", value);
         else if ((value = option_value(words, i, "--action_env"))
-                 || (value = option_value(words, i, "--repo_env"))
-                 || (value = text_after(words.items[i], "$env:")))
+                 || (value = option_value(words, i, "--repo_env")))
             assign(reader, value);
+        else if ((value = text_after(words.items[i], "CMAKE_ARGS=")))
+            read_cmake_arguments(reader, value);
         else
-            assign(reader, words.items[i]);
+            assign(reader, assignment_at(reader->arena, words, i));
     }
 }
 
@@ -164,13 +223,15 @@ bool build_config_parse(struct arena *arena, const char *text, struct pairs *set
         add_option(&reader, "TF_CUDA_VERSION", reader.toolkit_version);
     *settings = reader.settings;
     if (!settings->count)
-        return FAIL(err, ERROR_INVALID,
-                    "the build configuration has no known setting; give a .tf_configure.bazelrc, "
-                    "or lines such as export TF_CUDA_VERSION=9.0");
+        return FAIL(
+            err, ERROR_INVALID,
+            "the build configuration has no known setting; give a .tf_configure.bazelrc, "
+            "or lines such as export TORCH_CUDA_ARCH_LIST=9.0 or export TF_CUDA_VERSION=9.0, "
+            "with values and not $VARIABLES");
     if (settings->count > MAX_SETTINGS)
         return FAIL(err, ERROR_TOO_LARGE,
                     "the build configuration has over %d settings; send those of one build",
                     MAX_SETTINGS);
-    return fact_input_declaration(arena, build_config_declaration(arena, *settings), &declared, err)
+    return fact_input_declaration(arena, build_config_facts(arena, *settings), &declared, err)
            || FAIL(err, ERROR_INVALID, "in the build configuration, %s", err->message);
 }

@@ -109,7 +109,71 @@ struct pairs build_config_declaration(struct arena *arena, struct pairs settings
     return fields;
 }
 
-struct strings build_config_commands(struct arena *arena, struct pairs settings)
+/* torch takes the names of generations too. Later ones mean other targets in each release. */
+static const char *torch_targets(const char *word)
+{
+    static const struct pair names[] = {{"maxwell", "5.0,5.2+ptx"}, {"pascal", "6.0,6.1+ptx"},
+                                        {"volta", "7.0+ptx"},       {"turing", "7.5+ptx"},
+                                        {"ampere", "8.0,8.6+ptx"},  {"ada", "8.9+ptx"},
+                                        {"hopper", "9.0+ptx"}};
+
+    EACH_OF(name, names)
+        if (text_equal(name->key, word))
+            return name->value;
+    return word;
+}
+
+/* CMake's 90 is both 90-real and 90-virtual. */
+static const char *cmake_targets(struct arena *arena, const char *word)
+{
+    const char *number = text_slice(arena, word, strcspn(word, "-"));
+
+    if (text_ends(word, "-real"))
+        return number;
+    if (text_ends(word, "-virtual"))
+        return text_format(arena, "compute_%s", number);
+    return text_format(arena, "%s+ptx", word);
+}
+
+/* NULL if it is not set, or leaves the choice to the builder's GPU or compiler. */
+static const char *listed_targets(struct arena *arena, struct pairs settings, const char *name)
+{
+    const char *list = pairs_get(settings, name);
+    struct strings words = text_split(arena, text_lower(arena, list ? list : ""), ",");
+
+    EACH(word, words) {
+        if (text_is_one_of(*word, "native auto all all-major common off"))
+            return NULL;
+        *word = text_equal(name, "CUDAARCHS") ? cmake_targets(arena, *word) : torch_targets(*word);
+    }
+    return words.count ? strings_join(arena, words, ",") : NULL;
+}
+
+struct pairs build_config_facts(struct arena *arena, struct pairs settings)
+{
+    static const char *const lists[][3] = {{"TORCH_CUDA_ARCH_LIST", "cc", "cuda"},
+                                           {"CUDAARCHS", "cc", "cuda"},
+                                           {"PYTORCH_ROCM_ARCH", "gfx", "rocm"}};
+    struct pairs fields = build_config_declaration(arena, settings);
+    const char *accelerator = pairs_get(fields, "accelerator");
+
+    EACH_OF(list, lists) {
+        const char *targets = listed_targets(arena, settings, (*list)[0]), *key = (*list)[1];
+        if (targets && !pairs_get(fields, key)
+            && (!accelerator || text_equal(accelerator, (*list)[2])))
+            pairs_add(arena, &fields, key, targets);
+    }
+    return fields;
+}
+
+static const char *export_line(struct arena *arena, struct pair setting)
+{
+    if (text_is_one_of(setting.key, BUILD_CONFIG_TARGET_LISTS))
+        setting.value = text_replace(arena, setting.value, ",", ";");
+    return text_format(arena, "export %s=%s", setting.key, text_shell_word(arena, setting.value));
+}
+
+static struct strings tensorflow_commands(struct arena *arena, struct pairs settings)
 {
     struct buffer bazel = {.arena = arena};
     struct strings lines = {0}, flags = {0};
@@ -125,7 +189,7 @@ struct strings build_config_commands(struct arena *arena, struct pairs settings)
         else if (text_equal(setting->key, "copt"))
             PUSH(arena, flags, setting->value);
         else
-            PUSH(arena, lines, text_format(arena, "export %s=%s", setting->key, value));
+            PUSH(arena, lines, export_line(arena, *setting));
         hermetic |= text_starts(setting->key, "HERMETIC_");
     }
     /* Given to bazel alone, they would be added to ./configure's default of -march=native. */
@@ -140,5 +204,18 @@ struct strings build_config_commands(struct arena *arena, struct pairs settings)
     PUSH(arena, lines, buffer_text(&bazel));
     if (!hermetic)
         PUSH(arena, lines, "bazel-bin/tensorflow/tools/pip_package/build_pip_package dist");
+    return lines;
+}
+
+struct strings build_config_commands(struct arena *arena, struct pairs settings)
+{
+    struct strings lines = {0};
+
+    if (pairs_without(arena, settings, BUILD_CONFIG_TARGET_LISTS).count)
+        return tensorflow_commands(arena, settings);
+    EACH(setting, settings)
+        PUSH(arena, lines, export_line(arena, *setting));
+    /* An extension must be built against the torch that is installed. */
+    PUSH(arena, lines, "pip wheel --no-build-isolation --no-deps --wheel-dir dist .");
     return lines;
 }

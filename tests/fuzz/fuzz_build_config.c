@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     EACH(setting, settings)
         DEMAND(!strpbrk(setting->value + text_starts(setting->value, "/arch:"), "/\\~$`\n "));
-    struct pairs fields = build_config_declaration(&arena, settings);
+    struct pairs fields = build_config_facts(&arena, settings);
     DEMAND(fact_input_declaration(&arena, fields, &declared, &err));
 
     const char *script = strings_join(&arena, build_config_commands(&arena, settings), "\n");
@@ -24,7 +24,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     }
     EACH(field, fields)
-        DEMAND(text_equal(pairs_get(build_config_declaration(&arena, again), field->key),
-                          field->value));
+        DEMAND(text_equal(pairs_get(build_config_facts(&arena, again), field->key), field->value));
     return 0;
 }

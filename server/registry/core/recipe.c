@@ -20,7 +20,7 @@ bool recipe_read_config(struct arena *arena, const char *text, struct recipe *re
 
     if (!build_config_parse(arena, text, &settings, err))
         return false;
-    recipe->declaration = build_config_declaration(arena, settings);
+    recipe->declaration = build_config_facts(arena, settings);
     recipe->settings = json_keep(arena, json_array());
     EACH(setting, settings)
         json_array_append_new(recipe->settings, json_pack("[oo]", json_text(setting->key),
