@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "formats/table_subjects.h"
+#include "formats/table_versions.h"
 #include "pkg/torch.h"
 
 enum { MIN_KNOWN_COLUMNS = 2 };
@@ -45,20 +46,21 @@ static bool is_header(struct arena *arena, struct grid_row cells, struct columns
            && !names_a_file(arena, cells);
 }
 
-/* A column that is headed by a project's name holds its version. */
-static const struct column *read_project_column(struct arena *arena, struct columns columns,
-                                                struct grid_row cells, struct table_row *row)
+/* For a row without a column headed "Version". */
+static const struct column *read_project_column(struct arena *arena,
+                                                const struct version_columns *seen,
+                                                struct columns columns, struct grid_row cells,
+                                                struct table_row *row)
 {
-    for (size_t i = 0; i < columns.count && i < cells.count && !row->versions.count; i++) {
-        const struct column *column = &columns.items[i];
-        if (column->role == COLUMN_UNKNOWN && *column->name
-            && dotted_prefix(cells.items[i].text, NULL).count > 1) {
-            row->project = column->name;
-            row->versions = table_versions_of(arena, cells.items[i].text);
-            return column;
-        }
+    if (row->versions.count)
+        return NULL;
+
+    const struct column *column = table_versions_column(seen, columns, cells, &row->project);
+    if (column) {
+        row->versions = table_versions_of(arena, cells.items[column - columns.items].text);
+        return column;
     }
-    if (!row->versions.count && !row->project && pairs_get(row->fields, "label.torch")) {
+    if (!row->project && pairs_get(row->fields, "label.torch")) {
         row->project = TORCH_PROJECT;
         row->versions = table_versions_of(arena, pairs_get(row->fields, "label.torch"));
     }
@@ -117,8 +119,9 @@ static void note_unread(struct arena *arena, struct columns columns, struct grid
 }
 
 /* False for captions, "..." and the rows of tables about other things. */
-static bool read_row(struct arena *arena, struct columns columns, struct grid_row cells,
-                     struct table *table, struct leftovers *left)
+static bool read_row(struct arena *arena, const struct version_columns *seen,
+                     struct columns columns, struct grid_row cells, struct table *table,
+                     struct leftovers *left)
 {
     struct table_row row = {.line = cells.line};
     struct table_files files = {0};
@@ -130,7 +133,7 @@ static bool read_row(struct arena *arena, struct columns columns, struct grid_ro
             row.problem = text_copy(arena, err.message);
     }
 
-    const struct column *versions = read_project_column(arena, columns, cells, &row);
+    const struct column *versions = read_project_column(arena, seen, columns, cells, &row);
     bool says_more = row.fields.count || row.problem;
     if (!files.count && !(says_more && (row.versions.count || has_role(columns, COLUMN_FILE))))
         return false;
@@ -262,8 +265,30 @@ static bool is_aside(struct arena *arena, const char *first_cell)
            || text_is_one_of(text_lower(arena, first_cell), "total total: totals sum 合计 总计");
 }
 
-static bool read_grid(struct arena *arena, struct grid grid, struct table *table, struct error *err)
+struct headed_row {
+    struct columns columns;
+    struct grid_row cells;
+};
+
+/* Keeps `*columns` at the headings that stand above a row. False if the row is a header itself. */
+static bool follow_headers(struct arena *arena, struct grid_row cells, struct columns *columns)
 {
+    struct columns headings = table_columns_of(arena, cells);
+
+    if (is_header(arena, cells, headings)) {
+        *columns = headings;
+        return false;
+    }
+    if (cells.starts_table && !names_a_file(arena, cells))
+        *columns = (struct columns){0};
+    return true;
+}
+
+static bool read_grid(struct arena *arena, struct grid grid, struct strings paths,
+                      struct table *table, struct error *err)
+{
+    struct version_columns seen = table_versions_begin(arena, paths);
+    struct LIST_OF(struct headed_row) body = {0};
     struct columns columns = {0};
     struct leftovers left = {0};
 
@@ -271,15 +296,15 @@ static bool read_grid(struct arena *arena, struct grid grid, struct table *table
     EACH(cells, grid) {
         EACH(cell, *cells)
             cell->text = table_cell_plain(arena, cell->text);
-        struct columns headings = table_columns_of(arena, *cells);
-        if (is_header(arena, *cells, headings)) {
-            columns = headings;
-            continue;
+        if (follow_headers(arena, *cells, &columns)) {
+            table_versions_count(&seen, columns, *cells);
+            PUSH(arena, body, {columns, *cells});
         }
-        if (cells->starts_table && !names_a_file(arena, *cells))
-            columns = (struct columns){0};
+    }
+    EACH(row, body) {
+        const struct grid_row *cells = &row->cells;
         if (!cells->count || is_aside(arena, cells->items[0].text)
-            || !read_row(arena, columns, *cells, table, &left))
+            || !read_row(arena, &seen, row->columns, *cells, table, &left))
             note(arena, &left.idle_lines, text_format(arena, "%zu", cells->line));
         if (table->count > GRID_MAX_ROWS)
             return grid_fail_too_large(cells->line, err);
@@ -295,23 +320,40 @@ static bool read_grid(struct arena *arena, struct grid grid, struct table *table
                "Compute Capability, Date, and a row for each file, in Markdown, HTML, CSV or TSV");
 }
 
-bool table_parse_markdown(struct arena *arena, const char *text, struct table *table,
-                          struct error *err)
+bool table_parse_markdown(struct arena *arena, const char *text, struct strings paths,
+                          struct table *table, struct error *err)
 {
     struct grid grid;
 
-    return grid_from_markdown(arena, text, &grid, err) && read_grid(arena, grid, table, err);
+    return grid_from_markdown(arena, text, &grid, err) && read_grid(arena, grid, paths, table, err);
 }
 
-bool table_parse(struct arena *arena, const char *text, struct table *table, struct error *err)
+/* CSV does not mark its header, which may have just one known heading, as "TF,CUDA" does. */
+static void mark_start(struct grid grid)
+{
+    EACH(cells, grid) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct columns columns = table_columns_of(&scratch, *cells);
+        if (columns.known && columns.count > 1) {
+            cells->starts_table = true;
+            return;
+        }
+    }
+}
+
+bool table_parse(struct arena *arena, const char *text, struct strings paths, struct table *table,
+                 struct error *err)
 {
     struct grid grid;
 
     if (!grid_from_markdown(arena, text, &grid, err))
         return false;
     char separator = (char)(grid.count ? 0 : table_columns_separator(text));
-    return (!separator || grid_from_separated(arena, text, separator, &grid, err))
-           && read_grid(arena, grid, table, err);
+    if (separator && !grid_from_separated(arena, text, separator, &grid, err))
+        return false;
+    if (separator)
+        mark_start(grid);
+    return read_grid(arena, grid, paths, table, err);
 }
 
 const char *table_row_title(struct arena *arena, const struct table_row *row)

@@ -41,13 +41,14 @@ struct table {
 };
 
 /* Reads the rows of every table in plain text (see saved_text.h), and a repeated row once. Fails
- * with ERROR_NOT_FOUND if there is no table of builds. */
-MUST_CHECK bool table_parse(struct arena *arena, const char *text, struct table *table,
-                            struct error *err);
+ * with ERROR_NOT_FOUND if there is no table of builds. The files that it is about show which of its
+ * columns holds their versions. */
+MUST_CHECK bool table_parse(struct arena *arena, const char *text, struct strings paths,
+                            struct table *table, struct error *err);
 
 /* The same for prose, which is never taken for CSV. */
-MUST_CHECK bool table_parse_markdown(struct arena *arena, const char *text, struct table *table,
-                                     struct error *err);
+MUST_CHECK bool table_parse_markdown(struct arena *arena, const char *text, struct strings paths,
+                                     struct table *table, struct error *err);
 
 /* How a message names the row's file. */
 const char *table_row_title(struct arena *arena, const struct table_row *row);

@@ -195,6 +195,34 @@ const char *name_facts_of_local(struct arena *arena, const char *local, struct f
         local);
 }
 
+static bool ends_in_major(const char *word)
+{
+    enum { LARGEST_MAJOR = 19 };
+    struct dotted number = dotted_parse(word + strspn(word, LOWER_CASE));
+
+    return number.count == 1 && number.part[0] <= LARGEST_MAJOR;
+}
+
+void name_facts_of_folder(struct arena *arena, const char *name, struct facts *facts)
+{
+    struct strings parts = text_split(arena, text_lower(arena, name), "-_+=,()[] ");
+    struct buffer local = {.arena = arena};
+    const char *before = "";
+
+    EACH_STRING(part, parts) {
+        bool is_number = isdigit((unsigned char)*part), is_digit = is_number && !part[1];
+        /* "cuda-9_2" is one version, but "cu92_1.8.0" is two. */
+        if (is_number && text_is_one_of(before, "cu cuda cudnn rocm torch pytorch"))
+            buffer_add(&local, part);
+        else if (is_digit && ends_in_major(before))
+            buffer_format(&local, ".%s", part);
+        else
+            buffer_format(&local, "..%s", part);
+        before = part;
+    }
+    name_facts_of_local(arena, buffer_text(&local), facts, NULL);
+}
+
 static bool is_cuda_word(const char *part)
 {
     const char *number = text_after(part, text_starts(part, "cuda") ? "cuda" : "cu");

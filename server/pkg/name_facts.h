@@ -7,6 +7,9 @@
 const char *name_facts_of_local(struct arena *arena, const char *local, struct facts *facts,
                                 struct strings *warnings);
 
+/* Offers what a folder's name says, as in "v1.8.0_cu90" or "CUDA 9.0". */
+void name_facts_of_folder(struct arena *arena, const char *name, struct facts *facts);
+
 /* Offers what a normalised project name says. */
 void name_facts_of_project(struct arena *arena, const char *project, struct facts *facts,
                            struct strings *warnings);

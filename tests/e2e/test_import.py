@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.osx_builds import CAPABILITIES, CU90, CU92, ROWS
-from tests.support.osx_layout import PATCH_TARGET, wheel_of, write_layout
+from tests.support.osx_layout import PATCH_TARGET, TABLE, wheel_of, write_layout
 from tests.support.server import run_program
 from tests.support.wheels import make_sdist, make_wheel
 
@@ -92,12 +92,14 @@ def test_twins_that_nothing_tells_apart_are_held_back(server, tmp_path):
     first, second, plain = make_wheel(mark="a"), make_wheel(mark="b"), make_wheel("plain")
     for dist in (first, second, plain):
         dist.save(tmp_path)
-    result = import_with_table(server, tmp_path, f"{first.filename},9.0", f"{first.filename},9.2")
+    placed = make_wheel("placed")
+    rows = [f"{first.filename},9.0", f"{first.filename},9.2", f"{placed.save(tmp_path).name},9.0"]
+    result = import_with_table(server, tmp_path, *rows)
     assert result.returncode == 1
     complaint = next(line for line in result.stderr.splitlines() if "line 3 (" in line)
     assert first.sha256[:12] in complaint and second.sha256[:12] in complaint
     assert "no row in the table" in result.stdout
-    assert list(builds(server)) == [plain.sha256]
+    assert set(builds(server)) == {plain.sha256, placed.sha256}
 
 
 def test_two_rows_for_one_file_place_neither(server, tmp_path):
@@ -197,3 +199,96 @@ def test_bad_arguments_create_no_repository(program, layout, monkeypatch, argume
     result = run_program(program, "import", "--data", "new", *arguments)
     assert result.returncode == 1 and cause in result.stderr
     assert not (layout.parent / "new").exists()
+
+
+def put(folder, dist):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / dist.filename).write_bytes(dist.data)
+    return dist
+
+
+@pytest.mark.parametrize(
+    ("project", "header", "row"),
+    [
+        ("tensorflow", "TF,Python,CUDA", "{},3.6,{}"),
+        ("tensorflow", "TF version,CUDA", "v{},{}"),
+        ("tensorflow-gpu", "GCC,TF,CUDA", "4.8,{},{}"),
+        ("tensorflow", "Bazel,TensorFlow,CUDA", "1.8.0,{},{}"),
+        ("flash-attn", "Flash-Attn,CUDA", "{},{}"),
+    ],
+)
+def test_the_column_whose_versions_match_the_files_is_their_version(
+    server, tmp_path, project, header, row
+):
+    cudas = {"1.8.0": "9.0", "1.10.0": "9.2", "1.11.0": "9.2"}
+    for version in cudas:
+        put(tmp_path, make_wheel(project, version, "cp36-cp36m-linux_x86_64"))
+    rows = [row.format(*pair) for pair in cudas.items()]
+    result = import_with_table(server, tmp_path, *rows, header=header)
+    assert result.returncode == 0, result.stderr
+    assert {build["version"]: build["cuda"] for build in builds(server).values()} == cudas
+
+
+@pytest.mark.parametrize("header", ["TF,CUDA", "Version,CUDA"])
+def test_a_row_without_a_project_is_not_spread_over_several(server, tmp_path, header):
+    put(tmp_path, make_wheel("tensorflow", "1.8.0", "cp36-cp36m-linux_x86_64"))
+    put(tmp_path, make_wheel("tensorboard", "1.8.0"))
+    result = import_with_table(server, tmp_path, "1.8.0,9.0", header=header)
+    assert result.returncode == 1 and "it matches" in result.stderr and not builds(server)
+
+
+def test_a_table_that_places_no_row_publishes_nothing(server, layout):
+    before = state(server)
+    result = import_with_table(server, layout, "7.7.0,9.0", header="TF,CUDA")
+    assert result.returncode == 1 and "places no row" in result.stderr
+    assert state(server) == before
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ("v1.8.0_cu90", "v1.8.0_cu92"),
+        ("CUDA 9.0/1.8.0", "CUDA 9.2/1.8.0"),
+        ("cuda-9_0", "cuda-9_2"),
+        ("cuda9/cu90-1.8.0/py", "cuda9/cu92-1.8.0/py"),
+        ("tf1.8-cuda9.0-cudnn7", "tf1.8-cuda9.2-cudnn7.1"),
+        ("stable", "v1.8.0_cu92"),
+    ],
+)
+def test_a_folders_cuda_settles_twins_without_binaries(server, tmp_path, folders):
+    place = dict(zip(("9.0", "9.2"), folders, strict=True))
+    wanted = {}
+    for row in ROWS:
+        dist = make_wheel("tensorflow", row.version, row.tag, mark=row.cuda)
+        put(tmp_path / (place[row.cuda] if row.version == "1.8.0" else row.version), dist)
+        wanted[dist.sha256] = (row.cuda, row.built)
+    result = server.command("import", tmp_path, "--table", TABLE)
+    assert result.returncode == 0, result.stderr
+    assert {key: (b["cuda"], b["built"]) for key, b in builds(server).items()} == wanted
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("PyTorch", {"torch-2.6": "2.6", "torch2.7": "2.7"}),
+        ("ROCm", {"rocm6.2": "6.2", "ROCm_6.4": "6.4"}),
+        ("cuDNN", {"cudnn7.0": "7.0", "cudnn7.1": "7.1"}),
+        ("SIMD", {"avx": "AVX", "avx2": "AVX2"}),
+    ],
+)
+def test_other_facts_in_a_folders_name_settle_twins(server, tmp_path, heading, cells):
+    dists = [put(tmp_path / folder, make_wheel(mark=folder)) for folder in cells]
+    rows = [f"{dists[0].filename},{cell},2020-01-0{n}" for n, cell in enumerate(cells.values(), 1)]
+    result = import_with_table(server, tmp_path, *rows, header=f"File,{heading},Date")
+    assert result.returncode == 0, result.stderr
+    assert [builds(server)[dist.sha256]["built"] for dist in dists] == ["2020-01-01", "2020-01-02"]
+
+
+def test_a_row_is_not_left_with_a_file_whose_folder_denies_it(server, tmp_path):
+    right, wrong = (put(tmp_path / name, make_wheel(mark=name)) for name in ("cu92", "cu100"))
+    result = import_with_table(server, tmp_path, f"{right.filename},9.2", f"{right.filename},9.0")
+    assert result.returncode == 1 and "names another cuda" in result.stderr
+    assert list(builds(server)) == [right.sha256]
+    rows = [f"{right.filename},9.2", f"cu100/{right.filename},9.0"]
+    assert import_with_table(server, tmp_path, *rows).returncode == 0
+    assert builds(server)[wrong.sha256]["cuda"] == "9.0"

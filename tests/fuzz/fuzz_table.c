@@ -18,7 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!saved_text_decode(&arena, (const char *)bytes, size, &text, &err))
         return 0;
     DEMAND(utf8_is_valid(text, strlen(text)) && !strchr(text, '\r'));
-    if (!table_parse(&arena, text, &table, &err))
+    if (!table_parse(&arena, text,
+                     (struct strings){(const char *[]){"demo-1.0-py3-none-any.whl"}, 1}, &table,
+                     &err))
         return 0;
     EACH(row, table) {
         DEMAND(row->line && *table_row_title(&arena, row));

@@ -49,7 +49,7 @@ static const char *read_table(struct arena *arena, const char *text, bool with_t
     struct table table;
     struct error err;
 
-    if (!table_parse(arena, saved_text_plain(arena, text), &table, &err))
+    if (!table_parse(arena, saved_text_plain(arena, text), (struct strings){0}, &table, &err))
         return refusal(arena, err.message);
     EACH(row, table) {
         if (row->problem)
@@ -192,7 +192,7 @@ TEST(configurations_declare_facts)
 
     EACH_OF(example, cases)
         expect(example, build_config_parse(arena, (*example)[0], &settings, err)
-                            ? declared(arena, build_config_declaration(arena, settings))
+                            ? declared(arena, build_config_facts(arena, settings))
                             : refusal(arena, err->message));
 }
 

@@ -15,8 +15,8 @@ static bool read_table(struct import *import, const char *path)
 
     if (!saved_text_read(op->arena, path, TABLE_MAX_SIZE, &text, op->err))
         return false;
-    if (!(import->request->table ? table_parse : table_parse_markdown)(op->arena, text,
-                                                                       &import->table, op->err))
+    if (!(import->request->table ? table_parse : table_parse_markdown)(
+            op->arena, text, import->dists, &import->table, op->err))
         return FAIL(op->err, op->err->kind, "%s: %s", path, op->err->message);
     import_tell(import, IMPORT_DONE, "Read %zu rows from %s", import->table.count, path);
     EACH_STRING(note, import->table.notes)
@@ -193,7 +193,13 @@ bool import_collection(struct arena *arena, const struct import_request *request
         || !store_configure(arena, &registry, &request->bucket, err))
         return false;
     import_read_files(&import);
-    import_match(&import);
+    /* Its files would go out without their facts, and so past the advisories on those. */
+    if (!import_match(&import) && import.table.count) {
+        import_tell(&import, IMPORT_UNPLACED,
+                    "the table places no row, so nothing is published; correct it, or give "
+                    "--no-table");
+        return true;
+    }
     /* Before the wheels, which would otherwise be warned of missing libraries. */
     import_add_libraries(&import);
     import_attach_patches(&import);

@@ -71,7 +71,9 @@ static bool describes(const struct table_row *row, const struct import_file *fil
         return false;
     if (row->folders.count)
         return shared == row->folders.count;
-    return project && text_starts(name->project, project)
+    return project
+           && text_starts(text_replace(&scratch, name->project, "-", ""),
+                          text_replace(&scratch, project, "-", ""))
            && has_version(&scratch, row, name, shared);
 }
 
@@ -91,12 +93,43 @@ static enum agreement judge(struct facts declared, const struct import_file *fil
     return AGREEMENT_FULL;
 }
 
+static struct candidate candidate_for(const struct claim *claim, struct import_file *file)
+{
+    struct candidate candidate = {file, judge(claim->declared, file),
+                                  .shared_folders = shared_with_row(claim->row, file)};
+
+    EACH(fact, file->folder_facts) {
+        const char *declared = facts_get(claim->declared, fact->key);
+        if (!declared)
+            continue;
+        if (fact_values_agree(fact->key, declared, fact->value)) {
+            candidate.folder_facts++;
+            continue;
+        }
+        candidate.folder_facts--;
+        /* A row that names the folder has the last word on it. */
+        if (!candidate.shared_folders
+            && text_is_one_of(fact->key, "accelerator cuda rocm label.torch")) {
+            candidate.agreement = AGREEMENT_REFUSED;
+            candidate.folder_denies = fact->key;
+        }
+    }
+    return candidate;
+}
+
 /* What the binaries say counts before where a file lies. */
-int candidates_compare(const struct candidate *left, const struct candidate *right)
+static int compare_standing(const struct candidate *left, const struct candidate *right)
 {
     return left->agreement != right->agreement
                ? COMPARE(left->agreement, right->agreement)
                : COMPARE(left->shared_folders, right->shared_folders);
+}
+
+int candidates_compare(const struct candidate *left, const struct candidate *right)
+{
+    int order = compare_standing(left, right);
+
+    return order ? order : COMPARE(left->folder_facts, right->folder_facts);
 }
 
 static struct claim claim_all(struct import *import, const struct table_row *row)
@@ -115,8 +148,7 @@ static struct claim claim_all(struct import *import, const struct table_row *row
         if (identity
                 ? text_equal(identity, file->given_identity) || text_equal(identity, file->identity)
                 : describes(row, file))
-            PUSH(arena, claim.named,
-                 {file, judge(claim.declared, file), shared_with_row(row, file)});
+            PUSH(arena, claim.named, candidate_for(&claim, file));
     return claim;
 }
 
@@ -139,12 +171,21 @@ static void add_parts(struct arena *arena, struct claim whole, struct claims *cl
     size_t first = claims->count;
 
     EACH(candidate, whole.named)
-        best = candidates_compare(candidate, best) > 0 ? candidate : best;
+        best = compare_standing(candidate, best) > 0 ? candidate : best;
+    /* A row that names no project is not spread over several. */
+    EACH(candidate, whole.named) {
+        if (!whole.row->project && !best->shared_folders && compare_standing(candidate, best) == 0
+            && !text_equal(candidate->file->package.name.project,
+                           best->file->package.name.project)) {
+            PUSH(arena, *claims, whole);
+            return;
+        }
+    }
 
     bool by_platform = best->shared_folders || whole.row->system != SYSTEM_ANY;
     EACH(candidate, whole.named) {
         const char *part = part_of(arena, candidate, by_platform);
-        if (candidates_compare(candidate, best) == 0 && !map_find(&places, part)) {
+        if (compare_standing(candidate, best) == 0 && !map_find(&places, part)) {
             *(size_t *)map_add(&places, part, sizeof(size_t)) = claims->count;
             PUSH(arena, *claims, {.row = whole.row, .declared = whole.declared});
         }

@@ -5,7 +5,7 @@
 
 /* From worst to best. */
 enum agreement {
-    AGREEMENT_REFUSED, /* publishing would refuse the row as its declaration */
+    AGREEMENT_REFUSED, /* publishing would refuse the row, or the file's folder denies it */
     AGREEMENT_DOUBTFUL,
     AGREEMENT_FULL,
 };
@@ -14,6 +14,8 @@ struct candidate {
     struct import_file *file;
     enum agreement agreement;
     size_t shared_folders;
+    int folder_facts; /* those of the row that the names of its folders repeat, less those denied */
+    const char *folder_denies; /* the key of one that rules the file out; or NULL */
 };
 
 struct candidates LIST_OF(struct candidate);

@@ -92,6 +92,12 @@ static const char *explain(struct arena *arena, struct claims claims, const stru
         if (!candidate->file->row
             && !evidence_check(candidate->file->package.facts, claim->declared, &err))
             return text_format(arena, "for %s, %s", candidate->file->paths.items[0], err.message);
+    EACH(candidate, claim->named)
+        if (!candidate->file->row && candidate->folder_denies)
+            return text_format(arena,
+                               "the folder of %s names another %s; correct the row, or write the "
+                               "file's folder before its name in the row",
+                               candidate->file->paths.items[0], candidate->folder_denies);
     return claim->named.count
                ? "each file of that name belongs to another row; add its file, or remove the row"
                : "the folder has no such file; add it, or remove the row";
@@ -118,10 +124,11 @@ static bool is_spare(struct claims claims, const struct claim *claim)
     return false;
 }
 
-void import_match(struct import *import)
+bool import_match(struct import *import)
 {
     struct arena *arena = import->op.arena;
     struct claims claims = claims_of_table(import);
+    bool has_placed = false;
 
     EACH(file, import->files)
         file->facts = file->package.facts;
@@ -133,6 +140,7 @@ void import_match(struct import *import)
             progress |= place(import, claims, claim);
     }
     EACH(claim, claims) {
+        has_placed |= claim->placed;
         if (claim->placed)
             mark_superseded(claim);
         if (claim->placed || is_spare(claims, claim))
@@ -144,4 +152,5 @@ void import_match(struct import *import)
             if (!candidate->file->row && !candidate->file->held_by)
                 candidate->file->held_by = claim->row->line;
     }
+    return has_placed;
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "blob/blob.h"
 #include "inspect/inspect.h"
+#include "pkg/name_facts.h"
 #include "registry/import/import_run.h"
 
 enum { MAX_FILES = 50000 };
@@ -140,6 +141,39 @@ static bool inspect(struct import *import, int fd, uint64_t size, struct import_
     return true;
 }
 
+/* The innermost folder counts first, and the file itself before any. */
+static struct facts read_folders(struct arena *arena, const char *path,
+                                 const struct import_file *file)
+{
+    struct strings parts = text_split(arena, path, "/");
+    struct facts said = {0}, kept = {0};
+
+    for (size_t i = parts.count; i > 1; i--)
+        name_facts_of_folder(arena, parts.items[i - 2], &said);
+    EACH(fact, said) {
+        const char *read = facts_get(file->package.facts, fact->key);
+        if (!read || fact_values_agree(fact->key, read, fact->value))
+            PUSH(arena, kept, *fact);
+    }
+    return kept;
+}
+
+/* Of copies in cu90/ and cu92/, neither folder tells the file's CUDA. */
+static void add_copy(struct arena *arena, const char *path, struct import_file *file)
+{
+    struct facts said = read_folders(arena, path, file);
+
+    PUSH(arena, file->paths, path);
+    EACH(fact, said) {
+        const char *known = facts_get(file->folder_facts, fact->key);
+        if (known && !fact_values_agree(fact->key, known, fact->value))
+            strings_add(arena, &file->disputed, fact->key);
+        facts_offer(arena, &file->folder_facts, *fact, NULL);
+    }
+    EACH_STRING(key, file->disputed)
+        facts_remove(&file->folder_facts, key);
+}
+
 static bool read_file(struct import *import, const char *path)
 {
     AUTO_FD int fd = -1;
@@ -154,13 +188,14 @@ static bool read_file(struct import *import, const char *path)
     EACH(other, import->files) {
         if (text_equal(other->sha256, file.sha256)) {
             import_tell(import, IMPORT_NOTE, "%s is a copy of %s", path, other->paths.items[0]);
-            PUSH(op->arena, other->paths, path);
+            add_copy(op->arena, path, other);
             return true;
         }
     }
     PUSH(op->arena, file.paths, path);
     if (!inspect(import, fd, size, &file))
         return false;
+    file.folder_facts = read_folders(op->arena, path, &file);
     PUSH(op->arena, import->files, file);
     return true;
 }
