@@ -41,7 +41,12 @@ jobs:
         run: |
           build/wheelyard upstream add --data data releases "$RELEASES" --kind github \
             --keep link --auth-env WHEELYARD_UPSTREAM_TOKEN --public
-          build/wheelyard upstream sync --data data --yes
+          # One bad asset must not hold back the rest, but nothing synced must not empty the site.
+          set -o pipefail
+          if ! build/wheelyard upstream sync --data data --yes | tee sync.log; then
+            grep -q '^[1-9][0-9]* files are synced' sync.log
+            echo "::warning::Some assets could not be synced. The log of this step names them."
+          fi
       # Also after a failure, so that the next run goes on from here.
       - uses: actions/cache/save@v4
         if: always()

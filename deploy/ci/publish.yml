@@ -23,7 +23,7 @@ jobs:
           python -m pip install twine
           python -m pip wheel --no-deps --wheel-dir dist .
       # CUDA, cuDNN and GPU targets are read from the wheel. The query declares what cannot be,
-      # as in &simd=avx2&label.torch=2.1. Sending the same bytes again is harmless.
+      # as in &simd=avx2&label.torch=2.6.0+cu124. Sending the same bytes again is harmless.
       - name: Publish
         env:
           WHEELYARD_URL: ${{ vars.WHEELYARD_URL }}

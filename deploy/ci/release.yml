@@ -16,6 +16,8 @@ env:
   URL: ${{ vars.WHEELYARD_URL }}
   PROJECT: ${{ vars.WHEELYARD_PROJECT }}
   STAGE: run-${{ github.run_id }}
+  # The wheel's tag must fit the Python that tests it.
+  UV_PYTHON: "3.12"
   # Prints a token that lasts for 15 minutes. uv publish gets its own.
   MINT: |
     set -euo pipefail

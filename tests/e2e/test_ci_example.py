@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import pytest
 import yaml
@@ -10,6 +11,8 @@ import yaml
 from tests.support.clients import Clients, installed_mark
 from tests.support.issuer import Issuer
 from tests.support.server import ROOT
+from tests.support.upstream import Answer, GitHub
+from tests.support.wheels import make_wheel
 
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """
@@ -98,8 +101,10 @@ class Runner:
         clients.folder.mkdir()
         clients.env |= dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), self.server.certificate)
         clients.env |= {"UV_DEFAULT_INDEX": f"{self.server.url}/simple/", "GITHUB_REF_NAME": "v1.0"}
-        clients.env |= expand(self.workflow["env"])
-        del clients.env["UV_PYTHON"]  # it would prevail over the job's own environment
+        variables = expand(self.workflow["env"])
+        # Each job has another Python of its own, so the workflow must name one for all.
+        assert re.fullmatch(r"3\.\d+", variables["UV_PYTHON"])
+        clients.env |= variables | {"UV_PYTHON": f"3.{sys.version_info.minor}"}
         if job.get("permissions", {}).get("id-token"):
             clients.env |= self.issuer.job_environment()
         for step in job["steps"]:
@@ -134,3 +139,46 @@ def test_a_matrix_is_staged_tested_and_then_promoted_or_discarded(
     released = sorted(build["cuda"] for build in server.api("GET", "builds")["builds"])
     assert released == (["11.8", "12.6"] if passes else [])
     assert server.api("GET", "stages") == {"stages": []}
+
+
+def test_one_exchange_publishes_twins_from_gitlab(start_secure, host, tmp_path):
+    server, issuer = start_secure("--oidc-audience", "wheelyard:lab"), Issuer(host, "gitlab")
+    issuer.audience = "wheelyard:lab"
+    issuer.trust(server)
+    twins = [
+        make_wheel(mark=v, headers=[f"Requires-Dist: nvidia-cublas-cu{v}"]) for v in ("11", "12")
+    ]
+    for twin in twins:
+        twin.save(tmp_path / "dist")
+    [block] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/reference/teams.md").read_text(), re.S)
+    job = yaml.safe_load(block.replace("https://HOST", server.url))["publish"]
+    env = {name: issuer.token(aud=token["aud"]) for name, token in job["id_tokens"].items()}
+    env |= dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), server.certificate)
+    script = "\n".join(job["script"])
+    Clients(tmp_path, f"{server.url}/simple/").run(
+        "bash", "-eo", "pipefail", "-c", script, env={"GITLAB_CI": "true", **env}
+    )
+    builds = server.api("GET", "builds")["builds"]
+    assert {build["sha256"] for build in builds} == {twin.sha256 for twin in twins}
+    assert [build["publisher"]["kind"] for build in builds] == ["gitlab"] * 2
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_the_index_is_exported_after_a_partial_sync(program, host, tmp_path, is_down):
+    github, good = GitHub(host, host), make_wheel(version="2")
+    github.release("v1", make_wheel("other").named("demo-1.0-py3-none-any.whl"), has_hash=False)
+    github.release("v2", good, has_hash=False)
+    if is_down:
+        host.answers.update(dict.fromkeys(host.answers, Answer(status=500)))
+    (tmp_path / "build").mkdir()
+    os.symlink(program, tmp_path / "build/wheelyard")
+    steps = yaml.safe_load((ROOT / "deploy/ci/index.yml").read_text())["jobs"]["index"]["steps"]
+    scripts = {step.get("name"): step.get("run") for step in steps}
+    env = {"RELEASES": github.url, "WHEELYARD_UPSTREAM_TOKEN": "x", "SITE": "https://demo.example"}
+    clients = Clients(tmp_path, "http://127.0.0.1:1/")
+    synced = clients.attempt("bash", "-e", "-c", scripts["Sync"], env=env)
+    assert synced.returncode == is_down, synced.stdout
+    if not is_down:
+        assert "::warning::" in synced.stdout
+        clients.run("bash", "-e", "-c", scripts["Export"], env=env)
+        assert good.sha256 in (tmp_path / "site/simple/demo/index.html").read_text()
