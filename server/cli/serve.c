@@ -3,14 +3,12 @@
 
 #include "base/date.h"
 #include "base/log.h"
-#include "cli/output.h"
+#include "cli/greeting.h"
 #include "cli/serve_settings.h"
 #include "registry/care/health.h"
 #include "registry/care/refresher.h"
 #include "registry/core/usage.h"
-#include "registry/describe/steps.h"
 #include "registry/manage/references.h"
-#include "registry/manage/tokens.h"
 #include "registry/manage/upstreams.h"
 #include "registry/search/browse.h"
 #include "registry/upstream/errands.h"
@@ -71,39 +69,6 @@ static bool set_upstream(struct invocation *invocation, const struct serve_setti
     if (given && *given && !read_upstream(invocation, settings, given, &fields))
         return false;
     return !invocation->registry.cache || upstreams_set_default(&invocation->op, fields);
-}
-
-static bool greet(struct invocation *invocation, const struct site *site)
-{
-    const struct url *base = site->base.text ? &site->base : &site->listen;
-    const char *token = NULL;
-    struct error obstacle;
-
-    if (!site->writer && !catalog_check_writable(invocation->registry.catalog, &obstacle))
-        log_line("serving reads only: %s", obstacle.message);
-    else if (!site->writer && !tokens_create_first(&invocation->op, &token))
-        return false;
-    if (token) {
-        if (command_flag(invocation, "data"))
-            output_line("The data folder is %s", command_flag(invocation, "data"));
-        output_line("This repository is new. Its admin token is shown only now:");
-        output_line("  %s", token);
-        output_line("Upload:");
-        output_line("  twine upload --repository-url %s/legacy/ -u __token__ -p %s dist/*.whl",
-                    base->text, token);
-        output_line("Install:");
-        output_line(
-            "  %s PROJECT",
-            steps_pip_command(&(struct op){&invocation->registry, invocation->arena, .base = *base},
-                              SYSTEM_LINUX, &(struct selectors){0}));
-    }
-    const char *upstream = command_flag(invocation, "upstream");
-    if (invocation->registry.is_offline)
-        output_line("Offline: no upstream is asked");
-    else if (upstream && *upstream && invocation->registry.cache)
-        output_line("Projects that are not hosted here come from %s", upstream);
-    output_line("Listening on %s", site->listen.text);
-    return true;
 }
 
 static bool is_signalled(const sigset_t *stops, long milliseconds)
@@ -200,7 +165,8 @@ static bool serve(struct invocation *invocation)
     arena_defer(&lifetime, errands_stop, invocation->registry.errands);
     if (!set_upstream(invocation, &settings)
         || !routes_handler(invocation->arena, &settings.site, &handler, invocation->err)
-        || !http_serve(server, handler, invocation->err) || !greet(invocation, &settings.site))
+        || !http_serve(server, handler, invocation->err)
+        || !greeting_print(invocation, &settings.site))
         return false;
     if (!settings.site.writer
         && catalog_check_writable(invocation->registry.catalog, invocation->err)
@@ -228,6 +194,8 @@ const struct command serve_command = {
          .setting = true},
         {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
         {"private", NULL, "reading needs a token too", .setting = true},
+        {"admin-token-file", "FILE", "where a new repository's first token is written",
+         .setting = true},
         {"oidc-audience", "TEXT", "what trusted publishers must address their tokens to",
          .setting = true},
         {"max-upload", "SIZE", "the largest file; 8GiB by default", .setting = true},

@@ -1,12 +1,16 @@
 """What is safe without any option."""
 
 import os
+import pty
 import socket
 import ssl
 import stat
+import subprocess
+from contextlib import contextmanager
 
 import pytest
 
+from tests.support.repository import Reopened, fetch
 from tests.support.server import run_program
 from tests.support.wheels import make_wheel
 from tests.support.wire import wait_until
@@ -80,3 +84,69 @@ def test_an_export_replaces_a_copy_that_was_overwritten(server, tmp_path):
     assert server.command("export", tmp_path).stdout.startswith("1 written")
     assert copy.read_bytes() == wheel.data
     assert server.command("export", tmp_path).stdout.startswith("0 written")
+
+
+@contextmanager
+def first_start(program, folder, streams, **env):
+    """Through a shell, which points its streams as given. Yields what it says."""
+    script = f'exec "$0" serve --data data --listen 127.0.0.1:0 {streams}'
+    options = {"cwd": folder, "env": env, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["/bin/sh", "-c", script, program], **options) as process:
+        try:
+            if ">log" in streams:
+                log = folder / "log"
+                wait_until(lambda: log.exists() and "Listening" in log.read_text())
+                yield log.read_text()
+            else:
+                said = ""
+                while "Listening" not in said and process.poll() is None:
+                    said += process.stdout.readline()
+                yield said
+        finally:
+            process.terminate()
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    "streams", ["--access-log json >log", "--access-log text", ">log", ">log 2>&1", "2>&1"]
+)
+def test_the_first_token_stays_out_of_logs_and_still_arrives(program, tmp_path, streams):
+    with first_start(program, tmp_path, streams) as said:
+        assert "wy_" not in said and '-p "$(cat data/admin-token)"' in said
+        file = tmp_path / "data/admin-token"
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        bearer = f"Bearer {file.read_text().strip()}"
+        assert fetch(f"{said.split()[-1]}/api/v1/tokens", Authorization=bearer).ok
+
+
+def test_a_named_file_gets_the_first_token_unless_it_is_in_use(program, tmp_path):
+    file = tmp_path / "token"
+    with first_start(program, tmp_path, "", WHEELYARD_ADMIN_TOKEN_FILE=str(file)) as said:
+        assert "wy_" not in said and (token := file.read_text()).startswith("wy_")
+    (tmp_path / "other").mkdir()
+    with first_start(program, tmp_path / "other", f"--admin-token-file {file} 2>&1") as said:
+        assert "wy_" not in said and "token create" in said and file.read_text() == token
+
+
+def test_a_terminal_shows_the_first_token(program, tmp_path):
+    screen, terminal = pty.openpty()
+    command = [program, "serve", "--data", tmp_path, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, env={}, stdout=terminal, stderr=terminal) as process:
+        os.close(terminal)
+        said = b""
+        while b"Listening" not in said:
+            said += os.read(screen, 4096)
+        process.terminate()
+    os.close(screen)
+    assert b"-p wy_" in said and not (tmp_path / "admin-token").exists()
+
+
+def test_a_dormant_upstream_is_announced_at_every_start(start_server, index, tmp_path):
+    cache = start_server("--upstream", index.url, "--upstream-mode", "cache")
+    assert cache.command("backup", tmp_path / "backup").returncode == 0
+    copy = Reopened(cache.program, tmp_path, cache.admin)
+    assert copy.command("restore", tmp_path / "backup").returncode == 0
+    for flags, told in (([], 1), ([], 2), (["--upstream", index.url], 2)):
+        copy.start(flags)
+        copy.stop()
+        assert copy.log.read_text().count(f"--upstream {index.url}") == told
