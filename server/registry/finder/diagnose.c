@@ -71,16 +71,17 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     AUTO_TXN struct txn txn = {0};
     struct error_text clues = error_text_read(op->arena, text);
     const char *name = NULL;
-    struct inquiry inquiry;
     struct machine machine;
     struct snapshot snapshot;
 
     *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
     json_t *findings = json_object_get(*answer, "findings");
     if ((project && *project && !name_parse(op->arena, project, &name, op->err))
-        || !snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !inquiry_begin(&inquiry, &snapshot, name, clues.modules)
-        || !add_advisories(&inquiry, text_one_line(op->arena, text), findings))
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ))
+        return false;
+
+    struct inquiry inquiry = inquiry_begin(&snapshot, name, clues.modules);
+    if (!add_advisories(&inquiry, text_one_line(op->arena, text), findings))
         return false;
     /* People paste a report with the error, and an error's text may look like a mistyped selector.
      */

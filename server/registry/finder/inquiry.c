@@ -8,34 +8,27 @@ enum { MAX_BUILDS = 5 };
 
 struct inquiry inquiry_about(const struct inquiry *inquiry, struct strings projects)
 {
-    return (struct inquiry){inquiry->snapshot, projects, true, true, inquiry->machine};
+    return (struct inquiry){inquiry->snapshot, projects, true, inquiry->machine};
 }
 
-bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot, const char *project,
-                   struct strings modules)
+struct inquiry inquiry_begin(struct snapshot *snapshot, const char *project, struct strings modules)
 {
-    *inquiry = (struct inquiry){snapshot, .names_any = modules.count > 0};
-    if (project) {
-        *inquiry = inquiry_about(inquiry, text_split(snapshot->arena, project, ","));
-        return true;
-    }
+    struct inquiry inquiry = {snapshot, .names_any = modules.count > 0};
+
+    if (project)
+        return inquiry_about(&inquiry, text_split(snapshot->arena, project, ","));
     EACH_STRING(module, modules) {
         struct strings family = family_of_module(snapshot->arena, module);
-        EACH_STRING(name, family) {
-            struct project hosted;
-            if (!project_rows_find(snapshot->txn, name, &hosted))
-                return false;
-            PUSH(snapshot->arena, inquiry->projects, name);
-            inquiry->is_about_those |= hosted.name != NULL;
-        }
+        EACH_STRING(name, family)
+            PUSH(snapshot->arena, inquiry.projects, name);
     }
-    return true;
+    return inquiry;
 }
 
 bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
 {
     return offer_serves(offer_of_attachment(&inquiry->snapshot->quarantine, projects))
-           && (!inquiry->is_about_those || name_glob_matches_any(projects, inquiry->projects));
+           && (!inquiry->names_any || name_glob_matches_any(projects, inquiry->projects));
 }
 
 struct search {

@@ -7,14 +7,13 @@
 struct inquiry {
     struct snapshot *snapshot;
     struct strings projects; /* that the client or the text's paths name */
-    bool names_any;          /* so only builds of those help */
-    bool is_about_those;     /* one is hosted, or was given, so nothing of others bears on it */
+    bool names_any;          /* so nothing of other projects bears on it */
     struct pairs machine;    /* the selectors that the text gives beside the error */
 };
 
 /* `project` may be NULL. */
-MUST_CHECK bool inquiry_begin(struct inquiry *inquiry, struct snapshot *snapshot,
-                              const char *project, struct strings modules);
+struct inquiry inquiry_begin(struct snapshot *snapshot, const char *project,
+                             struct strings modules);
 
 /* The same text, taken to be about these projects. */
 struct inquiry inquiry_about(const struct inquiry *inquiry, struct strings projects);
