@@ -5,6 +5,7 @@
 #include "registry/core/prose.h"
 #include "registry/files/file_link.h"
 #include "registry/overview/overview.h"
+#include "registry/search/roster.h"
 
 enum { MAX_ROWS = 20000 };
 
@@ -86,7 +87,7 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
         facts_get(facts, "built"),
         build->uploaded,
         build->size ? text_format(scratch, "%llu", (unsigned long long)build->size) : NULL,
-        offer_name(entry->offer.standing),
+        roster_status_name(roster_status_of(entry)),
         entry->offer.alarm ? prose_in(entry->offer.alarm->text, sheet->page->language->code)
                            : entry->offer.yanked,
         build_hash(build),
@@ -143,7 +144,8 @@ static bool add_markdown_row(void *context, struct arena *scratch, const struct 
     EACH_OF(cell, cells)
         buffer_format(&sheet->rows, " %s |", as_markdown(scratch, *cell));
     buffer_format(&sheet->rows, " %s%s%s |\n", emphasis,
-                  word(page, scratch, "status", offer_name(entry->offer.standing)), emphasis);
+                  word(page, scratch, "status", roster_status_name(roster_status_of(entry))),
+                  emphasis);
     if (!entry->offer.alarm)
         return true;
 

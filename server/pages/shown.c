@@ -233,6 +233,10 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "patched", json_boolean(patched));
     json_put(shown, "stable",
              json_boolean(offer_recommends(offer_named(json_text_at(build, "standing")))));
+    json_put(shown, "staged",
+             json_text_at(build, "stage") && json_is_true(json_object_get(shown, "stable"))
+                 ? json_pack("{ss}", "standing", "staged")
+                 : json_null());
     json_put(shown, "yank",
              json_text_at(build, "yanked")
                  ? json_pack("{sO}", "reason", json_object_get(build, "yanked"))

@@ -149,6 +149,22 @@ def test_upload_wheels_and_a_bundle(server, page, tmp_path):
     expect(page.locator("h1")).to_have_text("libs 1")
 
 
+def test_an_upload_can_name_its_torch_and_a_stage(server, page):
+    wheel = make_wheel()
+    page.goto("/upload")
+    drop(page, wheel.filename, wheel.data)
+    page.get_by_label("Token").fill(server.token("upload"))
+    page.get_by_text("Declare facts").click()
+    assert page.locator("[name='label.torch'], [name=stage]").count() == 2
+    page.get_by_label("label.torch").fill("2.11.0+cu130")
+    page.get_by_label("Stage").fill("rc1")
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.locator("#uploads .badge:visible")).to_have_text("Staged")
+    build = server.api("GET", f"builds/{wheel.sha256}")
+    assert (build["stage"], build["labels"]["torch"]) == ("rc1", "2.11.0+cu130")
+    assert not serious_violations(page)
+
+
 def test_flag_and_yank_a_build_and_take_both_back(server, page):
     dist = server.publish(make_wheel())
     token = server.token("upload", "demo")

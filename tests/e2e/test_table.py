@@ -202,3 +202,20 @@ def test_commands_name_the_address_that_the_client_used(server, start_server):
         "pip install --index-url https://example.org/yard/simple/ demo==1.0"
     ]
     assert proxied.files("demo")[0]["url"].startswith("/yard/files/")
+
+
+def test_a_staged_build_shows_as_staged(server):
+    server.publish(make_wheel())
+    staged = server.publish(make_wheel(version="2.0"), stage="t")
+    assert column(get_page(server, "/?stage=t"), "status") == ["Staged", "Stable"]
+    for status, version in (("staged", "2.0"), ("stable", "1.0")):
+        page = get_page(server, f"/?stage=t&status={status}")
+        assert column(page, "version") == [version] and page.texts("#command", "pre")
+    rows = csv.DictReader(io.StringIO(server.get("/?stage=t&format=csv").text))
+    assert [row["status"] for row in rows] == ["staged", "stable"]
+    assert "| Staged |" in server.get("/?stage=t&format=markdown").text
+    assert get_page(server, f"/builds/{staged.sha256}/").texts("h1", ".badge") == ["Staged"]
+    assert "Staged" not in server.get("/").text
+
+    server.api("PATCH", f"builds/{staged.sha256}", {"yanked": True})
+    assert column(get_page(server, "/?stage=t"), "status") == ["Yanked", "Stable"]

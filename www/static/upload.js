@@ -78,7 +78,10 @@ function showPublished({ item, asBundle }, answer) {
 
 function bodyOf({ file, asBundle }) {
   const body = new FormData();
-  const groups = asBundle.checked ? "#declared input, #bundle-fields input" : "#declared input";
+  // A bundle has neither a stage nor a torch.
+  const groups = asBundle.checked
+    ? "#declared input:not([name='label.torch']), #bundle-fields input"
+    : "#declared input, #stage";
   for (const { name, value } of form.querySelectorAll(groups)) {
     if (value.trim()) body.append(name, value.trim());
   }
@@ -102,11 +105,12 @@ async function send(upload) {
     onProgress,
   });
   asBundle.disabled = false;
-  showState(item, ok ? "done" : "failed");
   if (ok) {
+    showState(item, answer.stage ? "staged" : "done");
     pending.delete(upload);
     showPublished(upload, answer);
   } else {
+    showState(item, "failed");
     addLine(item, "refusal", answer.detail);
   }
 }

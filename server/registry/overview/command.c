@@ -53,7 +53,7 @@ static bool lists_unstable(const struct snapshot *snapshot, const struct overvie
 static bool is_any_served(const struct overview_table *table)
 {
     EACH(choice, table->found.status)
-        if (choice->count && offer_serves(offer_named(choice->value))
+        if (choice->count && !text_equal(choice->value, offer_name(STANDING_QUARANTINED))
             && (choice->chosen || !table->query.status))
             return true;
     return false;
@@ -119,7 +119,8 @@ static bool describe_choice(struct snapshot *snapshot, const struct overview_tab
         return false;
     if (lists_unstable(snapshot, table))
         caution = "listed";
-    else if (!count_of(table->found.status, "stable") || (status && !text_equal(status, "stable")))
+    else if (!(count_of(table->found.status, "stable") + count_of(table->found.status, "staged"))
+             || (status && !text_is_one_of(status, "stable staged")))
         caution = "withheld";
     if (!table->project)
         hint = "project";

@@ -77,7 +77,7 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
     query->advisory = advisory ? text_format(op->arena, "%zu", advisory) : NULL;
     return (!project || name_parse(op->arena, project, &query->project, op->err))
            && parse_version(op, query)
-           && parse_word(op, "status", "stable yanked unstable quarantined", &query->status)
+           && parse_word(op, "status", "stable yanked unstable quarantined staged", &query->status)
            && parse_word(op, "sort", BROWSE_SORTS, &query->sort)
            && parse_number(op, parameters, "page", LAST_PAGE, &query->page)
            && parse_number(op, parameters, "limit", LARGEST_LIMIT, &query->limit)
@@ -145,7 +145,7 @@ static struct pick pick_of(const struct roster *roster, enum sort sort, size_t p
         pick.number = row->size;
         break;
     case BY_STATUS:
-        pick.number = row->standing;
+        pick.number = row->status;
         break;
     default:
         pick.text = roster_profile(roster, row, traits[sort])->order;

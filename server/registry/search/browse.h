@@ -12,7 +12,7 @@ struct browse_query {
     struct selectors selectors;
     const char *project;  /* or NULL, like the next five */
     const char *version;  /* as typed: a version or a specifier */
-    const char *status;   /* the name of a standing */
+    const char *status;   /* as roster_status_name gives it */
     const char *search;   /* words from a file name or its facts, or the start of a SHA-256 */
     const char *versions; /* `version` as a specifier */
     const char *advisory; /* the number of one that must cover the build */

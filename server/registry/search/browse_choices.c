@@ -30,7 +30,7 @@ void choices_count(struct choice_counts *counted, size_t project, const struct r
     else if (failed < TRAIT_COUNT && counted->by_profile[failed])
         counted->by_profile[failed][row->profiles[failed]]++;
     counted->by_project[project] += !failures || failed == FILTER_PROJECT;
-    counted->by_status[row->standing] += !failures || failed == FILTER_STATUS;
+    counted->by_status[row->status] += !failures || failed == FILTER_STATUS;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -240,10 +240,11 @@ void choices_finish(const struct choice_counts *counted, struct snapshot *snapsh
     count_projects(counted, arena, &page->project);
     if (query->project)
         count_versions(counted, arena, &page->version);
-    for (int standing = 0; standing < STANDING_COUNT; standing++) {
-        struct browse_choice choice = {offer_name(standing), counted->by_status[standing],
-                                       .chosen = text_equal(offer_name(standing), query->status)};
-        if (offer_serves(standing) || choice.count || choice.chosen)
+    for (int status = 0; status < ROSTER_STATUS_COUNT; status++) {
+        const char *name = roster_status_name(status);
+        struct browse_choice choice = {name, counted->by_status[status],
+                                       .chosen = text_equal(name, query->status)};
+        if (status < STANDING_QUARANTINED || choice.count || choice.chosen)
             PUSH(arena, page->status, choice);
     }
     count_by_judging(counted, arena, ASPECT_CUDA, "accelerator", "accelerator",

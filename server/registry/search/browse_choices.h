@@ -9,7 +9,7 @@ struct choice_counts {
     const struct row_filter *filter;
     uint32_t *by_profile[TRAIT_COUNT]; /* NULL for a trait that offers no choices */
     uint32_t *by_project;
-    uint32_t by_status[STANDING_COUNT];
+    uint32_t by_status[ROSTER_STATUS_COUNT];
 };
 
 void choices_begin(struct choice_counts *counted, const struct row_filter *filter,

@@ -30,6 +30,18 @@ struct roster *roster_new(struct arena *arena)
     return roster;
 }
 
+int roster_status_of(const struct entry *entry)
+{
+    if (entry->build->stage && offer_recommends(entry->offer.standing))
+        return ROSTER_STAGED;
+    return (int)entry->offer.standing;
+}
+
+const char *roster_status_name(int status)
+{
+    return status == ROSTER_STAGED ? "staged" : offer_name(status);
+}
+
 struct reading {
     struct snapshot snapshot;
     struct profiles *profiles;
@@ -62,6 +74,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                              .size = build->size,
                              .built = day_number(built ? built : ""),
                              .standing = entry.offer.standing,
+                             .status = (uint8_t)roster_status_of(&entry),
                              .is_wheel = filename_is_plain_wheel(&build->package.name)};
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);

@@ -12,12 +12,18 @@
  * starts afresh. */
 enum { ROSTER_SPARE_PROFILES = 256 };
 
+/* What a list shows as a build's status: its standing, unless that is stable and it is staged. */
+enum { ROSTER_STAGED = STANDING_COUNT, ROSTER_STATUS_COUNT };
+
+int roster_status_of(const struct entry *entry);
+const char *roster_status_name(int status);
+
 struct roster_row {
     int64_t id;
     uint64_t size;
     uint32_t profiles[TRAIT_COUNT];
     uint32_t built; /* as in 20180801; 0 if it is not known */
-    uint8_t standing;
+    uint8_t standing, status;
     bool is_wheel; /* and no variant, which the installer could not install */
 };
 

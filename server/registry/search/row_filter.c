@@ -77,8 +77,8 @@ bool row_filter_prepare(struct row_filter *filter, struct snapshot *snapshot, st
         pairs_add(arena, &filter->given, "versions", query->versions);
     if (query->advisory)
         pairs_add(arena, &filter->given, "advisory", query->advisory);
-    for (int status = 0; status < STANDING_COUNT; status++)
-        if (query->status && !text_equal(query->status, offer_name(status)))
+    for (int status = 0; status < ROSTER_STATUS_COUNT; status++)
+        if (query->status && !text_equal(query->status, roster_status_name(status)))
             filter->status_marks[status] = 1U << FILTER_STATUS;
     if (!prepare_search(filter, snapshot, arena))
         return false;

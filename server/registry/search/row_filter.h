@@ -22,7 +22,7 @@ struct row_filter {
         uint32_t *marks;    /* by profile */
     } telling[TRAIT_COUNT]; /* the traits that have any mark */
     size_t telling_count;
-    uint32_t status_marks[STANDING_COUNT];
+    uint32_t status_marks[ROSTER_STATUS_COUNT];
     uint32_t all_words;
     struct builds hashed; /* those whose SHA-256 the search begins */
 };
@@ -41,7 +41,7 @@ uint32_t row_filter_mark_project(const struct row_filter *filter,
 static inline uint32_t row_filter_failures(const struct row_filter *filter, uint32_t project_mark,
                                            const struct roster_row *row)
 {
-    uint32_t mark = project_mark | filter->status_marks[row->standing];
+    uint32_t mark = project_mark | filter->status_marks[row->status];
 
     for (size_t i = 0; i < filter->telling_count; i++)
         mark |= filter->telling[i].marks[row->profiles[filter->telling[i].trait]];
