@@ -60,8 +60,13 @@ def test_the_readme(server, index, tmp_path):
     assert "torch-2.7.1" in frozen and "torchvision-0.22.1" in frozen
 
 
-def test_the_tutorial(server, tmp_path):
+@pytest.mark.parametrize("toolkit", ["", "10.2", "13.0"])
+def test_the_tutorial(server, tmp_path, toolkit):
     installer = Installer(server, Clients(tmp_path, "http://127.0.0.1:1/"))
+    if toolkit:
+        installer.stand_in(
+            "nvcc", f"echo 'Cuda compilation tools, release {toolkit}, V{toolkit}.1'"
+        )
     said = follow(
         ROOT / "docs/tutorial.md", installer.clients, {**installer.env, "TMPDIR": str(tmp_path)}
     )
