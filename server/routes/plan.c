@@ -78,8 +78,8 @@ static void add_build(struct buffer *out, json_t *match, json_t *answer)
         LINE(out, "module", module);
     if (pin)
         LINE(out, "pin", pin);
-    if (json_is_true(json_object_get(choice, "dependencies_in_view")))
-        LINE(out, "index", json_text_at(answer, "index_url"));
+    /* A script that reads this cannot keep the server's names from another index. */
+    LINE(out, "index", json_text_at(answer, "index_url"));
     EACH_JSON(item, json_object_get(build, "bundles"))
         LINE(out, "bundle", json_text_at(item, "sha256"),
              path_of(out, item, json_text_at(item, "filename")), json_text_at(item, "dest"),

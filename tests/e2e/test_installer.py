@@ -251,3 +251,43 @@ def test_amd_gpus_rocm_and_the_installed_torch_are_detected(server, clients, ins
 
     server.publish(make_wheel("torch", "2.8.0+rocm6.2"))
     assert "Best build: torch-2.8.0" in installer.run("--dry-run", "torch", env=env)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "__path__ = __import__('pkgutil').extend_path(__path__, __name__)\n",
+        '# Copyright\n"""A namespace."""\n',
+        "VERSION = 1\n",
+    ],
+)
+def test_projects_that_share_a_namespace_both_stay(server, clients, installer, code):
+    for part in ("two", "one"):
+        files = {"backports/__init__.py": code.encode(), f"backports/{part}.py": b"X = 1"}
+        server.publish(make_wheel(f"backports-{part}", module="backports", files=files))
+        installer.run("--yes", f"backports-{part}")
+    clients.run(installer.python, "-c", "import backports.one, backports.two")
+
+
+@pytest.mark.parametrize(
+    ("rival", "asked", "objection"),
+    [("demo-cpu", "user", "is required by user"), ("other", "other", "is another project")],
+)
+def test_a_rival_that_is_in_use_or_no_relative_stops_it(server, installer, rival, asked, objection):
+    server.publish(make_wheel(rival, mark="rival", module="demo"))
+    server.publish(make_wheel("user", headers=["Requires-Dist: demo-cpu"]))
+    server.publish(make_wheel(mark="new"))
+    installer.run("--yes", asked)
+    stopped = installer.attempt("--yes", "demo")
+    assert stopped.returncode == 1 and objection in stopped.stdout
+    assert installer.evaluate("demo.MARK") == "rival"
+
+
+def test_a_rival_that_cannot_be_had_again_stops_it(server, clients, installer):
+    own = make_wheel("demo-cpu", mark="own", module="demo").save(clients.folder)
+    server.publish(make_wheel(mark="new"))
+    server.publish(make_wheel("plain"))
+    installer.run("--yes", str(own), "plain")
+    stopped = installer.attempt("--yes", "demo")
+    assert stopped.returncode == 1 and "came from a local file" in stopped.stdout
+    assert installer.evaluate("demo.MARK") == "own"

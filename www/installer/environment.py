@@ -6,12 +6,14 @@ import re
 import sys
 import sysconfig
 
-from .console import Failure, first_group, normalized, output_of, read_text, succeeds
-from .server import BASE, HOST, TOKEN
+from .console import Failure, normalized, output_of, read_text, succeeds
+from .guard import Guard
+from .server import BASE, HOST, TOKEN, with_token
+from .sources import Sources, is_true, settings_of_pip, settings_of_uv
 
 MYPY = False
 if MYPY:
-    from typing import Dict, List, Optional, Sequence  # noqa: F401
+    from typing import Dict, List, Sequence  # noqa: F401
 
 
 class Distribution(object):
@@ -25,16 +27,33 @@ class Distribution(object):
         # type: () -> List[List[str]]
         return [row for row in csv.reader(read_text(self.info + "/RECORD").splitlines()) if row]
 
+    def shares_namespace(self, module):
+        # type: (str) -> bool
+        """Its __init__.py does nothing but extend the path, or it is named after its part, as
+        backports-zoneinfo is."""
+        code = read_text(os.path.join(os.path.dirname(self.info), module, "__init__.py"))
+        parts = [re.split("[/.]", row[0])[:2] for row in self.record()]
+        return (
+            not re.sub(r"""(?s)#[^\n]*|("{3}|'{3}).*?\1""", "", code).strip()
+            or bool(re.search("extend_path|declare_namespace", code))
+            or any(normalized("-".join(part)) == self.name for part in parts if part[1:] != ["py"])
+        )
+
     def owns(self, module):
         # type: (str) -> bool
-        """An empty __init__.py is a namespace that many share."""
-        own = re.compile(re.escape(module) + r"(/__init__\.py|\.py|\.([^/]+\.)?(so|pyd))$")
-        return any(own.match(row[0]) and row[-1] not in ("", "0") for row in self.record())
+        paths = [row[0] for row in self.record()]
+        if module + "/__init__.py" in paths:
+            return not self.shares_namespace(module)
+        return any(re.match(re.escape(module) + r"\.(py|([^/]+\.)?(so|pyd))$", p) for p in paths)
 
-    def requires_torch(self):
+    def requires(self, project):
+        # type: (str) -> bool
+        pattern = r"(?m)^Requires-Dist: *([\w.-]+)(?![\w.-])(?!.*\bextra\b)"
+        return project in map(normalized, re.findall(pattern, read_text(self.info + "/METADATA")))
+
+    def is_from_a_local_file(self):
         # type: () -> bool
-        pattern = r"^Requires-Dist: (torch)(?![\w.-])(?!.*\bextra\b)"
-        return bool(first_group(pattern, read_text(self.info + "/METADATA")))
+        return '"file:' in read_text(self.info + "/direct_url.json")
 
     def came_from(self, sha256):
         # type: (str) -> bool
@@ -56,42 +75,43 @@ def is_externally_managed():
     return sys.prefix == getattr(sys, "base_prefix", sys.prefix) and os.path.exists(marker)
 
 
-def with_token(url):
-    # type: (str) -> str
-    return url.replace("://", "://__token__:%s@" % TOKEN, 1)
-
-
 class Tool(object):
-    """pip, or else uv."""
+    """pip or uv. `program` is the words before "install"."""
 
-    def __init__(self, work):
-        # type: (str) -> None
-        pip = re.findall(r"\d+", output_of(sys.executable, "-m", "pip", "--version"))[:2]
-        self.name, self.work = "pip" if pip else "uv", work
-        self.ignores_netrc = bool(pip) and list(map(int, pip)) < [20, 3]
-        if self.name == "uv" and not output_of("uv", "--version"):
-            raise Failure("%s has no pip, and uv is missing too" % sys.executable)
-        if is_externally_managed() and not self.may_break_system():
-            raise Failure(
-                "%s belongs to the system. Make an environment with '%s -m venv env', and give "
-                "--python env/bin/python" % (sys.executable, sys.executable)
-            )
+    def __init__(self, work, program, target=()):
+        # type: (str, List[str], Sequence[str]) -> None
+        self.work, self.program, self.target = work, program, list(target)
+        self.name = "uv" if program[0] == "uv" else "pip"
+        self.is_old = False  # It ignores $NETRC, and its resolver is the legacy one.
+        if self.name == "uv":
+            self.settings = settings_of_uv()
+        else:
+            version = re.findall(r"\d+", output_of(*program + ["--version"]))[:2]
+            self.is_old = list(map(int, version)) < [20, 3]
+            self.settings = settings_of_pip(program)
+        self.lacking = {}  # type: Dict[str, str]
         self.env = dict(os.environ)
         if BASE.startswith("http:"):
-            self.env["PIP_TRUSTED_HOST"] = "%s %s" % (os.environ.get("PIP_TRUSTED_HOST", ""), HOST)
-        if TOKEN:  # In a URL, it would show among the processes.
-            own = read_text(os.environ.get("NETRC") or os.path.expanduser("~/.netrc"))
-            self.env["NETRC"] = os.path.join(work, "netrc")
-            with open(self.env["NETRC"], "w") as netrc:
-                netrc.write("%s\nmachine %s login __token__ password %s\n" % (own, HOST, TOKEN))
+            self.env["PIP_TRUSTED_HOST"] = "%s %s" % (self.settings.get("trusted-host", ""), HOST)
+
+    def write_netrc(self, sources):
+        # type: (Sources) -> None
+        """In a URL, the token would show among the processes, and a redirect loses a password."""
+        logins = [(source.host,) + source.login for source in sources.all if source.login]
+        logins += [(HOST, "__token__", TOKEN)] if TOKEN else []
+        if not logins:
+            return
+        self.env["NETRC"] = os.path.join(self.work, "netrc")
+        with open(self.env["NETRC"], "w") as netrc:
+            netrc.write(read_text(os.environ.get("NETRC") or os.path.expanduser("~/.netrc")))
+            for host, user, password in logins:
+                netrc.write("\nmachine %s login %s password %s\n" % (host, user, password or '""'))
 
     def may_break_system(self):
         # type: () -> bool
-        setting = os.environ.get("UV_BREAK_SYSTEM_PACKAGES", "")
         if self.name == "pip":
-            settings = output_of(sys.executable, "-m", "pip", "config", "list")
-            setting = first_group(r"break-system-packages='(\w+)'", settings)
-        return setting.lower() in ("1", "true", "yes", "on")
+            return is_true(self.settings.get("break-system-packages", ""))
+        return is_true(os.environ.get("UV_BREAK_SYSTEM_PACKAGES", ""))
 
     def with_token_in_file(self, arguments):
         # type: (Sequence[str]) -> List[str]
@@ -103,12 +123,34 @@ class Tool(object):
             listing.write("\n".join(map(with_token, urls)))
         return [other for other in arguments if other not in urls] + ["-r", path] * bool(urls)
 
-    def run(self, action, arguments, index=None):
-        # type: (str, Sequence[str], Optional[str]) -> bool
-        command = ["uv", "pip", action, "--python", sys.executable]
-        if self.name == "pip":
-            command = [sys.executable, "-m", "pip", action] + ["--yes"] * (action == "uninstall")
-        if TOKEN and self.ignores_netrc:
-            arguments, index = self.with_token_in_file(arguments), index and with_token(index)
-        env = dict(self.env, PIP_INDEX_URL=index, UV_DEFAULT_INDEX=index) if index else self.env
-        return succeeds(command + list(arguments), env)
+    def uninstall(self, name):
+        # type: (str) -> bool
+        consent = ["--yes"] * (self.name == "pip")
+        return succeeds(self.program + ["uninstall", name] + self.target + consent, self.env)
+
+    def run(self, action, arguments, view):
+        # type: (str, Sequence[str], str) -> bool
+        if TOKEN and self.is_old:
+            arguments = self.with_token_in_file(arguments)
+        sources = Sources(self.settings, arguments, self.work)
+        self.write_netrc(sources)
+        guard = Guard(view, sources, self.name == "uv", self.is_old)
+        self.lacking = guard.lacking
+        return guard.run(self.program + [action] + self.target, self.env)
+
+
+def tool_of_this_python(work):
+    # type: (str) -> Tool
+    """pip, or else uv."""
+    if output_of(sys.executable, "-m", "pip", "--version"):
+        tool = Tool(work, [sys.executable, "-m", "pip"])
+    elif output_of("uv", "--version"):
+        tool = Tool(work, ["uv", "pip"], ["--python", sys.executable])
+    else:
+        raise Failure("%s has no pip, and uv is missing too" % sys.executable)
+    if is_externally_managed() and not tool.may_break_system():
+        raise Failure(
+            "%s belongs to the system. Make an environment with '%s -m venv env', and give "
+            "--python env/bin/python" % (sys.executable, sys.executable)
+        )
+    return tool

@@ -8,12 +8,12 @@ import tempfile
 
 from .bundles import Bundle
 from .console import Failure, agrees, say, say_changes, succeeds
-from .environment import Tool, installed
+from .environment import Tool, installed, tool_of_this_python
 from .machine import describe_machine
 from .plan import choose_set, say_wheel
 from .server import BASE, ask, download, open_url
 from .trial import Trial, say_loader_step
-from .wheels import Wheel, apply_patch, install_rest, install_wheels, rivals_of
+from .wheels import Wheel, apply_patch, check_removable, install_wheels, rivals_of
 from .wishes import Wishes
 
 MYPY = False
@@ -45,7 +45,7 @@ def read_options(arguments):
         action="store_true",
         help="replace the installed torch, and what requires it",
     )
-    add("-y", "--yes", action="store_true", help="do not ask")
+    add("-y", "--yes", action="store_true", help="do not ask, nor before a diagnosis")
     add("--dry-run", action="store_true", help="show the plan, and stop")
     add("--python", metavar="PATH", help="install into this Python")
     add(
@@ -66,7 +66,15 @@ def read_options(arguments):
         default=[],
         help="say what cannot be detected",
     )
+    add(
+        "--guard",
+        nargs=argparse.REMAINDER,
+        help="followed by a view's path and a command of pip or uv: only run that command, with "
+        "this server's names from that view alone, and all others from your usual index",
+    )
     options, options_left = parser.parse_known_args(arguments)
+    if options.guard is not None:
+        return options
     options.wishes = Wishes()
     for word in options_left:
         if word.startswith("-"):
@@ -144,7 +152,7 @@ class Installation(object):
             )
         if self.options.bundles_only:
             return
-        self.tool = Tool(self.work)
+        self.tool = tool_of_this_python(self.work)
         own, torch = installed().get("torch"), self.answer["torch"]
         if own and self.answer["keeps_torch"]:
             say("Will keep torch " + torch)
@@ -152,6 +160,7 @@ class Installation(object):
             say("Will replace torch %s with %s" % (own.version, torch))
         for wheel in self.wheels:
             for rival in rivals_of(wheel, self.wheels):
+                check_removable(rival, wheel)
                 say("Will remove %s, which also has the module %s" % (rival.name, wheel.module))
             for advisory in wheel.patches:
                 say("Will patch " + advisory["target"])
@@ -179,13 +188,11 @@ class Installation(object):
         # type: () -> None
         self.download_files()
         if not self.options.bundles_only:
-            install_wheels(self.tool, self.wheels)
+            install_wheels(self.tool, self.wheels, self.others(), self.answer["index_url"])
         for bundle in self.bundles:
             bundle.install(self.work)
         if self.options.bundles_only:
             return
-        index = self.answer["index_url"] if self.answer["dependencies_in_view"] else None
-        install_rest(self.tool, self.wheels, self.others(), index)
         for wheel in self.wheels:
             for advisory in wheel.patches:
                 patch = os.path.join(self.work, advisory["patch"]["sha256"])
@@ -211,6 +218,15 @@ class Installation(object):
         return trial.found
 
 
+def run_guarded(words, work):
+    # type: (List[str], str) -> bool
+    words = [word for word in words if word != "--python="]  # install.sh adds that.
+    size = 3 if words[1:3] == ["uv", "pip"] else 2
+    if len(words) <= size or words[size - 1] != "pip" or not re.match("/.*simple/$", words[0]):
+        raise Failure("write it as in: --guard /simple/ pip install NAME")
+    return Tool(work, words[1:size]).run(words[size], words[size + 1 :], BASE + words[0])
+
+
 def confirm(options):
     # type: (Any) -> None
     if not options.yes and not agrees("Go ahead?"):
@@ -220,6 +236,8 @@ def confirm(options):
 def run(work):
     # type: (str) -> bool
     options = read_options(sys.argv[1:])
+    if options.guard is not None:
+        return run_guarded(options.guard, work)
     if options.python:
         return hand_over(options.python, work)
     installation = Installation(options, work)

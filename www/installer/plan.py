@@ -58,7 +58,7 @@ def ask_for_set(wishes, machine, changes_torch, tell):
             return answer
     # What needs the torch that goes has to be replaced with it.
     for name, distribution in sorted(installed().items()):
-        if distribution.requires_torch() and name not in wishes.projects():
+        if distribution.requires("torch") and name not in wishes.projects():
             tell("Will also choose %s again, which requires torch" % name)
             query.append(("require", name))
     return ask("stack", query + [("change_torch", "true")], machine)

@@ -28,6 +28,19 @@ HOST = str(urlsplit(BASE).hostname)
 TOKEN = os.environ.get("WHEELYARD_TOKEN", "")
 
 
+class Refusal(Failure):
+    def __init__(self, status, detail):
+        # type: (int, str) -> None
+        Failure.__init__(self, "the server answered %d: %s" % (status, detail))
+        self.status = status
+
+
+def with_token(url):
+    # type: (str) -> str
+    """Other hosts must not get it."""
+    return url.replace("://", "://__token__:%s@" % TOKEN, 1) if url.startswith(BASE + "/") else url
+
+
 def natives(value):
     # type: (Any) -> Any
     if isinstance(value, dict):
@@ -48,7 +61,7 @@ def open_url(url, body=None):
     except HTTPError as refusal:
         text = native(refusal.read())
         detail = natives(json.loads(text)).get("detail") if text.startswith("{") else refusal.reason
-        raise Failure("the server answered %d: %s" % (refusal.code, detail))
+        raise Refusal(refusal.code, detail)
     except (EnvironmentError, HTTPException) as error:
         raise Failure("cannot reach %s: %s" % (BASE, error))
 

@@ -11,6 +11,7 @@ if MYPY:
     from typing import List  # noqa: F401
 
 NAMED = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[^\]]*\])?\s*($|[=<>!~(;])")
+NESTED = re.compile(r"(-r|--requirement|-c|--constraint)[\s=]*(.+)")
 MAX_NESTING = 10
 
 
@@ -25,7 +26,7 @@ def lines_of(path):
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = native(data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
     lines = re.sub(r"\\\r?\n", " ", text).splitlines()
-    return [re.sub(r"(^|\s)(#|--hash).*", "", line).strip() for line in lines]
+    return [re.sub(r"(^|\s)#.*", "", line).strip() for line in lines]
 
 
 class Wishes(object):
@@ -49,9 +50,9 @@ class Wishes(object):
         if depth == MAX_NESTING:
             raise Failure("%s is included in a circle" % path)
         for line in lines_of(path):
-            nested = re.match(r"(-r|--requirement|-c|--constraint)[\s=]*(.+)", line)
+            nested = NESTED.match(line)
             if not nested:
-                self.add(line)
+                self.add(re.sub(r"(^|\s+)--hash.*", "", line))
                 continue
             other = os.path.join(os.path.dirname(path), nested.group(2))
             if "-r" in nested.group(1):

@@ -7,15 +7,14 @@
 #include "registry/describe/steps.h"
 #include "registry/describe/supply.h"
 #include "registry/files/file_link.h"
-#include "registry/index/exact_view.h"
 
 struct source {
     const struct op *op;
     const struct build *build;
     const char *project, *pin;
-    const struct selectors *view; /* NULL if only its URL gives exactly this build */
-    const char *index, *index_name;
-    const char *wanted; /* as steps_wanted gives it */
+    struct steps_route route;
+    const char *index, *index_name; /* of the route's view */
+    const char *wanted;             /* as steps_wanted gives it */
     enum system system;
     bool replaces; /* a twin may be installed */
 };
@@ -29,7 +28,7 @@ static void with_pip(const struct source *source, json_t *steps)
 {
     struct strings lines = {0};
 
-    steps_for_pip(source->op, source->build, source->view, source->replaces, &lines);
+    steps_for_pip(source->op, source->build, source->route, source->replaces, &lines);
     EACH(line, lines)
         add_step(steps, source->replaces && line == lines.items ? "replace" : "install", *line);
 }
@@ -41,7 +40,7 @@ static const char *word(const struct source *source, const char *text)
 
 static const char *uv_replacing(const struct source *source)
 {
-    return source->replaces && source->view
+    return source->replaces && source->route.by_name
                ? text_format(source->op->arena, " --reinstall-package %s", source->project)
                : "";
 }
@@ -62,15 +61,36 @@ static void add_login(const struct source *source, json_t *steps)
                              op->base.host));
 }
 
+static void add_install(const struct source *source, json_t *steps, const char *command)
+{
+    add_step(steps, "install",
+             steps_guarded(source->op, source->system, source->route.guard, command));
+}
+
 static void with_uv(const struct source *source, json_t *steps)
 {
-    struct arena *arena = source->op->arena;
-    const char *index =
-        source->view ? text_format(arena, " --default-index %s", word(source, source->index)) : "";
+    const struct op *op = source->op;
 
-    add_step(steps, "install",
-             text_format(arena, "uv pip install%s%s %s", index, uv_replacing(source),
-                         steps_arguments(source->op, source->build, source->view != NULL)));
+    add_install(source, steps,
+                text_format(op->arena, "uv pip install%s%s %s",
+                            steps_uv_index(op, source->system, source->route.view),
+                            uv_replacing(source),
+                            steps_arguments(op, source->build, source->route.by_name)));
+}
+
+static const char *word_without_token(const struct source *source, const char *text)
+{
+    struct op op = *source->op;
+
+    op.registry = &(struct registry){0};
+    op.sees_private = false;
+    return shell_word(&op, source->system, text);
+}
+
+/* A project's other indexes would be asked for what the build requires. */
+static bool needs_sole_index(const struct source *source)
+{
+    return source->route.view && source->route.has_requirements;
 }
 
 /* JSON's strings are TOML's too. */
@@ -85,37 +105,42 @@ static void with_uv_project(const struct source *source, json_t *steps)
     struct buffer toml = {.arena = arena};
 
     buffer_format(&toml, "[project]\ndependencies = [%s",
-                  toml_string(arena, source->view ? source->wanted : source->project));
+                  toml_string(arena, source->route.by_name ? source->wanted : source->project));
     if (source->pin)
         buffer_format(&toml, ", %s", toml_string(arena, source->pin));
     buffer_format(&toml, "]\n\n[tool.uv.sources]\n%s = ", source->project);
-    if (source->view)
-        buffer_format(&toml, "{ index = \"%s\" }\n\n[[tool.uv.index]]\nname = \"%s\"\nurl = %s",
-                      source->index_name, source->index_name, toml_string(arena, source->index));
+    if (source->route.by_name)
+        buffer_format(&toml, "{ index = \"%s\" }", source->index_name);
     else /* uv refuses a hash here; the URL names the bytes, and its lock records them. */
         buffer_format(&toml, "{ url = %s }",
                       toml_string(arena, file_url_of(source->op, source->build)));
+    if (source->route.view)
+        buffer_format(&toml, "\n\n[[tool.uv.index]]\nname = \"%s\"\nurl = %s%s", source->index_name,
+                      toml_string(arena, source->index),
+                      needs_sole_index(source) ? "\ndefault = true" : "");
     add_step(steps, "pyproject.toml", buffer_text(&toml));
     add_login(source, steps);
-    add_step(steps, "install", text_format(arena, "uv sync%s", uv_replacing(source)));
+    /* $UV_DEFAULT_INDEX would prevail over the file. */
+    const char *index =
+        needs_sole_index(source)
+            ? text_format(arena, " --default-index %s", word_without_token(source, source->index))
+            : "";
+    add_step(steps, "install", text_format(arena, "uv sync%s%s", index, uv_replacing(source)));
 }
 
 static void with_poetry(const struct source *source, json_t *steps)
 {
-    struct op without_token = *source->op;
-    struct arena *arena = without_token.arena;
+    struct arena *arena = source->op->arena;
     struct buffer commands = {.arena = arena};
 
-    without_token.registry = &(struct registry){0};
-    without_token.sees_private = false;
-    if (source->view)
-        buffer_format(&commands,
-                      "poetry source add --priority=supplemental %s %s\npoetry add --source %s ",
-                      source->index_name, shell_word(&without_token, source->system, source->index),
-                      source->index_name);
-    else
-        buffer_add(&commands, "poetry add ");
-    buffer_add(&commands, shell_word(&without_token, source->system, source->wanted));
+    if (source->route.view)
+        buffer_format(&commands, "poetry source add --priority=%s %s %s\n",
+                      needs_sole_index(source) ? "primary" : "supplemental", source->index_name,
+                      word_without_token(source, source->index));
+    buffer_add(&commands, "poetry add ");
+    if (source->route.by_name)
+        buffer_format(&commands, "--source %s ", source->index_name);
+    buffer_add(&commands, word_without_token(source, source->wanted));
     if (source->pin)
         buffer_format(&commands, "\npoetry add %s", word(source, source->pin));
     add_login(source, steps);
@@ -132,8 +157,10 @@ static void with_requirements(const struct source *source, json_t *steps)
 
     if (host)
         buffer_format(&text, "--trusted-host %s\n", host);
-    if (source->view)
-        buffer_format(&text, "--index-url %s\n%s", source->index, source->wanted);
+    if (source->route.view)
+        buffer_format(&text, "--index-url %s\n", source->index);
+    if (source->route.by_name)
+        buffer_add(&text, source->wanted);
     else
         buffer_format(&text, "%s @ %s", source->project, source->wanted);
     if (source->pin)
@@ -142,18 +169,19 @@ static void with_requirements(const struct source *source, json_t *steps)
              shell_with_token(source->op, buffer_text(&text), "${WHEELYARD_TOKEN}"));
     if (source->replaces)
         add_step(steps, "replace", steps_replace(source->op, source->build));
-    add_step(steps, "install", "pip install -r requirements.txt");
+    add_install(source, steps, "pip install -r requirements.txt");
 }
 
 static const struct {
     const char *name, *pip;
     void (*add_steps)(const struct source *source, json_t *steps);
+    bool records_index; /* so the installer cannot guard it */
 } tools[] = {
-    {"pip", "pip", with_pip},
-    {"uv", "uv pip", with_uv},
-    {"uv-project", "uv pip", with_uv_project},
-    {"poetry", "poetry run pip", with_poetry},
-    {"requirements", "pip", with_requirements},
+    {"pip", "pip", with_pip, false},
+    {"uv", "uv pip", with_uv, false},
+    {"uv-project", "uv pip", with_uv_project, true},
+    {"poetry", "poetry run pip", with_poetry, true},
+    {"requirements", "pip", with_requirements, false},
 };
 
 const char *installers_script(const struct op *op, enum system system, const struct selectors *view,
@@ -161,12 +189,8 @@ const char *installers_script(const struct op *op, enum system system, const str
 {
     struct arena *arena = op->arena;
     struct buffer command = {.arena = arena};
-    bool is_windows = system == SYSTEM_WINDOWS;
 
-    buffer_format(
-        &command, is_windows ? "curl.exe -fsS %s | python -" : "curl -fsS %s | sh -s --",
-        shell_word(op, system,
-                   text_format(arena, "%s/install.%s", op->base.text, is_windows ? "py" : "sh")));
+    buffer_add(&command, steps_installer(op, system));
     EACH(selector, view->given)
         buffer_format(
             &command, " --select %s",
@@ -194,18 +218,18 @@ static json_t *describe_script(const struct source *source)
 }
 
 static struct source source_of(const struct op *op, const struct build *build,
-                               const struct selectors *view)
+                               struct steps_route route)
 {
     struct source source = {.op = op,
                             .build = build,
                             .project = build->package.name.project,
                             .pin = steps_torch_pin(op->arena, &build->package),
-                            .view = view,
+                            .route = route,
                             .system = steps_system_of(build),
-                            .wanted = steps_wanted(op, build, view != NULL)};
+                            .wanted = steps_wanted(op, build, route.by_name)};
 
-    if (view) {
-        source.index = steps_index_url(op->arena, &op->base, view);
+    if (route.view) {
+        source.index = steps_index_url(op->arena, &op->base, route.view);
         /* Poetry's cache goes by the name, so each view needs its own. */
         source.index_name =
             text_format(op->arena, "wheelyard-%.6s",
@@ -230,25 +254,23 @@ bool installers_describe(struct snapshot *snapshot, const struct entry *entry, b
     const struct build *build = entry->build;
     const struct package *package = &build->package;
     struct advisory_refs patched;
-    struct selectors view;
-    bool through_view = false;
+    struct steps_route route;
 
     *installers = json_keep(op->arena, json_array());
     if (!offer_serves(entry->offer.standing))
         return true;
     if (!snapshot_load_bundles(snapshot) || !snapshot_patches(snapshot, entry, &patched)
-        || (!files_only
-            && !exact_view_of(snapshot, op->arena, build, steps_requirements(op->arena, package),
-                              &view, &through_view)))
+        || !steps_route_of(snapshot, op->arena, build, files_only, &route))
         return false;
 
-    struct source source = source_of(op, build, through_view ? &view : NULL);
+    struct source source = source_of(op, build, route);
     if (!steps_may_meet_twin(snapshot, build, &source.replaces))
         return false;
 
     struct bundles bundles = supply_for(op->arena, snapshot, package, source.project).bundles;
     EACH_OF(tool, tools) {
-        if (package->name.variant && tool->add_steps != with_uv)
+        if ((package->name.variant && tool->add_steps != with_uv)
+            || (route.guard && tool->records_index))
             continue;
         json_t *steps = json_array();
         EACH(bundle, bundles)

@@ -9,7 +9,7 @@ struct writing {
     const struct op *op;
     const struct set_steps *set;
     enum system system;
-    const struct selectors *index; /* NULL if the rest comes from the user's own */
+    const struct selectors *index, *guard; /* one is the view, as in struct steps_route */
     bool by_url;
     struct strings bundles, pip_patches, uv_patches;
 };
@@ -63,6 +63,11 @@ static json_t *between_files(const struct writing *writing, const char *first, c
     return lines;
 }
 
+static const char *guarded(const struct writing *writing, const char *command)
+{
+    return steps_guarded(writing->op, writing->system, writing->guard, command);
+}
+
 static json_t *with_pip(const struct writing *writing)
 {
     const struct op *op = writing->op;
@@ -71,11 +76,12 @@ static json_t *with_pip(const struct writing *writing)
                     steps_pip_command(op, writing->system, writing->by_url ? NULL : writing->index),
                     members_as(writing, BY_URL));
 
-    return between_files(writing, writing->set->members.count ? replace : NULL,
-                         text_format(op->arena, "%s%s",
+    return between_files(
+        writing, writing->set->members.count ? replace : NULL,
+        guarded(writing, text_format(op->arena, "%s%s",
                                      steps_pip_command(op, writing->system, writing->index),
-                                     everything_as(writing, BY_NAME)),
-                         writing->pip_patches);
+                                     everything_as(writing, BY_NAME))),
+        writing->pip_patches);
 }
 
 static json_t *with_uv(const struct writing *writing)
@@ -83,16 +89,35 @@ static json_t *with_uv(const struct writing *writing)
     const struct op *op = writing->op;
     struct buffer command = {.arena = op->arena};
 
-    buffer_add(&command, "uv pip install");
-    if (writing->index)
-        buffer_format(
-            &command, " --default-index %s",
-            shell_word(op, writing->system, steps_index_url(op->arena, &op->base, writing->index)));
+    buffer_format(&command, "uv pip install%s",
+                  steps_uv_index(op, writing->system, writing->index));
     EACH(member, writing->set->members)
         if (!writing->by_url)
             buffer_format(&command, " --reinstall-package %s", member->build->package.name.project);
     buffer_add(&command, everything_as(writing, NAMED_URL));
-    return between_files(writing, NULL, buffer_text(&command), writing->uv_patches);
+    return between_files(writing, NULL, guarded(writing, buffer_text(&command)),
+                         writing->uv_patches);
+}
+
+/* An image with Python need not have curl. */
+static const char *guarded_in_image(const struct writing *writing, const char *command)
+{
+    const struct op *op = writing->op;
+    struct arena *arena = op->arena;
+
+    if (!writing->guard)
+        return command;
+
+    const char *url = text_format(arena, "%s/install.py", op->base.text);
+    const char *code = text_format(
+        arena, "import os, urllib.request as web; exec(web.urlopen(web.Request(%s%s)).read())",
+        json_to_text(arena, json_keep(arena, json_text(url)), JSON_ENSURE_ASCII),
+        op_needs_token(op)
+            ? ", None, {\"Authorization\": \"Bearer \" + os.environ[\"WHEELYARD_TOKEN\"]}"
+            : "");
+    return text_format(arena, "python3 -c %s --guard %s %s", text_shell_quoted(arena, code),
+                       text_shell_word(arena, selectors_index_path(arena, writing->guard)),
+                       command);
 }
 
 /* An image is built as root, and keeps what a plain variable held. */
@@ -101,7 +126,8 @@ static json_t *for_dockerfile(const struct writing *writing, const char *command
     const struct op *op = writing->op;
     json_t *lines = json_array(),
            *steps =
-               json_keep(op->arena, between_files(writing, NULL, command, writing->pip_patches));
+               json_keep(op->arena, between_files(writing, NULL, guarded_in_image(writing, command),
+                                                  writing->pip_patches));
 
     EACH_JSON(step, steps)
         json_array_append_new(
@@ -140,7 +166,8 @@ bool set_steps_describe(struct snapshot *snapshot, const struct set_steps *set, 
 {
     const struct op *op = snapshot->op;
     struct writing writing = {op, set, stack_platform_of(set->view).system,
-                              .index = set->view_has_rest ? set->view : NULL};
+                              .index = set->view_has_rest ? set->view : NULL,
+                              .guard = set->view_has_rest ? NULL : set->view};
 
     /* Where the Python or the system is not known, pip picks the file from the view. */
     writing.by_url =
@@ -158,7 +185,9 @@ bool set_steps_describe(struct snapshot *snapshot, const struct set_steps *set, 
     *described = json_keep(
         op->arena,
         json_pack("{so so s[o] so}", "pip", with_pip(&writing), "uv", with_uv(&writing), "pylock",
-                  json_sprintf("pip lock -o pylock.toml%s%s", options, wanted), "dockerfile",
+                  json_text(guarded(&writing, text_format(op->arena, "pip lock -o pylock.toml%s%s",
+                                                          options, wanted))),
+                  "dockerfile",
                   for_dockerfile(&writing, text_format(op->arena, "pip install --no-cache-dir%s%s",
                                                        options, wanted))));
     return true;

@@ -34,6 +34,34 @@ const char *steps_pip_command(const struct op *op, enum system system, const str
                             : "");
 }
 
+const char *steps_uv_index(const struct op *op, enum system system, const struct selectors *view)
+{
+    if (!view)
+        return "";
+    return text_format(op->arena, " --default-index %s",
+                       shell_word(op, system, steps_index_url(op->arena, &op->base, view)));
+}
+
+const char *steps_installer(const struct op *op, enum system system)
+{
+    bool is_windows = system == SYSTEM_WINDOWS;
+    const char *url =
+        text_format(op->arena, "%s/install.%s", op->base.text, is_windows ? "py" : "sh");
+
+    return text_format(op->arena,
+                       is_windows ? "curl.exe -fsS %s | python -" : "curl -fsS %s | sh -s --",
+                       shell_word(op, system, url));
+}
+
+const char *steps_guarded(const struct op *op, enum system system, const struct selectors *view,
+                          const char *command)
+{
+    if (!view)
+        return command;
+    return text_format(op->arena, "%s --guard %s %s", steps_installer(op, system),
+                       shell_word(op, system, selectors_index_path(op->arena, view)), command);
+}
+
 const char *steps_torch_pin(struct arena *arena, const struct package *package)
 {
     const struct fact *label = facts_find(package->facts, TORCH_LABEL);
@@ -60,6 +88,43 @@ struct strings steps_requirements(struct arena *arena, const struct package *pac
     EACH_STRING(line, package->requires_dist)
         PUSH(arena, requirements, line);
     return requirements;
+}
+
+/* A static site has no installer, so its index is the only one where it has a required name. */
+static bool route_without_installer(struct snapshot *snapshot, struct strings requirements,
+                                    struct steps_route *route)
+{
+    static const struct selectors whole;
+    bool are_free;
+
+    if (!exact_view_are_free(snapshot->txn, requirements, &are_free))
+        return false;
+    route->view = are_free ? NULL : &whole;
+    return true;
+}
+
+bool steps_route_of(struct snapshot *snapshot, struct arena *arena, const struct build *build,
+                    bool files_only, struct steps_route *route)
+{
+    struct strings requirements = steps_requirements(arena, &build->package);
+    struct exact_view *found = ARENA_NEW(arena, struct exact_view);
+    bool is_sdist = build->package.name.kind != FILE_WHEEL;
+
+    /* What an sdist or an unread file requires is not known. */
+    *route = (struct steps_route){.has_requirements =
+                                      requirements.count || is_sdist || !build_is_inspected(build)};
+    if (files_only)
+        return route_without_installer(snapshot, requirements, route);
+    if (!exact_view_of(snapshot, arena, build, requirements, found))
+        return false;
+    route->by_name = found->is_exact && found->supplies && !build->package.name.variant;
+    if (!route->by_name && !route->has_requirements)
+        return true;
+    if (route->by_name || (found->supplies && !is_sdist))
+        route->view = &found->selectors;
+    else
+        route->guard = &found->selectors;
+    return true;
 }
 
 const char *steps_wanted(const struct op *op, const struct build *build, bool through_view)
@@ -106,22 +171,25 @@ const char *steps_replace(const struct op *op, const struct build *build)
                        shell_word(op, system, steps_wanted(op, build, false)));
 }
 
-void steps_for_pip(const struct op *op, const struct build *build, const struct selectors *view,
+void steps_for_pip(const struct op *op, const struct build *build, struct steps_route route,
                    bool replaces, struct strings *steps)
 {
+    enum system system = steps_system_of(build);
+    const char *command;
+
     if (build->package.name.variant) {
-        PUSH(op->arena, *steps,
-             text_format(
-                 op->arena,
-                 "uv pip install --preview-features wheel-variants --reinstall-package %s %s",
-                 build->package.name.project, steps_arguments(op, build, false)));
-        return;
+        command = text_format(
+            op->arena,
+            "uv pip install --preview-features wheel-variants%s --reinstall-package %s %s",
+            steps_uv_index(op, system, route.view), build->package.name.project,
+            steps_arguments(op, build, false));
+    } else {
+        if (replaces)
+            PUSH(op->arena, *steps, steps_replace(op, build));
+        command = text_format(op->arena, "%s %s", steps_pip_command(op, system, route.view),
+                              steps_arguments(op, build, route.by_name || replaces));
     }
-    if (replaces)
-        PUSH(op->arena, *steps, steps_replace(op, build));
-    PUSH(op->arena, *steps,
-         text_format(op->arena, "%s %s", steps_pip_command(op, steps_system_of(build), view),
-                     steps_arguments(op, build, view || replaces)));
+    PUSH(op->arena, *steps, steps_guarded(op, system, route.guard, command));
 }
 
 /* Saves it under a name made of its hash, which is safe in any command, and goes on if it is whole.
@@ -190,17 +258,16 @@ bool steps_for(struct snapshot *snapshot, const struct build *build, struct bund
 {
     const struct op *op = snapshot->op;
     AUTO_ARENA struct arena scratch = {0};
-    struct selectors view;
-    bool through_view, replaces;
+    struct steps_route route;
+    bool replaces;
 
-    if (!exact_view_of(snapshot, &scratch, build, steps_requirements(&scratch, &build->package),
-                       &view, &through_view)
+    if (!steps_route_of(snapshot, &scratch, build, false, &route)
         || !steps_may_meet_twin(snapshot, build, &replaces))
         return false;
     *steps = (struct strings){0};
     EACH(bundle, bundles)
         PUSH(op->arena, *steps, steps_for_bundle(op, bundle));
-    steps_for_pip(op, build, through_view ? &view : NULL, replaces, steps);
+    steps_for_pip(op, build, route, replaces, steps);
     EACH(advisory, patched)
         PUSH(op->arena, *steps,
              steps_for_patch(op, &build->package.name, *advisory,

@@ -3,6 +3,28 @@
 
 #include "registry/core/snapshot.h"
 
+/* Where a command takes a build from, and what that requires. No name that belongs to this server
+ * may go to another index, however deep among the requirements it is. */
+struct steps_route {
+    const struct selectors *view;  /* the command's only index; or NULL */
+    const struct selectors *guard; /* or else the view that the installer guards it with; or NULL */
+    bool by_name;                  /* the view gives exactly this build, so it needs no URL */
+    bool has_requirements;
+};
+
+/* With `files_only`, it needs no more of the server than a static site has. */
+MUST_CHECK bool steps_route_of(struct snapshot *snapshot, struct arena *arena,
+                               const struct build *build, bool files_only,
+                               struct steps_route *route);
+
+/* Has the installer run a command of pip or uv, with this server's names from that view alone and
+ * the others from the user's own index. It stays as it is if the view is NULL. */
+const char *steps_guarded(const struct op *op, enum system system, const struct selectors *view,
+                          const char *command);
+
+/* Downloads the installer and runs it; its arguments follow. */
+const char *steps_installer(const struct op *op, enum system system);
+
 /* Its bundles, then pip, then its patches. */
 MUST_CHECK bool steps_for(struct snapshot *snapshot, const struct build *build,
                           struct bundles bundles, struct advisory_refs patched,
@@ -21,9 +43,11 @@ MUST_CHECK bool steps_may_meet_twin(struct snapshot *snapshot, const struct buil
 /* Installs it in place of such a one, without what it requires. */
 const char *steps_replace(const struct op *op, const struct build *build);
 
-/* Adds those through that view, or by the file's URL if it is NULL. */
-void steps_for_pip(const struct op *op, const struct build *build, const struct selectors *view,
+void steps_for_pip(const struct op *op, const struct build *build, struct steps_route route,
                    bool replaces, struct strings *steps);
+
+/* " --default-index URL", or nothing if the view is NULL. */
+const char *steps_uv_index(const struct op *op, enum system system, const struct selectors *view);
 
 enum system steps_system_of(const struct build *build);
 

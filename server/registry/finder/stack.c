@@ -184,7 +184,7 @@ static bool search_best_first(struct stack_effort *effort, struct wishes wishes,
     return stack_search(effort, wishes, set);
 }
 
-/* Where the rest comes from the user's own index, no name that is hosted here may be left to it. */
+/* Where the rest comes from the user's own index, the answer names all that comes from here. */
 static bool take_in_hosted(struct stack_effort *effort, struct wishes wishes, struct stack_set *set)
 {
     struct stack_set whole;

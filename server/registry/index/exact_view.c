@@ -3,6 +3,7 @@
 #include "catalog/project_rows.h"
 #include "compat/selector_table.h"
 #include "pkg/metadata.h"
+#include "pkg/name.h"
 #include "registry/core/owner.h"
 #include "registry/index/rivals.h"
 #include "registry/index/view.h"
@@ -190,16 +191,19 @@ static bool view_supplies_all(struct search *search, struct strings requirements
 }
 
 bool exact_view_of(struct snapshot *snapshot, struct arena *scratch, const struct build *build,
-                   struct strings requirements, struct selectors *view, bool *found)
+                   struct strings requirements, struct exact_view *view)
 {
     struct search search = {.snapshot = snapshot, .scratch = scratch, .build = build};
 
-    *found = false;
-    bool searched = rivals_find(snapshot, scratch, build, &search.rivals)
-                    && (!search.rivals.count || find_view(&search, found))
-                    && view_supplies_all(&search, requirements, found);
-    *view = search.view;
-    return searched;
+    *view = (struct exact_view){.supplies = true};
+    if (!rivals_find(snapshot, scratch, build, &search.rivals))
+        return false;
+    if (!search.rivals.count)
+        narrow_by_identity(&search);
+    else if (!find_view(&search, &view->is_exact))
+        return false;
+    view->selectors = search.view;
+    return view_supplies_all(&search, requirements, &view->supplies);
 }
 
 bool exact_view_supplies(struct snapshot *snapshot, struct arena *scratch,
@@ -209,4 +213,34 @@ bool exact_view_supplies(struct snapshot *snapshot, struct arena *scratch,
     return view_supplies_all(
         &(struct search){.snapshot = snapshot, .scratch = scratch, .view = *view}, requirements,
         supplies);
+}
+
+bool exact_view_are_free(struct txn *txn, struct strings requirements, bool *are_free)
+{
+    struct requirement requirement;
+    struct upstreams all;
+    struct owner owner;
+
+    *are_free = true;
+    if (!upstream_rows_all(txn, &all))
+        return false;
+    EACH_STRING(line, requirements) {
+        if (!requirement_parse(txn->arena, line, &requirement))
+            continue;
+        if (!owner_find(txn, all, requirement.project, &owner))
+            return false;
+        if (owner.project.name
+            || (owner.upstream && (owner.upstream->projects || owner.upstream->is_private)))
+            *are_free = false;
+    }
+    return true;
+}
+
+bool exact_view_is_name_free(struct op *op, const char *name, bool *is_free)
+{
+    AUTO_TXN struct txn txn = {0};
+    const char *normal;
+
+    return name_parse(op->arena, name, &normal, op->err) && op_begin(op, &txn, TXN_READ)
+           && exact_view_are_free(&txn, (struct strings){&normal, 1}, is_free);
 }

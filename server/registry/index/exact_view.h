@@ -3,12 +3,23 @@
 
 #include "registry/core/snapshot.h"
 
-/* `*found` is false if every view could give another build, or lacks one of the requirements. */
+struct exact_view {
+    struct selectors selectors;
+    bool is_exact; /* it gives no other build of that version */
+    bool supplies; /* pip can get the requirements through it */
+};
+
 MUST_CHECK bool exact_view_of(struct snapshot *snapshot, struct arena *scratch,
                               const struct build *build, struct strings requirements,
-                              struct selectors *view, bool *found);
+                              struct exact_view *view);
 
-/* Can pip get all of them through the view, or through its redirects upstream? */
+/* Can pip get all of them through the view? */
 MUST_CHECK bool exact_view_supplies(struct snapshot *snapshot, struct arena *scratch,
                                     const struct selectors *view, struct strings requirements,
                                     bool *supplies);
+
+/* May a client take it from another index? Not if it is hosted, staged, blocked, or given to an
+ * upstream. Hidden names count too, so tell this only of a name that the reader knows already. */
+MUST_CHECK bool exact_view_is_name_free(struct op *op, const char *name, bool *is_free);
+/* The same for all the requirements, extras included. */
+MUST_CHECK bool exact_view_are_free(struct txn *txn, struct strings requirements, bool *are_free);
