@@ -229,7 +229,7 @@ def test_no_printed_command_asks_another_index(server, host, own, tmp_path, has_
     withhold(server, how)
     # Only its URL gives this build.
     app = server.publish(requiring("app", "third", build="1"))
-    server.publish(requiring("app", "third", build="2"))
+    server.publish(requiring("app", "third", build="2", files={"app/later.py": b""}))
     ways = printed(server, app)
     assert ("uv-project" in ways) == has_upstream and len(ways) >= 7
     for way, script in ways.items():
