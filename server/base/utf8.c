@@ -8,9 +8,17 @@ static bool is_control(char c)
     return (unsigned char)c < 0x20 || c == 0x7F;
 }
 
+size_t utf8_valid_size(const char *text, size_t size)
+{
+    size_t before_nul = strnlen(text, size);
+    const char *bad = (const char *)u8_check((const uint8_t *)text, before_nul);
+
+    return bad ? (size_t)(bad - text) : before_nul;
+}
+
 bool utf8_is_valid(const char *text, size_t size)
 {
-    return !memchr(text, 0, size) && !u8_check((const uint8_t *)text, size);
+    return utf8_valid_size(text, size) == size;
 }
 
 bool utf8_is_printable(const char *text)

@@ -5,6 +5,8 @@
 
 /* True for well-formed UTF-8 without NUL. */
 bool utf8_is_valid(const char *text, size_t size);
+/* How many bytes at the start are that. */
+size_t utf8_valid_size(const char *text, size_t size);
 
 /* True for well-formed UTF-8 without control characters. */
 bool utf8_is_printable(const char *text);

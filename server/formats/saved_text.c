@@ -1,7 +1,5 @@
 #include "formats/saved_text.h"
 
-#include <iconv.h>
-
 #include "base/file.h"
 #include "base/utf8.h"
 
@@ -37,38 +35,20 @@ char *saved_text_plain(struct arena *arena, const char *text)
     return plain;
 }
 
-/* NULL if the bytes are not text in that encoding. */
-static const char *convert(struct arena *arena, const char *encoding, const char *bytes,
-                           size_t size)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    size_t capacity = 3 * size, room = capacity;
-    char *text = arena_alloc(arena, capacity + 1), *out = text, *in = (char *)bytes;
-
-    if ((intptr_t)converter == -1)
-        return NULL;
-    bool whole = iconv(converter, &in, &size, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    return whole && utf8_is_valid(text, capacity - room) ? text : NULL;
-}
-
 bool saved_text_decode(struct arena *arena, const char *bytes, size_t size, const char **text,
                        struct error *err)
 {
-    const char *decoded = NULL;
+    size_t good = utf8_valid_size(bytes, size), line = 1;
 
-    /* UTF-16 starts with a byte order mark, or with the zero half of an ASCII character. */
-    if (size > 1
-        && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)
-            || !bytes[0] != !bytes[1]))
-        decoded = convert(arena, bytes[0] ? "UTF-16" : "UTF-16BE", bytes, size);
-    else if (!utf8_is_valid(bytes, size))
-        decoded = convert(arena, "CP1252", bytes, size);
-    if (!decoded && memchr(bytes, 0, size))
-        return FAIL(err, ERROR_INVALID,
-                    "it is not a text file; save it as UTF-8 text, or a spreadsheet as CSV");
-    *text = saved_text_plain(arena, decoded ? decoded : text_slice(arena, bytes, size));
-    return true;
+    *text = saved_text_plain(arena, text_slice(arena, bytes, good));
+    if (good == size)
+        return true;
+    for (const char *at = *text; (at = strchr(at, '\n')); at++)
+        line++;
+    return FAIL(err, ERROR_INVALID,
+                "line %zu is not UTF-8 text; save it as UTF-8 (in Excel as \"CSV UTF-8\", in "
+                "PowerShell with Out-File -Encoding utf8)",
+                line);
 }
 
 bool saved_text_read(struct arena *arena, const char *path, size_t limit, const char **text,

@@ -9,7 +9,7 @@
 /* Bytes that are not UTF-8 become '?'. */
 char *saved_text_plain(struct arena *arena, const char *text);
 
-/* Also reads UTF-16 and Windows' Western code page, and refuses what is not text. */
+/* Refuses what is not UTF-8, and names the line. */
 MUST_CHECK bool saved_text_decode(struct arena *arena, const char *bytes, size_t size,
                                   const char **text, struct error *err);
 

@@ -68,6 +68,9 @@ def test_other_peoples_files_pass_in_a_lock_that_powershell_saved(server, progra
     hosted, foreign = server.publish(make_wheel()), make_wheel("foreign")
     lock = requirements(tmp_path, hosted, foreign, encoding="utf-16")
     result = run_program(program, "audit", "--url", server.url, lock)
+    assert result.returncode == 1 and "Out-File -Encoding utf8" in result.stderr
+    lock = requirements(tmp_path, hosted, foreign, encoding="utf-8-sig")
+    result = run_program(program, "audit", "--url", server.url, lock)
     assert result.returncode == 0 and "1 stable, 0 flagged, 1 not hosted here" in result.stdout
 
 

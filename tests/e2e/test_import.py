@@ -190,7 +190,7 @@ def test_a_patch_goes_to_the_advisory_that_names_its_target(server, layout, tmp_
         (["nowhere"], "No such file or directory"),
         (["osx/README.md"], "Not a directory"),
         (["osx/patch"], "holds no wheel"),
-        (["osx", "--table", "osx/patch/_nccl_ops.so"], "not a text file"),
+        (["osx", "--table", "osx/patch/_nccl_ops.so"], "line 1 is not UTF-8 text"),
         (["osx", "--patch", "osx/patch/_nccl_ops.so"], "FILE=TARGET"),
     ],
 )

@@ -29,14 +29,14 @@ def german():
     rows = [
         [*r[:2], r[2].replace(".", ","), r[3].replace(".", ","), *r[4:]] for r in dated("%d.%m.%Y")
     ]
-    return separated([["Übersicht"], [], HEADER, *rows], delimiter=";").encode("cp1252")
+    return separated([["Übersicht"], [], HEADER, *rows], delimiter=";").encode()
 
 
 RENAMED = ["Wheel", "TF", "cuda_version", "cuDNN version", "SM", "Build date"]
 SAVED = {
     "csv": separated([HEADER, *BODY]).encode(),
     "excel-utf-8": separated([HEADER, *dated("%-m/%-d/%y")]).encode("utf-8-sig"),
-    "excel-unicode": separated([HEADER, *BODY], delimiter="\t").encode("utf-16"),
+    "tabs": separated([HEADER, *BODY], delimiter="\t").encode(),
     "german": german(),
     "old-mac": separated([HEADER, *dated("%b %-d, %Y")], lineterminator="\r").encode(),
     "renamed": separated([r[::-1] for r in [RENAMED, *BODY]], quoting=csv.QUOTE_ALL).encode(),
@@ -64,6 +64,19 @@ def plan(program, tmp_path_factory):
 def test_other_ways_to_save_a_table_give_the_same_plan(plan, tmp_path, way):
     (tmp_path / "table").write_bytes(SAVED[way])
     assert plan(tmp_path / "table") == plan(TABLE)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "title", "line"),
+    [("gbk", "计算能力", 2), ("cp1252", "Übersicht", 2), ("utf-16", "", 1), ("utf-16-le", "", 1)],
+)
+def test_a_table_in_another_encoding_is_refused(program, tmp_path, encoding, title, line):
+    table = tmp_path / "table"
+    table.write_bytes(separated([["Builds"], [title], HEADER, *BODY]).encode(encoding))
+    flags = ["--data", tmp_path / "data", "--table", table]
+    result = run_program(program, "import", write_layout(tmp_path / "osx"), *flags)
+    assert result.returncode == 1 and "Published" not in result.stdout
+    assert f"{table}: line {line} is not UTF-8 text; save it as UTF-8" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct error err;
     const char *text;
 
-    if (!saved_text_decode(&arena, (const char *)bytes, size, &text, &err))
+    bool is_text = saved_text_decode(&arena, (const char *)bytes, size, &text, &err);
+    DEMAND(is_text == utf8_is_valid((const char *)bytes, size));
+    if (!is_text)
         return 0;
     DEMAND(utf8_is_valid(text, strlen(text)) && !strchr(text, '\r'));
     if (!table_parse(&arena, text,
