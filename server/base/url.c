@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <curl/urlapi.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
@@ -50,39 +51,50 @@ char *url_query(struct arena *arena, struct pairs pairs)
     return buffer_text(&out);
 }
 
-static bool parse_authority(struct arena *arena, const char *authority, struct url *url)
+static const char *after_origin(const char *url)
 {
-    size_t host_size = strspn(authority, ALPHANUMERIC "._-");
-    int64_t port = url->secure ? 443 : 80;
+    const char *host = strstr(url, "://");
 
-    if (*authority == '[') {
-        host_size = 1 + strspn(authority + 1, DIGITS "abcdefABCDEF:.");
-        if (authority[host_size++] != ']')
-            return false;
+    host = host ? host + strlen("://") : url;
+    return host + strcspn(host, "/?#");
+}
+
+/* libcurl reads them as it will when it connects: 0x7f.1 is 127.0.0.1. */
+static bool read_host_and_port(struct arena *arena, const char *origin, struct url *url)
+{
+    CURLU *parts = curl_url();
+    char *host = NULL, *port = NULL;
+    bool is_read = parts && curl_url_set(parts, CURLUPART_URL, origin, 0) == CURLUE_OK
+                   && curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK
+                   && curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK;
+
+    if (is_read) {
+        url->host = text_lower(arena, host);
+        url->port = (int)strtol(port, NULL, 10);
     }
-    const char *rest = authority + host_size;
-    if (!host_size || (*rest && (*rest != ':' || !text_to_number(rest + 1, &port) || port > 65535)))
-        return false;
-    url->host = text_lower(arena, text_slice(arena, authority, host_size));
-    url->port = (int)port;
-    return true;
+    curl_free(port);
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return is_read;
 }
 
 bool url_parse(struct arena *arena, const char *text, struct url *url, struct error *err)
 {
     char *whole = text_trim(arena, text);
+    const char *origin = url_origin_of(arena, whole);
 
-    *url = (struct url){.secure = text_starts(whole, "https://"), .text = whole};
-    const char *start = text_after(whole, url->secure ? "https://" : "http://");
-    if (!start)
+    *url = (struct url){
+        .secure = text_starts(whole, "https://"), .path = after_origin(whole), .text = whole};
+    const char *authority = text_after(origin, url->secure ? "https://" : "http://");
+    if (!authority)
         return FAIL(err, ERROR_INVALID, "the URL must start with http:// or https://");
-    while (*start && text_ends(start, "/"))
+    while (text_ends(url->path, "/"))
         whole[strlen(whole) - 1] = '\0';
-    url->path = strchrnul(start, '/');
-    const char *authority = text_slice(arena, start, (size_t)(url->path - start));
     if (strchr(authority, '@'))
         return FAIL(err, ERROR_INVALID, "the URL holds credentials; give it without them");
-    if (!parse_authority(arena, authority, url))
+    /* The text goes into commands as it is spelt, so it may hold less than libcurl takes. */
+    if (!text_has_only(authority, ALPHANUMERIC "._-:[]") || text_ends(authority, ":")
+        || !read_host_and_port(arena, origin, url))
         return FAIL(err, ERROR_INVALID, "'%s' is not HOST or HOST:PORT", authority);
     if (*url->path && !text_has_only(url->path, ALPHANUMERIC "/-._~%+=,@:"))
         return FAIL(err, ERROR_INVALID,
@@ -104,14 +116,6 @@ const char *url_address(struct arena *arena, const char *text)
     return inet_pton(family, text, &address) == 1
                ? inet_ntop(family, &address, arena_alloc(arena, INET6_ADDRSTRLEN), INET6_ADDRSTRLEN)
                : NULL;
-}
-
-static const char *after_origin(const char *url)
-{
-    const char *host = strstr(url, "://");
-
-    host = host ? host + strlen("://") : url;
-    return host + strcspn(host, "/?#");
 }
 
 char *url_origin_of(struct arena *arena, const char *url)

@@ -6,7 +6,7 @@
 
 struct url {
     bool secure;
-    const char *host; /* lower case; an IPv6 address keeps its brackets */
+    const char *host; /* lower case; an address is in its usual spelling, IPv6 in brackets */
     int port;
     const char *path; /* without a final slash, so perhaps empty */
     const char *text; /* the whole URL, likewise */

@@ -49,9 +49,16 @@ bool link_is_own(const struct link_trust *trust, const char *url)
 static bool is_allowed(struct arena *arena, const struct link_trust *trust,
                        const struct url *origin)
 {
-    return link_is_own(trust, origin->text) || strings_contain(trust->hosts, origin->host)
-           || strings_contain(trust->hosts,
-                              text_format(arena, "%s:%d", origin->host, origin->port));
+    struct url allowed;
+
+    EACH_STRING(host, trust->hosts) {
+        bool has_port = strchr(host, ':') && !text_ends(host, "]");
+        if (parse_origin(arena, text_format(arena, "http://%s", host), &allowed)
+            && text_equal(allowed.host, origin->host)
+            && (!has_port || allowed.port == origin->port))
+            return true;
+    }
+    return link_is_own(trust, origin->text);
 }
 
 static bool is_public_v4(const uint8_t bytes[4])

@@ -39,10 +39,15 @@ static void try_texts(struct arena *arena, char *text)
 {
     const char *decoded = url_decode(arena, text), *day = date_parse(arena, text);
     struct error err;
-    struct url url;
+    struct url url, again;
 
     DEMAND(!decoded || text_equal(url_decode(arena, url_encode(arena, decoded)), decoded));
-    DEMAND(!url_parse(arena, text, &url, &err) || text_starts(url.text, "http"));
+    if (url_parse(arena, text_format(arena, "http://%s", text), &url, &err)) {
+        DEMAND(text_ends(url.text, url.path) && !strpbrk(url.text, " '\"$`\\?#"));
+        DEMAND(
+            url_parse(arena, text_format(arena, "http://%s:%d", url.host, url.port), &again, &err));
+        DEMAND(text_equal(again.host, url.host) && again.port == url.port);
+    }
     DEMAND(!day || text_equal(date_parse(arena, day), day));
     date_parse_deadline(arena, text);
     url_address(arena, text);

@@ -1,5 +1,6 @@
-/* Tables, build configurations and locks, as people write and save them. */
+/* Tables, build configurations, locks and URLs, as people write and save them. */
 #include "base/buffer.h"
+#include "client/link.h"
 #include "formats/build_config.h"
 #include "formats/grid.h"
 #include "formats/lockfile.h"
@@ -235,6 +236,35 @@ TEST(locks_give_each_hash_once)
     }
 }
 
+TEST(urls_name_the_host_that_is_fetched)
+{
+    static text_case cases[] = {
+        {" https://Yard.test/a/../b%2f// ", "yard.test 443 /a/../b%2f"},
+        {"http://0x7f.1:0/", "127.0.0.1 0 "},
+        {"http://[0:0::1]:81", "[::1] 81 "},
+        {"ftp://a", "!must start with http"},
+        {"http://me:secret@a", "!holds credentials"},
+        {"http:///a", "!not HOST"},
+        {"http://a:", "!not HOST"},
+        {"http://a:65536", "!not HOST"},
+        {"http://a%41", "!not HOST"},
+        {"http://[:::]", "!not HOST"},
+        {"http://a?b", "!without query"},
+        {"http://a/b#", "!without query"},
+    };
+    struct url url;
+
+    EACH_OF(example, cases)
+        expect(example, url_parse(arena, (*example)[0], &url, err)
+                            ? text_format(arena, "%s %d %s", url.host, url.port, url.path)
+                            : refusal(arena, err->message));
+
+    struct link_trust trust = {.hosts = text_split(arena, "[0:0::1] 127.2:81", " ")};
+    assert_true(link_may_lead_to(&trust, "http://[0:0::1]:5/a"));
+    assert_true(link_may_lead_to(&trust, "https://127.0.0.2:81/a"));
+    assert_false(link_may_lead_to(&trust, "http://127.0.0.2/a"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +274,7 @@ int main(void)
         cmocka_unit_test(configurations_declare_facts),
         cmocka_unit_test(commands_hold_no_path_secret_or_expansion),
         cmocka_unit_test(locks_give_each_hash_once),
+        cmocka_unit_test(urls_name_the_host_that_is_fetched),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
