@@ -5,7 +5,7 @@ LISTEN ?= $(or $(WHEELYARD_LISTEN),127.0.0.1:8080)
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 LIBRARIES := libmicrohttpd sqlite3 libcrypto libzip libisal libarchive jansson libcurl libxml-2.0 \
-	libsodium libseccomp libzstd liblz4 zlib md4c md4c-html
+	libsodium libseccomp libzstd liblz4 zlib md4c md4c-html cjose
 SOURCES := $(sort $(shell find server -name '*.c'))
 LIBRARY_SOURCES := $(filter-out server/cli/%,$(SOURCES))
 VERSIONED := $(shell grep -l WHEELYARD_VERSION $(SOURCES))

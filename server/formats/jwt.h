@@ -7,8 +7,7 @@
 struct jwt {
     const char *key_id;
     json_t *claims;
-    const char *signed_part;
-    struct buffer signature;
+    void *token; /* libcjose's, which the arena owns */
 };
 
 MUST_CHECK bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt,

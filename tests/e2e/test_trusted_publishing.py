@@ -1,9 +1,11 @@
 """CI jobs trade their identity for an upload token."""
 
+import hashlib
 import json
 import time
 
 import pytest
+from jwt.utils import base64url_encode, to_base64url_uint
 
 from tests.support.issuer import COMMIT, Issuer, key_named
 from tests.support.wheels import make_wheel
@@ -83,7 +85,7 @@ def test_a_token_that_is_not_the_issuers_or_not_for_us_is_refused(server, host, 
     assert "signature is not" in refusal(
         server, f"{head}.{issuer.token().split('.')[1]}.{signature}"
     )
-    for junk in ("", "a.b.c", "..", None, 7):
+    for junk in ("", "a.b.c", "..", "a===.b.c", f"{head}.a=.c", f"{head}.e30.a=", None, 7):
         assert refusal(server, junk).startswith("invalid-")
     assert not other_host.seen and len(host.asked("/keys")) == 1
     assert len(server.api("GET", "tokens")["tokens"]) == 1
@@ -173,6 +175,33 @@ def test_an_issuer_that_is_down_is_not_flooded_and_a_weak_key_is_no_key(server, 
     server.start()
     with pytest.warns(Warning):
         assert "signature is not" in refusal(server, issuer.token(key_named("weak", 1024)))
+
+
+def test_a_key_that_is_broken_or_for_another_use_is_no_key(server, host):
+    issuer = trusted(server, host)
+    modulus = to_base64url_uint(key_named("one").public_key().public_numbers().n).decode()
+    changes = {
+        "good": {},
+        "no-modulus": {"n": None},
+        "no-exponent": {"e": ""},
+        "garbled": {"n": "!"},
+        "padded": {"n": "A==="},
+        "secret": {"kty": "oct", "k": modulus},
+        "encrypts": {"use": "enc"},
+        "other-hash": {"alg": "RS512"},
+        "identity": {"e": "AQ"},
+    }
+    whole = {"kty": "RSA", "n": modulus, "e": "AQAB"}
+    issuer.serve("/keys", {"keys": [{**whole, **c, "kid": kid} for kid, c in changes.items()]})
+    for kid in list(changes)[1:]:
+        assert "signature is not" in refusal(server, issuer.token(kid=kid)), kid
+    # Under an exponent of 1, the padded digest is its own signature.
+    signed = issuer.token(kid="identity").rpartition(".")[0]
+    digest = bytes.fromhex("003031300d060960864801650304020105000420")
+    digest += hashlib.sha256(signed.encode()).digest()
+    signature = base64url_encode(b"\0\1" + digest.rjust(254, b"\xff")).decode()
+    assert "signature is not" in refusal(server, f"{signed}.{signature}")
+    assert mint(server, issuer.token(kid="good")).ok
 
 
 def test_the_audience_is_the_servers_own(start_server):

@@ -14,6 +14,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* The claims stand in for a key, so that one input reaches both readers. */
     if (jwt_parse(&arena, text, &jwt, &err))
         DEMAND(!jwt_is_signed_by(&jwt, jwt.claims));
+    /* A key as plain JSON mutates more easily. The token is {"alg":"RS256","kid":"a"} and {}. */
+    if (json_parse_object(&arena, text, strlen(text), &document, &err)) {
+        DEMAND(jwt_parse(&arena, "eyJhbGciOiJSUzI1NiIsImtpZCI6ImEifQ.e30.AAAA", &jwt, &err));
+        DEMAND(!jwt_is_signed_by(&jwt, document));
+    }
     if (variant_read(&arena, text, "cu128", &document, &err)) {
         struct package package = {.name.variant = "cu128"};
         json_t *all = json_keep(&arena, json_object());

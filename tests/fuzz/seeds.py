@@ -170,6 +170,7 @@ def seeds() -> dict[str, list[bytes]]:
             b'"name": "a-1-py3-none-linux_x86_64.whl", "browser_download_url": "x"}]}]',
         ],
         "teams": [
+            json.dumps({"kty": "RSA", "e": "AQAB", "n": "_" * 344}).encode(),
             json.dumps(wheels.variant_document("cu128", sm_arch=["80_real"])).encode(),
             b".".join(
                 base64.urlsafe_b64encode(json.dumps(part).encode()).rstrip(b"=")
