@@ -14,10 +14,11 @@ SELECT sha256, package, indexed FROM builds LEFT JOIN (
 SELECT DISTINCT max(iif(key = 'cuda', value, NULL)) AS cuda,
     group_concat(iif(key = 'cuda', NULL, value)) AS capabilities
 FROM build_facts JOIN builds ON id = build
-WHERE key IN ('cuda', 'sass', 'ptx') AND deleted IS NULL
+WHERE key IN ('cuda', 'sass', 'ptx') AND deleted IS NULL AND withdrawn IS NULL
     AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 GROUP BY build;
 
 -- name: any_cpu_build
 SELECT sha256 FROM builds
-WHERE accelerator = 'none' AND deleted IS NULL AND is_seen(0, 0, project, stage) LIMIT 1;
+WHERE accelerator = 'none' AND deleted IS NULL AND withdrawn IS NULL
+    AND is_seen(0, 0, project, stage) LIMIT 1;

@@ -35,7 +35,7 @@ ORDER BY version_key, id;
 
 -- name: builds_fallen_back_on
 SELECT * FROM known_builds
-WHERE project = ?1 AND upstream = ?2 AND deleted IS NULL
+WHERE project = ?1 AND upstream = ?2 AND deleted IS NULL AND withdrawn IS NULL
     AND is_seen(keeping, upstream IN private_upstreams, project, stage)
 ORDER BY version_key, id;
 
@@ -111,11 +111,13 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 
 -- name: build_update
 UPDATE builds SET yanked = ?2, deleted = ?3, notes = ?4, accelerator = ?5, package = ?6, recipe = ?7,
-    upstream = ?8, keeping = ?9, link = ?10, stage = ?11
+    upstream = ?8, keeping = ?9, link = ?10, stage = ?11, own_yank = ?12,
+    withdrawn = iif(?8 IS NULL, NULL, withdrawn)
 WHERE id = ?1;
 
 -- name: build_update_listing
-UPDATE builds SET yanked = ?2, deleted = ?3, upstream = ?4, keeping = ?5, link = ?6 WHERE id = ?1;
+UPDATE builds SET yanked = ?2, deleted = ?3, upstream = ?4, keeping = ?5, link = ?6, withdrawn = ?7
+WHERE id = ?1;
 
 -- name: build_set_publisher
 UPDATE builds SET publisher = ?2 WHERE id = ?1;
@@ -145,6 +147,9 @@ REPLACE INTO build_origins VALUES (?1, ?2, ?3, ?4, ?5);
 -- name: build_save_metadata
 REPLACE INTO build_metadata VALUES (?1, ?2);
 
+-- name: build_is_spare
+SELECT id FROM spare_builds WHERE id = ?1;
+
 -- name: build_forget
 DELETE FROM builds WHERE id = ?1;
 
@@ -157,11 +162,14 @@ INSERT OR IGNORE INTO build_targets VALUES (?1, ?2);
 -- name: build_targets
 SELECT path FROM build_targets WHERE build = ?1;
 
+-- A project with a private upstream is another to a reader who does not see that.
 -- name: project_stamp
-SELECT stamp FROM stamps WHERE project = ?1;
+SELECT iif(is_seen(0, upstream IN private_upstreams, project, NULL), stamp, ~stamp) AS stamp
+FROM stamps LEFT JOIN projects ON name = project WHERE project = ?1;
 
 -- name: project_stamps
-SELECT project, stamp FROM stamps JOIN projects ON name = project
+SELECT project, iif(is_seen(0, upstream IN private_upstreams, name, NULL), stamp, ~stamp) AS stamp
+FROM stamps JOIN projects ON name = project
 WHERE is_seen(0, NOT hosted AND upstream IN private_upstreams, name, NULL) ORDER BY project;
 
 -- name: stamps_with_upstreams

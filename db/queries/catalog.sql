@@ -15,3 +15,9 @@ UPDATE pulse SET written = unixepoch();
 
 -- name: is_replicated
 SELECT count(*) FROM sqlite_schema WHERE name = '_litestream_seq';
+
+-- name: can_shrink
+PRAGMA auto_vacuum;
+
+-- name: free_pages
+PRAGMA freelist_count;

@@ -28,7 +28,7 @@ SELECT name FROM projects WHERE keep_dev IS NOT NULL ORDER BY name;
 
 -- name: project_build_count
 SELECT count(*) - count(stage) AS released, count(stage) AS staged FROM builds
-WHERE project = ?1 AND deleted IS NULL AND upstream IS NULL;
+WHERE project = ?1 AND deleted IS NULL AND keeping <= 1;
 
 -- name: project_save
 INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
@@ -39,8 +39,21 @@ SET status = ?2, reason = ?3, fallback = ?4, hosted = ?5, merges = ?6, upstream 
 -- name: project_upstream
 SELECT upstream FROM projects WHERE name = ?1 AND upstream IS NOT NULL;
 
+-- What an admin deleted of an upstream's stays deleted, and keeps the project's row.
 -- name: project_forget_builds
-DELETE FROM builds WHERE project = ?1;
+DELETE FROM builds WHERE project = ?1 AND (upstream IS NULL OR deleted IS NULL);
+
+-- name: project_forget_files
+DELETE FROM upstream_files WHERE project = ?1;
+
+-- name: project_reset
+UPDATE projects SET status = 'active', reason = NULL, fallback = 0, hosted = 0, merges = 0,
+    private = 0, keep_dev = NULL,
+    -- A list would not get the name back from the index.
+    upstream = (SELECT name FROM upstreams WHERE name = projects.upstream AND state = 'active'
+        AND json_extract(settings, '$.kind') != 'simple')
+WHERE name = ?1;
 
 -- name: project_forget
-DELETE FROM projects WHERE name = ?1;
+DELETE FROM projects
+WHERE name = ?1 AND upstream IS NULL AND NOT EXISTS (SELECT 1 FROM builds WHERE project = ?1);

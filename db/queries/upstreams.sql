@@ -5,7 +5,8 @@ SELECT * FROM upstreams ORDER BY id;
 SELECT name FROM private_upstreams LIMIT 1;
 
 -- name: upstream_save
-REPLACE INTO upstreams VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, NULL);
+REPLACE INTO upstreams (id, name, state, private, settings, is_new)
+VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6);
 
 -- name: upstream_renew_stamps
 UPDATE stamps SET stamp = random()
@@ -14,8 +15,14 @@ WHERE project = '' OR project IN (SELECT name FROM projects WHERE upstream = ?1)
 -- name: upstream_set_failure
 UPDATE upstreams SET failure = ?2 WHERE name = ?1;
 
+-- name: upstream_pause
+UPDATE upstreams SET paused_until = max(paused_until, ?2) WHERE name = ?1;
+
+-- name: upstream_note_list
+UPDATE upstreams SET is_new = 0, warning = ?2 WHERE name = ?1;
+
 -- name: upstream_drop_absent_builds
-DELETE FROM builds WHERE upstream = ?1 AND keeping > 2 AND deleted IS NULL;
+DELETE FROM builds WHERE id IN (SELECT id FROM spare_builds WHERE upstream = ?1 AND keeping > 2);
 
 -- name: upstream_drop_unfetched_files
 DELETE FROM upstream_files AS file
@@ -27,49 +34,83 @@ UPDATE upstream_files SET places = 0, withheld = 'gone' WHERE upstream = ?1;
 -- name: upstream_figures
 SELECT (SELECT count(*) FROM projects WHERE upstream = ?1) AS projects,
     (SELECT count(*) FROM upstream_files WHERE upstream = ?1 AND withheld IS NULL) AS files,
-    count(*) AS fetched, total(size * (keeping <= 2)) AS bytes
+    count(*) - count(withdrawn) AS fetched, total(size * (keeping <= 2)) AS bytes
 FROM builds WHERE upstream = ?1 AND deleted IS NULL;
 
 -- name: upstream_pages
 SELECT * FROM upstream_pages WHERE upstream = ?1 AND project = ?2;
 
 -- name: upstream_page_save
-REPLACE INTO upstream_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+REPLACE INTO upstream_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
+
+-- name: upstream_page_doubt
+UPDATE upstream_pages SET etag = NULL, digest = NULL WHERE upstream = ?1 AND project = ?2;
 
 -- name: upstream_drop_pages
 DELETE FROM upstream_pages WHERE upstream = ?1;
 
 -- name: upstream_expire_pages
-UPDATE upstream_pages SET etag = NULL, serial = 0, fresh_until = 0 WHERE upstream = ?1;
+UPDATE upstream_pages SET etag = NULL, digest = NULL, serial = 0, fresh_until = 0, page_size = 0
+WHERE upstream = ?1;
 
 -- name: project_expire_pages
-UPDATE upstream_pages SET etag = NULL, serial = 0, fresh_until = 0 WHERE project IN ('', ?1);
+UPDATE upstream_pages SET etag = NULL, digest = NULL, serial = 0, fresh_until = 0
+WHERE project IN ('', ?1);
 
 -- name: project_drop_pages
 DELETE FROM upstream_pages WHERE project = ?1;
 
 -- name: upstream_stalest_page
 SELECT project FROM upstream_pages WHERE upstream = ?1 AND fresh_until < ?2
+    AND project IN (SELECT project FROM cached_lists)
 ORDER BY fresh_until LIMIT 1;
 
 -- name: upstream_projects
 SELECT name FROM projects WHERE upstream = ?1 ORDER BY name;
 
--- name: upstream_files_of_project
-SELECT * FROM upstream_files LEFT JOIN upstream_metadata ON file = id
-WHERE upstream = ?1 AND project = ?2 AND version_key >= ?3 AND version_key < ?4 ORDER BY id;
+-- name: upstream_files_between
+SELECT * FROM upstream_files
+WHERE upstream = ?1 AND project = ?2 AND filename > ?3 AND filename <= ?4 ORDER BY id;
+
+-- name: upstream_file_name_after
+SELECT filename FROM upstream_files WHERE upstream = ?1 AND project = ?2 AND filename > ?3
+ORDER BY filename LIMIT 1 OFFSET ?4;
+
+-- name: upstream_files_of_release
+SELECT * FROM upstream_files
+WHERE upstream = ?1 AND project = ?2 AND version_key >= ?3 AND version_key < ?3 || '.' ORDER BY id;
+
+-- name: upstream_files_fetched
+SELECT * FROM upstream_files WHERE upstream = ?1 AND sha256 IN (
+    SELECT sha256 FROM builds WHERE project = ?2 AND version_key >= ?3 AND version_key < ?3 || '.')
+    AND +project = ?2
+ORDER BY id;
+
+-- name: upstream_file_listed_outside
+SELECT filename FROM upstream_files
+WHERE sha256 = ?3 AND upstream = ?1 AND +project = ?2 AND withheld IS NULL
+    AND NOT (filename > ?4 AND filename <= ?5)
+LIMIT 1;
+
+-- name: upstream_file_names_at_place
+SELECT filename FROM upstream_files
+WHERE project IN (SELECT ?2 UNION ALL SELECT name FROM projects WHERE ?2 = '' AND upstream = ?1)
+    AND upstream = ?1 AND places & (1 << ?3);
 
 -- name: upstream_files_at
-SELECT *, NULL AS content FROM upstream_files
+SELECT * FROM upstream_files
 WHERE (sha256 = ?1 OR stand_in = ?1) AND is_seen(0, 0, project, NULL)
 ORDER BY withheld IS NOT NULL, id LIMIT 64;
 
 -- name: upstream_files_named
-SELECT *, NULL AS content FROM upstream_files
+SELECT * FROM upstream_files
 WHERE upstream = ?1 AND project = ?2 AND filename = ?3 ORDER BY withheld IS NOT NULL, id;
 
 -- name: upstream_file_by_id
-SELECT * FROM upstream_files LEFT JOIN upstream_metadata ON file = id WHERE id = ?1;
+SELECT * FROM upstream_files WHERE id = ?1;
+
+-- name: upstream_file_metadata
+SELECT content FROM upstream_metadata WHERE file = ?1;
 
 -- name: upstream_first_young
 SELECT unixepoch(min(uploaded)) AS time FROM upstream_files
@@ -78,28 +119,15 @@ WHERE upstream = ?1 AND (project = ?2 OR ?2 = '') AND withheld = 'young';
 -- name: upstream_file_save
 INSERT INTO upstream_files VALUES (
     nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, 0, ?16, ?17, ?18,
-    ?19, ?20)
+    ?19, ?20, ?21)
 ON CONFLICT DO UPDATE SET places = ?4, withheld = ?5, url = ?6, tag = ?8, sha256 = ?9, size = ?11,
     uploaded = ?12, yanked = ?13, requires_python = ?14, metadata_sha256 = ?15, identity = ?16,
-    version_key = ?17, accelerator = ?19, package = ?20
+    version_key = ?17, accelerator = ?19, package = ?20, digest = ?21
 WHERE (places, withheld, url, tag, sha256, size, uploaded, yanked, requires_python, metadata_sha256,
-    package) IS NOT (?4, ?5, ?6, ?8, ?9, ?11, ?12, ?13, ?14, ?15, ?20);
+    package, digest) IS NOT (?4, ?5, ?6, ?8, ?9, ?11, ?12, ?13, ?14, ?15, ?20, ?21);
 
 -- name: upstream_file_remove
 DELETE FROM upstream_files WHERE id = ?1;
 
 -- name: upstream_metadata_save
-REPLACE INTO upstream_metadata VALUES (?1, ?2);
-
--- name: upstream_file_used
-UPDATE upstream_files SET used = max(used, ?2) WHERE sha256 = ?1;
-
--- name: cache_bytes
-SELECT total(size) AS bytes FROM builds WHERE keeping = 2 AND deleted IS NULL;
-
--- Only what can be fetched again.
--- name: cache_least_used
-SELECT builds.sha256 FROM builds CROSS JOIN upstream_files AS file ON file.sha256 = builds.sha256
-WHERE keeping = 2 AND deleted IS NULL AND places != 0
-    AND file.upstream IN (SELECT name FROM upstreams WHERE state = 'active')
-GROUP BY builds.id ORDER BY max(used), builds.id LIMIT 64;
+INSERT INTO upstream_metadata VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING;

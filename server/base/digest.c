@@ -3,6 +3,7 @@
 /* OpenSSL's plain functions run the same code as its EVP interface, which on first use loads two
  * megabytes of providers. */
 #define OPENSSL_API_COMPAT 10101
+#include <openssl/evp.h>
 #include <openssl/md5.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
@@ -86,6 +87,51 @@ const char *digest_file(struct arena *arena, enum digest_kind kind, int fd, uint
         digest_add(digest, chunk, step);
     }
     return digest_finish(digest);
+}
+
+static const EVP_MD *method_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        const EVP_MD *(*get)(void);
+    } methods[] = {
+        {"md5", EVP_md5},           {"sha1", EVP_sha1},         {"sha224", EVP_sha224},
+        {"sha256", EVP_sha256},     {"sha384", EVP_sha384},     {"sha512", EVP_sha512},
+        {"sha3_256", EVP_sha3_256}, {"sha3_512", EVP_sha3_512}, {"blake2b", EVP_blake2b512},
+        {"blake2s", EVP_blake2s256}};
+
+    EACH_OF(method, methods)
+        if (text_equal(method->name, name))
+            return method->get();
+    return NULL;
+}
+
+size_t digest_length_of(const char *name)
+{
+    return method_of(name) ? 2 * (size_t)EVP_MD_get_size(method_of(name)) : 0;
+}
+
+static bool update_method(void *context, const void *bytes, size_t size, struct error *err)
+{
+    (void)err;
+    return EVP_DigestUpdate(context, bytes, size);
+}
+
+bool digest_file_matches(const char *given, int fd, uint64_t size)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct strings parts = text_fields(&arena, given, '=');
+    const EVP_MD *method = parts.count == 2 ? method_of(parts.items[0]) : NULL;
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    unsigned char result[EVP_MAX_MD_SIZE];
+    unsigned length;
+
+    bool is_done =
+        method && context && EVP_DigestInit(context, method)
+        && file_stream(fd, 0, size, (struct byte_sink){update_method, context}, &(struct error){0})
+        && EVP_DigestFinal(context, result, &length);
+    EVP_MD_CTX_free(context);
+    return is_done && text_equal(text_hex(&arena, result, length), parts.items[1]);
 }
 
 bool digest_is_sha256(const char *text)

@@ -15,6 +15,12 @@ const char *digest_sha256(struct arena *arena, const void *bytes, size_t size);
 /* NULL if the file cannot be read. */
 const char *digest_file(struct arena *arena, enum digest_kind kind, int fd, uint64_t size);
 
+/* For the hashes that an index may list, by the names that Python's hashlib has for them. The
+ * length in hexadecimal digits is 0 for any other name. */
+size_t digest_length_of(const char *name);
+/* Has the file that hash, which is given as NAME=HEX? */
+bool digest_file_matches(const char *given, int fd, uint64_t size);
+
 bool digest_is_sha256(const char *text);
 
 /* Is it enough of one to look a file up by? */

@@ -10,8 +10,7 @@
 
 static bool sync_file(const struct blob_store *store, struct blob blob, struct error *err)
 {
-    return (fchmod(blob.fd, 0600) == 0 && fsync(blob.fd) == 0)
-           || FAIL_ERRNO(err, "cannot sync a file in %s", store->scratch);
+    return fsync(blob.fd) == 0 || FAIL_ERRNO(err, "cannot sync a file in %s", store->scratch);
 }
 
 /* That a folder exists does not show that whoever made it lived to sync it. */

@@ -93,7 +93,7 @@ bool blob_lock(struct arena *arena, const struct blob_store *store, const char *
     /* Each holder removes the file, so whoever waited for it begins again. */
     for (bool kept = false; !kept;) {
         file_close(&lock->fd);
-        lock->fd = open(lock->path, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
+        lock->fd = open(lock->path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
         if (lock->fd < 0)
             return FAIL_ERRNO(err, "cannot create %s", lock->path);
         if (!backend_claim_scratch(lock->fd, &kept, err)) {

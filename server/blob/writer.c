@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -61,8 +60,7 @@ bool blob_begin(struct arena *arena, const struct blob_store *store, struct blob
         if (!create_file(*writer, pattern, &kept, err))
             return false;
     }
-    return fchmod((*writer)->blob.fd, 0644) == 0
-           || FAIL_ERRNO(err, "cannot prepare a temporary file");
+    return true;
 }
 
 bool blob_write(void *context, const void *bytes, size_t size, struct error *err)

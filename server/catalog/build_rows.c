@@ -27,6 +27,8 @@ static bool read_build(struct rows *rows, struct build *build)
     if (build->keeping != KEEPING_HOSTED) {
         build->upstream = rows_text(rows, "upstream");
         build->link = rows_text(rows, "link");
+        build->withdrawn = rows_text(rows, "withdrawn");
+        build->has_own_yank = rows_number(rows, "own_yank") != 0;
     }
     return package_unpack(rows->arena, package, size, &build->package, rows->txn->err);
 }
@@ -283,7 +285,7 @@ static bool save(struct txn *txn, const struct build *build, const struct build_
                                TEXT(facts_get(build->package.facts, "accelerator")),
                                BYTES(package.data, package.size), JSON(build->recipe),
                                TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link),
-                               TEXT(build->stage)))
+                               TEXT(build->stage), NUMBER(build->has_own_yank)))
            && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
 }
 
@@ -324,7 +326,13 @@ bool build_rows_update_listing(struct txn *txn, const struct build *build)
 {
     return query_run(txn, "build_update_listing",
                      ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
-                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link)));
+                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link),
+                               TEXT(build->withdrawn)));
+}
+
+bool build_rows_is_spare(struct txn *txn, const struct build *build, bool *is_spare)
+{
+    return query_any(txn, "build_is_spare", ARGUMENTS(NUMBER(build->id)), is_spare);
 }
 
 bool build_rows_forget(struct txn *txn, const struct build *build)

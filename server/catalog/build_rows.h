@@ -13,16 +13,18 @@ struct build {
     const char *metadata_sha256; /* NULL for an sdist; empty if it is offered without a hash */
     const char *uploaded;
     const char *yanked;     /* the reason, perhaps empty; or NULL */
-    const char *deleted;    /* when; or NULL */
+    const char *deleted;    /* when, by an admin or a publisher; or NULL */
     json_t *notes;          /* by language; or NULL */
     json_t *recipe;         /* a list of [KEY, VALUE] settings; or NULL */
     struct package package; /* with the settled facts */
     /* Its filename_identity and version_key, if it was read from the catalog. */
     const char *identity, *version_key;
     enum keeping keeping;
-    const char *upstream; /* NULL if it is hosted */
-    const char *link;     /* the URL of a linked one */
-    const char *stage;    /* NULL once it is released */
+    bool has_own_yank;     /* it was yanked here, which its upstream cannot undo */
+    const char *withdrawn; /* when its upstream removed it, so that it is not served; or NULL */
+    const char *upstream;  /* NULL if it is hosted */
+    const char *link;      /* the URL of a linked one */
+    const char *stage;     /* NULL once it is released */
 };
 
 static inline bool build_is_stored(const struct build *build)
@@ -130,11 +132,13 @@ MUST_CHECK bool build_rows_insert(struct txn *txn, struct build *build,
 MUST_CHECK bool build_rows_update(struct txn *txn, const struct build *build,
                                   const struct build_origin *origin);
 
-/* Saves only its yank, its deletion, and whose and where it is. */
+/* Saves only its yank, its deletion or withdrawal, and whose and where it is. */
 MUST_CHECK bool build_rows_update_listing(struct txn *txn, const struct build *build);
 MUST_CHECK bool build_rows_save_metadata(struct txn *txn, const struct build *build,
                                          const char *metadata, size_t size);
 
+/* Is it neither hosted nor synced, and has nobody here said anything about it? */
+MUST_CHECK bool build_rows_is_spare(struct txn *txn, const struct build *build, bool *is_spare);
 /* Removes the row, and records that its file is no longer wanted. */
 MUST_CHECK bool build_rows_forget(struct txn *txn, const struct build *build);
 

@@ -10,6 +10,7 @@
 
 /* Costly reads cannot take them all; see routes/lane.h. */
 enum { MAX_CONNECTIONS = 16, REPLICA_SPELL_MILLISECONDS = 200 };
+enum { USUAL_LOG_PAGES = 1000 };
 
 struct catalog {
     struct source source;
@@ -217,18 +218,18 @@ static void checkpoint(struct txn *txn)
 }
 
 /* Litestream makes its own checkpoints, so ours are only for when it has stopped. */
-static bool is_log_long(struct connection *connection)
+static bool is_log_long(struct connection *connection, int usual_pages)
 {
-    enum { USUAL_PAGES = 1000, REPLICATED_PAGES = 50000 };
+    enum { REPLICATED_PAGES = 50000 };
     int64_t is_replicated;
 
-    return connection->log_pages >= USUAL_PAGES
+    return connection->log_pages >= usual_pages
            && connection_read_number(connection, "is_replicated", &is_replicated,
                                      &(struct error){0})
            && (!is_replicated || connection->log_pages >= REPLICATED_PAGES);
 }
 
-static void tidy_log(struct txn *txn)
+static void tidy_log(struct txn *txn, int most_pages)
 {
     enum { ROOM_TO_GROW = 32 * KIB };
     const struct home *home = &txn->catalog->source.home;
@@ -237,25 +238,25 @@ static void tidy_log(struct txn *txn)
 
     if (is_pressed)
         home_give_room(home, ROOM_TO_GROW);
-    if (is_pressed || is_log_long(txn->connection))
+    if (is_pressed || is_log_long(txn->connection, most_pages))
         checkpoint(txn);
 }
 
-static bool commit_with(struct txn *txn, const char *pulse_query)
+static bool commit_with(struct txn *txn, const char *pulse_query, int most_log_pages)
 {
     bool committed = query_run(txn, pulse_query, NULL)
                      && connection_execute(txn->connection, "COMMIT", txn->err)
                      && home_check(&txn->catalog->source.home, txn->err);
 
     if (committed)
-        tidy_log(txn);
+        tidy_log(txn, most_log_pages);
     txn_end(txn);
     return committed;
 }
 
 bool txn_commit(struct txn *txn)
 {
-    bool committed = commit_with(txn, "pulse_change");
+    bool committed = commit_with(txn, "pulse_change", USUAL_LOG_PAGES);
 
     watch_note_change(txn->catalog->watch);
     return committed;
@@ -263,7 +264,48 @@ bool txn_commit(struct txn *txn)
 
 bool txn_commit_heartbeat(struct txn *txn)
 {
-    return commit_with(txn, "pulse_beat");
+    return commit_with(txn, "pulse_beat", USUAL_LOG_PAGES);
+}
+
+/* The file shrinks at a checkpoint, and the log at the commit after one. */
+static bool shrink_step(struct catalog *catalog, int pages, bool *is_done, struct error *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_TXN struct txn txn = {0};
+    int64_t can_shrink, free_pages;
+
+    if (!txn_begin(&txn, catalog, TXN_URGENT, &arena, err)
+        || !connection_read_number(txn.connection, "can_shrink", &can_shrink, err)
+        || !connection_read_number(txn.connection, "free_pages", &free_pages, err))
+        return false;
+    *is_done = !can_shrink || !free_pages;
+    return connection_execute(txn.connection,
+                              text_format(&arena, "PRAGMA incremental_vacuum(%d)", pages), err)
+           && commit_with(&txn, "pulse_beat", 0);
+}
+
+bool catalog_shrink(struct catalog *catalog, struct error *err)
+{
+    enum { LARGEST_STEP = 512, SMALLEST_STEP = 8 };
+    int pages = LARGEST_STEP;
+
+    for (bool is_done = false; !is_done;) {
+        if (shrink_step(catalog, pages, &is_done, err))
+            continue;
+        if (err->kind != ERROR_NO_SPACE || pages <= SMALLEST_STEP)
+            return false;
+        pages /= 4;
+        is_done = false;
+    }
+    return true;
+}
+
+bool catalog_make_shrinkable(struct catalog *catalog, struct error *err)
+{
+    pthread_mutex_lock(&catalog->writer_lock);
+    bool is_made = connection_make_shrinkable(&catalog->keeper, err);
+    pthread_mutex_unlock(&catalog->writer_lock);
+    return is_made;
 }
 
 bool txn_read_age(struct txn *txn, int64_t *seconds)

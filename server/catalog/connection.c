@@ -144,7 +144,19 @@ bool connection_migrate(struct connection *connection, struct error *err)
             && !(home_check_writable(&connection->source->home, err)
                  && apply_migration(connection, file->text, number, err)))
             return false;
+    /* This needs room for a copy. Without that, gc tries again. */
+    if (number > format && !connection_make_shrinkable(connection, &(struct error){0}))
+        log_line("the catalog cannot give room back until 'wheelyard gc' has rewritten it");
     return check_format(connection, err);
+}
+
+bool connection_make_shrinkable(struct connection *connection, struct error *err)
+{
+    int64_t can_shrink;
+
+    return connection_read_number(connection, "can_shrink", &can_shrink, err)
+           && (can_shrink
+               || connection_execute(connection, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM", err));
 }
 
 static int note_log_size(void *connection, sqlite3 *db, const char *name, int pages)
@@ -165,12 +177,13 @@ static bool prepare_for_writing(struct connection *connection, struct error *err
 static void is_seen(sqlite3_context *context, int count, sqlite3_value **values)
 {
     const struct sight *sight = sqlite3_user_data(context);
+    const char *project = (const char *)sqlite3_value_text(values[2]);
 
     (void)count;
-    sqlite3_result_int(context, sight_sees(sight, (enum keeping)sqlite3_value_int(values[0]),
-                                           (const char *)sqlite3_value_text(values[2]),
-                                           (const char *)sqlite3_value_text(values[3]))
-                                    && !(sight->hides_private && sqlite3_value_int(values[1])));
+    sqlite3_result_int(
+        context, sight_sees(sight, (enum keeping)sqlite3_value_int(values[0]), project,
+                            (const char *)sqlite3_value_text(values[3]))
+                     && !(sqlite3_value_int(values[1]) && sight_hides_upstream(sight, project)));
 }
 
 static bool open_database(struct connection *connection, struct source *source, struct error *err)

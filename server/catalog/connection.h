@@ -49,3 +49,5 @@ bool connection_fail(const struct connection *connection, struct error *err);
 /* Brings the schema up to date, and refuses a newer one. A database without any is ERROR_GONE,
  * unless it may be created. */
 MUST_CHECK bool connection_migrate(struct connection *connection, struct error *err);
+/* Rewrites a database that cannot give free pages back, so that it can. */
+MUST_CHECK bool connection_make_shrinkable(struct connection *connection, struct error *err);

@@ -102,7 +102,12 @@ bool project_rows_save(struct txn *txn, const struct project *project)
 
 bool project_rows_forget(struct txn *txn, const char *name)
 {
-    return query_run(txn, "project_forget_builds", ARGUMENTS(TEXT(name)))
-           && query_run(txn, "project_drop_pages", ARGUMENTS(TEXT(name)))
-           && query_run(txn, "project_forget", ARGUMENTS(TEXT(name)));
+    static const char *const steps[] = {"project_forget_builds", "project_forget_files",
+                                        "project_drop_pages",    "cache_drop_list",
+                                        "project_reset",         "project_forget"};
+
+    EACH_OF(step, steps)
+        if (!query_run(txn, *step, ARGUMENTS(TEXT(name))))
+            return false;
+    return true;
 }

@@ -30,10 +30,10 @@ MUST_CHECK bool project_rows_private(struct txn *txn, struct strings *names);
 MUST_CHECK bool project_rows_in_stage(struct txn *txn, struct sight *sight);
 /* Drops the patterns of a glob that tell of hidden projects alone, which may leave it empty. */
 MUST_CHECK bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed);
-/* Those that are hosted. */
+/* Those that are hosted or synced. */
 MUST_CHECK bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *released,
                                           int64_t *staged);
 MUST_CHECK bool project_rows_save(struct txn *txn, const struct project *project);
 
-/* Forgets its builds too. */
+/* Forgets its builds too, but not that an admin deleted an upstream's. */
 MUST_CHECK bool project_rows_forget(struct txn *txn, const char *name);

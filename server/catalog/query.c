@@ -122,6 +122,14 @@ bool query_run(struct txn *txn, const char *name, const struct argument *argumen
     return !rows.failed;
 }
 
+bool query_any(struct txn *txn, const char *name, const struct argument *arguments, bool *any)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);
+
+    *any = rows_next(&rows);
+    return !rows.failed;
+}
+
 bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,
                    struct strings *column)
 {

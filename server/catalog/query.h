@@ -45,6 +45,10 @@ json_t *rows_json(struct rows *rows, const char *column);
 /* For statements without a result. */
 MUST_CHECK bool query_run(struct txn *txn, const char *name, const struct argument *arguments);
 
+/* Has it a row? */
+MUST_CHECK bool query_any(struct txn *txn, const char *name, const struct argument *arguments,
+                          bool *any);
+
 /* The first column of every row. */
 MUST_CHECK bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,
                               struct strings *column);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pkg/name.h"
+
 static int compare_with_name(const void *name, const void *item)
 {
     return strcmp(name, *(const char *const *)item);
@@ -16,6 +18,11 @@ static bool is_among(struct strings projects, const char *project)
 bool sight_hides(const struct sight *sight, const char *project)
 {
     return is_among(sight->hidden, project);
+}
+
+bool sight_hides_upstream(const struct sight *sight, const char *project)
+{
+    return sight->hides_private || (sight->reach && !name_glob_matches(sight->reach, project));
 }
 
 bool sight_claims(const struct sight *sight, const char *project)
@@ -49,5 +56,5 @@ int64_t sight_stamp(const struct sight *sight, const char *project, int64_t stam
         return sight_hides(sight, project) ? 0 : stamp;
     EACH_STRING(name, sight->hidden)
         stamp = mix(stamp, name);
-    return stamp;
+    return sight->reach ? mix(mix(stamp, ""), sight->reach) : stamp;
 }

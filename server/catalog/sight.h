@@ -17,6 +17,7 @@ enum keeping {
 /* All zeros sees all that is released. The lists are of projects, by name. */
 struct sight {
     bool hides_private;      /* the files of upstreams that need a token */
+    const char *reach;       /* or only those of projects outside this glob; or NULL */
     enum keeping hides_from; /* this and all that follow it */
     struct strings hidden;   /* as if there were no such projects */
     const char *stage;       /* whose builds are listed too; or NULL */
@@ -25,6 +26,8 @@ struct sight {
 };
 
 bool sight_hides(const struct sight *sight, const char *project);
+/* Does it hide what a private upstream has of that project? */
+bool sight_hides_upstream(const struct sight *sight, const char *project);
 bool sight_claims(const struct sight *sight, const char *project);
 /* `stage` is NULL for what is released. */
 bool sight_sees(const struct sight *sight, enum keeping keeping, const char *project,

@@ -1,15 +1,14 @@
 #include "catalog/upstream_file_rows.h"
 
+#include "base/date.h"
 #include "catalog/query.h"
 
-static bool read_file(struct rows *rows, struct upstream_file *file)
+static struct upstream_file read_file(struct rows *rows)
 {
-    size_t size;
-    const char *package = rows_bytes(rows, "package", &size);
-
-    *file = (struct upstream_file){
+    return (struct upstream_file){
         .id = rows_number(rows, "id"),
         .upstream = rows_text(rows, "upstream"),
+        .project = rows_text(rows, "project"),
         .places = (uint32_t)rows_number(rows, "places"),
         .withheld = rows_text(rows, "withheld"),
         .url = rows_text(rows, "url"),
@@ -17,41 +16,74 @@ static bool read_file(struct rows *rows, struct upstream_file *file)
         .tag = rows_text(rows, "tag"),
         .sha256 = rows_text(rows, "sha256"),
         .stand_in = rows_text(rows, "stand_in"),
+        .digest = rows_text(rows, "digest"),
         .size = (uint64_t)rows_number(rows, "size"),
         .uploaded = rows_text(rows, "uploaded"),
         .yanked = rows_text(rows, "yanked"),
         .requires_python = rows_text(rows, "requires_python"),
         .metadata_sha256 = rows_text(rows, "metadata_sha256"),
-        .metadata = rows_text(rows, "content"),
     };
-    return package_unpack(rows->arena, package, size, &file->package, rows->txn->err);
 }
 
 static bool read_files(struct txn *txn, const char *query, const struct argument *arguments,
                        struct upstream_files *files)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, query, arguments);
-    struct upstream_file file;
 
     *files = (struct upstream_files){0};
-    while (rows_next(&rows)) {
-        if (!read_file(&rows, &file))
-            return false;
-        PUSH(txn->arena, *files, file);
-    }
+    while (rows_next(&rows))
+        PUSH(txn->arena, *files, read_file(&rows));
     return !rows.failed;
 }
 
-bool upstream_file_rows_of(struct txn *txn, const char *upstream, const char *project,
-                           const struct version *release, struct upstream_files *files)
+bool upstream_file_rows_in(struct txn *txn, struct name_range range, struct upstream_files *files)
 {
-    struct version public = release ? version_public(release) : (struct version){0};
-    const char *first = release ? version_key(txn->arena, &public) : "";
+    return read_files(
+        txn, "upstream_files_between",
+        ARGUMENTS(TEXT(range.upstream), TEXT(range.project), TEXT(range.low), TEXT(range.high)),
+        files);
+}
 
-    return read_files(txn, "upstream_files_of_project",
-                      ARGUMENTS(TEXT(upstream), TEXT(project), TEXT(first),
-                                TEXT(release ? text_format(txn->arena, "%s.", first) : "\x7F")),
-                      files);
+bool upstream_file_rows_of_release(struct txn *txn, const char *upstream,
+                                   const struct filename *name, bool only_fetched,
+                                   struct upstream_files *files)
+{
+    struct version public = version_public(&name->version);
+
+    return read_files(
+        txn, only_fetched ? "upstream_files_fetched" : "upstream_files_of_release",
+        ARGUMENTS(TEXT(upstream), TEXT(name->project), TEXT(version_key(txn->arena, &public))),
+        files);
+}
+
+bool upstream_file_rows_narrow(struct txn *txn, struct name_range *range, int64_t most)
+{
+    struct strings last;
+
+    if (!query_strings(
+            txn, "upstream_file_name_after",
+            ARGUMENTS(TEXT(range->upstream), TEXT(range->project), TEXT(range->low), NUMBER(most)),
+            &last))
+        return false;
+    if (last.count && strcmp(last.items[0], range->high) < 0)
+        range->high = last.items[0];
+    return true;
+}
+
+bool upstream_file_rows_listed_outside(struct txn *txn, struct name_range range, const char *sha256,
+                                       bool *is_listed)
+{
+    return query_any(txn, "upstream_file_listed_outside",
+                     ARGUMENTS(TEXT(range.upstream), TEXT(range.project), TEXT(sha256),
+                               TEXT(range.low), TEXT(range.high)),
+                     is_listed);
+}
+
+bool upstream_file_rows_names(struct txn *txn, const char *upstream, const char *project,
+                              unsigned place, struct strings *names)
+{
+    return query_strings(txn, "upstream_file_names_at_place",
+                         ARGUMENTS(TEXT(upstream), TEXT(project), NUMBER(place)), names);
 }
 
 bool upstream_file_rows_at(struct txn *txn, const char *key, struct upstream_files *files)
@@ -70,10 +102,19 @@ bool upstream_file_rows_get(struct txn *txn, int64_t id, struct upstream_file *f
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "upstream_file_by_id", ARGUMENTS(NUMBER(id)));
 
-    return rows_next(&rows)
-               ? read_file(&rows, file)
-               : !rows.failed
-                     && FAIL(txn->err, ERROR_NOT_FOUND, "its upstream no longer lists this file");
+    if (!rows_next(&rows))
+        return !rows.failed
+               && FAIL(txn->err, ERROR_NOT_FOUND, "its upstream no longer lists this file");
+    *file = read_file(&rows);
+    return true;
+}
+
+bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const char **metadata)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "upstream_file_metadata", ARGUMENTS(NUMBER(id)));
+
+    *metadata = rows_next(&rows) ? rows_text(&rows, "content") : NULL;
+    return !rows.failed;
 }
 
 bool upstream_file_rows_first_young(struct txn *txn, const char *upstream, const char *project,
@@ -86,11 +127,12 @@ bool upstream_file_rows_first_young(struct txn *txn, const char *upstream, const
     return !rows.failed;
 }
 
-bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file, bool *has_changed)
+bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file,
+                             const struct package *package, bool *has_changed)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const struct filename *name = &file->package.name;
-    struct buffer package = package_pack(&scratch, &file->package);
+    const struct filename *name = &package->name;
+    struct buffer packed = package_pack(&scratch, package);
 
     bool is_saved = query_run(
         txn, "upstream_file_save",
@@ -101,37 +143,19 @@ bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file, 
                   TEXT(file->metadata_sha256), TEXT(filename_identity(&scratch, name)),
                   TEXT(version_key(&scratch, &name->version)),
                   TEXT(strings_join(&scratch, name->platform, ".")),
-                  TEXT(facts_get(file->package.facts, "accelerator")),
-                  BYTES(package.data, package.size)));
+                  TEXT(facts_get(package->facts, "accelerator")), BYTES(packed.data, packed.size),
+                  TEXT(file->digest)));
     *has_changed |= is_saved && query_changed_rows(txn);
     return is_saved;
 }
 
-bool upstream_file_rows_save_metadata(struct txn *txn, const struct upstream_file *file)
+bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata)
 {
     return query_run(txn, "upstream_metadata_save",
-                     ARGUMENTS(NUMBER(file->id), TEXT(file->metadata)));
+                     ARGUMENTS(NUMBER(id), TEXT(metadata), NUMBER(date_milliseconds_since_1970())));
 }
 
 bool upstream_file_rows_remove(struct txn *txn, const struct upstream_file *file)
 {
     return query_run(txn, "upstream_file_remove", ARGUMENTS(NUMBER(file->id)));
-}
-
-bool upstream_file_rows_note_use(struct txn *txn, const char *sha256, int64_t milliseconds)
-{
-    return query_run(txn, "upstream_file_used", ARGUMENTS(TEXT(sha256), NUMBER(milliseconds)));
-}
-
-bool upstream_file_rows_cached_bytes(struct txn *txn, uint64_t *bytes)
-{
-    AUTO_ROWS struct rows rows = rows_open(txn, "cache_bytes", NULL);
-
-    *bytes = rows_next(&rows) ? (uint64_t)rows_number(&rows, "bytes") : 0;
-    return !rows.failed;
-}
-
-bool upstream_file_rows_least_used(struct txn *txn, struct strings *hashes)
-{
-    return query_strings(txn, "cache_least_used", NULL, hashes);
 }

@@ -20,7 +20,11 @@ static struct upstream read_upstream(struct rows *rows)
         .is_private = rows_number(rows, "private") != 0,
         .hosts = json_strings_at(rows->arena, settings, "hosts"),
         .declared = facts_decode(rows->arena, json_object_get(settings, "declared")),
+        .page_origins = json_strings_at(rows->arena, settings, "page_origins"),
         .failure = rows_text(rows, "failure"),
+        .warning = rows_text(rows, "warning"),
+        .paused_until = rows_number(rows, "paused_until"),
+        .is_new = rows_number(rows, "is_new") != 0,
     };
 }
 
@@ -36,31 +40,40 @@ bool upstream_rows_all(struct txn *txn, struct upstreams *upstreams)
 
 bool upstream_rows_any_private(struct txn *txn, bool *any)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "any_private_upstream", NULL);
-
-    *any = rows_next(&rows);
-    return !rows.failed;
+    return query_any(txn, "any_private_upstream", NULL, any);
 }
 
 bool upstream_rows_save(struct txn *txn, const struct upstream *upstream)
 {
     json_t *settings = json_keep(
         txn->arena,
-        json_pack("{ss so ss? sb sb sI ss? so so}", "kind", upstream->kind, "urls",
+        json_pack("{ss so ss? sb sb sI ss? so so so}", "kind", upstream->kind, "urls",
                   json_texts(upstream->urls), "projects", upstream->projects, "links",
                   upstream->links, "drops", upstream->drops, "min_age",
                   (json_int_t)upstream->min_age, "auth_env", upstream->auth_env, "hosts",
-                  json_texts(upstream->hosts), "declared", facts_encode(upstream->declared)));
+                  json_texts(upstream->hosts), "declared", facts_encode(upstream->declared),
+                  "page_origins", json_texts(upstream->page_origins)));
 
     return query_run(txn, "upstream_save",
                      ARGUMENTS(NUMBER(upstream->id), TEXT(upstream->name), TEXT(upstream->state),
-                               NUMBER(upstream->is_private), JSON(settings)))
+                               NUMBER(upstream->is_private), JSON(settings),
+                               NUMBER(upstream->is_new)))
            && query_run(txn, "upstream_renew_stamps", ARGUMENTS(TEXT(upstream->name)));
 }
 
 bool upstream_rows_set_failure(struct txn *txn, const char *name, const char *failure)
 {
     return query_run(txn, "upstream_set_failure", ARGUMENTS(TEXT(name), TEXT(failure)));
+}
+
+bool upstream_rows_pause(struct txn *txn, const char *name, int64_t until)
+{
+    return query_run(txn, "upstream_pause", ARGUMENTS(TEXT(name), NUMBER(until)));
+}
+
+bool upstream_rows_note_list(struct txn *txn, const char *name, const char *warning)
+{
+    return query_run(txn, "upstream_note_list", ARGUMENTS(TEXT(name), TEXT(warning)));
 }
 
 bool upstream_rows_clear(struct txn *txn, const char *name)
@@ -100,8 +113,12 @@ bool upstream_rows_pages(struct txn *txn, const char *name, const char *project,
     memset(pages, 0, UPSTREAM_MAX_URLS * sizeof *pages);
     while (rows_next(&rows))
         pages[(uint64_t)rows_number(&rows, "place") % UPSTREAM_MAX_URLS] =
-            (struct upstream_page){true, rows_text(&rows, "etag"), rows_number(&rows, "serial"),
-                                   rows_number(&rows, "fresh_until")};
+            (struct upstream_page){true,
+                                   rows_text(&rows, "etag"),
+                                   rows_number(&rows, "serial"),
+                                   rows_number(&rows, "fresh_until"),
+                                   rows_text(&rows, "digest"),
+                                   rows_number(&rows, "page_size")};
     return !rows.failed;
 }
 
@@ -110,7 +127,13 @@ bool upstream_rows_save_page(struct txn *txn, const char *name, const char *proj
 {
     return query_run(txn, "upstream_page_save",
                      ARGUMENTS(TEXT(name), TEXT(project), NUMBER(place), TEXT(page->etag),
-                               NUMBER(page->serial), NUMBER(page->fresh_until)));
+                               NUMBER(page->serial), NUMBER(page->fresh_until), TEXT(page->digest),
+                               NUMBER(page->page_size)));
+}
+
+bool upstream_rows_doubt_pages(struct txn *txn, const char *name, const char *project)
+{
+    return query_run(txn, "upstream_page_doubt", ARGUMENTS(TEXT(name), TEXT(project)));
 }
 
 bool upstream_rows_expire_pages(struct txn *txn, const char *project)

@@ -7,9 +7,10 @@
 #include "cli/output.h"
 #include "formats/saved_text.h"
 #include "registry/manage/upstreams.h"
+#include "registry/upstream/adding.h"
 #include "registry/upstream/sync.h"
 
-#define COLUMNS "name kind project keep removed state files fetched urls failure"
+#define COLUMNS "name kind project keep removed state files fetched urls failure warning"
 
 static json_t *all_of(const struct invocation *invocation, const char *name)
 {
@@ -28,10 +29,11 @@ static bool add(struct invocation *invocation)
                    globs = json_to_strings(arena, json_keep(arena, all_of(invocation, "project")));
     json_t *facts = json_object(), *answer;
     json_t *fields = json_keep(
-        arena, json_pack("{so so so so sb}", "urls",
+        arena, json_pack("{so so so so so sb}", "urls",
                          json_texts((struct strings){operands.items + 1, operands.count - 1}),
                          "project", json_text(globs.count ? strings_join(arena, globs, ",") : NULL),
-                         "allow_hosts", all_of(invocation, "allow-host"), "facts", facts, "public",
+                         "allow_hosts", all_of(invocation, "allow-host"), "page_origins",
+                         all_of(invocation, "page-origin"), "facts", facts, "public",
                          command_flag(invocation, "public") != NULL));
     struct pairs declared = {0};
 
@@ -46,9 +48,10 @@ static bool add(struct invocation *invocation)
             facts, fact->key,
             json_text(earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value));
     }
-    if (!upstreams_set(&invocation->op, operands.items[0], fields, &answer))
+    if (!adding_upstream(&invocation->op, operands.items[0], fields, &answer))
         return false;
     output_table(json_keep(arena, json_pack("[O]", answer)), COLUMNS);
+    output_warnings(answer);
     return true;
 }
 
@@ -156,9 +159,11 @@ const struct command upstream_add_command = {
           {"min-age", "SPAN", .help = "withhold files younger than this, as in 7d"},
           {"auth-env", "VARIABLE",
            .help = "the WHEELYARD_UPSTREAM_* variable with its token or USER:PASSWORD"},
-          {"public", .help = "with --auth-env, let anyone read its projects"},
+          {"public", .help = "let anyone read the projects of one that has, or had, --auth-env"},
           {"allow-host", "HOST",
            .help = "a private address that its links may lead to; can be repeated"},
+          {"page-origin", "URL",
+           .help = "another index that its pages may redirect to; can be repeated"},
           DECLARED_FLAGS),
     REPOSITORY_CREATED,
     add};

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
+#include "base/date.h"
 #include "base/utf8.h"
 #include "client/handle.h"
 
@@ -18,6 +19,8 @@ enum {
     /* A transfer ends when it has been this slow for this long. */
     LEAST_BYTES_A_SECOND = 1024,
     STALLED_SECONDS = 30,
+    /* Some proxies are silent until they have the whole file. */
+    FIRST_BYTE_SECONDS = 600,
 };
 
 struct fetcher {
@@ -37,6 +40,8 @@ struct hop {
     struct error *err;
     CURL *handle;
     uint64_t received;
+    uint64_t due;           /* what must have been received by the deadline */
+    int64_t deadline;       /* by date_milliseconds */
     struct buffer gathered; /* libcurl hands over what it has read in pieces of 16 KiB */
     bool has_head, was_refused;
 };
@@ -169,12 +174,26 @@ static size_t take_body(char *bytes, size_t one, size_t size, void *context)
     return hop->was_refused ? 0 : size;
 }
 
+static void expect_more(struct hop *hop, uint64_t bytes, int64_t seconds)
+{
+    hop->due = hop->received + bytes;
+    hop->deadline = date_milliseconds() + seconds * 1000;
+}
+
+/* libcurl's own limit on speed would cover the wait for the first byte too. */
+static bool has_stalled(struct hop *hop)
+{
+    if (hop->received >= hop->due)
+        expect_more(hop, (uint64_t)LEAST_BYTES_A_SECOND * STALLED_SECONDS, STALLED_SECONDS);
+    return date_milliseconds() > hop->deadline;
+}
+
 /* libcurl calls it after each read, and every second. */
 static int go_on(void *hop, curl_off_t expected, curl_off_t received, curl_off_t to_send,
                  curl_off_t sent)
 {
     (void)expected, (void)received, (void)to_send, (void)sent;
-    return !pass_on(hop) || ((struct hop *)hop)->fetcher->is_stopped;
+    return !pass_on(hop) || ((struct hop *)hop)->fetcher->is_stopped || has_stalled(hop);
 }
 
 static void release_list(void *list)
@@ -224,8 +243,7 @@ static void configure(struct hop *hop, const char *pin)
     set_headers(hop);
     curl_easy_setopt(handle, CURLOPT_RESOLVE,
                      list_of(hop->arena, (struct strings){&pin, pin != NULL}));
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, (long)LEAST_BYTES_A_SECOND);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS);
+    expect_more(hop, 1, hop->fetch->is_patient ? FIRST_BYTE_SECONDS : STALLED_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT, hop->fetch->is_page ? (long)PAGE_SECONDS : 0L);
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, hop->fetch->is_page ? "gzip" : NULL);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)READ_SIZE);
@@ -255,6 +273,8 @@ static bool run_hop(struct hop hop)
     configure(&hop, pin);
     CURLcode code = curl_easy_perform(hop.handle);
     give_back(hop.fetcher, hop.handle);
+    if (code == CURLE_ABORTED_BY_CALLBACK && has_stalled(&hop))
+        code = CURLE_OPERATION_TIMEDOUT;
     pass_on(&hop);
     bool is_answered = code == CURLE_OK || (hop.has_head && !has_body(&hop));
     hop.fetcher->requests++;
@@ -279,6 +299,16 @@ bool fetch_run(struct fetcher *fetcher, struct arena *arena, const struct fetch 
         url = link_resolve(arena, url, location);
         if (!url)
             return FAIL(err, ERROR_UNAVAILABLE, "it redirects to what is no HTTP URL");
+        if (fetch->origins.count
+            && !link_is_own(&(struct link_trust){.urls = fetch->origins}, url)) {
+            fetched->elsewhere = url;
+            return true;
+        }
     }
     return FAIL(err, ERROR_UNAVAILABLE, "it redirects more than %d times", MAX_REDIRECTS);
+}
+
+int64_t fetch_parse_date(const char *text)
+{
+    return curl_getdate(text, NULL);
 }

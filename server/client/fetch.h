@@ -21,8 +21,9 @@ struct fetched {
     long status;
     const char *url; /* after redirects; it may hold a signature */
     bool was_redirected;
-    struct pairs headers; /* with keys in lower case */
-    int64_t size;         /* of the whole file, also under a range; -1 if it is not told */
+    const char *elsewhere; /* where a redirect led that was not followed; or NULL */
+    struct pairs headers;  /* with keys in lower case */
+    int64_t size;          /* of the whole file, also under a range; -1 if it is not told */
 };
 
 struct fetch {
@@ -31,6 +32,8 @@ struct fetch {
     const char *accept, *etag; /* or NULL */
     uint64_t first, end;       /* a range, unless `end` is 0 */
     bool is_page;              /* it may come compressed, and has a time limit */
+    bool is_patient;           /* it waits minutes for the first byte */
+    struct strings origins;    /* URLs whose origins redirects must keep to; none for any */
     uint64_t limit;            /* of the body */
     /* Both only for a 200 or 206. `begin` may be NULL, and gets the sink's context. */
     bool (*begin)(void *context, const struct fetched *fetched, struct error *err);
@@ -41,3 +44,6 @@ struct fetch {
  * message holds a secret or a URL. */
 MUST_CHECK bool fetch_run(struct fetcher *fetcher, struct arena *arena, const struct fetch *fetch,
                           struct fetched *fetched, struct error *err);
+
+/* An HTTP date, in seconds since 1970; or -1. */
+int64_t fetch_parse_date(const char *text);

@@ -5,13 +5,14 @@
 #include "base/text.h"
 
 #define LISTING_MAX_SIZE (64 * MIB)
-enum { LISTING_MAX_FILES = 50000 };
+enum { LISTING_MAX_FILES = 50000, LISTING_MAX_LINK = 4000 };
 
 /* What is not given, or makes no sense, is NULL or 0. */
 struct listed_file {
     const char *link; /* as written, without its fragment */
     const char *filename;
     const char *sha256;
+    const char *digest;          /* without that, a hash of another kind, as in md5=HEX */
     const char *metadata_sha256; /* empty if it is offered without one */
     const char *requires_python;
     const char *yanked; /* the reason, perhaps empty */
@@ -26,6 +27,7 @@ struct listing {
     size_t count;
     const char *base; /* of its links, if the page names one */
     int64_t serial;
+    bool is_of_index; /* it states a version of the simple API, or a status */
     bool is_overfull;
 };
 
@@ -38,7 +40,7 @@ MUST_CHECK bool listing_read_json(struct listing *listing, const char *bytes, si
 MUST_CHECK bool listing_read_releases(struct listing *listing, const char *bytes, size_t size,
                                       bool by_api, struct error *err);
 
-/* For those three: checks and copies what a page says of a file. */
+/* For those three: checks and copies what a page says of a file. `digest` may be a SHA-256. */
 void listing_add(struct listing *listing, struct listed_file file);
 /* Fails unless it was read whole. */
 MUST_CHECK bool listing_check(const struct listing *listing, bool was_read, const char *form,

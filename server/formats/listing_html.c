@@ -16,10 +16,13 @@ static void open_tag(void *context, const struct html_tag *tag)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct listing *listing = context;
-    const char *href = html_attribute(tag, "href");
+    const char *href = html_attribute(tag, "href"), *name = html_attribute(tag, "name");
 
-    if (href && text_equal(tag->name, "base") && !listing->base)
-        listing->base = text_trim(listing->arena, href);
+    if (name && text_equal(tag->name, "meta") && text_starts(name, "pypi:"))
+        listing->is_of_index = true;
+    else if (href && text_equal(tag->name, "base") && !listing->base)
+        listing->base = text_trim(listing->arena,
+                                  text_slice(&scratch, href, strnlen(href, 2 * LISTING_MAX_LINK)));
     else if (href && text_equal(tag->name, "a"))
         listing_add(listing, (struct listed_file){
                                  .link = text_trim(&scratch, href),

@@ -1,4 +1,5 @@
 /* A simple index's page in JSON (PEP 691), and GitHub's list of releases. */
+#include "base/digest.h"
 #include "base/json_walk.h"
 #include "formats/listing.h"
 
@@ -21,6 +22,17 @@ static const char *metadata_of(const json_t *file)
     return json_is_object(offer) || json_is_true(offer) ? "" : NULL;
 }
 
+/* The longest that can be checked. */
+static const char *digest_of(struct arena *arena, json_t *hashes)
+{
+    const char *best = NULL;
+
+    EACH_MEMBER(name, value, hashes)
+        if (json_is_string(value) && digest_length_of(name) > (best ? digest_length_of(best) : 0))
+            best = name;
+    return best ? text_format(arena, "%s=%s", best, json_text_at(hashes, best)) : NULL;
+}
+
 static bool read_file(void *listing, struct json_walk *walk, const char *key)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -33,6 +45,7 @@ static bool read_file(void *listing, struct json_walk *walk, const char *key)
                              .link = json_text_at(file, "url"),
                              .filename = json_text_at(file, "filename"),
                              .sha256 = json_text_at(json_object_get(file, "hashes"), "sha256"),
+                             .digest = digest_of(&scratch, json_object_get(file, "hashes")),
                              .metadata_sha256 = metadata_of(file),
                              .requires_python = json_text_at(file, "requires-python"),
                              .yanked = json_is_true(json_object_get(file, "yanked"))
@@ -50,6 +63,7 @@ static bool read_page_member(void *context, struct json_walk *walk, const char *
     json_t *meta;
 
     reading->has_files |= text_equal(key, "files");
+    reading->listing->is_of_index |= text_equal(key, "project-status");
     if (text_equal(key, "files"))
         return json_walk_array(walk, read_file, reading->listing);
     if (!text_equal(key, "meta"))
@@ -58,6 +72,7 @@ static bool read_page_member(void *context, struct json_walk *walk, const char *
         return false;
     const char *version = json_text_at(meta, "api-version");
     reading->listing->serial = json_number_at(meta, "_last-serial");
+    reading->listing->is_of_index |= version != NULL;
     return !version || text_starts(version, "1.");
 }
 

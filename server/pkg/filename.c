@@ -7,8 +7,19 @@
 
 enum { MAX_FILENAME_SIZE = 255 };
 
-static const char *const extensions[] = {
-    [FILE_WHEEL] = ".whl", [FILE_SDIST_TAR] = ".tar.gz", [FILE_SDIST_ZIP] = ".zip"};
+/* By kind. All from FILE_SDIST_OTHER on are of that one. */
+static const char *const extensions[] = {".whl",    ".tar.gz",   ".zip", ".tar.bz2",
+                                         ".tgz",    ".tar.xz",   ".tbz", ".txz",
+                                         ".tar.lz", ".tar.lzma", ".tlz", ".tar"};
+
+/* NULL if it has none of them. */
+static const char *const *extension_of(const char *text)
+{
+    EACH_OF(extension, extensions)
+        if (text_ends(text, *extension))
+            return extension;
+    return NULL;
+}
 
 /* Cuts out a copy counter such as " (1)" that stands before a dot. */
 static void drop_copy_counter(char *name)
@@ -93,7 +104,7 @@ static bool parse_wheel_tail(struct arena *arena, struct strings parts, struct f
 
 static struct strings split_stem(struct arena *arena, const struct filename *name)
 {
-    size_t size = strlen(name->text) - strlen(extensions[name->kind]);
+    size_t size = strlen(name->text) - strlen(*extension_of(name->text));
 
     return text_fields(arena, text_slice(arena, name->text, size), '-');
 }
@@ -106,12 +117,17 @@ static size_t version_position(const struct filename *name, struct strings parts
 
 static bool find_kind(const char *text, enum file_kind *kind)
 {
-    EACH_OF(extension, extensions) {
-        *kind = (enum file_kind)(extension - extensions);
-        if (text_ends(text, *extension))
-            return true;
-    }
-    return false;
+    const char *const *extension = extension_of(text);
+
+    *kind = extension && extension - extensions < FILE_SDIST_OTHER
+                ? (enum file_kind)(extension - extensions)
+                : FILE_SDIST_OTHER;
+    return extension;
+}
+
+static bool has_plain_characters(const char *text)
+{
+    return strlen(text) <= MAX_FILENAME_SIZE && text_has_only(text, ALPHANUMERIC "._-+!");
 }
 
 static const char *take_label(struct strings *parts)
@@ -128,11 +144,11 @@ static bool parse(struct arena *arena, const char *text, bool may_be_variant, st
                   struct error *err)
 {
     *name = (struct filename){.text = text};
-    if (!find_kind(text, &name->kind))
+    if (!find_kind(text, &name->kind) || name->kind == FILE_SDIST_OTHER)
         return FAIL(err, ERROR_INVALID,
                     "'%.255s' is neither a wheel (.whl) nor a source distribution (.tar.gz, .zip)",
                     text);
-    if (strlen(text) > MAX_FILENAME_SIZE || !text_has_only(text, ALPHANUMERIC "._-+!"))
+    if (!has_plain_characters(text))
         return FAIL(err, ERROR_INVALID,
                     "the file name '%.255s' must be at most %d letters, digits and . _ - + !", text,
                     MAX_FILENAME_SIZE);
@@ -164,9 +180,44 @@ bool filename_parse_variant(struct arena *arena, const char *text, struct filena
            || parse(arena, text, true, name, &(struct error){0});
 }
 
+/* Without a project, the version is the longest that has a dot before its first hyphen. */
+bool filename_parse_listed(struct arena *arena, const char *text, const char *project,
+                           struct filename *name)
+{
+    *name = (struct filename){.text = text};
+    if (!find_kind(text, &name->kind) || !has_plain_characters(text))
+        return false;
+    if (name->kind == FILE_WHEEL)
+        return filename_parse(arena, text, name, &(struct error){0})
+               && (!project || text_equal(name->project, project));
+
+    struct strings parts = split_stem(arena, name);
+    for (size_t at = 1; at < parts.count; at++) {
+        struct strings rest = {parts.items + at, parts.count - at};
+        name->project =
+            name_normalize(arena, strings_join(arena, (struct strings){parts.items, at}, "-"));
+        if (!name->project || (project && !text_equal(name->project, project))
+            || (!project && rest.count > 1 && !strchr(rest.items[0], '.')))
+            continue;
+        if (version_parse(arena, strings_join(arena, rest, "-"), &name->version))
+            return true;
+    }
+    return false;
+}
+
+bool filename_is_irregular(const struct filename *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct filename plain;
+
+    return name->kind != FILE_WHEEL
+           && !(filename_parse(&scratch, name->text, &plain, &(struct error){0})
+                && text_equal(plain.project, name->project));
+}
+
 static const char *join_name(struct arena *arena, const struct filename *name, struct strings parts)
 {
-    return text_format(arena, "%s%s", strings_join(arena, parts, "-"), extensions[name->kind]);
+    return text_format(arena, "%s%s", strings_join(arena, parts, "-"), *extension_of(name->text));
 }
 
 const char *filename_with_version(struct arena *arena, const struct filename *name,
@@ -210,7 +261,7 @@ const char *filename_identity(struct arena *arena, const struct filename *name)
 {
     return text_format(arena, "%s %s %s %s%s", name->project, version_text(arena, &name->version),
                        name->build_tag ? name->build_tag : "-", filename_tags(arena, name),
-                       extensions[name->kind]);
+                       *extension_of(name->text));
 }
 
 int filename_compare_build_tags(const char *left, const char *right)

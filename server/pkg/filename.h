@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "pkg/version.h"
 
-enum file_kind { FILE_WHEEL, FILE_SDIST_TAR, FILE_SDIST_ZIP };
+enum file_kind { FILE_WHEEL, FILE_SDIST_TAR, FILE_SDIST_ZIP, FILE_SDIST_OTHER };
 
 struct filename {
     const char *text;
@@ -26,6 +26,12 @@ MUST_CHECK bool filename_parse(struct arena *arena, const char *text, struct fil
  * add to a name, so it is for files that are then opened. */
 MUST_CHECK bool filename_parse_variant(struct arena *arena, const char *text, struct filename *name,
                                        struct error *err);
+/* As pip reads a name on an index's page, where an sdist may be packed in other ways, and have a
+ * hyphen in its version. With a project, it must be one of that project's. */
+MUST_CHECK bool filename_parse_listed(struct arena *arena, const char *text, const char *project,
+                                      struct filename *name);
+/* Is it one that only filename_parse_listed reads rightly? */
+bool filename_is_irregular(const struct filename *name);
 /* Is it a wheel that pip can install? */
 static inline bool filename_is_plain_wheel(const struct filename *name)
 {

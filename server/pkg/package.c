@@ -2,19 +2,28 @@
 
 #include "pkg/name.h"
 
-static bool parse_stored_name(struct arena *arena, const char *text, struct filename *name,
-                              struct error *err)
+/* The project is stored only with a name that does not tell it. */
+static const char *project_to_store(const struct package *package)
 {
-    return filename_parse_variant(arena, text ? text : "", name, err)
+    return filename_is_irregular(&package->name) ? package->name.project : NULL;
+}
+
+static bool parse_stored_name(struct arena *arena, const char *text, const char *project,
+                              struct filename *name, struct error *err)
+{
+    text = text ? text : "";
+    return (project && filename_parse_listed(arena, text, project, name))
+           || filename_parse_variant(arena, text, name, err)
            || FAIL(err, ERROR_INTERNAL, "a package record is damaged: %s", err->message);
 }
 
 json_t *package_encode(const struct package *package)
 {
-    return json_pack("{so so so so so}", "filename", json_text(package->name.text),
+    return json_pack("{so so so so so ss*}", "filename", json_text(package->name.text),
                      "requires_python", json_text(package->requires_python), "requires_dist",
                      json_texts(package->requires_dist), "facts", facts_encode(package->facts),
-                     "warnings", json_texts(package->warnings));
+                     "warnings", json_texts(package->warnings), "project",
+                     project_to_store(package));
 }
 
 bool package_decode(struct arena *arena, json_t *encoded, struct package *package,
@@ -26,12 +35,14 @@ bool package_decode(struct arena *arena, json_t *encoded, struct package *packag
         .facts = facts_decode(arena, json_object_get(encoded, "facts")),
         .warnings = json_strings_at(arena, encoded, "warnings"),
     };
-    return parse_stored_name(arena, json_text_at(encoded, "filename"), &package->name, err);
+    return parse_stored_name(arena, json_text_at(encoded, "filename"),
+                             json_text_at(encoded, "project"), &package->name, err);
 }
 
 /* The first character of each packed string. A fact is its key, its value and then its source. */
 enum mark {
     MARK_FILENAME = 'n',
+    MARK_PROJECT = 'j',
     MARK_REQUIRES_PYTHON = 'p',
     MARK_REQUIREMENT = 'r',
     MARK_WARNING = 'w',
@@ -53,6 +64,7 @@ struct buffer package_pack(struct arena *arena, const struct package *package)
     struct buffer out = {.arena = arena};
 
     pack_text(&out, MARK_FILENAME, package->name.text);
+    pack_text(&out, MARK_PROJECT, project_to_store(package));
     pack_text(&out, MARK_REQUIRES_PYTHON, package->requires_python);
     EACH_STRING(requirement, package->requires_dist)
         pack_text(&out, MARK_REQUIREMENT, requirement);
@@ -69,7 +81,7 @@ struct buffer package_pack(struct arena *arena, const struct package *package)
 bool package_unpack(struct arena *arena, const char *bytes, size_t size, struct package *package,
                     struct error *err)
 {
-    const char *filename = NULL, *end = bytes + size;
+    const char *filename = NULL, *project = NULL, *end = bytes + size;
     struct fact fact = {0};
 
     *package = (struct package){0};
@@ -79,6 +91,8 @@ bool package_unpack(struct arena *arena, const char *bytes, size_t size, struct 
         const char *text = at + 1;
         if (*at == MARK_FILENAME)
             filename = text;
+        else if (*at == MARK_PROJECT)
+            project = text;
         else if (*at == MARK_REQUIRES_PYTHON)
             package->requires_python = text;
         else if (*at == MARK_REQUIREMENT)
@@ -94,7 +108,7 @@ bool package_unpack(struct arena *arena, const char *bytes, size_t size, struct 
         else if (fact.key && fact.value)
             PUSH(arena, package->facts, {fact.key, fact.value, text});
     }
-    return parse_stored_name(arena, filename, &package->name, err);
+    return parse_stored_name(arena, filename, project, &package->name, err);
 }
 
 const char *package_main_import(struct arena *arena, const struct package *package)

@@ -80,14 +80,30 @@ static bool leave_to_writer(struct op *op)
 }
 
 /* It can be evicted between the reading of its row and its opening. */
+static bool find_known(struct call *call, struct download *download)
+{
+    const char *sha256 = call->parameters[0], *filename = call->parameters[1];
+
+    return download_find(&call->op, sha256, filename, download)
+           || (download->is_cached && download_find(&call->op, sha256, filename, download));
+}
+
+/* A lock asks for no page. So the page is read here if the file's row is missing, says that it was
+ * removed, or has a link that the client is to follow. */
 static bool find_download(struct call *call, struct download *download)
 {
     struct op *op = &call->op;
     const char *sha256 = call->parameters[0], *filename = call->parameters[1];
+    bool is_known = find_known(call, download);
 
-    if (!download_find(op, sha256, filename, download)
-        && !(download->is_cached && download_find(op, sha256, filename, download)))
+    if (!is_known
+        && (op->registry->is_replica
+            || (op->err->kind != ERROR_NOT_FOUND && op->err->kind != ERROR_GONE)))
         return leave_to_writer(op);
+    if ((!is_known || download->source)
+        && !(lookup_file(op, filename, !is_known || download->is_linked)
+             && find_known(call, download)))
+        return false;
     *op->err = (struct error){0};
     return !download->source || !download->is_metadata
            || relay_metadata(op, sha256, filename, download);

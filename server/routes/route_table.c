@@ -12,6 +12,7 @@
 #include "registry/manage/tokens.h"
 #include "registry/manage/upstreams.h"
 #include "registry/manage/views.h"
+#include "registry/upstream/adding.h"
 #include "registry/upstream/sync.h"
 #include "routes/handlers.h"
 
@@ -64,7 +65,7 @@ static const struct route routes[] = {
     {"DELETE", "/api/v1/views/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = views_remove},
     {"GET", "/api/v1/upstreams", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .all = upstreams_list},
     {"GET", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = upstreams_show},
-    {"PUT", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = upstreams_set},
+    {"PUT", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = adding_upstream},
     {"DELETE", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = upstreams_remove},
     {"POST", "/api/v1/upstreams/*/sync", SCOPE_ADMIN, BODY_JSON, LANE_NONE,
      .change = sync_upstream},

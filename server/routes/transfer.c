@@ -31,9 +31,8 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
     /* Uploaders repeat the metadata, its long description included, in the form. */
     call->request->body_limit = call->site->max_upload + 4 * MIB;
     uint64_t announced = head_body_size(call->request);
-    /* Inspection takes room too. */
     if (announced <= call->request->body_limit)
-        cache_give_way(&call->op, 2 * announced);
+        cache_give_way(&call->op, announced);
     return form_expect(call->request, (struct file_sink){receive, call}, keeps_field)
            && upload_begin(&call->op, &call->upload);
 }

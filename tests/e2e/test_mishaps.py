@@ -160,7 +160,17 @@ def test_a_folders_name_is_no_uri(program, tmp_path):
     assert query(data / "catalog.sqlite", "SELECT count(*) FROM tokens") == [(1,)]
 
 
-@pytest.mark.parametrize("scenario", ["fills_under_a_server", "full_at_the_start", "read_only"])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "fills_under_a_server",
+        "full_at_the_start",
+        "read_only",
+        "cache_gives_way",
+        "cache_is_forgotten_on_a_full_disk",
+        "cache_is_kept_from_what_cannot_fit",
+    ],
+)
 def test_a_real_small_disk(scenario, tmp_path):
     """A namespace of its own lets any user mount a file system."""
     unshare = ["unshare", "--map-root-user", "--mount"]

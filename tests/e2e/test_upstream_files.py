@@ -176,12 +176,7 @@ def test_a_hashless_file_is_pinned_to_the_bytes_first_seen(start_server, index, 
     )
     assert server.listed("demo") == [file.sha256]
     assert server.get(url).content == file.source.data
-    eventually(
-        lambda: (
-            len(server.command("log", "--find", "build.fetch").stdout.split("build.fetch")) == 3
-            and not server.stored_files()
-        )
-    )
+    eventually(lambda: host.whole_fetches() == 2 and not server.stored_files())
     host.answers[file.path] = Answer(make_wheel(mark="other").data)
     with contextlib.suppress(CUT):
         assert server.get(url).status_code == 503

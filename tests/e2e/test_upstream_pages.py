@@ -56,7 +56,7 @@ def test_odd_html_is_read_and_its_links_are_asked_for_as_given(cache, host):
     for file in files:
         assert file["url"].startswith("/files/") and not file["hashes"] and "size" not in file
         assert cache.get(file["url"]).status_code == 503
-    assert [path for path, _ in host.seen[1:]] == [
+    assert [path for path, _ in host.seen if ".whl" in path] == [
         "/other/demo-1.0-py3-none-any.whl",
         "/other/demo-1.1-py3-none-any.whl?a=1&copy=2",
         "/demo-1.2+cpu-py3-none-any.whl",

@@ -96,14 +96,15 @@ def test_a_private_repository_s_assets_come_through_the_api(start_server, github
     )
 
 
-def test_a_repository_s_url_leads_to_its_api(program, tmp_path):
+def test_a_repository_s_url_leads_to_its_api(program, host, tmp_path):
+    """The host stands in for a proxy that lets nothing through."""
     for given, api in [
         ("https://github.com/demo/wheels.git", "https://api.github.com"),
         ("https://git.example/demo/wheels/releases/", "https://git.example/api/v3"),
     ]:
-        added = run_program(
-            program, "upstream", "add", "--data", tmp_path, "gh", given, "--kind", "github"
-        )
+        command = ["upstream", "add", "--data", tmp_path, "gh", given, "--kind", "github"]
+        added = run_program(program, *command, env={"https_proxy": host.url})
+        assert "its list cannot be read" in added.stderr
         assert f"{api}/repos/demo/wheels/releases" in added.stdout
 
 

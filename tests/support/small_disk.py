@@ -1,16 +1,20 @@
-"""A repository on a 4 MiB file system. tests/e2e/test_mishaps.py runs this in a namespace."""
+"""A repository on a small file system. tests/e2e/test_mishaps.py runs this in a namespace."""
 
 import contextlib
+import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.large_pages import write_page
 from tests.support.repository import shown
 from tests.support.server import RELEASE, Server
 from tests.support.stress import assert_sound
-from tests.support.wheels import Dist, make_wheel
-from tests.support.wire import wait_until
+from tests.support.upstream import Answer, Host, Index, add_upstream, fetch, keeping
+from tests.support.wheels import Dist, bulky_wheel, make_wheel
+from tests.support.wire import connect, wait_until
 
 
 def wheel_of(size: int, version: str) -> Dist:
@@ -91,13 +95,58 @@ def read_only(server: Server) -> None:
     succeed(server, "backup", server.data.parent / "backup")
 
 
+def cache_gives_way(server: Server, host: Host) -> None:
+    """The cache's size is far above the disk's."""
+    write_page(host, "big", 400, metadata_size=100_000)
+    for file in server.files("big"):
+        assert (answer := server.get(file["url"] + ".metadata")).ok, answer.text
+    for number in range(40):
+        write_page(host, f"p{number}", 1000)
+        assert len(server.files(f"p{number}")) == 1000
+    server.publish(wheel_of(10 << 20, "2"))
+    assert_sound(server)
+
+
+def cache_is_forgotten_on_a_full_disk(server: Server, host: Host) -> None:
+    write_page(host, "big", 3000, metadata_size=100_000)
+    for file in server.files("big")[:150]:
+        assert server.get(file["url"] + ".metadata").ok
+    server.stop()
+    fill(server)
+    succeed(server, "project", "forget", "big")
+    assert shutil.disk_usage(server.data).free > 15 << 20
+    server.start()
+
+
+def cache_is_kept_from_what_cannot_fit(server: Server, host: Host) -> None:
+    index = Index(host)
+    cached, huge = index.add(bulky_wheel(1 << 20, "lib")), index.add(make_wheel("huge"))
+    fetch(server, cached)
+    announced = server.data.parent / "huge"
+    announced.touch()
+    os.truncate(announced, 1 << 30)
+    host.answers[huge.path] = Answer(announced)
+    assert server.get(server.files("huge")[0]["url"]).status_code == 507
+    head = f"POST /legacy/ HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {server.admin}\r\n"
+    head += f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {1 << 30}\r\n"
+    with connect(server, f"{head}Expect: 100-continue\r\n\r\n".encode()) as connection:
+        assert connection.recv(100)
+    assert keeping(server, cached.sha256) == "cached"
+
+
 def main(scenario: str, folder: Path) -> None:
     (folder / "data").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "small", folder / "data"], check=True)
+    size = "size=32m" if scenario.startswith("cache") else "size=4m"
+    subprocess.run(["mount", "-t", "tmpfs", "-o", size, "small", folder / "data"], check=True)
     server = Server(RELEASE, folder)
     try:
         server.publish(wheel_of(1000, "1"))
-        globals()[scenario](server)
+        if scenario.startswith("cache"):
+            with Host() as host:
+                add_upstream(server, "index", Index(host).url)
+                globals()[scenario](server, host)
+        else:
+            globals()[scenario](server)
         server.stop()
     finally:
         server.process.kill()

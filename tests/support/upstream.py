@@ -3,6 +3,7 @@
 import hashlib
 import html
 import json
+import os
 import re
 import threading
 import time
@@ -13,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote
@@ -289,8 +291,8 @@ class GitHub:
     ) -> None:
         assets = [self.asset(tag, File(source), has_hash) for source in sources]
         self.releases.append({"assets": assets, "body": "Notes", "tag_name": tag, "draft": draft})
-        for start in range(0, len(self.releases), 2):
-            path = f"{self.path}?per_page=30"
+        for size, start in product((100, 30, 10, 3), range(0, len(self.releases), 2)):
+            path = f"{self.path}?per_page={size}"
             more = f'<{self.host.url}{path}&page={start // 2 + 2}>; rel="next"'
             headers = {"Link": more} if start + 2 < len(self.releases) else {}
             text = json.dumps(self.releases[start : start + 2])
@@ -325,6 +327,24 @@ class GitHub:
 def add_upstream(server: Server, *arguments: str) -> None:
     result = server.command("upstream", "add", *arguments)
     assert result.returncode == 0, result.stderr
+
+
+def sync(server: Server, *requirements: str) -> str:
+    """Without requirements, of all that lists its projects."""
+    path = server.data.parent / "sync.txt"
+    path.write_text("\n".join(requirements))
+    result = server.command("upstream", "sync", *(["-r", str(path)] if requirements else []))
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def folder_size(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                size += os.stat(os.path.join(parent, name)).st_size
+    return size
 
 
 def eventually(condition: Callable[[], Any], seconds: float = 60) -> Any:

@@ -1,5 +1,8 @@
 #include "registry/care/gc.h"
 
+#include "catalog/build_rows.h"
+#include "catalog/cache_rows.h"
+#include "registry/care/reclaim.h"
 #include "registry/core/history.h"
 #include "registry/files/store.h"
 
@@ -122,6 +125,51 @@ static bool clear_leftovers(struct op *op, struct report *report)
     return true;
 }
 
+/* What its upstream removed may be malware. Only an admin gives up a synced file, though. */
+static bool collect_withdrawn(struct op *op, enum keeping keeping, struct collecting *collecting)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct report *report = collecting->report;
+    bool dry_run = collecting->request.dry_run;
+    struct builds builds = {0};
+    struct strings hashes;
+    struct build *build;
+
+    if (!op_begin(op, &txn, TXN_READ) || !cache_rows_withdrawn(&txn, keeping, &hashes))
+        return false;
+    EACH_STRING(sha256, hashes) {
+        if (!build_rows_find(&txn, sha256, &build))
+            return false;
+        PUSH(op->arena, builds, *build);
+    }
+    txn_end(&txn);
+    EACH(each, builds) {
+        if (keeping == KEEPING_SYNCED) {
+            report->tell(text_format(op->arena,
+                                     "kept: %s (%s is synced, and was removed by its upstream; "
+                                     "'wheelyard delete' gives it up)",
+                                     each->sha256, each->package.name.text));
+            continue;
+        }
+        if (!dry_run && !reclaim_file(op, each->sha256))
+            return false;
+        report->tell(text_format(op->arena, "%s: %s (removed by its upstream)",
+                                 dry_run ? "would remove" : "removed", each->sha256));
+        report->handled++;
+        report->bytes += each->size;
+    }
+    return true;
+}
+
+/* Neither is needed for gc to have done its work, so a full disk is no failure. */
+static bool shrink_catalog(struct op *op)
+{
+    struct catalog *catalog = op->registry->catalog;
+
+    return (catalog_make_shrinkable(catalog, op->err) && catalog_shrink(catalog, op->err))
+           || op->err->kind == ERROR_NO_SPACE;
+}
+
 bool gc_collect(struct op *op, struct gc_request request, struct report *report,
                 size_t *orphans_kept)
 {
@@ -130,7 +178,10 @@ bool gc_collect(struct op *op, struct gc_request request, struct report *report,
 
     if (!blob_store_hold(op->registry->blobs, BLOB_HOLD_ALONE, &hold, op->err)
         || (!request.dry_run && !clear_leftovers(op, report))
-        || !inventory_walk(op, collect_shard, &collecting))
+        || !inventory_walk(op, collect_shard, &collecting)
+        || !collect_withdrawn(op, KEEPING_CACHED, &collecting)
+        || !collect_withdrawn(op, KEEPING_SYNCED, &collecting)
+        || (!request.dry_run && !shrink_catalog(op)))
         return false;
     *orphans_kept = collecting.orphans_kept;
     return !collecting.lacked_room

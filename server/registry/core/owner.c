@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "pkg/name.h"
+#include "registry/core/offer.h"
 
 const struct upstream *owner_named(struct upstreams all, const char *name)
 {
@@ -21,10 +22,25 @@ bool owner_lists_all(const struct upstream *upstream)
     return !text_equal(upstream->kind, "simple");
 }
 
-bool owner_check_sight(const struct txn *txn, const struct upstream *upstream)
+bool owner_is_github(const struct upstream *upstream)
 {
-    return !upstream || !upstream->is_private || !txn_sight(txn).hides_private
-           || FAIL_SAYING(txn->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
+    return text_equal(upstream->kind, "github");
+}
+
+static bool is_hidden(const struct txn *txn, const struct upstream *upstream, const char *project)
+{
+    struct sight sight = txn_sight(txn);
+
+    return upstream && upstream->is_private && sight_hides_upstream(&sight, project);
+}
+
+bool owner_check_sight(const struct txn *txn, const struct upstream *upstream, const char *project)
+{
+    if (!is_hidden(txn, upstream, project))
+        return true;
+    if (txn_sight(txn).hides_private)
+        return FAIL_SAYING(txn->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
+    return offer_fail_unknown(txn->err, project);
 }
 
 static bool is_closed(const struct project *project)
@@ -64,16 +80,22 @@ bool owner_find(struct txn *txn, struct upstreams all, const char *name, struct 
     owner->upstream = is_closed(&owner->project) || txn_hides(txn, name)
                           ? NULL
                           : choose(all, name, owner_named(all, owner->project.upstream));
+    owner->has_index = false;
+    EACH(upstream, all)
+        owner->has_index |= !upstream->projects && !owner_lists_all(upstream)
+                            && !text_equal(upstream->state, "removed");
     return was_read;
 }
 
+/* A list takes from the index only the names that it had when an admin added it. */
 bool owner_admits(const struct owner *owner, const struct upstream *upstream)
 {
     bool is_free = !is_closed(&owner->project) && !owner->project.upstream
                    && !(owner->upstream && owner->upstream->projects);
 
     return (owner->upstream && text_equal(owner->upstream->name, upstream->name))
-           || (is_free && owner_lists_all(upstream) && !upstream->projects);
+           || (is_free && owner_lists_all(upstream) && !upstream->projects
+               && (upstream->is_new || !owner->has_index));
 }
 
 bool owner_is_asked(struct txn *txn, const char *name, bool *is_asked)
@@ -84,6 +106,6 @@ bool owner_is_asked(struct txn *txn, const char *name, bool *is_asked)
     if (!upstream_rows_all(txn, &all) || (all.count && !owner_find(txn, all, name, &owner)))
         return false;
     *is_asked = owner_is_active(owner.upstream) && !txn_sight(txn).hides_from
-                && !(owner.upstream->is_private && txn_sight(txn).hides_private);
+                && !is_hidden(txn, owner.upstream, name);
     return true;
 }

@@ -7,6 +7,7 @@
 struct owner {
     struct project project;          /* even if the transaction does not see it */
     const struct upstream *upstream; /* perhaps no active one; NULL if it has none */
+    bool has_index;                  /* one takes all other names, if only when it is asked again */
 };
 
 /* A hosted name has an upstream only if it merges or falls back, and a hidden one never. */
@@ -22,5 +23,7 @@ const struct upstream *owner_named(struct upstreams all, const char *name);
 bool owner_is_active(const struct upstream *upstream);
 /* Does one page list all its projects? */
 bool owner_lists_all(const struct upstream *upstream);
-/* Fails as unauthenticated if the upstream is private, and the transaction does not see that. */
-MUST_CHECK bool owner_check_sight(const struct txn *txn, const struct upstream *upstream);
+bool owner_is_github(const struct upstream *upstream);
+/* Fails if the upstream is private, and the transaction does not see what it has of the project. */
+MUST_CHECK bool owner_check_sight(const struct txn *txn, const struct upstream *upstream,
+                                  const char *project);

@@ -63,7 +63,8 @@ void registry_recover(const struct registry *registry)
     blob_clear_leftovers(registry->blobs);
 }
 
-/* A private project is read by the tokens whose glob takes it, and by those that have none. */
+/* A private project, or a private upstream's, is read by the tokens whose glob takes it, and by
+ * those that have none. */
 static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
 {
     const char *glob = op->actor.projects;
@@ -76,6 +77,7 @@ static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
     EACH_STRING(name, all)
         if (sight->hides_private || (glob && !name_glob_matches(glob, name)))
             PUSH(op->arena, sight->hidden, name);
+    sight->reach = has_private_upstream ? glob : NULL;
     op->sees_private = has_private_upstream || sight->hidden.count < all.count;
     return true;
 }

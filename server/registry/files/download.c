@@ -28,20 +28,19 @@ static bool take_from_build(struct txn *txn, const struct build *build, bool is_
     return true;
 }
 
-static bool check_source(struct txn *txn, const struct upstream_file *file, bool was_fetched)
+static bool check_source(struct txn *txn, struct upstreams all, const struct upstream_file *file,
+                         bool was_fetched)
 {
-    struct upstreams all;
     struct owner owner;
 
-    if (!upstream_rows_all(txn, &all) || !owner_check_sight(txn, owner_named(all, file->upstream))
-        || !owner_find(txn, all, file->package.name.project, &owner)
-        || !offer_check_project(txn, file->package.name.project))
+    if (!owner_check_sight(txn, owner_named(all, file->upstream), file->project)
+        || !owner_find(txn, all, file->project, &owner) || !offer_check_project(txn, file->project))
         return false;
     if (was_fetched)
         return true;
     if (!owner.upstream || !text_equal(owner.upstream->name, file->upstream))
-        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.left-upstream",
-                           file->package.name.project, file->upstream);
+        return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.left-upstream", file->project,
+                           file->upstream);
     if (text_equal(file->withheld, "young"))
         return FAIL_SAYING(txn->err, ERROR_FORBIDDEN, "refusal.young", file->uploaded);
     return !text_equal(file->withheld, "changed")
@@ -54,22 +53,26 @@ static bool take_from_source(struct txn *txn, const struct upstream_file *file, 
                              struct download *download)
 {
     struct build *build = NULL;
+    struct upstreams all;
 
     if ((file->sha256 && !build_rows_find(txn, file->sha256, &build))
-        || !check_source(txn, file, build))
+        || !upstream_rows_all(txn, &all) || !check_source(txn, all, file, build))
         return false;
-    if (build && !text_equal(build->package.name.project, file->package.name.project))
+    if (build && !text_equal(build->package.name.project, file->project))
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.file-name",
                            build->package.name.text);
     if (build && !snapshot_find(txn, build->sha256, false, &build))
         return false;
     if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
         return take_from_build(txn, build, is_metadata, download);
+    /* A hash of another kind is not on our page, so only the server can check it. */
+    bool is_linked = owner_named(all, file->upstream)->links && (file->sha256 || !file->digest);
     *download = (struct download){file->sha256,
                                   .fd = -1,
                                   .source = file,
                                   .is_metadata = is_metadata,
                                   .is_inspected = build != NULL,
+                                  .is_linked = is_linked,
                                   .is_build = !is_metadata && file->sha256};
     return true;
 }
@@ -92,7 +95,7 @@ static bool find_in_build(struct txn *txn, const char *sha256, const char *filen
         return false;
     EACH(file, sources) {
         if (text_equal(file->filename, name)
-            || (is_named && text_equal(file->package.name.project, build->package.name.project))) {
+            || (is_named && text_equal(file->project, build->package.name.project))) {
             *txn->err = (struct error){0};
             return take_from_source(txn, file, is_metadata, download);
         }

@@ -14,7 +14,8 @@ struct download {
     int fd;                             /* for the caller to close; or -1 */
     struct location location;           /* of the stored file that holds them, from `start` on */
     const struct upstream_file *source; /* if they are not here */
-    bool is_metadata, is_inspected;     /* with a source */
+    bool is_metadata, is_inspected;     /* with a source, like the next */
+    bool is_linked;                     /* its client is to get it from the upstream */
     bool is_cached, is_build;
 };
 

@@ -43,6 +43,13 @@ static bool rehearse(upload_recorder *record, void *context)
     return record(context, &txn, &entry);
 }
 
+bool upload_commit(struct op *op, struct txn *txn, const struct upload_entry *entry)
+{
+    if (!entry->action)
+        return txn_commit(txn);
+    return history_commit(op, txn, entry->action, entry->subject, entry->details);
+}
+
 /* On the disk, the file gets its name after every check and before the commit. */
 static bool commit(struct upload *upload, const struct blob_store *store, upload_recorder *record,
                    void *context)
@@ -52,8 +59,7 @@ static bool commit(struct upload *upload, const struct blob_store *store, upload
     struct upload_entry entry;
 
     return record(context, &txn, &entry) && store_confirm(op, &txn, store)
-           && blob_commit(upload->writer, op->err)
-           && history_commit(op, &txn, entry.action, entry.subject, entry.details);
+           && blob_commit(upload->writer, op->err) && upload_commit(op, &txn, &entry);
 }
 
 /* The object may have been there before, so whether it goes is for gc to decide. */

@@ -22,11 +22,13 @@ void upload_discard(struct upload *upload);
 /* Begins one that holds the whole of an open file. */
 MUST_CHECK bool upload_from_file(struct op *op, int fd, struct upload **upload);
 
-/* For the audit log. */
+/* For the audit log, unless the action is NULL. */
 struct upload_entry {
     const char *action, *subject;
     const json_t *details;
 };
+
+MUST_CHECK bool upload_commit(struct op *op, struct txn *txn, const struct upload_entry *entry);
 
 /* Begins a write transaction, makes every check, and writes the rows of the file. It may be called
  * more than once, and must not use the store. */

@@ -109,6 +109,7 @@ static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, st
             || (is_admins && !access_require(op, SCOPE_ADMIN, "changing an admin's yank"))))
         return false;
     build->yanked = json_is_true(yanked) ? "" : NULL;
+    build->has_own_yank = !json_is_false(yanked);
     return json_is_boolean(yanked)
            || prose_parse_reason(op->arena, yanked, &build->yanked, op->err);
 }
@@ -225,7 +226,9 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
     struct build_origin origin;
 
     if (!access_require(op, SCOPE_ADMIN, "deleting a build") || !op_begin(op, &txn, TXN_URGENT)
-        || !snapshot_find(&txn, sha256, forget, &build) || !build_rows_origin(&txn, build, &origin))
+        || !snapshot_find(&txn, sha256, true, &build)
+        || (build->deleted && !snapshot_find(&txn, sha256, forget, &build))
+        || !build_rows_origin(&txn, build, &origin))
         return false;
     build->deleted = date_now(op->arena);
     op_advise_refresh(op, "A deletion");

@@ -1,7 +1,9 @@
 #include "registry/manage/projects.h"
 
 #include "base/date.h"
+#include "base/log.h"
 #include "pkg/name.h"
+#include "registry/care/reclaim.h"
 #include "registry/core/access.h"
 #include "registry/core/history.h"
 #include "registry/core/offer.h"
@@ -130,15 +132,20 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
 }
 
 /* An upstream's name can be quarantined, or merged, before anyone has asked for it. A name that is
- * made private in advance counts as hosted, so that no upstream hears of it. */
+ * made private counts as hosted, so that no upstream hears of it. */
 static bool find_changeable(struct op *op, struct txn *txn, const char *name, const json_t *changes,
                             struct project *project)
 {
     const char *normal = name_normalize(op->arena, name);
     bool is_claimed = json_is_true(json_object_get(changes, "private")), is_cached = false;
 
-    if (find_project(op, txn, name, project))
+    if (find_project(op, txn, name, project)) {
+        if (is_claimed && !project->is_hosted && project->upstream && !project->merges)
+            op_warn(op, "a private name counts as hosted, which hides the upstream's project of "
+                        "that name; --merge lists that for the same readers");
+        project->is_hosted |= is_claimed;
         return true;
+    }
     if (op->err->kind != ERROR_NOT_FOUND || !normal || !owner_is_asked(txn, normal, &is_cached)
         || !(is_cached || is_claimed))
         return false;
@@ -157,24 +164,44 @@ bool projects_change(struct op *op, const char *name, json_t *changes, json_t **
            && op_begin(op, &txn, TXN_URGENT) && find_changeable(op, &txn, name, changes, &project)
            && apply_changes(op, changes, &project) && upstream_rows_expire_pages(&txn, project.name)
            && project_rows_save(&txn, &project) && describe_project(&txn, &project, answer)
+           && (!op->warnings.count || op_answer(op, *answer))
            && history_commit(op, &txn, "project.change", project.name, changes);
 }
 
+static bool begin_forgetting(struct op *op, struct txn *txn, const char *name,
+                             struct project *project)
+{
+    int64_t builds, staged;
+
+    if (!access_require(op, SCOPE_ADMIN, "forgetting a project") || !op_begin(op, txn, TXN_URGENT)
+        || !find_project(op, txn, name, project)
+        || !project_rows_count_builds(txn, project->name, &builds, &staged))
+        return false;
+    return !(builds || staged)
+           || FAIL(op->err, ERROR_CONFLICT,
+                   "the project %s still has builds, uploaded or synced; delete them first",
+                   project->name);
+}
+
+/* An upstream's list can be too long for one transaction on a full disk, so it goes first. */
 bool projects_forget(struct op *op, const char *name, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     struct project project;
-    int64_t builds, staged;
 
-    if (!access_require(op, SCOPE_ADMIN, "forgetting a project") || !op_begin(op, &txn, TXN_URGENT)
-        || !find_project(op, &txn, name, &project)
-        || !project_rows_count_builds(&txn, project.name, &builds, &staged))
+    if (!begin_forgetting(op, &txn, name, &project))
         return false;
-    if (builds || staged)
-        return FAIL(op->err, ERROR_CONFLICT, "the project %s still has builds; delete them first",
-                    project.name);
+    if (project.upstream) {
+        txn_end(&txn);
+        if (!reclaim_list(op, project.name, false) || !begin_forgetting(op, &txn, name, &project))
+            return false;
+    }
     op_advise_refresh(op, "Forgetting a project");
     *answer = op_answer(op, json_keep(op->arena, json_pack("{ss}", "forgotten", project.name)));
-    return project_rows_forget(&txn, project.name) && upstream_rows_expire_pages(&txn, project.name)
-           && history_commit(op, &txn, "project.forget", project.name, NULL);
+    if (!project_rows_forget(&txn, project.name) || !upstream_rows_expire_pages(&txn, project.name)
+        || !history_commit(op, &txn, "project.forget", project.name, NULL))
+        return false;
+    if (project.upstream && !catalog_shrink(op->registry->catalog, op->err))
+        log_line("the catalog keeps its size until the next gc: %s", op->err->message);
+    return true;
 }

@@ -79,8 +79,14 @@ static bool read_addresses(struct op *op, json_t *fields, struct upstream *upstr
     struct url url;
 
     if (!read_list(op, fields, "urls", UPSTREAM_MAX_URLS, &upstream->urls)
-        || !read_list(op, fields, "allow_hosts", MAX_HOSTS, &upstream->hosts))
+        || !read_list(op, fields, "allow_hosts", MAX_HOSTS, &upstream->hosts)
+        || !read_list(op, fields, "page_origins", MAX_HOSTS, &upstream->page_origins))
         return false;
+    EACH(origin, upstream->page_origins) {
+        if (!url_parse(op->arena, text_trim(op->arena, *origin), &url, op->err))
+            return false;
+        *origin = url_origin_of(op->arena, url.text);
+    }
     EACH(text, upstream->urls)
         if (!read_url(op, upstream->kind, text))
             return false;
@@ -107,7 +113,7 @@ static bool read_secret(struct op *op, json_t *fields, struct upstream *upstream
              && text_has_only(upstream->auth_env, ALPHANUMERIC "_")))
         return FAIL(op->err, ERROR_INVALID,
                     "auth_env takes the name of a variable, which must start with " SECRET_PREFIX);
-    upstream->is_private = upstream->auth_env && !json_is_true(is_public);
+    upstream->is_private = (upstream->is_private || upstream->auth_env) && !json_is_true(is_public);
     return !upstream->is_private || !upstream->links
            || FAIL(op->err, ERROR_INVALID,
                    "clients cannot follow links that need a secret; use --keep cache or, if the "
@@ -136,7 +142,8 @@ bool upstream_fields_read(struct op *op, json_t *fields, struct upstream *upstre
     const char *keep, *removed, *min_age, *glob;
 
     if (!json_check_keys(fields,
-                         "urls kind project keep removed min_age auth_env public allow_hosts facts",
+                         "urls kind project keep removed min_age auth_env public allow_hosts "
+                         "page_origins facts",
                          op->err)
         || !read_choice(op, fields, "kind", "simple links github", &upstream->kind)
         || !read_choice(op, fields, "keep", "cache link", &keep)
@@ -164,12 +171,13 @@ json_t *upstream_fields_describe(struct op *op, const struct upstream *upstream)
         json_put(facts, fact->key, json_text(fact->value));
     return json_keep(
         op->arena,
-        json_pack("{ss ss ss so ss? ss ss so ss? sb so so}", "name", upstream->name, "state",
+        json_pack("{ss ss ss so ss? ss ss so ss? sb so so so}", "name", upstream->name, "state",
                   upstream->state, "kind", upstream->kind, "urls", json_texts(upstream->urls),
                   "project", upstream->projects, "keep", upstream->links ? "link" : "cache",
                   "removed", upstream->drops ? "drop" : "keep", "min_age",
                   upstream->min_age ? json_sprintf("%llds", (long long)upstream->min_age)
                                     : json_null(),
                   "auth_env", upstream->auth_env, "public", !upstream->is_private, "allow_hosts",
-                  json_texts(upstream->hosts), "facts", facts));
+                  json_texts(upstream->hosts), "page_origins", json_texts(upstream->page_origins),
+                  "facts", facts));
 }

@@ -18,6 +18,7 @@ static bool describe(struct op *op, struct txn *txn, const struct upstream *upst
 {
     *described = upstream_fields_describe(op, upstream);
     json_put(*described, "failure", json_text(upstream->failure));
+    json_put(*described, "warning", json_text(upstream->warning));
     return upstream_rows_count(txn, upstream->name, *described);
 }
 
@@ -87,18 +88,23 @@ static bool save(struct op *op, const char *name, json_t *fields, json_t **answe
     struct upstream upstream = {.name = name, .state = "active"};
     struct upstreams all;
 
-    if (!read_all(op, &txn, TXN_WRITE, &all) || !upstream_fields_read(op, fields, &upstream)
-        || !check_place(op, all, &upstream))
+    if (!read_all(op, &txn, TXN_WRITE, &all))
         return false;
     const struct upstream *old = owner_named(all, name);
+    upstream.is_private = old && old->is_private;
+    if (!upstream_fields_read(op, fields, &upstream) || !check_place(op, all, &upstream))
+        return false;
+    if (upstream.is_private && !upstream.auth_env)
+        op_warn(op, "its projects still need a token to read; --public opens them");
     json_t *settings = upstream_fields_describe(op, &upstream);
     if (old && json_equal(settings, upstream_fields_describe(op, old)))
         return describe(op, &txn, old, answer);
+    bool has_moved =
+        !old || !strings_equal(old->urls, upstream.urls) || !text_equal(old->kind, upstream.kind);
     upstream.id = old && !text_equal(old->state, "removed") ? old->id : 0;
+    upstream.is_new = has_moved || !upstream.id || old->is_new;
     return upstream_rows_save(&txn, &upstream) && describe(op, &txn, &upstream, answer)
-           && upstream_rows_reset_pages(&txn, name,
-                                        !old || !strings_equal(old->urls, upstream.urls)
-                                            || !text_equal(old->kind, upstream.kind))
+           && upstream_rows_reset_pages(&txn, name, has_moved)
            && history_commit(op, &txn, "upstream.set", name, settings);
 }
 
@@ -114,7 +120,7 @@ bool upstreams_set(struct op *op, const char *name, json_t *fields, json_t **ans
     if (text_equal(name, UPSTREAM_DEFAULT))
         return FAIL(op->err, ERROR_INVALID,
                     "the name " UPSTREAM_DEFAULT " is kept for 'serve --upstream'; choose another");
-    return save(op, name, fields, answer) && op_answer(op, *answer);
+    return save(op, name, fields, answer);
 }
 
 bool upstreams_remove(struct op *op, const char *name, json_t **answer)

@@ -65,13 +65,15 @@ static bool add_name(struct inquiry *inquiry, struct arena *arena, struct string
 static bool want_metadata(struct lesson *lesson, struct txn *txn, const struct build *build)
 {
     struct upstream_file file;
+    const char *metadata;
 
     if (build_is_inspected(build) || !build->metadata_sha256 || lesson->op.registry->is_replica)
         return true;
-    if (!upstream_file_rows_get(txn, build->id, &file))
+    if (!upstream_file_rows_get(txn, build->id, &file)
+        || !upstream_file_rows_metadata(txn, file.id, &metadata))
         return false;
     struct errand_order order = transfer_order_metadata(txn->arena, &file);
-    if (!file.metadata && is_new(&lesson->inquiry->asked, order.key))
+    if (!metadata && is_new(&lesson->inquiry->asked, order.key))
         PUSH(txn->arena, lesson->orders, order);
     return true;
 }

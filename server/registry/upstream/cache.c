@@ -1,28 +1,39 @@
 #include "registry/upstream/cache.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/statvfs.h>
+#include <utlist.h>
 
 #include "base/date.h"
-#include "base/file.h"
 #include "base/log.h"
-#include "catalog/build_rows.h"
-#include "catalog/file_rows.h"
-#include "catalog/upstream_file_rows.h"
-#include "registry/files/store.h"
+#include "catalog/cache_rows.h"
+#include "registry/upstream/eviction.h"
 
 enum { HASH_SIZE = 64, USE_PLACES = 4096 };
 
+struct hold {
+    struct cache *cache;
+    const char *project;
+    struct hold *prev, *next;
+};
+
 struct cache {
     uint64_t capacity;
-    pthread_mutex_t uses_lock, trim_lock;
-    /* By the start of the hash. Of two files that meet between two trims, one seems unused. */
+    pthread_mutex_t trim_lock;
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t changed;
+    /* By the end of the hash. Of two files that meet between two trims, one seems unused. */
     struct use {
         char sha256[HASH_SIZE + 1];
         int64_t milliseconds;
     } * uses;
+    struct hold *holds;
+    const char *dropping;   /* the project whose list is going; or NULL */
+    uint64_t claimed;       /* by files that are arriving or waiting */
+    uint64_t waiting;       /* of that, by whole ones */
+    uint64_t claimed_to_go; /* of that, by those that the cache is too small for */
 };
 
 static void release_cache(void *cache)
@@ -34,7 +45,8 @@ struct cache *cache_new(struct arena *arena, uint64_t capacity)
 {
     struct cache *cache = ARENA_NEW(arena, struct cache);
 
-    *cache = (struct cache){capacity, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, NULL};
+    *cache = (struct cache){capacity, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER};
     arena_defer(arena, release_cache, cache);
     return cache;
 }
@@ -47,11 +59,11 @@ void cache_note_use(const struct registry *registry, const char *sha256)
     if (!cache)
         return;
     snprintf(use.sha256, sizeof use.sha256, "%s", sha256);
-    pthread_mutex_lock(&cache->uses_lock);
+    pthread_mutex_lock(&cache->lock);
     cache->uses = cache->uses ? cache->uses : calloc(USE_PLACES, sizeof use);
     if (cache->uses)
         cache->uses[strtoul(use.sha256 + HASH_SIZE - 4, NULL, 16) % USE_PLACES] = use;
-    pthread_mutex_unlock(&cache->uses_lock);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 static bool record_uses(struct op *op)
@@ -59,10 +71,10 @@ static bool record_uses(struct op *op)
     AUTO_TXN struct txn txn = {0};
     struct cache *cache = op->registry->cache;
 
-    pthread_mutex_lock(&cache->uses_lock);
+    pthread_mutex_lock(&cache->lock);
     struct use *uses = cache->uses;
     cache->uses = NULL;
-    pthread_mutex_unlock(&cache->uses_lock);
+    pthread_mutex_unlock(&cache->lock);
     if (!uses)
         return true;
     arena_defer(op->arena, free, uses);
@@ -70,122 +82,201 @@ static bool record_uses(struct op *op)
         return false;
     for (size_t i = 0; i < USE_PLACES; i++)
         if (uses[i].milliseconds
-            && !upstream_file_rows_note_use(&txn, uses[i].sha256, uses[i].milliseconds))
+            && !cache_rows_note_file(&txn, uses[i].sha256, uses[i].milliseconds))
             return false;
     return txn_commit_heartbeat(&txn);
 }
 
-/* A twentieth of the disk, and at most 1 GiB, stays free for the catalog and small uploads. */
-static bool disk_has(const struct registry *registry, uint64_t wanted)
+static void let_go(void *object)
 {
-    struct statvfs disk;
+    struct hold *hold = object;
 
-    if (statvfs(blob_scratch_folder(registry->blobs), &disk) != 0)
-        return true;
-    uint64_t share = disk.f_blocks * disk.f_frsize / 20;
-    return disk.f_bavail * disk.f_frsize >= wanted + (share < GIB ? share : GIB);
+    pthread_mutex_lock(&hold->cache->lock);
+    DL_DELETE(hold->cache->holds, hold);
+    pthread_mutex_unlock(&hold->cache->lock);
 }
 
-/* Under the file's lock, so that no upload or fetch can want it before it is gone. */
-static bool evict(struct op *op, const char *sha256, uint64_t *bytes)
+void cache_hold(const struct op *op, const char *project)
 {
-    AUTO_ARENA struct arena locked = {0};
-    AUTO_TXN struct txn txn = {0};
-    const struct blob_store *store;
-    struct wanted_files others;
-    struct build *build;
+    struct cache *cache = op->registry->cache;
 
-    if (!blob_lock(&locked, op->registry->blobs, sha256, op->err) || !op_begin(op, &txn, TXN_URGENT)
-        || !store_find(op, &txn, &store) || !build_rows_find(&txn, sha256, &build))
-        return false;
-    if (!build || build->keeping != KEEPING_CACHED)
-        return true;
-    build->keeping = KEEPING_EVICTED;
-    *bytes -= build->size < *bytes ? build->size : *bytes;
-    return build_rows_update_listing(&txn, build) && file_rows_forget(&txn, sha256)
-           && file_rows_wanted(&txn, sha256, &others) && txn_commit(&txn)
-           && (others.count || blob_remove(store, sha256, op->err));
+    if (!cache)
+        return;
+    struct hold *hold = ARENA_NEW(op->arena, struct hold);
+    *hold = (struct hold){cache, .project = text_copy(op->arena, project)};
+    pthread_mutex_lock(&cache->lock);
+    while (cache->dropping && text_equal(cache->dropping, project))
+        pthread_cond_wait(&cache->changed, &cache->lock);
+    DL_APPEND(cache->holds, hold);
+    pthread_mutex_unlock(&cache->lock);
+    arena_defer(op->arena, let_go, hold);
 }
 
-struct survey {
-    uint64_t bytes, wanted;
-    struct strings least_used;
-};
-
-static bool is_over(const struct op *op, const struct survey *survey)
+/* False if it is held. NULL ends the dropping. */
+static bool mark_dropping(struct cache *cache, const char *project)
 {
-    return survey->bytes > op->registry->cache->capacity
-           || (survey->bytes && !disk_has(op->registry, survey->wanted));
+    bool is_held = false;
+
+    pthread_mutex_lock(&cache->lock);
+    for (const struct hold *hold = cache->holds; project && hold; hold = hold->next)
+        is_held |= text_equal(hold->project, project);
+    cache->dropping = is_held ? NULL : project;
+    pthread_cond_broadcast(&cache->changed);
+    pthread_mutex_unlock(&cache->lock);
+    return !is_held;
 }
 
-static bool take_survey(struct op *op, struct survey *survey)
-{
-    AUTO_TXN struct txn txn = {0};
-    const struct blob_store *store;
-
-    survey->least_used.count = 0;
-    if (!op_begin(op, &txn, TXN_READ) || !upstream_file_rows_cached_bytes(&txn, &survey->bytes)
-        || !store_find(op, &txn, &store))
-        return false;
-    /* Evicting from a bucket makes no room on the disk. */
-    return !(blob_store_is_remote(store) ? survey->bytes > op->registry->cache->capacity
-                                         : is_over(op, survey))
-           || upstream_file_rows_least_used(&txn, &survey->least_used);
-}
-
-static bool trim(struct op *op, uint64_t wanted)
-{
-    struct survey survey = {.wanted = wanted};
-    AUTO_FD int hold = -1;
-
-    if (!record_uses(op) && op->err->kind != ERROR_NO_SPACE)
-        return false;
-    while (take_survey(op, &survey)) {
-        if (!survey.least_used.count)
-            return true;
-        /* A backup needs the files that its copy of the catalog wants. The next trim makes up. */
-        if (hold < 0
-            && !blob_store_hold(op->registry->blobs, BLOB_HOLD_ALONE_AT_ONCE, &hold, op->err))
-            return op->err->kind == ERROR_UNAVAILABLE;
-        EACH_STRING(sha256, survey.least_used)
-            if (is_over(op, &survey) && !evict(op, sha256, &survey.bytes))
-                return false;
-    }
-    return false;
-}
-
-void cache_trim(const struct op *op, uint64_t wanted)
+/* Under the trim lock. */
+static void evict(const struct op *op, struct eviction eviction)
 {
     AUTO_ARENA struct arena arena = {0};
     struct error err;
     struct op own = {op->registry, &arena, &err, .actor.scope = SCOPE_ADMIN};
     struct cache *cache = op->registry->cache;
 
+    pthread_mutex_lock(&cache->lock);
+    eviction.arriving = cache->claimed - cache->claimed_to_go;
+    pthread_mutex_unlock(&cache->lock);
+    eviction.op = &own;
+    eviction.capacity = cache->capacity;
+    eviction.mark_dropping = mark_dropping;
+    if ((!record_uses(&own) && err.kind != ERROR_NO_SPACE) || !eviction_run(&eviction))
+        log_line("cannot trim the cache: %s", err.message);
+}
+
+static void evict_in_turn(const struct op *op, struct eviction eviction)
+{
+    struct cache *cache = op->registry->cache;
+
     if (!cache)
         return;
     pthread_mutex_lock(&cache->trim_lock);
-    if (!trim(&own, wanted))
-        log_line("cannot trim the cache: %s", err.message);
+    evict(op, eviction);
     pthread_mutex_unlock(&cache->trim_lock);
 }
 
-void cache_give_way(const struct op *op, uint64_t wanted)
+void cache_trim(const struct op *op)
 {
-    if (op->registry->cache && !disk_has(op->registry, wanted))
-        cache_trim(op, wanted);
+    evict_in_turn(op, (struct eviction){0});
+}
+
+/* An upload may use the room that is kept free, and its inspection takes as much again. */
+void cache_give_way(const struct op *op, uint64_t size)
+{
+    struct disk_room disk = eviction_disk_room(op->registry);
+
+    if (disk.free < 2 * size + disk.kept)
+        evict_in_turn(op, (struct eviction){.wanted = 2 * size, .least = size});
+}
+
+static bool check_room(const struct op *op, uint64_t wanted)
+{
+    struct disk_room disk = eviction_disk_room(op->registry);
+
+    return disk.free >= wanted + disk.kept
+           || FAIL(op->err, ERROR_NO_SPACE,
+                   "the disk is too full to take more from upstreams; make room on it");
+}
+
+static struct eviction for_upstream(const struct op *op, uint64_t wanted)
+{
+    return (struct eviction){.wanted = wanted,
+                             .least = wanted + eviction_disk_room(op->registry).kept};
 }
 
 bool cache_find_room(const struct op *op, uint64_t wanted)
 {
-    cache_give_way(op, wanted);
-    return disk_has(op->registry, wanted)
-           || FAIL(op->err, ERROR_NO_SPACE,
-                   "the disk is too full to take more from upstreams; make room on it");
+    if (!wanted || check_room(op, wanted))
+        return true;
+    evict_in_turn(op, for_upstream(op, wanted));
+    return check_room(op, wanted);
 }
 
 bool cache_measure(struct op *op, uint64_t *bytes)
 {
     AUTO_TXN struct txn txn = {0};
+    struct cache_bytes held;
 
-    return op_begin(op, &txn, TXN_READ) && upstream_file_rows_cached_bytes(&txn, bytes);
+    if (!op_begin(op, &txn, TXN_READ) || !cache_rows_measure(&txn, &held))
+        return false;
+    *bytes = held.files + eviction_counted_rows(held.rows);
+    return true;
+}
+
+/* Under the lock. A slow file holds others up only briefly; one that waits for inspection, until
+ * that is done. */
+static void await_room(struct cache *cache, uint64_t size)
+{
+    enum { BRIEF_MILLISECONDS = 2000 };
+    uint64_t room = cache->capacity > EVICTION_FREE_ROWS ? cache->capacity : EVICTION_FREE_ROWS;
+    int64_t deadline = date_milliseconds() + BRIEF_MILLISECONDS;
+    struct timespec when = {deadline / 1000, deadline % 1000 * 1000000};
+
+    while (cache->claimed && cache->claimed + size > room) {
+        if (date_milliseconds() < deadline)
+            pthread_cond_clockwait(&cache->changed, &cache->lock, CLOCK_MONOTONIC, &when);
+        else if (cache->waiting)
+            pthread_cond_wait(&cache->changed, &cache->lock);
+        else
+            return;
+    }
+}
+
+/* Under the lock. */
+static void count_claim(const struct cache_claim *claim, int sign)
+{
+    struct cache *cache = claim->cache;
+    uint64_t change = (uint64_t)sign * claim->bytes;
+
+    cache->claimed += change;
+    cache->waiting += claim->is_whole ? change : 0;
+    cache->claimed_to_go += claim->bytes > cache->capacity ? change : 0;
+    pthread_cond_broadcast(&cache->changed);
+}
+
+static void change_claim(struct cache_claim *claim, uint64_t bytes, bool is_whole)
+{
+    struct cache *cache = claim->cache;
+
+    if (!cache) {
+        claim->bytes = bytes;
+        return;
+    }
+    pthread_mutex_lock(&cache->lock);
+    if (!claim->bytes && bytes)
+        await_room(cache, bytes);
+    count_claim(claim, -1);
+    *claim = (struct cache_claim){cache, bytes, is_whole};
+    count_claim(claim, 1);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+bool cache_claim(const struct op *op, struct cache_claim *claim, int fd, uint64_t size,
+                 bool is_synced)
+{
+    struct cache *cache = op->registry->cache;
+    uint64_t more = size - claim->bytes;
+
+    claim->cache = is_synced ? NULL : cache;
+    change_claim(claim, size, false);
+    if (!cache)
+        return check_room(op, more);
+    pthread_mutex_lock(&cache->trim_lock);
+    evict(op, for_upstream(op, more));
+    bool has_room = check_room(op, more);
+    /* So that the next file does not count on the same room. Not every file system can. */
+    if (has_room && fd >= 0)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+    pthread_mutex_unlock(&cache->trim_lock);
+    return has_room;
+}
+
+void cache_claim_whole(struct cache_claim *claim)
+{
+    change_claim(claim, claim->bytes, true);
+}
+
+void cache_unclaim(struct cache_claim *claim)
+{
+    change_claim(claim, 0, false);
 }

@@ -3,9 +3,36 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/date.h"
+#include "base/log.h"
 #include "base/utf8.h"
 #include "registry/core/owner.h"
 #include "registry/upstream/errands.h"
+
+/* A file is read at each use, so that a token which expires can be renewed under a running server.
+ * Only the server's environment can name it, or an admin's token would read any of its files. */
+static bool read_secret(struct op *op, const struct upstream *upstream, const char **secret)
+{
+    const char *variable = upstream->auth_env, *given = getenv(variable),
+               *path = getenv(text_format(op->arena, "%s_FILE", variable));
+    struct buffer text = {.arena = op->arena};
+    AUTO_FD int fd = -1;
+
+    if (path && *path) {
+        if (!file_open(path, &fd, &(uint64_t){0}, op->err)
+            || !file_read_rest(fd, 64 * KIB, &text, op->err))
+            return FAIL(op->err, ERROR_UNAVAILABLE,
+                        "the upstream %s cannot read its secret from the file that %s_FILE names",
+                        upstream->name, variable);
+        given = buffer_text(&text);
+    }
+    *secret = text_trim(op->arena, given ? given : "");
+    return (**secret && utf8_is_printable(*secret))
+           || FAIL(op->err, ERROR_UNAVAILABLE,
+                   "the upstream %s needs its secret in the variable %s, or in a file that %s_FILE "
+                   "names",
+                   upstream->name, variable, variable);
+}
 
 bool contact_open(struct op *op, struct txn *txn, const char *name, struct contact *contact)
 {
@@ -18,12 +45,8 @@ bool contact_open(struct op *op, struct txn *txn, const char *name, struct conta
         return FAIL(op->err, ERROR_NOT_FOUND, "this is not stored here, and %s",
                     op->registry->is_offline ? "the server is offline"
                                              : "its upstream is no longer asked");
-    const char *given = upstream->auth_env ? getenv(upstream->auth_env) : NULL,
-               *secret = given ? text_trim(op->arena, given) : NULL;
-    *contact = (struct contact){op, *upstream, {upstream->urls, upstream->hosts, secret}};
-    return !upstream->auth_env || (secret && *secret && utf8_is_printable(secret))
-           || FAIL(op->err, ERROR_UNAVAILABLE,
-                   "the upstream %s needs its secret in the variable %s", name, upstream->auth_env);
+    *contact = (struct contact){op, *upstream, {upstream->urls, upstream->hosts, NULL}};
+    return !upstream->auth_env || read_secret(op, upstream, &contact->trust.secret);
 }
 
 bool contact_open_for(struct op *op, int64_t id, struct upstream_file *file,
@@ -44,54 +67,89 @@ bool contact_blame(struct contact *contact)
                    err->message);
 }
 
+/* When an answer lets us ask again, in seconds since 1970; or 0 if it is no rate limit. GitHub's
+ * secondary limit is a 403 that may have no header. */
+static int64_t end_of_pause(const struct contact *contact, const struct fetched *fetched)
+{
+    enum { USUAL = 60, LONGEST = 3600 };
+    const char *after = pairs_get(fetched->headers, "retry-after"),
+               *reset = pairs_get(fetched->headers, "x-ratelimit-reset");
+    bool is_used_up = text_equal(pairs_get(fetched->headers, "x-ratelimit-remaining"), "0"),
+         is_of_api =
+             owner_is_github(&contact->upstream) && link_is_own(&contact->trust, fetched->url);
+    int64_t now = time(NULL), until;
+
+    if (fetched->status != 429 && !(fetched->status == 403 && (after || is_used_up || is_of_api)))
+        return 0;
+    if (after && text_to_number(after, &until))
+        until = until < LONGEST ? now + until : INT64_MAX;
+    else if (after)
+        until = fetch_parse_date(after);
+    else if (!(is_used_up && reset && text_to_number(reset, &until)))
+        until = -1;
+    if (until < 0)
+        return now + USUAL;
+    return until < now + LONGEST ? until : now + LONGEST;
+}
+
+/* In the catalog, so that commands and a restart obey it too. */
+static void record_pause(const struct contact *contact)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct op op = *contact->op;
+
+    op.err = &(struct error){0};
+    if (!op_begin(&op, &txn, TXN_WRITE)
+        || !upstream_rows_pause(&txn, contact->upstream.name, contact->upstream.paused_until)
+        || !txn_commit_heartbeat(&txn))
+        log_line("cannot record an upstream's rate limit: %s", op.err->message);
+}
+
+static bool fail_paused(struct contact *contact)
+{
+    error_set(contact->op->err, ERROR_UNAVAILABLE, "its rate limit holds until %s%s",
+              date_at(contact->op->arena, contact->upstream.paused_until),
+              contact->trust.secret ? "" : "; a token, through --auth-env, may raise it");
+    return contact_blame(contact);
+}
+
 bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched)
 {
     struct op *op = contact->op;
+    struct upstream *upstream = &contact->upstream;
 
+    /* GitHub's limits are on its API, and not on downloads. */
+    if (upstream->paused_until > time(NULL)
+        && (!owner_is_github(upstream) || link_is_own(&contact->trust, fetch.url)))
+        return fail_paused(contact);
     fetch.trust = &contact->trust;
-    return fetch_run(errands_fetcher(op->registry->errands), op->arena, &fetch, fetched, op->err)
-           || contact_blame(contact);
-}
-
-/* GitHub's API gives an asset's bytes only to whoever asks for this type. */
-bool contact_fetch_file(struct contact *contact, const char *url, struct fetch fetch,
-                        struct fetched *fetched)
-{
-    fetch.url = url;
-    fetch.accept = text_equal(contact->upstream.kind, "github") ? "application/octet-stream" : NULL;
-    return contact_fetch(contact, fetch, fetched);
-}
-
-int64_t contact_pause(const struct fetched *fetched)
-{
-    enum { LONGEST = 3600 };
-    const char *after = pairs_get(fetched->headers, "retry-after"),
-               *reset = pairs_get(fetched->headers, "x-ratelimit-reset");
-    int64_t seconds = 0;
-
-    if (fetched->status != 403 && fetched->status != 429)
-        return 0;
-    if (!(after && text_to_number(after, &seconds)) && reset
-        && text_equal(pairs_get(fetched->headers, "x-ratelimit-remaining"), "0")
-        && text_to_number(reset, &seconds))
-        seconds = seconds > time(NULL) ? seconds - time(NULL) : 1;
-    return seconds < LONGEST ? seconds : LONGEST;
+    if (!fetch_run(errands_fetcher(op->registry->errands), op->arena, &fetch, fetched, op->err))
+        return contact_blame(contact);
+    int64_t until = end_of_pause(contact, fetched);
+    if (!until)
+        return true;
+    upstream->paused_until = until;
+    record_pause(contact);
+    return fail_paused(contact);
 }
 
 bool contact_fail(struct contact *contact, const struct fetched *fetched)
 {
-    struct error *err = contact->op->err;
-    bool is_refused =
-        (fetched->status == 401 || fetched->status == 403) && !fetched->was_redirected;
+    struct op *op = contact->op;
+    const char *advice = "";
 
-    if (contact_pause(fetched))
-        error_set(err, ERROR_UNAVAILABLE, "its rate limit holds for %lld more seconds%s",
-                  (long long)contact_pause(fetched),
-                  contact->trust.secret ? "" : "; a token, through --auth-env, may raise it");
-    else
-        error_set(err, ERROR_UNAVAILABLE, "it answered %ld%s", fetched->status,
-                  !is_refused             ? ""
-                  : contact->trust.secret ? "; check its secret"
-                                          : "; it may need a secret, through --auth-env");
+    if (fetched->elsewhere) {
+        error_set(op->err, ERROR_UNAVAILABLE,
+                  "its page redirects to %.200s, which --page-origin does not name",
+                  url_origin_of(op->arena, fetched->elsewhere));
+        return contact_blame(contact);
+    }
+    /* A dead link of a bucket is a 403 too. */
+    if (!fetched->was_redirected && contact->trust.secret
+        && (fetched->status == 401 || fetched->status == 403))
+        advice = "; check its secret";
+    else if (!fetched->was_redirected && fetched->status == 401)
+        advice = "; it may need a secret, through --auth-env";
+    error_set(op->err, ERROR_UNAVAILABLE, "it answered %ld%s", fetched->status, advice);
     return contact_blame(contact);
 }

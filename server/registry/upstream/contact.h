@@ -19,12 +19,9 @@ MUST_CHECK bool contact_open(struct op *op, struct txn *txn, const char *name,
 MUST_CHECK bool contact_open_for(struct op *op, int64_t id, struct upstream_file *file,
                                  struct contact *contact);
 
-/* As fetch_run, with the upstream's trust, and its name in a failure. */
+/* As fetch_run, with the upstream's trust, and its name in a failure. A rate limit is a failure,
+ * and pauses the whole upstream. */
 MUST_CHECK bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched);
-MUST_CHECK bool contact_fetch_file(struct contact *contact, const char *url, struct fetch fetch,
-                                   struct fetched *fetched);
 /* Both return false. The first puts the upstream's name before the op's error. */
 bool contact_blame(struct contact *contact);
 bool contact_fail(struct contact *contact, const struct fetched *fetched);
-/* How long an answer asks us to stay away, in seconds; or 0. */
-int64_t contact_pause(const struct fetched *fetched);

@@ -7,7 +7,7 @@
 
 enum { MAX_ERRANDS = 1024, MAX_DISTRUSTED = 256 };
 
-enum { PLACES_OF_A_KIND = 64, PLACES_OF_AN_ORIGIN = 48 };
+enum { PLACES_OF_A_KIND = 64 };
 static const unsigned turns[TURN_KINDS] = {[TURN_LARGE_PAGE] = 1, [TURN_INSPECTION] = 2};
 
 struct errands {
@@ -87,22 +87,29 @@ struct fetcher *errands_fetcher(struct errands *errands)
     return errands->fetcher;
 }
 
-/* With `origin`, only those that it started. */
-static int64_t count_running(const struct errands *all, enum errand_kind kind,
-                             const unsigned *origin)
-{
-    int64_t count = 0;
+struct running {
+    int64_t all, of_origin, of_upstream;
+};
 
-    for (const struct errand *errand = all->list; errand; errand = errand->next)
-        count += errand->has_place && errand->order.kind == kind
-                 && (!origin || errand->origin == *origin);
-    return count;
+static struct running count_running(const struct errands *all, struct errand_order order,
+                                    unsigned origin)
+{
+    struct running running = {0};
+
+    for (const struct errand *errand = all->list; errand; errand = errand->next) {
+        if (!errand->has_place || errand->order.kind != order.kind)
+            continue;
+        running.all++;
+        running.of_origin += errand->origin == origin;
+        running.of_upstream += text_equal(errand->order.upstream, order.upstream);
+    }
+    return running;
 }
 
 int64_t errands_running(struct errands *errands, enum errand_kind kind)
 {
     pthread_mutex_lock(&errands->lock);
-    int64_t count = count_running(errands, kind, NULL);
+    int64_t count = count_running(errands, (struct errand_order){.kind = kind}, 0).all;
     pthread_mutex_unlock(&errands->lock);
     return count;
 }
@@ -201,11 +208,15 @@ static struct errand *start(const struct op *op, struct errand_order order)
     return errand;
 }
 
-static bool has_room(struct errands *all, enum errand_kind kind, unsigned origin)
+/* An address gets three quarters of the places that others leave, so that a newcomer finds some. An
+ * upstream gets seven eighths. */
+static bool has_room(struct errands *all, struct errand_order order, unsigned origin)
 {
-    return forget_old(all, date_milliseconds()) < MAX_ERRANDS
-           && count_running(all, kind, NULL) < PLACES_OF_A_KIND
-           && count_running(all, kind, &origin) < PLACES_OF_AN_ORIGIN;
+    if (forget_old(all, date_milliseconds()) >= MAX_ERRANDS)
+        return false;
+    struct running running = count_running(all, order, origin);
+    int64_t left = PLACES_OF_A_KIND - running.all;
+    return running.of_origin < 3 * left && running.of_upstream < 7 * left;
 }
 
 static void begin_waiting(const struct op *op)
@@ -226,7 +237,7 @@ bool errand_join(struct op *op, struct errand_order order, int64_t deadline, str
 
     pthread_mutex_lock(&all->lock);
     while (!(*errand = find(all, order.key))) {
-        if (has_room(all, order.kind, op->origin)) {
+        if (has_room(all, order, op->origin)) {
             *errand = start(op, order);
             break;
         }
@@ -248,7 +259,7 @@ void errand_send(const struct op *op, struct errand_order order)
     struct errands *all = op->registry->errands;
 
     pthread_mutex_lock(&all->lock);
-    if (!find(all, order.key) && has_room(all, order.kind, op->origin))
+    if (!find(all, order.key) && has_room(all, order, op->origin))
         start(op, order);
     pthread_mutex_unlock(&all->lock);
 }

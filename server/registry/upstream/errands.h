@@ -21,7 +21,7 @@ struct errand_order {
     const char *upstream, *project;
     int64_t file;
     uint64_t first, end;
-    bool is_sync;
+    bool is_sync, is_forced;
 };
 
 /* Of an errand that writes a temporary file, which others read meanwhile. */

@@ -1,29 +1,34 @@
 #include "registry/upstream/forecasts.h"
 
+#include "base/digest.h"
 #include "base/map.h"
 #include "base/message.h"
 #include "base/url.h"
 #include "catalog/stamp_rows.h"
 
-static const char *folder_of(struct arena *arena, const char *url)
+const char *forecasts_folder(struct arena *arena, const char *url)
 {
     struct strings steps = text_split(arena, url_path_of(arena, url), "/");
 
     return steps.count > 1 ? steps.items[steps.count - 2] : NULL;
 }
 
-struct clues forecasts_clues(struct arena *arena, const struct upstream *upstream,
-                             const struct upstream_file *file)
+static bool read_name(struct txn *txn, const struct upstream_file *file, struct filename *name)
 {
-    struct clues clues = {.requires_python = file->requires_python,
-                          .metadata = file->metadata,
-                          .tag = file->tag,
-                          .folder = folder_of(arena, file->url),
-                          .declared = upstream->declared};
+    return filename_parse_listed(txn->arena, file->filename, file->project, name)
+           || FAIL(txn->err, ERROR_INTERNAL, "catalog: %s is no file of %s", file->filename,
+                   file->project);
+}
 
-    if (!filename_parse(arena, file->filename, &clues.name, &(struct error){0}))
-        clues.name = file->package.name;
-    return clues;
+bool forecasts_clues(struct txn *txn, const struct upstream *upstream,
+                     const struct upstream_file *file, struct clues *clues)
+{
+    *clues = (struct clues){.requires_python = file->requires_python,
+                            .tag = file->tag,
+                            .folder = forecasts_folder(txn->arena, file->url),
+                            .declared = upstream->declared};
+    return read_name(txn, file, &clues->name)
+           && (!file->id || upstream_file_rows_metadata(txn, file->id, &clues->metadata));
 }
 
 bool forecasts_is_unread(const struct build *build)
@@ -49,61 +54,98 @@ static const char *kin_of(struct arena *arena, const struct upstream_file *file,
                        clues->folder && !has_own_folder && !file->tag ? clues->folder : "");
 }
 
-static void find_siblings(const struct upstream *upstream, struct upstream_files files,
-                          struct build *const *builds, struct map *siblings)
+/* The hashes of inspected wheels, by their kin. They are read once for each release. */
+struct siblings {
+    const struct upstream *upstream;
+    struct map releases, hashes;
+};
+
+static bool read_siblings(struct txn txn, struct siblings *siblings, const struct filename *name)
 {
-    for (size_t i = 0; i < files.count; i++) {
-        const struct build *build = builds[i];
-        if (!build || build->package.name.kind != FILE_WHEEL || forecasts_is_unread(build))
-            continue;
-        struct clues clues = forecasts_clues(siblings->arena, upstream, &files.items[i]);
-        *(const struct build **)map_at(siblings, kin_of(siblings->arena, &files.items[i], &clues),
-                                       sizeof(struct build *)) = build;
+    struct version public = version_public(&name->version);
+    const char *release = version_key(txn.arena, &public);
+    struct upstream_files fetched;
+
+    if (map_find(&siblings->releases, release))
+        return true;
+    map_add(&siblings->releases, release, 0);
+    if (!upstream_file_rows_of_release(&txn, siblings->upstream->name, name, true, &fetched))
+        return false;
+    EACH(file, fetched) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct clues clues = {.folder = forecasts_folder(&scratch, file->url)};
+        struct build *build;
+        txn.arena = &scratch;
+        if (!read_name(&txn, file, &clues.name) || !build_rows_find(&txn, file->sha256, &build))
+            return false;
+        if (build && build->package.name.kind == FILE_WHEEL && !forecasts_is_unread(build))
+            *(const char **)map_at(&siblings->hashes, kin_of(&scratch, file, &clues),
+                                   sizeof(char *)) =
+                text_copy(siblings->hashes.arena, file->sha256);
     }
+    return true;
+}
+
+static bool save_one(struct txn txn, struct siblings *siblings, struct upstream_file file,
+                     bool *has_changed)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct build *sibling = NULL;
+    struct clues clues;
+
+    txn.arena = &scratch;
+    if (!forecasts_clues(&txn, siblings->upstream, &file, &clues)
+        || !read_siblings(txn, siblings, &clues.name))
+        return false;
+    const char **hash = siblings->hashes.entries
+                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &clues))
+                            : NULL;
+    if (hash && !build_rows_find(&txn, *hash, &sibling))
+        return false;
+    /* Twins share a name, and nothing else. */
+    if (sibling
+        && !text_equal(filename_tags(&scratch, &clues.name),
+                       filename_tags(&scratch, &sibling->package.name)))
+        clues.sibling = &sibling->package;
+    if (clues.metadata)
+        file.metadata_sha256 = digest_sha256(&scratch, clues.metadata, strlen(clues.metadata));
+    struct package package = forecast_package(&scratch, &clues);
+    return upstream_file_rows_save(&txn, &file, &package, has_changed);
 }
 
 bool forecasts_save(struct txn *txn, const struct upstream *upstream, struct upstream_files files,
-                    struct build *const *builds, bool *has_changed)
+                    bool *has_changed)
 {
-    struct map siblings = {.arena = txn->arena};
+    struct siblings siblings = {upstream, {.arena = txn->arena}, {.arena = txn->arena}};
 
-    find_siblings(upstream, files, builds, &siblings);
-    EACH(each, files) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct upstream_file file = *each;
-        struct clues clues = forecasts_clues(&scratch, upstream, &file);
-        const struct build **sibling =
-            siblings.entries ? map_find(&siblings, kin_of(&scratch, &file, &clues)) : NULL;
-        /* Twins share a name, and nothing else. */
-        if (sibling
-            && !text_equal(filename_tags(&scratch, &clues.name),
-                           filename_tags(&scratch, &(*sibling)->package.name)))
-            clues.sibling = &(*sibling)->package;
-        file.package = forecast_package(&scratch, &clues);
-        if (!upstream_file_rows_save(txn, &file, has_changed))
+    EACH(file, files)
+        if (!save_one(*txn, &siblings, *file, has_changed))
             return false;
-    }
     return true;
+}
+
+bool forecasts_renew(struct txn *txn, const struct upstream *upstream, struct upstream_file file)
+{
+    return forecasts_save(txn, upstream, (struct upstream_files){&file, 1}, &(bool){false})
+           && stamp_rows_renew(txn, file.project);
 }
 
 bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
                      const struct upstream_file *file)
 {
-    const struct filename *name = &file->package.name;
-    struct upstream_files release;
-    bool has_changed = false;
+    struct clues clues = {.folder = forecasts_folder(txn->arena, file->url)};
+    struct upstream_files release, kin = {0};
 
-    if (!upstream_file_rows_of(txn, file->upstream, name->project, &name->version, &release))
+    if (!forecasts_renew(txn, upstream, *file) || !read_name(txn, file, &clues.name)
+        || !upstream_file_rows_of_release(txn, file->upstream, &clues.name, false, &release))
         return false;
-    struct build **builds = arena_alloc(txn->arena, release.count * sizeof(struct build *));
+    const char *own = kin_of(txn->arena, file, &clues);
     EACH(other, release) {
-        struct build **build = &builds[other - release.items];
-        *other = other->id == file->id ? *file : *other;
-        if (other->sha256 && !build_rows_find(txn, other->sha256, build))
-            return false;
-        *build =
-            *build && text_equal((*build)->package.name.project, name->project) ? *build : NULL;
+        AUTO_ARENA struct arena scratch = {0};
+        clues.folder = forecasts_folder(&scratch, other->url);
+        if (filename_parse_listed(&scratch, other->filename, other->project, &clues.name)
+            && text_equal(kin_of(&scratch, other, &clues), own))
+            PUSH(txn->arena, kin, *other);
     }
-    return forecasts_save(txn, upstream, release, builds, &has_changed)
-           && stamp_rows_renew(txn, name->project);
+    return forecasts_save(txn, upstream, kin, &(bool){false});
 }

@@ -6,16 +6,19 @@
 #include "catalog/upstream_rows.h"
 #include "inspect/forecast.h"
 
+/* The one that a file lies in; or NULL. */
+const char *forecasts_folder(struct arena *arena, const char *url);
 /* Without a sibling. */
-struct clues forecasts_clues(struct arena *arena, const struct upstream *upstream,
-                             const struct upstream_file *file);
+MUST_CHECK bool forecasts_clues(struct txn *txn, const struct upstream *upstream,
+                                const struct upstream_file *file, struct clues *clues);
 
-/* Saves files of one project, each with its forecast. `builds` has, for each, its build or NULL.
- * `*has_changed` is only ever set. */
+/* Saves files of one project, each with its forecast. `*has_changed` is only ever set. */
 MUST_CHECK bool forecasts_save(struct txn *txn, const struct upstream *upstream,
-                               struct upstream_files files, struct build *const *builds,
-                               bool *has_changed);
-/* Saves one of which more was learnt, and renews the others of its release, and the stamp. */
+                               struct upstream_files files, bool *has_changed);
+/* Saves one whose metadata has come or gone, and renews the stamp. */
+MUST_CHECK bool forecasts_renew(struct txn *txn, const struct upstream *upstream,
+                                struct upstream_file file);
+/* The same for one that was inspected, and for those that differ only in their Python. */
 MUST_CHECK bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
                                 const struct upstream_file *file);
 

@@ -2,7 +2,6 @@
 
 #include "base/date.h"
 #include "registry/core/history.h"
-
 #include "registry/upstream/transfer.h"
 
 #define ASK_ABOVE (10 * GIB)
@@ -13,6 +12,44 @@ static bool is_taken(const struct haul *haul, const struct build *build)
 {
     return build->upstream
            && (!haul->manner.upstream || text_equal(build->upstream, haul->manner.upstream));
+}
+
+/* `*was` is KEEPING_UNFETCHED for one that is not served. */
+static bool change_keeping(struct txn *txn, const char *key, enum keeping from, enum keeping to,
+                           enum keeping *was)
+{
+    struct build *build;
+
+    if (!build_rows_find_listed(txn, key, &build))
+        return false;
+    *was = build && !build->deleted && !build->withdrawn ? build->keeping : KEEPING_UNFETCHED;
+    if (!build || build->keeping != from)
+        return true;
+    build->keeping = to;
+    return build_rows_update_listing(txn, build);
+}
+
+/* Takes the cached ones out of the cache, which could evict them while the others are fetched, and
+ * tells where each is now. */
+static bool hold_cached(struct haul *haul, struct op *op, struct builds builds, struct builds *now)
+{
+    AUTO_TXN struct txn txn = {0};
+    size_t before = haul->held.count;
+
+    *now = (struct builds){0};
+    if (!op_begin(op, &txn, TXN_WRITE))
+        return false;
+    EACH(each, builds) {
+        struct build build = *each;
+        if (!is_taken(haul, &build))
+            continue;
+        if (!change_keeping(&txn, build.sha256, KEEPING_CACHED, KEEPING_SYNCED, &build.keeping))
+            return false;
+        if (build.keeping == KEEPING_CACHED)
+            PUSH(haul->op->arena, haul->held, text_copy(haul->op->arena, build.sha256));
+        PUSH(op->arena, *now, build);
+    }
+    return haul->held.count == before || txn_commit(&txn);
 }
 
 /* The rows of those that are neither here nor were tried. */
@@ -36,7 +73,7 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds, boo
             return false;
         EACH(file, files) {
             if (text_equal(file->upstream, build->upstream)
-                && text_equal(file->package.name.project, build->package.name.project)) {
+                && text_equal(file->project, build->package.name.project)) {
                 PUSH(op->arena, *due, *file);
                 break;
             }
@@ -153,7 +190,8 @@ static void finish(struct haul *haul, struct load *load, const struct upstream_f
     if (step.has_failed)
         PUSH(arena, haul->failures, text_copy(arena, load->err.message));
     else
-        PUSH(arena, haul->fetched, text_copy(arena, upstream_file_key(file)));
+        PUSH(arena, haul->held, text_copy(arena, upstream_file_key(file)));
+    haul->fetched += !step.has_failed;
     haul->bytes += step.has_failed ? 0 : step.arrived;
     arena_release(&load->arena);
 }
@@ -164,10 +202,11 @@ bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
     struct op op = *haul->op;
     struct load loads[AT_ONCE];
     struct upstream_files due;
-    size_t before = haul->fetched.count;
+    size_t before = haul->fetched;
 
     op.arena = &arena;
-    if (!find_due(haul, &op, builds, false, &due) || !check_amount(haul, due))
+    if (!hold_cached(haul, &op, builds, &builds) || !find_due(haul, &op, builds, false, &due)
+        || !check_amount(haul, due))
         return false;
     for (size_t i = 0; i < due.count + AT_ONCE; i++) {
         struct load *load = &loads[i % AT_ONCE];
@@ -183,44 +222,34 @@ bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
                             date_milliseconds() + WAIT_MILLISECONDS, &load->errand))
             load->errand = NULL;
     }
-    *is_news = haul->fetched.count > before;
+    *is_news = haul->fetched > before;
     return true;
-}
-
-static bool change_keeping(struct txn *txn, const char *key, enum keeping from, enum keeping to,
-                           bool *is_here)
-{
-    struct build *build;
-
-    if (!build_rows_find_listed(txn, key, &build))
-        return false;
-    *is_here = build && build->keeping <= KEEPING_LINKED;
-    if (!build || build->keeping != from)
-        return true;
-    build->keeping = to;
-    return build_rows_update_listing(txn, build);
 }
 
 bool haul_keep(struct haul *haul, struct builds builds)
 {
     AUTO_TXN struct txn txn = {0};
     struct op *op = haul->op;
-    bool is_here;
+    size_t failures = haul->failures.count;
+    enum keeping was;
 
     if (!op_begin(op, &txn, TXN_WRITE))
         return false;
-    EACH_STRING(key, haul->fetched)
-        if (!change_keeping(&txn, key, KEEPING_SYNCED, KEEPING_CACHED, &is_here))
+    EACH_STRING(key, haul->held)
+        if (!change_keeping(&txn, key, KEEPING_SYNCED, KEEPING_CACHED, &was))
             return false;
     EACH(build, builds) {
         if (!is_taken(haul, build))
             continue;
-        if (!change_keeping(&txn, build->sha256, KEEPING_CACHED, KEEPING_SYNCED, &is_here))
+        if (!change_keeping(&txn, build->sha256, KEEPING_CACHED, KEEPING_SYNCED, &was))
             return false;
-        haul->files += is_here;
+        haul->files += was <= KEEPING_LINKED;
+        if (was > KEEPING_LINKED && !failures)
+            PUSH(op->arena, haul->failures,
+                 text_format(op->arena, "%s has gone meanwhile", build->package.name.text));
     }
     return history_commit(
         op, &txn, "upstream.sync", haul->manner.upstream ? haul->manner.upstream : "*",
         json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)haul->files, "fetched",
-                                       (json_int_t)haul->fetched.count)));
+                                       (json_int_t)haul->fetched)));
 }

@@ -28,8 +28,9 @@ struct haul {
     struct haul_manner manner;
     struct map tried;
 
-    size_t files;           /* that are kept, after haul_keep */
-    struct strings fetched; /* their keys */
+    size_t files; /* that are kept, after haul_keep */
+    size_t fetched;
+    struct strings held; /* the keys of those that only this sync keeps from eviction */
     uint64_t bytes;
     struct strings failures;
 };

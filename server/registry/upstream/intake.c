@@ -3,8 +3,8 @@
 #include "base/date.h"
 #include "base/digest.h"
 #include "base/message.h"
+#include "catalog/cache_rows.h"
 #include "inspect/inspect.h"
-#include "registry/core/history.h"
 #include "registry/core/settle.h"
 #include "registry/manage/patch_targets.h"
 #include "registry/upstream/forecasts.h"
@@ -21,6 +21,14 @@ struct intake {
     struct patch_search search;
 };
 
+static bool read_clues(struct intake *intake, const struct upstream_file *file, struct clues *clues)
+{
+    AUTO_TXN struct txn txn = {0};
+
+    return op_begin(intake->op, &txn, TXN_READ)
+           && forecasts_clues(&txn, intake->upstream, file, clues);
+}
+
 /* pip installs much that an upload would be refused for. Without a hash, though, a file that cannot
  * be read may be an error page, or cut short. */
 static bool inspect(struct intake *intake, const struct upstream_file *file)
@@ -28,18 +36,21 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
     struct op *op = intake->op;
     struct inspect_input input = {intake->blob.fd, intake->blob.size, file->filename,
                                   blob_scratch_folder(op->registry->blobs), .is_background = true};
-    struct clues clues = forecasts_clues(op->arena, intake->upstream, file);
     struct package *package = &intake->inspection.package;
+    struct clues clues;
 
+    if (!read_clues(intake, file, &clues))
+        return false;
     intake->is_unread = !inspect_in_child(op->arena, &input, &intake->inspection, op->err);
     if (intake->is_unread
-        && (!file->sha256 || (op->err->kind != ERROR_INVALID && op->err->kind != ERROR_TOO_LARGE)))
+        && (!(file->sha256 || file->digest)
+            || (op->err->kind != ERROR_INVALID && op->err->kind != ERROR_TOO_LARGE)))
         return FAIL(op->err, op->err->kind == ERROR_NO_SPACE ? ERROR_NO_SPACE : ERROR_UNAVAILABLE,
                     "it cannot be read: %s", op->err->message);
     if (intake->is_unread) {
         intake->inspection =
-            (struct inspection){forecast_package(op->arena, &clues), file->metadata,
-                                file->metadata ? strlen(file->metadata) : 0};
+            (struct inspection){forecast_package(op->arena, &clues), clues.metadata,
+                                clues.metadata ? strlen(clues.metadata) : 0};
         PUSH(op->arena, package->warnings, SAY(op->arena, "warning.unread", op->err->message));
     }
     forecast_offer_place(op->arena, &clues, package);
@@ -54,14 +65,14 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
 static bool check_claim(const struct intake *intake, struct txn *txn,
                         const struct upstream_file *file, const struct build *known)
 {
-    const char *project = file->package.name.project;
+    const char *project = file->project;
     struct upstream_files others = {0};
     bool is_disputed = known && !text_equal(known->package.name.project, project);
 
     if (intake->is_unread && !upstream_file_rows_at(txn, intake->blob.sha256, &others))
         return false;
     EACH(other, others)
-        is_disputed |= !text_equal(other->package.name.project, project);
+        is_disputed |= !text_equal(other->project, project);
     if (is_disputed)
         return FAIL(txn->err, ERROR_CONFLICT, "these bytes are a file of another project");
     if (file->sha256 && !text_equal(file->sha256, intake->blob.sha256))
@@ -87,7 +98,8 @@ static bool insert(struct intake *intake, struct txn *txn, const struct upstream
                                                    : NULL};
     settle_build(txn->arena, &intake->origin, build);
     return build_rows_insert(txn, build, &intake->origin, inspection->metadata,
-                             inspection->metadata_size);
+                             inspection->metadata_size)
+           && cache_rows_weigh_build(txn, build->id);
 }
 
 static bool keep_again(const struct intake *intake, struct txn *txn,
@@ -115,8 +127,9 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
         return false;
     file.sha256 = intake->blob.sha256;
     file.size = intake->blob.size;
+    /* Any visitor can have an evicted file fetched again. */
     *entry =
-        (struct upload_entry){"build.fetch", file.sha256,
+        (struct upload_entry){known ? NULL : "build.fetch", file.sha256,
                               json_keep(op->arena, json_pack("{ss ss}", "filename", file.filename,
                                                              "upstream", file.upstream))};
     return (known ? keep_again(intake, txn, &file, known) : insert(intake, txn, &file, &added))
@@ -124,7 +137,7 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
                || patch_targets_index_build(&snapshot, known ? known : &added, intake->blob.fd,
                                             &intake->search))
            && forecasts_learn(txn, intake->upstream, &file)
-           && upstream_file_rows_note_use(txn, file.sha256, date_milliseconds_since_1970());
+           && cache_rows_note_file(txn, file.sha256, date_milliseconds_since_1970());
 }
 
 static bool record_link(struct intake *intake)
@@ -132,8 +145,7 @@ static bool record_link(struct intake *intake)
     AUTO_TXN struct txn txn = {0};
     struct upload_entry entry;
 
-    return record(intake, &txn, &entry)
-           && history_commit(intake->op, &txn, entry.action, entry.subject, entry.details);
+    return record(intake, &txn, &entry) && upload_commit(intake->op, &txn, &entry);
 }
 
 bool intake_record(struct upload *upload, const struct upstream *upstream,

@@ -3,9 +3,11 @@
 #include <time.h>
 
 #include "base/date.h"
+#include "pkg/filename.h"
 #include "pkg/name.h"
 #include "registry/core/offer.h"
 #include "registry/core/owner.h"
+#include "registry/upstream/cache.h"
 #include "registry/upstream/refresh.h"
 
 /* In milliseconds. pip gives up after 15 seconds. */
@@ -21,6 +23,7 @@ struct need {
     const struct upstream *upstream;
     const char *project;
     bool is_optional; /* an old page, or hosted files, can stand in */
+    bool is_partial;  /* the cache may have dropped rows of the old page */
     struct errand *errand;
 };
 
@@ -35,7 +38,14 @@ static void note_freshness(struct op *op, int64_t until)
     op->fresh_until = op->fresh_until && op->fresh_until < until ? op->fresh_until : until;
 }
 
-/* `until` is 0 if the page was never read. */
+static enum refresh_manner refresh_manner_of(const struct lookup *lookup)
+{
+    if (lookup->manner == LOOKUP_SYNC)
+        return REFRESH_SYNC;
+    return lookup->manner == LOOKUP_ANEW ? REFRESH_FORCED : REFRESH_USUAL;
+}
+
+/* `until` is 0 if the page was never read, and 1 if it must be read anew. */
 static bool read_freshness(struct txn *txn, const struct need *need, int64_t *until)
 {
     struct upstream_page pages[UPSTREAM_MAX_URLS];
@@ -67,8 +77,10 @@ static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
         return !op->needs_writer
                || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
     }
-    need.is_optional = (need.is_optional || until) && lookup->manner != LOOKUP_SYNC;
-    if (until > time(NULL) && lookup->manner != LOOKUP_SYNC)
+    bool is_forced = refresh_manner_of(lookup) != REFRESH_USUAL;
+    need.is_optional = (need.is_optional || until) && !is_forced;
+    need.is_partial = until == 1;
+    if (until > time(NULL) && !is_forced)
         note_freshness(op, until);
     else
         PUSH(op->arena, lookup->needs, need);
@@ -79,7 +91,9 @@ static int64_t patience_for(const struct lookup *lookup, const struct need *need
 {
     if (!need->is_optional)
         return lookup->manner == LOOKUP_SYNC ? WAIT_IN_SYNC : WAIT_FOR_FIRST;
-    return need->upstream->failure ? WAIT_WHILE_FAILING : WAIT_FOR_FRESHER;
+    if (need->upstream->failure)
+        return WAIT_WHILE_FAILING;
+    return need->is_partial ? WAIT_FOR_FIRST : WAIT_FOR_FRESHER;
 }
 
 static bool shrug_off(struct op *op, const struct need *need)
@@ -108,10 +122,10 @@ static bool meet_needs(struct lookup *lookup)
     int64_t start = date_milliseconds();
 
     EACH(need, lookup->needs)
-        if (!errand_join(op,
-                         refresh_order(op->arena, need->upstream, need->project,
-                                       lookup->manner == LOOKUP_SYNC),
-                         start + patience_for(lookup, need), &need->errand)
+        if (!errand_join(
+                op,
+                refresh_order(op->arena, need->upstream, need->project, refresh_manner_of(lookup)),
+                start + patience_for(lookup, need), &need->errand)
             && !shrug_off(op, need))
             return false;
     EACH(need, lookup->needs)
@@ -147,9 +161,11 @@ static bool add_page(struct lookup *lookup, struct txn *txn, const char *name,
 {
     bool has_own_files = owner->project.is_hosted && owner->project.merges;
 
-    if (!owner_check_sight(txn, owner->upstream)) {
-        *txn->err = has_own_files ? (struct error){0} : *txn->err;
-        return has_own_files;
+    if (!owner_check_sight(txn, owner->upstream, name)) {
+        if (!has_own_files && txn->err->kind != ERROR_NOT_FOUND)
+            return false;
+        *txn->err = (struct error){0};
+        return true;
     }
     return add_need(lookup, txn,
                     (struct need){owner->upstream, name, .is_optional = has_own_files});
@@ -183,6 +199,8 @@ bool lookup_projects(struct op *op, struct strings names, enum lookup_manner man
     struct lookup lookup = {op, .manner = manner};
     bool has_upstreams;
 
+    EACH_STRING(name, names)
+        cache_hold(op, name);
     if (!find_needs(&lookup, names, STEP_LISTS, &has_upstreams))
         return false;
     return !has_upstreams
@@ -197,13 +215,27 @@ bool lookup_project(struct op *op, const char *name, enum lookup_manner manner)
     return lookup_projects(op, (struct strings){&normal, normal != NULL}, manner);
 }
 
-bool lookup_listing(struct op *op, const struct upstream *upstream, enum lookup_manner manner)
+bool lookup_file(struct op *op, const char *filename, bool may_ask)
+{
+    const char *text = text_replace(op->arena, filename, ".whl.metadata", ".whl");
+    struct filename name;
+
+    if (!filename_parse_listed(op->arena, text, NULL, &name))
+        return true;
+    if (may_ask)
+        return lookup_project(op, name.project, LOOKUP_FALLBACK);
+    cache_hold(op, name.project);
+    return true;
+}
+
+bool lookup_page(struct op *op, const struct upstream *upstream, const char *project,
+                 enum lookup_manner manner)
 {
     AUTO_TXN struct txn txn = {0};
     struct lookup lookup = {op, .manner = manner};
 
     if (!op_begin(op, &txn, TXN_READ)
-        || !add_need(&lookup, &txn, (struct need){upstream, .project = ""}))
+        || !add_need(&lookup, &txn, (struct need){upstream, .project = project}))
         return false;
     txn_end(&txn);
     return meet_needs(&lookup);

@@ -7,7 +7,8 @@
 enum lookup_manner {
     LOOKUP_USUAL,    /* a page that is known will do, if a fresh one takes long */
     LOOKUP_FALLBACK, /* likewise, and also for a hosted name that falls back */
-    LOOKUP_SYNC,     /* only a fresh page will do, however long it takes */
+    LOOKUP_ANEW,     /* only a fresh page will do */
+    LOOKUP_SYNC,     /* likewise, however long it takes */
 };
 
 /* The names must be normalised. One that no upstream has is no failure. This lowers
@@ -15,9 +16,12 @@ enum lookup_manner {
 MUST_CHECK bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner);
 /* For a name as it was typed. */
 MUST_CHECK bool lookup_project(struct op *op, const char *name, enum lookup_manner manner);
-/* For an upstream that lists all its projects. */
-MUST_CHECK bool lookup_listing(struct op *op, const struct upstream *upstream,
-                               enum lookup_manner manner);
+/* For a file's URL, which outlives the rows that it was made from. Without `may_ask`, it only keeps
+ * the cache from dropping them meanwhile. */
+MUST_CHECK bool lookup_file(struct op *op, const char *filename, bool may_ask);
+/* Of that very upstream. The project is "" for one that lists them all. */
+MUST_CHECK bool lookup_page(struct op *op, const struct upstream *upstream, const char *project,
+                            enum lookup_manner manner);
 
 /* False if there is none that could be asked. */
 MUST_CHECK bool lookup_has_upstreams(struct op *op, bool *has);

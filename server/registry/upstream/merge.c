@@ -1,281 +1,154 @@
 #include "registry/upstream/merge.h"
 
-#include <time.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/date.h"
-#include "base/digest.h"
-#include "base/log.h"
-#include "base/map.h"
-#include "catalog/stamp_rows.h"
+#include "catalog/cache_rows.h"
+#include "registry/core/history.h"
 #include "registry/core/owner.h"
-#include "registry/upstream/forecasts.h"
+#include "registry/upstream/merge_batch.h"
 
-/* More hashes than this under one URL are not believed. */
-enum { MAX_AT_ONE_URL = 8 };
+enum { BATCH_ROWS = 1000 };
 
-/* What is known of a file beside its row. */
-struct state {
-    struct address *address;
-    const char *yanked_before;
-    bool was_gone;
-    struct build *build; /* of this project; or NULL */
-};
-
-/* The files that have one URL, but for its query, which may be a signature. */
-struct address {
-    size_t files[MAX_AT_ONE_URL], count;
-};
-
-struct shelf {
-    struct merge *merge;
-    struct txn txn; /* with an arena of its own */
-    const char *project, *now, *old_enough;
-    struct upstream_files files;
-    struct LIST_OF(struct state) states;
-    struct map addresses, hashes; /* the latter has those that are still listed */
-};
-
-static const char *address_of(struct arena *arena, const char *url, const char *filename)
+bool merge_begin(struct merge *merge)
 {
-    return text_format(arena, "%s %s",
-                       text_replace(arena, text_slice(arena, url, strcspn(url, "?")), "%2B", "+"),
-                       filename);
-}
+    const char *name = merge->asked->name;
 
-static void enter(struct shelf *shelf, struct address *address, const struct upstream_file *file)
-{
-    PUSH(shelf->txn.arena, shelf->states,
-         {address, file->yanked, text_equal(file->withheld, "gone"), NULL});
-    if (address->count < MAX_AT_ONE_URL)
-        address->files[address->count++] = shelf->states.count - 1;
-}
-
-static struct upstream_file *file_for(struct shelf *shelf, const struct arrival *arrival)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    const struct listed_file *listed = &arrival->listed;
-    const char *key = address_of(&scratch, listed->link, arrival->name.text),
-               *upstream = shelf->merge->upstream->name;
-    struct address *address = map_at(&shelf->addresses, key, sizeof *address);
-
-    for (size_t i = 0; i < address->count && shelf->files.items; i++) {
-        struct upstream_file *file = &shelf->files.items[address->files[i]];
-        if (!listed->sha256 || !file->sha256 || text_equal(listed->sha256, file->sha256))
-            return file;
-    }
-    if (address->count == MAX_AT_ONE_URL)
-        return NULL;
-    const char *stand_in = text_format(&scratch, "%s %s", upstream, key);
-    struct upstream_file file = {
-        .upstream = upstream,
-        .filename = arrival->name.text,
-        .uploaded = shelf->now,
-        .package.name = arrival->name,
-        .stand_in =
-            listed->sha256 ? NULL : digest_sha256(shelf->txn.arena, stand_in, strlen(stand_in))};
-    PUSH(shelf->txn.arena, shelf->files, file);
-    enter(shelf, address, &file);
-    return &shelf->files.items[shelf->files.count - 1];
-}
-
-static void take(struct upstream_file *file, const struct arrival *arrival)
-{
-    const struct listed_file *listed = &arrival->listed;
-
-    file->places |= 1U << arrival->place;
-    file->url = listed->link;
-    file->tag = listed->tag;
-    file->yanked = listed->yanked;
-    file->requires_python = listed->requires_python;
-    file->sha256 = listed->sha256 ? listed->sha256 : file->sha256;
-    file->size = listed->size ? listed->size : file->size;
-    file->uploaded = listed->uploaded ? listed->uploaded : file->uploaded;
-    if (!file->metadata && arrival->name.kind == FILE_WHEEL)
-        file->metadata_sha256 = listed->metadata_sha256;
-}
-
-static void take_all(struct shelf *shelf, struct arrivals arrivals)
-{
-    const struct merge *merge = shelf->merge;
-    uint32_t kept = (uint32_t)((1ULL << merge->upstream->urls.count) - 1) & ~merge->renewed;
-
-    EACH(file, shelf->files) {
-        AUTO_ARENA struct arena scratch = {0};
-        enter(shelf,
-              map_at(&shelf->addresses, address_of(&scratch, file->url, file->filename),
-                     sizeof(struct address)),
-              file);
-        file->places &= kept;
-    }
-    EACH(arrival, arrivals) {
-        struct upstream_file *file = file_for(shelf, arrival);
-        if (file)
-            take(file, arrival);
-    }
-}
-
-/* Another upstream could list these bytes under a name of its own, and so hide them from this one.
- */
-static bool find_build(struct shelf *shelf, const struct upstream_file *file, struct state *state)
-{
-    struct build *build = NULL;
-
-    if (file->sha256 && !build_rows_find(&shelf->txn, file->sha256, &build))
+    if (!op_begin(merge->op, &merge->txn, TXN_WRITE)
+        || !upstream_rows_all(&merge->txn, &merge->all))
         return false;
-    state->build = build && text_equal(build->package.name.project, shelf->project) ? build : NULL;
-    return !build || state->build || !build->upstream || !forecasts_is_unread(build)
-           || build_rows_forget(&shelf->txn, build);
+    merge->upstream = owner_named(merge->all, name);
+    return (owner_is_active(merge->upstream)
+            && strings_equal(merge->upstream->urls, merge->asked->urls))
+           || FAIL(merge->op->err, ERROR_UNAVAILABLE,
+                   "the upstream %s was changed meanwhile; try again", name);
 }
 
-/* Is there, at the same URL, one that is listed now, or one that is stored here? */
-static bool has_neighbour(const struct shelf *shelf, const struct state *state, bool stored)
+bool merge_commit(struct merge *merge)
 {
-    for (size_t i = 0; i < state->address->count; i++) {
-        size_t at = state->address->files[i];
-        const struct state *other = &shelf->states.items[at];
-        if (other != state
-            && (stored ? other->build && !other->build->deleted && build_is_stored(other->build)
-                       : shelf->files.items[at].places != 0))
-            return true;
-    }
-    return false;
+    struct op *op = merge->op;
+
+    if (merge->dropped.count || merge->changed.count)
+        return history_commit(
+            op, &merge->txn, "upstream.follow", merge->upstream->name,
+            json_keep(op->arena, json_pack("{so so}", "dropped", json_texts(merge->dropped),
+                                           "changed", json_texts(merge->changed))));
+    return merge->has_changed ? txn_commit(&merge->txn) : txn_commit_heartbeat(&merge->txn);
 }
 
-static const char *why_withheld(struct shelf *shelf, const struct upstream_file *file,
-                                const struct state *state)
+void merge_end(struct merge *merge)
 {
-    if (!file->places)
-        return "gone";
-    if (file->sha256 && map_find(&shelf->hashes, file->sha256))
-        return "copy";
-    if (file->sha256)
-        map_add(&shelf->hashes, file->sha256, 0);
-    if (state->build)
-        return NULL;
-    if (has_neighbour(shelf, state, true))
-        return "changed";
-    return shelf->old_enough
-                   && strncmp(file->uploaded, shelf->old_enough, strlen("2018-08-01T00:00:00")) > 0
-               ? "young"
-               : NULL;
+    txn_end(&merge->txn);
 }
 
-static void note(struct merge *merge, struct strings *list, const struct upstream_file *file,
-                 const char *what)
+/* The pause is for writers that wait, since the lock would come straight back to this thread. */
+static bool let_others_write(struct merge *merge)
 {
-    log_line("the upstream %s %s: %s", merge->upstream->name, what, file->filename);
-    PUSH(merge->op->arena, *list, text_copy(merge->op->arena, file->filename));
-}
+    enum { PAUSE_MICROSECONDS = 1000 };
 
-/* A yank or deletion by an admin stays, unless the upstream changes its own. */
-static bool follow(struct shelf *shelf, const struct upstream_file *file, const struct state *state)
-{
-    struct merge *merge = shelf->merge;
-    struct build *build = state->build, before = *build;
-
-    if (!file->withheld) {
-        build->upstream = merge->upstream->name;
-        build->yanked =
-            text_equal(file->yanked, state->yanked_before) ? build->yanked : file->yanked;
-        if (build->deleted && state->was_gone) {
-            build->deleted = NULL;
-            build->keeping = KEEPING_EVICTED;
-        }
-        if (!build_is_stored(build))
-            build->keeping = merge->upstream->links ? KEEPING_LINKED : KEEPING_EVICTED;
-        build->link = build->keeping == KEEPING_LINKED ? file->url : NULL;
-    } else if (!build->deleted && !map_find(&shelf->hashes, file->sha256)
-               && text_equal(build->upstream, merge->upstream->name)
-               && (!build_is_stored(build)
-                   || (merge->upstream->drops && !has_neighbour(shelf, state, false)))) {
-        build->deleted = shelf->now;
-        note(merge, &merge->dropped, file, "has removed a file, which goes here too");
-    }
-    if (text_equal(build->upstream, before.upstream) && text_equal(build->yanked, before.yanked)
-        && text_equal(build->deleted, before.deleted) && text_equal(build->link, before.link)
-        && build->keeping == before.keeping)
+    if (merge->rows < BATCH_ROWS)
         return true;
-    merge->has_changed = true;
-    return build_rows_update_listing(&shelf->txn, build);
+    if (merge->has_changed
+        && !(upstream_rows_doubt_pages(&merge->txn, merge->upstream->name, merge->subject)
+             && merge_commit(merge)))
+        return false;
+    txn_end(&merge->txn);
+    merge->rows = merge->dropped.count = merge->changed.count = 0;
+    merge->has_changed = false;
+    usleep(PAUSE_MICROSECONDS);
+    return merge_begin(merge);
 }
 
-static bool settle(struct shelf *shelf)
+/* A list has its hosted names too, should they ever merge or fall back. */
+static bool claim(struct merge *merge, const char *name, bool is_listed, bool *is_ours)
 {
-    struct merge *merge = shelf->merge;
+    AUTO_ARENA struct arena arena = {0};
+    const struct upstream *upstream = merge->upstream;
+    struct txn txn = merge->txn;
+    struct owner owner;
 
-    EACH(file, shelf->files)
-        if (!find_build(shelf, file, &shelf->states.items[file - shelf->files.items]))
+    txn.arena = &arena;
+    if (!owner_find(&txn, merge->all, name, &owner))
+        return false;
+    struct project project = owner.project;
+    bool is_open_list = owner_lists_all(upstream) && !upstream->projects;
+    *is_ours = owner_admits(&owner, upstream) && (project.name || is_listed);
+    if (!*is_ours && is_open_list && owner.upstream && !owner.upstream->projects)
+        PUSH(merge->op->arena, merge->passed_over, name);
+    if (!*is_ours && !(is_open_list && upstream->is_new && project.is_hosted && !project.upstream))
+        return true;
+    if (!text_equal(project.upstream, upstream->name)) {
+        project = project.name ? project : (struct project){.name = name, .status = "active"};
+        project.upstream = upstream->name;
+        merge->has_changed = true;
+        if (!project_rows_save(&txn, &project))
             return false;
-    EACH(file, shelf->files) {
-        const char *reason =
-            why_withheld(shelf, file, &shelf->states.items[file - shelf->files.items]);
-        if (text_equal(reason, "changed") && !text_equal(file->withheld, reason))
-            note(merge, &merge->changed, file,
-                 "has other bytes under an old name, which are withheld");
-        file->withheld = reason;
     }
-    EACH(state, shelf->states)
-        if (state->build && state->build->upstream
-            && !follow(shelf, &shelf->files.items[state - shelf->states.items], state))
+    return cache_rows_note_list(&txn, name, date_milliseconds_since_1970());
+}
+
+/* Files of one name bear on each other, so a batch is a range of names. */
+static bool merge_project(struct merge *merge, const char *project, struct arrivals rest)
+{
+    struct name_range range = {merge->asked->name, project, "", ""};
+    bool is_listed = rest.count, is_ours = true;
+
+    while (!text_equal(range.high, NAME_RANGE_END)) {
+        struct arrivals batch = {rest.items, 0};
+        if (!let_others_write(merge) || !claim(merge, project, is_listed, &is_ours))
             return false;
+        merge->rows++;
+        if (!is_ours)
+            return true;
+        range.low = range.high;
+        range.high =
+            rest.count > BATCH_ROWS ? rest.items[BATCH_ROWS].listed.filename : NAME_RANGE_END;
+        if (!upstream_file_rows_narrow(&merge->txn, &range, BATCH_ROWS))
+            return false;
+        for (; rest.count && strcmp(rest.items->listed.filename, range.high) <= 0; rest.count--) {
+            rest.items++;
+            batch.count++;
+        }
+        if (!merge_batch(merge, range, batch, is_listed))
+            return false;
+    }
     return true;
 }
 
-static bool save(struct shelf *shelf)
+static int compare_arrivals(const void *left, const void *right)
 {
-    struct merge *merge = shelf->merge;
-    struct upstream_files kept = {0};
-    struct LIST_OF(struct build *) builds = {0};
-    bool has_changed = false;
+    const struct arrival *one = left, *other = right;
+    int order = strcmp(one->project, other->project);
 
-    EACH(file, shelf->files) {
-        struct build *build = shelf->states.items[file - shelf->files.items].build;
-        if (file->places || build) {
-            PUSH(shelf->txn.arena, kept, *file);
-            PUSH(shelf->txn.arena, builds, build);
-            continue;
+    return order ? order : strcmp(one->listed.filename, other->listed.filename);
+}
+
+bool merge_arrivals(struct merge *merge, struct arrivals arrivals)
+{
+    struct strings known;
+    size_t next = 0;
+
+    if (arrivals.count)
+        qsort(arrivals.items, arrivals.count, sizeof *arrivals.items, compare_arrivals);
+    if (*merge->subject)
+        return merge_project(merge, merge->subject, arrivals);
+    if (!upstream_rows_projects(&merge->txn, merge->upstream->name, &known))
+        return false;
+    /* Both are by project. */
+    while (arrivals.count || next < known.count) {
+        struct arrivals own = {arrivals.items, 0};
+        const char *project = next < known.count ? known.items[next] : NAME_RANGE_END;
+        if (arrivals.count && strcmp(arrivals.items->project, project) < 0)
+            project = arrivals.items->project;
+        else
+            next++;
+        for (; arrivals.count && text_equal(arrivals.items->project, project); arrivals.count--) {
+            arrivals.items++;
+            own.count++;
         }
-        has_changed = true;
-        if (!upstream_file_rows_remove(&shelf->txn, file))
+        if (!merge_project(merge, project, own))
             return false;
     }
-    if (!forecasts_save(&shelf->txn, merge->upstream, kept, builds.items, &has_changed))
-        return false;
-    merge->has_changed |= has_changed;
-    return !has_changed || stamp_rows_renew(&shelf->txn, shelf->project);
-}
-
-static bool claim(struct merge *merge, struct txn *txn, const char *name, struct project project)
-{
-    if (text_equal(project.upstream, merge->upstream->name))
-        return true;
-    project = project.name ? project : (struct project){.name = name, .status = "active"};
-    project.upstream = merge->upstream->name;
-    merge->has_changed = true;
-    return project_rows_save(txn, &project);
-}
-
-bool merge_project(struct merge *merge, const char *project, struct arrivals arrivals)
-{
-    AUTO_ARENA struct arena arena = {0};
-    int64_t min_age = merge->upstream->min_age;
-    struct shelf shelf = {merge,
-                          *merge->txn,
-                          project,
-                          date_now(&arena),
-                          min_age ? date_at(&arena, time(NULL) - min_age) : NULL,
-                          .addresses.arena = &arena,
-                          .hashes.arena = &arena};
-    struct owner owner;
-
-    shelf.txn.arena = &arena;
-    if (!owner_find(&shelf.txn, merge->all, project, &owner))
-        return false;
-    if (!owner_admits(&owner, merge->upstream) || (!owner.project.name && !arrivals.count))
-        return true;
-    if (!claim(merge, &shelf.txn, project, owner.project)
-        || !upstream_file_rows_of(&shelf.txn, merge->upstream->name, project, NULL, &shelf.files))
-        return false;
-    take_all(&shelf, arrivals);
-    return settle(&shelf) && save(&shelf);
+    return true;
 }

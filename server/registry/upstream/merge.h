@@ -1,30 +1,42 @@
-/* Brings the catalog in step with what an upstream's pages now list. */
+/* Brings the catalog in step with what an upstream's pages now list. A long page is taken in
+ * batches, each in a transaction of its own, so that uploads do not wait for it. */
 #pragma once
 
 #include "catalog/upstream_rows.h"
 #include "formats/listing.h"
-#include "pkg/filename.h"
 #include "registry/core/registry.h"
 
 struct arrival {
-    struct listed_file listed; /* with its link resolved */
-    struct filename name;
-    unsigned place; /* of the page, among the upstream's URLs */
+    struct listed_file listed; /* with its link resolved, and its name */
+    const char *project;
+    unsigned place, order; /* of the page among the upstream's URLs, and of the file among all */
 };
 
 struct arrivals LIST_OF(struct arrival);
 
 struct merge {
     struct op *op;
-    struct txn *txn;
+    const struct upstream *asked; /* as it was when its pages were read */
+    const char *subject;          /* the pages' project; "" for a list of all */
+    uint32_t renewed;             /* a bit for each page that was read anew */
+    bool is_first_look;           /* these URLs were never asked for it before */
+
+    struct txn txn;
     struct upstreams all;
     const struct upstream *upstream;
-    uint32_t renewed; /* a bit for each page that was read anew */
+    struct strings passed_over; /* names on a list that stay the index's */
 
+    /* Since the last commit. */
+    size_t rows;
     bool has_changed;
     struct strings dropped, changed; /* names of files, for the audit log */
 };
 
-/* `arrivals` are all that the renewed pages have of the project. It does nothing to a project that
- * is another source's. */
-MUST_CHECK bool merge_project(struct merge *merge, const char *project, struct arrivals arrivals);
+#define AUTO_MERGE ON_EXIT(merge_end)
+
+MUST_CHECK bool merge_begin(struct merge *merge);
+/* `arrivals` are all that the renewed pages have, and get sorted. It does nothing to a project that
+ * is another source's. Its last transaction stays open. */
+MUST_CHECK bool merge_arrivals(struct merge *merge, struct arrivals arrivals);
+MUST_CHECK bool merge_commit(struct merge *merge);
+void merge_end(struct merge *merge);

@@ -1,17 +1,12 @@
 #include "registry/upstream/page_reading.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
 
-#include "base/log.h"
-#include "blob/blob.h"
+#include "base/map.h"
+#include "pkg/name.h"
 #include "registry/core/owner.h"
-
-#define SIMPLE_TYPES                                                                               \
-    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "             \
-    "text/html;q=0.1"
-#define LARGE (4 * MIB)
+#include "registry/upstream/page_files.h"
 
 enum {
     USUAL_SECONDS = 60,
@@ -21,120 +16,139 @@ enum {
     MAX_GITHUB_PAGES = 400
 };
 
-static bool is_github(const struct page_reading *reading)
-{
-    return text_equal(reading->contact.upstream.kind, "github");
-}
-
-static int64_t lifetime_of(const struct page_reading *reading, const struct fetched *fetched)
+static int64_t lifetime_of(const struct fetched *fetched)
 {
     const char *control = pairs_get(fetched->headers, "cache-control"),
                *age = control ? strstr(control, "max-age=") : NULL;
 
-    /* Without a token, GitHub allows 60 requests an hour, and counts even a 304. */
-    if (is_github(reading))
-        return GITHUB_SECONDS;
     if (control && (strstr(control, "no-store") || strstr(control, "no-cache")))
         return 0;
-    int64_t seconds = age                     ? strtoll(text_after(age, "max-age="), NULL, 10)
-                      : fetched->status < 400 ? USUAL_SECONDS
-                                              : MISSING_SECONDS;
-    return seconds < 0 ? 0 : seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
+    if (!age)
+        return fetched->status < 400 ? USUAL_SECONDS : MISSING_SECONDS;
+    int64_t seconds = strtoll(text_after(age, "max-age="), NULL, 10);
+    if (seconds < 0)
+        return 0;
+    return seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
 }
 
-static bool parse(struct page_reading *reading, int fd, const struct fetched *fetched,
-                  struct listing *listing)
+static bool refuse(struct page_reading *reading, const char *reason)
 {
-    const char *type = pairs_get(fetched->headers, "content-type");
-    struct error *err = reading->contact.op->err;
-    size_t size = file_size(fd);
-    char *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
-
-    if (bytes == MAP_FAILED)
-        return FAIL_ERRNO(err, "cannot read a page");
-    if (reading->bytes <= LARGE && reading->bytes + size > LARGE)
-        errand_take_turn(reading->errand, TURN_LARGE_PAGE, reading->contact.op->arena);
-    reading->bytes += size;
-    bool was_read =
-        is_github(reading)
-            ? listing_read_releases(listing, bytes, size, reading->contact.upstream.is_private, err)
-        : type && strstr(type, "json") ? listing_read_json(listing, bytes, size, err)
-                                       : listing_read_html(listing, bytes, size, err);
-    /* Where the connection's end is the body's, only the page can tell that it is whole. */
-    if (was_read && fetched->size < 0 && !pairs_get(fetched->headers, "transfer-encoding")
-        && memmem(bytes, size, "<html", 5) && !memmem(bytes, size, "</html", 6))
-        was_read = listing_check(listing, false, "HTML", err);
-    if (size)
-        munmap(bytes, size);
-    return was_read || contact_blame(&reading->contact);
+    error_set(reading->contact.op->err, ERROR_UNAVAILABLE, "%s", reason);
+    return contact_blame(&reading->contact);
 }
 
-static void add_arrivals(struct page_reading *reading, const struct listing *listing,
-                         const char *url, unsigned place)
+/* Does the page, whose files begin at `first`, lack one that it listed before? */
+static bool find_loss(struct page_reading *reading, unsigned place, size_t first, bool *has_lost)
 {
-    const struct contact *contact = &reading->contact;
-    const char *project = reading->errand->order.project,
-               *base = listing->base ? link_resolve(listing->arena, url, listing->base) : NULL;
-    size_t refused = 0;
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_TXN struct txn txn = {0};
+    const struct errand_order *order = &reading->errand->order;
+    struct op op = *reading->contact.op;
+    struct map listed = {.arena = &arena};
+    struct strings before;
 
-    EACH(listed, *listing) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct arrival arrival = {*listed, .place = place};
-        const char *link = arrival.listed.link =
-            link_resolve(listing->arena, base ? base : url, listed->link);
-        const char *name =
-            listed->filename
-                ? listed->filename
-                : url_decode(&scratch,
-                             text_base_name(url_path_of(&scratch, link ? link : listed->link)));
-        if (!name
-            || !filename_parse(listing->arena, text_copy(listing->arena, name), &arrival.name,
-                               &(struct error){0})
-            || (*project && !text_equal(arrival.name.project, project)))
-            continue;
-        if (link && link_may_lead_to(&contact->trust, link))
-            PUSH(listing->arena, reading->arrivals, arrival);
-        else
-            refused++;
+    op.arena = &arena;
+    if (!op_begin(&op, &txn, TXN_READ)
+        || !upstream_file_rows_names(&txn, order->upstream, order->project, place, &before))
+        return false;
+    for (size_t i = first; i < reading->arrivals.count; i++)
+        map_at(&listed, reading->arrivals.items[i].listed.filename, 0);
+    *has_lost = false;
+    EACH_STRING(name, before)
+        *has_lost |= !map_find(&listed, name);
+    return true;
+}
+
+/* Sign-in and maintenance pages come with a 200, and a CDN can hold a page for months. Such a page
+ * may add files, but removes none. */
+static bool check_page(struct page_reading *reading, unsigned place, size_t first,
+                       const struct page_answer *answer)
+{
+    const struct upstream_page *page = &reading->pages[place];
+    bool has_lost_serial = page->serial > 0 && answer->serial <= 0,
+         is_blank = reading->arrivals.count == first && !answer->is_of_index, has_lost = false;
+
+    if (answer->serial > 0 && answer->serial < page->serial)
+        return refuse(reading, "its page is older than one that it sent before");
+    if ((has_lost_serial || is_blank) && !find_loss(reading, place, first, &has_lost))
+        return false;
+    if (has_lost && is_blank)
+        return refuse(reading, "its page lists no file, and may be one for signing in");
+    return !has_lost || refuse(reading, "its page has lost files and its serial, and may be old");
+}
+
+/* As a page of that project would, on any index. */
+static bool ends_in_project(const struct page_reading *reading, const char *url)
+{
+    struct arena *arena = reading->contact.op->arena;
+    struct strings steps = text_split(arena, url_path_of(arena, url), "/");
+
+    return steps.count
+           && text_equal(name_normalize(arena, steps.items[steps.count - 1]),
+                         reading->errand->order.project);
+}
+
+/* GitLab and pypicloud send the names that they lack on to PyPI. PyTorch's bucket answers 403. */
+static bool says_missing(const struct page_reading *reading, const struct fetched *fetched)
+{
+    if (owner_lists_all(&reading->contact.upstream))
+        return false;
+    if (fetched->elsewhere)
+        return ends_in_project(reading, fetched->elsewhere);
+    if (fetched->status == 403)
+        return !reading->contact.trust.secret;
+    return (fetched->status == 404 || fetched->status == 410)
+           && ends_in_project(reading, fetched->url);
+}
+
+/* The origins that its pages may lie on; none for any. */
+static struct strings origins_of(struct arena *arena, const struct upstream *upstream)
+{
+    struct strings origins = {0};
+
+    if (owner_lists_all(upstream) || !(upstream->projects || upstream->auth_env))
+        return origins;
+    EACH_STRING(url, upstream->urls) {
+        PUSH(arena, origins, url);
+        PUSH(arena, origins, text_replace(arena, url, "http://", "https://"));
     }
-    if (refused)
-        log_line("the upstream %s links %zu files at what is no HTTP URL, or at a private address "
-                 "that --allow-host does not name; they are left out",
-                 contact->upstream.name, refused);
+    EACH_STRING(origin, upstream->page_origins)
+        PUSH(arena, origins, origin);
+    return origins;
 }
 
-/* With a 200, it has added the files, and set the serial. */
-static bool fetch_page(struct page_reading *reading, struct fetch fetch, unsigned place,
-                       struct fetched *fetched)
+static bool read_page(struct page_reading *reading, unsigned place)
 {
-    struct op *op = reading->contact.op;
+    const struct upstream *upstream = &reading->contact.upstream;
+    const struct errand_order *order = &reading->errand->order;
     struct upstream_page *page = &reading->pages[place];
-    struct listing listing = {.arena = op->arena};
-    AUTO_FD int fd = -1;
+    struct arena *arena = reading->contact.op->arena;
+    const char *url = upstream->urls.items[place];
+    struct fetch fetch = {*order->project ? text_format(arena, "%s/%s/", url, order->project) : url,
+                          .etag = order->is_forced ? NULL : page->etag,
+                          .origins = origins_of(arena, upstream)};
+    size_t first = reading->arrivals.count;
+    struct page_answer answer;
+    const struct fetched *fetched = &answer.fetched;
 
-    fetch.accept = is_github(reading)                            ? "application/vnd.github+json"
-                   : owner_lists_all(&reading->contact.upstream) ? "text/html"
-                                                                 : SIMPLE_TYPES;
-    fetch.is_page = true;
-    fetch.limit = LISTING_MAX_SIZE;
-    fetch.sink = file_as_sink(&fd);
-    if (!file_open_unnamed(blob_scratch_folder(op->registry->blobs), &fd, op->err)
-        || !contact_fetch(&reading->contact, fetch, fetched))
+    if (!page_files_fetch(reading, fetch, place, order->is_sync ? NULL : page->digest, &answer))
         return false;
-    if (fetched->status != 200)
+    bool is_same = answer.is_unchanged || (fetched->status == 304 && fetch.etag);
+    if (!is_same && fetched->status != 200 && !says_missing(reading, fetched))
+        return contact_fail(&reading->contact, fetched);
+    if (!is_same && fetched->status == 200 && !check_page(reading, place, first, &answer))
+        return false;
+    page->fresh_until = time(NULL) + lifetime_of(fetched);
+    if (answer.is_unchanged)
+        page->etag = pairs_get(fetched->headers, "etag");
+    /* A 403 may as well be an outage, so it takes away nothing that the page had. */
+    if (is_same || (fetched->status == 403 && page->is_known))
         return true;
-    if (!parse(reading, fd, fetched, &listing))
-        return false;
-    const char *serial = pairs_get(fetched->headers, "x-pypi-last-serial");
-    listing.serial = serial ? strtoll(serial, NULL, 10) : listing.serial;
-    if (listing.serial > 0 && listing.serial < page->serial)
-        return FAIL(op->err, ERROR_UNAVAILABLE, "its page is older than one that it sent before")
-               || contact_blame(&reading->contact);
-    page->serial = listing.serial > 0 ? listing.serial : page->serial;
-    add_arrivals(reading, &listing, fetched->url, place);
-    return reading->arrivals.count <= LISTING_MAX_FILES
-           || listing_check(&(struct listing){.is_overfull = true}, true, "", op->err)
-           || contact_blame(&reading->contact);
+    reading->renewed |= 1U << place;
+    page->etag = fetched->status == 200 ? pairs_get(fetched->headers, "etag") : NULL;
+    page->digest = answer.digest;
+    page->serial = answer.serial > 0 ? answer.serial : page->serial;
+    return true;
 }
 
 static const char *next_page(struct arena *arena, const struct fetched *fetched)
@@ -148,64 +162,67 @@ static const char *next_page(struct arena *arena, const struct fetched *fetched)
     return NULL;
 }
 
-static bool refuse(struct page_reading *reading, const struct fetched *fetched)
+/* Stops at the first answer that is no 200, which it leaves in `answer`. */
+static bool read_release_pages(struct page_reading *reading, unsigned place, int *count,
+                               struct page_answer *answer)
 {
-    reading->errand->remember_seconds = contact_pause(fetched);
-    return contact_fail(&reading->contact, fetched);
-}
+    const struct upstream_page *page = &reading->pages[place];
+    struct arena *arena = reading->contact.op->arena;
+    struct fetch fetch = {text_format(arena, "%s?per_page=%d",
+                                      reading->contact.upstream.urls.items[place],
+                                      (int)page->page_size),
+                          .etag = reading->errand->order.is_forced ? NULL : page->etag};
 
-/* GitHub ends a very long list with a 422. */
-static bool read_further_releases(struct page_reading *reading, const char *url, unsigned place)
-{
-    struct op *op = reading->contact.op;
-    struct fetched fetched;
-
-    for (int count = 1; url; count++, url = next_page(op->arena, &fetched)) {
-        if (count == MAX_GITHUB_PAGES)
-            return FAIL(op->err, ERROR_UNAVAILABLE, "it has more than %d pages of releases", count)
-                   || contact_blame(&reading->contact);
-        if (!fetch_page(reading, (struct fetch){.url = url}, place, &fetched))
+    for (*count = 0; fetch.url; ++*count) {
+        if (*count == MAX_GITHUB_PAGES)
+            return refuse(reading, "it has too many pages of releases");
+        if (!page_files_fetch(reading, fetch, place, NULL, answer))
             return false;
-        if (fetched.status != 200)
-            return fetched.status == 422 || refuse(reading, &fetched);
+        if (answer->fetched.status != 200)
+            return true;
+        fetch = (struct fetch){.url = next_page(arena, &answer->fetched)};
     }
     return true;
 }
 
-/* PyTorch's bucket answers 403 for what it lacks. */
-static bool says_missing(const struct page_reading *reading, const struct fetched *fetched)
+/* GitHub gives up on a page with many assets after 10 seconds, and ends a very long list with a
+ * 422. Without a token it allows 60 requests an hour, and counts even a 304. */
+static bool read_releases(struct page_reading *reading, unsigned place)
 {
-    return !owner_lists_all(&reading->contact.upstream)
-           && (fetched->status == 404 || fetched->status == 410
-               || (fetched->status == 403 && !reading->contact.trust.secret
-                   && !contact_pause(fetched)));
+    static const int page_sizes[] = {100, 30, 10, 3};
+    struct upstream_page *page = &reading->pages[place];
+    int64_t largest = page->page_size ? page->page_size : page_sizes[0];
+    size_t first = reading->arrivals.count;
+    uint64_t weight = reading->weight;
+    struct page_answer answer = {0};
+    int count = 0;
+
+    EACH_OF(size, page_sizes) {
+        if (*size > largest)
+            continue;
+        page->page_size = *size;
+        reading->arrivals.count = first;
+        reading->weight = weight;
+        if (!read_release_pages(reading, place, &count, &answer))
+            return false;
+        if (answer.fetched.status != 502 && answer.fetched.status != 504)
+            break;
+    }
+    long status = answer.fetched.status;
+    page->fresh_until = time(NULL) + GITHUB_SECONDS;
+    if (status == 304 && page->etag && !count)
+        return true;
+    if (status != 200 && !(status == 422 && count))
+        return contact_fail(&reading->contact, &answer.fetched);
+    page->etag = status == 200 && count == 1 ? pairs_get(answer.fetched.headers, "etag") : NULL;
+    reading->is_partial |= status == 422;
+    reading->renewed |= (uint32_t)(status == 200) << place;
+    return true;
 }
 
 bool page_reading_read(struct page_reading *reading, unsigned place)
 {
-    const struct upstream *upstream = &reading->contact.upstream;
-    struct upstream_page *page = &reading->pages[place];
-    struct arena *arena = reading->contact.op->arena;
-    const char *url = upstream->urls.items[place];
-    struct fetch fetch = {is_github(reading) ? text_format(arena, "%s?per_page=30", url)
-                          : owner_lists_all(upstream)
-                              ? url
-                              : text_format(arena, "%s/%s/", url, reading->errand->order.project),
-                          .etag = reading->errand->order.is_sync ? NULL : page->etag};
-    struct fetched fetched;
-
-    if (!fetch_page(reading, fetch, place, &fetched))
-        return false;
-    if (fetched.status != 200 && !(fetched.status == 304 && fetch.etag)
-        && !says_missing(reading, &fetched))
-        return refuse(reading, &fetched);
-    const char *next =
-        is_github(reading) && fetched.status == 200 ? next_page(arena, &fetched) : NULL;
-    /* A 403 may as well be an outage, so it takes away nothing that the page had. */
-    if (fetched.status != 304 && !(fetched.status == 403 && page->is_known)) {
-        reading->renewed |= 1U << place;
-        page->etag = fetched.status == 200 && !next ? pairs_get(fetched.headers, "etag") : NULL;
-    }
-    page->fresh_until = time(NULL) + lifetime_of(reading, &fetched);
-    return read_further_releases(reading, next, place);
+    if (owner_is_github(&reading->contact.upstream))
+        return read_releases(reading, place);
+    return read_page(reading, place);
 }

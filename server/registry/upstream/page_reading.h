@@ -9,9 +9,11 @@ struct page_reading {
     struct errand *errand;
     struct contact contact;
     struct upstream_page pages[UPSTREAM_MAX_URLS];
-    uint32_t renewed; /* a bit for each page that was read anew */
+    uint32_t renewed; /* a bit for each page that was read anew, and whole */
+    bool is_partial;  /* GitHub has more releases than it lists */
     struct arrivals arrivals;
-    uint64_t bytes; /* of all pages so far */
+    uint64_t bytes;  /* of all pages so far */
+    uint64_t weight; /* what the arrivals will take, about */
 };
 
 /* Updates that page, and adds its files if it has changed. */

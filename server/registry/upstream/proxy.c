@@ -29,7 +29,7 @@ static bool begin(struct op *op, struct txn *txn, const char *name, const char *
         || (owner.project.is_hosted && !owner.project.merges))
         return FAIL(op->err, ERROR_NOT_FOUND, "%s does not come from an upstream named %.80s",
                     project, name);
-    return owner_check_sight(txn, owner.upstream);
+    return owner_check_sight(txn, owner.upstream, project);
 }
 
 static bool has_path(struct arena *arena, const char *url, struct strings path)
@@ -56,6 +56,27 @@ static bool read_index_path(struct op *op, struct strings path, struct proxy *pr
                               op->err);
 }
 
+/* By each file's key. */
+static bool find_urls(struct txn txn, const struct proxy *proxy, const char *project,
+                      struct map *urls)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct upstream_files files;
+
+    txn.arena = &scratch;
+    if (!upstream_file_rows_in(
+            &txn, (struct name_range){proxy->upstream->name, project, "", NAME_RANGE_END}, &files))
+        return false;
+    EACH(file, files) {
+        if (proxy->places && file->places && !(file->places & proxy->places))
+            continue;
+        const char **url = map_at(urls, upstream_file_key(file), sizeof *url);
+        if (!*url || !file->withheld)
+            *url = text_copy(urls->arena, file->url);
+    }
+    return true;
+}
+
 bool proxy_project(struct op *op, const char *upstream, struct strings path,
                    struct index_page *page)
 {
@@ -63,21 +84,14 @@ bool proxy_project(struct op *op, const char *upstream, struct strings path,
     const char *name = path.items[--path.count], *project = name_normalize(op->arena, name);
     struct map *urls = ARENA_NEW(op->arena, struct map);
     struct proxy proxy = {0};
-    struct upstream_files files;
 
+    urls->arena = op->arena;
     if (!project)
         return offer_fail_unknown(op->err, name);
     if (!begin(op, &txn, upstream, project, &proxy.upstream) || !read_index_path(op, path, &proxy)
-        || !upstream_file_rows_of(&txn, upstream, project, NULL, &files))
+        || !find_urls(txn, &proxy, project, urls))
         return false;
     txn_end(&txn);
-    urls->arena = op->arena;
-    EACH(file, files) {
-        if (proxy.places && file->places && !(file->places & proxy.places))
-            continue;
-        const char **url = map_at(urls, upstream_file_key(file), sizeof *url);
-        *url = !*url || !file->withheld ? file->url : *url;
-    }
     page->among = urls;
     if (!index_project(op, &proxy.view, name, page))
         return false;
@@ -102,7 +116,7 @@ bool proxy_file(struct op *op, const char *upstream, struct strings path, const 
 
     EACH_STRING(segment, path)
         PUSH(op->arena, wanted, segment == asked ? filename : segment);
-    if (!filename_parse(op->arena, filename, &name, &(struct error){0}))
+    if (!filename_parse_listed(op->arena, filename, NULL, &name))
         return FAIL(op->err, ERROR_NOT_FOUND,
                     "this is no wheel or sdist; a project's page ends in a slash");
     if (!begin(op, &txn, upstream, name.project, &found)

@@ -1,16 +1,17 @@
 #include "registry/upstream/refresh.h"
 
+#include <malloc.h>
 #include <time.h>
 
+#include "base/date.h"
 #include "base/log.h"
-#include "base/map.h"
-#include "registry/core/history.h"
+#include "catalog/cache_rows.h"
 #include "registry/core/offer.h"
 #include "registry/core/owner.h"
 #include "registry/upstream/cache.h"
 #include "registry/upstream/page_reading.h"
 
-enum { MAX_MISSING_SECONDS = 30 };
+enum { MAX_MISSING_SECONDS = 30, GITHUB_FAILURE_SECONDS = 60, SYNC_MILLISECONDS = 3600000 };
 
 static bool begin(struct page_reading *reading, bool *is_known)
 {
@@ -27,84 +28,78 @@ static bool begin(struct page_reading *reading, bool *is_known)
     return true;
 }
 
-static bool merge_all(struct merge *merge, const struct page_reading *reading)
-{
-    struct arena *arena = merge->op->arena;
-    struct map by_project = {.arena = arena};
-    struct strings projects;
-
-    if (*reading->errand->order.project)
-        return merge_project(merge, reading->errand->order.project, reading->arrivals);
-    if (!upstream_rows_projects(merge->txn, merge->upstream->name, &projects))
-        return false;
-    EACH_STRING(project, projects)
-        map_add(&by_project, project, sizeof(struct arrivals));
-    EACH(arrival, reading->arrivals) {
-        if (!map_find(&by_project, arrival->name.project))
-            PUSH(arena, projects, arrival->name.project);
-        struct arrivals *own = map_at(&by_project, arrival->name.project, sizeof *own);
-        PUSH(arena, *own, *arrival);
-    }
-    EACH_STRING(project, projects)
-        if (!merge_project(
-                merge, project,
-                *(struct arrivals *)map_at(&by_project, project, sizeof(struct arrivals))))
-            return false;
-    return true;
-}
-
 /* When the first file that --min-age withholds is old enough; or INT64_MAX. */
-static bool find_release_time(const struct merge *merge, const char *project, int64_t *time)
+static bool find_release_time(struct merge *merge, int64_t *time)
 {
+    const struct upstream *upstream = merge->upstream;
+
     *time = 0;
-    if (merge->upstream->min_age
-        && !upstream_file_rows_first_young(merge->txn, merge->upstream->name, project, time))
+    if (upstream->min_age
+        && !upstream_file_rows_first_young(&merge->txn, upstream->name, merge->subject, time))
         return false;
-    *time = *time ? *time + merge->upstream->min_age : INT64_MAX;
+    *time = *time ? *time + upstream->min_age : INT64_MAX;
     return true;
 }
 
-static bool save_pages(const struct merge *merge, struct page_reading *reading)
+static bool save_pages(struct merge *merge, struct page_reading *reading)
 {
-    const char *project = reading->errand->order.project;
+    /* A sync may run in another process, where the cache does not see its holds. */
+    int64_t used =
+        date_milliseconds_since_1970() + reading->errand->order.is_sync * SYNC_MILLISECONDS;
     int64_t release;
 
-    if (!find_release_time(merge, project, &release))
+    if (!find_release_time(merge, &release))
         return false;
     for (size_t place = 0; place < merge->upstream->urls.count; place++) {
         struct upstream_page *page = &reading->pages[place];
         page->fresh_until = release < page->fresh_until ? release : page->fresh_until;
-        if (!upstream_rows_save_page(merge->txn, merge->upstream->name, project, place, page))
+        if (!upstream_rows_save_page(&merge->txn, merge->upstream->name, merge->subject, place,
+                                     page))
             return false;
     }
-    return true;
+    return cache_rows_note_list(&merge->txn, merge->subject, used);
+}
+
+static bool note_list(struct merge *merge, const struct page_reading *reading)
+{
+    struct arena *arena = merge->op->arena;
+    struct strings warnings = {0};
+
+    if (reading->is_partial)
+        PUSH(
+            arena, warnings,
+            "it has more releases than GitHub lists, so the oldest are missing, and no file counts "
+            "as removed");
+    if (merge->passed_over.count)
+        PUSH(arena, warnings,
+             text_format(arena,
+                         "these names come from the index, unless its --project takes them: %.300s",
+                         strings_join(arena, merge->passed_over, ", ")));
+    const char *warning = warnings.count ? strings_join(arena, warnings, "; ") : NULL;
+    if (warning && !text_equal(warning, merge->upstream->warning))
+        log_line("the upstream %s: %s", merge->upstream->name, warning);
+    merge->has_changed |= merge->upstream->is_new;
+    return upstream_rows_note_list(&merge->txn, merge->upstream->name, warning);
 }
 
 static bool store(struct page_reading *reading)
 {
-    AUTO_TXN struct txn txn = {0};
+    enum { ROW_BYTES = 600 };
     struct op *op = &reading->errand->op;
-    const char *name = reading->errand->order.upstream;
-    struct merge merge = {op, &txn, .renewed = reading->renewed};
+    AUTO_MERGE struct merge merge = {op, &reading->contact.upstream, reading->errand->order.project,
+                                     reading->renewed,
+                                     .is_first_look = !reading->pages[0].is_known};
     int64_t release;
 
-    if (!op_begin(op, &txn, TXN_WRITE) || !upstream_rows_all(&txn, &merge.all))
+    if (!cache_find_room(op, reading->weight + ROW_BYTES * reading->arrivals.count)
+        || !merge_begin(&merge) || !find_release_time(&merge, &release))
         return false;
-    merge.upstream = owner_named(merge.all, name);
-    if (!owner_is_active(merge.upstream)
-        || !strings_equal(merge.upstream->urls, reading->contact.upstream.urls))
-        return FAIL(op->err, ERROR_UNAVAILABLE, "the upstream %s was changed meanwhile; try again",
-                    name);
-    if (!find_release_time(&merge, reading->errand->order.project, &release)
-        || ((merge.renewed || release <= time(NULL)) && !merge_all(&merge, reading))
-        || !save_pages(&merge, reading))
+    bool is_due = merge.renewed || reading->is_partial || release <= time(NULL);
+    if (is_due
+        && !(merge_arrivals(&merge, reading->arrivals)
+             && (*merge.subject || note_list(&merge, reading))))
         return false;
-    if (merge.dropped.count || merge.changed.count)
-        return history_commit(
-            op, &txn, "upstream.follow", name,
-            json_keep(op->arena, json_pack("{so so}", "dropped", json_texts(merge.dropped),
-                                           "changed", json_texts(merge.changed))));
-    return merge.has_changed ? txn_commit(&txn) : txn_commit_heartbeat(&txn);
+    return save_pages(&merge, reading) && merge_commit(&merge);
 }
 
 static bool is_missing(struct page_reading *reading, bool is_known)
@@ -139,16 +134,30 @@ static void note_health(struct op op, const char *name, const char *before, cons
 static bool refresh(struct errand *errand)
 {
     struct page_reading reading = {.errand = errand};
+    const struct upstream *upstream = &reading.contact.upstream;
     struct op *op = &errand->op;
-    bool is_known, was_read = begin(&reading, &is_known);
+    bool is_known;
 
-    for (unsigned place = 0; was_read && place < reading.contact.upstream.urls.count; place++)
+    cache_hold(op, errand->order.project);
+    bool was_read = begin(&reading, &is_known);
+    for (unsigned place = 0; was_read && place < upstream->urls.count; place++)
         was_read = page_reading_read(&reading, place);
     if (was_read || op->err->kind == ERROR_UNAVAILABLE)
-        note_health(*op, errand->order.upstream, reading.contact.upstream.failure,
+        note_health(*op, errand->order.upstream, upstream->failure,
                     was_read ? NULL : op->err->message);
-    return was_read && !is_missing(&reading, is_known) && cache_find_room(op, reading.bytes)
-           && store(&reading);
+    /* Its few requests an hour must not go to every visitor. */
+    if (!was_read && owner_is_github(upstream) && !errand->order.is_sync)
+        errand->remember_seconds = GITHUB_FAILURE_SECONDS;
+    if (!was_read || is_missing(&reading, is_known) || !store(&reading))
+        return false;
+    if (reading.arrivals.count)
+        cache_trim(op);
+    /* Whoever waits for it makes the answer on another thread, and so from another heap. */
+    if (reading.bytes > MIB) {
+        arena_release(op->arena);
+        malloc_trim(0);
+    }
+    return true;
 }
 
 const char *refresh_subject(const struct upstream *upstream, const char *project)
@@ -157,14 +166,16 @@ const char *refresh_subject(const struct upstream *upstream, const char *project
 }
 
 struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, bool is_sync)
+                                  const char *project, enum refresh_manner manner)
 {
     project = refresh_subject(upstream, project);
-    return (struct errand_order){
-        ERRAND_PAGE,
-        text_format(arena, "page %d %lld %s", is_sync, (long long)upstream->id, project),
-        refresh,
-        upstream->name,
-        project,
-        .is_sync = is_sync};
+    return (struct errand_order){ERRAND_PAGE,
+                                 text_format(arena, "page %d %lld %s %s", manner,
+                                             (long long)upstream->id, upstream->urls.items[0],
+                                             project),
+                                 refresh,
+                                 upstream->name,
+                                 project,
+                                 .is_sync = manner == REFRESH_SYNC,
+                                 .is_forced = manner != REFRESH_USUAL};
 }

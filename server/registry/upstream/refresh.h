@@ -6,7 +6,10 @@
 
 /* What upstream_rows_pages calls the page that has this project. */
 const char *refresh_subject(const struct upstream *upstream, const char *project);
-/* It fails as ERROR_NOT_FOUND for a name that is known neither there nor here. A sync trusts no
- * ETag. */
+
+/* The last two trust no ETag. */
+enum refresh_manner { REFRESH_USUAL, REFRESH_FORCED, REFRESH_SYNC };
+
+/* It fails as ERROR_NOT_FOUND for a name that is known neither there nor here. */
 struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, bool is_sync);
+                                  const char *project, enum refresh_manner manner);

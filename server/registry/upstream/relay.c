@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/date.h"
-#include "registry/core/owner.h"
 #include "registry/upstream/transfer.h"
 
 #define LARGEST_PIECE (8 * MIB)
@@ -24,30 +23,14 @@ static bool check_writer(struct op *op)
     return !op->needs_writer || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
 }
 
-static bool find_link(struct relay *relay)
-{
-    AUTO_TXN struct txn txn = {0};
-    const struct upstream_file *file = relay->file;
-    struct upstreams all;
-
-    if (!op_begin(relay->op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
-        return false;
-    const struct upstream *upstream = owner_named(all, file->upstream);
-    relay->link =
-        upstream && upstream->links && !relay->op->registry->is_offline ? file->url : NULL;
-
-    return true;
-}
-
 bool relay_open(struct op *op, const struct download *download, struct relay *relay)
 {
     const struct upstream_file *file = download->source;
 
     *relay = (struct relay){op, file, .size = -1};
-    if (!find_link(relay))
-        return false;
-    if (!relay->link)
+    if (!download->is_linked || op->registry->is_offline)
         return check_writer(op);
+    relay->link = file->url;
     /* What is used gets inspected, if there is room for that. */
     if (!download->is_inspected && !op->registry->is_replica)
         errand_send(op, transfer_order(op->arena, file, false));
@@ -168,13 +151,15 @@ static bool read_stored_metadata(struct op *op, struct download *download, bool 
 {
     AUTO_TXN struct txn txn = {0};
     struct upstream_file file;
+    const char *text;
 
-    if (!op_begin(op, &txn, TXN_READ) || !upstream_file_rows_get(&txn, download->source->id, &file))
+    if (!op_begin(op, &txn, TXN_READ) || !upstream_file_rows_get(&txn, download->source->id, &file)
+        || !upstream_file_rows_metadata(&txn, file.id, &text))
         return false;
     *is_offered = file.metadata_sha256;
-    if (file.metadata)
-        *download = (struct download){file.metadata_sha256, .size = strlen(file.metadata),
-                                      .text = file.metadata, .fd = -1};
+    if (text)
+        *download =
+            (struct download){file.metadata_sha256, .size = strlen(text), .text = text, .fd = -1};
     return true;
 }
 
@@ -198,7 +183,7 @@ bool relay_metadata(struct op *op, const char *sha256, const char *filename,
                  && read_stored_metadata(op, download, &is_offered))))
         return false;
     /* The client's page may have offered it, and a 404 would end the installation. */
-    if (download->source && file->package.name.kind == FILE_WHEEL && !download->is_inspected
+    if (download->source && text_ends(file->filename, ".whl") && !download->is_inspected
         && !(run(op, transfer_order(op->arena, file, false))
              && download_find(op, sha256, filename, download)))
         return false;

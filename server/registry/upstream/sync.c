@@ -56,6 +56,11 @@ static bool list_files(struct sync *sync, const struct upstream *upstream, struc
     if (!snapshot_begin(&snapshot, sync->op, &txn, TXN_READ)
         || !upstream_rows_projects(&txn, upstream->name, &projects))
         return false;
+    struct upstreams now;
+    if (!upstream_rows_all(&txn, &now))
+        return false;
+    if (owner_named(now, upstream->name)->warning)
+        op_warn(sync->op, owner_named(now, upstream->name)->warning);
     EACH_STRING(project, projects) {
         if (!build_rows_of_project(&txn, project, NULL, &builds)
             || !snapshot_judge_all(&snapshot, txn.arena, &sync->view, builds, &judged))
@@ -75,7 +80,7 @@ static bool sync_lists(struct sync *sync)
         if (owner_is_active(upstream) && owner_lists_all(upstream)
             && (!sync->request.manner.upstream
                 || text_equal(upstream->name, sync->request.manner.upstream))
-            && !(lookup_listing(sync->op, upstream, LOOKUP_SYNC)
+            && !(lookup_page(sync->op, upstream, "", LOOKUP_SYNC)
                  && list_files(sync, upstream, &wanted)))
             return false;
     return haul_files(&sync->haul, wanted, &(bool){false}) && haul_keep(&sync->haul, wanted);
@@ -175,10 +180,10 @@ bool sync_run(struct op *op, struct sync_request request, json_t **answer)
     if (!begin(&sync) || !(request.wishes.count ? sync_wishes(&sync) : sync_lists(&sync)))
         return false;
     *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{sI sI sI so}", "files", (json_int_t)sync.haul.files,
-                                           "fetched", (json_int_t)sync.haul.fetched.count, "bytes",
-                                           (json_int_t)sync.haul.bytes, "failures",
-                                           json_texts(sync.haul.failures))));
+        op, json_keep(op->arena,
+                      json_pack("{sI sI sI so}", "files", (json_int_t)sync.haul.files, "fetched",
+                                (json_int_t)sync.haul.fetched, "bytes", (json_int_t)sync.haul.bytes,
+                                "failures", json_texts(sync.haul.failures))));
     return true;
 }
 

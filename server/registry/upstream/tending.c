@@ -39,7 +39,7 @@ static bool refresh_due(struct tending *tending, struct op *op)
     EACH(upstream, all)
         if (owner_is_active(upstream) && (may_retry || !upstream->failure)
             && find_due(tending, &txn, upstream, &project) && project)
-            errand_send(op, refresh_order(op->arena, upstream, project, false));
+            errand_send(op, refresh_order(op->arena, upstream, project, REFRESH_USUAL));
     return true;
 }
 
@@ -52,6 +52,6 @@ void tending_step(struct tending *tending, struct op *op)
     tending->generation = generation;
     if (refresh_due(tending, op) && !tending->is_idle && time(NULL) >= tending->next_trim) {
         tending->next_trim = time(NULL) + TRIM_EVERY;
-        cache_trim(op, 0);
+        cache_trim(op);
     }
 }

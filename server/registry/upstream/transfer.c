@@ -7,20 +7,20 @@
 #include "inspect/limits.h"
 #include "registry/files/download.h"
 #include "registry/upstream/cache.h"
-#include "registry/upstream/contact.h"
 #include "registry/upstream/forecasts.h"
 #include "registry/upstream/intake.h"
+#include "registry/upstream/sources.h"
 
 /* pip answers a cut with some 30 requests. */
 enum { MAX_ATTEMPTS = 3, WRONG_SECONDS = 15 };
 
 struct transfer {
     struct errand *errand;
-    struct contact contact;
-    struct upstream_file file;
+    struct source_fetch source;
+    struct cache_claim claim;
     struct upload *upload;
     struct progress progress;
-    uint64_t arrived, skipping; /* the latter where a resumed answer starts again */
+    uint64_t skipping; /* where a resumed answer starts again */
     struct buffer metadata;
 };
 
@@ -28,7 +28,9 @@ static bool begin(struct errand *errand, struct transfer *transfer)
 {
     *transfer = (struct transfer){errand, .progress = {.fd = -1, .size = -1},
                                   .metadata.arena = errand->op.arena};
-    return contact_open_for(&errand->op, errand->order.file, &transfer->file, &transfer->contact);
+    cache_hold(&errand->op, errand->order.project);
+    return contact_open_for(&errand->op, errand->order.file, &transfer->source.file,
+                            &transfer->source.contact);
 }
 
 static bool begin_file(void *context, const struct fetched *fetched, struct error *err)
@@ -36,7 +38,7 @@ static bool begin_file(void *context, const struct fetched *fetched, struct erro
     struct transfer *transfer = context;
     struct progress *progress = &transfer->progress;
 
-    transfer->skipping = fetched->status == 206 ? 0 : transfer->arrived;
+    transfer->skipping = fetched->status == 206 ? 0 : transfer->source.arrived;
     if (progress->has_begun)
         return fetched->size == progress->size
                || FAIL(err, ERROR_UNAVAILABLE, "the file's size has changed");
@@ -44,8 +46,10 @@ static bool begin_file(void *context, const struct fetched *fetched, struct erro
         || (fetched->size > 0 && (uint64_t)fetched->size > transfer->errand->op.registry->max_file))
         return FAIL(err, ERROR_UNAVAILABLE,
                     "the file is empty, or larger than --max-upload allows");
-    if (!cache_find_room(&transfer->errand->op,
-                         fetched->size < 0 ? transfer->file.size : (uint64_t)fetched->size))
+    if (fetched->size > 0
+        && !cache_claim(&transfer->errand->op, &transfer->claim,
+                        blob_descriptor(transfer->upload->writer), (uint64_t)fetched->size,
+                        transfer->errand->order.is_sync))
         return false;
     progress->fd = fcntl(blob_descriptor(transfer->upload->writer), F_DUPFD_CLOEXEC, 0);
     if (progress->fd < 0)
@@ -64,12 +68,23 @@ static bool receive_file(void *context, const void *bytes, size_t size, struct e
     transfer->skipping -= skipped;
     if (skipped == size)
         return true;
+    /* One whose size is not told claims its room as it grows. */
+    uint64_t end = transfer->source.arrived + size - skipped;
+    if (end > transfer->claim.bytes
+        && !cache_claim(&transfer->errand->op, &transfer->claim, -1, end + end / 4,
+                        transfer->errand->order.is_sync))
+        return false;
     if (!upload_receive(transfer->upload, (const char *)bytes + skipped, size - skipped, err))
         return false;
-    transfer->arrived += size - skipped;
-    transfer->progress.ready = transfer->arrived - 1;
+    transfer->source.arrived += size - skipped;
+    transfer->progress.ready = transfer->source.arrived - 1;
     errand_report(transfer->errand, transfer->progress);
     return true;
+}
+
+static bool has_hash(const struct upstream_file *file)
+{
+    return file->sha256 || file->digest;
 }
 
 /* Each attempt starts from the listed URL, since one that it redirects to may have expired. Only a
@@ -81,56 +96,73 @@ static bool download(struct transfer *transfer)
     struct fetched fetched;
 
     for (int attempt = 1;; attempt++) {
-        uint64_t before = transfer->arrived;
+        uint64_t before = transfer->source.arrived;
         bool is_answered =
-            contact_fetch_file(&transfer->contact, transfer->file.url,
-                               (struct fetch){.first = before,
-                                              .end = before ? (uint64_t)progress->size : 0,
-                                              .limit = op->registry->max_file,
-                                              .begin = begin_file,
-                                              .sink = {receive_file, transfer}},
-                               &fetched);
+            sources_fetch(&transfer->source, "",
+                          (struct fetch){.first = before,
+                                         .end = before ? (uint64_t)progress->size : 0,
+                                         .is_patient = true,
+                                         .limit = op->registry->max_file,
+                                         .begin = begin_file,
+                                         .sink = {receive_file, transfer}},
+                          &fetched);
         if (is_answered && (fetched.status == 200 || fetched.status == 206))
             return true;
         bool is_worth_another =
             is_answered
                 ? fetched.was_redirected && fetched.status != 404 && fetched.status / 100 != 5
-                : op->err->kind == ERROR_UNAVAILABLE && transfer->file.sha256
-                      && transfer->arrived > before && progress->size > (int64_t)transfer->arrived;
+                : op->err->kind == ERROR_UNAVAILABLE && has_hash(&transfer->source.file)
+                      && transfer->source.arrived > before
+                      && progress->size > (int64_t)transfer->source.arrived;
         if (!is_worth_another || attempt == MAX_ATTEMPTS)
-            return is_answered && contact_fail(&transfer->contact, &fetched);
+            return is_answered && contact_fail(&transfer->source.contact, &fetched);
     }
+}
+
+/* Bytes that were listed without a hash may be ones that an admin deleted at another address. */
+static bool check_not_deleted(struct op *op, const char *sha256)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct build *known;
+
+    return op_begin(op, &txn, TXN_READ) && build_rows_find(&txn, sha256, &known)
+           && (!known || !known->deleted || FAIL(op->err, ERROR_GONE, "its build was deleted"));
 }
 
 static bool verify(struct transfer *transfer)
 {
     struct errand *errand = transfer->errand;
-    const struct upstream_file *file = &transfer->file;
+    const struct upstream_file *file = &transfer->source.file;
     struct blob blob = blob_finish(transfer->upload->writer);
     uint64_t size = transfer->progress.size < 0 ? file->size : (uint64_t)transfer->progress.size;
+    const char *expected = NULL;
 
-    if (file->sha256 ? text_equal(blob.sha256, file->sha256)
-                     : blob.size && (!size || blob.size == size))
+    if (file->sha256 && !text_equal(blob.sha256, file->sha256))
+        expected = file->stand_in ? "it did at first" : "its page gives the hash of";
+    else if (file->digest && !digest_file_matches(file->digest, blob.fd, blob.size))
+        expected = "its page gives the hash of";
+    else if (!has_hash(file) && (!blob.size || (size && blob.size != size)))
+        expected = "it announced";
+    if (!expected && (file->sha256 || check_not_deleted(&errand->op, blob.sha256)))
         return true;
     errands_distrust(errand->op.registry->errands, file->id);
     errand->remember_seconds = WRONG_SECONDS;
-    error_set(errand->op.err, ERROR_UNAVAILABLE, "it sent other bytes than %s",
-              !file->sha256    ? "it announced"
-              : file->stand_in ? "it did at first"
-                               : "its page gives the hash of");
-    return contact_blame(&transfer->contact);
+    if (expected)
+        error_set(errand->op.err, ERROR_UNAVAILABLE, "it sent other bytes than %s", expected);
+    return contact_blame(&transfer->source.contact);
 }
 
 static bool keep(struct transfer *transfer)
 {
     AUTO_ARENA struct arena turn = {0};
-    const struct upstream *upstream = &transfer->contact.upstream;
+    const struct upstream *upstream = &transfer->source.contact.upstream;
 
     transfer->progress.is_whole = true;
-    transfer->progress.ready = transfer->arrived;
+    transfer->progress.ready = transfer->source.arrived;
     errand_report(transfer->errand, transfer->progress);
+    cache_claim_whole(&transfer->claim);
     errand_take_turn(transfer->errand, TURN_INSPECTION, &turn);
-    return intake_record(transfer->upload, upstream, &transfer->file,
+    return intake_record(transfer->upload, upstream, &transfer->source.file,
                          upstream->links                   ? KEEPING_LINKED
                          : transfer->errand->order.is_sync ? KEEPING_SYNCED
                                                            : KEEPING_CACHED);
@@ -143,15 +175,18 @@ static bool fetch_file(struct errand *errand)
 
     if (!begin(errand, &transfer))
         return false;
-    if (!upload_begin(op, &transfer.upload) || !download(&transfer) || !verify(&transfer)
-        || !keep(&transfer)) {
-        error_set(op->err, op->err->kind, "%s was not kept: %s", transfer.file.filename,
+    bool is_kept = upload_begin(op, &transfer.upload) && download(&transfer) && verify(&transfer)
+                   && keep(&transfer);
+    upload_discard(transfer.upload);
+    cache_unclaim(&transfer.claim);
+    if (!is_kept) {
+        error_set(op->err, op->err->kind, "%s was not kept: %s", transfer.source.file.filename,
                   op->err->message);
         if (!errand->order.is_sync)
             log_line("%s", op->err->message);
         return false;
     }
-    cache_trim(op, 0);
+    cache_trim(op);
     return true;
 }
 
@@ -168,7 +203,7 @@ static bool receive_piece(void *context, const void *bytes, size_t size, struct 
 {
     struct transfer *transfer = context;
 
-    transfer->progress.ready += size;
+    transfer->progress.ready = transfer->source.arrived += size;
     return file_write(transfer->progress.fd, bytes, size, err);
 }
 
@@ -179,28 +214,32 @@ static bool fetch_piece(struct errand *errand)
     struct transfer transfer;
     struct fetched fetched;
 
-    if (!begin(errand, &transfer)
+    if (!begin(errand, &transfer) || !cache_find_room(op, order->end - order->first)
         || !file_open_unnamed(blob_scratch_folder(op->registry->blobs), &transfer.progress.fd,
                               op->err))
         return false;
-    bool is_answered = contact_fetch_file(&transfer.contact, transfer.file.url,
-                                          (struct fetch){.first = order->first,
-                                                         .end = order->end,
-                                                         .limit = order->end - order->first,
-                                                         .begin = begin_piece,
-                                                         .sink = {receive_piece, &transfer}},
-                                          &fetched);
+    bool is_answered = sources_fetch(&transfer.source, "",
+                                     (struct fetch){.first = order->first,
+                                                    .end = order->end,
+                                                    .limit = order->end - order->first,
+                                                    .begin = begin_piece,
+                                                    .sink = {receive_piece, &transfer}},
+                                     &fetched);
     transfer.progress.is_whole =
         is_answered && transfer.progress.ready == order->end - order->first;
     errand_report(errand, transfer.progress);
-    return is_answered ? transfer.progress.has_begun || contact_fail(&transfer.contact, &fetched)
-                       : op->err->kind == ERROR_RANGE;
+    return is_answered
+               ? transfer.progress.has_begun || contact_fail(&transfer.source.contact, &fetched)
+               : op->err->kind == ERROR_RANGE;
 }
 
 static bool receive_metadata(void *context, const void *bytes, size_t size, struct error *err)
 {
+    struct transfer *transfer = context;
+
     (void)err;
-    buffer_add_bytes(&((struct transfer *)context)->metadata, bytes, size);
+    buffer_add_bytes(&transfer->metadata, bytes, size);
+    transfer->source.arrived += size;
     return true;
 }
 
@@ -212,15 +251,22 @@ static bool save_metadata(struct transfer *transfer, bool was_sent)
                *sha256 = digest_sha256(op->arena, text, transfer->metadata.size);
     struct upstream_file file;
 
-    if (!op_begin(op, &txn, TXN_WRITE) || !upstream_file_rows_get(&txn, transfer->file.id, &file))
+    if (!cache_find_room(op, transfer->metadata.size) || !op_begin(op, &txn, TXN_WRITE)
+        || !upstream_file_rows_get(&txn, transfer->source.file.id, &file))
         return false;
     bool is_right = was_sent && strlen(text) == transfer->metadata.size
                     && strcasestr(text, "Metadata-Version:") && file.metadata_sha256
                     && (!*file.metadata_sha256 || text_equal(file.metadata_sha256, sha256));
-    file.metadata = is_right ? text : NULL;
     file.metadata_sha256 = is_right ? sha256 : NULL;
-    return (!is_right || upstream_file_rows_save_metadata(&txn, &file))
-           && forecasts_learn(&txn, &transfer->contact.upstream, &file) && txn_commit(&txn);
+    return (!is_right || upstream_file_rows_save_metadata(&txn, file.id, text))
+           && forecasts_renew(&txn, &transfer->source.contact.upstream, file) && txn_commit(&txn);
+}
+
+static bool find_metadata(struct op *op, int64_t id, const char **metadata)
+{
+    AUTO_TXN struct txn txn = {0};
+
+    return op_begin(op, &txn, TXN_READ) && upstream_file_rows_metadata(&txn, id, metadata);
 }
 
 static bool fetch_metadata(struct errand *errand)
@@ -228,22 +274,22 @@ static bool fetch_metadata(struct errand *errand)
     struct op *op = &errand->op;
     struct transfer transfer;
     struct fetched fetched;
+    const char *stored;
 
-    if (!begin(errand, &transfer))
+    if (!begin(errand, &transfer) || !find_metadata(op, errand->order.file, &stored))
         return false;
-    if (transfer.file.metadata || !transfer.file.metadata_sha256)
+    if (stored || !transfer.source.file.metadata_sha256)
         return true;
-    const char *query = strchrnul(transfer.file.url, '?');
-    const char *url = text_format(op->arena, "%.*s" METADATA_SUFFIX "%s",
-                                  (int)(query - transfer.file.url), transfer.file.url, query);
-    if (!contact_fetch_file(&transfer.contact, url,
-                            (struct fetch){.is_page = true,
-                                           .limit = LIMIT_METADATA_SIZE,
-                                           .sink = {receive_metadata, &transfer}},
-                            &fetched))
+    if (!sources_fetch(&transfer.source, METADATA_SUFFIX,
+                       (struct fetch){.is_page = true,
+                                      .limit = LIMIT_METADATA_SIZE,
+                                      .sink = {receive_metadata, &transfer}},
+                       &fetched))
         return false;
     if (fetched.status != 200 && fetched.status != 403 && fetched.status != 404)
-        return contact_fail(&transfer.contact, &fetched);
+        return contact_fail(&transfer.source.contact, &fetched);
+    /* Before, so that this is still there when its client reads it. */
+    cache_trim(op);
     return save_metadata(&transfer, fetched.status == 200);
 }
 
@@ -251,9 +297,13 @@ struct errand_order transfer_order(struct arena *arena, const struct upstream_fi
                                    bool is_sync)
 {
     return (struct errand_order){
-        ERRAND_FILE,      text_format(arena, "file %lld", (long long)file->id),
-        fetch_file,       file->upstream,
-        .file = file->id, .is_sync = is_sync};
+        ERRAND_FILE,
+        text_format(arena, "file %lld%s", (long long)file->id, is_sync ? " sync" : ""),
+        fetch_file,
+        file->upstream,
+        file->project,
+        .file = file->id,
+        .is_sync = is_sync};
 }
 
 struct errand_order transfer_order_piece(struct arena *arena, const struct upstream_file *file,
@@ -264,6 +314,7 @@ struct errand_order transfer_order_piece(struct arena *arena, const struct upstr
                                              (unsigned long long)first, (unsigned long long)end),
                                  fetch_piece,
                                  file->upstream,
+                                 file->project,
                                  .file = file->id,
                                  .first = first,
                                  .end = end};
@@ -271,7 +322,8 @@ struct errand_order transfer_order_piece(struct arena *arena, const struct upstr
 
 struct errand_order transfer_order_metadata(struct arena *arena, const struct upstream_file *file)
 {
-    return (struct errand_order){ERRAND_PIECE,
-                                 text_format(arena, "metadata %lld", (long long)file->id),
-                                 fetch_metadata, file->upstream, .file = file->id};
+    return (struct errand_order){
+        ERRAND_PIECE,   text_format(arena, "metadata %lld", (long long)file->id),
+        fetch_metadata, file->upstream,
+        file->project,  .file = file->id};
 }

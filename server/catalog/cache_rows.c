@@ -1,0 +1,92 @@
+#include "catalog/cache_rows.h"
+
+#include "base/date.h"
+#include "catalog/query.h"
+#include "catalog/stamp_rows.h"
+
+bool cache_rows_measure(struct txn *txn, struct cache_bytes *bytes)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "cache_bytes", NULL);
+
+    *bytes = (struct cache_bytes){0};
+    if (rows_next(&rows))
+        *bytes = (struct cache_bytes){(uint64_t)rows_number(&rows, "files"),
+                                      (uint64_t)rows_number(&rows, "rows")};
+    return !rows.failed;
+}
+
+bool cache_rows_weigh_build(struct txn *txn, int64_t id)
+{
+    return query_run(txn, "cache_weigh_build", ARGUMENTS(NUMBER(id)));
+}
+
+bool cache_rows_note_file(struct txn *txn, const char *sha256, int64_t time)
+{
+    return query_run(txn, "cache_file_used", ARGUMENTS(TEXT(sha256), NUMBER(time)));
+}
+
+bool cache_rows_note_list(struct txn *txn, const char *project, int64_t time)
+{
+    return query_run(txn, "cache_list_used", ARGUMENTS(TEXT(project), NUMBER(time)));
+}
+
+bool cache_rows_spare_files(struct txn *txn, uint64_t capacity, struct spare_files *files)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, "cache_least_used", ARGUMENTS(NUMBER(capacity)));
+
+    *files = (struct spare_files){0};
+    while (rows_next(&rows)) {
+        PUSH(txn->arena, *files,
+             {rows_text(&rows, "sha256"), (uint64_t)rows_number(&rows, "size")});
+        files->bytes = (uint64_t)rows_number(&rows, "all_bytes");
+    }
+    return !rows.failed;
+}
+
+bool cache_rows_spare_rows(struct txn *txn, struct spare_rows *spare)
+{
+    AUTO_ROWS struct rows rows =
+        rows_open(txn, "cache_least_used_rows", ARGUMENTS(NUMBER(date_milliseconds_since_1970())));
+
+    *spare = (struct spare_rows){0};
+    while (rows_next(&rows))
+        PUSH(txn->arena, *spare, {rows_text(&rows, "project"), rows_number(&rows, "file")});
+    return !rows.failed;
+}
+
+bool cache_rows_withdrawn(struct txn *txn, enum keeping keeping, struct strings *hashes)
+{
+    return query_strings(txn, "cache_withdrawn", ARGUMENTS(NUMBER(keeping)), hashes);
+}
+
+bool cache_rows_drop_metadata(struct txn *txn, int64_t file)
+{
+    return query_run(txn, "cache_drop_metadata", ARGUMENTS(NUMBER(file)));
+}
+
+bool cache_rows_drop_list(struct txn *txn, const char *project, int64_t most, bool *is_done)
+{
+    /* A build has rows in about that many tables and indexes more than a listed file. */
+    enum { BUILD_WEIGHT = 8 };
+    static const char *const steps[] = {"cache_drop_pages", "cache_expire_pages"};
+
+    *is_done = false;
+    EACH_OF(step, steps)
+        if (!query_run(txn, *step, ARGUMENTS(TEXT(project))))
+            return false;
+    if (!stamp_rows_renew(txn, project)
+        || !query_run(txn, "cache_drop_builds",
+                      ARGUMENTS(TEXT(project), NUMBER(1 + most / BUILD_WEIGHT))))
+        return false;
+    if (query_changed_rows(txn) > most / BUILD_WEIGHT)
+        return true;
+    if (!query_run(txn, "cache_drop_files", ARGUMENTS(TEXT(project), NUMBER(most))))
+        return false;
+    *is_done = query_changed_rows(txn) < most;
+    return !*is_done || query_run(txn, "cache_drop_list", ARGUMENTS(TEXT(project)));
+}
+
+bool cache_rows_drop_project(struct txn *txn, const char *project)
+{
+    return query_run(txn, "cache_drop_project", ARGUMENTS(TEXT(project)));
+}

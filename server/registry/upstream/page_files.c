@@ -1,0 +1,173 @@
+#include "registry/upstream/page_files.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/digest.h"
+#include "base/log.h"
+#include "blob/blob.h"
+#include "pkg/filename.h"
+#include "registry/core/owner.h"
+#include "registry/upstream/cache.h"
+
+#define SIMPLE_TYPES                                                                               \
+    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "             \
+    "text/html;q=0.1"
+#define LARGE MIB
+#define MAX_WEIGHT (40 * MIB)
+
+struct page_body {
+    struct op *op;
+    int fd;
+    uint64_t size;
+    struct digest *digest;
+};
+
+static bool receive(void *context, const void *bytes, size_t size, struct error *err)
+{
+    struct page_body *body = context;
+    bool begins_step = (body->size + size) / LARGE > body->size / LARGE;
+
+    body->size += size;
+    digest_add(body->digest, bytes, size);
+    return (!begins_step || cache_find_room(body->op, LARGE))
+           && file_write(body->fd, bytes, size, err);
+}
+
+static bool parse(struct page_reading *reading, const struct page_body *body,
+                  const struct fetched *fetched, struct listing *listing)
+{
+    const struct upstream *upstream = &reading->contact.upstream;
+    const char *type = pairs_get(fetched->headers, "content-type");
+    struct error *err = reading->contact.op->err;
+    size_t size = body->size;
+    bool was_read;
+
+    if (reading->bytes <= LARGE && reading->bytes + size > LARGE)
+        errand_take_turn(reading->errand, TURN_LARGE_PAGE, reading->contact.op->arena);
+    reading->bytes += size;
+    char *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, body->fd, 0) : "";
+    if (bytes == MAP_FAILED)
+        return FAIL_ERRNO(err, "cannot read a page");
+    if (owner_is_github(upstream))
+        was_read = listing_read_releases(listing, bytes, size, upstream->is_private, err);
+    else if (type && strstr(type, "json"))
+        was_read = listing_read_json(listing, bytes, size, err);
+    else
+        was_read = listing_read_html(listing, bytes, size, err);
+    /* Where the connection's end is the body's, only the page can tell that it is whole. */
+    if (was_read && fetched->size < 0 && !pairs_get(fetched->headers, "transfer-encoding")
+        && memmem(bytes, size, "<html", 5) && !memmem(bytes, size, "</html", 6))
+        was_read = listing_check(listing, false, "HTML", err);
+    if (size)
+        munmap(bytes, size);
+    return was_read;
+}
+
+/* Its name is kept several times over and in parts, and escaping can make a text six times as long.
+ */
+static uint64_t weight_of(const struct listed_file *file)
+{
+    enum { NAME_COPIES = 3, PART = 40, ESCAPED = 6 };
+    uint64_t weight = strlen(file->link) + NAME_COPIES * strlen(file->filename);
+
+    for (const char *dot = file->filename; (dot = strchr(dot, '.')); dot++)
+        weight += PART;
+    return weight + ESCAPED * (file->yanked ? strlen(file->yanked) : 0)
+           + ESCAPED * (file->requires_python ? strlen(file->requires_python) : 0);
+}
+
+/* False if it is a file of the project that may not be fetched. */
+static bool add_arrival(struct page_reading *reading, struct listed_file listed, const char *base,
+                        unsigned place)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct arena *arena = reading->contact.op->arena;
+    const char *project = reading->errand->order.project,
+               *link = link_resolve(&scratch, base, listed.link), *text = listed.filename;
+    struct filename name;
+
+    if (!text)
+        text =
+            url_decode(&scratch, text_base_name(url_path_of(&scratch, link ? link : listed.link)));
+    if (!text || !filename_parse_listed(&scratch, text, *project ? project : NULL, &name))
+        return true;
+    if (!link || strlen(link) > LISTING_MAX_LINK
+        || !link_may_lead_to(&reading->contact.trust, link))
+        return false;
+    listed.link = text_equal(link, listed.link) ? listed.link : text_copy(arena, link);
+    listed.filename = listed.filename ? listed.filename : text_copy(arena, text);
+    reading->weight += weight_of(&listed);
+    PUSH(arena, reading->arrivals,
+         {listed, *project ? project : text_copy(arena, name.project), place,
+          (unsigned)reading->arrivals.count});
+    return true;
+}
+
+static bool add_arrivals(struct page_reading *reading, const struct listing *listing,
+                         const char *url, unsigned place)
+{
+    const char *base = listing->base ? link_resolve(listing->arena, url, listing->base) : NULL;
+    struct error *err = reading->contact.op->err;
+    size_t refused = 0;
+
+    base = base ? base : url;
+    if (strlen(base) > LISTING_MAX_LINK)
+        return FAIL(err, ERROR_UNAVAILABLE, "the base of its links is longer than %d bytes",
+                    LISTING_MAX_LINK);
+    EACH(listed, *listing) {
+        refused += !add_arrival(reading, *listed, base, place);
+        if (reading->arrivals.count > LISTING_MAX_FILES)
+            return listing_check(&(struct listing){.is_overfull = true}, true, "", err);
+        if (reading->weight > MAX_WEIGHT)
+            return FAIL(err, ERROR_UNAVAILABLE, "its files' names, links and notes pass %d MiB",
+                        (int)(MAX_WEIGHT / MIB));
+    }
+    if (refused)
+        log_line("the upstream %s links %zu files at what is no HTTP URL, or at a private address "
+                 "that --allow-host does not name; they are left out",
+                 reading->contact.upstream.name, refused);
+    return true;
+}
+
+static const char *accept_of(const struct upstream *upstream)
+{
+    if (owner_is_github(upstream))
+        return "application/vnd.github+json";
+    return owner_lists_all(upstream) ? "text/html" : SIMPLE_TYPES;
+}
+
+bool page_files_fetch(struct page_reading *reading, struct fetch fetch, unsigned place,
+                      const char *known_digest, struct page_answer *answer)
+{
+    struct op *op = reading->contact.op;
+    struct fetched *fetched = &answer->fetched;
+    struct listing listing = {.arena = op->arena};
+    AUTO_FD int fd = -1;
+
+    *answer = (struct page_answer){0};
+    if (!file_open_unnamed(blob_scratch_folder(op->registry->blobs), &fd, op->err))
+        return false;
+    struct page_body body = {op, fd, .digest = digest_start(op->arena, DIGEST_SHA256)};
+    fetch.accept = accept_of(&reading->contact.upstream);
+    fetch.is_page = true;
+    fetch.limit = LISTING_MAX_SIZE;
+    fetch.sink = (struct byte_sink){receive, &body};
+    if (!contact_fetch(&reading->contact, fetch, fetched))
+        return false;
+    if (fetched->status != 200)
+        return true;
+    /* Its links are relative to where it lies. */
+    digest_add(body.digest, fetched->url, strcspn(fetched->url, "?"));
+    answer->digest = digest_finish(body.digest);
+    answer->is_unchanged = text_equal(answer->digest, known_digest);
+    if (answer->is_unchanged)
+        return true;
+    if (!parse(reading, &body, fetched, &listing)
+        || !add_arrivals(reading, &listing, fetched->url, place))
+        return contact_blame(&reading->contact);
+    const char *serial = pairs_get(fetched->headers, "x-pypi-last-serial");
+    answer->serial = serial ? strtoll(serial, NULL, 10) : listing.serial;
+    answer->is_of_index = listing.is_of_index || answer->serial > 0;
+    return true;
+}
