@@ -25,10 +25,18 @@ def marks(installer, *names):
     return [installed_mark(installer.python.parents[1], name) for name in names]
 
 
+def test_a_requirements_file_in_another_encoding_is_refused(clients, installer):
+    for encoding, line in {"gbk": 2, "utf-16": 1, "utf-16-le": 1}.items():
+        (clients.folder / "all.txt").write_text("plain\nvision  # 旧\n", encoding=encoding)
+        result = installer.attempt("--yes", "-r", "all.txt")
+        assert result.returncode == 1
+        assert f"all.txt: line {line} is not UTF-8 text; save it as" in result.stdout
+
+
 def test_torch_is_chosen_kept_and_changed_only_with_all_that_needs_it(server, clients, installer):
     fill(server)
     installer.report_gpu(H100)
-    (clients.folder / "base.txt").write_text("vision<6  # old\r\n", encoding="utf-16")
+    (clients.folder / "base.txt").write_text("vision<6  # old\r\n", encoding="utf-8-sig")
     (clients.folder / "all.txt").write_text("-r base.txt\nplain\n")
     output = installer.run("--yes", "-r", "all.txt")
     assert "a small operation ran on a stand-in" in output

@@ -219,7 +219,7 @@ def test_an_air_gap(cache, index, host, tmp_path, tool, has_metadata):
         add("torch", "2.8.0", tag="py3-none-manylinux_2_17_x86_64"),
     )
     index.add(make_sdist("speed", "1"))
-    (tmp_path / "requirements.txt").write_bytes("app[fast]  # ours\r\n".encode("utf-16"))
+    (tmp_path / "requirements.txt").write_bytes("app[fast]  # ours\r\n".encode("utf-8-sig"))
     view = "gpu=none/cp311/platform=linux/arch=x86_64/torch=2.7"
     assert "4 files are synced" in sync(cache, "-r", tmp_path / "requirements.txt", "--view", view)
     assert {keeping(cache, file.sha256) for file in wanted} == {"synced"}

@@ -68,7 +68,9 @@ def open_url(url, body=None):
 
 def ask(route, query=(), text=None):
     # type: (str, Sequence[Tuple[str, str]], Optional[str]) -> Any
-    body = text if text is None or isinstance(text, bytes) else text.encode("utf-8", "replace")
+    # Under Python 2 a tool's output is any bytes, and the server takes only UTF-8.
+    decoded = text.decode("utf-8", "replace") if isinstance(text, bytes) else text
+    body = None if decoded is None else decoded.encode("utf-8", "replace")
     answer = open_url("%s/api/v1/%s?%s" % (BASE, quote(route), urlencode(query)), body)
     try:
         return natives(json.loads(native(answer.read())))

@@ -1,5 +1,4 @@
 # What the user asks for, on the command line and in requirements files.
-import codecs
 import os
 import re
 import shlex
@@ -22,9 +21,14 @@ def lines_of(path):
             data = source.read()
     except EnvironmentError as error:
         raise Failure("cannot read %s: %s" % (path, error.strerror))
-    # PowerShell writes "pip freeze > FILE" as UTF-16.
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = native(data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+    try:
+        # As on the server, NUL is no text.
+        text = native(data.replace(b"\0", b"\xff").decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise Failure(
+            "%s: line %d is not UTF-8 text; save it as UTF-8 (in PowerShell with Out-File -Encoding"
+            " utf8)" % (path, error.object[: error.start].count(b"\n") + 1)
+        )
     lines = re.sub(r"\\\r?\n", " ", text).splitlines()
     return [re.sub(r"(^|\s)#.*", "", line).strip() for line in lines]
 
