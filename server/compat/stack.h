@@ -6,14 +6,16 @@
 #include "pkg/specifier.h"
 
 /* A line of Requires-Dist that holds. */
-struct stack_need {
+struct dependency {
     const char *project, *extras, *specifier;
     struct specifier versions;
 };
 
+struct dependencies LIST_OF(struct dependency);
+
 struct stack_part {
     const struct package *package;
-    struct LIST_OF(struct stack_need) needs;
+    struct dependencies needs;
 };
 
 /* With the needs that it has on that machine, under these extras. */

@@ -1,14 +1,58 @@
-/* From a machine and some requirements to a set of builds that work together there. */
+/* From a machine and some requirements to a stack: builds that work together there. */
 #pragma once
 
+#include "compat/stack.h"
+#include "formats/machine_text.h"
+#include "formats/wishes.h"
 #include "registry/core/snapshot.h"
 
-/* Takes "require", any number of times, and "change_torch". docs/reference/api.md describes the
- * answer. */
-MUST_CHECK bool stack_text(struct op *op, const char *text, struct pairs parameters,
-                           json_t **answer);
+struct stack_request {
+    struct machine machine;
+    struct wishes wishes;
+    bool changes_torch;     /* the machine's torch need not stay */
+    bool skips_explanation; /* where there is no stack, nobody asks why */
+};
 
-/* Narrows a view to the torch of the best set for one requirement, if that has any. `*pin` is then
- * the requirement that holds pip to that torch. */
-MUST_CHECK bool stack_narrow_view(struct snapshot *snapshot, const char *requirement,
-                                  struct selectors *view, const char **pin);
+struct stack_member {
+    const struct build *build;
+    const char *project;     /* as it was asked for; the build may be another's of its family */
+    const char *requirement; /* that it meets */
+    const char *extras;      /* with commas between; perhaps empty */
+    bool is_asked, needs_torch;
+    struct fit fit;                   /* in the solution's view, with the reasons */
+    struct dependencies dependencies; /* on this machine, under those extras */
+};
+
+struct stack_conflict {
+    struct strings requirements; /* of which none can be spared; the installed torch may be one */
+    const char *reason;          /* a message, like the next */
+    struct strings suggestions;
+};
+
+/* It has members or a conflict; neither while the machine has questions. */
+struct solution {
+    bool is_found;
+    struct LIST_OF(struct stack_member) members; /* those that were asked for come first */
+    struct selectors view;                       /* the machine, with the stack's torch */
+    const char *torch;     /* chosen or kept, as a selector's value; or NULL */
+    const char *torch_pin; /* the requirement that holds a torch which is no member; or NULL */
+    bool keeps_torch;      /* it is the machine's own */
+    bool doubts_torch;     /* a torch is needed, and none is known that would do */
+    bool view_has_rest;    /* pip can get all else through the view; set by stack_answer_solve */
+    struct stack_conflict conflict;
+    struct solver *solver; /* what was read on the way, for as long as the snapshot lasts */
+};
+
+/* Takes "require", any number of times, and "change_torch". */
+MUST_CHECK bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
+                                   struct stack_request *request);
+
+/* The solution goes to the op's arena. */
+MUST_CHECK bool stack_solve(struct snapshot *snapshot, const struct stack_request *request,
+                            struct solution *solution);
+
+/* Takes in every hosted project that a found stack requires, if there is such a stack. */
+MUST_CHECK bool stack_widen(struct solution *solution);
+
+/* NULL if it has none for that project. */
+const struct stack_member *solution_member(const struct solution *solution, const char *project);

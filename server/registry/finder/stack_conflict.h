@@ -1,13 +1,8 @@
 /* When there is no set: which requirements cannot meet, and the smallest change that would help. */
 #pragma once
 
+#include "registry/finder/stack.h"
 #include "registry/finder/stack_search.h"
-
-struct stack_conflict {
-    struct strings requirements; /* of which none can be spared; the installed torch may be one */
-    const char *reason;          /* a message, like the next */
-    struct strings suggestions;
-};
 
 MUST_CHECK bool stack_conflict_find(struct stack_effort *effort, struct wishes wishes,
                                     struct stack_conflict *conflict);

@@ -3,7 +3,7 @@
 #include "registry/describe/describe.h"
 #include "registry/describe/shell.h"
 #include "registry/describe/steps.h"
-#include "registry/finder/stack.h"
+#include "registry/finder/stack_answer.h"
 #include "registry/index/exact_view.h"
 #include "registry/overview/overview.h"
 

@@ -9,7 +9,7 @@
 #include "pkg/torch.h"
 #include "registry/core/snapshot.h"
 #include "registry/finder/match.h"
-#include "registry/finder/stack.h"
+#include "registry/finder/stack_answer.h"
 #include "registry/finder/wanted.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/transfer.h"
@@ -253,6 +253,16 @@ static bool ask(struct op *op, question *put, struct strings names, const char *
     /* An answer that may rest on what could not be fetched must not be kept. */
     op->fresh_until = 1;
     return true;
+}
+
+static bool stack_text(struct op *op, const char *text, struct pairs parameters, json_t **answer)
+{
+    struct stack_request request;
+    struct solution solution;
+
+    return stack_request_read(op, text, parameters, &request)
+           && stack_answer_solve(op, &request, &solution)
+           && stack_answer(op, &request, &solution, answer);
 }
 
 bool asking_stack(struct op *op, const char *text, struct pairs parameters, json_t **answer)

@@ -1,0 +1,148 @@
+#include "registry/finder/stack_answer.h"
+
+#include "compat/project_notes.h"
+#include "registry/describe/describe.h"
+#include "registry/describe/set_steps.h"
+#include "registry/describe/steps.h"
+#include "registry/finder/match.h"
+#include "registry/index/exact_view.h"
+
+/* The requirements that are left to the resolver. */
+static struct strings others_of(struct arena *arena, const struct stack_request *request,
+                                const struct solution *solution)
+{
+    struct strings others = {0};
+
+    if (solution->torch_pin)
+        PUSH(arena, others, solution->torch_pin);
+    EACH(member, solution->members)
+        if (solution->doubts_torch && steps_torch_pin(arena, &member->build->package))
+            strings_add(arena, &others, steps_torch_pin(arena, &member->build->package));
+    EACH(wish, request->wishes)
+        if (wish->is_url || !solution_member(solution, wish->requirement.project))
+            strings_add(arena, &others, wish->text);
+    return others;
+}
+
+/* Pip has no need to look for the torch that stays. */
+static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_request *request,
+                              struct solution *solution)
+{
+    struct arena *arena = snapshot->op->arena;
+    struct strings rest = others_of(arena, request, solution), wanted = {0};
+    struct requirement requirement;
+
+    EACH(member, solution->members)
+        EACH(dependency, member->dependencies)
+            PUSH(arena, rest,
+                 text_format(arena, "%s%s", dependency->project, dependency->specifier));
+    EACH_STRING(line, rest)
+        if (requirement_parse(arena, line, &requirement)
+            && !solution_member(solution, requirement.project)
+            && !(solution->keeps_torch && text_equal(requirement.project, TORCH_PROJECT)))
+            PUSH(arena, wanted, line);
+    return exact_view_supplies(snapshot, arena, &solution->view, wanted, &solution->view_has_rest);
+}
+
+bool stack_answer_solve(struct op *op, const struct stack_request *request,
+                        struct solution *solution)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
+
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+        || !stack_solve(&snapshot, request, solution))
+        return false;
+    if (!solution->is_found)
+        return true;
+    if (!find_rest_in_view(&snapshot, request, solution))
+        return false;
+    return solution->view_has_rest || stack_widen(solution);
+}
+
+static bool add_member(struct snapshot *snapshot, const struct stack_member *member, json_t *builds)
+{
+    const struct build *build = member->build;
+    json_t *whole;
+
+    if (!describe_build(snapshot, NULL, build, &whole))
+        return false;
+
+    json_t *described = json_pack(
+        "{ss sO ss sb sb ss? sb}", "requirement", member->requirement, "build", whole, "extras",
+        member->extras, "asked", member->is_asked, "needs_torch", member->needs_torch, "module",
+        package_main_import(snapshot->op->arena, &build->package), "unread",
+        !build_is_inspected(build) && !project_notes_of(&build->package.name).supports_torch);
+    describe_fit(snapshot->op, described, member->fit);
+    json_array_append_new(builds, described);
+    return true;
+}
+
+static bool describe_stack(struct op *op, const struct stack_request *request,
+                           const struct solution *solution, json_t *answer)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct set_steps plan = {.view = &solution->view,
+                             .others = others_of(op->arena, request, solution),
+                             .view_has_rest = solution->view_has_rest};
+    struct snapshot snapshot;
+    json_t *install;
+
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ))
+        return false;
+    EACH(member, solution->members) {
+        PUSH(op->arena, plan.members, {member->build, member->extras});
+        if (!add_member(&snapshot, member, json_object_get(answer, "builds")))
+            return false;
+    }
+    if (!set_steps_describe(&snapshot, &plan, &install))
+        return false;
+    json_put(answer, "index_url", json_text(steps_index_url(op->arena, &op->base, plan.view)));
+    json_put(answer, "others", json_texts(plan.others));
+    json_put(answer, "dependencies_in_view", json_boolean(plan.view_has_rest));
+    json_put(answer, "install", json_incref(install));
+    return true;
+}
+
+bool stack_answer(struct op *op, const struct stack_request *request,
+                  const struct solution *solution, json_t **answer)
+{
+    const struct stack_conflict *conflict = &solution->conflict;
+
+    *answer = op_answer(
+        op, json_keep(op->arena,
+                      json_pack("{so so ss? sb s[] s[] sn sb sn s[] so}", "machine",
+                                match_describe_machine(op->arena, &request->machine), "questions",
+                                messages_json(op->language, request->machine.questions), "torch",
+                                solution->torch, "keeps_torch", solution->keeps_torch, "builds",
+                                "others", "index_url", "dependencies_in_view", false, "install",
+                                "conflicts", "suggestions",
+                                messages_json(op->language, conflict->suggestions))));
+    if (conflict->reason)
+        json_put(*answer, "conflicts",
+                 json_pack("[{so so}]", "requirements", json_texts(conflict->requirements),
+                           "reason", message_json(op->language, conflict->reason)));
+    return !solution->is_found || describe_stack(op, request, solution, *answer);
+}
+
+bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struct selectors *view,
+                       const char **pin)
+{
+    struct op *op = snapshot->op;
+    struct stack_request request = {.machine.selectors = *view, .skips_explanation = true};
+    struct solution solution;
+
+    *pin = NULL;
+    if (!wishes_read(op->arena, requirement, &request.wishes, op->err)
+        || !stack_solve(snapshot, &request, &solution))
+        return op->err->kind == ERROR_INVALID; /* too many builds; the view stays as it is */
+    if (solution.is_found && solution.torch) {
+        *view = solution.view;
+        *pin = solution.torch_pin;
+    }
+
+    const struct stack_member *torch = solution_member(&solution, TORCH_PROJECT);
+    if (torch)
+        *pin = steps_wanted(op, torch->build, true);
+    return true;
+}
