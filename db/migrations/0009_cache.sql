@@ -29,7 +29,7 @@ ALTER TABLE upstream_pages ADD COLUMN digest TEXT;  -- of the page that the rows
 ALTER TABLE upstream_pages ADD COLUMN page_size INTEGER NOT NULL DEFAULT 0;  -- that GitHub manages
 -- A hash of another kind than SHA-256, as in md5=HEX.
 ALTER TABLE upstream_files ADD COLUMN digest TEXT;
-CREATE INDEX upstream_files_by_name ON upstream_files (project, filename);
+CREATE INDEX upstream_files_by_name ON upstream_files (project, upstream, filename);
 -- Pages are read anew, for the files and hashes that were passed over.
 UPDATE upstream_pages SET etag = NULL, fresh_until = 0;
 

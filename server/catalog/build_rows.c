@@ -150,6 +150,48 @@ bool build_rows_of_project(struct txn *txn, const char *project, const struct ve
                        ARGUMENTS(TEXT(project), TEXT(version_key(txn->arena, &public))), builds);
 }
 
+/* Neighbours mostly have the same. */
+static const char *share_text(struct arena *arena, const char *text, const char *earlier)
+{
+    return text_equal(text, earlier) ? earlier : text_copy(arena, text);
+}
+
+static struct build share_build(struct arena *arena, struct map *shared, struct build build,
+                                const struct build *earlier)
+{
+    const char **texts[] = {&build.sha256, &build.metadata_sha256, &build.uploaded,
+                            &build.yanked, &build.identity,        &build.link,
+                            &build.stage};
+
+    EACH_OF(text, texts)
+        **text = text_copy(arena, **text);
+    build.version_key = share_text(arena, build.version_key, earlier->version_key);
+    build.upstream = share_text(arena, build.upstream, earlier->upstream);
+    build.notes = build.notes ? json_keep(arena, json_incref(build.notes)) : NULL;
+    build.recipe = build.recipe ? json_keep(arena, json_incref(build.recipe)) : NULL;
+    build.package = package_share(arena, shared, &build.package);
+    return build;
+}
+
+bool build_rows_shared(struct txn *txn, const char *project, struct builds *builds)
+{
+    AUTO_ARENA struct arena keys = {0};
+    AUTO_ROWS struct rows rows = rows_open(txn, "builds_of_project", ARGUMENTS(TEXT(project)));
+    struct map shared = {.arena = &keys};
+    struct build earlier = {0}, build;
+
+    *builds = (struct builds){0};
+    while (rows_next(&rows)) {
+        AUTO_ARENA struct arena scratch = {0};
+        rows.arena = &scratch;
+        if (!read_build(&rows, &build))
+            return false;
+        earlier = share_build(txn->arena, &shared, build, &earlier);
+        PUSH(txn->arena, *builds, earlier);
+    }
+    return !rows.failed;
+}
+
 bool build_rows_of_upstream(struct txn *txn, const char *project, const char *upstream,
                             struct builds *builds)
 {

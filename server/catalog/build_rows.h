@@ -84,6 +84,9 @@ MUST_CHECK bool build_rows_named(struct txn *txn, const struct filename *name,
 MUST_CHECK bool build_rows_of_project(struct txn *txn, const char *project,
                                       const struct version *release, struct builds *builds);
 
+/* All of a project, in a third of the memory. They share their parts, and must not be changed. */
+MUST_CHECK bool build_rows_shared(struct txn *txn, const char *project, struct builds *builds);
+
 /* The same for what an upstream has of a project that is hosted. */
 MUST_CHECK bool build_rows_of_upstream(struct txn *txn, const char *project, const char *upstream,
                                        struct builds *builds);

@@ -267,6 +267,13 @@ bool txn_commit_heartbeat(struct txn *txn)
     return commit_with(txn, "pulse_beat", USUAL_LOG_PAGES);
 }
 
+uint64_t catalog_log_size(struct catalog *catalog)
+{
+    struct stat log;
+
+    return stat(catalog->source.home.log_path, &log) == 0 ? (uint64_t)log.st_size : 0;
+}
+
 /* The file shrinks at a checkpoint, and the log at the commit after one. */
 static bool shrink_step(struct catalog *catalog, int pages, bool *is_done, struct error *err)
 {

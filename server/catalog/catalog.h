@@ -52,6 +52,8 @@ uint64_t catalog_generation(struct catalog *catalog);
 /* The same without waiting. False if the watch is behind, which a replica's never is. */
 MUST_CHECK bool catalog_generation_at_once(struct catalog *catalog, uint64_t *generation);
 
+/* The size of its log, whose pages will need as much room again in the database. */
+uint64_t catalog_log_size(struct catalog *catalog);
 /* Gives the room of deleted rows back to the disk, in steps that fit on a full one. */
 MUST_CHECK bool catalog_shrink(struct catalog *catalog, struct error *err);
 /* Rewrites one that was made by a release that could not do that. */

@@ -1,5 +1,6 @@
 #include "pkg/package.h"
 
+#include "base/log.h"
 #include "pkg/name.h"
 
 /* The project is stored only with a name that does not tell it. */
@@ -109,6 +110,58 @@ bool package_unpack(struct arena *arena, const char *bytes, size_t size, struct 
             PUSH(arena, package->facts, {fact.key, fact.value, text});
     }
     return parse_stored_name(arena, filename, project, &package->name, err);
+}
+
+static struct strings share_tags(struct arena *arena, struct map *shared, struct arena *scratch,
+                                 struct strings tags)
+{
+    const char *text = strings_join(scratch, tags, ".");
+    struct strings *known = map_at(shared, text_format(scratch, "t%s", text), sizeof *known);
+
+    if (!known->count)
+        *known = text_split(arena, text, ".");
+    return *known;
+}
+
+static struct version share_version(struct arena *arena, struct map *shared, struct arena *scratch,
+                                    const struct version *version)
+{
+    const char *text = version_text(scratch, version);
+    struct version *known = map_at(shared, text_format(scratch, "v%s", text), sizeof *known);
+
+    if (!known->release.count && !version_parse(arena, text, known))
+        log_fatal("the version %s cannot be read again", text);
+    return *known;
+}
+
+struct package package_share(struct arena *arena, struct map *shared, const struct package *package)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const struct filename *name = &package->name;
+    struct buffer packed = package_pack(&scratch, package);
+    size_t name_size = strlen(packed.data) + 1;
+    char *key = text_slice(&scratch, packed.data + name_size, packed.size - name_size);
+    struct error err;
+
+    for (size_t i = 0; i < packed.size - name_size; i++)
+        key[i] = (char)(key[i] ? key[i] : '\x1F');
+    struct package *known =
+        map_at(shared, text_format(&scratch, "p%s %s", name->project, key), sizeof *known);
+    if (!known->name.text
+        && !package_unpack(arena, text_slice(arena, packed.data, packed.size), packed.size, known,
+                           &err))
+        log_fatal("%s", err.message);
+    struct package copy = *known;
+    copy.name = (struct filename){text_copy(arena, name->text),
+                                  name->kind,
+                                  known->name.project,
+                                  share_version(arena, shared, &scratch, &name->version),
+                                  text_copy(arena, name->build_tag),
+                                  share_tags(arena, shared, &scratch, name->python),
+                                  share_tags(arena, shared, &scratch, name->abi),
+                                  share_tags(arena, shared, &scratch, name->platform),
+                                  text_copy(arena, name->variant)};
+    return copy;
 }
 
 const char *package_main_import(struct arena *arena, const struct package *package)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "pkg/facts.h"
 #include "pkg/filename.h"
 
@@ -23,6 +24,11 @@ MUST_CHECK bool package_decode(struct arena *arena, json_t *encoded, struct pack
 struct buffer package_pack(struct arena *arena, const struct package *package);
 MUST_CHECK bool package_unpack(struct arena *arena, const char *bytes, size_t size,
                                struct package *package, struct error *err);
+
+/* Copies it to the arena. The copy shares all that it can with earlier ones, which the map holds,
+ * so none may be changed. A project's thousands of files differ in little more than their names. */
+struct package package_share(struct arena *arena, struct map *shared,
+                             const struct package *package);
 
 /* The module that it is installed for: the one named like its project, or else its only one. */
 const char *package_main_import(struct arena *arena, const struct package *package);

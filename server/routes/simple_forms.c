@@ -15,9 +15,10 @@ json_t *simple_root_document(struct arena *arena, struct strings names)
         arena, json_pack("{s{ss} so}", "meta", "api-version", API_VERSION, "projects", projects));
 }
 
-static const char *url_of(const struct op *op, const struct index_file *file)
+static const char *url_of(struct arena *arena, struct op op, const struct index_file *file)
 {
-    return file->url ? file->url : file_link_of(op, file->build);
+    op.arena = arena;
+    return file->url ? file->url : file_link_of(&op, file->build);
 }
 
 /* Unless it is yanked or linked otherwise, a file has the same line in every view. */
@@ -55,7 +56,7 @@ static bool render_files(struct op *op, const struct templates *templates,
         if (add_known_line(out, page, file, STOCK_HTML))
             continue;
         json_string_set_nocheck(filename, package->name.text);
-        json_string_set_nocheck(url, url_of(op, file));
+        json_string_set_nocheck(url, url_of(&scratch, *op, file));
         json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->sha256 : "");
         json_string_set_nocheck(time, file->build->upstream ? file->build->uploaded : "");
         json_string_set_nocheck(metadata, !file->metadata_sha256   ? ""
@@ -118,6 +119,7 @@ static void add_member(struct buffer *out, const char *key, const char *text)
 /* File names, hashes and times have no character that needs escaping. */
 static void add_file(const struct op *op, struct buffer *out, const struct index_file *file)
 {
+    AUTO_ARENA struct arena scratch = {0};
     const struct build *build = file->build;
     const char *hash = build_hash(build);
 
@@ -126,7 +128,7 @@ static void add_file(const struct op *op, struct buffer *out, const struct index
                   hash ? "\"" : "", build->uploaded);
     if (build->size)
         buffer_format(out, ",\"size\":%llu", (unsigned long long)build->size);
-    add_member(out, "url", url_of(op, file));
+    add_member(out, "url", url_of(&scratch, *op, file));
     add_member(out, "requires-python", build->package.requires_python);
     if (file->metadata_sha256 && *file->metadata_sha256)
         buffer_format(out, ",\"core-metadata\":{\"sha256\":\"%s\"}", file->metadata_sha256);

@@ -210,7 +210,7 @@ def test_a_token_reads_a_private_upstream_only_within_its_glob(guarded, index, h
         guarded.publish(make_wheel("vendor", "0.1"))
         guarded.api("PATCH", "projects/vendor", {"merge": True})
     paths = ["/simple/vendor/", "/", "/api/v1/builds", f"/api/v1/builds/{file.sha256}"]
-    paths += ["/proxy/lab/simple/vendor/", "/projects/vendor/"]
+    paths += ["/proxy/lab/simple/vendor/", f"/builds/{file.sha256}/"]
     inside, outside = guarded.token("read", "vendor"), guarded.token("upload", "mine")
     for token in (inside, outside, inside, outside):
         for path in paths:

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "catalog/stamp_rows.h"
+#include "catalog/upstream_file_rows.h"
 
 enum { MOST_BYTES = 24 * MIB, MOST_STOCKS = 256, MOST_KINDS = 8, LONGEST_LINE = 640 };
 
@@ -13,7 +14,7 @@ struct stock {
     const char *key; /* its project, and how it was seen */
     int64_t stamp;
     struct builds builds;
-    _Atomic(const char *) *lines; /* for each build and form */
+    _Atomic(const char *) *lines; /* for each build and form; or NULL */
     struct {
         unsigned kind;
         struct classes classes;
@@ -27,6 +28,7 @@ struct stocks {
     pthread_mutex_t lock;
     struct stock *list; /* the longest unused first */
     size_t count, size;
+    pthread_mutex_t long_turn;
 };
 
 static void let_go(void *object)
@@ -59,7 +61,8 @@ struct stocks *stocks_new(struct arena *arena)
 {
     struct stocks *stocks = ARENA_NEW(arena, struct stocks);
 
-    pthread_mutex_init(&stocks->lock, NULL);
+    *stocks = (struct stocks){PTHREAD_MUTEX_INITIALIZER,
+                              .long_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     arena_defer(arena, drop_all, stocks);
     return stocks;
 }
@@ -110,11 +113,14 @@ static bool read_stock(struct txn txn, const char *project, struct stock model,
     *stock = ARENA_NEW(txn.arena, struct stock);
     model.key = text_copy(txn.arena, model.key);
 
-    bool was_read = build_rows_of_project(&txn, project, NULL, &model.builds);
-    model.lines = arena_alloc(txn.arena, model.builds.count * STOCK_FORMS * sizeof *model.lines);
-    model.size =
-        arena_size(txn.arena)
-        + model.builds.count * (MOST_KINDS * sizeof(uint32_t) + (size_t)STOCK_FORMS * LONGEST_LINE);
+    bool was_read = build_rows_shared(&txn, project, &model.builds);
+    size_t lines = model.builds.count * STOCK_FORMS;
+    model.size = arena_size(txn.arena) + model.builds.count * MOST_KINDS * sizeof(uint32_t);
+    /* A long page keeps its builds at least. */
+    if (model.size + lines * LONGEST_LINE <= MOST_BYTES) {
+        model.lines = arena_alloc(txn.arena, lines * sizeof *model.lines);
+        model.size += lines * LONGEST_LINE;
+    }
     **stock = model;
     if (was_read && model.stamp && model.size <= MOST_BYTES)
         keep(model.stocks, *stock);
@@ -141,6 +147,27 @@ bool stock_take(struct stocks *stocks, struct txn *txn, const char *project, str
     arena_defer(txn->arena, let_go, *stock);
     *builds = (*stock)->builds;
     return is_there;
+}
+
+static void end_turn(void *stocks)
+{
+    pthread_mutex_unlock(&((struct stocks *)stocks)->long_turn);
+}
+
+bool stock_take_turn(struct stocks *stocks, struct txn *txn, const struct project *project)
+{
+    enum { LONG_LIST = 5000 };
+    struct name_range range = {project->upstream, project->name, "", NAME_RANGE_END};
+
+    if (project->is_hosted)
+        return true;
+    if (!upstream_file_rows_narrow(txn, &range, LONG_LIST))
+        return false;
+    if (!text_equal(range.high, NAME_RANGE_END)) {
+        pthread_mutex_lock(&stocks->long_turn);
+        arena_defer(txn->arena, end_turn, stocks);
+    }
+    return true;
 }
 
 static const struct classes *find_classes(const struct stock *stock, unsigned kind)
@@ -192,7 +219,9 @@ static _Atomic(const char *) *line_of(const struct stock *stock, const struct bu
 {
     size_t place = stock ? ((uintptr_t)build - (uintptr_t)stock->builds.items) / sizeof *build : 0;
 
-    return stock && place < stock->builds.count ? &stock->lines[place * STOCK_FORMS + form] : NULL;
+    return stock && stock->lines && place < stock->builds.count
+               ? &stock->lines[place * STOCK_FORMS + form]
+               : NULL;
 }
 
 const char *stock_recall_line(const struct stock *stock, const struct build *build,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/build_rows.h"
+#include "catalog/project_rows.h"
 #include "compat/fit.h"
 
 /* Builds in classes, such that some kind of selectors gives all of a class one verdict. */
@@ -23,6 +24,11 @@ struct stocks *stocks_new(struct arena *arena);
 /* As build_rows_of_project. Both results last as long as the transaction's arena. */
 MUST_CHECK bool stock_take(struct stocks *stocks, struct txn *txn, const char *project,
                            struct stock **stock, struct builds *builds);
+
+/* An upstream's longest pages take much memory, so they are made one at a time. The turn lasts as
+ * long as the transaction's arena. */
+MUST_CHECK bool stock_take_turn(struct stocks *stocks, struct txn *txn,
+                                const struct project *project);
 
 /* False unless these are the stock's builds, and it has classes of that kind. */
 MUST_CHECK bool stock_recall_classes(struct stock *stock, struct builds builds, unsigned kind,

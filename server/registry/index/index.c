@@ -74,8 +74,9 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
     struct builds builds;
     struct entries listed;
 
-    if (!stock_take(snapshot->op->registry->stocks, snapshot->txn, project->name, &snapshot->stock,
-                    &builds)
+    if (!stock_take_turn(snapshot->op->registry->stocks, snapshot->txn, project)
+        || !stock_take(snapshot->op->registry->stocks, snapshot->txn, project->name,
+                       &snapshot->stock, &builds)
         || !list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
         return false;
     if (!project->is_hosted && !builds.count)

@@ -192,6 +192,13 @@ bool cache_find_room(const struct op *op, uint64_t wanted)
     return check_room(op, wanted);
 }
 
+bool cache_find_room_for_rows(const struct op *op, uint64_t size)
+{
+    const uint64_t longest_log = 8 * MIB;
+
+    return cache_find_room(op, size + (size < longest_log ? size : longest_log));
+}
+
 bool cache_measure(struct op *op, uint64_t *bytes)
 {
     AUTO_TXN struct txn txn = {0};

@@ -19,6 +19,8 @@ void cache_give_way(const struct op *op, uint64_t size);
 
 /* Fails unless the disk has that much beyond what it keeps free, after evicting if that helps. */
 MUST_CHECK bool cache_find_room(const struct op *op, uint64_t wanted);
+/* The same for rows, which pass through the log. */
+MUST_CHECK bool cache_find_room_for_rows(const struct op *op, uint64_t size);
 MUST_CHECK bool cache_measure(struct op *op, uint64_t *bytes);
 
 /* The room of a file that is arriving. Start with zeros. */

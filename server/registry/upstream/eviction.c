@@ -8,7 +8,7 @@
 #include "registry/files/store.h"
 #include "registry/upstream/forecasts.h"
 
-/* A twentieth of the disk is kept free, and at most 1 GiB. */
+/* A twentieth of the disk is kept free, and at most 1 GiB, besides what the catalog's log needs. */
 struct disk_room eviction_disk_room(const struct registry *registry)
 {
     struct statvfs disk;
@@ -16,7 +16,8 @@ struct disk_room eviction_disk_room(const struct registry *registry)
     if (statvfs(blob_scratch_folder(registry->blobs), &disk) != 0)
         return (struct disk_room){INT64_MAX, 0};
     uint64_t share = disk.f_blocks * disk.f_frsize / 20;
-    return (struct disk_room){disk.f_bavail * disk.f_frsize, share < GIB ? share : GIB};
+    return (struct disk_room){disk.f_bavail * disk.f_frsize,
+                              (share < GIB ? share : GIB) + catalog_log_size(registry->catalog)};
 }
 
 struct round {

@@ -91,7 +91,7 @@ static bool store(struct page_reading *reading)
                                      .is_first_look = !reading->pages[0].is_known};
     int64_t release;
 
-    if (!cache_find_room(op, reading->weight + ROW_BYTES * reading->arrivals.count)
+    if (!cache_find_room_for_rows(op, reading->weight + ROW_BYTES * reading->arrivals.count)
         || !merge_begin(&merge) || !find_release_time(&merge, &release))
         return false;
     bool is_due = merge.renewed || reading->is_partial || release <= time(NULL);

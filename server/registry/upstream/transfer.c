@@ -251,7 +251,7 @@ static bool save_metadata(struct transfer *transfer, bool was_sent)
                *sha256 = digest_sha256(op->arena, text, transfer->metadata.size);
     struct upstream_file file;
 
-    if (!cache_find_room(op, transfer->metadata.size) || !op_begin(op, &txn, TXN_WRITE)
+    if (!cache_find_room_for_rows(op, transfer->metadata.size) || !op_begin(op, &txn, TXN_WRITE)
         || !upstream_file_rows_get(&txn, transfer->source.file.id, &file))
         return false;
     bool is_right = was_sent && strlen(text) == transfer->metadata.size
