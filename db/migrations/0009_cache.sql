@@ -16,7 +16,7 @@ UPDATE projects SET hosted = 1
 WHERE private AND NOT hosted AND (upstream IS NULL OR name IN (
     SELECT project FROM builds WHERE stage IS NOT NULL AND deleted IS NULL));
 
--- Its writer last ran with --private, which its replicas and restored copies then obey too.
+-- It was served with --private, and not with --public since.
 ALTER TABLE repository ADD COLUMN private INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE upstreams ADD COLUMN paused_until INTEGER NOT NULL DEFAULT 0;  -- seconds since 1970

@@ -36,6 +36,9 @@ SELECT * FROM repository;
 -- name: repository_set_store
 UPDATE repository SET store = ?1;
 
+-- name: repository_set_private
+UPDATE repository SET private = ?1;
+
 -- name: repository_restored
 UPDATE repository SET store = 'disk', s3_folder = lower(hex(randomblob(8)));
 

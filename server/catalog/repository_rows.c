@@ -10,14 +10,20 @@ bool repository_rows_read(struct txn *txn, struct repository *repository)
     if (!rows_next(&rows))
         return !rows.failed
                && FAIL(txn->err, ERROR_INTERNAL, "catalog: the table repository is empty");
-    *repository = (struct repository){rows_text(&rows, "id"), rows_text(&rows, "store"),
-                                      rows_text(&rows, "s3_folder")};
+    *repository =
+        (struct repository){rows_text(&rows, "id"), rows_text(&rows, "store"),
+                            rows_text(&rows, "s3_folder"), rows_number(&rows, "private") != 0};
     return true;
 }
 
 bool repository_rows_set_store(struct txn *txn, const char *store)
 {
     return query_run(txn, "repository_set_store", ARGUMENTS(TEXT(store)));
+}
+
+bool repository_rows_set_private(struct txn *txn, bool is_private)
+{
+    return query_run(txn, "repository_set_private", ARGUMENTS(NUMBER(is_private)));
 }
 
 bool repository_rows_mark_restored(struct txn *txn)

@@ -8,10 +8,12 @@ struct repository {
     const char *id;
     const char *store; /* "disk", "moving" or "s3" */
     const char *s3_folder;
+    bool is_private; /* it was served with --private, and not with --public since */
 };
 
 MUST_CHECK bool repository_rows_read(struct txn *txn, struct repository *repository);
 MUST_CHECK bool repository_rows_set_store(struct txn *txn, const char *store);
+MUST_CHECK bool repository_rows_set_private(struct txn *txn, bool is_private);
 
 /* Puts it on the disk, with a folder for a bucket that its original does not share. */
 MUST_CHECK bool repository_rows_mark_restored(struct txn *txn);

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "registry/core/known_tokens.h"
 #include "registry/core/usage.h"
 #include "registry/manage/issuer_keys.h"
+#include "registry/manage/privacy.h"
 #include "registry/upstream/cache.h"
 
 /* An empty variable, as a settings file leaves it, counts as none. */
@@ -169,13 +171,28 @@ static bool read_teams(struct invocation *invocation)
                    "--oidc-audience takes letters, digits and . : / _ -");
 }
 
+static bool read_privacy(struct invocation *invocation)
+{
+    struct registry *registry = &invocation->registry;
+    bool closes = command_flag(invocation, "private"), opens = command_flag(invocation, "public");
+
+    registry->private = closes;
+    if (closes && opens)
+        return FAIL(invocation->err, ERROR_INVALID, "give --private or --public, not both");
+    if (!registry->is_replica
+        && !privacy_settle(&invocation->op, closes || opens ? &closes : NULL, &registry->private))
+        return false;
+    if (registry->private && !closes)
+        log_line("reading needs a token, as it did before; --public ends that");
+    return true;
+}
+
 bool serve_settings_read(struct invocation *invocation, struct serve_settings *settings)
 {
     struct site *site = &settings->site;
     struct url writer = {0};
 
     *settings = (struct serve_settings){.site.registry = &invocation->registry};
-    invocation->registry.private = command_flag(invocation, "private") != NULL;
     if (!read_url(invocation, "replica", &writer))
         return false;
     site->writer = writer.text;
@@ -191,5 +208,6 @@ bool serve_settings_read(struct invocation *invocation, struct serve_settings *s
                           &site->max_concurrent_uploads)
            && read_number(invocation, "cdn-max-age", "0", 0, &site->cdn_max_age)
            && read_number(invocation, "stop-timeout", "30", 0, &settings->stop_seconds)
-           && read_upstreams(invocation, settings) && read_teams(invocation);
+           && read_upstreams(invocation, settings) && read_teams(invocation)
+           && read_privacy(invocation);
 }

@@ -150,3 +150,17 @@ def test_a_dormant_upstream_is_announced_at_every_start(start_server, index, tmp
         copy.start(flags)
         copy.stop()
         assert copy.log.read_text().count(f"--upstream {index.url}") == told
+
+
+def test_a_private_repository_stays_so_until_it_is_opened(start_server, tmp_path):
+    server = start_server("--private")
+    assert server.command("backup", tmp_path / "backup").returncode == 0
+    server.stop()
+    server.data = tmp_path / "restored"
+    assert server.command("restore", tmp_path / "backup").returncode == 0
+    replica = ["--replica", "http://127.0.0.1:1"]
+    for flags, status in (([], 401), (replica, 503), (["--public"], 200), ([], 200)):
+        server.start(flags)
+        assert server.get("/simple/").status_code == status, flags
+        server.stop()
+    assert "--public ends that" in server.log.read_text()

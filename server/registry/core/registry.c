@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "blob/blob.h"
 #include "catalog/project_rows.h"
+#include "catalog/repository_rows.h"
 #include "catalog/upstream_rows.h"
 #include "pkg/name.h"
 #include "registry/core/data_folder.h"
@@ -82,6 +83,19 @@ static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
     return true;
 }
 
+/* A replica's catalog comes after its start, and changes under it. */
+static bool check_replica(const struct registry *registry, struct txn *txn)
+{
+    struct repository repository;
+
+    if (!registry->is_replica || registry->private)
+        return true;
+    return repository_rows_read(txn, &repository)
+           && (!repository.is_private
+               || FAIL(txn->err, ERROR_UNAVAILABLE,
+                       "this repository is private, so its replicas need --private too"));
+}
+
 bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode)
 {
     bool is_visitor = !op->actor.token && op->actor.scope <= SCOPE_READ;
@@ -92,7 +106,8 @@ bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode)
                           .stage = op->is_static || mode != TXN_READ ? NULL : op->stage};
 
     if (!txn_begin(txn, op->registry->catalog, mode, op->arena, op->err)
-        || !hide_projects(op, txn, &sight) || (sight.stage && !project_rows_in_stage(txn, &sight)))
+        || !check_replica(op->registry, txn) || !hide_projects(op, txn, &sight)
+        || (sight.stage && !project_rows_in_stage(txn, &sight)))
         return false;
     txn_set_sight(txn, sight);
     return true;
