@@ -96,13 +96,13 @@ static bool find_download(struct call *call, struct download *download)
     const char *sha256 = call->parameters[0], *filename = call->parameters[1];
     bool is_known = find_known(call, download);
 
+    if (is_known && download->source)
+        is_known = lookup_file(op, filename, download->is_linked) && find_known(call, download);
     if (!is_known
         && (op->registry->is_replica
             || (op->err->kind != ERROR_NOT_FOUND && op->err->kind != ERROR_GONE)))
         return leave_to_writer(op);
-    if ((!is_known || download->source)
-        && !(lookup_file(op, filename, !is_known || download->is_linked)
-             && find_known(call, download)))
+    if (!is_known && !(lookup_file(op, filename, true) && find_known(call, download)))
         return false;
     *op->err = (struct error){0};
     return !download->source || !download->is_metadata
