@@ -168,3 +168,51 @@ struct strings form_unread_keys(const struct form *form)
 {
     return form->unread;
 }
+
+struct typed_form {
+    struct pairs fields;
+    struct buffer value; /* of the last field */
+};
+
+static enum MHD_Result take_typed(void *context, enum MHD_ValueKind kind, const char *key,
+                                  const char *filename, const char *content_type,
+                                  const char *encoding, const char *bytes, uint64_t offset,
+                                  size_t size)
+{
+    struct typed_form *form = context;
+    struct arena *arena = form->value.arena;
+
+    (void)kind, (void)filename, (void)content_type, (void)encoding;
+    if (!size || form->fields.count > FORM_MAX_FIELDS)
+        return MHD_YES;
+    if (offset == 0) {
+        form->value = (struct buffer){.arena = arena};
+        pairs_add(arena, &form->fields, text_copy(arena, key), "");
+    }
+    for (size_t i = 0; i < size; i++)
+        buffer_add_bytes(&form->value, bytes[i] ? &bytes[i] : "?", 1);
+    form->fields.items[form->fields.count - 1].value = form->value.data;
+    return MHD_YES;
+}
+
+bool form_read_urlencoded(struct request *request, struct pairs *fields)
+{
+    static const char urlencoded[] = MHD_HTTP_POST_ENCODING_FORM_URLENCODED;
+    const char *type = request_header(request, "Content-Type");
+    struct typed_form form = {.value.arena = &request->arena};
+    struct MHD_PostProcessor *parser = NULL;
+    bool is_read = !request->body.size;
+
+    if (!is_read && type && strncasecmp(type, urlencoded, strlen(urlencoded)) == 0)
+        parser = MHD_create_post_processor(request->connection, KIB, take_typed, &form);
+    if (parser) {
+        is_read = MHD_post_process(parser, request->body.data, request->body.size) == MHD_YES;
+        is_read &= MHD_destroy_post_processor(parser) == MHD_YES;
+    }
+    EACH(field, form.fields)
+        utf8_repair((char *)field->value);
+    *fields = form.fields;
+    return is_read
+           || FAIL(&request->err, ERROR_INVALID,
+                   "the body must be %s; with curl, use --data-urlencode", urlencoded);
+}

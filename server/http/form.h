@@ -1,4 +1,5 @@
-/* multipart/form-data with one file part, named "content", which is streamed and never held. */
+/* Forms. An upload is multipart/form-data with one file part, named "content", which is streamed
+ * and never held. */
 #pragma once
 
 #include "http/request.h"
@@ -19,3 +20,7 @@ MUST_CHECK bool form_finish(struct form *form);
 struct pairs form_fields(const struct form *form);
 struct strings form_unread_keys(const struct form *form);
 const char *form_filename(const struct form *form);
+
+/* A page's form, from the body that the request holds. Empty fields are left out, and what is not
+ * UTF-8 becomes '?'. */
+MUST_CHECK bool form_read_urlencoded(struct request *request, struct pairs *fields);

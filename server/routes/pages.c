@@ -3,7 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/message.h"
-#include "formats/urlencoded.h"
+#include "http/form.h"
 #include "pages/sheet.h"
 #include "routes/handlers.h"
 
@@ -102,8 +102,7 @@ bool pages_find_post(struct call *call)
 {
     struct page page = page_of(call);
 
-    page.query = urlencoded_read(call->op.arena, buffer_text(&call->request->body));
-    return send_page(call, page, page_find);
+    return form_read_urlencoded(call->request, &page.query) && send_page(call, page, page_find);
 }
 
 bool pages_static_get(struct call *call)

@@ -4,6 +4,8 @@
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZED_SOURCES := $(filter $(addsuffix /%,$(addprefix server/,base pkg compat inspect formats render http)),$(SOURCES))
+# A target replaces the same function of libmicrohttpd.
+FUZZED_SOURCES := $(filter-out server/http/cookies.c,$(FUZZED_SOURCES))
 
 fuzz_FLAGS := $(asan_FLAGS) -fsanitize=fuzzer-no-link
 $(eval $(call variant,fuzz,clang))

@@ -1,7 +1,6 @@
-/* What a page makes of outside text: Markdown, messages to translate, forms and Accept-Language. */
+/* What a page makes of outside text: Markdown, messages to translate and Accept-Language. */
 #include "base/message.h"
 #include "base/utf8.h"
-#include "formats/urlencoded.h"
 #include "fuzz.h"
 #include "render/language.h"
 #include "render/markdown.h"
@@ -29,11 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     AUTO_ARENA struct arena arena = {0};
     char *text = text_slice(&arena, (const char *)bytes, size);
-    struct pairs fields = urlencoded_read(&arena, text);
     struct buffer html = {.arena = &arena};
 
-    EACH(field, fields)
-        DEMAND(utf8_is_valid(field->value, strlen(field->value)));
     DEMAND(language_preferred(&arena, text));
 
     utf8_repair(text);

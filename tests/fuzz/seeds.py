@@ -169,6 +169,7 @@ def seeds() -> dict[str, list[bytes]]:
             b'[{"tag_name": "v1-cu124", "draft": false, "assets": [{"digest": "sha256:00", '
             b'"name": "a-1-py3-none-linux_x86_64.whl", "browser_download_url": "x"}]}]',
         ],
+        "form": [b"text=GTX+970%0D%0A%00%FF&gpu=&project=a", b"text=" + b"%E7%AE%97a" * 600],
         "teams": [
             json.dumps({"kty": "RSA", "e": "AQAB", "n": "_" * 344}).encode(),
             json.dumps(wheels.variant_document("cu128", sm_arch=["80_real"])).encode(),
