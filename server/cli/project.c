@@ -72,7 +72,7 @@ const struct command project_set_command = {
 const struct command project_forget_command = {
     "project forget",
     "NAME",
-    "Forget an empty project, so that its name goes upstream again",
+    "Forget a project that has nothing uploaded or synced, and what is cached of it",
     FLAGS(DATA_FLAG),
     REPOSITORY_EXISTING,
     forget};

@@ -194,7 +194,7 @@ const struct command serve_command = {
          .setting = true},
         {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
         {"private", NULL, "reading needs a token too, from now on", .setting = true},
-        {"public", NULL, "end that", .setting = true},
+        {"public", NULL, "let anyone read a repository that was private", .setting = true},
         {"admin-token-file", "FILE", "where a new repository's first token is written",
          .setting = true},
         {"oidc-audience", "TEXT", "what trusted publishers must address their tokens to",

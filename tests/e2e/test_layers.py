@@ -29,6 +29,8 @@ OWNERS = {
     "microhttpd.h": "http",
     "sqlite3.h": "catalog",
     "curl/curl.h": "client",
+    "curl/urlapi.h": "base",
+    "cjose/cjose.h": "formats",
     "libxml/parser.h": "client",
     "libxml/HTMLparser.h": "formats",
     "seccomp.h": "inspect",

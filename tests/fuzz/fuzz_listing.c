@@ -16,9 +16,17 @@ static void check(struct arena *arena, const struct listed_file *file)
            || digest_is_sha256(file->metadata_sha256));
     DEMAND(!file->uploaded || text_has_only(file->uploaded, DIGITS "-:.TZ"));
     DEMAND(!file->yanked || utf8_is_printable(file->yanked));
-    if (filename_parse(arena, file->filename ? file->filename : text_base_name(file->link),
-                       &clues.name, &(struct error){0}))
-        DEMAND(text_equal(forecast_package(arena, &clues).name.text, clues.name.text));
+    DEMAND(!file->digest || (!file->sha256 && text_has_only(file->digest, ALPHANUMERIC "_=")));
+
+    const char *name = file->filename ? file->filename : text_base_name(file->link);
+    if (!filename_parse_listed(arena, name, "demo", &clues.name)
+        && !filename_parse_listed(arena, name, NULL, &clues.name))
+        return;
+    struct package package = forecast_package(arena, &clues);
+    /* That packs it, and reads it again. */
+    struct package copy = package_share(arena, &(struct map){.arena = arena}, &package);
+    DEMAND(text_equal(copy.name.text, name) && text_equal(copy.name.project, clues.name.project));
+    DEMAND(version_compare(&copy.name.version, &clues.name.version) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
