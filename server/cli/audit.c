@@ -65,13 +65,9 @@ static bool audit_file(struct audit *audit, const struct locked_file *file)
     bool deleted = answer.status == STATUS_GONE;
     if (!deleted && !client_check(&answer, audit->err))
         return false;
-    /* An older server has only the status. */
-    bool standing = json_object_get(answer.body, "standing");
     const char *status =
-        deleted
-            ? "deleted"
-            : output_value(&arena, json_object_get(answer.body, standing ? "standing" : "status"),
-                           "unknown");
+        deleted ? "deleted"
+                : output_value(&arena, json_object_get(answer.body, "status"), "unknown");
     audit->hosted++;
     if (text_equal(status, "stable"))
         return true;

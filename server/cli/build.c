@@ -126,7 +126,8 @@ const struct command build_list_command = {
     "[NAME[==VERSION]]",
     "List builds, or those that fit a machine",
     FLAGS(DATA_FLAG, SELECT_FLAG, CONDITION_FLAGS, {"project", "NAME", .help = "only this project"},
-          {"status", "STATUS", .help = "only stable, yanked or unstable ones"}, JSON_FLAG),
+          {"status", "STATUS", .help = "only stable, staged, yanked, unstable or quarantined ones"},
+          JSON_FLAG),
     REPOSITORY_EXISTING,
     list};
 

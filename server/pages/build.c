@@ -13,7 +13,7 @@ static void add_twins(const struct overview_build *found, json_t *data)
         const struct build *other = entry->build;
         json_t *twin = json_pack(
             "{ss so ss so}", "sha256", other->sha256, "short", json_sprintf("%.12s", other->sha256),
-            "standing", roster_status_name(roster_status_of(entry)), "differences",
+            "status", roster_status_name(roster_status_of(entry)), "differences",
             facts_shown_differences(found->build->package.facts, other->package.facts));
         json_array_append_new(twins, twin);
         stable = !stable && offer_recommends(entry->offer.standing) ? twin : stable;

@@ -135,7 +135,7 @@ static const char *platform_words(struct arena *arena, const char *tag)
 
 static json_t *is_served(const json_t *file)
 {
-    return json_boolean(offer_serves(offer_named(json_text_at(file, "standing"))));
+    return json_boolean(offer_serves(offer_named(json_text_at(file, "status"))));
 }
 
 /* What builds and bundles have in common. */
@@ -232,10 +232,10 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "has_steps", json_boolean(json_array_size(json_object_get(build, "install"))));
     json_put(shown, "patched", json_boolean(patched));
     json_put(shown, "stable",
-             json_boolean(offer_recommends(offer_named(json_text_at(build, "standing")))));
+             json_boolean(offer_recommends(offer_named(json_text_at(build, "status")))));
     json_put(shown, "staged",
              json_text_at(build, "stage") && json_is_true(json_object_get(shown, "stable"))
-                 ? json_pack("{ss}", "standing", "staged")
+                 ? json_pack("{ss}", "status", "staged")
                  : json_null());
     json_put(shown, "yank",
              json_text_at(build, "yanked")

@@ -1,6 +1,5 @@
 /* The installer, and the shell script that hands over to it. */
 #include "base/embedded.h"
-#include "registry/index/exact_view.h"
 #include "routes/handlers.h"
 
 static bool send_script(struct call *call, const char *text, const char *mark, const char *base)
@@ -18,18 +17,6 @@ bool installer_shell_get(struct call *call)
                        text_shell_quoted(call->op.arena, call->op.base.text));
 }
 
-/* The installer asks this of each name that the view lacks. */
-static bool answer_is_free(struct call *call, const char *name)
-{
-    bool is_free;
-
-    if (!exact_view_is_name_free(&call->op, name, &is_free))
-        return false;
-    response_header(call->request, "Cache-Control", "no-store");
-    response_text(call->request, "text/plain; charset=utf-8", is_free ? "true" : "false");
-    return true;
-}
-
 /* Its modules become one file, in which they need not import each other. The last one starts it, so
  * a download that was cut short changes nothing. */
 bool installer_python_get(struct call *call)
@@ -40,10 +27,7 @@ bool installer_python_get(struct call *call)
         "console server wishes machine sources guard environment bundles wheels trial plan main",
         " ");
     struct buffer script = {.arena = arena};
-    const char *name = pairs_get(call->request->query, "is_free");
 
-    if (name)
-        return answer_is_free(call, name);
     EACH_STRING(module, modules) {
         struct strings lines = text_fields(
             arena, embedded_find(text_format(arena, "www/installer/%s.py", module))->text, '\n');

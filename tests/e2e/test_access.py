@@ -96,6 +96,7 @@ def path_for(pattern, things):
     pattern = pattern.replace("/simple/*/*", "/simple/*/demo-0.9-variants.json")
     pattern = pattern.replace("/**", "/cu90").replace("*/*", "*")
     pattern = pattern.replace("/stack", "/stack?require=demo")
+    things = {"names": "free", **things}  # That a guessed name is taken is no secret.
     return re.sub(r"(\w+)/\*", lambda found: f"{found[1]}/{things[found[1]]}", pattern)
 
 

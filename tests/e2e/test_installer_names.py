@@ -4,6 +4,7 @@ import io
 import re
 import tarfile
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -270,6 +271,35 @@ def test_a_static_site_keeps_a_required_name_to_itself(server, tmp_path):
 
 def test_a_reader_learns_only_whether_one_name_is_free(server):
     withhold(server, "private")
-    answers = [server.get(f"/install.py?is_free={name}") for name in ("Ours", "our", "our*", "")]
-    assert [answer.text for answer in answers[:2]] == ["false", "true"]
-    assert [answer.status_code for answer in answers[2:]] == [400, 400]
+    taken, free, glob = (server.get(f"/api/v1/names/{name}") for name in ("Ours", "our", "our*"))
+    assert taken.json() == {"name": "ours", "free": False}
+    assert free.json() == {"name": "our", "free": True}
+    assert glob.status_code == 400
+    server.publish(requiring("our"))
+    assert not server.get("/api/v1/names/our").json()["free"]
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_a_proxy_does_not_cut_off_the_guard(server, own, host, tmp_path, with_pip, variable):
+    server.publish(requiring("app", "numpy"))
+    by_name = SimpleNamespace(url=server.url.replace("127.0.0.1", "localhost"))
+    env = {variable: host.url, "no_proxy": "localhost"}
+    make_installer(by_name, own, tmp_path, with_pip).run("--yes", "app", env=env)
+    assert marks(tmp_path, "app", "numpy") == ["app", "numpy"] and not host.seen
+
+
+def test_nor_does_one_of_the_settings(server, own, host, tmp_path, with_pip):
+    """Only the proxy, `host`, has the pages of the user's index."""
+    far = own.url = f"http://localhost:{own.host.server_port}/far"
+    numpy = requiring("numpy")
+    host.page(f"{far}/numpy/", f'<a href="{numpy.filename}">{numpy.filename}</a>')
+    host.answers[f"{far}/numpy/{numpy.filename}"] = Answer(numpy.data)
+    server.publish(requiring("app", "numpy"))
+    (tmp_path / "pip.conf").write_text(f"[global]\nproxy = {host.url}\n")
+    (tmp_path / "uv.toml").write_text(f'http-proxy = "{host.url}"\n')
+    installer = make_installer(server, own, tmp_path, with_pip)
+    if not with_pip:  # No variable or option of uv prevails over that file.
+        cure = re.search(r"Add (no-proxy = \S+)", assert_stops(installer, own, "app"))[1]
+        (tmp_path / "uv.toml").write_text(f'http-proxy = "{host.url}"\n{cure}\n')
+    installer.run("--yes", "app", env={"PIP_CONFIG_FILE": "pip.conf"})
+    assert marks(tmp_path, "app", "numpy") == ["app", "numpy"]

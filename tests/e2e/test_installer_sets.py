@@ -4,10 +4,8 @@ import sys
 
 import pytest
 
-from tests.support.bundles import add_bundle, compiled_chain
 from tests.support.clients import installed_mark
 from tests.support.installer import Installer
-from tests.support.release_record import RELEASES
 from tests.support.stacks import TAG, fill
 from tests.support.wheels import make_wheel
 
@@ -138,14 +136,3 @@ def test_install_py_runs_from_a_pipe_and_hands_over(server, clients, installer):
     pipe = f"curl -fsS {server.url}/install.py | {sys.executable} - --python {installer.python}"
     clients.run("sh", "-c", f"{pipe} demo --yes", env=installer.env)
     assert marks(installer, "demo") == ["piped"]
-
-
-def test_the_first_releases_script_still_works(server, clients, installer):
-    chain = compiled_chain()
-    server.publish(chain.wheel("old"), cc="9.0")
-    add_bundle(server, chain.libraries)
-    installer.report_gpu(H100)
-    script = (RELEASES / "a772dfa/install.sh").read_text().replace("BASE_URL_GOES_HERE", server.url)
-    options = ["--yes", "--python", installer.python, "--prefix", installer.prefix]
-    clients.run("dash", "-c", script, "sh", *options, "demo", env=installer.env)
-    assert installer.evaluate("demo.MARK, demo.ANSWER") == "old 42"

@@ -66,12 +66,11 @@ def test_every_route_obeys_the_state(server, state, tmp_path):
     assert (server.listed("demo", "/unstable=allow") == [wheel.sha256]) == is_served
     assert server.get(url).ok == server.get(f"{url}.metadata").ok == is_served
     assert {wheel.sha256 in answer for answer in recommendations(server)} == {is_recommended}
-    choice = post(server, "match?project=user", "cc=8.0").json()["choice"]
     [command] = server.api("GET", f"builds/{user.sha256}")["install"]
-    assert choice["dependencies_in_view"] == ("--index-url" in command) == is_listed
+    assert ("--index-url" in command) == is_listed
 
     shown = server.get("/api/v1/builds?project=demo").json()["builds"]
-    assert [build["standing"] for build in shown] == ([] if state == "deleted" else [state])
+    assert [build["status"] for build in shown] == ([] if state == "deleted" else [state])
     assert any(build["install"] for build in shown) == is_served
     for path in ("/?project=demo", f"/builds/{wheel.sha256}/", "/projects/demo/"):
         text = html.unescape(server.get(path).text)
@@ -102,7 +101,7 @@ def test_a_quarantine_covers_bundles_and_patches(server, tmp_path):
     assert offered() == [server.get(url).ok for url in urls] == [True] * 3
     put_into(server, "quarantined", wheel)
     assert offered() == [False] * 3 and {server.get(url).status_code for url in urls} == {403}
-    assert server.api("GET", f"builds/{wheel.sha256}")["status"] == "stable"
+    assert server.api("GET", f"builds/{wheel.sha256}")["status"] == "quarantined"
     assert get_page(server, "/?status=quarantined").texts(".listing", ".badge") == ["Quarantined"]
     assert server.command("export", tmp_path / "site").returncode == 0
     assert not (tmp_path / "site/files").exists()

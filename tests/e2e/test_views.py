@@ -142,7 +142,8 @@ def test_steps_use_the_usual_index_where_the_view_lacks_a_dependency(server):
 
     requires = ["Requires-Dist: helper (>=2)", 'Requires-Dist: pytest; extra == "test"']
     dist = server.publish(make_wheel(headers=requires), cuda="9.0")
-    direct = "pip install demo==1.0"
+    guard = f"curl -fsS {server.url}/install.sh | sh -s -- --guard /cu90/simple/"
+    direct = f"{guard} pip install demo==1.0"
     assert step() == direct
     server.publish(make_wheel("helper", "1.0"))
     assert step() == direct

@@ -1,7 +1,7 @@
 """What a release wrote and answered, which every later version must still open and answer.
 
 `python -m tests.support.release_record COMMIT PROGRAM` records the program that was built from that
-commit, in `tests/data/releases/COMMIT/`.
+commit, in `tests/data/releases/COMMIT/`. Only the last release keeps its `interface.txt`.
 """
 
 import base64

@@ -91,8 +91,20 @@ class Tool(object):
             self.settings = settings_of_pip(program)
         self.lacking = {}  # type: Dict[str, str]
         self.env = dict(os.environ)
+        if self.settings.get("proxy"):
+            self.move_proxy_to_variables()
         if BASE.startswith("http:"):
             self.env["PIP_TRUSTED_HOST"] = "%s %s" % (self.settings.get("trusted-host", ""), HOST)
+
+    def move_proxy_to_variables(self):
+        # type: () -> None
+        """pip's own setting knows no exception, so it would cut pip off from the guard. A pip that
+        builds an sdist would read it again, so the files of settings become variables too."""
+        for key, value in self.settings.items():
+            self.env.setdefault("PIP_" + key.upper().replace("-", "_"), value)
+        self.env["PIP_CONFIG_FILE"] = os.devnull
+        self.env["http_proxy"] = self.env["https_proxy"] = self.settings["proxy"]
+        del self.env["PIP_PROXY"]
 
     def write_netrc(self, sources):
         # type: (Sources) -> None

@@ -8,7 +8,7 @@ import sys
 import threading
 
 from .console import native, normalized, say, succeeds
-from .server import BASE, HOST, TOKEN, Refusal, open_url, with_token
+from .server import HOST, TOKEN, Refusal, ask, open_url, with_token
 from .sources import Source, Sources  # noqa: F401
 
 if sys.version_info[0] >= 3:
@@ -71,7 +71,7 @@ class Guard(object):
         except Refusal as refusal:
             if refusal.status != 404:
                 raise
-            if open_url("%s/install.py?is_free=%s" % (BASE, name)).read() == b"true":
+            if ask("names/" + name)["free"]:
                 return None
             self.lacking[name] = (
                 "the server keeps this name, but shows no such project. If it is private, set "

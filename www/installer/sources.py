@@ -64,6 +64,13 @@ def settings_of_uv():
             "uv's settings have find-links, where it would look for this server's names too. "
             "Move them to UV_FIND_LINKS, or set UV_NO_CONFIG=1"
         )
+    if re.search(r"\bhttp_proxy: Some", shown) and '"127.0.0.1"' not in first_group(
+        r"no_proxy: Some\(([^)]*)", shown
+    ):
+        raise Failure(
+            "uv's settings have http-proxy, which would cut it off from this installer. "
+            'Add no-proxy = ["127.0.0.1"] to them'
+        )
     return {"find-links": links.replace(",", " ")}
 
 

@@ -40,10 +40,7 @@ static bool check_not_expired(struct txn *txn, const char *hash)
 
     return token_rows_expiry(txn, hash, &expired)
            && (!expired
-               || FAIL(txn->err, ERROR_UNAUTHENTICATED,
-                       "the token expired at %s; an admin makes a new one with 'wheelyard token "
-                       "create'",
-                       expired));
+               || FAIL_SAYING(txn->err, ERROR_UNAUTHENTICATED, "refusal.expired-token", expired));
 }
 
 static bool find_token(struct op *op, const char *secret, struct token **token)

@@ -46,7 +46,7 @@ json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory
     json_put(described, "patch",
              patch ? json_pack(
                  "{ss sI so ss}", "sha256", patch, "size", (json_int_t)advisory->patch_size, "url",
-                 link_to(op, patch, text_base_name(advisory->target)), "standing",
+                 link_to(op, patch, text_base_name(advisory->target)), "status",
                  offer_name(offer_of_attachment(&snapshot->quarantine, advisory->rule.projects)))
                    : json_null());
     json_put(described, "date", json_text(advisory->date));
@@ -72,7 +72,7 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
         if (kind->is_of_wheels)
             json_object_del(described, kind->key);
     json_put(described, "warnings", messages_json(op->language, bundle->package.warnings));
-    json_put(described, "standing", json_text(offer_name(standing)));
+    json_put(described, "status", json_text(offer_name(standing)));
     json_put(described, "install",
              op->base.text && offer_serves(standing)
                  ? json_pack("[s]", steps_for_bundle(op, bundle))
@@ -177,8 +177,7 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
     json_put(out, "upstream", json_text(build->upstream));
     json_put(out, "keeping", json_text(keepings[build->keeping]));
     json_put(out, "uploaded", json_text(build->uploaded));
-    json_put(out, "status", json_text(offer_name(entry.offer.status)));
-    json_put(out, "standing", json_text(offer_name(entry.offer.standing)));
+    json_put(out, "status", json_text(offer_name(entry.offer.standing)));
     json_put(out, "yanked", entry.offer.yanked ? json_text(entry.offer.yanked) : json_false());
     recipe_describe(op->arena, op->language, build, out);
     if (selectors)

@@ -4,10 +4,8 @@
 #include "formats/machine_text.h"
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
-#include "registry/describe/steps.h"
 #include "registry/finder/ranking.h"
 #include "registry/finder/suggestions.h"
-#include "registry/index/exact_view.h"
 
 enum { MAX_LISTED = 100 };
 
@@ -73,22 +71,6 @@ json_t *match_describe_machine(struct arena *arena, const struct machine *machin
     return described;
 }
 
-/* What an installer needs to know beyond the best build's JSON. */
-static bool describe_choice(struct matching *matching, json_t *answer)
-{
-    struct arena *arena = matching->snapshot.op->arena;
-    const struct package *best = &matching->ranking.fitting.items[0].package;
-    bool from_view;
-
-    if (!exact_view_supplies(&matching->snapshot, arena, &matching->asked,
-                             steps_requirements(arena, best), &from_view))
-        return false;
-    json_put(answer, "choice",
-             json_pack("{ss? ss? sb}", "module", package_main_import(arena, best), "pin",
-                       steps_torch_pin(arena, best), "dependencies_in_view", from_view));
-    return true;
-}
-
 static bool suggest_changes(struct matching *matching, json_t *answer)
 {
     struct entries stable = {0};
@@ -146,10 +128,10 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
         return false;
     *answer =
-        json_keep(op->arena, json_pack("{so so sn s[] s[] s[] sn}", "machine",
+        json_keep(op->arena, json_pack("{so so sn s[] s[] s[]}", "machine",
                                        match_describe_machine(op->arena, machine), "questions",
                                        messages_json(op->language, machine->questions), "index_url",
-                                       "matches", "rejected", "suggestions", "choice"));
+                                       "matches", "rejected", "suggestions"));
     if (machine->questions.count)
         return true;
     json_put(*answer, "index_url",
@@ -157,6 +139,5 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
 
     return add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
            && add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected"))
-           && (matching.ranking.fitting.count ? describe_choice(&matching, *answer)
-                                              : suggest_changes(&matching, *answer));
+           && (matching.ranking.fitting.count || suggest_changes(&matching, *answer));
 }

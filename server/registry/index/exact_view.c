@@ -236,11 +236,15 @@ bool exact_view_are_free(struct txn *txn, struct strings requirements, bool *are
     return true;
 }
 
-bool exact_view_is_name_free(struct op *op, const char *name, bool *is_free)
+bool exact_view_show_name(struct op *op, const char *name, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     const char *normal;
+    bool is_free;
 
-    return name_parse(op->arena, name, &normal, op->err) && op_begin(op, &txn, TXN_READ)
-           && exact_view_are_free(&txn, (struct strings){&normal, 1}, is_free);
+    if (!name_parse(op->arena, name, &normal, op->err) || !op_begin(op, &txn, TXN_READ)
+        || !exact_view_are_free(&txn, (struct strings){&normal, 1}, &is_free))
+        return false;
+    *answer = json_keep(op->arena, json_pack("{ss sb}", "name", normal, "free", is_free));
+    return true;
 }

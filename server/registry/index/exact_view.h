@@ -20,6 +20,6 @@ MUST_CHECK bool exact_view_supplies(struct snapshot *snapshot, struct arena *scr
 
 /* May a client take it from another index? Not if it is hosted, staged, blocked, or given to an
  * upstream. Hidden names count too, so tell this only of a name that the reader knows already. */
-MUST_CHECK bool exact_view_is_name_free(struct op *op, const char *name, bool *is_free);
+MUST_CHECK bool exact_view_show_name(struct op *op, const char *name, json_t **answer);
 /* The same for all the requirements, extras included. */
 MUST_CHECK bool exact_view_are_free(struct txn *txn, struct strings requirements, bool *are_free);
