@@ -67,6 +67,8 @@ CREATE TRIGGER count_changed_file AFTER UPDATE ON upstream_files BEGIN
 END;
 CREATE TRIGGER count_removed_file AFTER DELETE ON upstream_files BEGIN
     UPDATE cached_rows SET bytes = bytes - old.row_bytes;
+    DELETE FROM usage WHERE kind = 'download' AND subject = old.sha256
+        AND NOT EXISTS (SELECT 1 FROM builds WHERE sha256 = old.sha256);
 END;
 CREATE TRIGGER count_new_metadata AFTER INSERT ON upstream_metadata BEGIN
     UPDATE cached_rows SET bytes = bytes + length(CAST(new.content AS BLOB));

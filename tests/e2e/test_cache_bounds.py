@@ -151,6 +151,15 @@ def test_a_long_page_is_served_within_bounds_while_uploads_go_on(
     assert server.peak_memory_mib() < most_mib
 
 
+def test_many_long_pages_at_once_stay_within_bounds(start_release, host):
+    server, names = start_release(), [f"p{number}" for number in range(24)]
+    for name in names:
+        write_page(host, name, 5000)
+    with ThreadPoolExecutor(len(names)) as pool:
+        assert all(pool.map(lambda n: eventually(lambda: server.get(f"/simple/{n}/").ok), names))
+    assert server.peak_memory_mib() < 128
+
+
 def test_an_unchanged_page_without_an_etag_is_not_merged_again(cache, host):
     write_page(host, "big", 50)
     del host.answers["/simple/big/"].headers["ETag"]

@@ -8,7 +8,8 @@
 enum { MAX_ERRANDS = 1024, MAX_DISTRUSTED = 256 };
 
 enum { PLACES_OF_A_KIND = 64 };
-static const unsigned turns[TURN_KINDS] = {[TURN_LARGE_PAGE] = 1, [TURN_INSPECTION] = 2};
+static const unsigned turns[TURN_KINDS] = {
+    [TURN_LONG_PAGE] = 3, [TURN_LARGE_PAGE] = 1, [TURN_INSPECTION] = 2};
 
 struct errands {
     pthread_mutex_t lock;

@@ -75,7 +75,7 @@ struct progress errand_follow(struct errand *errand, uint64_t bytes, int64_t dea
 void errand_report(struct errand *errand, struct progress progress);
 
 /* Work that takes much memory is done by few at a time. A turn lasts as long as the arena. */
-enum errand_turn { TURN_LARGE_PAGE, TURN_INSPECTION, TURN_KINDS };
+enum errand_turn { TURN_LONG_PAGE, TURN_LARGE_PAGE, TURN_INSPECTION, TURN_KINDS };
 void errand_take_turn(struct errand *errand, enum errand_turn turn, struct arena *arena);
 
 /* Files whose bytes were wrong once. */

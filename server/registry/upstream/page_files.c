@@ -13,7 +13,8 @@
 #define SIMPLE_TYPES                                                                               \
     "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "             \
     "text/html;q=0.1"
-#define LARGE MIB
+#define LONG (256 * KIB)
+#define LARGE (4 * MIB)
 #define MAX_WEIGHT (40 * MIB)
 
 struct page_body {
@@ -26,12 +27,26 @@ struct page_body {
 static bool receive(void *context, const void *bytes, size_t size, struct error *err)
 {
     struct page_body *body = context;
-    bool begins_step = (body->size + size) / LARGE > body->size / LARGE;
+    bool begins_step = (body->size + size) / MIB > body->size / MIB;
 
     body->size += size;
     digest_add(body->digest, bytes, size);
-    return (!begins_step || cache_find_room(body->op, LARGE))
+    return (!begins_step || cache_find_room(body->op, MIB))
            && file_write(body->fd, bytes, size, err);
+}
+
+/* Few long pages are in memory at a time. A turn is not taken lightly where more requests follow.
+ */
+static void take_turn(struct page_reading *reading, uint64_t size)
+{
+    const struct upstream *upstream = &reading->contact.upstream;
+    struct arena *arena = reading->contact.op->arena;
+
+    if (reading->bytes <= LARGE && reading->bytes + size > LARGE)
+        errand_take_turn(reading->errand, TURN_LARGE_PAGE, arena);
+    else if (size > LONG && upstream->urls.count == 1 && !owner_is_github(upstream))
+        errand_take_turn(reading->errand, TURN_LONG_PAGE, arena);
+    reading->bytes += size;
 }
 
 static bool parse(struct page_reading *reading, const struct page_body *body,
@@ -43,9 +58,7 @@ static bool parse(struct page_reading *reading, const struct page_body *body,
     size_t size = body->size;
     bool was_read;
 
-    if (reading->bytes <= LARGE && reading->bytes + size > LARGE)
-        errand_take_turn(reading->errand, TURN_LARGE_PAGE, reading->contact.op->arena);
-    reading->bytes += size;
+    take_turn(reading, size);
     char *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, body->fd, 0) : "";
     if (bytes == MAP_FAILED)
         return FAIL_ERRNO(err, "cannot read a page");
