@@ -1,47 +1,7 @@
 #include "compat/aspect.h"
 
-#include <pthread.h>
-
 #include "compat/cuda_rules.h"
 #include "pkg/kernels.h"
-
-/* Beside a bit for each aspect that reads a fact. */
-enum { MARKS_EXTENSION = 1 << (ASPECT_ALL + 1) };
-
-/* Worked out once, since every build of a page is asked about. */
-static unsigned readers[FACT_TABLE_MAX];
-
-static unsigned look_up_readers(const char *key)
-{
-    unsigned found = torch_marks_extension(key) ? MARKS_EXTENSION : 0;
-
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        found |= text_is_one_of(key, aspect_kinds[aspect].facts) ? 1U << aspect : 0;
-    return found;
-}
-
-static void find_readers(void)
-{
-    EACH(fact, fact_table)
-        readers[fact - fact_table.items] = look_up_readers(fact->key);
-}
-
-static unsigned readers_of(const char *key)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const struct fact_kind *kind = fact_kind_of(key);
-
-    pthread_once(&once, find_readers);
-    if (!kind)
-        return 0;
-    return text_equal(kind->key, LABEL_PREFIX) ? look_up_readers(key) | 1U << ASPECT_REST
-                                               : readers[kind - fact_table.items];
-}
-
-static bool is_fact_of(enum aspect aspect, const char *key)
-{
-    return readers_of(key) >> aspect & 1;
-}
 
 static enum aspect aspect_of_selector(const char *key)
 {
@@ -52,7 +12,7 @@ static enum aspect aspect_of_selector(const char *key)
 
 enum aspect aspect_of_fact(const char *key)
 {
-    unsigned found = text_starts(key, LABEL_PREFIX) ? 0 : readers_of(key);
+    unsigned found = text_starts(key, LABEL_PREFIX) ? 0 : fact_readers(key);
 
     return (enum aspect)__builtin_ctz(found | 1U << ASPECT_REST);
 }
@@ -73,7 +33,7 @@ struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pa
 
     EACH(selector, given)
         if (aspect_of_selector(selector->key) == aspect || text_equal(selector->key, "fit")
-            || (is_asked && text_is_one_of(selector->key, aspect_kinds[aspect].consulted)))
+            || (is_asked && text_is_one_of(selector->key, aspect_consults[aspect])))
             PUSH(arena, own, *selector);
     return own;
 }
@@ -84,7 +44,8 @@ struct package aspect_package(struct arena *arena, enum aspect aspect,
     struct package part = {.name = package->name, .requires_python = package->requires_python};
 
     EACH(fact, package->facts)
-        if (is_fact_of(aspect, fact->key))
+        if (fact_readers(fact->key) >> aspect & 1
+            || (aspect <= ASPECT_GPU && torch_marks_extension(fact->key)))
             PUSH(arena, part.facts, {fact->key, fact->value, ""});
     return part;
 }
@@ -108,15 +69,10 @@ struct likeness aspect_likeness(struct arena *arena, const struct package *packa
 {
     struct likeness likeness = {package, company,
                                 arena_alloc(arena, package->facts.count * sizeof(unsigned)),
-                                .notes_row = project_notes_of(&package->name).row};
+                                project_notes_of(&package->name).row, torch_is_extension(package)};
 
-    for (size_t i = 0; i < package->facts.count; i++) {
-        unsigned found = readers_of(package->facts.items[i].key);
-        /* Before the GPU, all that counts of torch is whether the build is an extension. */
-        likeness.readers[i] = found & MARKS_EXTENSION ? found >> ASPECT_GPU << ASPECT_GPU : found;
-        likeness.is_extension |=
-            found & MARKS_EXTENSION && !text_equal(package->name.project, TORCH_PROJECT);
-    }
+    for (size_t i = 0; i < package->facts.count; i++)
+        likeness.readers[i] = fact_readers(package->facts.items[i].key);
     return likeness;
 }
 

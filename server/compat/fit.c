@@ -13,8 +13,10 @@ static void run_judges(struct judge *judge, unsigned aspects)
         given |= 1ULL << (selector_kind_of(selector->key) - selector_table.items);
     EACH(kind, selector_table)
         if (given >> (kind - selector_table.items) & 1 && aspects >> kind->aspect & 1 && kind->judge
-            && kind->judge != last)
+            && kind->judge != last) {
+            judge->aspect = kind->aspect;
             (last = kind->judge)(judge);
+        }
 }
 
 /* Would the wheel load this one, as far as the selectors tell? */

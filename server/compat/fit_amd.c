@@ -37,10 +37,9 @@ static void judge_processor(struct judge *judge, struct strings targets, const c
 
 void judge_amd_gpus(struct judge *judge)
 {
-    struct facts facts = judge->package->facts;
-    struct strings targets = facts_list(judge->arena, facts, "gfx");
+    struct strings targets = facts_list(judge->arena, judge_facts(judge, "gfx"), "gfx");
 
-    if (!targets.count && facts_list_has(facts, "compiles", "rocm"))
+    if (!targets.count && judge_fact_lists(judge, "compiles", "rocm"))
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
     else if (!targets.count)
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));

@@ -6,7 +6,7 @@ static void judge_without_gpu(struct judge *judge)
     const char *works =
         judge->notes.without_gpu ? judge->notes.without_gpu : judge_fact(judge, "without_gpu");
 
-    if (facts_say(judge->package->facts, "accelerator", "none") || judge->notes.supports_torch)
+    if (text_equal(judge_fact(judge, "accelerator"), "none") || judge->notes.supports_torch)
         return;
     if (!judge_fact(judge, "accelerator"))
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));

@@ -54,8 +54,7 @@ static enum answer runs_with_toolkit(const struct judge *judge, struct dotted bu
     const char *need = judge_fact(judge, "toolkit.need");
 
     if (comes_with_torch(judge)
-        || (need ? text_equal(need, "none")
-                 : facts_list_has(judge->package->facts, "brings", "cuda")))
+        || (need ? text_equal(need, "none") : judge_fact_lists(judge, "brings", "cuda")))
         return ANSWER_YES;
     return soften(judge, cuda_runs_with_toolkit(built, toolkit, text_equal(need, "major")), built,
                   toolkit);
@@ -90,19 +89,19 @@ void judge_cudnn(struct judge *judge)
 
 bool judge_loads_installed_cudnn(const struct judge *judge)
 {
-    return !comes_with_torch(judge) && !facts_list_has(judge->package->facts, "brings", "cudnn")
+    return !comes_with_torch(judge) && !judge_fact_lists(judge, "brings", "cudnn")
            && (judge_fact(judge, "cudnn") || !judge_fact(judge, "cudnn.unused"));
 }
 
 /* HIP keeps its interface within a major. */
 void judge_rocm(struct judge *judge)
 {
-    struct dotted built = torch_channel_of(judge->package->facts, "rocm").version,
+    struct dotted built = judge_channel(judge, "rocm").version,
                   installed = selectors_version(judge->selectors, "rocm");
     enum answer answer = same_major(built, installed);
 
     if (judge_is_for(judge, "rocm") && !comes_with_torch(judge)
-        && !facts_list_has(judge->package->facts, "brings", "rocm"))
+        && !judge_fact_lists(judge, "brings", "rocm"))
         judge_version(judge, answer == ANSWER_YES ? dotted_reaches(installed, built) : answer,
                       dotted_text(judge->arena, built), "ROCm", installed);
 }

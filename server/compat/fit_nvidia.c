@@ -94,7 +94,7 @@ static void judge_without_kernels(struct judge *judge, int capability)
         judge_say_of_kernels(judge, VERDICT_NO, SAY(arena, "reason.dropped", cuda, gpu));
     else if (judge->notes.supports_torch || capability < least)
         return;
-    else if (facts_list_has(judge->package->facts, "compiles", "cuda")
+    else if (judge_fact_lists(judge, "compiles", "cuda")
              && capability >= (least ? least : SERVED_BY_EVERY_COMPILER))
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
     else
@@ -176,7 +176,7 @@ static void judge_variant_bounds(struct judge *judge)
 void judge_nvidia_gpus(struct judge *judge)
 {
     const struct selectors *asked = judge->selectors;
-    struct kernels kernels = kernels_of(judge->arena, judge->package->facts);
+    struct kernels kernels = kernels_of(judge->arena, judge_facts(judge, "kernels sass ptx"));
     struct demands demands = {
         .nothing =
             !kernels.count && (judge->notes.supports_torch || judge_fact(judge, "compiles"))};

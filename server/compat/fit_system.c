@@ -4,11 +4,12 @@
 void judge_accelerator(struct judge *judge)
 {
     const char *wanted = selectors_get(judge->selectors, "accelerator");
-    const char *built = facts_get(judge->package->facts, "accelerator");
+    const char *built = judge_fact(judge, "accelerator");
 
     if (!built)
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));
-    else if (!text_equal(wanted, built) && !facts_serve(judge->package->facts, wanted))
+    else if (!text_equal(wanted, built)
+             && !facts_serve(judge_facts(judge, "accelerator accelerators"), wanted))
         JUDGE_SAY(judge, VERDICT_NO, "reason.accelerator", built, wanted);
 }
 
@@ -68,7 +69,7 @@ static void judge_floor(struct judge *judge, enum system system, const char *key
     if (judge->system != system)
         return;
 
-    struct dotted need = dotted_parse(facts_get(judge->package->facts, key));
+    struct dotted need = dotted_parse(judge_fact(judge, key));
     struct dotted tagged = platform_tags_floor(judge->package->name.platform, system);
     if (dotted_compare_padded(tagged, need) > 0)
         need = tagged;
@@ -111,7 +112,7 @@ void judge_macos(struct judge *judge)
 void judge_simd(struct judge *judge)
 {
     const char *have = selectors_get(judge->selectors, "simd");
-    const char *need = facts_get(judge->package->facts, "simd");
+    const char *need = judge_fact(judge, "simd");
 
     if (text_equal(have, FACT_HIGHEST_SIMD))
         return;
@@ -125,7 +126,7 @@ void judge_labels(struct judge *judge)
 {
     EACH(selector, judge->selectors->given) {
         const char *name = text_after(selector->key, LABEL_PREFIX);
-        const char *label = name ? facts_get(judge->package->facts, selector->key) : NULL;
+        const char *label = name ? judge_fact(judge, selector->key) : NULL;
         if (label && fact_values_agree(selector->key, label, selector->value))
             judge->fit.matching_labels++;
         else if (label)

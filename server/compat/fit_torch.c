@@ -13,7 +13,7 @@ static void judge_torch_itself(struct judge *judge)
     const struct torch *asked = &judge->selectors->torch;
     struct version own = judge->package->name.version, own_public = version_public(&own),
                    asked_public = version_public(&asked->version);
-    struct channel channel = torch_channel_of(judge->package->facts, NULL);
+    struct channel channel = judge_channel(judge, NULL);
     struct dotted release = dotted_parse(strings_join(judge->arena, own.release, "."));
     bool is_coarse = asked->release.count < 3 && !asked->is_prerelease;
 
@@ -56,7 +56,7 @@ static struct extension extension_of(const struct judge *judge)
     struct extension extension = {
         judge_fact(judge, "torch_requires"), judge_fact(judge, "torch_releases"),
         has_two_abis ? torch_abi_named(judge_fact(judge, TORCH_ABI_LABEL)) : NULL,
-        .channel = torch_channel_of(judge->package->facts, NULL),
+        .channel = judge_channel(judge, NULL),
         .only = channel_parse(judge_fact(judge, "torch.channel"))};
     bool is_for_gpu =
         extension.channel.accelerator && !text_equal(extension.channel.accelerator, "none");

@@ -1,5 +1,7 @@
 #include "compat/judge.h"
 
+#include "base/log.h"
+
 static const char *const verdict_names[] = {"yes", "jit", "partly", "unknown", "no"};
 
 const char *verdict_name(enum verdict verdict)
@@ -62,9 +64,33 @@ void judge_adopt(struct judge *judge, const struct fit *fit)
     }
 }
 
+struct facts judge_facts(const struct judge *judge, const char *keys)
+{
+#ifdef __SANITIZE_ADDRESS__
+    AUTO_ARENA struct arena scratch = {0};
+    struct strings each = text_split(&scratch, keys, " ");
+
+    EACH_STRING(key, each)
+        if (!(fact_readers(key) >> judge->aspect & 1))
+            log_fatal("a judge reads %s, but its aspect is not in that fact's read_by", key);
+#endif
+    (void)keys;
+    return judge->package->facts;
+}
+
 const char *judge_fact(const struct judge *judge, const char *key)
 {
-    return facts_get(judge->package->facts, key);
+    return facts_get(judge_facts(judge, key), key);
+}
+
+bool judge_fact_lists(const struct judge *judge, const char *key, const char *item)
+{
+    return facts_list_has(judge_facts(judge, key), key, item);
+}
+
+struct channel judge_channel(const struct judge *judge, const char *maker)
+{
+    return torch_channel_of(judge_facts(judge, "accelerator cuda rocm label.rocm"), maker);
 }
 
 bool judge_is_for(struct judge *judge, const char *maker)
@@ -72,7 +98,7 @@ bool judge_is_for(struct judge *judge, const char *maker)
     const char *accelerator = judge_fact(judge, "accelerator");
     bool is_cuda = text_equal(maker, "cuda");
 
-    if (!accelerator || facts_serve(judge->package->facts, maker))
+    if (!accelerator || facts_serve(judge_facts(judge, "accelerator accelerators"), maker))
         return true;
     if (!text_equal(accelerator, "none"))
         judge_say(judge, VERDICT_NO, is_cuda ? SAID("reason.rocm") : SAID("reason.cuda"));

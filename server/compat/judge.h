@@ -12,6 +12,7 @@ struct judge {
     enum system system; /* of the build */
     struct project_notes notes;
     struct channel alternative; /* if the package stands for one of its alternatives */
+    enum aspect aspect;         /* of the selector that is being judged */
     struct fit fit;
 };
 
@@ -29,7 +30,16 @@ void judge_doubt(struct judge *judge, const char *reason);
 struct judge judge_trial(const struct judge *judge);
 void judge_adopt(struct judge *judge, const struct fit *fit);
 
+/* The only way to a judge's facts. `keys` names those that it will read, with spaces between. The
+ * tests' build aborts unless the fact table says that its aspect reads them, since builds that
+ * differ in one would wrongly share a verdict. */
+struct facts judge_facts(const struct judge *judge, const char *keys);
+
 const char *judge_fact(const struct judge *judge, const char *key);
+bool judge_fact_lists(const struct judge *judge, const char *key, const char *item);
+
+/* As torch_channel_of. */
+struct channel judge_channel(const struct judge *judge, const char *maker);
 
 /* For a selector about "cuda" or "rocm". False if the build is known not to be for that, in which
  * case all has been said. */

@@ -97,23 +97,13 @@ static const char *spell_targets(struct arena *arena, const char *text)
                                                                     : NULL;
 }
 
-#define MAKER_FACTS "accelerator accelerators choices "
-
-const struct aspect_kind aspect_kinds[ASPECT_COUNT] = {
-    [ASPECT_CUDA] = {MAKER_FACTS
-                     "cuda cuda.traced rocm label.rocm brings toolkit.need " TORCH_EXTENSION_FACTS,
-                     "torch"},
-    [ASPECT_CUDNN] = {"accelerator accelerators cudnn cudnn.unused brings " TORCH_EXTENSION_FACTS,
-                      ""},
-    [ASPECT_GPU] = {MAKER_FACTS
-                    "cuda cudnn cudnn.unused brings rocm label.rocm sass ptx kernels gfx compiles "
-                    "without_gpu required.least_cc driver.least driver.below "
-                    "label.cxx11abi torch_releases torch.channel " TORCH_EXTENSION_FACTS,
-                    "cuda rocm cudnn label.cxx11abi"},
-    [ASPECT_PYTHON] = {"", ""},
-    [ASPECT_PLATFORM] = {"glibc glibcxx macos", ""},
-    [ASPECT_REST] = {"simd", ""},
-};
+const char *const aspect_consults[ASPECT_COUNT] = {
+    [ASPECT_CUDA] = "torch",
+    [ASPECT_CUDNN] = "",
+    [ASPECT_GPU] = "cuda rocm cudnn " TORCH_ABI_LABEL,
+    [ASPECT_PYTHON] = "",
+    [ASPECT_PLATFORM] = "",
+    [ASPECT_REST] = ""};
 
 static const struct selector_kind kinds[] = {
     {"cuda", ASPECT_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,

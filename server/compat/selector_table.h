@@ -4,25 +4,8 @@
 
 #include "compat/judge.h"
 
-/* Fit, taken apart; aspect.h says why. ASPECT_ALL is for what bears on every aspect, or on none. */
-enum aspect {
-    ASPECT_CUDA, /* and ROCm */
-    ASPECT_CUDNN,
-    ASPECT_GPU, /* its driver and torch too */
-    ASPECT_PYTHON,
-    ASPECT_PLATFORM,
-    ASPECT_REST, /* SIMD and labels */
-    ASPECT_COUNT,
-    ASPECT_ALL = ASPECT_COUNT,
-};
-
-/* Both with spaces between. */
-struct aspect_kind {
-    const char *facts;     /* that its judges read */
-    const char *consulted; /* selectors of other aspects that they read */
-};
-
-extern const struct aspect_kind aspect_kinds[ASPECT_COUNT];
+/* The selectors of other aspects that its judges read, with spaces between. */
+extern const char *const aspect_consults[ASPECT_COUNT];
 
 /* What the key means in an advisory: the build's fact of that name, or a machine that it fits. */
 enum condition { CONDITION_NONE, CONDITION_FACT, CONDITION_MACHINE };

@@ -7,7 +7,8 @@
 bool torch_marks_extension(const char *key)
 {
     /* Most keys are told by their first letter, and every build of a page is asked about. */
-    return (*key == 't' || *key == 'l') && text_is_one_of(key, TORCH_EXTENSION_FACTS);
+    return (*key == 't' || *key == 'l')
+           && text_is_one_of(key, "torch.imports torch_requires label.torch label.ngc");
 }
 
 bool torch_is_extension(const struct package *package)

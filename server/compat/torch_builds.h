@@ -17,9 +17,7 @@ struct torch_build {
 
 struct torch_builds LIST_OF(struct torch_build);
 
-/* An extension links torch, requires it, or says which one it is for. So it has one of these. */
-#define TORCH_EXTENSION_FACTS "torch.imports torch_requires label.torch label.ngc"
-
+/* An extension links torch, requires it, or says which one it is for. Such a fact marks it. */
 bool torch_marks_extension(const char *key);
 bool torch_is_extension(const struct package *package);
 

@@ -5,6 +5,7 @@
 #include "pkg/gfx.h"
 #include "pkg/specifier.h"
 #include "pkg/target.h"
+#include "pkg/torch.h"
 #include "pkg/variant.h"
 
 /* Each level's own name, then other spellings. */
@@ -135,68 +136,85 @@ static const char *parse_capabilities(struct arena *arena, const char *text)
     return strings_join(arena, targets_of_kind(arena, plain, false), ",");
 }
 
+/* Builds that differ only in facts that an aspect does not read share its verdict. */
+enum {
+    CUDA = 1 << ASPECT_CUDA,
+    CUDNN = 1 << ASPECT_CUDNN,
+    GPU = 1 << ASPECT_GPU,
+    PLATFORM = 1 << ASPECT_PLATFORM,
+    REST = 1 << ASPECT_REST,
+};
+
 static const struct fact_kind kinds[] = {
     {"accelerator", FORM_WORD, parse_accelerator, "cuda, rocm or none", "NAME", .tells_twins = true,
-     .outdates = "accelerators choices"},
+     .outdates = "accelerators choices", .read_by = CUDA | CUDNN | GPU},
     /* Stored only if there are two; see facts_accelerators. */
-    {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda and rocm it serves"},
+    {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda and rocm it serves",
+     .read_by = CUDA | CUDNN | GPU},
     {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION", "cuda",
-     .tells_twins = true, .is_indexed = true, .outdates = "cuda.traced"},
+     .tells_twins = true, .is_indexed = true, .outdates = "cuda.traced", .read_by = CUDA | GPU},
     {"cudnn", FORM_DOTTED, parse_cudnn, "its cuDNN", "VERSION", "cuda", .tells_twins = true,
-     .is_indexed = true, .outdates = "cudnn.unused"},
+     .is_indexed = true, .outdates = "cudnn.unused", .read_by = CUDNN | GPU},
     {"rocm", FORM_DOTTED, parse_rocm, "the ROCm that it was built for", "VERSION", "rocm",
-     .tells_twins = true, .is_indexed = true},
+     .tells_twins = true, .is_indexed = true, .read_by = CUDA | GPU},
     {"brings", FORM_LIST, parse_brings, "which of cuda, cudnn and rocm come with it",
-     .tells_twins = true, .outdates = "toolkit.need"},
+     .tells_twins = true, .outdates = "toolkit.need", .read_by = CUDA | CUDNN | GPU},
     /* How people give the next two. */
     {"cc", FORM_LIST, .help = "all its targets, as in 5.2,6.1,compute_61", .flag = "LIST"},
     {"sass", FORM_LIST, parse_capabilities,
      "the compute capabilities that it has compiled code for", .maker = "cuda", .tells_twins = true,
-     .is_indexed = true, .outdates = "kernels choices"},
+     .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
     {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .maker = "cuda",
-     .tells_twins = true, .is_indexed = true, .outdates = "kernels choices"},
+     .tells_twins = true, .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
     {"gfx", FORM_LIST, parse_gfx, "the AMD processors that it has code for", "LIST", "rocm",
-     .tells_twins = true, .is_indexed = true, .outdates = "choices"},
+     .tells_twins = true, .is_indexed = true, .outdates = "choices", .read_by = GPU},
     {"compiles", FORM_LIST, parse_makers,
-     "for which of cuda and rocm it makes or gets its kernels at run time", .is_of_wheels = true},
+     "for which of cuda and rocm it makes or gets its kernels at run time", .is_of_wheels = true,
+     .read_by = GPU},
     {"alternatives", FORM_LIST, parse_names,
      "the channels that it has a library for, of which it loads one", .is_of_wheels = true},
     {"without_gpu", FORM_WORD, parse_answer, "whether a GPU build works without one: yes or no",
-     "ANSWER", .is_of_wheels = true},
+     "ANSWER", .is_of_wheels = true, .read_by = GPU},
     {"simd", FORM_WORD, parse_simd, "sse2, sse4, avx, fma, avx2 or avx512", "LEVEL",
-     .tells_twins = true},
-    {"glibc", FORM_DOTTED, parse_dotted, "the oldest glibc that runs it", .tells_twins = true},
+     .tells_twins = true, .read_by = REST},
+    {"glibc", FORM_DOTTED, parse_dotted, "the oldest glibc that runs it", .tells_twins = true,
+     .read_by = PLATFORM},
     {"glibcxx", FORM_DOTTED, parse_glibcxx,
-     "the oldest libstdc++ that runs it, by its GLIBCXX version", .tells_twins = true},
-    {"macos", FORM_DOTTED, parse_dotted, "the oldest macOS that runs it", .tells_twins = true},
+     "the oldest libstdc++ that runs it, by its GLIBCXX version", .tells_twins = true,
+     .read_by = PLATFORM},
+    {"macos", FORM_DOTTED, parse_dotted, "the oldest macOS that runs it", .tells_twins = true,
+     .read_by = PLATFORM},
     {"built", FORM_WORD, date_parse, "its build date", "DATE", .keeps_case = true},
     {"imports", FORM_LIST, parse_names, "its top-level modules", .is_of_wheels = true,
      .keeps_case = true},
     {"needs", FORM_LIST, parse_names, "the libraries that it links, without the system's",
      .keeps_case = true},
     {"torch_requires", FORM_WORD, parse_specifier,
-     "the versions of torch that it requires, if it does", .is_of_wheels = true},
+     "the versions of torch that it requires, if it does", .is_of_wheels = true, .read_by = GPU},
     {"torch_releases", FORM_WORD, parse_specifier,
-     "the releases of torch that may have all the symbols that it imports", .is_of_wheels = true},
+     "the releases of torch that may have all the symbols that it imports", .is_of_wheels = true,
+     .read_by = GPU},
     {"variant", FORM_WORD, parse_label, "its label, if it is a wheel variant (experimental)",
      .is_of_wheels = true},
 
     {VARIANT_DOCUMENT, .form = FORM_WORD},
     /* By that, the CUDA that the driver must accept, and the first that it must not. */
-    {"driver.least", FORM_DOTTED, .maker = "cuda"},
-    {"driver.below", FORM_DOTTED, .maker = "cuda"},
-    {"kernels", FORM_WORD, .maker = "cuda"}, /* see kernels.h */
-    {"choices", .form = FORM_WORD},          /* see alternatives.h */
+    {"driver.least", FORM_DOTTED, .maker = "cuda", .read_by = GPU},
+    {"driver.below", FORM_DOTTED, .maker = "cuda", .read_by = GPU},
+    {"kernels", FORM_WORD, .maker = "cuda", .read_by = GPU}, /* see kernels.h */
+    {"choices", .form = FORM_WORD, .read_by = CUDA | GPU},   /* see alternatives.h */
     /* "minor" if the digits of "cuda" are only the compiler's traces; "floor" if later majors may
        do. */
-    {"cuda.traced", FORM_WORD, .maker = "cuda"},
-    {"required.least_cc", FORM_DOTTED, .maker = "cuda"}, /* of the wheels that it requires */
-    {"cudnn.unused", FORM_WORD, .maker = "cuda"},
+    {"cuda.traced", FORM_WORD, .maker = "cuda", .read_by = CUDA},
+    {"required.least_cc", FORM_DOTTED, .maker = "cuda",
+     .read_by = GPU}, /* of the wheels that it requires */
+    {"cudnn.unused", FORM_WORD, .maker = "cuda", .read_by = CUDNN | GPU},
     /* What it needs of an installed toolkit, whatever it brings: "none" or "major". */
-    {"toolkit.need", FORM_WORD, .maker = "cuda"},
-    {"binaries", .form = FORM_WORD},      /* "none" if it has none of its own */
-    {"torch.imports", .form = FORM_WORD}, /* if it links torch: "c++", "stable" or "none" */
-    {"torch.channel", .form = FORM_WORD}, /* the only one that it accepts */
+    {"toolkit.need", FORM_WORD, .maker = "cuda", .read_by = CUDA},
+    {"binaries", .form = FORM_WORD}, /* "none" if it has none of its own */
+    {"torch.imports", .form = FORM_WORD,
+     .read_by = GPU}, /* if it links torch: "c++", "stable" or "none" */
+    {"torch.channel", .form = FORM_WORD, .read_by = GPU}, /* the only one that it accepts */
     /* What the names of linked libraries alone prove; no declaration may contradict it. */
     {"linked.accelerator", .form = FORM_WORD},
     {"linked.cuda", .form = FORM_DOTTED},
@@ -204,9 +222,14 @@ static const struct fact_kind kinds[] = {
 };
 
 static const struct fact_kind label = {LABEL_PREFIX, FORM_DOTTED, .flag = "NAME=VALUE",
-                                       .tells_twins = true};
+                                       .tells_twins = true, .read_by = REST};
 
-_Static_assert(COUNT_OF(kinds) <= FACT_TABLE_MAX, "raise FACT_TABLE_MAX");
+/* The labels that mean more than their text. */
+static const struct fact_kind special_labels[] = {{"label.rocm", .read_by = CUDA | GPU},
+                                                  {TORCH_LABEL, .read_by = GPU},
+                                                  {TORCH_ABI_LABEL, .read_by = GPU},
+                                                  {"label.ngc", .read_by = GPU}};
+
 const struct fact_table fact_table = {kinds, COUNT_OF(kinds)};
 
 const struct fact_kind *fact_kind_of(const char *key)
@@ -215,6 +238,17 @@ const struct fact_kind *fact_kind_of(const char *key)
         if (*kind->key == *key && text_equal(kind->key, key))
             return kind;
     return text_starts(key, LABEL_PREFIX) ? &label : NULL;
+}
+
+unsigned fact_readers(const char *key)
+{
+    const struct fact_kind *kind = fact_kind_of(key);
+
+    if (kind == &label)
+        EACH_OF(special, special_labels)
+            if (text_equal(special->key, key))
+                return label.read_by | special->read_by;
+    return kind ? kind->read_by : 0;
 }
 
 bool fact_is_shown(const struct fact_kind *kind)

@@ -6,7 +6,18 @@
 
 #define LABEL_PREFIX "label."
 
-enum { FACT_TABLE_MAX = 64 };
+/* Fit, taken apart; compat/aspect.h says why. ASPECT_ALL is for what bears on every aspect, or on
+ * none. */
+enum aspect {
+    ASPECT_CUDA, /* and ROCm */
+    ASPECT_CUDNN,
+    ASPECT_GPU, /* its driver and torch too */
+    ASPECT_PYTHON,
+    ASPECT_PLATFORM,
+    ASPECT_REST, /* SIMD and labels */
+    ASPECT_COUNT,
+    ASPECT_ALL = ASPECT_COUNT,
+};
 
 enum fact_form {
     FORM_WORD,   /* equal or not */
@@ -28,6 +39,7 @@ struct fact_kind {
     bool is_indexed;   /* in the table build_facts */
     bool is_of_wheels; /* a bundle lacks it */
     bool keeps_case;
+    unsigned read_by; /* a bit for each aspect whose judges read it */
     /* Facts that are worth nothing once an admin has overridden this one, with spaces between. */
     const char *outdates;
 };
@@ -37,6 +49,9 @@ extern const struct fact_table LIST_OF(const struct fact_kind) fact_table;
 
 /* NULL for a key that is no fact. All labels share one kind. */
 const struct fact_kind *fact_kind_of(const char *key);
+
+/* Its column `read_by`, in which labels differ. 0 for a key that is no fact. */
+unsigned fact_readers(const char *key);
 
 /* Is it a key of a build's JSON? */
 bool fact_is_shown(const struct fact_kind *kind);

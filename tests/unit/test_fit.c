@@ -1,7 +1,10 @@
 #include "unit.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/file.h"
-#include "compat/fit.h"
+#include "compat/judge.h"
 #include "pkg/kernels.h"
 
 #define LINUX "demo-1.0-cp36-cp36m-linux_x86_64.whl"
@@ -184,6 +187,35 @@ TEST(judges_the_host)
     check_cases(arena, cases, COUNT_OF(cases));
 }
 
+/* Does the process survive when a judge of that aspect reads the fact? */
+static bool may_read(enum aspect aspect, const char *key)
+{
+    const struct package package = {0};
+    const struct judge judge = {.package = &package, .aspect = aspect};
+    int status;
+    pid_t child = fork();
+
+    assert_true(child >= 0);
+    if (!child) {
+        close(STDERR_FILENO);
+        judge_fact(&judge, key);
+        _exit(0);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status == 0;
+}
+
+TEST(stops_a_judge_that_reads_an_undeclared_fact)
+{
+    assert_true(may_read(ASPECT_GPU, "sass"));
+    assert_true(may_read(ASPECT_CUDA, "label.rocm"));
+    assert_true(may_read(ASPECT_REST, "label.any"));
+    assert_false(may_read(ASPECT_CUDA, "sass"));
+    assert_false(may_read(ASPECT_CUDA, "label.torch"));
+    assert_false(may_read(ASPECT_GPU, "label.any"));
+    assert_false(may_read(ASPECT_GPU, "built"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +224,7 @@ int main(void)
         cmocka_unit_test(judges_cuda_and_cudnn),
         cmocka_unit_test(judges_drivers),
         cmocka_unit_test(judges_the_host),
+        cmocka_unit_test(stops_a_judge_that_reads_an_undeclared_fact),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
