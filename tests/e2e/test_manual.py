@@ -1,4 +1,4 @@
-"""Runs the commands of the README and the tutorial as they are written, but on a free port."""
+"""Runs the manual's commands as they are written, but on a free port. Checks links and terms."""
 
 import os
 import re
@@ -16,6 +16,19 @@ from tests.support.server import RELEASE, ROOT
 ADDRESS = "http://127.0.0.1:8080"
 SERVERS = ("make run", "wheelyard demo", "wheelyard serve")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+# Keys of the API that mean what a reader who knows pip expects, or that another standard defines.
+PLAIN_KEYS = """
+    abi advisories api-version arch arches build builds built bundles bytes cause code commands
+    commit content count created cure date deleted description detail discarded dockerfile downloads
+    environment errors expired expires extras facts failing failure failures fetched filename files
+    findings forgotten gpus hashes id index_url install labels last last_download last_used macos
+    matches message meta name names next notes offline path pip platform private project projects
+    promoted public publishers pylock python reason ref repository require requirement requirements
+    requires_python revoked selectors settings sha256 sha256_digest size stages success system text
+    title token tokens type uploaded upstreams url urls uv version versions views warning warnings
+    workflow
+"""
 
 
 @contextmanager
@@ -83,3 +96,24 @@ def test_links_lead_somewhere(page):
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
         anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
         assert not anchor or anchor in anchors, (path, anchor)
+
+
+def objects_in(value):
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item)
+
+
+def test_the_glossary_has_every_term_of_the_api(server):
+    schemas = list(objects_in(server.api("GET", "openapi.json")))
+    keys = {key for schema in schemas for key in schema.get("properties", {})}
+    values = {value for schema in schemas for value in schema.get("enum", []) if value}
+    media_types = {value for value in values if "/" in value}
+    glossary = (ROOT / "docs/reference/glossary.md").read_text()
+    explained, plain = set(re.findall(r"`([^`]+)`", glossary)), set(PLAIN_KEYS.split())
+    assert "jit" in values and plain <= keys
+    assert values - media_types - explained == set()
+    assert keys - plain - explained == set()
