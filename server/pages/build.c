@@ -58,10 +58,7 @@ static void add_details(const struct page *page, const struct overview_build *fo
     const struct build *build = found->build;
     const struct package *package = &build->package;
     json_t *described = found->described;
-    json_t *installers = json_object_get(data, "installers");
 
-    EACH_JSON(installer, installers)
-        json_put(installer, "first", json_boolean(!installer_index));
     shown_build(page, described);
     json_put(data, "build", json_incref(described));
     json_put(data, "facts", facts_shown_rows(page->language->code, package));
@@ -88,7 +85,8 @@ bool page_build(struct page *page)
 
     if (!overview_build(op, page->subject, page->is_static, &found))
         return false;
-    json_object_set(data, "installers", found.installers);
+    shown_tools(found.installers);
+    json_object_set(data, "tools", found.installers);
     json_put(data, "project_status", shown_standing(&found.project));
     add_twins(&found, data);
     add_details(page, &found, data);

@@ -126,7 +126,7 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
     if (!asking_stack(op, text, (struct pairs){parameters, COUNT_OF(parameters)}, &answer))
         return false;
 
-    json_t *builds = json_keep(op->arena, json_array()), *tools = json_array();
+    json_t *builds = json_keep(op->arena, json_array());
     struct strings names = {0};
     enum verdict worst = VERDICT_YES;
     EACH_JSON(member, json_object_get(answer, "builds")) {
@@ -139,13 +139,10 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
                  text_format(op->arena, "%s %s", json_text_at(build, "project"),
                              json_text_at(build, "version")));
     }
-    EACH_MEMBER(tool, lines, json_object_get(answer, "install"))
-        json_array_append_new(tools, json_pack("{ss sO sb}", "tool", tool, "lines", lines, "first",
-                                               !json_array_size(tools)));
+    shown_tools(json_object_get(answer, "tools"));
     add_machine(page, NULL, answer);
     json_put(answer, "title", json_text(strings_join(op->arena, names, ", ")));
     json_put(answer, "verdict", json_text(verdict_name(worst)));
-    json_put(answer, "tools", tools);
     json_put(answer, "turned_down", turned_down ? json_incref(turned_down) : json_null());
     json_put(answer, "listing", shown_listing(page, builds));
     json_put(answer, "has_others",

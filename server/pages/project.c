@@ -4,7 +4,7 @@
 #include "pages/notices.h"
 #include "pages/shown.h"
 #include "pkg/metadata.h"
-#include "registry/describe/installers.h"
+#include "registry/describe/steps.h"
 #include "registry/overview/overview.h"
 
 enum { MAX_DESCRIPTION = 128 * 1024 };
@@ -187,10 +187,9 @@ bool page_project(struct page *page)
     json_put(data, "project_status", shown_standing(&found.project));
     json_put(data, "script",
              json_text(found.builds && offer_serves(offer_of_project(&found.project))
-                           ? installers_script(op, SYSTEM_LINUX, &(struct selectors){0}, name)
+                           ? steps_script(op, SYSTEM_LINUX, name)
                            : NULL));
-    json_put(data, "windows_script",
-             json_text(installers_script(op, SYSTEM_WINDOWS, &(struct selectors){0}, name)));
+    json_put(data, "windows_script", json_text(steps_script(op, SYSTEM_WINDOWS, name)));
     json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
     json_put(data, "grid", describe_grid(page, name, &found.grid));

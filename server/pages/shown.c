@@ -242,3 +242,9 @@ void shown_build(const struct page *page, json_t *build)
                  ? json_pack("{sO}", "reason", json_object_get(build, "yanked"))
                  : json_null());
 }
+
+void shown_tools(json_t *tools)
+{
+    EACH_JSON(tool, tools)
+        json_put(tool, "first", json_boolean(!tool_index));
+}

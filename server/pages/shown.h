@@ -32,3 +32,6 @@ json_t *shown_size(const json_t *bytes);
 
 /* A system or an accelerator as people write it: "macOS", "CPU". Other text stays. */
 const char *shown_name(const char *name);
+
+/* Marks the first tool, whose tab is open. */
+void shown_tools(json_t *tools);

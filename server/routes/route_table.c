@@ -1,7 +1,7 @@
 #include "routes/route_table.h"
 
-#include "registry/index/exact_view.h"
 #include "registry/index/index.h"
+#include "registry/index/requirements.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
@@ -45,7 +45,7 @@ static const struct route routes[] = {
     {"GET", "/api/v1/projects/*", SCOPE_READ, BODY_NONE, LANE_INDEX, .one = projects_show},
     {"PATCH", "/api/v1/projects/*", SCOPE_ADMIN, BODY_JSON, LANE_NONE, .change = projects_change},
     {"DELETE", "/api/v1/projects/*", SCOPE_ADMIN, BODY_NONE, LANE_NONE, .one = projects_forget},
-    {"GET", "/api/v1/names/*", SCOPE_READ, BODY_NONE, LANE_NONE, .one = exact_view_show_name},
+    {"GET", "/api/v1/names/*", SCOPE_READ, BODY_NONE, LANE_NONE, .one = requirements_show_name},
     {"GET", "/api/v1/advisories", SCOPE_READ, BODY_NONE, LANE_SEARCH, .all = advisories_list},
     {"POST", "/api/v1/advisories", SCOPE_UPLOAD, BODY_JSON, LANE_NONE,
      .handle = api_advisories_post},

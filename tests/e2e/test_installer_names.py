@@ -203,10 +203,12 @@ def printed(server, app):
     ways["stack pylock"] += "\nuv pip sync pylock.toml"
     ways["build"] = "\n".join(server.api("GET", f"builds/{app.sha256}")["install"])
     page = get_page(server, f"/builds/{app.sha256}/")
-    for tool in ("uv", "uv-project", "requirements"):
+    for tool in ("uv", "uv-project", "requirements", "dockerfile"):
         for step in page.all(f"#steps-{tool}", ".command"):
             kind, text = step.attributes["data-kind"], step.raw()
-            text = text.replace("[project]\n", '[project]\nname = "mine"\nversion = "1"\n')
+            text = text.removeprefix("RUN ").replace(
+                "[project]\n", '[project]\nname = "mine"\nversion = "1"\n'
+            )
             line = f"cat >{kind} <<'END'\n{text}\nEND" if "." in kind else text
             ways[tool] = f"{ways.get(tool, '')}\n{line}"
     return ways

@@ -62,10 +62,12 @@ def without_new_keys(now, then):
 def test_its_data_gives_the_same_files_views_and_json(release, reopened):
     answers = dict(map(json.loads, (release / "answers.jsonl").read_text().splitlines()))
     assert sum(question.startswith("/files/") for question in answers) > 8
-    for question, then in upgraded(answers).items():
+    for question, then in answers.items():
         now = ask(reopened, question)
         if question == "log":
             now["changes"] = [c for c in now["changes"] if c["action"] not in UPGRADE_ACTIONS]
+        else:
+            then = upgraded(then)
         assert without_new_keys(now, then) == then, question
     assert reopened.command("check").returncode == 0
 

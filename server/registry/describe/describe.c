@@ -1,7 +1,5 @@
 #include "registry/describe/describe.h"
 
-#include <stdlib.h>
-
 #include "registry/core/recipe.h"
 #include "registry/core/usage.h"
 #include "registry/describe/steps.h"
@@ -123,14 +121,14 @@ static bool add_installation(struct snapshot *snapshot, const struct entry *entr
     const struct op *op = snapshot->op;
     const struct package *package = &entry->build->package;
     bool is_served = offer_serves(entry->offer.standing);
-    struct strings steps = {0};
     struct advisory_refs patched;
+    struct plan plan;
 
     if (!snapshot_load_bundles(snapshot) || !snapshot_patches(snapshot, entry, &patched))
         return false;
     struct supply supply = supply_for(op->arena, snapshot, package, package->name.project);
-    if (with_steps && is_served && op->base.text
-        && !steps_for(snapshot, entry->build, supply.bundles, patched, &steps))
+    with_steps = with_steps && is_served && op->base.text;
+    if (with_steps && !plan_for_build(snapshot, entry->build, false, &plan))
         return false;
     json_put(out, "advisories", advisories_of(snapshot, entry->advisories, patched));
     json_put(out, "bundles", json_array());
@@ -139,7 +137,7 @@ static bool add_installation(struct snapshot *snapshot, const struct entry *entr
             json_array_append(json_object_get(out, "bundles"), describe_bundle(snapshot, bundle));
     json_put(out, "missing",
              facts_get(package->facts, "needs") ? json_texts(supply.missing) : json_null());
-    json_put(out, "install", json_texts(steps));
+    json_put(out, "install", with_steps ? steps_lines(&plan, "pip") : json_array());
     return true;
 }
 
@@ -207,33 +205,16 @@ bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
     return is_described;
 }
 
-static int by_release(const void *left, const void *right)
-{
-    const struct build *one = *(const struct build *const *)left,
-                       *other = *(const struct build *const *)right;
-    int order = strcmp(one->package.name.project, other->package.name.project);
-
-    return order ? order : strcmp(one->version_key, other->version_key);
-}
-
 bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
                      struct builds builds, json_t **described)
 {
-    struct arena *arena = snapshot->op->arena;
-    const struct build **in_turn = arena_alloc(arena, builds.count * sizeof(struct build *));
-
-    *described = json_keep(arena, json_array());
-    for (size_t i = 0; i < builds.count; i++) {
-        in_turn[i] = &builds.items[i];
-        json_array_append_new(*described, json_null());
-    }
-    qsort(in_turn, builds.count, sizeof(struct build *), by_release);
-    for (size_t i = 0; i < builds.count; i++) {
+    *described = json_keep(snapshot->op->arena, json_array());
+    EACH(build, builds) {
         AUTO_ARENA struct arena scratch = {0};
         json_t *one;
-        if (!describe_build_in(&scratch, snapshot, selectors, in_turn[i], &one))
+        if (!describe_build_in(&scratch, snapshot, selectors, build, &one))
             return false;
-        json_array_set(*described, (size_t)(in_turn[i] - builds.items), one);
+        json_array_append(*described, one);
     }
     return true;
 }

@@ -19,7 +19,7 @@ void describe_fit(const struct op *op, json_t *described, struct fit fit);
 MUST_CHECK bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,
                                const struct build *build, json_t **described);
 
-/* With an empty "install", which is most of the work. */
+/* With an empty "install". */
 MUST_CHECK bool describe_build_briefly(struct snapshot *snapshot, const struct selectors *selectors,
                                        const struct build *build, json_t **described);
 
@@ -28,6 +28,6 @@ MUST_CHECK bool describe_build_in(struct arena *arena, struct snapshot *snapshot
                                   const struct selectors *selectors, const struct build *build,
                                   json_t **described);
 
-/* An array of describe_build's results, at the same cost in any order. */
+/* An array of describe_build's results. */
 MUST_CHECK bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
                                 struct builds builds, json_t **described);

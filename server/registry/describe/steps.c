@@ -1,196 +1,11 @@
 #include "registry/describe/steps.h"
 
-#include "compat/stack.h"
+#include "base/digest.h"
 #include "registry/describe/shell.h"
 #include "registry/files/file_link.h"
-#include "registry/index/exact_view.h"
-#include "registry/index/rivals.h"
 
 #define SAVED "wheelyard-%.8s"
-
-const char *steps_trusted_host(const struct url *base)
-{
-    return base->secure || url_is_loopback(base) ? NULL : base->host;
-}
-
-enum system steps_system_of(const struct build *build)
-{
-    return platform_tags_system(build->package.name.platform);
-}
-
-const char *steps_index_url(struct arena *arena, const struct url *base,
-                            const struct selectors *view)
-{
-    return text_format(arena, "%s%s", base->text, selectors_index_path(arena, view));
-}
-
-const char *steps_pip_command(const struct op *op, enum system system, const struct selectors *view)
-{
-    const char *host = steps_trusted_host(&op->base);
-
-    return text_format(op->arena, "pip install%s%s%s%s", host ? " --trusted-host " : "",
-                       host ? shell_word(op, system, host) : "", view ? " --index-url " : "",
-                       view ? shell_word(op, system, steps_index_url(op->arena, &op->base, view))
-                            : "");
-}
-
-const char *steps_uv_index(const struct op *op, enum system system, const struct selectors *view)
-{
-    if (!view)
-        return "";
-    return text_format(op->arena, " --default-index %s",
-                       shell_word(op, system, steps_index_url(op->arena, &op->base, view)));
-}
-
-const char *steps_installer(const struct op *op, enum system system)
-{
-    bool is_windows = system == SYSTEM_WINDOWS;
-    const char *url =
-        text_format(op->arena, "%s/install.%s", op->base.text, is_windows ? "py" : "sh");
-
-    return text_format(op->arena,
-                       is_windows ? "curl.exe -fsS %s | python -" : "curl -fsS %s | sh -s --",
-                       shell_word(op, system, url));
-}
-
-const char *steps_guarded(const struct op *op, enum system system, const struct selectors *view,
-                          const char *command)
-{
-    if (!view)
-        return command;
-    return text_format(op->arena, "%s --guard %s %s", steps_installer(op, system),
-                       shell_word(op, system, selectors_index_path(op->arena, view)), command);
-}
-
-const char *steps_torch_pin(struct arena *arena, const struct package *package)
-{
-    const struct fact *label = facts_find(package->facts, TORCH_LABEL);
-    const char *releases = facts_get(package->facts, "torch_releases");
-    struct torch torch;
-
-    if (text_equal(package->name.project, TORCH_PROJECT)
-        || (label && message_is(label->source, "source.required")))
-        return NULL;
-    if (!label || !torch_parse(arena, label->value, &torch))
-        return releases ? text_format(arena, "torch%s", releases) : NULL;
-    if (torch.and_later)
-        return text_format(arena, "torch>=%s", dotted_text(arena, torch.release));
-    return text_format(arena, "torch==%s.*", dotted_text(arena, torch.release));
-}
-
-struct strings steps_requirements(struct arena *arena, const struct package *package)
-{
-    const char *pin = steps_torch_pin(arena, package);
-    struct strings requirements = {0};
-
-    if (pin)
-        PUSH(arena, requirements, pin);
-    EACH_STRING(line, package->requires_dist)
-        PUSH(arena, requirements, line);
-    return requirements;
-}
-
-/* A static site has no installer, so its index is the only one where it has a required name. */
-static bool route_without_installer(struct snapshot *snapshot, struct strings requirements,
-                                    struct steps_route *route)
-{
-    static const struct selectors whole;
-    bool are_free;
-
-    if (!exact_view_are_free(snapshot->txn, requirements, &are_free))
-        return false;
-    route->view = are_free ? NULL : &whole;
-    return true;
-}
-
-bool steps_route_of(struct snapshot *snapshot, struct arena *arena, const struct build *build,
-                    bool files_only, struct steps_route *route)
-{
-    struct strings requirements = steps_requirements(arena, &build->package);
-    struct exact_view *found = ARENA_NEW(arena, struct exact_view);
-    bool is_sdist = build->package.name.kind != FILE_WHEEL;
-
-    /* What an sdist or an unread file requires is not known. */
-    *route = (struct steps_route){.has_requirements =
-                                      requirements.count || is_sdist || !build_is_inspected(build)};
-    if (files_only)
-        return route_without_installer(snapshot, requirements, route);
-    if (!exact_view_of(snapshot, arena, build, requirements, found))
-        return false;
-    route->by_name = found->is_exact && found->supplies && !build->package.name.variant;
-    if (!route->by_name && !route->has_requirements)
-        return true;
-    if (route->by_name || (found->supplies && !is_sdist))
-        route->view = &found->selectors;
-    else
-        route->guard = &found->selectors;
-    return true;
-}
-
-const char *steps_wanted(const struct op *op, const struct build *build, bool through_view)
-{
-    const struct filename *name = &build->package.name;
-
-    if (through_view)
-        return text_format(op->arena, "%s==%s", name->project,
-                           version_text(op->arena, &name->version));
-    return build_hash(build)
-               ? text_format(op->arena, "%s#sha256=%s", file_url_of(op, build), build->sha256)
-               : file_url_of(op, build);
-}
-
-const char *steps_arguments(const struct op *op, const struct build *build, bool by_name)
-{
-    const char *pin = steps_torch_pin(op->arena, &build->package);
-    enum system system = steps_system_of(build);
-
-    return text_format(op->arena, "%s%s%s",
-                       shell_word(op, system, steps_wanted(op, build, by_name)), pin ? " " : "",
-                       pin ? shell_word(op, system, pin) : "");
-}
-
-bool steps_may_meet_twin(struct snapshot *snapshot, const struct build *build, bool *may)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct builds rivals = {0};
-
-    *may = filename_is_plain_wheel(&build->package.name);
-    if (!*may || stack_is_chosen_for(&build->package))
-        return true;
-    if (!rivals_find(snapshot, &scratch, build, &rivals))
-        return false;
-    *may = rivals.count != 1;
-    return true;
-}
-
-const char *steps_replace(const struct op *op, const struct build *build)
-{
-    enum system system = steps_system_of(build);
-
-    return text_format(op->arena, "%s " STEPS_REPLACING " %s", steps_pip_command(op, system, NULL),
-                       shell_word(op, system, steps_wanted(op, build, false)));
-}
-
-void steps_for_pip(const struct op *op, const struct build *build, struct steps_route route,
-                   bool replaces, struct strings *steps)
-{
-    enum system system = steps_system_of(build);
-    const char *command;
-
-    if (build->package.name.variant) {
-        command = text_format(
-            op->arena,
-            "uv pip install --preview-features wheel-variants%s --reinstall-package %s %s",
-            steps_uv_index(op, system, route.view), build->package.name.project,
-            steps_arguments(op, build, false));
-    } else {
-        if (replaces)
-            PUSH(op->arena, *steps, steps_replace(op, build));
-        command = text_format(op->arena, "%s %s", steps_pip_command(op, system, route.view),
-                              steps_arguments(op, build, route.by_name || replaces));
-    }
-    PUSH(op->arena, *steps, steps_guarded(op, system, route.guard, command));
-}
+#define PIP_INSTALL "pip install"
 
 /* Saves it under a name made of its hash, which is safe in any command, and goes on if it is whole.
  */
@@ -234,9 +49,12 @@ const char *steps_for_bundle(const struct op *op, const struct bundle *bundle)
                          unpack);
 }
 
-const char *steps_for_patch(const struct op *op, const struct filename *name,
-                            const struct advisory *advisory, const char *pip)
+/* `pip` is the command that can show where the project is installed. */
+static const char *patch_command(const struct op *op, const struct plan_patch *patch,
+                                 const char *pip)
 {
+    const struct filename *name = patch->wheel;
+    const struct advisory *advisory = patch->advisory;
     enum system system = platform_tags_system(name->platform);
     const char *sha256 = advisory->patch_sha256;
     const char *move =
@@ -253,24 +71,411 @@ const char *steps_for_patch(const struct op *op, const struct filename *name,
     return download_then(op, sha256, text_base_name(advisory->target), system, move);
 }
 
-bool steps_for(struct snapshot *snapshot, const struct build *build, struct bundles bundles,
-               struct advisory_refs patched, struct strings *steps)
+const char *steps_index_url(const struct op *op, const struct selectors *view)
 {
-    const struct op *op = snapshot->op;
-    AUTO_ARENA struct arena scratch = {0};
-    struct steps_route route;
-    bool replaces;
+    return text_format(op->arena, "%s%s", op->base.text, selectors_index_path(op->arena, view));
+}
 
-    if (!steps_route_of(snapshot, &scratch, build, false, &route)
-        || !steps_may_meet_twin(snapshot, build, &replaces))
-        return false;
-    *steps = (struct strings){0};
-    EACH(bundle, bundles)
-        PUSH(op->arena, *steps, steps_for_bundle(op, bundle));
-    steps_for_pip(op, build, route, replaces, steps);
-    EACH(advisory, patched)
-        PUSH(op->arena, *steps,
-             steps_for_patch(op, &build->package.name, *advisory,
-                             build->package.name.variant ? "uv pip" : "pip"));
-    return true;
+static void add_step(json_t *steps, const char *kind, const char *text)
+{
+    json_array_append_new(steps, json_pack("{ss so}", "kind", kind, "text", json_text(text)));
+}
+
+/* Each of these pieces of a command begins with a space, unless it is empty. */
+static const char *word(const struct plan *plan, const char *before, const char *text)
+{
+    return text_format(plan->op->arena, "%s %s", before, shell_word(plan->op, plan->system, text));
+}
+
+static const char *index_option(const struct plan *plan, const char *option)
+{
+    return plan->index == PLAN_VIEW ? word(plan, option, steps_index_url(plan->op, &plan->view))
+                                    : "";
+}
+
+static bool needs_trusted_host(const struct op *op)
+{
+    return !op->base.secure && !url_is_loopback(&op->base);
+}
+
+static const char *pip_options(const struct plan *plan, bool with_index)
+{
+    const struct op *op = plan->op;
+
+    return text_format(op->arena, "%s%s",
+                       needs_trusted_host(op) ? word(plan, " --trusted-host", op->base.host) : "",
+                       with_index ? index_option(plan, " --index-url") : "");
+}
+
+const char *steps_pip_command(const struct op *op, enum system system, const struct selectors *view)
+{
+    struct plan plan = {op, .view = *view, .system = system};
+
+    return text_format(op->arena, PIP_INSTALL "%s", pip_options(&plan, true));
+}
+
+/* "NAME[EXTRAS]" alone, with "==VERSION" or with " @ URL"; or only the URL. The last two hold where
+ * the plan goes by URL. */
+enum form { AS_NAME, AS_VERSION, AS_NAMED_URL, AS_URL };
+
+static const char *member_as(const struct plan *plan, const struct plan_member *member,
+                             enum form form)
+{
+    struct arena *arena = plan->op->arena;
+    const struct build *build = member->build;
+
+    if (!build)
+        return member->requirement;
+
+    const char *name = build->package.name.project;
+    if (member->extras && *member->extras)
+        name = text_format(arena, "%s[%s]", name, member->extras);
+    if (form == AS_NAME)
+        return name;
+    if (form == AS_VERSION || !plan->by_url)
+        return text_format(arena, "%s==%s", name,
+                           version_text(arena, &build->package.name.version));
+
+    const char *url = file_url_of(plan->op, build);
+    if (build_hash(build))
+        url = text_format(arena, "%s#sha256=%s", url, build->sha256);
+    return form == AS_URL ? url : text_format(arena, "%s @ %s", name, url);
+}
+
+static const char *member_words(const struct plan *plan, enum form form)
+{
+    struct buffer words = {.arena = plan->op->arena};
+
+    EACH(member, plan->members)
+        buffer_add(&words, word(plan, "", member_as(plan, member, form)));
+    return buffer_text(&words);
+}
+
+static const char *other_words(const struct plan *plan)
+{
+    struct buffer words = {.arena = plan->op->arena};
+
+    /* A marker takes either kind of quote, and cmd.exe only the other one around it. */
+    EACH_STRING(other, plan->others)
+        buffer_add(&words, word(plan, "", text_replace(words.arena, other, "\"", "'")));
+    return buffer_text(&words);
+}
+
+static const char *command_of(const struct plan *plan, const char *program, const char *options,
+                              enum form form)
+{
+    return text_format(plan->op->arena, "%s%s%s%s", program, options, member_words(plan, form),
+                       other_words(plan));
+}
+
+/* Downloads the installer and runs it; its arguments follow. */
+static const char *installer(const struct plan *plan)
+{
+    const struct op *op = plan->op;
+    bool is_windows = plan->system == SYSTEM_WINDOWS;
+    const char *url =
+        text_format(op->arena, "%s/install.%s", op->base.text, is_windows ? "py" : "sh");
+
+    return text_format(op->arena,
+                       is_windows ? "curl.exe -fsS %s | python -" : "curl -fsS %s | sh -s --",
+                       shell_word(op, plan->system, url));
+}
+
+/* An image with Python need not have curl. */
+static const char *installer_in_image(const struct plan *plan)
+{
+    struct arena *arena = plan->op->arena;
+    const char *url = text_format(arena, "%s/install.py", plan->op->base.text);
+    const char *code = text_format(
+        arena, "import os, urllib.request as web; exec(web.urlopen(web.Request(%s%s)).read())",
+        json_to_text(arena, json_keep(arena, json_text(url)), JSON_ENSURE_ASCII),
+        op_needs_token(plan->op)
+            ? ", None, {\"Authorization\": \"Bearer \" + os.environ[\"WHEELYARD_TOKEN\"]}"
+            : "");
+
+    return text_format(arena, "python3 -c %s", text_shell_quoted(arena, code));
+}
+
+static const char *guarded(const struct plan *plan, const char *(*guard)(const struct plan *),
+                           const char *command)
+{
+    struct arena *arena = plan->op->arena;
+
+    if (plan->index != PLAN_GUARDED)
+        return command;
+    return text_format(arena, "%s%s %s", guard(plan),
+                       word(plan, " --guard", selectors_index_path(arena, &plan->view)), command);
+}
+
+/* pip keeps whatever it has of a version, unless it is forced. */
+static void add_replace(const struct plan *plan, const char *runner, json_t *steps)
+{
+    if (plan->replaces)
+        add_step(steps, "replace",
+                 text_format(plan->op->arena, "%s" PIP_INSTALL "%s --force-reinstall --no-deps%s",
+                             runner, pip_options(plan, !plan->by_url), member_words(plan, AS_URL)));
+}
+
+/* So does uv, unless it is given another URL. */
+static const char *uv_options(const struct plan *plan)
+{
+    struct buffer options = {.arena = plan->op->arena};
+
+    if (plan->is_variant)
+        buffer_add(&options, " --preview-features wheel-variants");
+    buffer_add(&options, index_option(plan, " --default-index"));
+    EACH(member, plan->members)
+        if (plan->is_variant || (plan->replaces && !plan->by_url))
+            buffer_format(&options, " --reinstall-package %s", member->build->package.name.project);
+    return buffer_text(&options);
+}
+
+static void with_pip(const struct plan *plan, json_t *steps)
+{
+    add_replace(plan, "", steps);
+    add_step(steps, "install",
+             guarded(plan, installer,
+                     command_of(plan, PIP_INSTALL, pip_options(plan, true),
+                                plan->replaces ? AS_VERSION : AS_URL)));
+}
+
+static void with_uv(const struct plan *plan, json_t *steps)
+{
+    add_step(steps, "install",
+             guarded(plan, installer,
+                     command_of(plan, "uv " PIP_INSTALL, uv_options(plan), AS_NAMED_URL)));
+}
+
+static void with_pylock(const struct plan *plan, json_t *steps)
+{
+    add_step(steps, "lock",
+             guarded(plan, installer,
+                     command_of(plan, "pip lock -o pylock.toml", pip_options(plan, true),
+                                AS_NAMED_URL)));
+}
+
+/* An image is built as root, and keeps what a plain variable held. */
+static void to_dockerfile(const struct plan *plan, json_t *steps)
+{
+    struct arena *arena = plan->op->arena;
+    const char *secret = op_needs_token(plan->op)
+                             ? "--mount=type=secret,id=WHEELYARD_TOKEN,env=WHEELYARD_TOKEN "
+                             : "";
+
+    EACH_JSON(step, steps) {
+        const char *command = text_replace(arena, json_text_at(step, "text"), "&& sudo ", "&& ");
+        json_put(step, "text", json_sprintf("RUN %s%s", secret, command));
+        json_put(step, "kind", json_text("Dockerfile"));
+    }
+}
+
+static void with_dockerfile(const struct plan *plan, json_t *steps)
+{
+    add_step(steps, "install",
+             guarded(plan, installer_in_image,
+                     command_of(plan, PIP_INSTALL " --no-cache-dir", pip_options(plan, true),
+                                AS_NAMED_URL)));
+}
+
+static void with_requirements(const struct plan *plan, json_t *steps)
+{
+    const struct op *op = plan->op;
+    struct strings lines = {0};
+
+    if (needs_trusted_host(op))
+        PUSH(op->arena, lines, text_format(op->arena, "--trusted-host %s", op->base.host));
+    if (plan->index == PLAN_VIEW)
+        PUSH(op->arena, lines,
+             text_format(op->arena, "--index-url %s", steps_index_url(op, &plan->view)));
+    EACH(member, plan->members)
+        PUSH(op->arena, lines, member_as(plan, member, AS_NAMED_URL));
+    EACH_STRING(other, plan->others)
+        PUSH(op->arena, lines, other);
+    EACH(line, lines)
+        *line = shell_with_token(op, *line, "${WHEELYARD_TOKEN}");
+    add_step(steps, "requirements.txt", strings_join(op->arena, lines, "\n"));
+    add_replace(plan, "", steps);
+    add_step(steps, "install", guarded(plan, installer, PIP_INSTALL " -r requirements.txt"));
+}
+
+/* uv's projects and Poetry write their addresses into files, where no token belongs. So this stores
+ * the token, and gives the plan as on a public server. */
+static struct plan log_in(const struct plan *plan, json_t *steps)
+{
+    static struct registry public_server;
+    struct op *op = ARENA_NEW(plan->op->arena, struct op);
+    struct plan tokenless = *plan;
+
+    *op = *plan->op;
+    if (op_needs_token(op))
+        add_step(steps, "login",
+                 text_format(op->arena,
+                             plan->system == SYSTEM_WINDOWS
+                                 ? "Add-Content $HOME\\_netrc \"machine %s login __token__ "
+                                   "password $env:WHEELYARD_TOKEN\""
+                                 : "(umask 077 && echo \"machine %s login __token__ password "
+                                   "$WHEELYARD_TOKEN\" >>~/.netrc)",
+                             op->base.host));
+    op->registry = &public_server;
+    op->sees_private = false;
+    tokenless.op = op;
+    /* Without requirements, the project's other indexes can stay as they are. */
+    if (!plan->has_requirements)
+        tokenless.index = PLAN_OWN;
+    return tokenless;
+}
+
+/* Poetry's cache goes by the name, so each view needs its own. */
+static const char *index_name(struct arena *arena, const char *url)
+{
+    return text_format(arena, "wheelyard-%.6s", digest_sha256(arena, url, strlen(url)));
+}
+
+/* JSON's strings are TOML's too. */
+static const char *toml_string(struct arena *arena, const char *text)
+{
+    return json_to_text(arena, json_keep(arena, json_text(text)), 0);
+}
+
+static void with_uv_project(const struct plan *given, json_t *steps)
+{
+    struct plan plan = log_in(given, steps);
+    struct arena *arena = plan.op->arena;
+    const char *url = steps_index_url(plan.op, &plan.view), *name = index_name(arena, url);
+    struct buffer sources = {.arena = arena};
+    struct strings wanted = {0};
+
+    EACH(member, plan.members) {
+        PUSH(arena, wanted,
+             toml_string(arena, member_as(&plan, member, plan.by_url ? AS_NAME : AS_VERSION)));
+        /* uv refuses a hash here; the URL names the bytes, and its lock records them. */
+        buffer_format(&sources, "\n%s = { %s = %s }", member->build->package.name.project,
+                      plan.by_url ? "url" : "index",
+                      toml_string(arena, plan.by_url ? file_url_of(plan.op, member->build) : name));
+    }
+    EACH_STRING(other, plan.others)
+        PUSH(arena, wanted, toml_string(arena, other));
+    if (plan.index == PLAN_VIEW || !plan.by_url)
+        buffer_format(&sources, "\n\n[[tool.uv.index]]\nname = \"%s\"\nurl = %s\n%s = true", name,
+                      toml_string(arena, url), plan.index == PLAN_VIEW ? "default" : "explicit");
+    add_step(steps, "pyproject.toml",
+             text_format(arena, "[project]\ndependencies = [%s]\n\n[tool.uv.sources]%s",
+                         strings_join(arena, wanted, ", "), buffer_text(&sources)));
+    /* $UV_DEFAULT_INDEX would prevail over the file, so the command names the index too. */
+    add_step(steps, "install", text_format(arena, "uv sync%s", uv_options(&plan)));
+}
+
+static void with_poetry(const struct plan *given, json_t *steps)
+{
+    struct plan plan = log_in(given, steps);
+    struct arena *arena = plan.op->arena;
+    const char *url = steps_index_url(plan.op, &plan.view), *name = index_name(arena, url);
+    struct strings lines = {0};
+
+    if (plan.index == PLAN_VIEW || !plan.by_url)
+        PUSH(arena, lines,
+             text_format(arena, "poetry source add --priority=%s %s%s",
+                         plan.index == PLAN_VIEW ? "primary" : "supplemental", name,
+                         word(&plan, "", url)));
+    if (plan.members.count)
+        PUSH(arena, lines,
+             text_format(arena, "poetry add%s%s", plan.by_url ? "" : word(&plan, " --source", name),
+                         member_words(&plan, AS_NAMED_URL)));
+    if (plan.others.count)
+        PUSH(arena, lines, text_format(arena, "poetry add%s", other_words(&plan)));
+    add_step(steps, "install", strings_join(arena, lines, "\n"));
+    add_replace(given, "poetry run ", steps);
+}
+
+const char *steps_script(const struct op *op, enum system system, const char *requirement)
+{
+    struct plan plan = {op, .system = system};
+
+    return word(&plan, installer(&plan), requirement);
+}
+
+/* What the installer can detect is left to it, so that it refuses a machine that does not fit. For
+ * one build, that is the torch too, and only its CUDA tells it from its twins. */
+static void with_script(const struct plan *plan, json_t *steps)
+{
+    struct arena *arena = plan->op->arena;
+    const char *before = "", *after = other_words(plan);
+
+    if (!plan->is_stack) {
+        struct facts facts = plan->members.items[0].build->package.facts;
+        const char *key = facts_get(facts, "cuda") ? "cuda" : "accelerator";
+        if (facts_get(facts, key))
+            before =
+                word(plan, " --select", text_format(arena, "%s=%s", key, facts_get(facts, key)));
+        after = "";
+    }
+    add_step(steps, "script",
+             text_format(arena, "%s%s%s%s", installer(plan), before, member_words(plan, AS_VERSION),
+                         after));
+}
+
+static const struct tool {
+    const char *name;
+    void (*add_steps)(const struct plan *plan, json_t *steps);
+    const char *pip; /* finds the files to patch; NULL if it has no steps for bundles and patches */
+    bool records_index; /* so the installer cannot guard it */
+} tools[] = {
+    {"pip", with_pip, "pip", false},
+    {"script", with_script, NULL, false},
+    {"uv", with_uv, "uv pip", false},
+    {"uv-project", with_uv_project, "uv pip", true},
+    {"poetry", with_poetry, "poetry run pip", true},
+    {"requirements", with_requirements, "pip", false},
+    {"pylock", with_pylock, NULL, false},
+    {"dockerfile", with_dockerfile, "pip", false},
+};
+
+static bool suits(const struct tool *tool, const struct plan *plan)
+{
+    if (plan->is_variant)
+        return tool->add_steps == with_uv;
+    if (tool->add_steps == with_script)
+        return plan->suits_installer;
+    if (tool->add_steps == with_dockerfile)
+        return plan->system == SYSTEM_LINUX || plan->system == SYSTEM_ANY;
+    return !tool->records_index || plan->index != PLAN_GUARDED;
+}
+
+static json_t *steps_of(const struct tool *tool, const struct plan *plan)
+{
+    json_t *steps = json_keep(plan->op->arena, json_array());
+
+    EACH(bundle, plan->bundles)
+        if (tool->pip)
+            add_step(steps, "bundle", steps_for_bundle(plan->op, bundle));
+    tool->add_steps(plan, steps);
+    EACH(patch, plan->patches)
+        if (tool->pip)
+            add_step(steps, "patch", patch_command(plan->op, patch, tool->pip));
+    if (tool->add_steps == with_dockerfile)
+        to_dockerfile(plan, steps);
+    return steps;
+}
+
+json_t *steps_for_tools(const struct plan *plan)
+{
+    json_t *all = json_array();
+
+    EACH_OF(tool, tools)
+        if (suits(tool, plan))
+            json_array_append_new(
+                all, json_pack("{ss sO}", "tool", tool->name, "steps", steps_of(tool, plan)));
+    return all;
+}
+
+json_t *steps_lines(const struct plan *plan, const char *name)
+{
+    json_t *lines = json_array(), *steps = NULL;
+
+    EACH_OF(tool, tools)
+        if (text_equal(tool->name, plan->is_variant ? "uv" : name))
+            steps = steps_of(tool, plan);
+    EACH_JSON(step, steps)
+        json_array_append(lines, json_object_get(step, "text"));
+    return lines;
 }

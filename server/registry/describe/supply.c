@@ -149,7 +149,7 @@ static bool comes_from_elsewhere(const struct package *package, const char *name
            && project_supplies(&scratch, "torch", stem);
 }
 
-static void add_bundle(struct arena *arena, struct bundles *bundles, const struct bundle *added)
+void supply_add_bundle(struct arena *arena, struct bundles *bundles, const struct bundle *added)
 {
     EACH(bundle, *bundles)
         if (bundle->id == added->id)
@@ -180,7 +180,7 @@ struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
         if (found.bundle) {
             struct strings further =
                 json_to_strings(arena, json_object_get(found.library, "needs"));
-            add_bundle(arena, &supply.bundles, found.bundle);
+            supply_add_bundle(arena, &supply.bundles, found.bundle);
             EACH_STRING(need, further)
                 strings_add(arena, &needs, need);
         } else if (!comes_from_elsewhere(package, name)) {

@@ -15,5 +15,8 @@ struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
 /* Those with a library that a loader finds under this name, for any platform. */
 struct bundles supply_holders(struct arena *arena, struct snapshot *snapshot, const char *name);
 
+/* Once, and in the order of unpacking. */
+void supply_add_bundle(struct arena *arena, struct bundles *bundles, const struct bundle *added);
+
 /* Is `one` a later version of `other`? */
 bool supply_supersedes(const struct bundle *one, const struct bundle *other);

@@ -2,10 +2,9 @@
 
 #include "compat/project_notes.h"
 #include "registry/describe/describe.h"
-#include "registry/describe/set_steps.h"
 #include "registry/describe/steps.h"
 #include "registry/finder/match.h"
-#include "registry/index/exact_view.h"
+#include "registry/index/requirements.h"
 
 /* The requirements that are left to the resolver. */
 static struct strings others_of(struct arena *arena, const struct stack_request *request,
@@ -16,8 +15,8 @@ static struct strings others_of(struct arena *arena, const struct stack_request 
     if (solution->torch_pin)
         PUSH(arena, others, solution->torch_pin);
     EACH(member, solution->members)
-        if (solution->doubts_torch && steps_torch_pin(arena, &member->build->package))
-            strings_add(arena, &others, steps_torch_pin(arena, &member->build->package));
+        if (solution->doubts_torch && plan_torch_pin(arena, &member->build->package))
+            strings_add(arena, &others, plan_torch_pin(arena, &member->build->package));
     EACH(wish, request->wishes)
         if (wish->is_url || !solution_member(solution, wish->requirement.project))
             strings_add(arena, &others, wish->text);
@@ -41,7 +40,7 @@ static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_requ
             && !solution_member(solution, requirement.project)
             && !(solution->keeps_torch && text_equal(requirement.project, TORCH_PROJECT)))
             PUSH(arena, wanted, line);
-    return exact_view_supplies(snapshot, arena, &solution->view, wanted, &solution->view_has_rest);
+    return requirements_in_view(snapshot, arena, &solution->view, wanted, &solution->view_has_rest);
 }
 
 bool stack_answer_solve(struct op *op, const struct stack_request *request,
@@ -82,25 +81,28 @@ static bool describe_stack(struct op *op, const struct stack_request *request,
                            const struct solution *solution, json_t *answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct set_steps plan = {.view = &solution->view,
-                             .others = others_of(op->arena, request, solution),
-                             .view_has_rest = solution->view_has_rest};
+    struct plan plan = {.view = solution->view,
+                        .others = others_of(op->arena, request, solution),
+                        .index = solution->view_has_rest ? PLAN_VIEW : PLAN_GUARDED};
     struct snapshot snapshot;
-    json_t *install;
 
     if (!snapshot_begin(&snapshot, op, &txn, TXN_READ))
         return false;
     EACH(member, solution->members) {
-        PUSH(op->arena, plan.members, {member->build, member->extras});
+        PUSH(op->arena, plan.members, {.build = member->build, .extras = member->extras});
         if (!add_member(&snapshot, member, json_object_get(answer, "builds")))
             return false;
     }
-    if (!set_steps_describe(&snapshot, &plan, &install))
+    if (!plan_for_stack(&snapshot, &plan))
         return false;
-    json_put(answer, "index_url", json_text(steps_index_url(op->arena, &op->base, plan.view)));
+    json_put(answer, "index_url", json_text(steps_index_url(op, &plan.view)));
     json_put(answer, "others", json_texts(plan.others));
-    json_put(answer, "dependencies_in_view", json_boolean(plan.view_has_rest));
-    json_put(answer, "install", json_incref(install));
+    json_put(answer, "dependencies_in_view", json_boolean(solution->view_has_rest));
+    json_put(answer, "install",
+             json_pack("{so so so so}", "pip", steps_lines(&plan, "pip"), "uv",
+                       steps_lines(&plan, "uv"), "pylock", steps_lines(&plan, "pylock"),
+                       "dockerfile", steps_lines(&plan, "dockerfile")));
+    json_put(answer, "tools", steps_for_tools(&plan));
     return true;
 }
 
@@ -111,12 +113,12 @@ bool stack_answer(struct op *op, const struct stack_request *request,
 
     *answer = op_answer(
         op, json_keep(op->arena,
-                      json_pack("{so so ss? sb s[] s[] sn sb sn s[] so}", "machine",
+                      json_pack("{so so ss? sb s[] s[] sn sb sn s[] s[] so}", "machine",
                                 match_describe_machine(op->arena, &request->machine), "questions",
                                 messages_json(op->language, request->machine.questions), "torch",
                                 solution->torch, "keeps_torch", solution->keeps_torch, "builds",
                                 "others", "index_url", "dependencies_in_view", false, "install",
-                                "conflicts", "suggestions",
+                                "tools", "conflicts", "suggestions",
                                 messages_json(op->language, conflict->suggestions))));
     if (conflict->reason)
         json_put(*answer, "conflicts",
@@ -143,6 +145,6 @@ bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struc
 
     const struct stack_member *torch = solution_member(&solution, TORCH_PROJECT);
     if (torch)
-        *pin = steps_wanted(op, torch->build, true);
+        *pin = plan_version_pin(op->arena, &torch->build->package);
     return true;
 }

@@ -1,7 +1,7 @@
 /* One build, one bundle, and all bundles. */
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
-#include "registry/describe/installers.h"
+#include "registry/describe/steps.h"
 #include "registry/describe/supply.h"
 #include "registry/manage/bundles.h"
 #include "registry/overview/overview.h"
@@ -14,17 +14,20 @@ bool overview_build(struct op *op, const char *sha256, bool is_static, struct ov
     struct snapshot snapshot;
     struct builds namesakes;
     struct entry entry;
+    struct plan plan;
 
     *found = (struct overview_build){0};
     if (!overview_begin(&snapshot, op, &txn) || !snapshot_find(&txn, sha256, false, &found->build)
         || !snapshot_enter(&snapshot, found->build, &entry)
         || !project_rows_find(&txn, found->build->package.name.project, &found->project)
         || !describe_build_briefly(&snapshot, NULL, found->build, &found->described)
-        || !installers_describe(&snapshot, &entry, is_static, &found->installers)
+        || !plan_for_build(&snapshot, found->build, is_static, &plan)
         || !build_rows_of_project(&txn, found->project.name, &found->build->package.name.version,
                                   &namesakes)
         || (torch_is_extension(&found->build->package) && !snapshot_load_torches(&snapshot)))
         return false;
+    found->installers = json_keep(
+        op->arena, offer_serves(entry.offer.standing) ? steps_for_tools(&plan) : json_array());
     found->torches = snapshot.torches;
     EACH(other, namesakes) {
         if (other->id == found->build->id || !text_equal(other->identity, found->build->identity))

@@ -1,10 +1,9 @@
 /* The command under the filters, and what it would leave undone. */
 #include "compat/stack.h"
 #include "registry/describe/describe.h"
-#include "registry/describe/shell.h"
 #include "registry/describe/steps.h"
 #include "registry/finder/stack_answer.h"
-#include "registry/index/exact_view.h"
+#include "registry/index/requirements.h"
 #include "registry/overview/overview.h"
 
 static size_t count_of(struct browse_choices choices, const char *value)
@@ -79,28 +78,23 @@ static bool describe_lines(struct snapshot *snapshot, enum overview_rows rows,
                            const struct overview_table *table, json_t *command)
 {
     struct op *op = snapshot->op;
-    struct selectors view = table->query.selectors;
-    enum system system = stack_platform_of(&view).system;
+    struct plan plan = {op, .view = table->query.selectors};
     const char *requirement = requirement_of(op->arena, table), *pin = NULL;
-    bool has_extension = false, has_gpu_build = false;
-    json_t *lines = json_array();
+    bool has_extension = false;
 
-    json_put(command, "lines", lines);
+    plan.system = stack_platform_of(&plan.view).system;
     EACH(entry, table->found.entries) {
         has_extension |= table->project && torch_is_extension(&entry->build->package);
-        has_gpu_build |= table->project && stack_is_chosen_for(&entry->build->package);
+        plan.replaces |= table->project && stack_is_chosen_for(&entry->build->package);
     }
     if (has_extension && rows == ROWS_WITH_STEPS
-        && !stack_narrow_view(snapshot, requirement, &view, &pin))
+        && !stack_narrow_view(snapshot, requirement, &plan.view, &pin))
         return false;
-
-    const char *pip = steps_pip_command(op, system, &view),
-               *wanted = shell_word(op, system, requirement);
-    if (has_gpu_build)
-        json_array_append_new(lines, json_sprintf("%s " STEPS_REPLACING " %s", pip, wanted));
-    json_array_append_new(lines, json_sprintf("%s %s%s%s", pip, wanted, pin ? " " : "",
-                                              pin ? shell_word(op, system, pin) : ""));
-    json_put(command, "index", json_text(steps_index_url(op->arena, &op->base, &view)));
+    PUSH(op->arena, plan.members, {.requirement = requirement});
+    if (pin)
+        PUSH(op->arena, plan.others, pin);
+    json_put(command, "lines", steps_lines(&plan, "pip"));
+    json_put(command, "index", json_text(steps_index_url(op, &plan.view)));
     return true;
 }
 
@@ -114,8 +108,8 @@ static bool describe_choice(struct snapshot *snapshot, const struct overview_tab
     bool supplied = true;
 
     if (table->project
-        && !exact_view_supplies(snapshot, op->arena, view, steps_requirements(op->arena, first),
-                                &supplied))
+        && !requirements_in_view(snapshot, op->arena, view, plan_requirements(op->arena, first),
+                                 &supplied))
         return false;
     if (lists_unstable(snapshot, table))
         caution = "listed";
@@ -142,10 +136,9 @@ bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
     table->command = NULL;
     if (!entries.count || !is_any_served(table))
         return true;
-    table->command = json_keep(
-        op->arena,
-        json_pack("{ss sn}", "index",
-                  steps_index_url(op->arena, &op->base, &table->query.selectors), "hint"));
+    table->command =
+        json_keep(op->arena, json_pack("{ss sn}", "index",
+                                       steps_index_url(op, &table->query.selectors), "hint"));
     return table->found.total == 1 && rows == ROWS_WITH_STEPS
                ? describe_only(snapshot, entries.items, table->command)
                : describe_lines(snapshot, rows, table, table->command)
