@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import in_use, pages, scale, strain, transfers, upstreams
+from tests.bench import in_use, pages, regressions, scale, strain, transfers, upstreams
 from tests.bench.measure import Bench
 from tests.support.server import ROOT
 
@@ -35,19 +35,30 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--runs", type=int, default=5, help="samples of each figure")
     parser.add_argument("--seconds", type=int, default=1, help="of each run of wrk")
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="PROGRAM",
+        help="compare with that earlier build, which has its `fill` beside it, and with no peer",
+    )
     options = parser.parse_args()
-    if not set(options.parts) <= set(PARTS) or min(options.runs, options.seconds) < 1:
-        parser.error(f"the parts are {', '.join(PARTS)}; runs and seconds start at 1")
+    parts = list(regressions.PARTS if options.against else PARTS)
+    if not set(options.parts) <= set(parts) or min(options.runs, options.seconds) < 1:
+        parser.error(f"the parts are {', '.join(parts)}; runs and seconds start at 1")
 
     start = time.monotonic()
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1]
     print(*processor, f"({len(os.sched_getaffinity(0))} cores),", end=" ")
     print(f"load {os.getloadavg()[0]:.1f} at the start, {options.runs} runs\n")
     print("| Work | wheelyard | Against | Ratio | Target |\n|---|---|---|---|---|", flush=True)
-    for part in options.parts or PARTS:
+    for part in options.parts or parts:
         # Not in /tmp, which may be memory: syncs must reach a disk.
         with tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-") as folder:
-            PARTS[part](Bench(Path(folder), options.runs, options.seconds))
+            bench = Bench(Path(folder), options.runs, options.seconds)
+            if options.against:
+                regressions.PARTS[part](regressions.Comparison(bench, options.against.resolve()))
+            else:
+                PARTS[part](bench)
         os.sync()
     print(f"\nThat took {(time.monotonic() - start) / 60:.1f} minutes.")
 

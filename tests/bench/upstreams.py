@@ -58,7 +58,7 @@ def cold_install(bench: Bench, kind: type[Cache], upstream: Upstream) -> float:
         return install(bench, cache)
 
 
-def await_inspections(cache: Cache) -> None:
+def await_inspections(cache: Peer) -> None:
     eventually(lambda: not any((cache.folder / "data/tmp").iterdir()), 600)
 
 
