@@ -148,7 +148,6 @@ static bool open_repository(const struct command *command, struct invocation *in
                                      registry, err)))
         return false;
     registry->roster = roster_new(arena);
-    registry->whole_roster = roster_new(arena);
     registry->errands = errands_new(arena);
     /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
     if (!references_load(&invocation->op) && !is_replica && command != &check_command)

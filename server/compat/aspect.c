@@ -125,3 +125,12 @@ const char *aspect_key(struct arena *arena, unsigned aspects, const struct liken
         add_tags(&key, name->platform);
     return buffer_text(&key);
 }
+
+uint32_t aspect_classify(struct classes *classes, const char *key)
+{
+    uint32_t *place = map_at(&classes->numbers, key, sizeof *place);
+
+    if (!*place)
+        *place = ++classes->count;
+    return *place - 1;
+}

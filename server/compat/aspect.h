@@ -3,6 +3,7 @@
  * that aspect, and a long list needs few judgements. */
 #pragma once
 
+#include "base/map.h"
 #include "compat/selector_table.h"
 
 /* The selectors that look at the aspect, those that their judges consult, and "fit". */
@@ -34,3 +35,12 @@ struct likeness aspect_likeness(struct arena *arena, const struct package *packa
  * reads for their selectors, but for the hosted torches and the reference tables;
  * tests/unit/test_browse.c compares the two. */
 const char *aspect_key(struct arena *arena, unsigned aspects, const struct likeness *likeness);
+
+/* Builds that have the same key. Start with an arena for the map. */
+struct classes {
+    struct map numbers;
+    uint32_t count;
+};
+
+/* Puts a build into the class of its key, and gives that class's number. They count from 0. */
+uint32_t aspect_classify(struct classes *classes, const char *key);

@@ -1,5 +1,5 @@
 #include "routes/simple_forms.h"
-#include "registry/core/stock.h"
+#include "registry/core/project_cache.h"
 #include "registry/files/file_link.h"
 #include <string.h>
 
@@ -22,15 +22,22 @@ static const char *url_of(struct arena *arena, struct op op, const struct index_
 }
 
 /* Unless it is yanked or linked otherwise, a file has the same line in every view. */
-static struct stock *stock_for(const struct index_page *page, const struct index_file *file)
+static cached_slot *line_slot(const struct index_page *page, const struct index_file *file,
+                              enum cached_form form)
 {
-    return file->url || file->yanked ? NULL : page->stock;
+    const struct cached_builds *cached = page->cached;
+
+    if (file->url || file->yanked || !cached || !cached->lines)
+        return NULL;
+
+    /* It may be a copy, or another source's. */
+    size_t place = ((uintptr_t)file->build - (uintptr_t)cached->builds.items) / sizeof *file->build;
+    return place < cached->builds.count ? &cached->lines[place][form] : NULL;
 }
 
-static bool add_known_line(struct buffer *out, const struct index_page *page,
-                           const struct index_file *file, enum stock_form form)
+static bool add_known_line(struct buffer *out, cached_slot *slot)
 {
-    const char *line = stock_recall_line(stock_for(page, file), file->build, form);
+    const char *line = slot ? *slot : NULL;
 
     if (line)
         buffer_add(out, line);
@@ -53,7 +60,8 @@ static bool render_files(struct op *op, const struct templates *templates,
         AUTO_ARENA struct arena scratch = {0};
         const struct package *package = &file->build->package;
         const char *line;
-        if (add_known_line(out, page, file, STOCK_HTML))
+        cached_slot *slot = line_slot(page, file, CACHED_HTML);
+        if (add_known_line(out, slot))
             continue;
         json_string_set_nocheck(filename, package->name.text);
         json_string_set_nocheck(url, url_of(&scratch, *op, file));
@@ -68,7 +76,7 @@ static bool render_files(struct op *op, const struct templates *templates,
                  file->yanked ? json_pack("{so}", "reason", json_text(file->yanked)) : json_null());
         if (!templates_render(&scratch, templates, "simple-file", data, &line, op->err))
             return false;
-        stock_keep_line(stock_for(page, file), file->build, STOCK_HTML, line);
+        project_cache_fill(page->cached, slot, line, strlen(line) + 1);
         buffer_add(out, line);
     }
     return true;
@@ -180,10 +188,11 @@ const char *simple_project_json(const struct op *op, const struct index_page *pa
     EACH(file, *page) {
         buffer_add(&out, file == page->items ? "" : ",");
         size_t start = out.size;
-        if (add_known_line(&out, page, file, STOCK_JSON))
+        cached_slot *slot = line_slot(page, file, CACHED_JSON);
+        if (add_known_line(&out, slot))
             continue;
         add_file(op, &out, file);
-        stock_keep_line(stock_for(page, file), file->build, STOCK_JSON, out.data + start);
+        project_cache_fill(page->cached, slot, out.data + start, out.size - start + 1);
     }
     /* It may change between the page and its download, so it has no hash. */
     EACH(file, page->variants) {

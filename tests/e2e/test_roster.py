@@ -81,3 +81,21 @@ def test_a_list_goes_on_after_a_build_that_is_gone(server):
     following = server.api("GET", "builds?limit=2")["next"]
     server.api("DELETE", f"builds/{wheels[1]}")
     assert [build["sha256"] for build in server.get(following).json()["builds"]] == wheels[2:]
+
+
+def test_a_private_torch_bears_only_on_the_verdicts_of_its_readers(server):
+    facts = {"cuda": "12.4", "label_cxx11abi": "true"}
+    extension = server.publish(make_wheel("demo", "1.0", LINUX), label_torch="2.5", **facts).sha256
+    torch = server.publish(make_wheel("torch", "2.5.1+cu124", LINUX), **facts).sha256
+    assert server.command("project", "set", "torch", "--private").returncode == 0
+    reader, other = server.token("read"), server.token("read", "demo")
+
+    def fits(token):
+        paths = "/api/v1/builds?torch=2.5.1%2Bcu124", "/torch=2.5.1+cu124/simple/demo/"
+        return [extension in server.get(path, token=token).text for path in paths]
+
+    # The official torch has the other ABI.
+    for token in (None, reader, other, reader, None):
+        assert fits(token) == [token == reader] * 2
+    assert server.command("delete", torch).returncode == 0
+    assert fits(reader) == [False, False]

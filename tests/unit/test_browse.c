@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
+#include "catalog/stamp_rows.h"
 #include "registry/finder/ranking.h"
 #include "registry/manage/projects.h"
 #include "registry/search/browse.h"
@@ -401,6 +402,30 @@ TEST(deleted_builds_leave_no_growing_trace)
     }
 }
 
+static const struct roster_row *rows_seen(struct world *world, bool sees_private, const char *name)
+{
+    AUTO_ROSTER struct roster *roster = NULL;
+
+    world->op.sees_private = sees_private;
+    assert_true(roster_open(&world->snapshot, &roster));
+    return roster_find(roster, name)->items;
+}
+
+TEST(readers_share_the_rows_of_a_project_until_it_changes)
+{
+    struct world *world = make_world(arena, err);
+    const struct roster_row *six = rows_seen(world, false, "six"),
+                            *torch = rows_seen(world, false, "torch");
+
+    assert_ptr_equal(rows_seen(world, true, "torch"), torch);
+    assert_true(stamp_rows_renew(&world->txn, "torch"));
+
+    const struct roster_row *fresh = rows_seen(world, true, "torch");
+    assert_ptr_not_equal(fresh, torch);
+    assert_ptr_equal(rows_seen(world, false, "torch"), fresh);
+    assert_ptr_equal(rows_seen(world, false, "six"), six);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -410,6 +435,7 @@ int main(void)
         cmocka_unit_test(a_ranking_holds_the_best_that_fit),
         cmocka_unit_test(a_search_finds_a_build_by_its_name_or_hash),
         cmocka_unit_test(deleted_builds_leave_no_growing_trace),
+        cmocka_unit_test(readers_share_the_rows_of_a_project_until_it_changes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,8 +7,7 @@
 #include "catalog/upstream_rows.h"
 #include "pkg/name.h"
 #include "registry/core/data_folder.h"
-#include "registry/core/hosted_torches.h"
-#include "registry/core/stock.h"
+#include "registry/core/project_cache.h"
 
 static bool open_catalog(struct arena *arena, const char *folder, bool create,
                          struct catalog **catalog, struct error *err)
@@ -36,8 +35,7 @@ static bool open_catalog(struct arena *arena, const char *folder, bool create,
 bool registry_open(struct arena *arena, const char *folder, bool create, struct registry *registry,
                    struct error *err)
 {
-    *registry = (struct registry){
-        .torches = hosted_torches_new(arena), .stocks = stocks_new(arena), .max_file = 8 * GIB};
+    *registry = (struct registry){.projects = project_cache_new(arena), .max_file = 8 * GIB};
     if (create && !file_make_folder(folder, err))
         return false;
     data_folder_occupy(arena, folder);
@@ -51,8 +49,7 @@ bool registry_open_replica(struct arena *arena, const char *folder, struct regis
     *registry = (struct registry){.is_replica = true,
                                   .catalog = catalog_open_replica(
                                       arena, text_format(arena, "%s/" DATA_FOLDER_CATALOG, folder)),
-                                  .torches = hosted_torches_new(arena),
-                                  .stocks = stocks_new(arena)};
+                                  .projects = project_cache_new(arena)};
     if (!blob_store_open(arena, folder, &registry->blobs, err))
         return false;
     data_folder_occupy(arena, folder);

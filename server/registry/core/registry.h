@@ -11,12 +11,10 @@
 
 struct registry {
     struct catalog *catalog;
-    struct blob_store *blobs;    /* on its disk; store_find says whether the files are there */
-    struct s3_bucket *bucket;    /* or NULL */
-    struct roster *roster;       /* all builds, in memory; set by whoever opens it for searching */
-    struct roster *whole_roster; /* likewise, for readers who see what is private */
-    struct hosted_torches *torches;
-    struct stocks *stocks;
+    struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
+    struct s3_bucket *bucket; /* or NULL */
+    struct roster *roster;    /* all builds, in memory; set by whoever opens it for searching */
+    struct project_cache *projects;
     bool private; /* reading needs a token */
 
     struct errands *errands; /* set by whoever opens it for asking upstreams */

@@ -2,8 +2,19 @@
 
 #include "base/digest.h"
 #include "compat/aspect.h"
-#include "registry/core/hosted_torches.h"
-#include "registry/core/stock.h"
+#include "registry/core/project_cache.h"
+#include "registry/core/siblings.h"
+
+/* All that bears on the builds of one project. */
+struct snapshot_project {
+    struct project project;
+    struct advisory_refs advisories;
+    unsigned aspects;                             /* that these ask about */
+    struct classes classes;                       /* by those aspects */
+    struct LIST_OF(struct advisory_refs) suiting; /* by class */
+    struct map hashes, covering; /* that they name; and lists of them, by class and version */
+    struct siblings siblings;
+};
 
 static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena *arena)
 {
@@ -70,7 +81,7 @@ static bool snapshot_project(struct snapshot *snapshot, const char *name,
     struct arena *arena = snapshot->arena;
     struct txn txn = lasting_txn(snapshot);
     struct snapshot_project project = {
-        .hashes.arena = arena, .suiting.arena = arena, .covering.arena = arena};
+        .hashes.arena = arena, .classes.numbers.arena = arena, .covering.arena = arena};
 
     if ((*found = map_find(&snapshot->projects, name)))
         return true;
@@ -89,28 +100,27 @@ static bool snapshot_project(struct snapshot *snapshot, const char *name,
     return true;
 }
 
-static const char *likeness_key(struct arena *arena, unsigned aspects,
-                                const struct package *package, struct company company)
+static uint32_t class_of(struct classes *classes, unsigned aspects, const struct package *package,
+                         struct company company)
 {
-    if (!aspects)
-        return "";
+    AUTO_ARENA struct arena scratch = {0};
 
-    struct likeness likeness = aspect_likeness(arena, package, company);
-    return aspect_key(arena, aspects, &likeness);
+    if (!aspects)
+        return 0;
+
+    struct likeness likeness = aspect_likeness(&scratch, package, company);
+    return aspect_classify(classes, aspect_key(&scratch, aspects, &likeness));
 }
 
-static struct advisory_refs find_suiting(struct snapshot_project *project, const char *key,
+static struct advisory_refs find_suiting(const struct snapshot_project *project,
                                          const struct package *package)
 {
-    struct advisory_refs *suiting = map_find(&project->suiting, key);
+    struct advisory_refs suiting = {0};
 
-    if (suiting)
-        return *suiting;
-    suiting = map_add(&project->suiting, key, sizeof *suiting);
     EACH(advisory, project->advisories)
         if (rule_suits(&(*advisory)->rule, package))
-            PUSH(project->suiting.arena, *suiting, *advisory);
-    return *suiting;
+            PUSH(project->covering.arena, suiting, *advisory);
+    return suiting;
 }
 
 static struct advisory_refs find_covering(struct snapshot_project *project,
@@ -122,13 +132,16 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
     if (!project->advisories.count)
         return project->advisories;
 
-    const char *alike = likeness_key(&scratch, project->aspects, package, (struct company){0});
-    struct advisory_refs suiting = find_suiting(project, alike, package);
+    uint32_t class = class_of(&project->classes, project->aspects, package, (struct company){0});
+    if (class == project->suiting.count)
+        PUSH(project->covering.arena, project->suiting, find_suiting(project, package));
+
+    struct advisory_refs suiting = project->suiting.items[class];
     if (!suiting.count)
         return suiting;
 
     const char *key =
-        text_format(&scratch, "%s%s %s", alike, version_text(&scratch, &package->name.version),
+        text_format(&scratch, "%u %s %s", class, version_text(&scratch, &package->name.version),
                     map_find(&project->hashes, build->sha256) ? build->sha256 : "");
     struct advisory_refs *covering = map_find(&project->covering, key);
     if (covering)
@@ -165,7 +178,7 @@ bool snapshot_load_torches(struct snapshot *snapshot)
 
     snapshot->has_torches =
         snapshot->has_torches
-        || hosted_torches_read(snapshot->op->registry->torches, &txn, &snapshot->torches);
+        || project_cache_torches(snapshot->op->registry->projects, &txn, NULL, &snapshot->torches);
     return snapshot->has_torches;
 }
 
@@ -179,17 +192,17 @@ static enum curiosity curiosity_of(const struct selectors *selectors)
     return selectors->names_gpu || selectors->torch.release.count ? ASKS_PLATFORMS : ASKS_NOTHING;
 }
 
-static bool find_neighbours(struct snapshot *snapshot, struct snapshot_project *project,
-                            enum curiosity curiosity, const struct package *package,
-                            struct company *company)
+static bool find_siblings(struct snapshot *snapshot, struct snapshot_project *project,
+                          enum curiosity curiosity, const struct package *package,
+                          struct company *company)
 {
     struct txn txn = lasting_txn(snapshot);
 
     if (curiosity
-        && !neighbours_read(&txn, package->name.project, curiosity == ASKS_RELEASES,
-                            &project->neighbours))
+        && !siblings_read(&txn, package->name.project, curiosity == ASKS_RELEASES,
+                          &project->siblings))
         return false;
-    *company = curiosity ? neighbours_of(&project->neighbours, package) : (struct company){0};
+    *company = curiosity ? siblings_of(&project->siblings, package) : (struct company){0};
     return true;
 }
 
@@ -216,39 +229,47 @@ bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
     struct fit fit;
 
     if (!snapshot_project(snapshot, build->package.name.project, &project)
-        || !find_neighbours(snapshot, project, curiosity_of(selectors), &build->package, &company)
+        || !find_siblings(snapshot, project, curiosity_of(selectors), &build->package, &company)
         || !judge_in_company(snapshot, arena, selectors, &build->package, company, &fit))
         return false;
     *entry = entry_for(project, selectors, build, fit);
     return true;
 }
 
-static bool classify(struct snapshot *snapshot, struct arena *arena,
-                     struct snapshot_project *project, const struct selectors *selectors,
-                     struct builds builds, struct classes *classes)
-{
-    unsigned aspects = aspects_asked(selectors->given),
-             kind = aspects * CURIOSITIES + curiosity_of(selectors);
-    struct map numbers = {.arena = arena};
+/* A build's class, all of which get one verdict from some kind of selectors, and its company. */
+struct member {
+    uint32_t class : 29, has_cuda : 1, has_rocm : 1, has_cpu : 1;
+};
 
-    if (stock_recall_classes(snapshot->stock, builds, kind, classes))
+_Static_assert(CACHED_CLASS_KINDS == CURIOSITIES << ASPECT_COUNT, "a slot for each kind");
+
+static bool find_members(struct snapshot *snapshot, struct arena *arena,
+                         struct snapshot_project *project, const struct selectors *selectors,
+                         struct builds builds, const struct member **found)
+{
+    AUTO_ARENA struct arena keys = {0};
+    struct classes classes = {.numbers.arena = &keys};
+    struct cached_builds *cached = snapshot->cached;
+    unsigned aspects = aspects_asked(selectors->given);
+    enum curiosity curiosity = curiosity_of(selectors);
+    cached_slot *slot = NULL;
+
+    if (cached && cached->builds.items == builds.items && cached->builds.count == builds.count)
+        slot = &cached->classes[aspects * CURIOSITIES + curiosity];
+    if (slot && (*found = *slot))
         return true;
-    *classes = (struct classes){.of_build = arena_alloc(arena, builds.count * sizeof(uint32_t))};
+
+    struct member *members = arena_alloc(arena, builds.count * sizeof *members);
     for (size_t i = 0; i < builds.count; i++) {
-        AUTO_ARENA struct arena scratch = {0};
         const struct package *package = &builds.items[i].package;
         struct company company;
-        if (!find_neighbours(snapshot, project, curiosity_of(selectors), package, &company))
+        if (!find_siblings(snapshot, project, curiosity, package, &company))
             return false;
-        uint32_t *number =
-            map_at(&numbers, likeness_key(&scratch, aspects, package, company), sizeof *number);
-        if (!*number) {
-            PUSH(arena, *classes, {i, company});
-            *number = (uint32_t)classes->count;
-        }
-        classes->of_build[i] = *number - 1;
+        members[i] = (struct member){class_of(&classes, aspects, package, company),
+                                     company.has_cuda, company.has_rocm, company.has_cpu};
     }
-    stock_keep_classes(snapshot->stock, builds, kind, *classes);
+    project_cache_fill(cached, slot, members, builds.count * sizeof *members);
+    *found = members;
     return true;
 }
 
@@ -257,30 +278,30 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
                         struct entries *entries)
 {
     struct snapshot_project *project;
-    struct classes classes;
+    const struct member *member;
+    struct LIST_OF(struct fit) fits = {0}; /* by class */
 
     *entries = (struct entries){0};
     if (!builds.count)
         return true;
     if (!snapshot_project(snapshot, builds.items->package.name.project, &project)
-        || !classify(snapshot, arena, project, selectors, builds, &classes))
+        || !find_members(snapshot, arena, project, selectors, builds, &member))
         return false;
-
-    struct fit *fits = arena_alloc(arena, classes.count * sizeof *fits);
-    EACH(class, classes) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct fit fit;
-        if (!judge_in_company(snapshot, &scratch, selectors, &builds.items[class->first].package,
-                              class->company, &fit))
-            return false;
-        fit.reasons = (struct strings){0};
-        fit.needed_cuda = text_copy(arena, fit.needed_cuda);
-        fit.needed_driver = text_copy(arena, fit.needed_driver);
-        fits[class - classes.items] = fit;
-    }
-    for (size_t i = 0; i < builds.count; i++)
+    for (size_t i = 0; i < builds.count; i++, member++) {
+        if (member->class >= fits.count) {
+            AUTO_ARENA struct arena scratch = {0};
+            struct company company = {member->has_cuda, member->has_rocm,
+                                      .has_cpu = member->has_cpu};
+            struct fit fit;
+            if (!judge_in_company(snapshot, &scratch, selectors, &builds.items[i].package, company,
+                                  &fit))
+                return false;
+            PUSH(arena, fits,
+                 {fit.verdict, fit.rank, fit.kernels, .matching_labels = fit.matching_labels});
+        }
         PUSH(arena, *entries,
-             entry_for(project, selectors, &builds.items[i], fits[classes.of_build[i]]));
+             entry_for(project, selectors, &builds.items[i], fits.items[member->class]));
+    }
     return true;
 }
 

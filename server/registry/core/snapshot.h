@@ -5,7 +5,6 @@
 #include "base/map.h"
 #include "catalog/bundle_rows.h"
 #include "compat/fit.h"
-#include "registry/core/neighbours.h"
 #include "registry/core/offer.h"
 #include "registry/core/registry.h"
 
@@ -24,16 +23,7 @@ struct snapshot {
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
     struct release *release;
-    struct stock *stock; /* if its builds are being listed */
-};
-
-/* All that bears on the builds of one project. */
-struct snapshot_project {
-    struct project project;
-    struct advisory_refs advisories;
-    unsigned aspects;                     /* that these ask about */
-    struct map hashes, suiting, covering; /* that they name; and lists of them, by likeness */
-    struct neighbours neighbours;
+    struct cached_builds *cached; /* if they are being listed */
 };
 
 struct entry {
@@ -71,7 +61,8 @@ MUST_CHECK bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
                                const struct selectors *selectors, const struct build *build,
                                struct entry *entry);
 
-/* For builds of one project, and without reasons: those that are alike share one judgement. */
+/* For builds of one project, and without reasons or needs: those that are alike share one
+ * judgement. */
 MUST_CHECK bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
                                    const struct selectors *selectors, struct builds builds,
                                    struct entries *entries);

@@ -6,7 +6,7 @@
 #include "compat/stack.h"
 #include "pkg/name.h"
 #include "pkg/torch.h"
-#include "registry/core/stock.h"
+#include "registry/core/project_cache.h"
 #include "registry/index/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
@@ -71,13 +71,14 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
                          struct index_page *page)
 {
     const struct project *project = &page->project;
-    struct builds builds;
     struct entries listed;
 
-    if (!stock_take_turn(snapshot->op->registry->stocks, snapshot->txn, project)
-        || !stock_take(snapshot->op->registry->stocks, snapshot->txn, project->name,
-                       &snapshot->stock, &builds)
-        || !list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
+    if (!project_cache_builds(snapshot->op->registry->projects, snapshot->txn, project,
+                              &snapshot->cached))
+        return false;
+
+    struct builds builds = snapshot->cached->builds;
+    if (!list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
         return false;
     if (!project->is_hosted && !builds.count)
         return offer_fail_unknown(snapshot->op->err, project->name);
@@ -87,7 +88,7 @@ static bool list_project(struct snapshot *snapshot, const struct selectors *sele
              && list_view(snapshot, selectors, builds, &listed)))
         return false;
     list_files(snapshot->op, listed, page);
-    page->stock = snapshot->op->is_static ? NULL : snapshot->stock;
+    page->cached = snapshot->op->is_static ? NULL : snapshot->cached;
     return !lists_variant(listed) || variants_gather(snapshot->op, builds, &page->variants);
 }
 

@@ -18,7 +18,7 @@ struct index_file {
 struct index_page {
     const struct map *among; /* if the caller sets it, only builds with these keys are listed */
     bool falls_back;         /* these are its upstream's files, since it has none for the view */
-    struct stock *stock;     /* where the lines of usual files may be kept; or NULL */
+    struct cached_builds *cached; /* where the lines of usual files may be kept; or NULL */
     struct project project;
     struct variants_files variants;
     struct index_file *items;

@@ -1,7 +1,5 @@
 #include "registry/search/profiles.h"
 
-#include <search.h>
-
 #include "base/log.h"
 #include "base/message.h"
 #include "base/url.h"
@@ -144,32 +142,26 @@ static const char *key_of(struct arena *arena, int trait, const struct likeness 
     return aspect_key(arena, 1U << trait, likeness);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return strcmp(((const struct profile *)left)->key, ((const struct profile *)right)->key);
-}
-
 void profiles_add(struct profiles *profiles, const struct package *package, struct company company,
                   const char *advisories, uint32_t numbers[TRAIT_COUNT])
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct arena *arena = &profiles->arena;
     struct likeness likeness = aspect_likeness(&scratch, package, company);
 
     for (int trait = 0; trait < TRAIT_COUNT; trait++) {
         struct profile_list *list = &profiles->traits[trait];
-        struct profile wanted = {
-            .key = trait == TRAIT_ADVISORIES ? advisories : key_of(&scratch, trait, &likeness)};
-        struct profile **known = tfind(&wanted, &list->by_key, compare_keys);
-        numbers[trait] = known ? (*known)->number : (uint32_t)list->count;
-        if (known)
+        const char *key =
+            trait == TRAIT_ADVISORIES ? advisories : key_of(&scratch, trait, &likeness);
+        list->classes.numbers.arena = arena;
+        numbers[trait] = aspect_classify(&list->classes, key);
+        if (numbers[trait] < list->count)
             continue;
-        struct profile *added = ARENA_NEW(&profiles->arena, struct profile);
-        added->key = text_copy(&profiles->arena, wanted.key);
+        struct profile *added = ARENA_NEW(arena, struct profile);
+        added->key = trait >= TRAIT_ADVISORIES ? text_copy(arena, key) : NULL;
         added->number = numbers[trait];
-        describe(&profiles->arena, trait, package, company, added);
-        PUSH(&profiles->arena, *list, added);
-        if (!tsearch(added, &list->by_key, compare_keys))
-            log_fatal("out of memory");
+        describe(arena, trait, package, company, added);
+        PUSH(arena, *list, added);
     }
 }
 
@@ -182,7 +174,7 @@ static bool start_judgement(struct profiles *profiles, int trait, const char *ke
     *added = (struct judgement){.trait = trait,
                                 .key = text_copy(arena, key),
                                 .profiles = &profiles->traits[trait],
-                                .torches = &profiles->torches};
+                                .torches = profiles->torches};
     profiles->judgement_bytes += JUDGEMENT_OVERHEAD + strlen(key) * 64;
     EACH(pair, own) {
         const char *value = text_copy(arena, pair->value);
@@ -225,7 +217,8 @@ bool profiles_judge(struct profiles *profiles, int trait, struct pairs given,
     const char *key = url_query(&scratch, own);
     *judgement = NULL;
     EACH(known, profiles->judgements)
-        if ((*known)->trait == trait && text_equal((*known)->key, key))
+        if ((*known)->trait == trait && (*known)->torches == profiles->torches
+            && text_equal((*known)->key, key))
             *judgement = *known;
     if (!*judgement && !start_judgement(profiles, trait, key, own, judgement, err))
         return false;
@@ -293,10 +286,11 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
     return worst;
 }
 
-void profiles_forget_judgements(struct profiles *profiles, int trait)
+void profiles_forget_torches(struct profiles *profiles)
 {
     EACH(judgement, profiles->judgements)
-        if ((*judgement)->trait == trait && (*judgement)->count)
+        if ((*judgement)->trait == ASPECT_GPU && (*judgement)->torches == profiles->torches
+            && (*judgement)->count)
             memset((*judgement)->outcomes, 0, (*judgement)->count * sizeof(struct outcome));
 }
 
@@ -310,15 +304,8 @@ void profiles_trim(struct profiles *profiles)
     profiles->judgements.count = profiles->judgement_bytes = 0;
 }
 
-static void leave_to_arena(void *profile)
-{
-    (void)profile;
-}
-
 void profiles_release(struct profiles *profiles)
 {
-    EACH_OF(list, profiles->traits)
-        tdestroy(list->by_key, leave_to_arena);
     arena_release(&profiles->judgement_arena);
     arena_release(&profiles->arena);
     *profiles = (struct profiles){0};

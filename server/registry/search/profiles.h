@@ -10,7 +10,7 @@
 enum { TRAIT_VERSION = ASPECT_COUNT, TRAIT_BUILD_TAG, TRAIT_ADVISORIES, TRAIT_NEEDS, TRAIT_COUNT };
 
 struct profile {
-    const char *key;
+    const char *key; /* only for the last two traits */
     uint32_t number;
     const char *value; /* for a filter: CUDA, cuDNN, torch, Python, system or release; or NULL */
     const char *value_order; /* sorts values as versions; "" without a value */
@@ -25,7 +25,7 @@ struct profile {
 struct profile_list {
     struct profile **items; /* by number */
     size_t count;
-    void *by_key; /* a tree of search.h */
+    struct classes classes;
 };
 
 struct profiles {
@@ -34,7 +34,8 @@ struct profiles {
     struct arena judgement_arena;
     struct LIST_OF(struct judgement *) judgements;
     size_t judgement_bytes;
-    struct torch_builds torches; /* borrowed */
+    const struct torch_builds
+        *torches; /* that the reader sees; each such list has its own judgements */
 };
 
 /* A struct fit without its reasons. */
@@ -77,6 +78,7 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
 /* Forgets all judgements once they take too much memory. */
 void profiles_trim(struct profiles *profiles);
 
-void profiles_forget_judgements(struct profiles *profiles, int trait);
+/* Forgets the answers that went by `torches`, which are about to change. */
+void profiles_forget_torches(struct profiles *profiles);
 
 void profiles_release(struct profiles *profiles);

@@ -1,23 +1,19 @@
 #include "registry/search/roster.h"
 
-#include "catalog/stamp_rows.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
-#include "registry/core/hosted_torches.h"
+#include "registry/core/project_cache.h"
+#include "registry/core/siblings.h"
 
-static void release_projects(struct roster *roster)
-{
-    EACH(project, roster->projects)
-        arena_release(&project->arena);
-    arena_release(&roster->arena);
-    roster->projects = (struct roster_projects){0};
-}
-
+/* Rows have the numbers of profiles. Only these lists hold rows, so none outlives this. */
 static void release_roster(void *object)
 {
     struct roster *roster = object;
 
-    release_projects(roster);
+    EACH_OF(list, roster->lists) {
+        arena_release(&list->arena);
+        *list = (struct roster_list){0};
+    }
     profiles_release(&roster->profiles);
 }
 
@@ -44,9 +40,9 @@ const char *roster_status_name(int status)
 
 struct reading {
     struct snapshot snapshot;
-    struct profiles *profiles;
+    struct arena *arena;
     struct roster_project *project;
-    struct neighbours neighbours;
+    struct siblings siblings;
 };
 
 static uint32_t day_number(const char *date)
@@ -78,43 +74,37 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                              .is_wheel = filename_is_plain_wheel(&build->package.name)};
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
-    profiles_add(reading->profiles, &build->package,
-                 neighbours_of(&reading->neighbours, &build->package), buffer_text(&covering),
+    profiles_add(&reading->snapshot.op->registry->roster->profiles, &build->package,
+                 siblings_of(&reading->siblings, &build->package), buffer_text(&covering),
                  row.profiles);
-    PUSH(&project->arena, *project, row);
+    PUSH(reading->arena, *project, row);
     project->has_wheels |= row.is_wheel;
     project->has_gpu_builds =
         project->has_gpu_builds || (row.is_wheel && stack_is_chosen_for(&build->package));
     if (text_equal(project->name, TORCH_PROJECT))
-        torch_builds_add(&project->arena, &project->torches, &build->package);
+        torch_builds_add(reading->arena, &project->torches, &build->package);
     return true;
 }
 
-static bool read_project(struct roster *roster, struct snapshot *snapshot, struct stamp stamp,
-                         struct roster_project *project)
+static bool read_project(struct txn *txn, const char *name, void *snapshot, void *data)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct txn txn = *snapshot->txn;
-    struct reading reading = {.profiles = &roster->profiles, .project = project};
-    struct build_scan scan = {
-        .project = stamp.project, .limit = 1, .filter = add_row, .context = &reading};
-    struct builds none;
+    struct txn brief = *txn;
+    struct roster_project *project = data;
 
-    txn.arena = &scratch;
-    *project = (struct roster_project){.stamp = stamp.value};
-    project->name = text_copy(&project->arena, stamp.project);
-    reading.snapshot = snapshot_within(snapshot, &txn);
-    if (!neighbours_read(&txn, stamp.project, true, &reading.neighbours)
-        || !build_rows_scan(&txn, &scan, &none)) {
-        arena_release(&project->arena);
+    brief.arena = &scratch;
+    project->name = name;
+
+    struct reading reading = {snapshot_within(snapshot, &brief), txn->arena, .project = project};
+    if (!siblings_read(&brief, name, true, &reading.siblings)
+        || !build_rows_scan(&brief, &(struct build_scan){name, NULL, 1, add_row, &reading},
+                            &(struct builds){0}))
         return false;
-    }
-    if (text_equal(project->name, TORCH_PROJECT))
-        hosted_torches_remember(snapshot->op->registry->torches, &txn, stamp.value,
-                                project->torches);
     project->items =
-        arena_resize(&project->arena, project->items, project->count * sizeof *project->items);
-    return true;
+        arena_resize(txn->arena, project->items, project->count * sizeof *project->items);
+    return !text_equal(name, TORCH_PROJECT)
+           || project_cache_torches(reading.snapshot.op->registry->projects, txn, &project->torches,
+                                    &project->torches);
 }
 
 static int compare_with_project(const void *name, const void *project)
@@ -127,48 +117,35 @@ const struct roster_project *roster_find(const struct roster *roster, const char
     return SEARCH(roster->projects, name, compare_with_project);
 }
 
-/* While the old list is still there to compare with. */
-static void follow_torch(struct roster *roster, struct roster_projects fresh)
+/* The old list is held until the new one is made, so only what has changed is read. */
+static bool refresh(struct roster *roster, struct roster_list *list, struct snapshot *snapshot,
+                    int64_t overall)
 {
-    const struct roster_project *torch = SEARCH(fresh, TORCH_PROJECT, compare_with_project);
-    struct torch_builds torches = torch ? torch->torches : (struct torch_builds){0};
-
-    if (!torch_builds_equal(roster->profiles.torches, torches))
-        profiles_forget_judgements(&roster->profiles, ASPECT_GPU);
-    roster->profiles.torches = torches;
-}
-
-/* Both lists are by name. A project that is unchanged moves to the new list with its memory. */
-static bool refresh(struct roster *roster, struct snapshot *snapshot)
-{
-    AUTO_ARENA struct arena scratch = {0};
+    static const struct project_part part = {sizeof(struct roster_project), .read = read_project};
+    AUTO_ARENA struct arena arena = {0};
+    struct roster_list fresh = {.is_read = true, .stamp = overall};
     struct txn txn = *snapshot->txn;
-    struct arena arena = {0};
-    struct roster_projects fresh = {0}, old = roster->projects;
     struct stamps stamps;
-    size_t at = 0;
 
-    txn.arena = &scratch;
-    bool read = stamp_rows_of_projects(&txn, &stamps);
+    txn.arena = &arena;
+    if (!stamp_rows_of_projects(&txn, &stamps))
+        return false;
     EACH(stamp, stamps) {
-        struct roster_project project;
-        while (at < old.count && strcmp(old.items[at].name, stamp->project) < 0)
-            at++;
-        if (at < old.count && old.items[at].stamp == stamp->value
-            && text_equal(old.items[at].name, stamp->project)) {
-            PUSH(&arena, fresh, old.items[at]);
-            old.items[at++].arena = (struct arena){0};
-        } else if (read) {
-            read = read_project(roster, snapshot, *stamp, &project);
-            if (read)
-                PUSH(&arena, fresh, project);
-        }
+        const struct roster_project *project =
+            project_cache_take(snapshot->op->registry->projects, &txn, &part, *stamp, snapshot);
+        if (!project)
+            return false;
+        PUSH(&arena, fresh.projects, *project);
+        if (project->torches.count)
+            fresh.torches = project->torches;
     }
-    follow_torch(roster, fresh);
-    release_projects(roster);
-    roster->arena = arena;
-    roster->projects = fresh;
-    return read;
+    roster->profiles.torches = &list->torches;
+    if (!torch_builds_equal(list->torches, fresh.torches))
+        profiles_forget_torches(&roster->profiles);
+    fresh.arena = arena;
+    arena = list->arena;
+    *list = fresh;
+    return true;
 }
 
 static bool is_cluttered(const struct roster *roster)
@@ -181,48 +158,49 @@ static bool is_cluttered(const struct roster *roster)
         all += roster->profiles.traits[trait].count;
         is_used[trait] = arena_alloc(&scratch, roster->profiles.traits[trait].count * sizeof(bool));
     }
-    EACH(project, roster->projects)
-        EACH(row, *project)
-            for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-                used += !is_used[trait][row->profiles[trait]];
-                is_used[trait][row->profiles[trait]] = true;
-            }
+    EACH_OF(list, roster->lists)
+        EACH(project, list->projects)
+            EACH(row, *project)
+                for (int trait = 0; trait < TRAIT_COUNT; trait++) {
+                    used += !is_used[trait][row->profiles[trait]];
+                    is_used[trait][row->profiles[trait]] = true;
+                }
     return all - used >= used + ROSTER_SPARE_PROFILES;
 }
 
-static bool catch_up(struct roster *roster, struct snapshot *snapshot)
+static bool catch_up(struct roster *roster, struct roster_list *list, struct snapshot *snapshot,
+                     int64_t stamp)
 {
-    if (!refresh(roster, snapshot))
+    if (list->is_read && list->stamp == stamp)
+        return true;
+    if (!refresh(roster, list, snapshot, stamp))
         return false;
     if (!is_cluttered(roster))
         return true;
     release_roster(roster);
-    return refresh(roster, snapshot);
+    return refresh(roster, list, snapshot, stamp);
 }
 
 bool roster_open(struct snapshot *snapshot, struct roster **opened)
 {
-    const struct registry *registry = snapshot->op->registry;
+    struct roster *roster = snapshot->op->registry->roster;
+    struct roster_list *list = &roster->lists[snapshot->op->sees_private];
     uint64_t generation = reference_generation();
-
     int64_t stamp;
 
     if (!stamp_rows_overall(snapshot->txn, &stamp))
         return false;
-    struct roster *roster = snapshot->op->sees_private ? registry->whole_roster : registry->roster;
     pthread_mutex_lock(&roster->lock);
     *opened = roster;
     profiles_trim(&roster->profiles);
-    if (roster->reference_generation != generation) {
+    if (roster->reference_generation != generation)
         release_roster(roster);
-        roster->is_whole = false;
-        roster->reference_generation = generation;
-    }
-    if (!roster->is_whole || roster->stamp != stamp) {
-        roster->stamp = stamp;
-        roster->is_whole = catch_up(roster, snapshot);
-    }
-    return roster->is_whole;
+    roster->reference_generation = generation;
+    if (!catch_up(roster, list, snapshot, stamp))
+        return false;
+    roster->projects = list->projects;
+    roster->profiles.torches = &list->torches;
+    return true;
 }
 
 void roster_close(struct roster **roster)

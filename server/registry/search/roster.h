@@ -27,10 +27,9 @@ struct roster_row {
     bool is_wheel; /* and no variant, which the installer could not install */
 };
 
+/* A part in the project cache. */
 struct roster_project {
-    struct arena arena;
     const char *name;
-    int64_t stamp;
     bool has_wheels, has_gpu_builds; /* the latter counts extensions of torch too */
     struct torch_builds torches;     /* if it is torch */
     struct roster_row *items;        /* newest version first, then in the order of publication */
@@ -39,13 +38,20 @@ struct roster_project {
 
 struct roster_projects LIST_OF(struct roster_project); /* by name */
 
+/* The projects that some readers see. */
+struct roster_list {
+    struct arena arena; /* holds their records */
+    bool is_read;
+    int64_t stamp;
+    struct roster_projects projects;
+    struct torch_builds torches;
+};
+
 struct roster {
     pthread_mutex_t lock;
-    bool is_whole;
-    int64_t stamp;
     uint64_t reference_generation;
-    struct arena arena;
-    struct roster_projects projects;
+    struct roster_list lists[2];     /* for visitors, and for those who see what is private */
+    struct roster_projects projects; /* of the list of whoever has it open */
     struct profiles profiles;
 };
 

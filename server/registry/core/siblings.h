@@ -6,7 +6,7 @@
 #include "compat/fit.h"
 
 /* Start with zeros. */
-struct neighbours {
+struct siblings {
     bool has_platforms, has_releases;
     uint64_t cuda_reach, rocm_reach; /* of the platform tags of those builds */
     struct map cpu_reach;            /* likewise, by release and Python tags */
@@ -14,8 +14,8 @@ struct neighbours {
 
 /* Reads what it lacks. Only gpu=none needs `releases`. It keeps memory in the transaction's arena.
  */
-MUST_CHECK bool neighbours_read(struct txn *txn, const char *project, bool releases,
-                                struct neighbours *neighbours);
+MUST_CHECK bool siblings_read(struct txn *txn, const char *project, bool releases,
+                              struct siblings *siblings);
 
 /* Without the hosted torches. */
-struct company neighbours_of(const struct neighbours *neighbours, const struct package *package);
+struct company siblings_of(const struct siblings *siblings, const struct package *package);
