@@ -17,7 +17,6 @@ struct selector_kind {
     const char *help;
     /* Gives the canonical spelling of lower-case text, or NULL. Without it, that of the fact. */
     const char *(*spell)(struct arena *arena, const char *text);
-    const char *own_fact; /* whose value, given as this selector, can tell a build from its twins */
     enum condition condition;
     bool names_gpu; /* whatever its value */
 };

@@ -23,7 +23,8 @@ ENDINGS = {
     "hint": "project dependencies extras",
     "term": "none cpu cuda cudnn cuda-cudnn rocm cuda-rocm yes no any-version",
     "tool": "pip script uv uv-project poetry requirements pylock dockerfile",
-    "step": "bundle login replace install patch script pyproject.toml requirements.txt",
+    "step": "bundle login replace install lock patch script pyproject.toml requirements.txt "
+    "Dockerfile",
     "key": "project version versions file accelerator cuda cudnn toolkit driver driver_cuda brings "
     "cc gpu sass ptx python abi platform arch glibc macos simd built size status imports needs "
     "sha256 fit unstable accelerators rocm gfx compiles alternatives without_gpu glibcxx torch "

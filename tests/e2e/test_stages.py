@@ -156,3 +156,9 @@ def test_discarding_does_not_shed_what_an_admin_decided(server, decision):
     server.api("PATCH", f"builds/{marked.sha256}", decision)
     assert "stays reserved" in server.request("DELETE", "/api/v1/stages/x", token).text
     assert [server.post(dist, token=token).status_code for dist in (marked, plain)] == [409, 200]
+
+
+def test_the_list_of_builds_says_staged(server):
+    server.publish(make_wheel(), stage="run")
+    listed = server.command("build", "list", "--select", "stage=run", "--status", "staged")
+    assert "staged" in listed.stdout.split()

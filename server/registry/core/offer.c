@@ -59,10 +59,11 @@ struct offer offer_of(const struct project *project, const struct build *build,
         offer.alarm = offer.alarm ? offer.alarm : *advisory;
         offer.is_listed = offer.is_listed && offer_overrules(view, *advisory);
     }
-    offer.status = offer.alarm    ? STANDING_UNSTABLE
-                   : offer.yanked ? STANDING_YANKED
-                                  : STANDING_STABLE;
-    offer.standing = of_project > offer.status ? of_project : offer.status;
+    offer.standing = of_project;
+    if (offer_serves(of_project) && offer.yanked)
+        offer.standing = STANDING_YANKED;
+    if (offer_serves(of_project) && offer.alarm)
+        offer.standing = STANDING_UNSTABLE;
     return offer;
 }
 

@@ -16,7 +16,6 @@ enum standing {
 
 struct offer {
     enum standing standing;
-    enum standing status;         /* what it would be without a quarantine */
     const struct advisory *alarm; /* the newest that makes it unstable; or NULL */
     const char *yanked;           /* the reason, perhaps empty; or NULL */
     bool is_listed;               /* by a view that it fits */

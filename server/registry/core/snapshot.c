@@ -335,8 +335,8 @@ bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted, struc
     if (!*build)
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.no-build", sha256);
     if (!even_deleted && (*build)->withdrawn && !(*build)->deleted)
-        return FAIL(txn->err, ERROR_GONE, "%s was removed by its upstream on %.10s",
-                    (*build)->package.name.text, (*build)->withdrawn);
+        return FAIL_SAYING(txn->err, ERROR_GONE, "refusal.withdrawn", (*build)->package.name.text,
+                           PRINTED("%.10s", (*build)->withdrawn));
     return even_deleted || !(*build)->deleted
            || FAIL_SAYING(txn->err, ERROR_GONE, "refusal.deleted", (*build)->package.name.text,
                           PRINTED("%.10s", (*build)->deleted));

@@ -22,7 +22,6 @@ struct snapshot {
     struct map projects;
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
-    struct release *release;
     struct cached_builds *cached; /* if they are being listed */
 };
 

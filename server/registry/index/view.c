@@ -81,7 +81,8 @@ static void list_version(struct arena *arena, struct entries version, struct ent
             PUSH(arena, *listed, *entry);
 }
 
-bool view_may_pass_over(const struct selectors *selectors, const struct entry *entry)
+/* Could a better fit with a lower local version keep it out of the view? */
+static bool may_pass_over(const struct selectors *selectors, const struct entry *entry)
 {
     return (selectors->names_gpu || selectors->torch.release.count)
            && entry->build->package.name.version.local
@@ -98,7 +99,7 @@ static void drop_misleading(const struct selectors *selectors, struct entries *l
     bool any = false;
 
     EACH(entry, *listed)
-        any |= view_may_pass_over(selectors, entry);
+        any |= may_pass_over(selectors, entry);
     for (size_t i = 0; any && i < listed->count; i++) {
         struct entry entry = listed->items[i];
         const struct filename *name = &entry.build->package.name;
@@ -108,7 +109,7 @@ static void drop_misleading(const struct selectors *selectors, struct entries *l
                                                  filename_tags(&scratch, name)),
                                      sizeof *below);
         int order = below->build ? fit_compare(&entry.fit, &below->fit) : -1;
-        if (order > 0 && view_may_pass_over(selectors, &entry)
+        if (order > 0 && may_pass_over(selectors, &entry)
             && !text_equal(below->build->version_key, entry.build->version_key))
             continue;
         if (order < 0 && offer_recommends(entry.offer.standing))

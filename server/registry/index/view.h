@@ -7,9 +7,6 @@
 /* If so, the view lists this build or another of its release. */
 bool view_admits(const struct entry *entry);
 
-/* Could a better fit with a lower local version keep it out of the view? */
-bool view_may_pass_over(const struct selectors *selectors, const struct entry *entry);
-
 /* `builds` must be of one project, come from the catalog, be in order of version, and with each
  * build hold all others of its version and tags. */
 MUST_CHECK bool view_list(struct snapshot *snapshot, struct arena *arena,

@@ -4,6 +4,7 @@
 #include "pkg/name.h"
 #include "registry/manage/builds.h"
 #include "registry/search/browse.h"
+#include "registry/search/roster.h"
 
 static bool find_release(struct op *op, struct txn *txn, const char *text, struct builds *found)
 {
@@ -66,7 +67,7 @@ static bool add_row(void *rows, struct arena *scratch, const struct entry *entry
     struct strings keys = text_split(scratch, "cuda rocm sass gfx label.torch", " ");
     json_t *row = builds_mention(entry->build);
 
-    json_put(row, "status", json_text(offer_name(entry->offer.standing)));
+    json_put(row, "status", json_text(roster_status_name(roster_status_of(entry))));
     json_put(row, "verdict", json_text(verdict_name(entry->fit.verdict)));
     EACH_STRING(key, keys)
         json_put(row, text_starts(key, "label.") ? text_after(key, "label.") : key,

@@ -57,7 +57,7 @@ static bool choose(struct snapshot *snapshot, struct builds builds, const char *
             return false;
 
         /* A quarantine is no reason to delete what it holds back. */
-        bool is_stable = !build->stage && offer_recommends(entry.offer.status);
+        bool is_stable = !build->stage && !entry.offer.alarm && !entry.offer.yanked;
         bool stays = !has_newest || (is_stable && !has_stable);
         if (is_stable && build->package.name.kind == FILE_WHEEL) {
             bool *is_served = map_at(&served, machines_of(arena, &build->package), sizeof(bool));
