@@ -3,7 +3,7 @@
 VENV := .cache/venv
 PYTEST := $(VENV)/bin/python -m pytest
 # A worker more than there are cores, since many tests wait.
-E2E := $(PYTEST) -n $$(($$(nproc) + 1)) --dist worksteal tests/e2e
+E2E := $(PYTEST) -n $$(($$(nproc) + 1)) --dist worksteal tests/cases tests/e2e
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/asan/unit/%,$(wildcard tests/unit/test_*.c))
 C_FILES := $(sort $(shell find server tests deploy -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))

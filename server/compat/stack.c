@@ -2,7 +2,6 @@
 
 #include "compat/judge.h"
 #include "compat/reference.h"
-#include "pkg/marker.h"
 #include "pkg/metadata.h"
 
 struct platform stack_platform_of(const struct selectors *machine)
@@ -10,51 +9,59 @@ struct platform stack_platform_of(const struct selectors *machine)
     return judge_machine_for(machine, (struct platform){.system = SYSTEM_ANY});
 }
 
+struct marker_world stack_world_of(const struct selectors *machine, const char *extras)
+{
+    return (struct marker_world){stack_platform_of(machine), machine->python, extras};
+}
+
 /* What the selectors leave open, the wheel's own tags may tell. */
-static struct marker_world world_of(const struct package *package, const char *extras,
+static struct marker_world world_of(const struct filename *name, const char *extras,
                                     const struct selectors *machine)
 {
-    const struct filename *name = &package->name;
-    struct marker_world world = {stack_platform_of(machine), machine->python.version, extras};
+    struct marker_world world = stack_world_of(machine, extras);
     struct platform own = platform_parse(name->platform.count ? name->platform.items[0] : "any");
     struct python python;
 
-    if (own.system != SYSTEM_ANY && __builtin_popcount(own.arches) == 1)
+    if (own.system != SYSTEM_ANY && __builtin_popcount(own.arches) == 1
+        && (world.platform.system == SYSTEM_ANY || __builtin_popcount(world.platform.arches) != 1))
         world.platform = own;
-    if (!world.python.count && name->abi.count == 1 && text_starts(name->abi.items[0], "cp")
+    if (!world.python.version.count && name->abi.count == 1 && text_starts(name->abi.items[0], "cp")
         && python_parse(name->abi.items[0], &python))
-        world.python = python.version;
+        world.python = python;
     return world;
 }
 
-/* Needs are compared pair by pair. What is past these limits is left to the resolver. */
-static bool has_room(const struct stack_part *part, const struct requirement *line)
+/* Dependencies are compared pair by pair, for anybody who asks. */
+static bool has_room(struct dependencies found, const struct requirement *line)
 {
-    enum { MAX_NEEDS = 300, MAX_ON_ONE_PROJECT = 3, MAX_SPECIFIER_SIZE = 100 };
+    enum { MAX_DEPENDENCIES = 300, MAX_ON_ONE_PROJECT = 3, MAX_SPECIFIER_SIZE = 100 };
     size_t alike = 0;
 
-    EACH(need, part->needs)
-        alike += text_equal(need->project, line->project);
-    return part->needs.count < MAX_NEEDS && alike < MAX_ON_ONE_PROJECT
+    EACH(dependency, found)
+        alike += text_equal(dependency->project, line->project);
+    return found.count < MAX_DEPENDENCIES && alike < MAX_ON_ONE_PROJECT
            && strlen(line->specifier) <= MAX_SPECIFIER_SIZE;
 }
 
-struct stack_part stack_part_of(struct arena *arena, const struct package *package,
-                                const char *extras, const struct selectors *machine)
+struct dependencies stack_dependencies(struct arena *arena, const struct package *package,
+                                       const char *extras, const struct selectors *machine,
+                                       bool takes_all)
 {
-    struct marker_world world = world_of(package, extras, machine);
-    struct stack_part part = {.package = package};
+    struct marker_world world = world_of(&package->name, extras, machine);
+    struct dependencies found = {0};
     struct requirement line;
     struct specifier versions;
 
-    EACH_STRING(text, package->requires_dist)
-        if (requirement_parse(arena, text, &line) && has_room(&part, &line)
-            && !text_equal(line.project, package->name.project)
-            && (world.python.count >= 2 || !strstr(line.marker, "_version"))
-            && marker_holds(line.marker, world)
+    EACH_STRING(text, package->requires_dist) {
+        if (!requirement_parse(arena, text, &line) || !(takes_all || has_room(found, &line)))
+            continue;
+        if (!*line.extras && text_equal(line.project, package->name.project))
+            continue;
+        if (marker_answer(line.marker, world) <= (takes_all ? ANSWER_UNKNOWN : ANSWER_YES)
             && specifier_parse(arena, line.specifier, &versions))
-            PUSH(arena, part.needs, {line.project, line.extras, line.specifier, versions});
-    return part;
+            PUSH(arena, found, {line.project, line.extras, line.specifier, versions});
+    }
+    return found;
 }
 
 static const char *title_of(struct arena *arena, const struct stack_part *part)
@@ -64,21 +71,21 @@ static const char *title_of(struct arena *arena, const struct stack_part *part)
     return text_format(arena, "%s %s", name->project, version_text(arena, &name->version));
 }
 
-static const char *objection_by_needs(struct arena *arena, const struct stack_part *one,
-                                      const struct stack_part *other)
+static const char *objection_by_dependencies(struct arena *arena, const struct stack_part *one,
+                                             const struct stack_part *other)
 {
     const struct filename *name = &other->package->name;
 
-    EACH(need, one->needs) {
-        if (text_equal(need->project, name->project)
-            && !specifier_admits(&need->versions, &name->version))
-            return SAY(arena, "conflict.version", title_of(arena, one), need->project,
-                       need->specifier, version_text(arena, &name->version));
-        EACH(rival, other->needs)
-            if (text_equal(need->project, rival->project)
-                && !specifiers_meet(&need->versions, &rival->versions))
-                return SAY(arena, "conflict.pins", title_of(arena, one), need->project,
-                           need->specifier, title_of(arena, other), rival->specifier);
+    EACH(own, one->dependencies) {
+        if (text_equal(own->project, name->project)
+            && !specifier_admits(&own->versions, &name->version))
+            return SAY(arena, "conflict.version", title_of(arena, one), own->project,
+                       own->specifier, version_text(arena, &name->version));
+        EACH(rival, other->dependencies)
+            if (text_equal(own->project, rival->project)
+                && !specifiers_meet(&own->versions, &rival->versions))
+                return SAY(arena, "conflict.pins", title_of(arena, one), own->project,
+                           own->specifier, title_of(arena, other), rival->specifier);
     }
     return NULL;
 }
@@ -104,17 +111,18 @@ static bool need_other_torches(const struct package *one, const struct package *
 }
 
 const char *stack_objection(struct arena *arena, const struct stack_part *one,
-                            const struct stack_part *other)
+                            const struct stack_part *other, bool as_pip)
 {
     const struct filename *left = &one->package->name, *right = &other->package->name;
 
-    if (!platform_tags_overlap(left->platform, right->platform)
-        || !python_tags_overlap(left->python, left->abi, right->python, right->abi))
+    if (!as_pip
+        && !(platform_tags_overlap(left->platform, right->platform)
+             && python_tags_overlap(left->python, left->abi, right->python, right->abi)))
         return SAY(arena, "conflict.tags", title_of(arena, one), title_of(arena, other));
 
-    const char *objection = objection_by_needs(arena, one, other);
-    objection = objection ? objection : objection_by_needs(arena, other, one);
-    if (!objection && need_other_torches(one->package, other->package))
+    const char *objection = objection_by_dependencies(arena, one, other);
+    objection = objection ? objection : objection_by_dependencies(arena, other, one);
+    if (!objection && !as_pip && need_other_torches(one->package, other->package))
         return SAY(arena, "conflict.other-torches", title_of(arena, one), title_of(arena, other));
     return objection;
 }
@@ -180,7 +188,8 @@ bool stack_torch_may_run(struct arena *arena, const struct selectors *machine,
                       : stack_platform_of(machine).arches == ARCH_AARCH64 ? "linux_aarch64"
                                                                           : "linux_x86_64";
     struct package any_extension = {.name.platform = {&tag, 1}};
-    struct judge judge = {arena, machine, &any_extension, {.torches = hosted}, .fit = {0}};
+    struct judge judge = {
+        arena, machine, &any_extension, {.torches = hosted}, .aspect = ASPECT_GPU};
 
     if (machine->capabilities.count)
         judge_torch_on_gpus(&judge);

@@ -1,8 +1,9 @@
-/* Whether builds agree, so that they can be installed as one set. Whether each works with the set's
+/* Whether builds agree, so that they can be installed as one stack. Whether each works with its
  * torch is fit_judge's to say. */
 #pragma once
 
 #include "compat/fit.h"
+#include "pkg/marker.h"
 #include "pkg/specifier.h"
 
 /* A line of Requires-Dist that holds. */
@@ -15,16 +16,26 @@ struct dependencies LIST_OF(struct dependency);
 
 struct stack_part {
     const struct package *package;
-    struct dependencies needs;
+    struct dependencies dependencies;
 };
 
-/* With the needs that it has on that machine, under these extras. */
-struct stack_part stack_part_of(struct arena *arena, const struct package *package,
-                                const char *extras, const struct selectors *machine);
+struct marker_world stack_world_of(const struct selectors *machine, const char *extras);
 
-/* Why they cannot be in one set, as a message; or NULL. */
+/* What a build requires on that machine, under these extras. Those on its own project only add
+ * extras. What is in doubt or past the limits is left to the resolver, unless `takes_all`. */
+struct dependencies stack_dependencies(struct arena *arena, const struct package *package,
+                                       const char *extras, const struct selectors *machine,
+                                       bool takes_all);
+
+/* Why they cannot be in one stack, as a message; or NULL. pip goes by dependencies alone. */
 const char *stack_objection(struct arena *arena, const struct stack_part *one,
-                            const struct stack_part *other);
+                            const struct stack_part *other, bool as_pip);
+
+/* Do the selectors say anything of a GPU or a torch? */
+static inline bool stack_matters(const struct selectors *machine)
+{
+    return machine->names_gpu || machine->lacks_gpu || machine->torch.release.count;
+}
 
 /* Is it a build for a GPU or for torch, which a resolver cannot be left to choose? */
 bool stack_is_chosen_for(const struct package *package);

@@ -5,7 +5,7 @@
 #include "pkg/name.h"
 #include "registry/finder/diagnose.h"
 #include "registry/overview/overview.h"
-#include "registry/upstream/asking.h"
+#include "registry/upstream/solve_loop.h"
 
 enum { MAX_ROWS = 20, MAX_PROJECTS = 2000 };
 
@@ -123,7 +123,7 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
         {"change_torch", frame_parameter(page, "change_torch") ? "true" : "false"}};
     json_t *answer;
 
-    if (!asking_stack(op, text, (struct pairs){parameters, COUNT_OF(parameters)}, &answer))
+    if (!solve_loop_stack(op, text, (struct pairs){parameters, COUNT_OF(parameters)}, &answer))
         return false;
 
     json_t *builds = json_keep(op->arena, json_array());
@@ -175,7 +175,7 @@ static bool add_answer(struct page *page, const char *text, const char *wanted, 
     if (wanted && !project)
         return add_set(page, text, wanted, NULL, data)
                || (explained && op->err->kind == ERROR_INVALID);
-    if (!asking_match(op, text, parameters, &answer))
+    if (!solve_loop_match(op, text, parameters, &answer))
         return explained && op->err->kind == ERROR_INVALID;
     if (explained && json_array_size(json_object_get(answer, "questions")))
         return true;

@@ -2,11 +2,14 @@
 
 #include "pkg/name.h"
 #include "pkg/specifier.h"
-#include <stdio.h>
 
-enum { MAX_DEPTH = 16, MAX_TOKEN_SIZE = 128 };
+#define IMPLEMENTATION                                                                             \
+    "platform_python_implementation platform.python_implementation python_implementation"
+
+enum { MAX_DEPTH = 16 };
 
 struct parser {
+    struct arena *arena;
     const char *at;
     const struct marker_world *world;
     int depth;
@@ -14,9 +17,8 @@ struct parser {
 };
 
 struct operand {
-    char text[MAX_TOKEN_SIZE];
-    bool of_platform; /* a variable that the platform decides; `text` is its value, or empty */
-    bool is_open;     /* any other variable */
+    const char *variable; /* NULL for a literal */
+    const char *value;    /* NULL if it is not known; empty if the platform does not tell it */
 };
 
 static bool take(struct parser *parser, const char *token)
@@ -39,125 +41,169 @@ static const char *machine_of(struct platform platform)
     return platform.arches == ARCH_PPC64LE ? "ppc64le" : "";
 }
 
-/* NULL for a variable that has nothing to do with the platform. */
-static const char *platform_value(const char *variable, struct platform platform)
+static const char *value_of(struct parser *parser, const char *variable)
 {
     static const struct {
-        const char *variable, *by_system[SYSTEM_OTHER + 1];
-    } values[] = {
+        const char *variables, *by_system[SYSTEM_OTHER + 1];
+    } systems[] = {
         {"platform_system", {"", "Linux", "Darwin", "Windows", ""}},
-        {"sys_platform", {"", "linux", "darwin", "win32", ""}},
-        {"os_name", {"", "posix", "posix", "nt", ""}},
+        {"sys_platform sys.platform", {"", "linux", "darwin", "win32", ""}},
+        {"os_name os.name", {"", "posix", "posix", "nt", ""}},
     };
+    static const struct {
+        const char *variables, *tag, *value;
+    } pythons[] = {
+        {"implementation_name", "cp", "cpython"},
+        {"implementation_name", "pp", "pypy"},
+        {IMPLEMENTATION, "cp", "CPython"},
+        {IMPLEMENTATION, "pp", "PyPy"},
+    };
+    const struct marker_world *world = parser->world;
+    const struct python *python = &world->python;
 
-    EACH_OF(row, values)
-        if (text_equal(row->variable, variable))
-            return row->by_system[platform.system];
-    return text_equal(variable, "platform_machine") ? machine_of(platform) : NULL;
+    EACH_OF(row, systems)
+        if (text_is_one_of(variable, row->variables))
+            return row->by_system[world->platform.system];
+    EACH_OF(row, pythons)
+        if (text_is_one_of(variable, row->variables)
+            && text_equal(python->implementation, row->tag))
+            return row->value;
+    if (text_is_one_of(variable, "platform_machine platform.machine"))
+        return machine_of(world->platform);
+    if (text_equal(variable, "python_version") && python->version.count >= 2)
+        return dotted_text(parser->arena, dotted_cut(python->version, 2));
+    if (text_equal(variable, "implementation_version") && !text_equal(python->implementation, "cp"))
+        return NULL;
+    if (text_is_one_of(variable, "python_full_version implementation_version")
+        && python->version.count > 2)
+        return dotted_text(parser->arena, python->version);
+    return text_equal(variable, "extra") ? world->extras : NULL;
+}
+
+static const char *take_span(struct parser *parser, size_t size)
+{
+    parser->at += size;
+    return text_slice(parser->arena, parser->at - size, size);
 }
 
 static struct operand take_operand(struct parser *parser)
 {
-    struct operand operand = {0};
-    const char *quote = take(parser, "'") ? "'" : take(parser, "\"") ? "\"" : NULL;
+    parser->at += strspn(parser->at, WHITE_SPACE);
+    if (take(parser, "'") || take(parser, "\"")) {
+        const char quote[] = {parser->at[-1], 0};
+        const char *literal = take_span(parser, strcspn(parser->at, quote));
+        parser->failed |= !take(parser, quote);
+        return (struct operand){NULL, literal};
+    }
 
-    if (!quote)
-        parser->at += strspn(parser->at, WHITE_SPACE);
-    size_t size = quote ? strcspn(parser->at, quote) : strspn(parser->at, LOWER_CASE "_.");
-    memcpy(operand.text, parser->at, size < MAX_TOKEN_SIZE ? size : 0);
-    parser->at += size;
-    parser->failed |= quote ? !take(parser, quote) : !size;
-
-    const char *value = quote ? NULL : platform_value(operand.text, parser->world->platform);
-    operand.of_platform = value != NULL;
-    operand.is_open = !quote && !value;
-    if (value)
-        snprintf(operand.text, sizeof operand.text, "%s", value);
-    return operand;
+    const char *variable = take_span(parser, strspn(parser->at, LOWER_CASE "_."));
+    parser->failed |= !*variable;
+    return (struct operand){variable, value_of(parser, variable)};
 }
 
-static bool python_compares(struct dotted python, const char *variable, const char *sign,
-                            const char *bound)
+static bool has_extra(struct arena *arena, const char *extras, const char *name)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    struct specifier specifier;
-    struct version version;
-
-    python = text_equal(variable, "python_version") ? dotted_cut(python, 2) : python;
-    return !specifier_parse(&scratch, text_format(&scratch, "%s%s", sign, bound), &specifier)
-           || !version_parse(&scratch, dotted_text(&scratch, python), &version)
-           || specifier_admits(&specifier, &version);
-}
-
-static bool has_extra(const char *extras, const char *name)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct strings given = text_split(&scratch, extras, ", ");
+    struct strings given = text_split(arena, extras, ", ");
 
     EACH_STRING(extra, given)
-        if (text_equal(name_normalize(&scratch, extra), name_normalize(&scratch, name)))
+        if (text_equal(name_normalize(arena, extra), name_normalize(arena, name)))
             return true;
     return false;
 }
 
-static bool take_comparison(struct parser *parser)
+/* As versions, where a version's variable is compared and both sides can be read so. */
+static bool compares(struct arena *arena, struct operand left, const char *sign,
+                     struct operand right)
 {
-    struct operand left = take_operand(parser);
-    bool negated = take(parser, "not") || take(parser, "!"), within = take(parser, "in");
+    bool is_negated = text_is_one_of(sign, "!= notin");
+    const char *variable = left.variable ? left.variable : right.variable;
+    struct specifier specifier;
+    struct version version;
 
-    const struct marker_world *world = parser->world;
-    char sign[8];
-
-    parser->at += strspn(parser->at, WHITE_SPACE);
-    snprintf(sign, sizeof sign, "%s%.*s", negated ? "!" : "", (int)strspn(parser->at, "=<>~"),
-             parser->at);
-    parser->at += strspn(parser->at, WHITE_SPACE "=<>~");
-
-    struct operand right = take_operand(parser);
-    if (left.is_open && world->extras && text_equal(left.text, "extra"))
-        return has_extra(world->extras, right.text) != negated;
-    if (left.is_open && world->python.count >= 2
-        && text_is_one_of(left.text, "python_version python_full_version"))
-        return python_compares(world->python, left.text, sign, right.text);
-    if (left.is_open || right.is_open)
-        return true;
-    if ((left.of_platform && !*left.text) || (right.of_platform && !*right.text))
+    if (text_equal(left.variable, "extra"))
+        return has_extra(arena, left.value, right.value) != is_negated;
+    if (text_equal(right.variable, "extra"))
+        return has_extra(arena, right.value, left.value) != is_negated;
+    if ((left.variable && !*left.value) || (right.variable && !*right.value))
         return false;
-    return (within ? strstr(right.text, left.text) != NULL : text_equal(left.text, right.text))
-           != negated;
+    if (text_ends(sign, "in"))
+        return (strstr(right.value, left.value) != NULL) != is_negated;
+    if (variable && text_ends(variable, "_version")
+        && specifier_parse(arena, text_format(arena, "%s%s", sign, right.value), &specifier))
+        return version_parse(arena, left.value, &version) && specifier_admits(&specifier, &version);
+    return strchr(sign, '=') && text_equal(left.value, right.value) != is_negated;
 }
 
-static bool take_alternatives(struct parser *parser);
+static enum answer take_comparison(struct parser *parser)
+{
+    struct operand left = take_operand(parser);
+    const char *sign = "in";
 
-static bool take_condition(struct parser *parser)
+    if (take(parser, "not")) {
+        sign = "notin";
+        parser->failed |= !take(parser, "in");
+    } else if (!take(parser, "in")) {
+        parser->at += strspn(parser->at, WHITE_SPACE);
+        sign = take_span(parser, strspn(parser->at, "=<>~!"));
+        parser->failed |= !*sign;
+    }
+
+    struct operand right = take_operand(parser);
+    if (!left.value || !right.value)
+        return ANSWER_UNKNOWN;
+    return compares(parser->arena, left, sign, right) ? ANSWER_YES : ANSWER_NO;
+}
+
+static enum answer take_alternatives(struct parser *parser);
+
+static enum answer take_condition(struct parser *parser)
 {
     if (!take(parser, "("))
         return take_comparison(parser);
     parser->failed |= ++parser->depth > MAX_DEPTH;
 
-    bool holds = !parser->failed && take_alternatives(parser);
+    enum answer answer = parser->failed ? ANSWER_NO : take_alternatives(parser);
     parser->depth--;
     parser->failed |= !take(parser, ")");
-    return holds;
+    return answer;
 }
 
-static bool take_alternatives(struct parser *parser)
+/* "and" gives the worst answer, and "or" the best. */
+static enum answer take_alternatives(struct parser *parser)
 {
-    bool any = false;
+    enum answer any = ANSWER_NO;
 
     do {
-        bool all = take_condition(parser);
-        while (!parser->failed && take(parser, "and"))
-            all = take_condition(parser) && all;
-        any |= all;
+        enum answer all = ANSWER_YES;
+        do {
+            enum answer one = take_condition(parser);
+            all = one > all ? one : all;
+        } while (!parser->failed && take(parser, "and"));
+        any = all < any ? all : any;
     } while (!parser->failed && take(parser, "or"));
     return any;
 }
 
-bool marker_holds(const char *marker, struct marker_world world)
+enum answer marker_answer(const char *marker, struct marker_world world)
 {
-    struct parser parser = {.at = marker, .world = &world};
-    bool holds = !marker[strspn(marker, WHITE_SPACE)] || take_alternatives(&parser);
+    AUTO_ARENA struct arena scratch = {0};
+    struct parser parser = {&scratch, marker, .world = &world};
 
-    return holds && !parser.failed && !parser.at[strspn(parser.at, WHITE_SPACE)];
+    if (!marker[strspn(marker, WHITE_SPACE)])
+        return ANSWER_YES;
+
+    enum answer answer = take_alternatives(&parser);
+    if (parser.failed || parser.at[strspn(parser.at, WHITE_SPACE)])
+        return ANSWER_NO;
+    if (answer != ANSWER_UNKNOWN || world.python.version.count != 2)
+        return answer;
+    /* It may be the same for every patch of that Python. */
+    struct dotted *python = &world.python.version;
+    python->count = 3;
+    python->part[2] = 0;
+    answer = marker_answer(marker, world);
+    while (answer != ANSWER_UNKNOWN && python->part[2]++ < MARKER_LAST_PATCH)
+        if (marker_answer(marker, world) != answer)
+            return ANSWER_UNKNOWN;
+    return answer;
 }

@@ -1,7 +1,7 @@
 /* Routes that read pasted text, which is neither stored nor logged. */
 #include "formats/saved_text.h"
 #include "registry/finder/diagnose.h"
-#include "registry/upstream/asking.h"
+#include "registry/upstream/solve_loop.h"
 #include "routes/handlers.h"
 
 static bool read_paste(struct call *call, const char **text)
@@ -16,7 +16,8 @@ bool paste_match_post(struct call *call)
     const char *text;
     json_t *answer;
 
-    return read_paste(call, &text) && asking_match(&call->op, text, call->request->query, &answer)
+    return read_paste(call, &text)
+           && solve_loop_match(&call->op, text, call->request->query, &answer)
            && call_json(call, answer);
 }
 
@@ -35,6 +36,7 @@ bool paste_stack_post(struct call *call)
     const char *text;
     json_t *answer;
 
-    return read_paste(call, &text) && asking_stack(&call->op, text, call->request->query, &answer)
+    return read_paste(call, &text)
+           && solve_loop_stack(&call->op, text, call->request->query, &answer)
            && call_json(call, answer);
 }

@@ -1,4 +1,4 @@
-"""Names, versions, specifiers and tags, against the `packaging` library."""
+"""Names, versions, specifiers, tags and markers, against the `packaging` library."""
 
 import json
 import subprocess
@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging import tags, utils
+from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
@@ -162,3 +163,58 @@ def test_platform_tags(probe, wheel, machine):
     supported = {"any", *tags.mac_platforms((int(major), int(minor)), arch)}
     fits = probe("fits", f"a-1-py3-none-{wheel}.whl", f"platform=macosx_{machine}")
     assert fits == bool(supported & set(wheel.split(".")))
+
+
+def comparison(variables, signs, values):
+    def write(variable, sign, value, is_turned):
+        return f"'{value}' {sign} {variable}" if is_turned else f'{variable} {sign} "{value}"'
+
+    return st.builds(write, one_of(variables), one_of(signs), one_of(values), st.booleans())
+
+
+EQUALITY, WITHIN = "==|!=", "|in|not in"
+condition = st.one_of(
+    comparison(
+        "python_version|python_full_version",
+        EQUALITY + "|<|<=|>|>=|~=" + WITHIN,
+        "2.7|3.9|3.11|3.11.0|3.11.3|3.12",
+    ),
+    comparison("python_version", "in|not in", "2.6 2.7 3.9|3.10,3.11"),
+    one_of("python_version == '3.*'|python_full_version != '3.11.*'|python_version >= '3'"),
+    comparison(
+        "os_name|os.name|sys_platform|sys.platform|platform_system|platform_machine"
+        "|platform.machine|implementation_name|platform_python_implementation"
+        "|platform.python_implementation|python_implementation",
+        EQUALITY + WITHIN,
+        "nt|posix|win|win32|linux|Linux|Darwin|x86_64|arm64 AMD64|CPython|PyPy|cpython",
+    ),
+    comparison("extra", EQUALITY, "Fast_GPU|slow"),
+)
+marker = st.recursive(
+    condition,
+    lambda inner: joined(inner, one_of(" and | or "), inner) | inner.map("({})".format),
+    max_leaves=4,
+)
+SYSTEMS = {
+    "linux_x86_64": ("posix", "linux", "Linux", "x86_64"),
+    "win_amd64": ("nt", "win32", "Windows", "AMD64"),
+    "macosx_11_0_arm64": ("posix", "darwin", "Darwin", "arm64"),
+}
+
+
+@given(
+    marker, st.sampled_from(list(SYSTEMS)), one_of("3.11|3.11.3|3.9.1|pp3.11"), one_of("|fast-gpu")
+)
+def test_markers(probe, text, system, python, extra):
+    """Without a patch of Python, the answer is the one that all patches give."""
+    keys = ["os_name", "sys_platform", "platform_system", "platform_machine"]
+    name, parts = "PyPy" if "pp" in python else "CPython", python.removeprefix("pp").split(".")
+    world = dict(zip(keys, SYSTEMS[system], strict=True), extra=extra)
+    world |= {"platform_python_implementation": name, "implementation_name": name.lower()}
+    world["python_version"] = ".".join(parts[:2])
+    answers = {
+        Marker(text).evaluate(world | {"python_full_version": f"{world['python_version']}.{patch}"})
+        for patch in parts[2:] or range(31)
+    }
+    ours = probe("marker", text, f"platform={system}/python={python}", extra)
+    assert ours == (answers.pop() if len(answers) == 1 else "unknown")

@@ -11,7 +11,18 @@ from tests.support import large
 from tests.support.clients import installed_mark
 from tests.support.pages import find, get_page
 from tests.support.server import RELEASE
-from tests.support.stacks import HOPPER, PASCAL, TAG, chosen, extension, fill, stack, torch
+from tests.support.stacks import (
+    HOPPER,
+    TAG,
+    chosen,
+    extension,
+    fill,
+    gpu_wheel,
+    stack,
+    synced,
+    torch,
+    try_sync,
+)
 from tests.support.wheels import make_wheel
 
 
@@ -19,79 +30,6 @@ from tests.support.wheels import make_wheel
 def filled(server):
     fill(server)
     return server
-
-
-def test_the_torch_is_the_newest_that_every_requirement_and_the_machine_allow(filled):
-    def gets(machine, *requirements):
-        answer = stack(filled, machine, *requirements)
-        return answer["torch"], chosen(answer)
-
-    assert gets(HOPPER, "vision") == ("2.8.0+cu128", {"torch": "2.8.0", "vision": "8"})
-    older = {"torch": "2.6.0", "vision": "6", "attn": "2"}
-    assert gets(HOPPER, "vision", "attn") == ("2.6.0+cu124", older)
-    assert gets(PASCAL, "vision")[0] == "2.6.0+cu124"
-    assert gets(HOPPER + " driver=470.82", "vision")[0] == "2.5.1+cu118"
-    assert gets(HOPPER, "torch<2.6", "vision")[1] == {"torch": "2.5.1", "vision": "5"}
-    # It pins attn, and only that is built for one torch.
-    assert gets(HOPPER, "serve")[1] == {"torch": "2.5.1", "serve": "1.0", "attn": "1"}
-
-
-def test_an_installed_torch_stays_unless_it_is_let_go(filled):
-    machine = HOPPER + " torch=2.6.0+cu124"
-    kept = stack(filled, machine, "vision", "torch")
-    assert (kept["torch"], kept["keeps_torch"]) == ("2.6.0+cu124", True)
-    assert chosen(kept) == {"vision": "6"} and "torch==2.6.0" in kept["others"]
-    assert stack(filled, machine, "vision", change_torch="true")["torch"] == "2.8.0+cu128"
-    assert stack(filled, machine, "vision", "torch>=2.7")["torch"] == "2.8.0+cu128"
-
-    refused = stack(filled, HOPPER + " torch=2.8.0+cu128", "vision", "attn")
-    assert not refused["builds"] and refused["install"] is None
-    assert refused["conflicts"][0]["requirements"] == ["attn", "torch==2.8.0+cu128"]
-    assert "from 2.8.0+cu128 to 2.6.0+cu124" in refused["suggestions"][0]
-
-    useless = stack(filled, PASCAL + " torch=2.8.0+cu128", "serve")
-    assert "no code for this GPU" in useless["conflicts"][0]["reason"]
-    assert "to 2.5.1+cu118" in useless["suggestions"][0]
-
-
-def test_a_conflict_names_its_two_sides_and_the_smallest_change(filled):
-    answer = stack(filled, HOPPER, "attn", "plain", "vision>=8", "elsewhere")
-    [conflict] = answer["conflicts"]
-    assert conflict["requirements"] == ["attn", "vision>=8"]
-    assert "attn is built for torch 2.6.0 (CUDA 12), 2.5.1 (CUDA 11)" in conflict["reason"]
-    assert answer["suggestions"] == ["Ask for vision==6 in place of vision>=8."]
-    pinned = stack(filled, HOPPER, "serve", "attn>=2")["conflicts"][0]["reason"]
-    assert "serve 1.0 requires attn==1, not 2" in pinned
-    filled.publish(extension("early", "1", "2.1.0"))
-    assert "early itself fits" in stack(filled, HOPPER, "early")["suggestions"][0]
-    alone = stack(filled, HOPPER + " driver=418.39", "vision")
-    assert "driver" in alone["suggestions"][0]
-
-
-def test_a_set_without_torch_agrees_on_what_it_pins_under_its_extras(server):
-    def publish(name, version, *requires):
-        headers = [f"Requires-Dist: {line}" for line in requires]
-        server.publish(make_wheel(name, version, headers=headers), cuda="12.4", cc="9.0")
-
-    publish("flow", "2", 'nvidia-cudnn-cu12==9.3; extra == "and-cuda"')
-    publish("flow", "1", 'nvidia-cudnn-cu12==8.9; extra == "and-cuda"')
-    publish("jacks", "1", "nvidia-cudnn-cu12>=8,<9", 'flow<1; python_version < "3.0"')
-    assert chosen(stack(server, HOPPER, "flow", "jacks")) == {"flow": "2", "jacks": "1"}
-    answer = stack(server, HOPPER, "flow[and_cuda]", "jacks")
-    assert (answer["torch"], chosen(answer)) == (None, {"flow": "1", "jacks": "1"})
-    reason = stack(server, HOPPER, "flow[and-cuda]==2", "jacks")["conflicts"][0]["reason"]
-    assert "requires nvidia-cudnn-cu12==9.3, but jacks 1 requires" in reason
-
-
-def test_without_a_hosted_torch_it_is_one_of_pypi(server):
-    for version, label in (("1", "2.6.0"), ("2", "2.8.0")):
-        server.publish(extension("vision", version, label), cuda="12.4", cc="6.1,9.0")
-    answer = stack(server, PASCAL, "vision")
-    assert (answer["torch"], answer["others"]) == ("2.6+cu124", ["torch==2.6.*"])
-    server.publish(extension("audio", "1", "2.6.0"), cuda="11.8", cc="6.1,9.0")
-    [member] = stack(server, PASCAL, "audio")["builds"]
-    assert (member["verdict"], member["reason_kinds"][-1]) == ("unknown", "no-torch-known")
-    assert not stack(server, PASCAL, "audio", "vision")["builds"]
 
 
 def test_only_final_stable_builds_are_chosen_while_there_are_any(server):
@@ -132,7 +70,7 @@ def test_requirements_as_people_write_them(filled):
         assert filled.request("POST", f"/api/v1/stack?{query}", data=HOPPER).status_code == status
 
 
-def random_world(server, rng, name):
+def random_world(rng, name):
     """Each build as its project, version, torch, GPU and requirements."""
     projects = [f"{name}{letter}" for letter in "abc"]
     builds = []
@@ -144,9 +82,18 @@ def random_world(server, rng, name):
         ]
         needs += [f"nvidia-x=={rng.randint(1, 2)}"] * (rng.random() < 0.3)
         label, cc = rng.choice(["2.5.1", "2.6.0", "2.6.0", None]), rng.choice(["9.0"] * 5 + ["7.0"])
-        server.publish(extension(project, version, label, *needs), cuda="12.4", cc=cc)
         builds.append((project, version, label, cc, list(map(Requirement, needs))))
-    return projects, builds
+    choices = [[None, *(one for one in builds if one[0] == name)] for name in projects]
+    return (
+        projects,
+        builds,
+        [list(filter(None, members)) for members in itertools.product(*choices)],
+    )
+
+
+def random_requirements(rng, projects):
+    names = rng.sample(projects, rng.randint(1, 3))
+    return [name + rng.choice(["", "", ">=2", "<3"]) for name in names]
 
 
 def works(members, asked):
@@ -169,12 +116,11 @@ def test_it_finds_a_set_just_when_brute_force_does(server):
     for version in ("2.5.1", "2.6.0"):
         server.publish(torch(version), cuda="12.4", cc="9.0")
     for world in range(14):
-        projects, builds = random_world(server, rng, f"w{world}")
-        shelves = [[None, *(one for one in builds if one[0] == name)] for name in projects]
-        sets = [list(filter(None, members)) for members in itertools.product(*shelves)]
+        projects, builds, sets = random_world(rng, f"w{world}")
+        for project, version, label, cc, needs in builds:
+            server.publish(extension(project, version, label, *map(str, needs)), cuda="12.4", cc=cc)
         for _ in range(12):
-            names = rng.sample(projects, rng.randint(1, 3))
-            texts = [name + rng.choice(["", "", ">=2", "<3"]) for name in names]
+            texts = random_requirements(rng, projects)
             asked, answer = list(map(Requirement, texts)), stack(server, HOPPER, *texts)
             members = [one for one in builds if chosen(answer).get(one[0]) == one[1]]
             outcomes.append(bool(members))
@@ -185,6 +131,32 @@ def test_it_finds_a_set_just_when_brute_force_does(server):
                 core = list(map(Requirement, conflict["requirements"]))
                 assert not any(works(one, core) for one in sets)
     assert 30 < sum(outcomes) < len(outcomes) - 30
+
+
+def test_a_sync_succeeds_just_when_brute_force_does_in_any_order(cache, index):
+    """Only a wheel itself tells its GPU, and half of them do not offer their metadata."""
+    rng, outcomes = random.Random(16), []
+    view = HOPPER.replace(" ", "/") + "/arch=x86_64"
+    for version in ("2.5.1", "2.6.0"):
+        index.add(gpu_wheel("torch", version, "9.0"))
+    for version in "12":
+        index.add(make_wheel("nvidia-x", version))
+    for world in range(24):
+        projects, builds, sets = random_world(rng, f"w{world}")
+        for project, version, label, cc, needs in builds:
+            lines = [*map(str, needs), *[f"torch=={label}"] * bool(label)]
+            index.add(gpu_wheel(project, version, cc, requires=lines), has_metadata=world % 2)
+        texts = random_requirements(rng, projects)
+        asked = list(map(Requirement, texts))
+        outcomes.append(any(works(one, asked) for one in sets))
+        for number, order in enumerate(itertools.permutations(texts)):
+            answer = try_sync(cache, view, *order)
+            assert bool(answer["failures"]) != outcomes[-1], (order, builds, answer)
+            if outcomes[-1] and not number:
+                files = synced(cache, *projects)
+                members = [one for one in builds if one[:2] in files]
+                assert len(dict(files)) == len(files) and works(members, asked), (order, builds)
+    assert 3 < sum(outcomes) < len(outcomes) - 3
 
 
 @pytest.mark.parametrize("machine", [HOPPER, "gpu=h100"])

@@ -1,31 +1,12 @@
 """Views, stacks and the installer choose among files that lie on upstreams."""
 
-import sys
-
 import pytest
 
-from tests.support.binaries import elf, fatbin
 from tests.support.clients import Clients
 from tests.support.installer import Installer
-from tests.support.stacks import HOPPER, PASCAL, STAND_IN, SYSTEM, chosen, stack
-from tests.support.upstream import Channel, Links, add_upstream, fetch
+from tests.support.stacks import HOPPER, NATIVE, PASCAL, STAND_IN, SYSTEM, chosen, gpu_wheel, stack
+from tests.support.upstream import Answer, Channel, Links, add_upstream, fetch
 from tests.support.wheels import make_wheel
-
-OWN = f"cp3{sys.version_info.minor}"
-TAG = f"{OWN}-{OWN}-manylinux_2_17_x86_64"
-
-
-def gpu_wheel(name, version, *targets, requires=(), tag=TAG, files=None, mark=""):
-    library = elf("_C.so", data=fatbin(*targets, cuda="12.4"))
-    headers = [f"Requires-Dist: {line}" for line in requires]
-    return make_wheel(
-        name,
-        version,
-        tag,
-        mark=mark,
-        headers=headers,
-        files={f"{name}/_C.so": library, **(files or {})},
-    )
 
 
 def torch(version, *targets):
@@ -105,6 +86,17 @@ def test_the_installer_asks_again_when_inspection_rules_its_choice_out(
     assert installer.evaluate("demo.MARK") == "2" and host.whole_fetches() == 2
 
 
+def test_a_stack_under_inspect_is_of_wheels_that_were_read(cache, index, host):
+    files = [index.add(gpu_wheel("demo", *build)) for build in (("1", "6.1"), ("2", "9.0"))]
+    host.answers[files[1].path] = Answer(status=500)
+    query = {"require": "demo", "inspect": "true"}
+    assert cache.request("POST", "/api/v1/stack", params=query, data=PASCAL).status_code >= 500
+    index.remove(files[1]), index.add(gpu_wheel("demo", "3", "9.0"))
+    answer = stack(cache, PASCAL, "demo", inspect="true")
+    [member] = answer["builds"]
+    assert (chosen(answer), member["verdict"], answer["pending"]) == ({"demo": "1"}, "yes", False)
+
+
 def test_metadata_leads_to_the_version_for_the_installed_torch(cache, index, host):
     for minor in range(30):
         index.add(gpu_wheel("attn", f"1.{minor}", "9.0", requires=[f"torch==2.{minor}.0"]))
@@ -115,7 +107,7 @@ def test_metadata_leads_to_the_version_for_the_installed_torch(cache, index, hos
 
 def test_a_project_without_a_sign_of_a_gpu_is_listed_whole(cache, index):
     files = [
-        index.add(make_wheel(tag=TAG)),
+        index.add(make_wheel(tag=NATIVE)),
         index.add(make_wheel(version="2", tag="cp38-cp38-win_amd64")),
     ]
     for view in ("/gpu=a100/fit=yes", "/accelerator=cuda", "/cp39"):
@@ -126,7 +118,7 @@ def test_a_project_without_a_sign_of_a_gpu_is_listed_whole(cache, index):
 
 
 def test_the_newest_plain_package_is_chosen_whatever_was_fetched(cache, index):
-    old, new = (index.add(make_wheel(version=version, tag=TAG)) for version in "12")
+    old, new = (index.add(make_wheel(version=version, tag=NATIVE)) for version in "12")
     for file in (old, new):
         fetch(cache, file)
         assert chosen(stack(cache, HOPPER, "demo")) == {"demo": "2"}
@@ -170,7 +162,9 @@ def test_one_url_for_pytorch(cache, index, other_host, tmp_path, tool):
     channels = {name: Channel(other_host, name) for name in ("cpu", "cu118", "cu126", "cu128")}
     for name, channel in channels.items():
         channel.add(
-            make_wheel("torch", f"2.7.1+{name}", TAG, mark=name, headers=["Requires-Dist: plain"])
+            make_wheel(
+                "torch", f"2.7.1+{name}", NATIVE, mark=name, headers=["Requires-Dist: plain"]
+            )
         )
         channel.add(
             make_wheel("torch", "2.0.1", "cp311-cp311-manylinux2014_aarch64"),
@@ -179,7 +173,7 @@ def test_one_url_for_pytorch(cache, index, other_host, tmp_path, tool):
         if name != "cpu":
             channel.add(
                 make_wheel(
-                    "xformers", "0.0.31", TAG, mark=name, headers=["Requires-Dist: torch==2.7.1"]
+                    "xformers", "0.0.31", NATIVE, mark=name, headers=["Requires-Dist: torch==2.7.1"]
                 )
             )
     add_upstream(

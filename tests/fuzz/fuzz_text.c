@@ -62,8 +62,9 @@ static void try_metadata(struct arena *arena, const char *key, const char *text)
     if (metadata_parse(arena, text, &metadata, &warnings, &err))
         DEMAND(metadata.project && metadata.version.release.count);
     if (requirement_parse(arena, text, &requirement))
-        marker_holds(requirement.marker,
-                     (struct marker_world){platform_parse(key), dotted_parse("3.11.2"), key});
+        marker_holds(
+            requirement.marker,
+            (struct marker_world){platform_parse(key), {"cp", dotted_parse("3.11"), ""}, key});
 }
 
 static void try_fields(struct arena *arena, const char *key, const char *text)

@@ -1,14 +1,17 @@
 """A small world of torches and extensions, whose marks tell the torch that they are for."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tests.support.binaries import elf, fatbin
 from tests.support.server import Server
 from tests.support.wheels import Dist, make_wheel
 
 SYSTEM = f"platform=linux python=3.{sys.version_info.minor}"
 HOPPER, PASCAL = f"gpu=h100 {SYSTEM}", f"gpu=gtx-1080 {SYSTEM}"
 TAG = "py2.py3-none-any"
+NATIVE = f"cp3{sys.version_info.minor}-cp3{sys.version_info.minor}-manylinux_2_17_x86_64"
 TORCHES = {
     "2.5.1": {"cuda": "11.8", "cc": "6.1,8.0,9.0"},
     "2.6.0": {"cuda": "12.4", "cc": "6.1,8.0,9.0"},
@@ -42,6 +45,20 @@ def extension(name: str, version: str, pin: str | None, *requires: str, mark: st
     return make_wheel(name, version, TAG, mark=mark or pin or name, headers=headers)
 
 
+def gpu_wheel(
+    name: str,
+    version: str,
+    *targets: str,
+    requires: Sequence[str] = (),
+    tag: str = NATIVE,
+    files: Mapping[str, bytes] | None = None,
+    mark: str = "",
+) -> Dist:
+    members = {f"{name}/_C.so": elf("_C.so", data=fatbin(*targets, cuda="12.4")), **(files or {})}
+    headers = [f"Requires-Dist: {line}" for line in requires]
+    return make_wheel(name, version, tag, mark=mark, headers=headers, files=members)
+
+
 def fill(server: Server) -> None:
     server.publish(extension("plain", "1.0", None))
     server.publish(extension("serve", "1.0", None, "attn==1"))
@@ -61,3 +78,16 @@ def stack(server: Server, machine: str, *requirements: str, **parameters: str) -
 
 def chosen(answer: Any) -> dict[str, str]:
     return {member["build"]["project"]: member["build"]["version"] for member in answer["builds"]}
+
+
+def try_sync(server: Server, view: str, *requirements: str) -> Any:
+    """From the upstream that the server was started with."""
+    fields = {"require": "\n".join(requirements), "view": view}
+    return server.api("POST", "upstreams/default/sync", fields)
+
+
+def synced(server: Server, *projects: str) -> list[tuple[str, str]]:
+    """The project and version of each synced file; without projects, of all."""
+    queries = [f"project={project}" for project in projects] or [""]
+    builds = [one for query in queries for one in server.api("GET", f"builds?{query}")["builds"]]
+    return [(one["project"], one["version"]) for one in builds if one["keeping"] == "synced"]

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "compat/fit.h"
+#include "compat/stack.h"
 #include "pkg/name.h"
 #include "pkg/specifier.h"
 
@@ -71,6 +72,19 @@ static json_t *probe_fits(struct arena *arena, const char **arguments)
                         != VERDICT_NO);
 }
 
+/* The marker, the machine's selectors and its extras. */
+static json_t *probe_marker(struct arena *arena, const char **arguments)
+{
+    struct selectors selectors = {0};
+
+    if (!selectors_add_path(arena, &selectors, text_split(arena, arguments[1], "/"),
+                            &(struct error){0}))
+        return json_null();
+
+    enum answer answer = marker_answer(arguments[0], stack_world_of(&selectors, arguments[2]));
+    return answer == ANSWER_UNKNOWN ? json_string("unknown") : json_boolean(answer == ANSWER_YES);
+}
+
 static const struct {
     const char *name;
     size_t arguments;
@@ -79,7 +93,7 @@ static const struct {
     {"name", 1, probe_name},         {"version", 1, probe_version},
     {"compare", 2, probe_compare},   {"admits", 2, probe_admits},
     {"filename", 1, probe_filename}, {"build_tags", 2, probe_build_tags},
-    {"fits", 2, probe_fits},
+    {"fits", 2, probe_fits},         {"marker", 3, probe_marker},
 };
 
 static bool answer(const char *line)

@@ -10,7 +10,7 @@ from .bundles import Bundle
 from .console import Failure, agrees, say, say_changes, succeeds
 from .environment import Tool, installed, tool_of_this_python
 from .machine import describe_machine
-from .plan import choose_set, say_wheel
+from .plan import choose_stack, say_wheel
 from .server import BASE, ask, download, open_url
 from .trial import Trial, say_loader_step
 from .wheels import Wheel, apply_patch, check_removable, install_wheels, rivals_of
@@ -19,9 +19,6 @@ from .wishes import Wishes
 MYPY = False
 if MYPY:
     from typing import Any, List, Sequence  # noqa: F401
-
-
-MAX_INSPECTED = 100
 
 
 def read_options(arguments):
@@ -107,15 +104,12 @@ class Installation(object):
         given = options.select + [ask("views/" + name)["selectors"] for name in views]
         self.is_gpu_here = not re.search(r"\b(gpu|cc|gfx|accelerator)=", " ".join(given))
         self.machine = describe_machine(options.select, given)
-        self.fetched = []  # type: List[str]
-        self.choose()
+        self.choose(False)
 
-    def choose(self):
-        # type: () -> None
-        options = self.options
-        self.answer = choose_set(
-            options.wishes, self.machine, options.change_torch, not self.fetched
-        )
+    def choose(self, inspects):
+        # type: (bool) -> None
+        options, self.is_inspected = self.options, inspects
+        self.answer = choose_stack(options.wishes, self.machine, options.change_torch, inspects)
         self.wheels = [Wheel(member) for member in self.answer["builds"]]
         self.bundles = []  # type: List[Bundle]
         for described in [one for wheel in self.wheels for one in wheel.build["bundles"]]:
@@ -125,20 +119,16 @@ class Installation(object):
 
     def unread(self):
         # type: () -> List[Wheel]
-        return [one for one in self.wheels if one.member["unread"] and one.key not in self.fetched]
+        return [one for one in self.wheels if one.member["unread"]]
 
     def have_inspected(self):
         # type: () -> bool
-        """A download gets an upstream's file inspected. True if the choice has changed by that."""
+        """True if the choice has changed by that."""
         before = [wheel.filename for wheel in self.wheels]
-        while self.unread():
-            if len(self.fetched) > MAX_INSPECTED:
-                raise Failure("none of many builds would do; name the versions that you want")
-            for wheel in self.unread():
-                say("Downloading %s, for the server to inspect" % wheel.filename)
-                wheel.verify()
-                self.fetched.append(wheel.key)
-            self.choose()
+        for wheel in self.unread():
+            say("The server fetches and inspects %s" % wheel.filename)
+        if self.unread():
+            self.choose(True)
         return before != [wheel.filename for wheel in self.wheels]
 
     def show(self):
@@ -165,7 +155,7 @@ class Installation(object):
             for advisory in wheel.patches:
                 say("Will patch " + advisory["target"])
         say("Will install into %s with %s" % (sys.executable, self.tool.name))
-        if self.unread():
+        if self.unread() and not self.is_inspected:
             say("Will choose again when the server has inspected its upstreams' files")
         if self.others():
             say("Will leave to %s: %s" % (self.tool.name, " ".join(self.others())))

@@ -1,4 +1,4 @@
-# Asks the server for a set, and shows it.
+# Asks the server for a stack, and shows it.
 import re
 
 from .console import Failure, say
@@ -9,9 +9,10 @@ from .wishes import Wishes  # noqa: F401
 
 MYPY = False
 if MYPY:
-    from typing import Any, Callable  # noqa: F401
+    from typing import Any, List, Tuple  # noqa: F401
 
 MAX_REJECTED = 5
+MAX_WAITS = 100
 
 
 def say_machine(machine):
@@ -49,27 +50,41 @@ def say_rejected(requirement, machine):
             say("Not %s: %s" % (match["build"]["filename"], reason))
 
 
-def ask_for_set(wishes, machine, changes_torch, tell):
-    # type: (Wishes, str, bool, Callable[[str], None]) -> Any
+def ask_stack(query, machine, inspects):
+    # type: (List[Tuple[str, str]], str, bool) -> Any
+    """A large download outlasts one request."""
+    if not inspects:
+        return ask("stack", query, machine)
+    for _ in range(MAX_WAITS):
+        answer = ask("stack", query + [("inspect", "true")], machine)
+        if not answer["pending"]:
+            return answer
+        say("The server is still fetching")
+    raise Failure("the server has not settled on any builds; name the versions that you want")
+
+
+def ask_for_stack(wishes, machine, changes_torch, inspects):
+    # type: (Wishes, str, bool, bool) -> Any
     query = [("require", text) for text in wishes.named]
     if not changes_torch:
-        answer = ask("stack", query, machine)
+        answer = ask_stack(query, machine, inspects)
         if answer["keeps_torch"] or not answer["machine"]["torch"]:
             return answer
     # What needs the torch that goes has to be replaced with it.
     for name, distribution in sorted(installed().items()):
         if distribution.requires("torch") and name not in wishes.projects():
-            tell("Will also choose %s again, which requires torch" % name)
+            if not inspects:
+                say("Will also choose %s again, which requires torch" % name)
             query.append(("require", name))
-    return ask("stack", query + [("change_torch", "true")], machine)
+    return ask_stack(query + [("change_torch", "true")], machine, inspects)
 
 
-def choose_set(wishes, machine, changes_torch, is_first):
+def choose_stack(wishes, machine, changes_torch, inspects):
     # type: (Wishes, str, bool, bool) -> Any
     """Whoever asks for torch alone wants one in place of the one that is installed."""
     changes_torch = changes_torch or wishes.projects() == ["torch"]
-    answer = ask_for_set(wishes, machine, changes_torch, say if is_first else lambda line: None)
-    if is_first:
+    answer = ask_for_stack(wishes, machine, changes_torch, inspects)
+    if not inspects:
         say_machine(answer["machine"])
     for conflict in answer["conflicts"]:
         say(conflict["reason"])

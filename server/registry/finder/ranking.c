@@ -4,7 +4,7 @@
 #include "compat/family.h"
 #include "registry/search/roster.h"
 
-struct candidate {
+struct contender {
     const struct roster_row *row;
     const struct profile *version;
     struct outcome outcome;
@@ -22,12 +22,12 @@ struct contest {
     struct shortlist fitting, rejected;
     /* Of each aspect, and of each selector alone. */
     struct LIST_OF(struct judgement *) tests;
-    struct LIST_OF(struct candidate) nearest;
+    struct LIST_OF(struct contender) nearest;
 };
 
-static int compare_candidates(const void *left, const void *right, void *roster)
+static int compare_contenders(const void *left, const void *right, void *roster)
 {
-    const struct candidate *one = left, *other = right;
+    const struct contender *one = left, *other = right;
     int order = COMPARE(one->leaves_gpu_idle, other->leaves_gpu_idle);
 
     order = order ? order : COMPARE(one->is_unwanted_prerelease, other->is_unwanted_prerelease);
@@ -53,7 +53,7 @@ static bool takes_part(const struct contest *contest, const struct roster_projec
 }
 
 /* Returns whether any project takes part. */
-static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct candidate *))
+static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct contender *))
 {
     const struct roster *roster = contest->roster;
     bool any = false, wants_prereleases =
@@ -74,7 +74,7 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
             /* A sister project's CPU build says "yes" to any GPU, but is not what its owner wants.
              */
             enter(contest,
-                  &(struct candidate){
+                  &(struct contender){
                       .row = row,
                       .version = roster_profile(roster, row, TRAIT_VERSION),
                       .outcome = judgements_combine(contest->judgements, row->profiles),
@@ -90,31 +90,31 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
     return any;
 }
 
-static void enter_shortlist(struct contest *contest, struct candidate *candidate)
+static void enter_shortlist(struct contest *contest, struct contender *contender)
 {
     bool fits =
-        offer_recommends(candidate->row->standing) && candidate->outcome.verdict != VERDICT_NO;
+        offer_recommends(contender->row->standing) && contender->outcome.verdict != VERDICT_NO;
 
     if (fits || !contest->query->only_fitting)
-        shortlist_offer(fits ? &contest->fitting : &contest->rejected, candidate);
+        shortlist_offer(fits ? &contest->fitting : &contest->rejected, contender);
 }
 
-static void enter_nearest(struct contest *contest, struct candidate *candidate)
+static void enter_nearest(struct contest *contest, struct contender *contender)
 {
-    if (!offer_recommends(candidate->row->standing))
+    if (!offer_recommends(contender->row->standing))
         return;
     EACH(test, contest->tests)
-        candidate->failures =
-            candidate->failures << 1
-            | (judgement_of(*test, candidate->row->profiles[(*test)->trait]).verdict == VERDICT_NO);
+        contender->failures =
+            contender->failures << 1
+            | (judgement_of(*test, contender->row->profiles[(*test)->trait]).verdict == VERDICT_NO);
     EACH(rival, contest->nearest) {
-        if (rival->failures == candidate->failures) {
-            if (compare_candidates(candidate, rival, contest->roster) < 0)
-                *rival = *candidate;
+        if (rival->failures == contender->failures) {
+            if (compare_contenders(contender, rival, contest->roster) < 0)
+                *rival = *contender;
             return;
         }
     }
-    PUSH(contest->arena, contest->nearest, *candidate);
+    PUSH(contest->arena, contest->nearest, *contender);
 }
 
 static bool find_nearest(struct contest *contest, struct shortlist *nearest, struct error *err)
@@ -138,15 +138,15 @@ static bool find_nearest(struct contest *contest, struct shortlist *nearest, str
         }
     }
     enter_all(contest, enter_nearest);
-    EACH(candidate, contest->nearest)
-        shortlist_offer(nearest, candidate);
+    EACH(contender, contest->nearest)
+        shortlist_offer(nearest, contender);
     return true;
 }
 
 /* The builds have only their ids so far. */
 static struct builds winners(struct arena *arena, struct shortlist *list)
 {
-    const struct candidate *best = shortlist_finish(list);
+    const struct contender *best = shortlist_finish(list);
     struct builds builds = {0};
 
     for (size_t i = 0; i < list->count; i++)
@@ -166,9 +166,9 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
         return false;
 
     struct shortlist empty = {.arena = &scratch,
-                              .item_size = sizeof(struct candidate),
+                              .item_size = sizeof(struct contender),
                               .most = query->most,
-                              .compare = compare_candidates,
+                              .compare = compare_contenders,
                               .context = roster},
                      nearest = empty;
     struct contest contest = {.query = query,

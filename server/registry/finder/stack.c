@@ -1,50 +1,48 @@
 #include "registry/finder/stack.h"
 
-#include "pkg/marker.h"
 #include "registry/finder/stack_conflict.h"
 
 enum { FIRST_DEPTH = 500 };
 
-struct solver {
-    struct selectors machine;
-    struct wishes wishes;
-    struct stack_effort effort;
-};
-
-static bool read_parameters(struct op *op, struct pairs parameters, struct stack_request *request)
+static bool read_flag(struct op *op, struct pairs parameters, const char *key, bool *flag)
 {
-    const char *change = pairs_get(parameters, "change_torch");
-    struct pairs stray = pairs_without(op->arena, parameters, "require change_torch");
+    const char *value = pairs_get(parameters, key);
 
+    *flag = text_equal(value, "true");
+    return !value || text_is_one_of(value, "true false")
+           || FAIL(op->err, ERROR_INVALID, "%s must be true or false", key);
+}
+
+bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
+                        struct stack_request *request)
+{
+    struct pairs stray = pairs_without(op->arena, parameters, "require change_torch inspect");
+
+    *request = (struct stack_request){0};
     if (stray.count)
         return FAIL(op->err, ERROR_INVALID,
                     "unknown parameter '%.80s'; selectors go in the body, one KEY=VALUE a line",
                     stray.items[0].key);
-    if (change && !text_is_one_of(change, "true false"))
-        return FAIL(op->err, ERROR_INVALID, "change_torch must be true or false");
-    request->changes_torch = text_equal(change, "true");
+    if (!read_flag(op, parameters, "change_torch", &request->changes_torch)
+        || !read_flag(op, parameters, "inspect", &request->inspects))
+        return false;
     EACH(parameter, parameters)
         if (text_equal(parameter->key, "require")
             && !wishes_read(op->arena, parameter->value, &request->wishes, op->err))
             return false;
     EACH_STRING(line, request->wishes.passed_over)
         op_warn(op, SAY(op->arena, "warning.passed-over", line));
-    return request->wishes.count || FAIL_SAYING(op->err, ERROR_INVALID, "refusal.no-requirement");
-}
-
-bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
-                        struct stack_request *request)
-{
-    *request = (struct stack_request){0};
-    return read_parameters(op, parameters, request)
-           && machine_text_read(op->arena, text, &request->machine, op->err)
+    if (!request->wishes.count)
+        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.no-requirement");
+    return machine_text_read(op->arena, text, &request->machine, op->err)
            && snapshot_take_stage(op, &request->machine.selectors);
 }
 
+/* Those that a build can be chosen for. The others are left to pip, which knows their markers
+ * better. */
 static struct wishes open_wishes(struct arena *arena, const struct stack_request *request)
 {
-    const struct selectors *machine = &request->machine.selectors;
-    struct marker_world world = {stack_platform_of(machine), machine->python.version, ""};
+    struct marker_world world = stack_world_of(&request->machine.selectors, "");
     struct wishes open = {0};
 
     EACH(wish, request->wishes)
@@ -66,71 +64,53 @@ static bool names_other_torch(struct wishes wishes, const struct torch *torch)
     return false;
 }
 
-static bool check_hosted(struct stack_effort *effort, struct wishes wishes)
+static bool check_hosted(struct solver *solver)
 {
-    struct stack_shelf *shelf;
+    struct candidates *candidates;
     struct project project;
 
-    EACH(wish, wishes) {
-        if (!stack_shelves_get(&effort->shelves, wish->requirement.project, true, &shelf)
-            || !project_rows_find(effort->shelves.snapshot->txn, wish->requirement.project,
-                                  &project))
+    EACH(wish, solver->wishes) {
+        if (!candidates_get(solver, wish->requirement.project, true, &candidates)
+            || !project_rows_find(solver->snapshot->txn, wish->requirement.project, &project))
             return false;
-        if (shelf->is_hosted || project.fallback)
+        if (candidates->is_hosted || project.fallback)
             return true;
     }
-    return !wishes.count
-           || offer_fail_unknown(effort->shelves.snapshot->op->err,
-                                 wishes.items->requirement.project);
+    return !solver->wishes.count
+           || offer_fail_unknown(solver->snapshot->op->err,
+                                 solver->wishes.items->requirement.project);
 }
 
-static const char *requirement_of(struct arena *arena, const struct stack_set *set,
-                                  const struct stack_slot *slot)
+/* A stack is mostly made of each project's best builds, so all are read only where those give none.
+ * Without one, `*solution` stays as it is. */
+static bool find_stack(struct solver *solver, struct solution *solution)
 {
-    if (slot->parent == STACK_ASKED)
-        return slot->text ? slot->text : slot->project;
-    EACH(need, set->slots.items[slot->parent].chosen->part.needs)
-        if (text_equal(need->project, slot->project))
-            return text_format(arena, "%s%s", need->project, need->specifier);
-    return slot->project;
-}
-
-static bool search_best_first(struct stack_effort *effort, struct wishes wishes,
-                              struct stack_set *set)
-{
-    if (!stack_search(effort, wishes, set))
-        return false;
-    if (set->is_found || !effort->shelves.is_cut)
-        return true;
-    stack_shelves_uncut(&effort->shelves);
-    effort->steps = 0;
-    return stack_search(effort, wishes, set);
-}
-
-static bool fill(struct snapshot *snapshot, const struct stack_set *set, struct solution *solution)
-{
-    struct arena *arena = snapshot->op->arena;
+    struct solution found;
     struct entry entry;
 
-    *solution = (struct solution){true,
-                                  .view = set->view,
-                                  .torch = set->torch,
-                                  .torch_pin = set->torch_pin,
-                                  .keeps_torch = solution->keeps_torch,
-                                  .doubts_torch = set->doubts_torch,
-                                  .solver = solution->solver};
-    EACH(slot, set->slots) {
-        if (!snapshot_judge(snapshot, arena, &set->view, slot->chosen->build, &entry))
+    solver->builds = solver->steps = 0;
+    if (!solver_search(solver, solver->wishes, &found))
+        return false;
+    if (!found.is_found && solver->is_cut) {
+        solver->candidates = (struct map){.arena = solver->arena};
+        solver->depth = solver->builds = solver->steps = 0;
+        solver->is_cut = false;
+        if (!solver_search(solver, solver->wishes, &found))
             return false;
-        if (set->doubts_torch && slot->chosen->is_extension) {
-            entry.fit.verdict = VERDICT_UNKNOWN;
-            PUSH(arena, entry.fit.reasons, SAID("reason.no-torch-known"));
-        }
-        PUSH(arena, solution->members,
-             {slot->chosen->build, slot->project, requirement_of(arena, set, slot), slot->extras,
-              slot->text != NULL, stack_slot_needs_torch(slot), entry.fit,
-              slot->chosen->part.needs});
     }
+    EACH(member, found.members) {
+        if (!snapshot_judge(solver->snapshot, solver->arena, &found.view, member->build, &entry))
+            return false;
+        member->fit = entry.fit;
+        if (found.doubts_torch && torch_is_extension(&member->build->package)) {
+            member->fit.verdict = VERDICT_UNKNOWN;
+            PUSH(solver->arena, member->fit.reasons, SAID("reason.no-torch-known"));
+        }
+    }
+    found.keeps_torch = solution->keeps_torch;
+    found.solver = solver;
+    if (found.is_found)
+        *solution = found;
     return true;
 }
 
@@ -140,43 +120,31 @@ bool stack_solve(struct snapshot *snapshot, const struct stack_request *request,
     struct op *op = snapshot->op;
     const struct selectors *machine = &request->machine.selectors;
     struct solver *solver = ARENA_NEW(op->arena, struct solver);
-    struct stack_set set;
 
-    *solver = (struct solver){*machine, .wishes = open_wishes(op->arena, request)};
-    if ((request->changes_torch || names_other_torch(solver->wishes, &machine->torch))
-        && !stack_without_torch(op, machine, &solver->machine))
+    *solver = (struct solver){snapshot,
+                              op->arena,
+                              *machine,
+                              open_wishes(op->arena, request),
+                              request->as_pip,
+                              .candidates.arena = op->arena,
+                              .depth = FIRST_DEPTH};
+    bool drops_torch = request->changes_torch || names_other_torch(solver->wishes, &machine->torch);
+    if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))
         return false;
     *solution = (struct solution){.torch = selectors_get(&solver->machine, "torch"),
-                                  .keeps_torch = solver->machine.torch.release.count > 0,
-                                  .solver = solver};
+                                  .keeps_torch = solver->machine.torch.release.count > 0};
     if (request->machine.questions.count)
         return true;
-    solver->effort.shelves = stack_shelves_for(snapshot, &solver->machine);
-    solver->effort.shelves.depth = FIRST_DEPTH;
-    if (!search_best_first(&solver->effort, solver->wishes, &set)
-        || (!request->skips_explanation && !check_hosted(&solver->effort, solver->wishes)))
+    if (!find_stack(solver, solution))
         return false;
-    if (set.is_found)
-        return fill(snapshot, &set, solution);
-    return request->skips_explanation
-           || stack_conflict_find(&solver->effort, solver->wishes, &solution->conflict);
+    if (request->skips_explanation)
+        return true;
+    return check_hosted(solver)
+           && (solution->is_found || stack_conflict_find(solver, &solution->conflict));
 }
 
 bool stack_widen(struct solution *solution)
 {
-    struct stack_effort *effort = &solution->solver->effort;
-    struct stack_set whole;
-
-    effort->shelves.follows_all = true;
-    effort->shelves.builds = effort->steps = 0;
-    return search_best_first(effort, solution->solver->wishes, &whole)
-           && (!whole.is_found || fill(effort->shelves.snapshot, &whole, solution));
-}
-
-const struct stack_member *solution_member(const struct solution *solution, const char *project)
-{
-    EACH(member, solution->members)
-        if (text_equal(member->project, project))
-            return member;
-    return NULL;
+    solution->solver->follows_all = true;
+    return find_stack(solution->solver, solution);
 }

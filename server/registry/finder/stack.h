@@ -11,6 +11,10 @@ struct stack_request {
     struct wishes wishes;
     bool changes_torch;     /* the machine's torch need not stay */
     bool skips_explanation; /* where there is no stack, nobody asks why */
+    bool inspects;          /* the members that lie unread on upstreams are to be fetched first */
+    /* For a sync: it follows all dependencies among these projects, and chooses from what the view
+     * lists as pip would. Otherwise NULL. */
+    const struct map *as_pip;
 };
 
 struct stack_member {
@@ -27,6 +31,7 @@ struct stack_conflict {
     struct strings requirements; /* of which none can be spared; the installed torch may be one */
     const char *reason;          /* a message, like the next */
     struct strings suggestions;
+    const char *lacking; /* for a sync, a requirement that no file of the view meets; or NULL */
 };
 
 /* It has members or a conflict; neither while the machine has questions. */
@@ -43,7 +48,7 @@ struct solution {
     struct solver *solver; /* what was read on the way, for as long as the snapshot lasts */
 };
 
-/* Takes "require", any number of times, and "change_torch". */
+/* Takes "require", any number of times, "change_torch" and "inspect". */
 MUST_CHECK bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
                                    struct stack_request *request);
 
@@ -55,4 +60,11 @@ MUST_CHECK bool stack_solve(struct snapshot *snapshot, const struct stack_reques
 MUST_CHECK bool stack_widen(struct solution *solution);
 
 /* NULL if it has none for that project. */
-const struct stack_member *solution_member(const struct solution *solution, const char *project);
+static inline const struct stack_member *solution_member(const struct solution *solution,
+                                                         const char *project)
+{
+    EACH(member, solution->members)
+        if (text_equal(member->project, project))
+            return member;
+    return NULL;
+}

@@ -24,45 +24,45 @@ static struct wishes without(struct arena *arena, struct wishes wishes, size_t p
     return rest;
 }
 
-/* Leaves out each requirement without which there is still no set. */
-static bool narrow(struct stack_effort *effort, struct wishes wishes, struct wishes *core)
+/* Leaves out each requirement without which there is still no stack. */
+static bool narrow(struct solver *solver, struct wishes wishes, struct wishes *core)
 {
-    struct arena *arena = effort->shelves.snapshot->op->arena;
-    struct stack_shelf *shelf;
-    struct stack_set set;
+    struct arena *arena = solver->arena;
+    struct candidates *candidates;
+    struct solution solution;
 
     *core = (struct wishes){0};
     EACH(wish, wishes) {
-        if (!stack_shelves_get(&effort->shelves, wish->requirement.project, true, &shelf))
+        if (!candidates_get(solver, wish->requirement.project, true, &candidates))
             return false;
-        if (shelf->is_hosted || text_equal(wish->requirement.project, TORCH_PROJECT))
+        if (candidates->is_hosted || text_equal(wish->requirement.project, TORCH_PROJECT))
             PUSH(arena, *core, *wish);
     }
     for (size_t place = core->count; place-- && core->count > 1;) {
         struct wishes rest = without(arena, *core, place);
-        if (!stack_search(effort, rest, &set))
+        if (!solver_search(solver, rest, &solution))
             return false;
-        *core = set.is_found ? *core : rest;
+        *core = solution.is_found ? *core : rest;
     }
-    return stack_search(effort, *core, &set);
+    return solver_search(solver, *core, &solution);
 }
 
 /* Adds a sentence on the torches that its builds are for, if they name any. */
-static bool describe_torches(struct stack_effort *effort, const struct wish *wish,
+static bool describe_torches(struct solver *solver, const struct wish *wish,
                              struct strings *clauses)
 {
-    struct arena *arena = effort->shelves.snapshot->op->arena;
+    struct arena *arena = solver->arena;
     struct strings torches = {0};
-    struct stack_shelf *shelf;
+    struct candidates *candidates;
 
-    if (!stack_shelves_get(&effort->shelves, wish->requirement.project, true, &shelf))
+    if (!candidates_get(solver, wish->requirement.project, true, &candidates))
         return false;
-    EACH(option, *shelf) {
-        const struct package *package = &option->build->package;
+    EACH(candidate, *candidates) {
+        const struct package *package = &candidate->build->package;
         struct channel channel = torch_channel_of(package->facts, NULL);
         const char *release = facts_get(package->facts, TORCH_LABEL);
         release = release ? release : facts_get(package->facts, "torch_releases");
-        if (release && option->is_extension && torches.count < MAX_NAMED_TORCHES
+        if (release && candidate->is_extension && torches.count < MAX_NAMED_TORCHES
             && specifier_admits(&wish->versions, &package->name.version))
             strings_add(arena, &torches,
                         channel.version.count
@@ -77,30 +77,29 @@ static bool describe_torches(struct stack_effort *effort, const struct wish *wis
     return true;
 }
 
-static bool give_reason(struct stack_effort *effort, struct wishes core,
-                        struct stack_conflict *conflict)
+static bool give_reason(struct solver *solver, struct wishes core, struct stack_conflict *conflict)
 {
-    struct arena *arena = effort->shelves.snapshot->op->arena;
+    struct arena *arena = solver->arena;
     struct strings sentences = {0};
 
     PUSH(arena, sentences,
          SAY(arena, conflict->requirements.count > 1 ? "conflict.together" : "conflict.alone",
              message_make(arena, "join.and", conflict->requirements)));
-    if (effort->objection)
-        PUSH(arena, sentences, effort->objection);
+    if (solver->objection)
+        PUSH(arena, sentences, solver->objection);
     EACH(wish, core)
-        if (!effort->objection && !describe_torches(effort, wish, &sentences))
+        if (!solver->objection && !describe_torches(solver, wish, &sentences))
             return false;
     conflict->reason = message_make(arena, "join.sentences", sentences);
     return true;
 }
 
 /* As a match would, for a requirement that no build meets on this machine. */
-static bool suggest_for_machine(struct stack_effort *effort, const struct wish *wish,
+static bool suggest_for_machine(struct solver *solver, const struct wish *wish,
                                 struct strings *suggestions)
 {
-    struct snapshot *snapshot = effort->shelves.snapshot;
-    struct ranking_query query = {effort->shelves.machine, wish->requirement.project,
+    struct snapshot *snapshot = solver->snapshot;
+    struct ranking_query query = {&solver->machine, wish->requirement.project,
                                   wish->requirement.specifier, .most = 1};
     struct entries stable = {0};
     struct ranking ranking;
@@ -111,59 +110,61 @@ static bool suggest_for_machine(struct stack_effort *effort, const struct wish *
     /* Then it is its torch, or something else that it requires, that has no build for the machine.
      */
     if (ranking.fitting.count && !suggestions->count)
-        PUSH(snapshot->op->arena, *suggestions,
-             SAY(snapshot->op->arena, "suggestion.publish", wish->text));
+        PUSH(solver->arena, *suggestions, SAY(solver->arena, "suggestion.publish", wish->text));
     EACH(build, ranking.nearest)
-        PUSH(snapshot->op->arena, stable, {.build = build});
+        PUSH(solver->arena, stable, {.build = build});
     if (stable.count && !suggestions_find(snapshot, query.machine, stable, &more))
         return false;
     EACH_STRING(suggestion, more)
-        PUSH(snapshot->op->arena, *suggestions, suggestion);
+        PUSH(solver->arena, *suggestions, suggestion);
     return true;
 }
 
-static bool suggest_other_version(struct stack_effort *effort, struct wishes wishes,
+static bool suggest_other_version(struct solver *solver, struct wishes wishes,
                                   const struct wish *pinned, struct strings *suggestions)
 {
-    struct arena *arena = effort->shelves.snapshot->op->arena;
+    struct arena *arena = solver->arena;
     struct wishes looser = without(arena, wishes, wishes.count);
     const char *project = pinned->requirement.project;
-    struct stack_set set;
+    struct solution solution;
 
     EACH(wish, looser)
         if (wish->text == pinned->text)
             wish->versions = (struct specifier){0};
-    if (!stack_search(effort, looser, &set))
+    if (!solver_search(solver, looser, &solution))
         return false;
-    EACH(slot, set.slots)
-        if (text_equal(slot->project, project))
-            PUSH(arena, *suggestions,
-                 SAY(arena, "suggestion.version", project,
-                     version_text(arena, &slot->chosen->build->package.name.version),
-                     pinned->text));
+
+    const struct stack_member *member = solution_member(&solution, project);
+    if (member)
+        PUSH(arena, *suggestions,
+             SAY(arena, "suggestion.version", project,
+                 version_text(arena, &member->build->package.name.version), pinned->text));
     return true;
 }
 
-static bool explain(struct stack_effort *effort, struct wishes wishes, const char *torch,
+static bool explain(struct solver *solver, struct wishes wishes, const char *torch,
                     struct stack_conflict *conflict)
 {
-    struct arena *arena = effort->shelves.snapshot->op->arena;
+    struct arena *arena = solver->arena;
     struct wishes core;
 
-    if (!narrow(effort, wishes, &core))
+    if (!narrow(solver, wishes, &core))
         return false;
     EACH(wish, core)
         PUSH(arena, conflict->requirements, wish->text);
     if (torch)
         PUSH(arena, conflict->requirements, text_format(arena, "torch==%s", torch));
-    if (!give_reason(effort, core, conflict))
+    if (!give_reason(solver, core, conflict))
         return false;
+    conflict->lacking = solver->lacking;
+    if (solver->as_pip)
+        return true;
     EACH(wish, core)
         if (wish->versions.count
-            && !suggest_other_version(effort, wishes, wish, &conflict->suggestions))
+            && !suggest_other_version(solver, wishes, wish, &conflict->suggestions))
             return false;
     if (core.count == 1 && !torch)
-        return suggest_for_machine(effort, core.items, &conflict->suggestions);
+        return suggest_for_machine(solver, core.items, &conflict->suggestions);
     if (!conflict->suggestions.count)
         PUSH(arena, conflict->suggestions,
              SAY(arena, "suggestion.leave-out",
@@ -171,28 +172,28 @@ static bool explain(struct stack_effort *effort, struct wishes wishes, const cha
     return true;
 }
 
-bool stack_conflict_find(struct stack_effort *effort, struct wishes wishes,
-                         struct stack_conflict *conflict)
+bool stack_conflict_find(struct solver *solver, struct stack_conflict *conflict)
 {
-    struct snapshot *snapshot = effort->shelves.snapshot;
-    struct arena *arena = snapshot->op->arena;
-    const struct selectors *machine = effort->shelves.machine;
+    struct snapshot *snapshot = solver->snapshot;
+    struct arena *arena = solver->arena;
+    const struct selectors *machine = &solver->machine;
     const char *torch = selectors_get(machine, "torch");
-    struct selectors bare;
-    struct stack_set set;
+    struct wishes wishes = solver->wishes;
+    struct solution solution;
 
     *conflict = (struct stack_conflict){0};
-    if (!torch)
-        return explain(effort, wishes, NULL, conflict);
+    if (!torch || solver->as_pip)
+        return explain(solver, wishes, NULL, conflict);
 
-    struct stack_effort freed = {stack_shelves_for(snapshot, &bare), .steps = effort->steps};
-    if (!stack_without_torch(snapshot->op, machine, &bare) || !stack_search(&freed, wishes, &set))
+    struct solver freed = {snapshot, arena, .candidates.arena = arena, .steps = solver->steps};
+    if (!stack_without_torch(snapshot->op, machine, &freed.machine)
+        || !solver_search(&freed, wishes, &solution))
         return false;
-    if (!set.is_found)
+    if (!solution.is_found)
         return explain(&freed, wishes, NULL, conflict);
-    if (set.torch)
-        PUSH(arena, conflict->suggestions, SAY(arena, "suggestion.torch", torch, set.torch));
-    if (!explain(effort, wishes, torch, conflict))
+    if (solution.torch)
+        PUSH(arena, conflict->suggestions, SAY(arena, "suggestion.torch", torch, solution.torch));
+    if (!explain(solver, wishes, torch, conflict))
         return false;
     if (!stack_torch_may_run(arena, machine, snapshot->torches))
         conflict->reason = SAY(arena, "conflict.torch-lacks-gpu", torch);

@@ -94,36 +94,26 @@ void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
         wanted_note(op, project, pairs_get(parameters, "versions"), &machine.selectors);
 }
 
-/* The torch that stays or, failing that, the one that the conflict pins. */
-static const char *torch_of_conflict(struct arena *arena, const json_t *answer,
-                                     struct strings lines)
+void wanted_note_stack(struct op *op, const struct stack_request *request,
+                       const struct solution *solution)
 {
-    const char *torch = json_text_at(answer, "torch");
+    struct arena *arena = op->arena;
+    struct strings lines = solution->conflict.requirements;
+    const char *torch = solution->torch; /* that stays or, failing that, that the conflict pins */
+    struct selectors asked = {0};
     struct requirement requirement;
+    struct error ignored;
 
+    if (!lines.count
+        || !selectors_add_query(arena, &asked,
+                                pairs_without(arena, request->machine.selectors.given, "torch"),
+                                &ignored))
+        return;
     EACH_STRING(line, lines)
         if (!torch && requirement_parse(arena, line, &requirement)
             && text_equal(requirement.project, TORCH_PROJECT)
             && text_starts(requirement.specifier, "=="))
             torch = text_replace(arena, requirement.specifier + strlen("=="), ".*", "");
-    return torch;
-}
-
-void wanted_note_stack(struct op *op, const char *text, const json_t *answer)
-{
-    struct arena *arena = op->arena;
-    struct strings lines = json_strings_at(
-        arena, json_array_get(json_object_get(answer, "conflicts"), 0), "requirements");
-    const char *torch = torch_of_conflict(arena, answer, lines);
-    struct selectors asked = {0};
-    struct requirement requirement;
-    struct machine machine;
-    struct error ignored;
-
-    if (!lines.count || !machine_text_read(arena, text, &machine, &ignored)
-        || !selectors_add_query(arena, &asked,
-                                pairs_without(arena, machine.selectors.given, "torch"), &ignored))
-        return;
 
     struct selectors with_torch = asked;
     if (torch && selectors_add(arena, &with_torch, "torch", torch, &ignored))

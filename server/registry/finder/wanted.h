@@ -2,16 +2,16 @@
  * and nothing of who asked. An answer that is recorded is not cached, so that each one counts. */
 #pragma once
 
-#include "compat/selectors.h"
-#include "registry/core/registry.h"
+#include "registry/finder/stack.h"
 
 /* The op must have no transaction. A project that it does not see is not recorded. */
 void wanted_note(struct op *op, const char *project, const char *versions,
                  const struct selectors *machine);
-/* Both look at the answer to that paste. */
+/* Each notes a request that got nothing. */
 void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
                        const json_t *answer);
-void wanted_note_stack(struct op *op, const char *text, const json_t *answer);
+void wanted_note_stack(struct op *op, const struct stack_request *request,
+                       const struct solution *solution);
 
 /* For one project or, with NULL, for all that the actor publishes:
  * {"wanted": [{"project", "versions", "machine", "count", "last", "served"}], "advice": […]} */

@@ -6,7 +6,7 @@
 
 #define ASK_ABOVE (10 * GIB)
 
-enum { AT_ONCE = 4, METADATA_AT_ONCE = 16, WAIT_MILLISECONDS = 600000 };
+enum { AT_ONCE = 4, WAIT_MILLISECONDS = 600000 };
 
 static bool is_taken(const struct haul *haul, const struct build *build)
 {
@@ -53,7 +53,7 @@ static bool hold_cached(struct haul *haul, struct op *op, struct builds builds, 
 }
 
 /* The rows of those that are neither here nor were tried. */
-static bool find_due(struct haul *haul, struct op *op, struct builds builds, bool for_metadata,
+static bool find_due(struct haul *haul, struct op *op, struct builds builds,
                      struct upstream_files *due)
 {
     AUTO_TXN struct txn txn = {0};
@@ -63,12 +63,10 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds, boo
     if (!op_begin(op, &txn, TXN_READ))
         return false;
     EACH(build, builds) {
-        const char *key = text_format(op->arena, "%d%s", for_metadata, build->sha256);
         if (!is_taken(haul, build) || build->keeping <= KEEPING_LINKED
-            || map_find(&haul->tried, key)
-            || (for_metadata && (build_is_inspected(build) || !build->metadata_sha256)))
+            || map_find(&haul->tried, build->sha256))
             continue;
-        map_add(&haul->tried, key, 0);
+        map_add(&haul->tried, build->sha256, 0);
         if (!upstream_file_rows_at(&txn, build->sha256, &files))
             return false;
         EACH(file, files) {
@@ -82,66 +80,34 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds, boo
     return true;
 }
 
-/* Runs a small errand for each file. One that fails gives NULL. */
-static struct errand **run_small(struct op *op, struct upstream_files files,
-                                 struct errand_order (*order_for)(struct arena *,
-                                                                  const struct upstream_file *))
+static uint64_t plausible(uint64_t size)
 {
-    struct errand **errands = arena_alloc(op->arena, files.count * sizeof(struct errand *));
-    struct op aside = *op;
-
-    aside.err = &(struct error){0};
-    for (size_t i = 0; i < files.count + METADATA_AT_ONCE; i++) {
-        struct errand **earlier = i >= METADATA_AT_ONCE ? &errands[i - METADATA_AT_ONCE] : NULL;
-        int64_t deadline = date_milliseconds() + WAIT_MILLISECONDS;
-        if (earlier && *earlier && !errand_await(&aside, *earlier, deadline))
-            *earlier = NULL;
-        if (i < files.count
-            && !errand_join(&aside, order_for(op->arena, &files.items[i]), deadline, &errands[i]))
-            errands[i] = NULL;
-    }
-    return errands;
+    return size < 1024 * GIB ? size : 1024 * GIB;
 }
 
-bool haul_metadata(struct haul *haul, struct builds builds, bool *is_news)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct op op = *haul->op;
-    struct upstream_files due;
-
-    op.arena = &arena;
-    if (!find_due(haul, &op, builds, true, &due))
-        return false;
-    run_small(&op, due, transfer_order_metadata);
-    *is_news = due.count;
-    return true;
-}
-
-static struct errand_order order_probe(struct arena *arena, const struct upstream_file *file)
-{
-    return transfer_order_piece(arena, file, 0, 1);
-}
-
-/* Each probe holds a descriptor, so they go in batches. */
+/* A file of unknown size is asked for its first byte. Each such probe holds a descriptor, so they
+ * go in batches. */
 static uint64_t measure(struct op op, struct upstream_files files)
 {
-    enum { BATCH = 64 };
+    enum { BATCH = 16 };
     uint64_t bytes = 0;
 
+    op.err = &(struct error){0};
     for (size_t at = 0; at < files.count;) {
         AUTO_ARENA struct arena arena = {0};
-        struct upstream_files unsized = {0};
-        for (; at < files.count && unsized.count < BATCH; at++) {
-            bytes += files.items[at].size < 1024 * GIB ? files.items[at].size : 1024 * GIB;
-            if (!files.items[at].size)
-                PUSH(&arena, unsized, files.items[at]);
+        struct LIST_OF(struct errand *) probes = {0};
+        int64_t deadline = date_milliseconds() + WAIT_MILLISECONDS;
+        struct errand *errand;
+        for (op.arena = &arena; at < files.count && probes.count < BATCH; at++) {
+            const struct upstream_file *file = &files.items[at];
+            bytes += plausible(file->size);
+            if (!file->size
+                && errand_join(&op, transfer_order_piece(&arena, file, 0, 1), deadline, &errand))
+                PUSH(&arena, probes, errand);
         }
-        op.arena = &arena;
-        struct errand **probes = run_small(&op, unsized, order_probe);
-        for (size_t i = 0; i < unsized.count; i++) {
-            int64_t size = probes[i] ? errand_follow(probes[i], 0, 0).size : 0;
-            bytes += size > 0 && (uint64_t)size < 1024 * GIB ? (uint64_t)size : 0;
-        }
+        EACH(probe, probes)
+            if (errand_await(&op, *probe, deadline) && errand_follow(*probe, 0, 0).size > 0)
+                bytes += plausible((uint64_t)errand_follow(*probe, 0, 0).size);
     }
     return bytes;
 }
@@ -205,7 +171,7 @@ bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
     size_t before = haul->fetched;
 
     op.arena = &arena;
-    if (!hold_cached(haul, &op, builds, &builds) || !find_due(haul, &op, builds, false, &due)
+    if (!hold_cached(haul, &op, builds, &builds) || !find_due(haul, &op, builds, &due)
         || !check_amount(haul, due))
         return false;
     for (size_t i = 0; i < due.count + AT_ONCE; i++) {

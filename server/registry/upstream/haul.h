@@ -35,8 +35,7 @@ struct haul {
     struct strings failures;
 };
 
-/* Both set `*is_news` if they got any. A file that cannot be had is noted, and is no failure. */
-MUST_CHECK bool haul_metadata(struct haul *haul, struct builds builds, bool *is_news);
+/* Sets `*is_news` if it got any. A file that cannot be had is noted, and is no failure. */
 MUST_CHECK bool haul_files(struct haul *haul, struct builds builds, bool *is_news);
 /* Keeps these from eviction, but not what else was fetched on the way. */
 MUST_CHECK bool haul_keep(struct haul *haul, struct builds builds);

@@ -1,14 +1,11 @@
 #include "registry/upstream/sync.h"
 
+#include <time.h>
+
 #include "registry/core/access.h"
-
 #include "registry/core/owner.h"
-#include "registry/upstream/asking.h"
-#include "registry/upstream/closure.h"
-
-#include "registry/upstream/lookup.h"
-
-enum { MAX_ROUNDS = 100 };
+#include "registry/index/view.h"
+#include "registry/upstream/solve_loop.h"
 
 struct sync {
     struct op *op;
@@ -16,7 +13,11 @@ struct sync {
     struct selectors view;
     struct upstreams all;
     struct haul haul;
-    struct map looked_up;
+
+    struct solve_loop loop;
+    struct builds files; /* of the last solution, and in its arena */
+    struct builds kept;  /* of all solutions, with no more than haul_keep reads */
+    struct map kept_keys;
 };
 
 static bool begin(struct sync *sync)
@@ -86,95 +87,244 @@ static bool sync_lists(struct sync *sync)
     return haul_files(&sync->haul, wanted, &(bool){false}) && haul_keep(&sync->haul, wanted);
 }
 
-static bool look_up_new(struct sync *sync, struct op *op, struct strings projects, bool *is_news)
+static bool solve(struct op *op, const struct stack_request *request, struct solution *solution)
 {
-    struct strings names = {0};
+    AUTO_TXN struct txn txn = {0};
+    struct snapshot snapshot;
 
-    EACH_STRING(project, projects) {
-        if (!map_find(&sync->looked_up, project)) {
-            map_add(&sync->looked_up, project, 0);
-            PUSH(op->arena, names, project);
-        }
+    return snapshot_begin(&snapshot, op, &txn, TXN_READ)
+           && stack_solve(&snapshot, request, solution);
+}
+
+/* The members, and the other wheels of their versions that the whole view lists. */
+static bool list_versions(struct sync *sync, struct op *op, const struct solution *solution)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct selectors view = sync->view;
+    struct snapshot snapshot;
+    struct builds builds;
+    struct entries listed;
+
+    view.given = pairs_without(op->arena, view.given, "");
+    if ((solution->torch && !selectors_add(op->arena, &view, "torch", solution->torch, op->err))
+        || !snapshot_begin(&snapshot, op, &txn, TXN_READ))
+        return false;
+    sync->files = (struct builds){0};
+    EACH(member, solution->members) {
+        const struct build *chosen = member->build;
+        struct version release = version_public(&chosen->package.name.version);
+        if (!build_rows_of_project(&txn, member->project, &release, &builds)
+            || !view_list(&snapshot, op->arena, &view, builds, &listed))
+            return false;
+        PUSH(op->arena, sync->files, *chosen);
+        EACH(entry, listed)
+            if (entry->build->id != chosen->id && entry->build->package.name.kind == FILE_WHEEL
+                && text_equal(entry->build->version_key, chosen->version_key))
+                PUSH(op->arena, sync->files, *entry->build);
     }
-    *is_news = names.count;
-    return lookup_projects(op, names, LOOKUP_SYNC);
+    return true;
 }
 
-/* The GPU builds are chosen as a set, and their torch narrows the view for the rest. */
-static bool choose_set(struct sync *sync, struct op *op, struct selectors *view, json_t **members)
+/* First those whose dependencies only the file itself can tell, since they may change the rest. */
+static bool sync_files(void *context, struct op *op, const struct solution *solution, bool *is_news)
 {
-    struct buffer machine = {.arena = op->arena};
-    struct pairs parameters = {0};
-    json_t *answer;
+    struct sync *sync = context;
+    struct builds blind = {0};
 
-    *view = sync->view;
-    *members = NULL;
-    if (!view->names_gpu && !view->lacks_gpu && !view->torch.release.count)
-        return true;
-    EACH(selector, view->given)
-        buffer_format(&machine, "%s=%s\n", selector->key, selector->value);
-    EACH(wish, sync->request.wishes)
-        pairs_add(op->arena, &parameters, "require", wish->text);
-    /* The answer has commands, which need an address, and are not used. */
-    if (!url_parse(op->arena, "http://localhost", &op->base, op->err)
-        || !asking_stack(op, buffer_text(&machine), parameters, &answer))
+    EACH(member, solution->members)
+        if (!build_is_inspected(member->build) && !member->build->metadata_sha256)
+            PUSH(op->arena, blind, *member->build);
+    if (blind.count && !haul_files(&sync->haul, blind, is_news))
         return false;
-    EACH_JSON(conflict, json_object_get(answer, "conflicts"))
-        return FAIL(op->err, ERROR_CONFLICT, "%s", json_text_at(conflict, "reason"));
-    *members = json_object_get(answer, "builds");
-    view->given = pairs_without(op->arena, view->given, "");
-    return view->torch.release.count || !json_text_at(answer, "torch")
-           || selectors_add(op->arena, view, "torch", json_text_at(answer, "torch"), op->err);
+    return *is_news
+           || (list_versions(sync, op, solution) && haul_files(&sync->haul, sync->files, is_news));
 }
 
-/* Pages, then metadata, then files: each can change what the requirements come to. */
-static bool sync_round(struct sync *sync, bool *is_news)
+static void keep_files(struct sync *sync, const char *world)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct op op = *sync->op;
-    struct selectors view;
-    struct closure closure;
-    json_t *members;
+    struct arena *arena = sync->op->arena;
 
-    op.arena = &arena;
-    if (!choose_set(sync, &op, &view, &members)
-        || !closure_find(&op, &view, sync->request.wishes, members, &closure)
-        || !look_up_new(sync, &op, closure.projects, is_news)
-        || (!*is_news && !haul_metadata(&sync->haul, closure.builds, is_news))
-        || (!*is_news && !haul_files(&sync->haul, closure.builds, is_news)))
-        return false;
-    if (*is_news)
-        return true;
-    EACH_STRING(problem, closure.problems)
-        PUSH(sync->op->arena, sync->haul.failures, text_copy(sync->op->arena, problem));
-    EACH(build, closure.builds)
+    EACH(build, sync->files) {
+        const char *name = build->package.name.text;
+        if (map_find(&sync->kept_keys, build->sha256))
+            continue;
+        map_add(&sync->kept_keys, build->sha256, 0);
+        PUSH(arena, sync->kept,
+             {.sha256 = text_copy(arena, build->sha256),
+              .upstream = text_copy(arena, build->upstream),
+              .package.name.text = text_copy(arena, name)});
         if (build->package.name.kind != FILE_WHEEL)
-            op_warn(
-                sync->op,
-                text_format(sync->op->arena,
-                            "%s has no wheel for the view; what building it takes was not synced",
-                            build->package.name.text));
-    return haul_keep(&sync->haul, closure.builds);
+            op_warn(sync->op,
+                    text_format(arena,
+                                "%s has no wheel for %s; what building it takes was not synced",
+                                name, world));
+    }
+}
+
+/* The view, for one Python on one system. */
+struct world {
+    const char *name;
+    struct selectors view;
+};
+
+struct worlds LIST_OF(struct world);
+
+static bool add_world(struct sync *sync, const char *path, struct worlds *worlds)
+{
+    struct arena *arena = sync->op->arena;
+    struct world world = {*path ? path + 1 : "the view", sync->view};
+
+    world.view.given = pairs_without(arena, world.view.given, "");
+    if (!selectors_add_path(arena, &world.view, text_split(arena, path, "/"), sync->op->err))
+        return false;
+    PUSH(arena, *worlds, world);
+    return true;
+}
+
+/* The Pythons and the usual systems that the view leaves open, newest Python first. */
+static bool find_worlds(struct sync *sync, struct worlds *worlds)
+{
+    static const char *const usual[] = {"linux_x86_64", "linux_aarch64", "win_amd64",
+                                        "macosx_11_0_arm64", "macosx_11_0_x86_64"};
+    /* Python 3.N comes late in the year 2011 + N. */
+    enum { YEAR = 31556952, OLDEST_MINOR = 5 };
+    int newest = (int)(time(NULL) / YEAR) + 1970 - 2012;
+    struct arena *arena = sync->op->arena;
+    struct platform named = stack_platform_of(&sync->view);
+    struct strings pythons = {0}, systems = {0};
+
+    EACH_OF(tag, usual) {
+        struct platform own = platform_parse(*tag);
+        const char *system = text_format(arena, "/platform=%s", platform_system_name(own.system)),
+                   *arch = text_format(arena, "/arch=%s", platform_arch_names(arena, own.arches));
+        if ((!named.system || named.system == own.system)
+            && (!named.arches || named.arches & own.arches))
+            strings_add(
+                arena, &systems,
+                text_format(arena, "%s%s", named.system ? "" : system, named.arches ? "" : arch));
+    }
+    if (!systems.count)
+        PUSH(arena, systems, named.system ? "" : "/platform=linux");
+    for (int minor = newest; !sync->view.python.version.count && minor >= OLDEST_MINOR; minor--)
+        PUSH(arena, pythons, text_format(arena, "/python=3.%d", minor));
+    PUSH(arena, pythons, pythons.count ? "/python=2.7" : "");
+    EACH_STRING(python, pythons)
+        EACH_STRING(system, systems)
+            if (!add_world(sync, text_format(arena, "%s%s", python, system), worlds))
+                return false;
+    return true;
+}
+
+/* Would another patch of its Python give the solution other dependencies, or refuse a member? */
+static bool is_outdated(struct arena *arena, const struct stack_request *request,
+                        const struct solution *solution, struct dotted other)
+{
+    const struct selectors *machine = &request->machine.selectors;
+    struct strings markers = {0};
+
+    EACH(wish, request->wishes)
+        PUSH(arena, markers, wish->requirement.marker);
+    EACH(member, solution->members) {
+        if (!python_satisfies(other, member->build->package.requires_python))
+            return true;
+        EACH_STRING(line, member->build->package.requires_dist)
+            if (strstr(line, "_version") && strchr(line, ';'))
+                PUSH(arena, markers, strchr(line, ';') + 1);
+    }
+
+    struct marker_world solved = stack_world_of(machine, NULL), patched = solved;
+    patched.python.version = other;
+    EACH_STRING(marker, markers)
+        if (marker_answer(marker, solved) != marker_answer(marker, patched))
+            return true;
+    return false;
+}
+
+/* Without a patch of its Python, it takes what any patch needs. */
+static bool sync_world(struct sync *sync, struct world world, bool explains,
+                       struct solution *solution, bool *is_solved)
+{
+    struct stack_request request = {.machine.selectors = world.view,
+                                    .wishes = sync->request.wishes,
+                                    .skips_explanation = !explains,
+                                    .as_pip = &sync->loop.looked_up};
+    struct dotted *python = &request.machine.selectors.python.version;
+    bool is_open = python->count == 2;
+
+    if (is_open)
+        *python = (struct dotted){3, {python->part[0], python->part[1], MARKER_LAST_PATCH}};
+    for (struct dotted next = *python; next.part[2] >= 0; *python = next) {
+        if (!solve_loop_run(&sync->loop, &request, solution))
+            return false;
+        if (sync->loop.is_pending)
+            return FAIL(sync->op->err, ERROR_CONFLICT,
+                        "the requirements do not settle; pin more of them");
+        keep_files(sync, world.name);
+        if (*is_solved && !solution->is_found)
+            op_warn(sync->op, text_format(sync->op->arena,
+                                          "the requirements cannot be met for %s with Python %s",
+                                          world.name, dotted_text(sync->op->arena, *python)));
+        *is_solved |= solution->is_found;
+        if (!is_open)
+            break;
+        do
+            next.part[2]--;
+        while (next.part[2] >= 0 && !is_outdated(sync->loop.arena, &request, solution, next));
+    }
+    return true;
+}
+
+static bool refuse(struct sync *sync, struct world world)
+{
+    struct arena *arena = sync->op->arena;
+    struct solution solution = {0};
+
+    if (!sync_world(sync, world, true, &solution, &(bool){false}))
+        return false;
+    if (solution.conflict.reason)
+        PUSH(arena, sync->haul.failures,
+             text_format(arena, "for %s: %s", world.name,
+                         message_words(arena, sync->op->language, solution.conflict.reason)));
+    if (solution.conflict.lacking)
+        PUSH(arena, sync->haul.failures,
+             text_format(arena, "the view has no %s", text_trim(arena, solution.conflict.lacking)));
+    return true;
 }
 
 static bool sync_wishes(struct sync *sync)
 {
-    bool is_news = true;
+    struct arena *arena = sync->op->arena;
+    struct worlds worlds = {0}, failed = {0};
+    struct solution solution;
 
+    if (!find_worlds(sync, &worlds))
+        return false;
+    sync->loop = solve_loop_for(sync->op, solve);
+    sync->loop.sync_files = sync_files;
+    sync->loop.context = sync;
     if (!sync->view.python.version.count || !selectors_get(&sync->view, "platform"))
         op_warn(sync->op,
                 "the view names no Python or no platform, so the wheels for all of them are taken");
-    for (int round = 0; is_news; round++)
-        if (round == MAX_ROUNDS ? !FAIL(sync->op->err, ERROR_CONFLICT,
-                                        "the requirements do not settle; pin more of them")
-                                : !sync_round(sync, &is_news))
+    EACH(world, worlds) {
+        bool is_solved = false;
+        if (!sync_world(sync, *world, false, &solution, &is_solved))
             return false;
-    return true;
+        if (!is_solved)
+            PUSH(arena, failed, *world);
+    }
+    if (failed.items && failed.count == worlds.count && !refuse(sync, failed.items[0]))
+        return false;
+    if (failed.items && failed.count < worlds.count)
+        op_warn(sync->op, text_format(arena,
+                                      "the requirements cannot be met for %zu of %zu systems and "
+                                      "Pythons, such as %s; add that to the view to see why",
+                                      failed.count, worlds.count, failed.items[0].name));
+    return haul_keep(&sync->haul, sync->kept);
 }
 
 bool sync_run(struct op *op, struct sync_request request, json_t **answer)
 {
-    struct sync sync = {op, request, .looked_up.arena = op->arena};
+    struct sync sync = {op, request, .kept_keys.arena = op->arena};
 
     sync.haul = (struct haul){op, request.manner, .tried.arena = op->arena};
     if (!begin(&sync) || !(request.wishes.count ? sync_wishes(&sync) : sync_lists(&sync)))

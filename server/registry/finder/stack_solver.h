@@ -1,0 +1,56 @@
+/* The search for the best stack with one torch. stack_solver.c explains the method and its terms.
+ */
+#pragma once
+
+#include "registry/finder/stack_candidates.h"
+
+enum { MAX_STACK_MEMBERS = 256, MAX_SYNC_MEMBERS = 2048, NO_SLOT = -1 };
+
+/* What counts against a candidate. All zeros is nothing. For a stack, they are added up. */
+struct flaws {
+    int is_yanked, is_sdist, leaves_gpu_idle, is_prerelease, rank, kernels;
+};
+
+struct slot {
+    struct dependency wanted;
+    const char *text; /* the requirement as it was asked for; or NULL */
+    struct candidates candidates;
+    int parent; /* the slot that requires it; NO_SLOT for torch and for what was asked for */
+    int base;   /* the slot to whose build it only adds extras; or NO_SLOT */
+
+    struct candidate *chosen;
+    struct stack_part part;
+    struct flaws flaws;
+};
+
+struct slots LIST_OF(struct slot);
+
+enum torch_mode {
+    TORCH_NONE,     /* nothing that needs one can be chosen */
+    TORCH_NAMED,    /* the view names it */
+    TORCH_UNKNOWN,  /* none is known that would do, so its extensions are in doubt */
+    TORCH_ORDINARY, /* it is a project like any other */
+};
+
+struct round {
+    struct solver *solver;
+    const struct selectors *view;
+    enum torch_mode mode;
+    struct slots slots; /* asked for, and then required; with room for solver_room */
+    size_t number;
+};
+
+static inline size_t solver_room(const struct solver *solver)
+{
+    return solver->as_pip ? MAX_SYNC_MEMBERS : MAX_STACK_MEMBERS;
+}
+
+/* Below 0 if the left is the better. */
+int flaws_compare(struct flaws left, struct flaws right);
+
+/* Gives each slot its best build, as if they all agreed. No stack of this round is better. */
+MUST_CHECK bool round_hope(struct round *round, bool *is_possible);
+
+MUST_CHECK bool round_solve(struct round *round, bool *is_solved);
+
+bool slot_needs_torch(const struct slot *slot);
