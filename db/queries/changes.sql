@@ -21,3 +21,12 @@ WITH acts AS (
             OVER (PARTITION BY CAST(subject AS INTEGER)) AS named
     FROM changes WHERE action IN ('advisory.add', 'advisory.change', 'advisory.patch'))
 SELECT DISTINCT advisory, token FROM acts WHERE id >= named AND token ORDER BY advisory, token;
+
+-- Was the last change that set the key ?3 an admin's? One without a token was made by a command.
+-- name: set_by_admin
+SELECT 1 FROM (
+    SELECT token FROM changes
+    WHERE action GLOB ?1 || '.*' AND subject = ?2
+        AND json_type(details, '$.' || ?3) IS NOT NULL
+    ORDER BY id DESC LIMIT 1)
+WHERE token IS NULL OR token IN (SELECT id FROM tokens WHERE scope = 'admin');

@@ -40,3 +40,10 @@ bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorshi
              {rows_number(&rows, "advisory"), rows_number(&rows, "token")});
     return !rows.failed;
 }
+
+bool change_rows_by_admin(struct txn *txn, const char *thing, const char *subject, const char *key,
+                          bool *is_admins)
+{
+    return query_any(txn, "set_by_admin", ARGUMENTS(TEXT(thing), TEXT(subject), TEXT(key)),
+                     is_admins);
+}

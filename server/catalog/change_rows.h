@@ -37,3 +37,7 @@ struct authorships {
 
 /* The tokens that have written an advisory since its project was last named, that time included. */
 MUST_CHECK bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorships);
+
+/* Did an admin last set that key of a "build" or an "advisory"? */
+MUST_CHECK bool change_rows_by_admin(struct txn *txn, const char *thing, const char *subject,
+                                     const char *key, bool *is_admins);

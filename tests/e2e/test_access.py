@@ -51,7 +51,7 @@ CHANGES = {
     "POST /api/v1/stages/*/promote": (UPLOAD, {}),
     "DELETE /api/v1/stages/*": (UPLOAD, {}),
     "POST /api/v1/advisories": (UPLOAD, {"json": NOTE}),
-    "PATCH /api/v1/advisories/*": (UPLOAD, {"json": {"level": "unstable"}}),
+    "PATCH /api/v1/advisories/*": (UPLOAD, {"json": {"text": "Changed."}}),
     "DELETE /api/v1/advisories/*": (UPLOAD, {}),
     "POST /api/v1/advisories/*/patch": (
         UPLOAD,

@@ -162,3 +162,17 @@ def test_the_list_of_builds_says_staged(server):
     server.publish(make_wheel(), stage="run")
     listed = server.command("build", "list", "--select", "stage=run", "--status", "staged")
     assert "staged" in listed.stdout.split()
+
+
+@pytest.mark.parametrize("by_admin", [True, False])
+def test_only_an_admin_takes_back_an_admin_s_unstable_advisory(server, by_admin):
+    server.publish(make_wheel())
+    publisher = server.token("upload", "demo")
+    fields = {"level": "unstable", "project": "demo", "text": "Crashes"}
+    made = server.request(
+        "POST", "/api/v1/advisories", server.admin if by_admin else publisher, json=fields
+    )
+    path, status = f"/api/v1/advisories/{made.json()['id']}", 403 if by_admin else 200
+    assert server.request("PATCH", path, publisher, json={"versions": "<1"}).status_code == status
+    assert server.request("DELETE", path, publisher).status_code == status
+    assert bool(server.listed("demo")) != by_admin

@@ -1,4 +1,6 @@
 #include "registry/manage/advisories.h"
+#include "base/message.h"
+#include "catalog/change_rows.h"
 
 #include "base/date.h"
 #include "base/utf8.h"
@@ -104,6 +106,19 @@ static bool admit_change(struct op *op, const struct advisory *advisory)
            && access_require_whole(op, advisory->is_narrowed);
 }
 
+/* It is how an admin takes a build back, which its publisher must not undo. */
+static bool check_not_admins(struct op *op, struct txn *txn, const struct advisory *advisory)
+{
+    bool is_admins;
+
+    if (op->actor.scope == SCOPE_ADMIN || !offer_is_alarm(advisory))
+        return true;
+    return change_rows_by_admin(txn, "advisory", PRINTED("%lld", (long long)advisory->id), "level",
+                                &is_admins)
+           && (!is_admins
+               || access_require(op, SCOPE_ADMIN, "changing an admin's unstable advisory"));
+}
+
 static bool find_advisory(const struct snapshot *snapshot, const char *id, struct advisory *found)
 {
     int64_t number;
@@ -184,7 +199,7 @@ static bool try_change(struct op *op, const char *id, json_t *changes, struct pa
     struct advisory advisory;
 
     if (!snapshot_begin(&snapshot, op, &txn, TXN_WRITE) || !find_advisory(&snapshot, id, &advisory)
-        || !admit_change(op, &advisory))
+        || !admit_change(op, &advisory) || !check_not_admins(op, &txn, &advisory))
         return false;
     json_t *fields = describe_advisory(&snapshot, &advisory);
     const char *target = advisory.target;
@@ -215,7 +230,7 @@ bool advisories_remove(struct op *op, const char *id, json_t **answer)
     struct advisory advisory;
 
     if (!snapshot_begin(&snapshot, op, &txn, TXN_URGENT) || !find_advisory(&snapshot, id, &advisory)
-        || !admit_change(op, &advisory))
+        || !admit_change(op, &advisory) || !check_not_admins(op, &txn, &advisory))
         return false;
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)advisory.id)));

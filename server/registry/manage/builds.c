@@ -1,8 +1,8 @@
 #include "registry/manage/builds.h"
 
 #include "base/date.h"
+#include "catalog/change_rows.h"
 #include "catalog/upstream_rows.h"
-#include "catalog/yank_rows.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -104,8 +104,8 @@ static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, st
 
     if (!yanked)
         return true;
-    if (op->actor.scope < SCOPE_ADMIN
-        && (!yank_rows_is_admins(txn, build, &is_admins)
+    if (op->actor.scope < SCOPE_ADMIN && build->yanked
+        && (!change_rows_by_admin(txn, "build", build->sha256, "yanked", &is_admins)
             || (is_admins && !access_require(op, SCOPE_ADMIN, "changing an admin's yank"))))
         return false;
     build->yanked = json_is_true(yanked) ? "" : NULL;

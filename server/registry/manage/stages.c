@@ -1,7 +1,7 @@
 #include "registry/manage/stages.h"
 
 #include "base/date.h"
-#include "catalog/yank_rows.h"
+#include "catalog/change_rows.h"
 #include "compat/selectors.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -61,10 +61,10 @@ static bool discard(struct op *op, struct txn *txn, const struct build *build)
 
     if (op->actor.scope == SCOPE_ADMIN)
         return build_rows_forget(txn, build);
-    if (!yank_rows_is_admins(txn, build, &has_admins_yank)
+    if (!change_rows_by_admin(txn, "build", build->sha256, "yanked", &has_admins_yank)
         || !build_rows_origin(txn, build, &origin))
         return false;
-    if (!has_admins_yank && !origin.overridden.count)
+    if (!(build->yanked && has_admins_yank) && !origin.overridden.count)
         return build_rows_forget(txn, build);
     op_warn(op, text_format(op->arena,
                             "An admin yanked %s or set its facts, so its name stays reserved until "
