@@ -88,6 +88,13 @@ def test_the_tutorial(server, tmp_path, toolkit):
     assert not list(tmp_path.glob("wheelyard-*")), "the demo removes its data"
 
 
+def test_the_examples_of_the_api(clients, tmp_path):
+    create = "wheelyard token create --scope admin --data $(dirname */catalog.sqlite)"
+    (tmp_path / ".state").write_text(f"export TOKEN=$({create})")
+    said = follow(ROOT / "docs/reference/api.md", clients, {"TMPDIR": str(tmp_path)})
+    assert '"status":"yanked"' in said[-1]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
