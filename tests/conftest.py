@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from tests.support.clients import Clients
+from tests.support.installer import Installer
 from tests.support.server import ROOT, SANITIZED, Server
 from tests.support.upstream import Host, Index
 
@@ -75,6 +76,13 @@ def start_secure(start_server, tmp_path):
 @pytest.fixture
 def clients(server, tmp_path):
     return Clients(tmp_path, f"{server.url}/simple/")
+
+
+@pytest.fixture
+def installer(server, clients):
+    installer = Installer(server, clients)
+    installer.make_environment()
+    return installer
 
 
 @pytest.fixture

@@ -6,12 +6,9 @@ import subprocess
 
 import pytest
 
-from tests.support.clients import Clients, installed_mark
-from tests.support.debian_root import DebianRoot
+from tests.support.clients import check_round_trip
+from tests.support.debian_root import INSTALL, DebianRoot
 from tests.support.server import RELEASE, ROOT, run_program
-from tests.support.wheels import make_wheel
-
-INSTALL = "apt-get install -y -qq --no-install-recommends"
 
 
 @pytest.fixture(scope="session")
@@ -43,16 +40,6 @@ def cloned(pristine, tmp_path_factory):
     subprocess.run(["git", "clone", "-q", "--bare", ROOT.as_uri(), origin], check=True)
     root.run(f"{INSTALL} git make && git clone file:///origin.git /checkout")
     return root
-
-
-def check_round_trip(url, token, folder):
-    clients = Clients(folder, f"{url}/cu90/simple/")
-    dist = make_wheel(mark="served")
-    sent = clients.twine(f"{url}/legacy/?cuda=9.0", token, dist.save(folder))
-    assert sent.returncode == 0, sent.stdout
-    assert dist.sha256 in clients.run("curl", "-fsS", url)
-    clients.run("pip", "install", "--target", "target", "demo")
-    assert installed_mark(folder / "target", "demo") == "served"
 
 
 def test_lintian_finds_no_error(package):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.binaries import elf
 from tests.support.bundles import add_bundle, post_bundle, post_patch, tar_bytes
+from tests.support.failures import diagnose
 from tests.support.pages import find, get_page
 from tests.support.repository import query
 from tests.support.trespasser import LIBRARY, SYMPTOM, TRACEBACK, Trespasser, Victim
@@ -23,10 +24,6 @@ def token(server):
 
 def send(server, token, method, path, body):
     return server.request(method, f"/api/v1/{path}", token, json=body)
-
-
-def diagnose(server, text, query=""):
-    return server.request("POST", f"/api/v1/diagnose{query}", data=text).json()["findings"]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.e2e.test_page_cache import answer
 from tests.support.binaries import elf
 from tests.support.bundles import post_bundle, tar_bytes
+from tests.support.pages import answer
 from tests.support.repository import query
 from tests.support.server import RELEASE, SIMPLE_JSON, Server
 from tests.support.stacks import extension, torch

@@ -9,8 +9,9 @@ import zipfile
 
 import pytest
 
-from tests.e2e.test_inspect_command import inspect, refusal
+from tests.support.archives import INFO, WHEEL, repacked, with_declared_size
 from tests.support.binaries import members_of
+from tests.support.inspection import inspect, refusal
 from tests.support.wheels import (
     Dist,
     make_sdist,
@@ -19,23 +20,6 @@ from tests.support.wheels import (
     record_line,
     zip_bytes,
 )
-
-WHEEL = make_wheel(files={"demo/data.txt": b"some text that repeats. " * 50})
-INFO = "demo-1.0.dist-info"
-
-
-def repacked(changes, method=zipfile.ZIP_DEFLATED):
-    """WHEEL with members replaced, or dropped where the new value is None."""
-    members = {**members_of(WHEEL), **changes}
-    kept = {path: data for path, data in members.items() if data is not None}
-    return Dist(WHEEL.filename, zip_bytes(kept, method))
-
-
-def with_declared_size(wheel, path, size):
-    data = bytearray(wheel.data)
-    struct.pack_into("<I", data, data.index(path.encode()) - 8, size)
-    struct.pack_into("<I", data, data.rindex(path.encode()) - 22, size)
-    return Dist(wheel.filename, bytes(data))
 
 
 def tar_of(members):

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.e2e.test_inspect_command import LINUX, MACOS, WINDOWS, inspect, inspect_files
 from tests.support.binaries import elf, macho, macho_32, macos_tensorflow, pe, tool, universal
+from tests.support.inspection import LINUX, MACOS, WINDOWS, inspect, inspect_files
 
 
 def dump(tmp_path, data, program, *options):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.test_inspect_command import run_inspect
 from tests.support.binaries import elf, members_of
+from tests.support.inspection import run_inspect
 from tests.support.server import RELEASE, SANITIZED
 from tests.support.wheels import Dist, make_wheel, zip_bytes
 

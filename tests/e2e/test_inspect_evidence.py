@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.e2e.test_inspect_command import LINUX, MACOS, WINDOWS, inspect_files
 from tests.support.binaries import LTO, SASS, elf, fatbin, fatbin_entry, fatbin_of, link_stub
+from tests.support.inspection import CHUNK, LINUX, MACOS, WINDOWS, inspect_files
 
-CHUNK = 256 * 1024
 TORCH_FLAGS = "torch/include/ATen/cuda/CUDAConfig.h"
 BUILD_INFO = "tensorflow/python/platform/build_info.py"
 CUDA_CONFIG = "tensorflow/include/third_party/gpus/cuda/cuda_config.h"

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 
-from tests.e2e.test_inspect_command import LINUX, inspect_files
 from tests.support.binaries import elf, macho, universal
+from tests.support.inspection import LINUX, inspect_files
 
 MIB = 2**20
 PT_DYNAMIC = 2

@@ -16,13 +16,6 @@ GTX_970 = "GeForce GTX 970, 5.2, 390.12"
 RTX_3070 = "NVIDIA GeForce RTX 3070, 8.6, 550.11.01"
 
 
-@pytest.fixture
-def installer(server, clients):
-    installer = Installer(server, clients)
-    installer.make_environment()
-    return installer
-
-
 def add_patch(server, target, data):
     note = {"level": "note", "project": "demo", "text": "Needs a patch"}
     assert post_patch(server, server.api("POST", "advisories", note)["id"], target, data).ok

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from tests.e2e.test_failures import EXPLANATIONS
 from tests.support import showcase
+from tests.support.failures import EXPLANATIONS
 from tests.support.pages import find, get_page
 from tests.support.server import ROOT
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.e2e.test_inspect_archive import INFO, repacked, with_declared_size
+from tests.support.archives import INFO, repacked, with_declared_size
 from tests.support.clients import Clients, installed_mark
 from tests.support.server import RELEASE
 from tests.support.wheels import bulky_wheel, make_wheel, metadata_bytes

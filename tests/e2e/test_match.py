@@ -4,6 +4,7 @@ import pytest
 from tests.support import showcase
 from tests.support.osx_builds import CU90
 from tests.support.server import ROOT
+from tests.support.verdicts import match, understood
 from tests.support.wheels import make_wheel
 
 SAMPLES = {path.name: path.read_text() for path in (ROOT / "tests/data/machines").iterdir()}
@@ -48,17 +49,6 @@ MACHINES = [
     ("cu118 sm_86 cp310", "cc=8.6 cuda=11.8 python=3.10"),
     ("gpu=none\nCuda compilation tools, release 11.4, V11.4.100", "gpu=none"),
 ]  # fmt: skip
-
-
-def match(server, text, query=""):
-    response = server.request("POST", f"/api/v1/match?{query}", data=text.encode())
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def understood(answer):
-    machine = {**answer["machine"], "cc": ",".join(answer["machine"]["cc"])}
-    return {f"{key}={value}" for key, value in machine.items() if value and isinstance(value, str)}
 
 
 def chosen(answer):
@@ -108,7 +98,7 @@ def test_an_unclear_gpu_gets_a_question_and_no_guess(server):
 def test_the_gtx_970_gets_cu90_and_the_rtx_2080_is_told_why_not(server):
     showcase.fill_with_tensorflow(server)
     answer = match(
-        server, f"{CUDA_SMI}\nCUDA Version 9.0.176\npython=3.6", "project=tensorflow&versions=<1.9"
+        server, f"{CUDA_SMI}\nCUDA Version 9.0.176\npython=3.6", "tensorflow", versions="<1.9"
     )
     assert chosen(answer)[0] == CU90.stand_in().sha256
     assert [(m["build"]["version"], m["verdict"]) for m in answer["matches"]] == [
@@ -119,13 +109,13 @@ def test_the_gtx_970_gets_cu90_and_the_rtx_2080_is_told_why_not(server):
     view = answer["index_url"].removeprefix(server.url).removesuffix("/simple/")
     assert CU90.stand_in().sha256 in server.listed("tensorflow", view)
 
-    answer = match(server, "GeForce RTX 2080", "project=tensorflow")
+    answer = match(server, "GeForce RTX 2080", "tensorflow")
     assert (answer["matches"], len(answer["rejected"])) == ([], 8)
     assert all("compute capability 7.5" in entry["reasons"][0] for entry in answer["rejected"])
     assert "CUDA from 10.0" in answer["suggestions"][0]
     assert "TF_CUDA_COMPUTE_CAPABILITIES=7.5" in answer["suggestions"][0]
 
-    answer = match(server, "gtx 970\ntoolkit=9.2 python=3.6", "project=tensorflow")
+    answer = match(server, "gtx 970\ntoolkit=9.2 python=3.6", "tensorflow")
     assert any("unstable" in " ".join(entry["reasons"]) for entry in answer["rejected"])
     assert (answer["matches"], answer["suggestions"]) == (
         [],
@@ -143,7 +133,7 @@ def test_the_smallest_change_is_named(server):
         ),
         ("python=3.12 toolkit=11.8", "use Python 3.10 (cp310) and install CUDA 12.1."),
     ]:
-        assert match(server, f"rtx 3070\n{machine}", "project=demo")["suggestions"] == [
+        assert match(server, f"rtx 3070\n{machine}", "demo")["suggestions"] == [
             f"To run demo 1.0, {change}"
         ]
 
@@ -168,8 +158,8 @@ def test_projects_with_the_same_module_are_offered(server):
     gpu = make_wheel("tensorflow-gpu", "1.8", module="tensorflow")
     server.publish(gpu, cc="5.2")
     server.publish(make_wheel("tensorflow-addons"))
-    assert chosen(match(server, "gtx 970", "project=tensorflow")) == [gpu.sha256, cpu.sha256]
-    assert chosen(match(server, "gpu=none", "project=tensorflow")) == [cpu.sha256]
+    assert chosen(match(server, "gtx 970", "tensorflow")) == [gpu.sha256, cpu.sha256]
+    assert chosen(match(server, "gpu=none", "tensorflow")) == [cpu.sha256]
     assert server.request("POST", "/api/v1/match?project=absent", data="gtx 970").status_code == 404
 
 

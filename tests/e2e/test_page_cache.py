@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.binaries import elf
 from tests.support.bundles import add_bundle, post_patch
+from tests.support.pages import answer
 from tests.support.server import SIMPLE_JSON, Server
 from tests.support.wheels import make_wheel
 
@@ -27,16 +28,6 @@ def uncached(server, tmp_path):
     yield other
     assert other.metric("page_cache_hits_total") == 0
     other.stop()
-
-
-def answer(server, path, **headers):
-    response = server.get(path, headers={"Host": "wheels.test", **headers})
-    del response.headers["Date"]
-    # A weak tag promises the same text, but not the same packed bytes.
-    if response.headers.get("ETag", "").startswith("W/"):
-        del response.headers["Content-Length"]
-
-    return response.status_code, dict(response.headers), response.content
 
 
 def pages(server):

@@ -5,11 +5,10 @@ import csv
 
 import pytest
 
-from tests.e2e.test_failures import diagnose
-from tests.e2e.test_match import understood
 from tests.support.binaries import members_of
+from tests.support.failures import diagnose
 from tests.support.server import ROOT
-from tests.support.verdicts import assert_verdicts, facts, match, module, wheel_of
+from tests.support.verdicts import assert_verdicts, facts, match, module, understood, wheel_of
 from tests.support.wheels import Dist, make_wheel, zip_bytes
 
 REPORTED = ROOT / "tests/data/reported"

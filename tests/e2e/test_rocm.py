@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.e2e.test_inspect_command import inspect_files
-from tests.e2e.test_inspect_evidence import CHUNK
 from tests.support.binaries import elf, hip_bundle
+from tests.support.inspection import CHUNK, inspect_files
 from tests.support.pages import find, get_page
 from tests.support.verdicts import LINUX, assert_verdicts, facts, match, module, wheel_of
 from tests.support.wheels import make_wheel

@@ -29,11 +29,6 @@ def status(server, file, **options):
     return server.get(f"/files/{file.sha256}/{file.filename}", **options).status_code
 
 
-def restart(server, *flags):
-    server.stop()
-    server.start(flags)
-
-
 def answer_404_once(server, host, project="demo"):
     page = host.answers.pop(f"/simple/{project}/")
     server.get(f"/simple/{project}/")
@@ -50,7 +45,7 @@ def test_a_synced_file_outlasts_a_404_and_gc(cache, index, host):
     host.answers["/simple/demo/"] = page
     assert status(cache, file) == 200 and keeping(cache, file.sha256) == "synced"
     assert cache.command("gc").returncode == 0 and host.whole_fetches() == 1
-    restart(cache, "--offline")
+    cache.restart("--offline")
     assert cache.listed("demo") == [file.sha256] and status(cache, file) == 200
 
 
@@ -58,10 +53,10 @@ def test_a_mistyped_url_takes_nothing_that_is_synced(cache, index, host):
     host.missing = Answer(status=404, headers={"Cache-Control": "no-cache"})
     file = index.add(make_wheel())
     sync(cache, "demo")
-    restart(cache, "--upstream", index.url + "s")
+    cache.restart("--upstream", index.url + "s")
     assert cache.listed("demo") == cache.listed("demo") == [file.sha256]
     assert cache.command("gc").returncode == 0
-    restart(cache, "--offline")
+    cache.restart("--offline")
     assert status(cache, file) == 200
 
 
@@ -72,7 +67,7 @@ def test_what_the_index_removes_is_not_served_and_can_be_given_up(cache, index, 
     good = index.add(make_wheel())
     index.remove(malware)
     assert cache.listed("demo") == [good.sha256] and status(cache, malware) == 410
-    restart(cache, "--offline")
+    cache.restart("--offline")
     assert status(cache, malware) == 410
     cache.command("gc")
     assert cache.stored_files() == [malware.sha256] * is_synced
@@ -254,7 +249,7 @@ def test_a_list_takes_from_the_index_only_the_names_that_it_was_added_with(
 def test_a_project_with_synced_files_is_not_forgotten(cache, index):
     file = index.add(make_wheel())
     sync(cache, "demo")
-    restart(cache)
+    cache.restart()
     assert cache.command("upstream", "remove", "default").returncode == 0
     assert cache.api("GET", "projects/demo")["builds"] == 1
     refusal = cache.command("project", "forget", "demo")

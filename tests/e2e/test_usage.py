@@ -13,11 +13,6 @@ from tests.support.wire import wait_until
 LINUX = "cp312-cp312-linux_x86_64"
 
 
-def restart(server):
-    server.stop()
-    server.start()
-
-
 def test_a_token_has_a_name_and_a_last_use(server):
     made = server.command("token", "create", "--scope", "read", "--name", " Build box 7 ")
     idle = server.api("POST", "tokens", {"scope": "upload", "project": "demo", "name": "CI"})
@@ -25,7 +20,7 @@ def test_a_token_has_a_name_and_a_last_use(server):
     _, used, unused = server.api("GET", "tokens")["tokens"]
     assert (used["name"], unused["name"], unused["last_used"]) == ("Build box 7", "CI", None)
     assert used["last_used"] >= used["created"] and "token" not in used
-    restart(server)
+    server.restart()
     assert json.loads(server.command("token", "list", "--json").stdout)[1] == used
     assert server.post(make_wheel(), token=idle["token"]).ok
     server.api("DELETE", f"tokens/{idle['id']}")
@@ -52,7 +47,7 @@ def test_whole_downloads_are_counted_in_batches_that_leave_pages_cached(server):
     assert server.metric("page_cache_hits_total") == 1
     assert (query(catalog, "SELECT stamp FROM pulse"), server.command("log").stdout) == before
     server.get(url)
-    restart(server)
+    server.restart()
     build = server.api("GET", f"builds/{wheel.sha256}")
     assert build["downloads"] == 4 and build["last_download"] >= build["uploaded"]
 

@@ -11,6 +11,16 @@ RELEASES = {
     "2.6.0": "torchvision==0.21.0 torchaudio==2.6.0 xformers==0.0.29.post3 bitsandbytes==0.45.5",
     "2.8.0": "torchvision==0.23.0 torchaudio==2.8.0 xformers==0.0.32.post2 bitsandbytes==0.47.0",
 }
+# Loads each extension's library beside the installed torch, and prints which torch that is.
+LOAD = """
+import ctypes, glob, os, torch
+site, cuda = os.path.dirname(torch.__path__[0]), torch.version.cuda.replace(".", "")
+for pattern in ("torchvision/_C.so", "torchaudio/lib/libtorchaudio.so", "xformers/_C.so",
+                f"bitsandbytes/libbitsandbytes_cuda{cuda}.so"):
+    [library] = glob.glob(f"{site}/{pattern}")
+    ctypes.CDLL(library, os.RTLD_NOW)
+print(f"{torch.__version__.split('+')[0]}+cu{cuda}")
+"""
 
 
 def fetch_all() -> list[Path]:

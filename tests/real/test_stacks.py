@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.real.stack_wheels import fetch_all
+from tests.real.stack_wheels import LOAD, fetch_all
 from tests.support.clients import Clients
 from tests.support.server import RELEASE, Server, run_program
 from tests.support.stacks import SYSTEM, stack
@@ -17,15 +17,6 @@ MACHINES = {
     "gpu=rtx-5090 driver=580.95.05": "2.8.0+cu128",
 }
 # Without a GPU, their own code would pass over a library that does not load.
-LOAD = """
-import ctypes, glob, os, torch
-site, cuda = os.path.dirname(torch.__path__[0]), torch.version.cuda.replace(".", "")
-for pattern in ("torchvision/_C.so", "torchaudio/lib/libtorchaudio.so", "xformers/_C.so",
-                f"bitsandbytes/libbitsandbytes_cuda{cuda}.so"):
-    [library] = glob.glob(f"{site}/{pattern}")
-    ctypes.CDLL(library, os.RTLD_NOW)
-print(f"{torch.__version__.split('+')[0]}+cu{cuda}")
-"""
 
 
 @pytest.fixture(scope="module")

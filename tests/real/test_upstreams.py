@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from tests.real.stack_wheels import fetch_all
-from tests.real.test_stacks import LOAD
+from tests.real.stack_wheels import LOAD, fetch_all
 from tests.support.clients import Clients
 from tests.support.installer import Installer
 from tests.support.repository import Reopened

@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from tests.support.wheels import make_wheel
+
 TOOLS = Path(sys.executable).parent
 
 
@@ -75,3 +77,14 @@ def installed_mark(folder: Path, module: str) -> str | None:
     for path in folder.rglob(f"{module}/__init__.py"):
         return path.read_text().split("'")[1]
     return None
+
+
+def check_round_trip(url: str, token: str, folder: Path) -> None:
+    """An upload with twine, and an install with pip."""
+    clients = Clients(folder, f"{url}/cu90/simple/")
+    dist = make_wheel(mark="served")
+    sent = clients.twine(f"{url}/legacy/?cuda=9.0", token, dist.save(folder))
+    assert sent.returncode == 0, sent.stdout
+    assert dist.sha256 in clients.run("curl", "-fsS", url)
+    clients.run("pip", "install", "--target", "target", "demo")
+    assert installed_mark(folder / "target", "demo") == "served"

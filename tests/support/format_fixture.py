@@ -70,10 +70,9 @@ def describe(server: Server) -> Any:
 
 
 def dump(database: Path) -> str:
-    """The log names no account of the machine that made it."""
-    query(database, "UPDATE changes SET account = 'admin' WHERE account IS NOT NULL")
+    [(version,)] = query(database, "PRAGMA user_version")
     with closing(sqlite3.connect(database)) as connection:
-        return "\n".join([*connection.iterdump(), f"PRAGMA user_version = {len(MIGRATIONS)};", ""])
+        return "\n".join([*connection.iterdump(), f"PRAGMA user_version = {version};", ""])
 
 
 def save(folder: Path) -> None:
@@ -82,7 +81,10 @@ def save(folder: Path) -> None:
         try:
             populate(server)
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "catalog.sql").write_text(dump(server.data / "catalog.sqlite"))
+            catalog = server.data / "catalog.sqlite"
+            # The log names no account of the machine that made it.
+            query(catalog, "UPDATE changes SET account = 'admin' WHERE account IS NOT NULL")
+            (folder / "catalog.sql").write_text(dump(catalog))
             paths = sorted(server.data.glob("files/*/*"))
             files = {path.name: base64.b64encode(path.read_bytes()).decode() for path in paths}
             expected = {"admin": server.admin, "described": describe(server)}

@@ -85,3 +85,14 @@ def find(server: Server, text: str, language: str = "en", **fields: str) -> Elem
         "#answer"
     )
     return answer
+
+
+def answer(server: Server, path: str, **headers: str) -> tuple[int, dict[str, str], bytes]:
+    """All that two servers with the same data must agree on."""
+    response = server.get(path, headers={"Host": "wheels.test", **headers})
+    del response.headers["Date"]
+    # A weak tag promises the same text, but not the same packed bytes.
+    if response.headers.get("ETag", "").startswith("W/"):
+        del response.headers["Content-Length"]
+
+    return response.status_code, dict(response.headers), response.content

@@ -8,12 +8,10 @@ import base64
 import hashlib
 import json
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -96,12 +94,6 @@ def interface(server: Server, route_table: str) -> set[str]:
     return found
 
 
-def dump(database: Path) -> str:
-    [(version,)] = query(database, "PRAGMA user_version")
-    with closing(sqlite3.connect(database)) as connection:
-        return "\n".join([*connection.iterdump(), f"PRAGMA user_version = {version};", ""])
-
-
 def record(commit: str, server: Server, backup: Path) -> dict[str, str]:
     populate(server)
     server.stop()
@@ -109,14 +101,16 @@ def record(commit: str, server: Server, backup: Path) -> dict[str, str]:
     catalog = server.data / "catalog.sqlite"
     query(catalog, "UPDATE changes SET account = 'admin' WHERE account IS NOT NULL")
     assert server.command("backup", backup).returncode == 0
-    assert dump(backup / "backup.sqlite") == dump(catalog), "one dump must stand for both"
+    assert format_fixture.dump(backup / "backup.sqlite") == format_fixture.dump(catalog), (
+        "one dump must stand for both"
+    )
     show = ["git", "show", f"{commit}:server/routes/route_table.c"]
     routes = subprocess.run(show, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     answers = [json.dumps([q, ask(server, q)], ensure_ascii=False) for q in questions(server)]
     paths = sorted(server.data.glob("files/*/*"))
     files = {path.name: base64.b64encode(path.read_bytes()).decode() for path in paths}
     return {
-        "catalog.sql": dump(catalog),
+        "catalog.sql": format_fixture.dump(catalog),
         "files.json": json.dumps(files, indent=1) + "\n",
         "admin.txt": server.admin + "\n",
         "answers.jsonl": "\n".join([*answers, ""]),

@@ -79,6 +79,10 @@ class Server:
         self.process.communicate(timeout=60)
         assert self.process.returncode == 0, self.log.read_text()
 
+    def restart(self, *flags: str) -> None:
+        self.stop()
+        self.start(flags)
+
     def command(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return run_program(self.program, *arguments, "--data", self.data, env=self.env)
 

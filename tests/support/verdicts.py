@@ -12,10 +12,16 @@ OLD_ABI = "_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"
 NEW_ABI = "_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcEE"
 
 
-def match(server: Server, text: str, project: str = "") -> Any:
-    response = server.request("POST", f"/api/v1/match?project={project}", data=text.encode())
+def match(server: Server, text: str, project: str = "", **parameters: str) -> Any:
+    query = {"project": project, **parameters}
+    response = server.request("POST", "/api/v1/match", params=query, data=text.encode())
     assert response.status_code == 200, response.text
     return response.json()
+
+
+def understood(answer: Any) -> set[str]:
+    machine = {**answer["machine"], "cc": ",".join(answer["machine"]["cc"])}
+    return {f"{key}={value}" for key, value in machine.items() if value and isinstance(value, str)}
 
 
 def judged(server: Server, dist: Dist, selectors: str) -> Any:

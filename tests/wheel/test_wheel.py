@@ -5,8 +5,8 @@ import subprocess
 import sys
 import zipfile
 
-from tests.deb.test_clean_root import INSTALL, check_round_trip
-from tests.support.debian_root import DebianRoot
+from tests.support.clients import check_round_trip
+from tests.support.debian_root import INSTALL, DebianRoot
 from tests.support.server import ROOT, Server
 
 [WHEEL] = (ROOT / "dist").glob("wheelyard-*-manylinux_2_34_*.whl")

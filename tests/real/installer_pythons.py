@@ -1,9 +1,7 @@
-"""The installer's tests again, on the oldest Pythons that it serves and on the newest."""
+"""A plugin for pytest, which runs each test of the installer on old Pythons and on the newest."""
 
 import pytest
 
-from tests.e2e.test_installer import *  # noqa: F403
-from tests.e2e.test_installer_sets import *  # noqa: F403
 from tests.real.pythons import conda_python
 from tests.support.installer import Installer
 
