@@ -1,24 +1,13 @@
+"""Fixtures for all tests. What this imports must be in requirements-quick.txt."""
+
 import subprocess
 
 import pytest
-from hypothesis import HealthCheck, settings
-from hypothesis.configuration import set_hypothesis_home_dir
 
 from tests.support.clients import Clients
 from tests.support.installer import Installer
-from tests.support.server import ROOT, SANITIZED, Server
+from tests.support.server import SANITIZED, Server
 from tests.support.upstream import Host, Index
-
-set_hypothesis_home_dir(ROOT / ".cache/hypothesis")
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=400,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

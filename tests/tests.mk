@@ -11,14 +11,19 @@ TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 # Steps that the static analyser may take in a function. Its default, 225000, is eight times slower.
 ANALYSER_STEPS ?= 20000
 
-.PHONY: test test-programs test-unit test-real test-gpu lint format
+.PHONY: test test-quick test-programs test-unit test-real test-gpu lint format
 
-$(VENV)/ready: tests/requirements.txt | packages-test
+# The whole set of tools is added to the quick one.
+packages-test: packages-test-quick
+$(VENV)/ready-quick: tests/requirements-quick.txt | packages-test-quick
+$(VENV)/ready: tests/requirements.txt $(VENV)/ready-quick | packages-test
+
+$(VENV)/ready-quick $(VENV)/ready:
 	test -d $(VENV) || $(firstword $(wildcard /usr/bin/python3) python3) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-$(patsubst %.c,build/asan/%.o,$(wildcard tests/unit/*.c)): | packages-test
+$(patsubst %.c,build/asan/%.o,$(wildcard tests/unit/*.c)): | packages-test-quick
 
 build/asan/unit/%: build/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
@@ -26,6 +31,9 @@ build/asan/unit/%: build/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURC
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do $$program; done
+
+test-quick: test-unit build/asan/wheelyard $(VENV)/ready-quick
+	$(PYTEST) tests/cases
 
 test-programs: build/wheelyard build/asan/wheelyard build/asan/unit/probe $(VENV)/ready
 
