@@ -46,7 +46,7 @@ done
 copy 644 "$work/bash" "$share/bash-completion/completions/wheelyard"
 alias_of wheelyard "$share/bash-completion/completions/wheelyard-admin"
 copy 644 "$work/zsh" "$share/zsh/$zsh_folder/_wheelyard"
-for page in README.md docs/*.* docs/*/* deploy/nginx/* deploy/ci/* deploy/Containerfile; do
+for page in README.md CHANGELOG.md docs/*.* docs/*/* deploy/nginx/* deploy/ci/* deploy/Containerfile; do
     copy 644 "$page" "$share/doc/wheelyard/$page"
 done
 

@@ -1,4 +1,4 @@
-"""Measures wheelyard against its peers, and prints the table of docs/reference/performance.md."""
+"""Measures wheelyard against its peers, for the figures of docs/reference/performance.md."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-# Installs builds that run on this machine, as a set, with their bundles and patches.
+# Installs builds that run on this machine, as a stack, with their bundles and patches.
 # The server decides; this program describes the machine and carries out the plan.
 # It runs on Python 2.7 and 3.5 too, which old builds need, so its types are comments.
 import sys
