@@ -104,6 +104,12 @@ SELECT id, project, upstream, keeping FROM builds
 WHERE keeping >= 2 AND deleted IS NULL AND NOT own_yank AND notes IS NULL AND recipe IS NULL
     AND NOT EXISTS (SELECT 1 FROM build_origins WHERE build = id AND length(overridden) > 2);
 
+-- One index serves every maker.
+DROP INDEX builds_for_cuda;
+DROP INDEX builds_for_rocm;
+CREATE INDEX builds_for_gpus ON builds (project, accelerator, platforms)
+    WHERE accelerator != 'none' AND deleted IS NULL AND stage IS NULL;
+
 DROP VIEW listed_builds;
 DROP VIEW known_builds;
 CREATE VIEW known_builds AS

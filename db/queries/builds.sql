@@ -64,24 +64,16 @@ ORDER BY id;
 -- name: stored_build_hashes
 SELECT sha256 FROM builds WHERE deleted IS NULL AND keeping <= 2 ORDER BY id;
 
--- These step from one value to the next in an index, where DISTINCT would read every build.
--- name: cuda_platforms
+-- This steps from one value to the next in an index, where DISTINCT would read every build.
+-- name: hosted_platforms
 WITH RECURSIVE steps (tags) AS (
     SELECT '' UNION ALL
     SELECT (SELECT min(platforms) FROM builds WHERE project = ?1 AND platforms > tags
-        AND accelerator = 'cuda' AND deleted IS NULL AND stage IS NULL)
+        AND accelerator = ?2 AND accelerator != 'none' AND deleted IS NULL AND stage IS NULL)
     FROM steps WHERE tags IS NOT NULL)
 SELECT tags FROM steps WHERE tags > '';
 
--- name: rocm_platforms
-WITH RECURSIVE steps (tags) AS (
-    SELECT '' UNION ALL
-    SELECT (SELECT min(platforms) FROM builds WHERE project = ?1 AND platforms > tags
-        AND accelerator = 'rocm' AND deleted IS NULL AND stage IS NULL)
-    FROM steps WHERE tags IS NOT NULL)
-SELECT tags FROM steps WHERE tags > '';
-
--- The two above are quicker, but only right for a project without an upstream or a stage.
+-- The one above is quicker, but only right for a project without an upstream or a stage.
 -- name: listed_platforms
 SELECT DISTINCT platforms FROM listed_builds
 WHERE project = ?1 AND accelerator = ?2 AND is_seen(keeping, upstream IN private_upstreams, project, stage);

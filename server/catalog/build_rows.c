@@ -233,18 +233,16 @@ bool build_rows_set_publisher(struct txn *txn, const struct build *build, const 
     return query_run(txn, "build_set_publisher", ARGUMENTS(NUMBER(build->id), JSON(publisher)));
 }
 
-bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
+bool build_rows_platforms(struct txn *txn, const char *project, enum accelerator maker,
                           struct strings *tags)
 {
     struct strings upstream, sets;
 
     if (!query_strings(txn, "project_upstream", ARGUMENTS(TEXT(project)), &upstream)
-        || !(upstream.count || txn_sight(txn).staged.count
-                 ? query_strings(txn, "listed_platforms", ARGUMENTS(TEXT(project), TEXT(maker)),
-                                 &sets)
-                 : query_strings(txn,
-                                 text_equal(maker, "cuda") ? "cuda_platforms" : "rocm_platforms",
-                                 ARGUMENTS(TEXT(project)), &sets)))
+        || !query_strings(txn,
+                          upstream.count || txn_sight(txn).staged.count ? "listed_platforms"
+                                                                        : "hosted_platforms",
+                          ARGUMENTS(TEXT(project), TEXT(accelerators[maker].name)), &sets))
         return false;
     *tags = text_split(txn->arena, strings_join(txn->arena, sets, "."), ".");
     return true;

@@ -101,8 +101,8 @@ MUST_CHECK bool build_rows_publisher(struct txn *txn, const struct build *build,
                                      json_t **publisher);
 MUST_CHECK bool build_rows_set_publisher(struct txn *txn, const struct build *build,
                                          const json_t *publisher);
-/* The platform tags of the project's builds for "cuda", or for "rocm". */
-MUST_CHECK bool build_rows_platforms(struct txn *txn, const char *project, const char *maker,
+/* The platform tags of the project's builds for that maker. */
+MUST_CHECK bool build_rows_platforms(struct txn *txn, const char *project, enum accelerator maker,
                                      struct strings *tags);
 
 /* Its CPU builds that are not yanked. */

@@ -37,15 +37,16 @@ static void add_phrase(struct buffer *out, const char *words, const json_t *valu
 
 static void print_summary(struct arena *arena, json_t *build)
 {
-    const char *maker = json_text_at(build, "accelerator");
+    enum accelerator maker = accelerator_named(json_text_at(build, "accelerator"));
     struct buffer out = {.arena = arena};
 
-    buffer_format(&out, "%s %s: %s", json_text_at(build, "project"), json_text_at(build, "version"),
-                  text_equal(maker, "cuda")   ? "built for CUDA"
-                  : text_equal(maker, "rocm") ? "built for ROCm"
-                  : maker                     ? "built for the CPU"
-                                              : "no sign of a GPU");
-    add_phrase(&out, " ", json_object_get(build, text_equal(maker, "rocm") ? "rocm" : "cuda"));
+    buffer_format(&out, "%s %s: ", json_text_at(build, "project"), json_text_at(build, "version"));
+    if (accelerator_is_gpu(maker)) {
+        buffer_format(&out, "built for %s", accelerators[maker].title);
+        add_phrase(&out, " ", json_object_get(build, accelerators[maker].name));
+    } else {
+        buffer_add(&out, maker ? "built for the CPU" : "no sign of a GPU");
+    }
     add_phrase(&out, "; compute capability ", json_object_get(build, "sass"));
     add_phrase(&out, "; PTX ", json_object_get(build, "ptx"));
     add_phrase(&out, "; targets ", json_object_get(build, "gfx"));

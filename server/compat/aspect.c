@@ -85,9 +85,8 @@ static void add_surroundings(struct buffer *key, unsigned aspects, const struct 
     bool is_cpu = facts_say(package->facts, "accelerator", "none"),
          of_gpu = aspects >> ASPECT_GPU & 1;
 
-    buffer_add_char(key, (char)('0' + 8 * likeness->is_extension
-                                + (is_cpu ? company.has_cuda + 2 * company.has_rocm
-                                          : 4 * (company.has_cpu && of_gpu))));
+    buffer_add_char(key, (char)('0' + likeness->is_extension
+                                + 2 * (is_cpu ? company.makers : company.has_cpu && of_gpu)));
     if (likeness->notes_row)
         buffer_format(key, " %d", likeness->notes_row);
     if (aspects >> ASPECT_CUDNN & 1 && facts_get(package->facts, "cudnn")

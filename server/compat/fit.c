@@ -22,7 +22,7 @@ static void run_judges(struct judge *judge, unsigned aspects)
 /* Would the wheel load this one, as far as the selectors tell? */
 static bool may_be_loaded(const struct selectors *asked, struct channel channel)
 {
-    struct dotted version = selectors_version(asked, channel.accelerator);
+    struct dotted version = selectors_version(asked, accelerators[channel.accelerator].name);
 
     return channels_agree(channel, asked->torch.channel)
            && dotted_compare(version, channel.version) == 0;

@@ -20,8 +20,8 @@ struct fit {
 
 /* What else is hosted that bears on a build. All zeros is nothing. */
 struct company {
-    bool has_cuda, has_rocm; /* its project has such builds for its platform */
-    bool has_cpu;            /* and a CPU build of its release, for its Python too */
+    unsigned makers; /* a bit for each whose builds its project has for its platform */
+    bool has_cpu;    /* and a CPU build of its release, for its Python too */
     struct torch_builds torches;
 };
 

@@ -39,7 +39,7 @@ void judge_amd_gpus(struct judge *judge)
 {
     struct strings targets = facts_list(judge->arena, judge_facts(judge, "gfx"), "gfx");
 
-    if (!targets.count && judge_fact_lists(judge, "compiles", "rocm"))
+    if (!targets.count && judge_fact_lists(judge, "compiles", ROCM_KEY))
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
     else if (!targets.count)
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));

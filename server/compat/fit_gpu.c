@@ -20,14 +20,17 @@ static void judge_without_gpu(struct judge *judge)
 
 void judge_gpu(struct judge *judge)
 {
+    static judging *const judges[ACCELERATOR_COUNT] = {
+        [ACCELERATOR_CUDA] = judge_nvidia_gpus, [ACCELERATOR_ROCM] = judge_amd_gpus};
     const struct selectors *asked = judge->selectors;
-    bool asks_nvidia = asked->capabilities.count || selectors_get(asked, "driver")
-                       || selectors_get(asked, "driver_cuda");
+    bool has_driver = selectors_get(asked, "driver") || selectors_get(asked, "driver_cuda");
 
-    if (asked->lacks_gpu)
+    if (asked->lacks_gpu) {
         judge_without_gpu(judge);
-    else if (asks_nvidia && judge_is_for(judge, "cuda"))
-        judge_nvidia_gpus(judge);
-    if (asked->gfx.count && judge_is_for(judge, "rocm"))
-        judge_amd_gpus(judge);
+        return;
+    }
+    EACH_MAKER(maker)
+        if ((selectors_have_gpus(asked, maker) || (has_driver && maker == ACCELERATOR_CUDA))
+            && judge_is_for(judge, maker))
+            judges[maker](judge);
 }

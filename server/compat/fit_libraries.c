@@ -54,7 +54,7 @@ static enum answer runs_with_toolkit(const struct judge *judge, struct dotted bu
     const char *need = judge_fact(judge, "toolkit.need");
 
     if (comes_with_torch(judge)
-        || (need ? text_equal(need, "none") : judge_fact_lists(judge, "brings", "cuda")))
+        || (need ? text_equal(need, "none") : judge_fact_lists(judge, "brings", CUDA_KEY)))
         return ANSWER_YES;
     return soften(judge, cuda_runs_with_toolkit(built, toolkit, text_equal(need, "major")), built,
                   toolkit);
@@ -62,11 +62,11 @@ static enum answer runs_with_toolkit(const struct judge *judge, struct dotted bu
 
 void judge_cuda(struct judge *judge)
 {
-    const char *built = judge_fact(judge, "cuda");
-    struct dotted release = selectors_version(judge->selectors, "cuda"),
+    const char *built = judge_fact(judge, CUDA_KEY);
+    struct dotted release = selectors_version(judge->selectors, CUDA_KEY),
                   toolkit = selectors_version(judge->selectors, "toolkit");
 
-    if (!judge_is_for(judge, "cuda"))
+    if (!judge_is_for(judge, ACCELERATOR_CUDA))
         return;
     if (release.count)
         judge_version(judge, is_built_for(judge, dotted_parse(built), release), built, "CUDA",
@@ -81,7 +81,7 @@ void judge_cudnn(struct judge *judge)
     const char *built = judge_fact(judge, "cudnn");
     struct dotted installed = selectors_version(judge->selectors, "cudnn");
 
-    if (judge_is_for(judge, "cuda") && judge_loads_installed_cudnn(judge))
+    if (judge_is_for(judge, ACCELERATOR_CUDA) && judge_loads_installed_cudnn(judge))
         judge_version(judge,
                       cuda_runs_with_cudnn(&judge->package->name, dotted_parse(built), installed),
                       built, "cuDNN", installed);
@@ -96,12 +96,12 @@ bool judge_loads_installed_cudnn(const struct judge *judge)
 /* HIP keeps its interface within a major. */
 void judge_rocm(struct judge *judge)
 {
-    struct dotted built = judge_channel(judge, "rocm").version,
-                  installed = selectors_version(judge->selectors, "rocm");
+    struct dotted built = judge_channel(judge, ACCELERATOR_ROCM).version,
+                  installed = selectors_version(judge->selectors, ROCM_KEY);
     enum answer answer = same_major(built, installed);
 
-    if (judge_is_for(judge, "rocm") && !comes_with_torch(judge)
-        && !judge_fact_lists(judge, "brings", "rocm"))
+    if (judge_is_for(judge, ACCELERATOR_ROCM) && !comes_with_torch(judge)
+        && !judge_fact_lists(judge, "brings", ROCM_KEY))
         judge_version(judge, answer == ANSWER_YES ? dotted_reaches(installed, built) : answer,
                       dotted_text(judge->arena, built), "ROCm", installed);
 }

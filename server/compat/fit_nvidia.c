@@ -21,7 +21,7 @@ static bool has_code_for(struct targets targets, int capability, bool ptx)
 /* Torch pins a support wheel also on GPUs that are too old for it. */
 static bool is_pinned_in_vain(const struct judge *judge, struct targets targets, int capability)
 {
-    struct dotted cuda = dotted_parse(judge_fact(judge, "cuda"));
+    struct dotted cuda = dotted_parse(judge_fact(judge, CUDA_KEY));
 
     return judge->notes.supports_torch && cuda.count && !cuda_has_dropped(cuda, capability)
            && targets.count && capability < targets.items[0].capability;
@@ -87,14 +87,15 @@ static void judge_without_kernels(struct judge *judge, int capability)
 {
     enum { SERVED_BY_EVERY_COMPILER = 75 };
     struct arena *arena = judge->arena;
-    const char *cuda = judge_fact(judge, "cuda"), *gpu = target_capability_text(arena, capability);
+    const char *cuda = judge_fact(judge, CUDA_KEY),
+               *gpu = target_capability_text(arena, capability);
     int least = target_capability_of(judge->notes.least_cc);
 
     if (cuda_has_dropped(dotted_parse(cuda), capability))
         judge_say_of_kernels(judge, VERDICT_NO, SAY(arena, "reason.dropped", cuda, gpu));
     else if (judge->notes.supports_torch || capability < least)
         return;
-    else if (judge_fact_lists(judge, "compiles", "cuda")
+    else if (judge_fact_lists(judge, "compiles", CUDA_KEY)
              && capability >= (least ? least : SERVED_BY_EVERY_COMPILER))
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
     else
@@ -145,7 +146,7 @@ static void ask_driver(struct judge *judge, struct dotted cuda, bool as_released
 /* The strictest demand comes first, and the first that fails is the one to tell. */
 static void judge_driver(struct judge *judge, struct kernels kernels, struct demands demands)
 {
-    struct dotted built = dotted_parse(judge_fact(judge, "cuda")),
+    struct dotted built = dotted_parse(judge_fact(judge, CUDA_KEY)),
                   first_with_zstd = dotted_parse("12.4"),
                   compiler = kernels.ptx_cuda.count ? kernels.ptx_cuda : built;
 

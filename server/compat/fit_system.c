@@ -9,7 +9,8 @@ void judge_accelerator(struct judge *judge)
     if (!built)
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));
     else if (!text_equal(wanted, built)
-             && !facts_serve(judge_facts(judge, "accelerator accelerators"), wanted))
+             && !facts_serve(judge_facts(judge, "accelerator accelerators"),
+                             accelerator_named(wanted)))
         JUDGE_SAY(judge, VERDICT_NO, "reason.accelerator", built, wanted);
 }
 

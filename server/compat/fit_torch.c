@@ -13,7 +13,7 @@ static void judge_torch_itself(struct judge *judge)
     const struct torch *asked = &judge->selectors->torch;
     struct version own = judge->package->name.version, own_public = version_public(&own),
                    asked_public = version_public(&asked->version);
-    struct channel channel = judge_channel(judge, NULL);
+    struct channel channel = judge_channel(judge, ACCELERATOR_UNKNOWN);
     struct dotted release = dotted_parse(strings_join(judge->arena, own.release, "."));
     bool is_coarse = asked->release.count < 3 && !asked->is_prerelease;
 
@@ -56,10 +56,9 @@ static struct extension extension_of(const struct judge *judge)
     struct extension extension = {
         judge_fact(judge, "torch_requires"), judge_fact(judge, "torch_releases"),
         has_two_abis ? torch_abi_named(judge_fact(judge, TORCH_ABI_LABEL)) : NULL,
-        .channel = judge_channel(judge, NULL),
+        .channel = judge_channel(judge, ACCELERATOR_UNKNOWN),
         .only = channel_parse(judge_fact(judge, "torch.channel"))};
-    bool is_for_gpu =
-        extension.channel.accelerator && !text_equal(extension.channel.accelerator, "none");
+    bool is_for_gpu = accelerator_is_gpu(extension.channel.accelerator);
 
     extension.required = specifier_of(arena, extension.requires);
     extension.having_symbols = specifier_of(arena, extension.releases);
@@ -118,9 +117,9 @@ static bool suits_channel(const struct judge *judge, const struct extension *ext
 
     if (!channels_agree(extension->only, channel))
         return false;
-    if (judge_fact(judge, "accelerators") && !text_equal(channel.accelerator, "none"))
+    if (judge_fact(judge, "accelerators") && channel.accelerator != ACCELERATOR_NONE)
         return true;
-    return text_equal(own.accelerator, "none") || channels_agree(own, channel);
+    return own.accelerator == ACCELERATOR_NONE || channels_agree(own, channel);
 }
 
 static bool is_asked(const struct selectors *asked, const struct torch_build *build)
@@ -161,7 +160,7 @@ static const char *official_abi(const struct judge *judge)
     const struct torch *torch = &judge->selectors->torch;
     int order = dotted_compare(torch->release, dotted_parse("2.6"));
     bool is_early =
-        text_equal(torch->channel.accelerator, "rocm")
+        torch->channel.accelerator == ACCELERATOR_ROCM
         || dotted_reaches(torch->channel.version, dotted_parse("12.6")) == ANSWER_YES
         || !platform_tags_overlap(judge->package->name.platform,
                                   (struct strings){(const char *[]){"linux_x86_64"}, 1});
@@ -223,8 +222,8 @@ static void judge_extension(struct judge *judge)
 {
     const struct torch *torch = &judge->selectors->torch;
     struct extension extension = extension_of(judge);
-    const char *maker = torch->channel.accelerator, *detail,
-               *objection = release_objection(judge, &extension, torch, &detail);
+    enum accelerator maker = torch->channel.accelerator;
+    const char *detail, *objection = release_objection(judge, &extension, torch, &detail);
 
     if (objection)
         JUDGE_SAY(judge, VERDICT_NO, objection, detail, asked_torch(judge));
@@ -234,10 +233,9 @@ static void judge_extension(struct judge *judge)
                                                  ? extension.only
                                                  : major_of(extension.channel)),
                   asked_torch(judge));
-    else if (maker && !text_equal(maker, "none") && judge_is_for(judge, maker)
+    else if (accelerator_is_gpu(maker) && judge_is_for(judge, maker)
              && !extension.channel.version.count && judge_fact(judge, "torch.imports"))
-        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown",
-                  text_equal(maker, "cuda") ? "CUDA" : "ROCm");
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown", accelerators[maker].title);
     if (objection)
         return;
     if (extension.abi)
@@ -259,7 +257,7 @@ static bool works_with(const struct judge *judge, const struct extension *extens
 {
     const char *detail;
 
-    return text_equal(build->channel.accelerator, "cuda")
+    return build->channel.accelerator == ACCELERATOR_CUDA
            && suits_channel(judge, extension, build->channel)
            && (!extension->abi || !build->abi || text_equal(extension->abi, build->abi))
            && !release_objection(judge, extension, &(struct torch){.release = build->release},

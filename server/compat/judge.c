@@ -88,23 +88,23 @@ bool judge_fact_lists(const struct judge *judge, const char *key, const char *it
     return facts_list_has(judge_facts(judge, key), key, item);
 }
 
-struct channel judge_channel(const struct judge *judge, const char *maker)
+struct channel judge_channel(const struct judge *judge, enum accelerator maker)
 {
     return torch_channel_of(judge_facts(judge, "accelerator cuda rocm label.rocm"), maker);
 }
 
-bool judge_is_for(struct judge *judge, const char *maker)
+bool judge_is_for(struct judge *judge, enum accelerator maker)
 {
-    const char *accelerator = judge_fact(judge, "accelerator");
-    bool is_cuda = text_equal(maker, "cuda");
+    struct facts facts = judge_facts(judge, "accelerator accelerators");
+    enum accelerator built = facts_accelerator(facts);
 
-    if (!accelerator || facts_serve(judge_facts(judge, "accelerator accelerators"), maker))
+    if (!built || facts_serve(facts, maker))
         return true;
-    if (!text_equal(accelerator, "none"))
-        judge_say(judge, VERDICT_NO, is_cuda ? SAID("reason.rocm") : SAID("reason.cuda"));
+    if (built != ACCELERATOR_NONE)
+        judge_say(judge, VERDICT_NO, accelerators[maker].against_other_maker);
     else if (judge->alternative.accelerator)
         judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
-    else if (is_cuda ? judge->company.has_cuda : judge->company.has_rocm)
-        judge_say(judge, VERDICT_NO, is_cuda ? SAID("reason.cpu") : SAID("reason.cpu-beside-rocm"));
+    else if (judge->company.makers >> maker & 1)
+        judge_say(judge, VERDICT_NO, accelerators[maker].against_cpu);
     return false;
 }

@@ -39,11 +39,11 @@ const char *judge_fact(const struct judge *judge, const char *key);
 bool judge_fact_lists(const struct judge *judge, const char *key, const char *item);
 
 /* As torch_channel_of. */
-struct channel judge_channel(const struct judge *judge, const char *maker);
+struct channel judge_channel(const struct judge *judge, enum accelerator maker);
 
-/* For a selector about "cuda" or "rocm". False if the build is known not to be for that, in which
+/* For a selector about one maker. False if the build is known not to be for that, in which
  * case all has been said. */
-bool judge_is_for(struct judge *judge, const char *maker);
+bool judge_is_for(struct judge *judge, enum accelerator maker);
 
 /* Unless it is known to use none, or another. */
 bool judge_loads_installed_cudnn(const struct judge *judge);

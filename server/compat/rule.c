@@ -87,10 +87,11 @@ bool rule_picks(const struct rule *rule, const struct version *version, const ch
 /* A build that has nothing to do with a GPU or a torch fits it too, but is not what is meant. */
 static bool is_concerned(const struct selectors *machine, const struct package *package)
 {
-    return (!machine->capabilities.count || facts_serve(package->facts, "cuda"))
-           && (!machine->gfx.count || facts_serve(package->facts, "rocm"))
-           && (!machine->torch.release.count || torch_is_extension(package)
-               || text_equal(package->name.project, TORCH_PROJECT));
+    EACH_MAKER(maker)
+        if (selectors_have_gpus(machine, maker) && !facts_serve(package->facts, maker))
+            return false;
+    return !machine->torch.release.count || torch_is_extension(package)
+           || text_equal(package->name.project, TORCH_PROJECT);
 }
 
 bool rule_suits(const struct rule *rule, const struct package *package)
@@ -115,7 +116,7 @@ bool rule_covers(const struct rule *rule, const struct package *package, const c
 
 bool rule_is_asked_for(const struct rule *rule, const struct selectors *selectors)
 {
-    const char *cuda = pairs_get(rule->conditions, "cuda");
+    const char *cuda = pairs_get(rule->conditions, CUDA_KEY);
 
-    return cuda && text_equal(cuda, selectors_get(selectors, "cuda"));
+    return cuda && text_equal(cuda, selectors_get(selectors, CUDA_KEY));
 }

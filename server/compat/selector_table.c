@@ -106,11 +106,11 @@ const char *const aspect_consults[ASPECT_COUNT] = {
     [ASPECT_REST] = ""};
 
 static const struct selector_kind kinds[] = {
-    {"cuda", ASPECT_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,
+    {CUDA_KEY, ASPECT_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,
      .names_gpu = true},
     {"toolkit", ASPECT_CUDA, judge_cuda, "that run with that toolkit installed", spell_cuda,
      .names_gpu = true},
-    {"rocm", ASPECT_CUDA, judge_rocm, "that run with that ROCm installed",
+    {ROCM_KEY, ASPECT_CUDA, judge_rocm, "that run with that ROCm installed",
      .condition = CONDITION_FACT, .names_gpu = true},
     {"cudnn", ASPECT_CUDNN, judge_cudnn, "for that cuDNN", .condition = CONDITION_FACT,
      .names_gpu = true},

@@ -38,6 +38,15 @@ static inline const char *selectors_get(const struct selectors *selectors, const
     return pairs_get(selectors->given, key);
 }
 
+/* Does it name GPUs of that maker? */
+static inline bool selectors_have_gpus(const struct selectors *selectors, enum accelerator maker)
+{
+    const size_t counts[ACCELERATOR_COUNT] = {[ACCELERATOR_CUDA] = selectors->capabilities.count,
+                                              [ACCELERATOR_ROCM] = selectors->gfx.count};
+
+    return counts[maker];
+}
+
 static inline struct dotted selectors_version(const struct selectors *selectors, const char *key)
 {
     return dotted_parse(selectors_get(selectors, key));

@@ -99,8 +99,8 @@ static bool labels_differ(struct facts one, struct facts other, const char *key)
 /* This matters where the torch is not known, or only by its release. */
 static bool need_other_torches(const struct package *one, const struct package *other)
 {
-    struct channel left = torch_channel_of(one->facts, NULL),
-                   right = torch_channel_of(other->facts, NULL);
+    struct channel left = torch_channel_of(one->facts, ACCELERATOR_UNKNOWN),
+                   right = torch_channel_of(other->facts, ACCELERATOR_UNKNOWN);
 
     if (!torch_is_extension(one) || !torch_is_extension(other))
         return false;
@@ -129,17 +129,16 @@ const char *stack_objection(struct arena *arena, const struct stack_part *one,
 
 bool stack_is_chosen_for(const struct package *package)
 {
-    return facts_serve(package->facts, "cuda") || facts_serve(package->facts, "rocm")
-           || torch_is_extension(package);
+    return facts_serve_gpu(package->facts) || torch_is_extension(package);
 }
 
 const char *stack_torch_of(struct arena *arena, const struct package *torch)
 {
-    struct channel channel = torch_channel_of(torch->facts, NULL);
+    struct channel channel = torch_channel_of(torch->facts, ACCELERATOR_UNKNOWN);
     const char *version = version_text(arena, &torch->name.version);
     /* One without binaries is no build for the CPU. */
     bool is_told = channel.version.count == 2
-                   || (text_equal(channel.accelerator, "none")
+                   || (channel.accelerator == ACCELERATOR_NONE
                        && !facts_say(torch->facts, "binaries", "none"));
 
     return torch->name.version.local || !is_told
@@ -163,15 +162,14 @@ struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct se
         struct pairs row = table->items[i];
         struct channel channel = channel_parse(pairs_get(row, "channel"));
         struct package torch = {0};
-        if (!text_equal(pairs_get(row, "on_pypi"), "yes")
-            || !text_equal(channel.accelerator, "cuda")
+        if (!text_equal(pairs_get(row, "on_pypi"), "yes") || channel.accelerator != ACCELERATOR_CUDA
             || !filename_parse(
                 arena,
                 text_format(arena, "torch-%s-py3-none-linux_x86_64.whl", pairs_get(row, "torch")),
                 &torch.name, &(struct error){0}))
             continue;
-        PUSH(arena, torch.facts, {"accelerator", "cuda", ""});
-        PUSH(arena, torch.facts, {"cuda", dotted_text(arena, channel.version), ""});
+        PUSH(arena, torch.facts, {"accelerator", accelerators[channel.accelerator].name, ""});
+        PUSH(arena, torch.facts, {CUDA_KEY, dotted_text(arena, channel.version), ""});
         PUSH(arena, torch.facts, {"brings", "cuda,cudnn", ""});
         add_list(arena, &torch.facts, "sass", pairs_get(row, "sass"));
         add_list(arena, &torch.facts, "ptx", pairs_get(row, "ptx"));

@@ -19,14 +19,14 @@ bool torch_is_extension(const struct package *package)
     return false;
 }
 
-struct channel torch_channel_of(struct facts facts, const char *maker)
+struct channel torch_channel_of(struct facts facts, enum accelerator maker)
 {
-    const char *accelerator = maker ? maker : facts_get(facts, "accelerator"),
-               *label = facts_get(facts, "label.rocm");
-    struct channel channel = {accelerator,
-                              dotted_parse(accelerator ? facts_get(facts, accelerator) : NULL)};
+    struct channel channel = {.accelerator = maker ? maker : facts_accelerator(facts)};
+    const char *label = facts_get(facts, "label.rocm");
 
-    if (!channel.version.count && label && text_equal(accelerator, "rocm"))
+    if (accelerator_is_gpu(channel.accelerator))
+        channel.version = dotted_parse(facts_get(facts, accelerators[channel.accelerator].name));
+    if (!channel.version.count && label && channel.accelerator == ACCELERATOR_ROCM)
         channel.version = dotted_cut(dotted_parse_rocm(label), 2);
     return channel;
 }
@@ -34,7 +34,7 @@ struct channel torch_channel_of(struct facts facts, const char *maker)
 static bool are_alike(const struct torch_build *one, const struct torch_build *other)
 {
     return one->reach == other->reach && dotted_compare_padded(one->release, other->release) == 0
-           && text_equal(one->channel.accelerator, other->channel.accelerator)
+           && one->channel.accelerator == other->channel.accelerator
            && dotted_compare_padded(one->channel.version, other->channel.version) == 0
            && text_equal(one->local, other->local) && text_equal(one->abi, other->abi)
            && text_equal(one->sass, other->sass) && text_equal(one->ptx, other->ptx);
@@ -42,7 +42,6 @@ static bool are_alike(const struct torch_build *one, const struct torch_build *o
 
 static void add_copy(struct arena *arena, struct torch_builds *builds, struct torch_build build)
 {
-    build.channel.accelerator = text_copy(arena, build.channel.accelerator);
     build.local = text_copy(arena, build.local);
     build.sass = text_copy(arena, build.sass);
     build.ptx = text_copy(arena, build.ptx);
@@ -55,7 +54,7 @@ void torch_builds_add(struct arena *arena, struct torch_builds *builds, const st
     AUTO_ARENA struct arena scratch = {0};
     const struct filename *name = &torch->name;
     struct torch_build build = {dotted_parse(strings_join(&scratch, name->version.release, ".")),
-                                torch_channel_of(torch->facts, NULL),
+                                torch_channel_of(torch->facts, ACCELERATOR_UNKNOWN),
                                 name->version.local,
                                 torch_abi_named(facts_get(torch->facts, TORCH_ABI_LABEL)),
                                 facts_get(torch->facts, "sass"),

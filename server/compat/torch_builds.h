@@ -21,8 +21,8 @@ struct torch_builds LIST_OF(struct torch_build);
 bool torch_marks_extension(const char *key);
 bool torch_is_extension(const struct package *package);
 
-/* For that maker, or with NULL for the build's accelerator. */
-struct channel torch_channel_of(struct facts facts, const char *maker);
+/* For that maker, or if that is unknown for the build's accelerator. */
+struct channel torch_channel_of(struct facts facts, enum accelerator maker);
 
 /* Adds a copy of what a wheel of the project torch is, unless the list has its like. */
 void torch_builds_add(struct arena *arena, struct torch_builds *builds,

@@ -71,7 +71,8 @@ static void read_rocm(struct notes *notes, const char *value)
 static void read_torch_cuda(struct notes *notes, const char *value)
 {
     if (release_at(notes, value))
-        notes->torch_channel = (struct channel){"cuda", dotted_parse(release_at(notes, value))};
+        notes->torch_channel =
+            (struct channel){ACCELERATOR_CUDA, dotted_parse(release_at(notes, value))};
     else if (text_equal(value, "None") && !notes->torch_channel.accelerator)
         notes->torch_channel = channel_parse("cpu");
 }
@@ -79,7 +80,8 @@ static void read_torch_cuda(struct notes *notes, const char *value)
 static void read_torch_rocm(struct notes *notes, const char *value)
 {
     if (release_at(notes, value))
-        notes->torch_channel = (struct channel){"rocm", dotted_parse(release_at(notes, value))};
+        notes->torch_channel =
+            (struct channel){ACCELERATOR_ROCM, dotted_parse(release_at(notes, value))};
 }
 
 /* The first GPU, if there is only one; several follow on lines of their own. */

@@ -58,7 +58,7 @@ void notes_finish_torch(struct notes *notes)
     if (!notes->torch || !torch_parse(arena, notes->torch, &torch))
         return;
     if (!channel.accelerator && notes->runtimes.count == 1)
-        channel = (struct channel){"cuda", dotted_parse(notes->runtimes.items[0])};
+        channel = (struct channel){ACCELERATOR_CUDA, dotted_parse(notes->runtimes.items[0])};
     /* A commit says nothing, beyond the pre-release, of what the build works with. */
     if (torch.is_prerelease && torch.version.local && text_starts(torch.version.local, "git"))
         torch.version.local = NULL;

@@ -33,7 +33,7 @@ static struct alternatives family_of(struct wheel *wheel, const char *stem, bool
         if (!text_equal(own, stem) || family.count == MAX_ALTERNATIVES)
             continue;
         PUSH(arena, family,
-             {channel, text_equal(channel.accelerator, "cuda")
+             {channel, channel.accelerator == ACCELERATOR_CUDA
                            ? kernels_text(arena, kernel_facts_of_member(arena, finding))
                            : rocm_facts_of_member(finding)});
         if (channel.version.count) {

@@ -121,9 +121,9 @@ static void read_torch_flags(struct arena *arena, const char *text, struct build
 
 static void take_channel(struct channel channel, struct build_settings *settings)
 {
-    if (text_equal(channel.accelerator, "cuda"))
+    if (channel.accelerator == ACCELERATOR_CUDA)
         settings->cuda = channel.version;
-    if (text_equal(channel.accelerator, "rocm")) {
+    if (channel.accelerator == ACCELERATOR_ROCM) {
         settings->accelerator = "rocm";
         settings->rocm = channel.version;
     }

@@ -4,11 +4,11 @@
 #include "pkg/name_facts.h"
 
 /* The library of bitcode that a compiler for that maker links into every kernel; or NULL. */
-static const char *device_library(const struct wheel *wheel, const char *maker)
+static const char *device_library(const struct wheel *wheel, enum accelerator maker)
 {
     EACH(member, *wheel->zipfile) {
         const char *name = text_base_name(member->path);
-        if (text_equal(maker, "cuda") ? strstr(name, "libdevice") && text_ends(name, ".bc")
+        if (maker == ACCELERATOR_CUDA ? strstr(name, "libdevice") && text_ends(name, ".bc")
                                       : text_equal(name, "ocml.bc"))
             return SAY(wheel->arena, "source.bundled", name);
     }
@@ -20,7 +20,7 @@ static const char *other_sign_of_cuda(const struct wheel *wheel)
 {
     const struct package *package = wheel->package;
 
-    if (!facts_serve(package->facts, "cuda") || facts_get(package->facts, "sass")
+    if (!facts_serve(package->facts, ACCELERATOR_CUDA) || facts_get(package->facts, "sass")
         || dotted_compare(dotted_parse(facts_get(package->facts, "cuda")), dotted_parse("11")) < 0)
         return NULL;
     return name_facts_project_says_cuda(package->name.project)
@@ -30,23 +30,22 @@ static const char *other_sign_of_cuda(const struct wheel *wheel)
 
 void compiler_facts_offer(struct wheel *wheel)
 {
-    static const char *const makers[] = {"cuda", "rocm"};
-    const char *linked = facts_get(wheel->package->facts, "linked.accelerator"),
-               *first_source = NULL;
+    enum accelerator linked =
+        accelerator_named(facts_get(wheel->package->facts, "linked.accelerator"));
+    const char *first_source = NULL;
     struct strings served = {0};
 
     if (wheel->lead || wheel->configured.opens_libraries || !wheel->survey.complete)
         return;
-    EACH_OF(maker, makers) {
-        const char *source =
-            !linked || text_equal(linked, *maker) ? device_library(wheel, *maker) : NULL;
+    EACH_MAKER(maker) {
+        const char *source = !linked || linked == maker ? device_library(wheel, maker) : NULL;
         wheel->has_compiler |= source != NULL;
-        if (!source && text_equal(*maker, "cuda"))
+        if (!source && maker == ACCELERATOR_CUDA)
             source = other_sign_of_cuda(wheel);
         if (!source)
             continue;
-        wheel_serves(wheel, *maker, source);
-        PUSH(wheel->arena, served, *maker);
+        wheel_serves(wheel, maker, source);
+        PUSH(wheel->arena, served, accelerators[maker].name);
         first_source = first_source ? first_source : source;
     }
     if (served.count)

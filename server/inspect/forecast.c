@@ -100,10 +100,11 @@ static void offer_torch(struct wheel *wheel, struct dotted release)
         struct channel channel = channel_parse(pairs_get(*row, "channel"));
         if (!text_equal(pairs_get(*row, "torch"), minor)
             || !text_equal(pairs_get(*row, local ? "channel" : "on_pypi"), local ? local : "yes")
-            || !channels_agree(channel, torch_channel_of(wheel->package->facts, NULL)))
+            || !channels_agree(channel,
+                               torch_channel_of(wheel->package->facts, ACCELERATOR_UNKNOWN)))
             continue;
         offer_tabled(wheel, TORCH_ABI_LABEL, pairs_get(*row, "cxx11abi"));
-        if (!text_equal(channel.accelerator, "cuda"))
+        if (channel.accelerator != ACCELERATOR_CUDA)
             continue;
         offer_tabled(wheel, "accelerator", "cuda");
         offer_tabled(wheel, "cuda", dotted_text(wheel->arena, channel.version));

@@ -37,7 +37,7 @@ static struct outside outside_of(struct wheel *wheel, const struct finding *memb
             if (wheel_bundles(wheel, need->name))
                 continue;
             if (!outside.of_gpu && library.accelerator
-                && (text_equal(library.accelerator, "rocm")
+                && (library.accelerator == ACCELERATOR_ROCM
                     || text_is_one_of(library.stem, "cuda nvcuda")))
                 outside.of_gpu = text_base_name(need->name);
             if (!outside.of_toolkit && library.group == LIBRARY_CUDA)
@@ -85,7 +85,7 @@ void gpu_need_facts_offer(struct wheel *wheel)
     }
     if (!largest && wheel->survey.complete)
         wheel_offer(wheel, "binaries", "none", "");
-    if (!facts_serve(package->facts, "cuda") && !facts_serve(package->facts, "rocm"))
+    if (!facts_serve_gpu(package->facts))
         return;
     if (facts_list_has(package->facts, "alternatives", "cpu"))
         wheel_offer(wheel, "without_gpu", "yes",

@@ -207,7 +207,7 @@ void kernel_facts_offer_traces(struct wheel *wheel)
     struct facts *facts = &wheel->package->facts;
     const char *source = SAID("source.traced");
 
-    if (facts_get(*facts, "alternatives") || !facts_serve(*facts, "cuda")
+    if (facts_get(*facts, "alternatives") || !facts_serve(*facts, ACCELERATOR_CUDA)
         || wheel->links_several_cudas)
         return;
     /* PTX may have been written long before, and be shipped as data. */

@@ -16,28 +16,29 @@ enum numbering {
 
 static const struct family {
     const char *stems; /* patterns */
-    const char *accelerator;
+    enum accelerator accelerator;
     enum library_group group;
     enum numbering numbering;
 } families[] = {
-    {"cudart nvrtc", "cuda", LIBRARY_CUDA, NUMBER_RUNTIME},
-    {"cublas cublaslt nvblas nvjitlink", "cuda", LIBRARY_CUDA, NUMBER_BLAS},
-    {"cufft cufftw curand cusolver cusolvermg cusparse", "cuda", LIBRARY_CUDA, NUMBER_MATH},
-    {"cudnn cudnn_ops* cudnn_cnn* cudnn_adv* cudnn_graph cudnn_heuristic cudnn_engines_*", "cuda",
-     LIBRARY_CUDA, NUMBER_CUDNN},
+    {"cudart nvrtc", ACCELERATOR_CUDA, LIBRARY_CUDA, NUMBER_RUNTIME},
+    {"cublas cublaslt nvblas nvjitlink", ACCELERATOR_CUDA, LIBRARY_CUDA, NUMBER_BLAS},
+    {"cufft cufftw curand cusolver cusolvermg cusparse", ACCELERATOR_CUDA, LIBRARY_CUDA,
+     NUMBER_MATH},
+    {"cudnn cudnn_ops* cudnn_cnn* cudnn_adv* cudnn_graph cudnn_heuristic cudnn_engines_*",
+     ACCELERATOR_CUDA, LIBRARY_CUDA, NUMBER_CUDNN},
     {"cufile cufile_rdma cupti nvjitlink_* nppc nppi* npps nvfatbin nvgraph nvjpeg nvperf_* "
      "nvrtc-builtins "
      "nvtoolsext nvvm",
-     "cuda", LIBRARY_CUDA, NUMBER_OWN},
-    {"cuda nvcuda nvcuvid nvml nvidia-* nvapi* nvencodeapi* nvoptix", "cuda", LIBRARY_DRIVER,
-     NUMBER_OWN},
-    {"nccl cudss cusparselt cutensor cutensormg nvinfer nvinfer_* nvshmem nvshmem_host", "cuda",
-     LIBRARY_OTHER, NUMBER_OWN},
-    {"amdhip64", "rocm", LIBRARY_OTHER, NUMBER_HIP},
+     ACCELERATOR_CUDA, LIBRARY_CUDA, NUMBER_OWN},
+    {"cuda nvcuda nvcuvid nvml nvidia-* nvapi* nvencodeapi* nvoptix", ACCELERATOR_CUDA,
+     LIBRARY_DRIVER, NUMBER_OWN},
+    {"nccl cudss cusparselt cutensor cutensormg nvinfer nvinfer_* nvshmem nvshmem_host",
+     ACCELERATOR_CUDA, LIBRARY_OTHER, NUMBER_OWN},
+    {"amdhip64", ACCELERATOR_ROCM, LIBRARY_OTHER, NUMBER_HIP},
     {"amdhip hip_hcc hipblas hipblaslt hipfft hiprand hiprtc hipsolver hipsparse "
      "hipsparselt hiptensor hipfftw amd_comgr rocm_smi64 rocprofiler* roctracer64 roctx64 "
      "hsa-runtime64 miopen rccl rocblas rocfft rocrand rocsolver rocsparse",
-     "rocm", LIBRARY_OTHER, NUMBER_OWN},
+     ACCELERATOR_ROCM, LIBRARY_OTHER, NUMBER_OWN},
 };
 
 /* Those that the manylinux policies allow, and the interpreter. */

@@ -1,7 +1,7 @@
 /* What the name of a shared library says: who supplies it, and for which CUDA or cuDNN. */
 #pragma once
 
-#include "pkg/dotted.h"
+#include "pkg/accelerator.h"
 
 enum library_group {
     LIBRARY_OTHER,
@@ -12,8 +12,8 @@ enum library_group {
 
 struct library {
     enum library_group group;
-    const char *stem;        /* "cudart" for libcudart-1b201d85.so.10.1 and cudart64_101.dll */
-    const char *accelerator; /* "cuda" for all of NVIDIA's, NCCL too; "rocm" for AMD's; or NULL */
+    const char *stem;             /* "cudart" for libcudart-1b201d85.so.10.1 and cudart64_101.dll */
+    enum accelerator accelerator; /* CUDA for all of NVIDIA's, NCCL too */
     struct dotted cuda, cudnn, rocm; /* only what the name proves, and at most major.minor */
 };
 

@@ -51,15 +51,15 @@ static void offer_accelerator(struct wheel *wheel, const struct library *library
                               const char *source)
 {
     struct facts facts = wheel->package->facts;
+    const char *name = accelerators[library->accelerator].name;
     /* Monitors and video tools link the driver too, so their uploaders may say otherwise. */
     bool proves = library->group != LIBRARY_DRIVER && !facts_get(facts, "linked.accelerator")
                   && !facts_get(facts, "accelerators");
 
-    if (!facts_get(facts, "accelerator"))
-        wheel_offer(wheel, "accelerator", library->accelerator, text_copy(wheel->arena, source));
-    if (proves && facts_say(wheel->package->facts, "accelerator", library->accelerator))
-        wheel_offer(wheel, "linked.accelerator", library->accelerator,
-                    text_copy(wheel->arena, source));
+    if (!facts_accelerator(facts))
+        wheel_offer(wheel, "accelerator", name, text_copy(wheel->arena, source));
+    if (proves && facts_accelerator(wheel->package->facts) == library->accelerator)
+        wheel_offer(wheel, "linked.accelerator", name, text_copy(wheel->arena, source));
 }
 
 static void add_link(struct links *links, const char *path, const struct needed_library *need)
@@ -115,7 +115,7 @@ void link_facts_offer(struct wheel *wheel)
     if (!facts_get(wheel->package->facts, "alternatives"))
         offer_proof(wheel, &links.cuda);
     if (!facts_get(wheel->package->facts, "alternatives")
-        && facts_serve(wheel->package->facts, "rocm"))
+        && facts_serve(wheel->package->facts, ACCELERATOR_ROCM))
         offer_proof(wheel, &links.rocm);
     offer_proof(wheel, &links.cudnn);
     state_needs(&links);
@@ -145,7 +145,8 @@ void link_facts_offer_bundled(struct wheel *wheel)
 
         const char *source = SAY(wheel->arena, "source.bundled", text_base_name(finding->path));
         facts_offer(wheel->arena, &wheel->package->facts,
-                    (struct fact){"accelerator", library.accelerator, source}, NULL);
+                    (struct fact){"accelerator", accelerators[library.accelerator].name, source},
+                    NULL);
         add_proof(wheel->arena, &proofs[0], library.cuda, source);
         add_proof(wheel->arena, &proofs[1], library.cudnn, source);
         add_proof(wheel->arena, &proofs[2], library.rocm, source);

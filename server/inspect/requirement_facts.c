@@ -160,7 +160,7 @@ void requirement_facts_offer_weakest(struct wheel *wheel)
     EACH_STRING(line, wheel->package->requires_dist) {
         AUTO_ARENA struct arena scratch = {0};
         struct requirement requirement;
-        if (facts_serve(wheel->package->facts, "cuda")
+        if (facts_serve(wheel->package->facts, ACCELERATOR_CUDA)
             && wheel_requirement(wheel, &scratch, line, &requirement) && !requirement.optional)
             offer_floors(wheel, &requirement);
     }

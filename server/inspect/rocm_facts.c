@@ -28,7 +28,7 @@ void rocm_facts_offer(struct wheel *wheel)
         return;
 
     const char *source = SAY(wheel->arena, "source.hip-bundles", text_base_name(lead->path));
-    wheel_serves(wheel, "rocm", source);
+    wheel_serves(wheel, ACCELERATOR_ROCM, source);
     wheel_offer(wheel, "gfx", rocm_facts_of_member(lead), source);
     if (!wheel->lead && !wheel_is_vendors(lead))
         wheel->lead = lead;

@@ -54,7 +54,7 @@ static struct reliance reliance_of(struct wheel *wheel)
 
 void toolkit_facts_offer(struct wheel *wheel)
 {
-    if (!facts_serve(wheel->package->facts, "cuda"))
+    if (!facts_serve(wheel->package->facts, ACCELERATOR_CUDA))
         return;
     if (wheel->required.has_libraries)
         wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);

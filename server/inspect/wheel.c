@@ -16,11 +16,12 @@ void wheel_offer(struct wheel *wheel, const char *key, const char *value, const 
     struct package *package = wheel->package;
     struct strings *warnings = package->warnings.count < MAX_WARNINGS ? &package->warnings : NULL;
 
-    const char *maker = text_equal(key, "accelerator") ? value : fact_kind_of(key)->maker;
+    enum accelerator maker =
+        text_equal(key, "accelerator") ? accelerator_named(value) : fact_kind_of(key)->maker;
 
     if (value && maker && !facts_serve(package->facts, maker))
-        facts_offer(wheel->arena, &package->facts, (struct fact){"accelerator", maker, source},
-                    warnings);
+        facts_offer(wheel->arena, &package->facts,
+                    (struct fact){"accelerator", accelerators[maker].name, source}, warnings);
     if (!text_equal(key, "accelerator"))
         facts_offer(wheel->arena, &package->facts, (struct fact){key, value, source}, warnings);
 }
@@ -81,13 +82,13 @@ bool wheel_is_vendors(const struct finding *finding)
     return wheel_library_of(&scratch, finding).accelerator || strstr(finding->path, "/cupti/");
 }
 
-void wheel_serves(struct wheel *wheel, const char *maker, const char *source)
+void wheel_serves(struct wheel *wheel, enum accelerator maker, const char *source)
 {
-    struct facts *facts = &wheel->package->facts;
+    struct facts facts = wheel->package->facts;
 
-    if (!facts_get(*facts, "accelerator"))
-        wheel_offer(wheel, "accelerator", maker, source);
-    else if (!facts_serve(*facts, maker))
+    if (!facts_accelerator(facts))
+        wheel_offer(wheel, "accelerator", accelerators[maker].name, source);
+    else if (!facts_serve(facts, maker))
         wheel_offer(wheel, "accelerators", "cuda,rocm", source);
 }
 

@@ -72,7 +72,7 @@ bool wheel_is_vendors(const struct finding *finding);
 bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding);
 
 /* Notes that the wheel serves "cuda" or "rocm", beside whatever else it serves. */
-void wheel_serves(struct wheel *wheel, const char *maker, const char *source);
+void wheel_serves(struct wheel *wheel, enum accelerator maker, const char *source);
 
 void alternative_facts_offer(struct wheel *wheel);   /* libraries of which it loads one */
 void link_facts_offer(struct wheel *wheel);          /* needs, and what their names prove */

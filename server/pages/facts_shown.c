@@ -43,14 +43,14 @@ json_t *facts_shown_rows(const char *language, const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct strings keys = keys_of(&scratch, package->facts, (struct facts){0});
-    bool is_cuda = facts_say(package->facts, "accelerator", "cuda");
+    bool is_cuda = facts_accelerator(package->facts) == ACCELERATOR_CUDA;
     json_t *rows = json_array();
 
     EACH_STRING(key, keys) {
         const struct fact *fact = facts_find(package->facts, key);
         if (!fact
             && !(text_equal(key, "accelerator")
-                 || (is_cuda && text_equal(fact_kind_of(key)->maker, "cuda"))))
+                 || (is_cuda && fact_kind_of(key)->maker == ACCELERATOR_CUDA)))
             continue;
         json_t *row = fact_row(&scratch, key, fact);
         json_put(row, "source", message_json(language, fact ? fact->source : NULL));
@@ -92,7 +92,7 @@ json_t *facts_shown_gpus(const struct package *package, struct torch_builds torc
     struct gpu_groups groups = gpu_all(&scratch);
     struct strings failing = {0};
 
-    if (!facts_serve(package->facts, "cuda")
+    if (!facts_serve(package->facts, ACCELERATOR_CUDA)
         || (!facts_get(package->facts, "sass") && !facts_get(package->facts, "ptx")
             && !facts_get(package->facts, "compiles")))
         return json_null();

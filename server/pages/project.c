@@ -109,7 +109,7 @@ static json_t *describe_axes(const struct page *page, const char *path, const ch
                 json_pack("{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen), "href",
                           frame_link(page, path,
                                      frame_query_with(arena, (struct pairs){0}, "by",
-                                                      text_equal(axis, "cuda") ? NULL : axis))));
+                                                      text_equal(axis, CUDA_KEY) ? NULL : axis))));
     return described;
 }
 
@@ -171,7 +171,7 @@ bool page_project(struct page *page)
     json_t *data = frame_data(page);
     struct overview_project found;
 
-    by = by ? by : "cuda";
+    by = by ? by : CUDA_KEY;
     if (!text_is_one_of(by, BROWSE_AXES))
         return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.axis");
     if (!overview_project(op, page->subject, by, &found))

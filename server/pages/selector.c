@@ -57,7 +57,7 @@ static json_t *describe_filter(const struct page *page, const struct overview_ta
                                const char *key, struct browse_choices choices)
 {
     json_t *in_sight = json_array(), *more = json_array();
-    bool is_cuda = text_equal(key, "cuda");
+    bool is_cuda = text_equal(key, CUDA_KEY);
     /* Whoever has chosen a project has little use for the largest others. */
     size_t places = text_equal(key, "project") && table->query.project ? 0 : MAX_IN_SIGHT;
 
@@ -70,7 +70,7 @@ static json_t *describe_filter(const struct page *page, const struct overview_ta
     }
     /* People look for "CPU" where they look for a CUDA version. */
     EACH(choice, table->found.accelerator)
-        if (is_cuda && (choice->chosen || !text_equal(choice->value, "cuda")))
+        if (is_cuda && (choice->chosen || !text_equal(choice->value, CUDA_KEY)))
             json_array_append_new(in_sight, describe_choice(page, table, "accelerator", choice));
     return json_pack("{ss sb so sb so s{sI so}}", "key", key, "open",
                      !frame_parameter(page, key)
@@ -128,7 +128,7 @@ void selector_add_filters(const struct page *page, const struct overview_table *
         const char *key;
         struct browse_choices choices;
     } rows[] = {{"project", found->project}, {"version", found->version},
-                {"cuda", found->cuda},       {"cudnn", found->cudnn},
+                {CUDA_KEY, found->cuda},     {"cudnn", found->cudnn},
                 {"python", found->python},   {"platform", found->platform},
                 {"status", found->status},   {"torch", found->torch}};
     json_t *filters = json_object();

@@ -77,7 +77,7 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
         name->project,
         version_text(scratch, &name->version),
         facts_get(facts, "accelerator"),
-        facts_get(facts, "cuda"),
+        facts_get(facts, CUDA_KEY),
         facts_get(facts, "cudnn"),
         capabilities_of(scratch, facts),
         strings_join(scratch, name->python, ","),
@@ -130,10 +130,10 @@ static bool add_markdown_row(void *context, struct arena *scratch, const struct 
     const struct build *build = entry->build;
     struct facts facts = build->package.facts;
     const char *emphasis = offer_recommends(entry->offer.standing) ? "" : "**";
+    enum accelerator accelerator = facts_accelerator(facts);
     const char *cells[] = {version_text(scratch, &build->package.name.version),
-                           facts_say(facts, "accelerator", "none")   ? "CPU"
-                           : facts_say(facts, "accelerator", "rocm") ? "ROCm"
-                                                                     : facts_get(facts, "cuda"),
+                           accelerator == ACCELERATOR_CUDA ? facts_get(facts, CUDA_KEY)
+                                                           : accelerators[accelerator].title,
                            facts_get(facts, "cudnn"), capabilities_of(scratch, facts),
                            facts_get(facts, "built")};
     const char *name = as_markdown(scratch, build->package.name.text);

@@ -87,13 +87,13 @@ static json_t *shown_members(json_t *object)
 const char *shown_name(const char *name)
 {
     static const struct pair titles[] = {
-        {"linux", "Linux"}, {"macos", "macOS"}, {"windows", "Windows"}, {"none", "CPU"},
-        {"cpu", "CPU"},     {"cuda", "CUDA"},   {"rocm", "ROCm"}};
+        {"linux", "Linux"}, {"macos", "macOS"}, {"windows", "Windows"}, {"cpu", "CPU"}};
+    enum accelerator accelerator = accelerator_named(name);
 
     EACH_OF(title, titles)
         if (text_equal(title->key, name))
             return title->value;
-    return name;
+    return accelerator ? accelerators[accelerator].title : name;
 }
 
 /* "3.6" for cp36, "3" for py3, "3.8+" under the stable ABI, "3.13t" without the GIL; others stay
@@ -142,12 +142,12 @@ static json_t *is_served(const json_t *file)
 static json_t *shown_file(struct arena *arena, json_t *file)
 {
     struct strings tags = json_strings_at(arena, file, "platform"), words = {0};
-    const char *accelerator = json_text_at(file, "accelerator");
+    enum accelerator accelerator = accelerator_named(json_text_at(file, "accelerator"));
     json_t *shown =
         json_pack("{so so so sb sb}", "size", shown_size(json_object_get(file, "size")), "day",
                   json_sprintf("%.10s", json_text_at(file, "uploaded")), "labels",
                   shown_members(json_object_get(file, "labels")), "cpu",
-                  text_equal(accelerator, "none"), "rocm", text_equal(accelerator, "rocm"));
+                  accelerator == ACCELERATOR_NONE, "rocm", accelerator == ACCELERATOR_ROCM);
 
     EACH_STRING(tag, tags)
         if (!text_equal(tag, "any"))

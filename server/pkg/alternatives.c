@@ -32,20 +32,18 @@ struct alternatives alternatives_of(struct arena *arena, struct facts facts)
 
 struct facts alternative_facts(struct arena *arena, struct facts whole, struct alternative chosen)
 {
-    const char *accelerator = chosen.channel.accelerator;
+    const struct accelerator_kind *kind = &accelerators[chosen.channel.accelerator];
     struct facts facts = {0};
 
     EACH(fact, whole)
         if (!text_is_one_of(fact->key,
                             "accelerators choices cuda cuda.traced rocm kernels sass ptx gfx"))
             PUSH(arena, facts, *fact);
-    facts_set(arena, &facts, (struct fact){"accelerator", accelerator, ""});
+    facts_set(arena, &facts, (struct fact){"accelerator", kind->name, ""});
     if (chosen.channel.version.count)
         facts_set(arena, &facts,
-                  (struct fact){accelerator, dotted_text(arena, chosen.channel.version), ""});
-    if (*chosen.code)
-        facts_set(
-            arena, &facts,
-            (struct fact){text_equal(accelerator, "cuda") ? "kernels" : "gfx", chosen.code, ""});
+                  (struct fact){kind->name, dotted_text(arena, chosen.channel.version), ""});
+    if (*chosen.code && kind->target_fact)
+        facts_set(arena, &facts, (struct fact){kind->target_fact, chosen.code, ""});
     return facts;
 }

@@ -5,7 +5,7 @@ bool evidence_check(struct facts read, struct facts declared, struct error *err)
     AUTO_ARENA struct arena scratch = {0};
     static const struct {
         const char *key, *linked_key, *title;
-    } checks[] = {{"cuda", "linked.cuda", "CUDA "},
+    } checks[] = {{CUDA_KEY, "linked.cuda", "CUDA "},
                   {"cudnn", "linked.cudnn", "cuDNN "},
                   {"accelerator", "linked.accelerator", "accelerator "}};
 
@@ -89,7 +89,7 @@ static void declare(struct arena *arena, struct facts *facts, struct fact declar
     bool agrees = known && fact_values_agree(declared.key, known->value, declared.value);
 
     if (text_equal(declared.key, "accelerator")) {
-        if (!facts_serve(*facts, declared.value))
+        if (!facts_serve(*facts, accelerator_named(declared.value)))
             drop_outdated(arena, facts, declared.key);
         declare_accelerator(arena, facts, declared, warnings);
     } else if (known && is_only_assumed(known)
@@ -111,13 +111,13 @@ struct facts evidence_settle(struct arena *arena, const struct evidence *evidenc
     EACH(fact, evidence->declared)
         declare(arena, &facts, *fact, warnings);
     EACH(fact, evidence->overridden)
-        if (!message_is(fact->source, "source.implied") || !facts_serve(facts, fact->value))
+        if (!message_is(fact->source, "source.implied")
+            || !facts_serve(facts, accelerator_named(fact->value)))
             drop_outdated(arena, &facts, fact->key);
     EACH(fact, evidence->overridden)
         facts_set(arena, &facts, *fact);
     /* Only now is it known whether it is a GPU build. */
-    if (facts_get(facts, "binaries") && !facts_get(facts, "without_gpu")
-        && (facts_serve(facts, "cuda") || facts_serve(facts, "rocm")))
+    if (facts_get(facts, "binaries") && !facts_get(facts, "without_gpu") && facts_serve_gpu(facts))
         facts_set(arena, &facts, (struct fact){"without_gpu", "no", SAID("source.no-binaries")});
     EACH(kind, fact_table)
         if (kind->maker && !facts_serve(facts, kind->maker))

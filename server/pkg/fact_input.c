@@ -73,22 +73,24 @@ bool fact_input_is_declarable(const char *key)
 static bool imply_accelerator(struct arena *arena, struct facts *facts, const char *source,
                               struct error *err)
 {
-    const char *maker = facts_get(*facts, "accelerator");
+    enum accelerator maker = facts_accelerator(*facts);
     bool is_implied = false;
 
     if (facts->count > MAX_FACTS)
         return FAIL(err, ERROR_INVALID, "a build takes at most %d facts and labels", MAX_FACTS);
     EACH(fact, *facts) {
-        const char *own = *fact->value ? fact_kind_of(fact->key)->maker : NULL;
-        if (own && maker && !text_equal(own, maker))
+        enum accelerator own = fact_kind_of(fact->key)->maker;
+        if (!own || !*fact->value)
+            continue;
+        if (maker && maker != own)
             return FAIL(err, ERROR_INVALID,
-                        "accelerator is '%s', so %s cannot be given; drop one or the other", maker,
-                        text_equal(own, "cuda") ? "cuda, cudnn and cc" : "rocm and gfx");
-        maker = own ? own : maker;
-        is_implied |= own != NULL;
+                        "accelerator is '%s', so %s cannot be given; drop one or the other",
+                        accelerators[maker].name, accelerators[own].declared_facts);
+        maker = own;
+        is_implied = true;
     }
     if (is_implied)
-        facts_set(arena, facts, (struct fact){"accelerator", maker, source});
+        facts_set(arena, facts, (struct fact){"accelerator", accelerators[maker].name, source});
     return true;
 }
 

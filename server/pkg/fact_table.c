@@ -34,9 +34,8 @@ int fact_simd_rank(const char *name)
 
 static const char *parse_accelerator(struct arena *arena, const char *text)
 {
-    if (text_is_one_of(text, "none cpu"))
-        return "none";
-    return text_is_one_of(text, "cuda rocm") ? text_copy(arena, text) : NULL;
+    (void)arena;
+    return text_equal(text, "cpu") ? "none" : accelerators[accelerator_named(text)].name;
 }
 
 static const char *parse_cuda(struct arena *arena, const char *text)
@@ -62,12 +61,12 @@ static const char *parse_names(struct arena *arena, const char *text)
     return strings_join(arena, names, ",");
 }
 
-static const char *parse_names_among(struct arena *arena, const char *text, const char *allowed)
+static const char *parse_makers_or(struct arena *arena, const char *text, const char *other)
 {
     struct strings names = text_split(arena, text, ", "), distinct = {0};
 
     EACH_STRING(name, names) {
-        if (!text_is_one_of(name, allowed))
+        if (!accelerator_is_gpu(accelerator_named(name)) && !text_equal(name, other))
             return NULL;
         strings_add(arena, &distinct, name);
     }
@@ -77,12 +76,12 @@ static const char *parse_names_among(struct arena *arena, const char *text, cons
 
 static const char *parse_brings(struct arena *arena, const char *text)
 {
-    return parse_names_among(arena, text, "cuda cudnn rocm");
+    return parse_makers_or(arena, text, "cudnn");
 }
 
 static const char *parse_makers(struct arena *arena, const char *text)
 {
-    return parse_names_among(arena, text, "cuda rocm");
+    return parse_makers_or(arena, text, NULL);
 }
 
 static const char *parse_rocm(struct arena *arena, const char *text)
@@ -151,23 +150,24 @@ static const struct fact_kind kinds[] = {
     /* Stored only if there are two; see facts_accelerators. */
     {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda and rocm it serves",
      .read_by = CUDA | CUDNN | GPU},
-    {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION", "cuda",
+    {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION", ACCELERATOR_CUDA,
      .tells_twins = true, .is_indexed = true, .outdates = "cuda.traced", .read_by = CUDA | GPU},
-    {"cudnn", FORM_DOTTED, parse_cudnn, "its cuDNN", "VERSION", "cuda", .tells_twins = true,
-     .is_indexed = true, .outdates = "cudnn.unused", .read_by = CUDNN | GPU},
-    {"rocm", FORM_DOTTED, parse_rocm, "the ROCm that it was built for", "VERSION", "rocm",
+    {"cudnn", FORM_DOTTED, parse_cudnn, "its cuDNN", "VERSION", ACCELERATOR_CUDA,
+     .tells_twins = true, .is_indexed = true, .outdates = "cudnn.unused", .read_by = CUDNN | GPU},
+    {"rocm", FORM_DOTTED, parse_rocm, "the ROCm that it was built for", "VERSION", ACCELERATOR_ROCM,
      .tells_twins = true, .is_indexed = true, .read_by = CUDA | GPU},
     {"brings", FORM_LIST, parse_brings, "which of cuda, cudnn and rocm come with it",
      .tells_twins = true, .outdates = "toolkit.need", .read_by = CUDA | CUDNN | GPU},
     /* How people give the next two. */
     {"cc", FORM_LIST, .help = "all its targets, as in 5.2,6.1,compute_61", .flag = "LIST"},
     {"sass", FORM_LIST, parse_capabilities,
-     "the compute capabilities that it has compiled code for", .maker = "cuda", .tells_twins = true,
-     .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
-    {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .maker = "cuda",
+     "the compute capabilities that it has compiled code for", .maker = ACCELERATOR_CUDA,
      .tells_twins = true, .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
-    {"gfx", FORM_LIST, parse_gfx, "the AMD processors that it has code for", "LIST", "rocm",
-     .tells_twins = true, .is_indexed = true, .outdates = "choices", .read_by = GPU},
+    {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .maker = ACCELERATOR_CUDA,
+     .tells_twins = true, .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
+    {"gfx", FORM_LIST, parse_gfx, "the AMD processors that it has code for", "LIST",
+     ACCELERATOR_ROCM, .tells_twins = true, .is_indexed = true, .outdates = "choices",
+     .read_by = GPU},
     {"compiles", FORM_LIST, parse_makers,
      "for which of cuda and rocm it makes or gets its kernels at run time", .is_of_wheels = true,
      .read_by = GPU},
@@ -199,18 +199,18 @@ static const struct fact_kind kinds[] = {
 
     {VARIANT_DOCUMENT, .form = FORM_WORD},
     /* By that, the CUDA that the driver must accept, and the first that it must not. */
-    {"driver.least", FORM_DOTTED, .maker = "cuda", .read_by = GPU},
-    {"driver.below", FORM_DOTTED, .maker = "cuda", .read_by = GPU},
-    {"kernels", FORM_WORD, .maker = "cuda", .read_by = GPU}, /* see kernels.h */
-    {"choices", .form = FORM_WORD, .read_by = CUDA | GPU},   /* see alternatives.h */
+    {"driver.least", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    {"driver.below", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    {"kernels", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = GPU}, /* see kernels.h */
+    {"choices", .form = FORM_WORD, .read_by = CUDA | GPU},             /* see alternatives.h */
     /* "minor" if the digits of "cuda" are only the compiler's traces; "floor" if later majors may
        do. */
-    {"cuda.traced", FORM_WORD, .maker = "cuda", .read_by = CUDA},
-    {"required.least_cc", FORM_DOTTED, .maker = "cuda",
+    {"cuda.traced", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
+    {"required.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA,
      .read_by = GPU}, /* of the wheels that it requires */
-    {"cudnn.unused", FORM_WORD, .maker = "cuda", .read_by = CUDNN | GPU},
+    {"cudnn.unused", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
     /* What it needs of an installed toolkit, whatever it brings: "none" or "major". */
-    {"toolkit.need", FORM_WORD, .maker = "cuda", .read_by = CUDA},
+    {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
     {"binaries", .form = FORM_WORD}, /* "none" if it has none of its own */
     {"torch.imports", .form = FORM_WORD,
      .read_by = GPU}, /* if it links torch: "c++", "stable" or "none" */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "pkg/accelerator.h"
 
 #define LABEL_PREFIX "label."
 
@@ -33,11 +34,11 @@ struct fact_kind {
      * without it only serves the rules. */
     const char *(*parse)(struct arena *arena, const char *text);
     const char *help;
-    const char *flag;  /* the placeholder of its flag, if an uploader can declare it */
-    const char *maker; /* "cuda" or "rocm", if only a build for that has it */
-    bool tells_twins;  /* a conflict in it makes two builds of one name twins */
-    bool is_indexed;   /* in the table build_facts */
-    bool is_of_wheels; /* a bundle lacks it */
+    const char *flag;       /* the placeholder of its flag, if an uploader can declare it */
+    enum accelerator maker; /* if only a build for that has it */
+    bool tells_twins;       /* a conflict in it makes two builds of one name twins */
+    bool is_indexed;        /* in the table build_facts */
+    bool is_of_wheels;      /* a bundle lacks it */
     bool keeps_case;
     unsigned read_by; /* a bit for each aspect whose judges read it */
     /* Facts that are worth nothing once an admin has overridden this one, with spaces between. */

@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "pkg/dotted.h"
 #include "pkg/torch.h"
 
 /* A query turns a plus into a space, and the other way round. */
@@ -68,9 +67,26 @@ bool facts_list_has(struct facts facts, const char *key, const char *item)
     return false;
 }
 
-bool facts_serve(struct facts facts, const char *maker)
+enum accelerator facts_accelerator(struct facts facts)
 {
-    return facts_say(facts, "accelerator", maker) || facts_list_has(facts, "accelerators", maker);
+    return accelerator_named(facts_get(facts, "accelerator"));
+}
+
+bool facts_serve(struct facts facts, enum accelerator maker)
+{
+    const char *name = accelerators[maker].name;
+
+    return name
+           && (facts_say(facts, "accelerator", name)
+               || facts_list_has(facts, "accelerators", name));
+}
+
+bool facts_serve_gpu(struct facts facts)
+{
+    EACH_MAKER(maker)
+        if (facts_serve(facts, maker))
+            return true;
+    return false;
 }
 
 const char *facts_accelerators(struct facts facts)

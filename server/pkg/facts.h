@@ -25,8 +25,11 @@ struct strings facts_list(struct arena *arena, struct facts facts, const char *k
 
 bool facts_list_has(struct facts facts, const char *key, const char *item);
 
-/* Is it known to be a build for "cuda", or for "rocm"? Some are for both. */
-bool facts_serve(struct facts facts, const char *maker);
+enum accelerator facts_accelerator(struct facts facts);
+
+/* Is it known to be a build for that? Some are for several makers. */
+bool facts_serve(struct facts facts, enum accelerator maker);
+bool facts_serve_gpu(struct facts facts);
 
 /* All that it serves, as a list's value; NULL if that is not known. */
 const char *facts_accelerators(struct facts facts);

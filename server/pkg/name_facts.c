@@ -9,32 +9,32 @@
 /* A word that a number may or must follow. */
 struct word {
     const char *text;
-    const char *key;         /* the fact that its number gives */
-    const char *value;       /* or that the word itself gives */
-    const char *accelerator; /* what it implies */
+    const char *key;              /* the fact that its number gives */
+    const char *value;            /* or that the word itself gives */
+    enum accelerator accelerator; /* what it implies */
 };
 
 /* A word stands before any other that it starts with. */
 static const struct word words[] = {
-    {"cudnn", "cudnn", NULL, "cuda"},
-    {"cuda", "cuda", NULL, "cuda"},
-    {"cu", "cuda", NULL, "cuda"},
-    {"rocmsdk", "label.rocm", NULL, "rocm"},
-    {"rocm", "label.rocm", NULL, "rocm"},
-    {"cpu", "accelerator", "none", NULL},
-    {"pytorch", "label.torch", NULL, NULL},
-    {"torch", "label.torch", NULL, NULL},
-    {"pt", "label.torch", NULL, NULL},
-    {"cxx11abitrue", "label.cxx11abi", "true", NULL},
-    {"cxx11abifalse", "label.cxx11abi", "false", NULL},
-    {"cxx11abi1", "label.cxx11abi", "true", NULL},
-    {"cxx11abi0", "label.cxx11abi", "false", NULL},
-    {"cxx11.abi", "label.cxx11abi", "true", NULL},
-    {"avx512", "simd", "avx512", NULL},
-    {"avx2", "simd", "avx2", NULL},
-    {"avx.fma", "simd", "fma", NULL},
-    {"avxfma", "simd", "fma", NULL},
-    {"avx", "simd", "avx", NULL},
+    {"cudnn", "cudnn", NULL, ACCELERATOR_CUDA},
+    {"cuda", "cuda", NULL, ACCELERATOR_CUDA},
+    {"cu", "cuda", NULL, ACCELERATOR_CUDA},
+    {"rocmsdk", "label.rocm", NULL, ACCELERATOR_ROCM},
+    {"rocm", "label.rocm", NULL, ACCELERATOR_ROCM},
+    {"cpu", "accelerator", "none", ACCELERATOR_UNKNOWN},
+    {"pytorch", "label.torch", NULL, ACCELERATOR_UNKNOWN},
+    {"torch", "label.torch", NULL, ACCELERATOR_UNKNOWN},
+    {"pt", "label.torch", NULL, ACCELERATOR_UNKNOWN},
+    {"cxx11abitrue", "label.cxx11abi", "true", ACCELERATOR_UNKNOWN},
+    {"cxx11abifalse", "label.cxx11abi", "false", ACCELERATOR_UNKNOWN},
+    {"cxx11abi1", "label.cxx11abi", "true", ACCELERATOR_UNKNOWN},
+    {"cxx11abi0", "label.cxx11abi", "false", ACCELERATOR_UNKNOWN},
+    {"cxx11.abi", "label.cxx11abi", "true", ACCELERATOR_UNKNOWN},
+    {"avx512", "simd", "avx512", ACCELERATOR_UNKNOWN},
+    {"avx2", "simd", "avx2", ACCELERATOR_UNKNOWN},
+    {"avx.fma", "simd", "fma", ACCELERATOR_UNKNOWN},
+    {"avxfma", "simd", "fma", ACCELERATOR_UNKNOWN},
+    {"avx", "simd", "avx", ACCELERATOR_UNKNOWN},
 };
 
 struct reader {
@@ -135,7 +135,7 @@ static struct fact take_number(const struct reader *reader, const struct word *w
         return fact;
     if (text_equal(word->key, TORCH_LABEL))
         return torch_fact(reader, word->text, number, rest);
-    if (text_equal(word->accelerator, "rocm"))
+    if (word->accelerator == ACCELERATOR_ROCM)
         fact.value = dotted_text(reader->arena, dotted_parse_rocm(number));
     else if (!fact_input_value(reader->arena, word->key, number, &fact.value, &(struct error){0}))
         fact.value = NULL;
@@ -155,9 +155,9 @@ static size_t take_word(const struct reader *reader, const char *text)
         bool whole_word = (!*rest || *rest == '.') && strlen(word->text) > 2;
         if (!fact.value && !(word->accelerator && whole_word))
             continue;
-        offer(reader, "accelerator", word->accelerator);
+        offer(reader, "accelerator", accelerators[word->accelerator].name);
         offer(reader, fact.key, fact.value);
-        if (text_equal(word->accelerator, "rocm"))
+        if (word->accelerator == ACCELERATOR_ROCM)
             offer(reader, "rocm",
                   dotted_text(reader->arena, dotted_cut(dotted_parse(fact.value), 2)));
         return (size_t)(rest - text);

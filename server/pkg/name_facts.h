@@ -14,5 +14,5 @@ void name_facts_of_folder(struct arena *arena, const char *name, struct facts *f
 void name_facts_of_project(struct arena *arena, const char *project, struct facts *facts,
                            struct strings *warnings);
 
-/* Is one of its words "cuda", or one such as "cu12"? */
+/* Does one of its words name CUDA, as "cu12" does? */
 bool name_facts_project_says_cuda(const char *project);

@@ -5,27 +5,31 @@
 /* Returns what follows the channel, or NULL if the text starts with none. */
 static const char *read_channel(const char *local, struct channel *channel)
 {
-    char number[16] = "";
-    const char *word = text_starts(local, "rocm")   ? "rocm"
-                       : text_starts(local, "cuda") ? "cuda"
-                                                    : "cu",
-               *digits = text_after(local, word), *end;
-
     *channel = (struct channel){0};
     if (text_starts(local, "cpu")) {
-        channel->accelerator = "none";
+        channel->accelerator = ACCELERATOR_NONE;
         return local + strlen("cpu");
     }
-    if (!digits)
-        return NULL;
-    dotted_prefix(digits, &end);
-    if ((size_t)(end - digits) < sizeof number)
-        memcpy(number, digits, (size_t)(end - digits));
-    if (text_equal(word, "rocm"))
-        *channel = (struct channel){"rocm", dotted_cut(dotted_parse_rocm(number), 2)};
-    else if (dotted_parse_cuda(number).count)
-        *channel = (struct channel){"cuda", dotted_parse_cuda(number)};
-    return channel->accelerator ? end : NULL;
+    EACH_MAKER(maker) {
+        const struct accelerator_kind *kind = &accelerators[maker];
+        const char *end,
+            *digits = text_after(local, text_starts(local, kind->name) ? kind->name
+                                                                       : kind->channel_prefix);
+        char number[16] = "";
+        if (!digits)
+            continue;
+        dotted_prefix(digits, &end);
+        if ((size_t)(end - digits) < sizeof number)
+            memcpy(number, digits, (size_t)(end - digits));
+
+        struct dotted version = dotted_cut(kind->parse_version(number), 2);
+        /* Many a word starts with "cu". */
+        if (!version.count && maker == ACCELERATOR_CUDA)
+            continue;
+        *channel = (struct channel){maker, version};
+        return end;
+    }
+    return NULL;
 }
 
 struct channel channel_parse(const char *local)
@@ -40,17 +44,17 @@ const char *channel_text(struct arena *arena, struct channel channel)
 {
     const char *version = channel.version.count ? dotted_text(arena, channel.version) : "";
 
-    if (text_equal(channel.accelerator, "cuda"))
-        return text_format(arena, "cu%s", text_replace(arena, version, ".", ""));
-    if (text_equal(channel.accelerator, "rocm"))
-        return text_format(arena, "rocm%s", version);
-    return channel.accelerator ? "cpu" : NULL;
+    if (channel.accelerator == ACCELERATOR_CUDA)
+        version = text_replace(arena, version, ".", "");
+    return channel.accelerator ? text_format(
+               arena, "%s%s", accelerators[channel.accelerator].channel_prefix, version)
+                               : NULL;
 }
 
 bool channels_agree(struct channel left, struct channel right)
 {
     return !left.accelerator || !right.accelerator
-           || (text_equal(left.accelerator, right.accelerator)
+           || (left.accelerator == right.accelerator
                && dotted_compare(left.version, right.version) == 0);
 }
 

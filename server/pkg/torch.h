@@ -1,7 +1,7 @@
 /* A torch as people name it: 2.6, 2.6.0+cu124, 2.8.0a0+gitfc14c65 or, in a label, 2.9.0+. */
 #pragma once
 
-#include "pkg/dotted.h"
+#include "pkg/accelerator.h"
 #include "pkg/version.h"
 
 #define TORCH_PROJECT "torch"
@@ -12,8 +12,8 @@ enum { TORCH_HIGHEST_PATCH = 3 };
 
 /* What a torch was built for, which PyTorch writes as its local version. */
 struct channel {
-    const char *accelerator; /* "cuda", "rocm" or "none"; NULL if it is not known */
-    struct dotted version;   /* of that, at most major.minor */
+    enum accelerator accelerator;
+    struct dotted version; /* of that, at most major.minor */
 };
 
 struct torch {

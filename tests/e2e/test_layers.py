@@ -115,3 +115,9 @@ def test_one_file_opens_stored_bytes_and_one_links_to_them():
 def test_pages_open_no_transaction():
     assert sources_with("(?i)txn|snapshot|_rows[_.]", "pages") == set()
     assert len(sources_with("(?i)txn|snapshot|_rows[_.]", "registry/overview")) > 3
+
+
+def test_few_files_spell_a_makers_name():
+    readers = ("inspect/", "formats/")
+    spelling = {n for n in sources_with('"(cuda|rocm)"', "") if not n.startswith(readers)}
+    assert "pkg/accelerator.h" in spelling and len(spelling) <= 15, spelling

@@ -45,8 +45,10 @@ static struct fit judge_case(struct arena *arena, struct fit_case given)
 
     if (!selectors_add_path(arena, &selectors, text_split(arena, given.view, "/"), &err))
         fail_msg("%s: %s", given.view, err.message);
-    return fit_judge(arena, &selectors, &package,
-                     (struct company){.has_cuda = text_ends(given.filename, "linux_x86_64.whl")});
+    return fit_judge(
+        arena, &selectors, &package,
+        (struct company){.makers = (unsigned)text_ends(given.filename, "linux_x86_64.whl")
+                                   << ACCELERATOR_CUDA});
 }
 
 static void check_cases(struct arena *arena, const struct fit_case *cases, size_t count)

@@ -115,7 +115,7 @@ static bool python_was_tested(struct arena *arena, const char *tag, const char *
 static struct strings differences_from(struct arena *arena, const struct package *package,
                                        struct pairs row)
 {
-    static const struct pair versions[] = {{"cuda", "CUDA"}, {"cudnn", "cuDNN"}};
+    static const struct pair versions[] = {{CUDA_KEY, "CUDA"}, {"cudnn", "cuDNN"}};
     const char *system = platform_system_name(platform_tags_system(package->name.platform));
     struct strings differences = {0};
 
@@ -125,7 +125,7 @@ static struct strings differences_from(struct arena *arena, const struct package
         const char *built = facts_get(package->facts, version->key),
                    *tested = pairs_get(row, version->key);
         /* The source writes CUDA 9.0 as 9, but cuDNN 7 for any 7.x. */
-        if (text_equal(version->key, "cuda") && !strchr(tested, '.'))
+        if (text_equal(version->key, CUDA_KEY) && !strchr(tested, '.'))
             tested = text_format(arena, "%s.0", tested);
         if (built && !fact_values_agree(version->key, built, tested))
             PUSH(arena, differences, SAY(arena, "tested.version", version->value, built, tested));
@@ -140,7 +140,7 @@ static struct strings differences_from(struct arena *arena, const struct package
 void recipe_describe(struct arena *arena, const char *language, const struct build *build,
                      json_t *described)
 {
-    const struct pairs *row = facts_say(build->package.facts, "accelerator", "cuda")
+    const struct pairs *row = facts_accelerator(build->package.facts) == ACCELERATOR_CUDA
                                   ? tested_row(arena, &build->package.name)
                                   : NULL;
     json_t *tested = row ? json_object() : json_null();

@@ -10,13 +10,13 @@ static const char *release_key(struct arena *arena, const struct filename *name)
 
 static bool read_platforms(struct txn *txn, const char *project, struct siblings *siblings)
 {
-    struct strings cuda, rocm;
-
-    if (!build_rows_platforms(txn, project, "cuda", &cuda)
-        || !build_rows_platforms(txn, project, "rocm", &rocm))
-        return false;
-    siblings->cuda_reach = platform_tags_reach(cuda);
-    siblings->rocm_reach = platform_tags_reach(rocm);
+    EACH_MAKER(maker) {
+        struct strings tags;
+        if (!build_rows_platforms(txn, project, maker, &tags))
+            return false;
+        siblings->reach[maker] = platform_tags_reach(tags);
+        siblings->has_gpu_builds |= siblings->reach[maker] != 0;
+    }
     siblings->has_platforms = true;
     return true;
 }
@@ -30,7 +30,7 @@ bool siblings_read(struct txn *txn, const char *project, bool releases, struct s
     brief.arena = &scratch;
     if (!siblings->has_platforms && !read_platforms(&brief, project, siblings))
         return false;
-    if (!releases || siblings->has_releases || !(siblings->cuda_reach | siblings->rocm_reach))
+    if (!releases || siblings->has_releases || !siblings->has_gpu_builds)
         return true;
     if (!build_rows_for_cpu(&brief, project, &for_cpu))
         return false;
@@ -49,12 +49,15 @@ struct company siblings_of(const struct siblings *siblings, const struct package
     AUTO_ARENA struct arena scratch = {0};
     const struct filename *name = &package->name;
 
-    if (!(siblings->cuda_reach | siblings->rocm_reach))
+    if (!siblings->has_gpu_builds)
         return (struct company){0};
     if (facts_say(package->facts, "accelerator", "none")) {
         uint64_t reach = platform_tags_reach(name->platform);
-        return (struct company){.has_cuda = reach & siblings->cuda_reach,
-                                .has_rocm = reach & siblings->rocm_reach};
+        struct company company = {0};
+        EACH_MAKER(maker)
+            if (reach & siblings->reach[maker])
+                company.makers |= 1U << maker;
+        return company;
     }
 
     const uint64_t *for_cpu = siblings->cpu_reach.entries

@@ -7,9 +7,9 @@
 
 /* Start with zeros. */
 struct siblings {
-    bool has_platforms, has_releases;
-    uint64_t cuda_reach, rocm_reach; /* of the platform tags of those builds */
-    struct map cpu_reach;            /* likewise, by release and Python tags */
+    bool has_platforms, has_releases, has_gpu_builds;
+    uint64_t reach[ACCELERATOR_COUNT]; /* of the platform tags of each maker's builds */
+    struct map cpu_reach;              /* likewise, by release and Python tags */
 };
 
 /* Reads what it lacks. Only gpu=none needs `releases`. It keeps memory in the transaction's arena.

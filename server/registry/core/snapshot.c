@@ -238,7 +238,7 @@ bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
 
 /* A build's class, all of which get one verdict from some kind of selectors, and its company. */
 struct member {
-    uint32_t class : 29, has_cuda : 1, has_rocm : 1, has_cpu : 1;
+    uint32_t class : 31 - ACCELERATOR_COUNT, makers : ACCELERATOR_COUNT, has_cpu : 1;
 };
 
 _Static_assert(CACHED_CLASS_KINDS == CURIOSITIES << ASPECT_COUNT, "a slot for each kind");
@@ -265,8 +265,8 @@ static bool find_members(struct snapshot *snapshot, struct arena *arena,
         struct company company;
         if (!find_siblings(snapshot, project, curiosity, package, &company))
             return false;
-        members[i] = (struct member){class_of(&classes, aspects, package, company),
-                                     company.has_cuda, company.has_rocm, company.has_cpu};
+        members[i] = (struct member){class_of(&classes, aspects, package, company), company.makers,
+                                     company.has_cpu};
     }
     project_cache_fill(cached, slot, members, builds.count * sizeof *members);
     *found = members;
@@ -290,8 +290,7 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
     for (size_t i = 0; i < builds.count; i++, member++) {
         if (member->class >= fits.count) {
             AUTO_ARENA struct arena scratch = {0};
-            struct company company = {member->has_cuda, member->has_rocm,
-                                      .has_cpu = member->has_cpu};
+            struct company company = {member->makers, .has_cpu = member->has_cpu};
             struct fit fit;
             if (!judge_in_company(snapshot, &scratch, selectors, &builds.items[i].package, company,
                                   &fit))

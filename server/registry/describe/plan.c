@@ -80,7 +80,7 @@ static bool choose_view(struct snapshot *snapshot, const struct build *build, st
     bool has_rest;
 
     narrow(plan, "stage", stage);
-    narrow(plan, "cuda", facts_get(facts, "cuda"));
+    narrow(plan, CUDA_KEY, facts_get(facts, CUDA_KEY));
     EACH(fact, facts)
         if (text_starts(fact->key, LABEL_PREFIX))
             narrow(plan, fact->key, fact->value);

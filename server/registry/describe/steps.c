@@ -403,7 +403,7 @@ static void with_script(const struct plan *plan, json_t *steps)
 
     if (!plan->is_stack) {
         struct facts facts = plan->members.items[0].build->package.facts;
-        const char *key = facts_get(facts, "cuda") ? "cuda" : "accelerator";
+        const char *key = facts_get(facts, CUDA_KEY) ? CUDA_KEY : "accelerator";
         if (facts_get(facts, key))
             before =
                 word(plan, " --select", text_format(arena, "%s=%s", key, facts_get(facts, key)));

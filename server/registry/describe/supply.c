@@ -136,7 +136,7 @@ static bool comes_from_elsewhere(const struct package *package, const char *name
     const char *stem = name_normalize(&scratch, library.stem);
     struct requirement requirement;
 
-    if (library.group != LIBRARY_OTHER || text_equal(library.accelerator, "rocm"))
+    if (library.group != LIBRARY_OTHER || library.accelerator == ACCELERATOR_ROCM)
         return true;
     EACH_STRING(line, package->requires_dist)
         if (stem && requirement_parse(&scratch, line, &requirement) && !requirement.optional

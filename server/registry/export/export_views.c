@@ -14,7 +14,7 @@ static bool add_views_of(struct op *op, const char *cuda, const char *capabiliti
     struct selectors selectors = {0};
     struct targets targets = {0};
 
-    if ((cuda && !selectors_add(arena, &selectors, "cuda", cuda, op->err))
+    if ((cuda && !selectors_add(arena, &selectors, CUDA_KEY, cuda, op->err))
         || (capabilities && !targets_parse(arena, capabilities, &targets, op->err)))
         return false;
 
@@ -62,7 +62,7 @@ static bool add_views_of_build(void *gathering, struct arena *scratch, const str
     *keep = false;
     EACH_STRING(target, targets)
         add_view(gathering, scratch, "gfx", gfx_processor(scratch, target));
-    add_view(gathering, scratch, "rocm", facts_get(facts, "rocm"));
+    add_view(gathering, scratch, ROCM_KEY, facts_get(facts, ROCM_KEY));
     add_view(gathering, scratch, "torch",
              dotted_text(scratch, dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2)));
     if (text_equal(build->package.name.project, TORCH_PROJECT)) {

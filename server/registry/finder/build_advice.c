@@ -54,10 +54,10 @@ static struct dotted newest_cuda_for(struct dotted branch, enum system system)
 static void plan_cuda(struct plan *plan, const struct selectors *machine, enum system system)
 {
     struct channel channel = machine->torch.channel;
-    struct dotted exact = selectors_version(machine, "cuda"),
+    struct dotted exact = selectors_version(machine, CUDA_KEY),
                   toolkit = dotted_cut(selectors_version(machine, "toolkit"), 1);
 
-    exact = text_equal(channel.accelerator, "cuda") ? channel.version : exact;
+    exact = channel.accelerator == ACCELERATOR_CUDA ? channel.version : exact;
     limit_cuda(plan, exact, exact);
     limit_cuda(plan, exact.count ? exact : toolkit, exact.count ? exact : toolkit);
     limit_cuda(plan, (struct dotted){0},
@@ -90,11 +90,11 @@ static struct plan plan_for(struct arena *arena, const struct vain_wish *wish)
     plan.traits[ARCH] =
         arch || tag.system == SYSTEM_OTHER ? arch : platform_arch_names(arena, tag.arches);
     plan.traits[TORCH] = selectors_get(machine, "torch");
-    plan.traits[ROCM] = selectors_get(machine, "rocm");
-    plan.traits[MAKER] = machine->lacks_gpu            ? "none"
-                         : machine->capabilities.count ? "cuda"
-                         : machine->gfx.count          ? "rocm"
-                                                       : NULL;
+    plan.traits[ROCM] = selectors_get(machine, ROCM_KEY);
+    plan.traits[MAKER] = machine->lacks_gpu ? "none" : NULL;
+    EACH_MAKER(maker)
+        if (!plan.traits[MAKER] && selectors_have_gpus(machine, maker))
+            plan.traits[MAKER] = accelerators[maker].name;
     plan_cuda(&plan, machine, given ? system : SYSTEM_LINUX);
     return plan;
 }
@@ -131,7 +131,7 @@ static bool absorb(struct arena *arena, struct plan *plan, const struct plan *ot
 static json_t *describe(struct arena *arena, const struct plan *plan)
 {
     static const char *const keys[MAKER] = {"versions", "python", "platform",
-                                            "arch",     "torch",  "rocm"};
+                                            "arch",     "torch",  ROCM_KEY};
     struct strings capabilities = targets_of_kind(arena, plan->capabilities, false), settings = {0};
 
     if (capabilities.count)

@@ -55,14 +55,15 @@ static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
     PUSH(arena, cure, SAY(arena, "cure.driver", inquiry->snapshot->op->base.text));
     add_driver_need(arena, clue->need, &cure);
     anywhere.machine = (struct pairs){0};
-    if (cure.count == 1 && !inquiry_builds(&anywhere, &(struct wanted){.having = "cuda"}, &hosted))
+    if (cure.count == 1
+        && !inquiry_builds(&anywhere, &(struct wanted){.having = CUDA_KEY}, &hosted))
         return false;
     EACH(build, hosted)
-        add_driver_need(arena, dotted_parse(facts_get(build->package.facts, "cuda")), &cure);
+        add_driver_need(arena, dotted_parse(facts_get(build->package.facts, CUDA_KEY)), &cure);
     finding->kind = "driver";
     finding->cause = SAID("cause.driver");
     finding->cure = message_make(arena, "join.sentences", cure);
-    return inquiry_offer(inquiry, "cuda", "driver", pairs_get(inquiry->machine, "driver"),
+    return inquiry_offer(inquiry, CUDA_KEY, "driver", pairs_get(inquiry->machine, "driver"),
                          &finding->builds);
 }
 

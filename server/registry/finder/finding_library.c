@@ -71,7 +71,7 @@ static bool offer_others(struct inquiry *inquiry, struct builds affected, const 
         return true;
     const struct package *package = &affected.items[0].package;
     struct wanted wanted = {.not_needing = name,
-                            .having = facts_get(package->facts, "cuda") ? "cuda" : NULL};
+                            .having = facts_get(package->facts, CUDA_KEY) ? CUDA_KEY : NULL};
     struct inquiry narrowed = inquiry_about(
         inquiry, text_split(inquiry->snapshot->op->arena, package->name.project, ","));
     return selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, "platform",
@@ -105,7 +105,7 @@ bool finding_explain_library(struct inquiry *inquiry, const struct clue *clue,
         cure = SAY(arena, "cure.bundle", message_make(arena, "join.and", names));
     } else if (library_is_torchs(name)) {
         cure = SAID("cure.torch-library");
-    } else if (text_equal(library.accelerator, "rocm")) {
+    } else if (library.accelerator == ACCELERATOR_ROCM) {
         cure = SAY(arena, "cure.rocm-library", inquiry->snapshot->op->base.text);
     } else if (library.group == LIBRARY_DRIVER) {
         cure = SAID("cure.driver-library");

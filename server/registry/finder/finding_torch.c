@@ -75,7 +75,7 @@ bool finding_explain_torch_cuda(struct inquiry *inquiry, const struct clue *clue
                                              clue->name ? clue->name : SAID("part.a-module"),
                                              own ? own : other, torchs ? torchs : other),
                                 .cure = cure_by_view(inquiry)};
-    return inquiry_offer(&narrowed, "cuda", "cuda", torchs, &finding->builds);
+    return inquiry_offer(&narrowed, CUDA_KEY, CUDA_KEY, torchs, &finding->builds);
 }
 
 /* Torch's builds, whichever one is installed. */
@@ -111,11 +111,12 @@ bool finding_explain_cpu_torch(struct inquiry *inquiry, const struct clue *clue,
                                struct finding *finding)
 {
     struct op *op = inquiry->snapshot->op;
+    enum accelerator maker =
+        pairs_get(inquiry->machine, "gfx") ? ACCELERATOR_ROCM : ACCELERATOR_CUDA;
 
     (void)clue;
     *finding = (struct finding){.kind = "torch",
                                 .cause = SAID("cause.cpu-torch"),
                                 .cure = SAY(op->arena, "cure.cpu-torch", op->base.text)};
-    return offer_torch(inquiry, "accelerator", pairs_get(inquiry->machine, "gfx") ? "rocm" : "cuda",
-                       finding);
+    return offer_torch(inquiry, "accelerator", accelerators[maker].name, finding);
 }

@@ -59,17 +59,16 @@ static bool describe_torches(struct solver *solver, const struct wish *wish,
         return false;
     EACH(candidate, *candidates) {
         const struct package *package = &candidate->build->package;
-        struct channel channel = torch_channel_of(package->facts, NULL);
+        struct channel channel = torch_channel_of(package->facts, ACCELERATOR_UNKNOWN);
         const char *release = facts_get(package->facts, TORCH_LABEL);
         release = release ? release : facts_get(package->facts, "torch_releases");
         if (release && candidate->is_extension && torches.count < MAX_NAMED_TORCHES
             && specifier_admits(&wish->versions, &package->name.version))
             strings_add(arena, &torches,
-                        channel.version.count
-                            ? text_format(arena, "%s (%s %d)", release,
-                                          text_equal(channel.accelerator, "cuda") ? "CUDA" : "ROCm",
-                                          channel.version.part[0])
-                            : release);
+                        channel.version.count ? text_format(arena, "%s (%s %d)", release,
+                                                            accelerators[channel.accelerator].title,
+                                                            channel.version.part[0])
+                                              : release);
     }
     if (torches.count)
         PUSH(arena, *clauses,

@@ -36,7 +36,7 @@ static const char *use_python(struct arena *arena, const struct attempt *attempt
 static const char *update_driver(struct arena *arena, const struct attempt *attempt)
 {
     const struct fit *fit = &attempt->on_old_driver;
-    const char *cuda = fit->needed_cuda ? fit->needed_cuda : fact_of(attempt, "cuda");
+    const char *cuda = fit->needed_cuda ? fit->needed_cuda : fact_of(attempt, CUDA_KEY);
 
     return fit->needed_driver ? SAY(arena, "change.driver-to", cuda, fit->needed_driver)
                               : SAY(arena, "change.driver", cuda);
@@ -44,12 +44,12 @@ static const char *update_driver(struct arena *arena, const struct attempt *atte
 
 static const char *install_toolkit(struct arena *arena, const struct attempt *attempt)
 {
-    return SAY(arena, "change.toolkit", fact_of(attempt, "cuda"));
+    return SAY(arena, "change.toolkit", fact_of(attempt, CUDA_KEY));
 }
 
 static const char *install_rocm(struct arena *arena, const struct attempt *attempt)
 {
-    return SAY(arena, "change.rocm", fact_of(attempt, "rocm"));
+    return SAY(arena, "change.rocm", fact_of(attempt, ROCM_KEY));
 }
 
 static const char *install_cudnn(struct arena *arena, const struct attempt *attempt)
@@ -66,7 +66,7 @@ static const char *update_libstdcxx(struct arena *arena, const struct attempt *a
 static const char *change_torch(struct arena *arena, const struct attempt *attempt)
 {
     struct facts facts = attempt->package->facts;
-    struct channel channel = torch_channel_of(facts, NULL);
+    struct channel channel = torch_channel_of(facts, ACCELERATOR_UNKNOWN);
     const char *label = facts_get(facts, TORCH_LABEL), *range = facts_get(facts, "torch_releases"),
                *required = facts_get(facts, "torch_requires");
     const char *release = label                   ? label
@@ -76,8 +76,7 @@ static const char *change_torch(struct arena *arena, const struct attempt *attem
 
     if (!channel.version.count)
         return SAY(arena, "change.torch", release);
-    return SAY(arena, "change.torch-for", release,
-               text_equal(channel.accelerator, "cuda") ? "CUDA" : "ROCm",
+    return SAY(arena, "change.torch-for", release, accelerators[channel.accelerator].title,
                dotted_text(arena, channel.version));
 }
 
@@ -88,7 +87,7 @@ static const struct {
 } changes[] = {
     {"python abi", use_python},        {"torch torch_cc label.torch label.cxx11abi", change_torch},
     {"cudnn", install_cudnn},          {"driver driver_cuda", update_driver},
-    {"toolkit cuda", install_toolkit}, {"rocm", install_rocm},
+    {"toolkit cuda", install_toolkit}, {ROCM_KEY, install_rocm},
     {"glibcxx", update_libstdcxx},
 };
 

@@ -24,8 +24,8 @@ static const char *dev_release(struct arena *arena, const struct build *build)
 /* Equal for wheels of which the newer serves the machines that the older does. */
 static const char *machines_of(struct arena *arena, const struct package *wheel)
 {
-    static const char *const keys[] = {"accelerator", "cuda", "rocm",    "sass",
-                                       "gfx",         "simd", "variant", TORCH_ABI_LABEL};
+    static const char *const keys[] = {"accelerator", CUDA_KEY, ROCM_KEY,  "sass",
+                                       "gfx",         "simd",   "variant", TORCH_ABI_LABEL};
     const char *torch = facts_get(wheel->facts, TORCH_LABEL);
     struct strings parts = {0};
 

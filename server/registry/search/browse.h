@@ -75,7 +75,7 @@ struct browse_cell {
 };
 
 struct browse_column {
-    const char *title;    /* "12.1"; under CUDA also "cpu" and "rocm" */
+    const char *title;    /* "12.1"; under CUDA also "cpu" and the other makers */
     struct pairs filters; /* with project and version, these lead the table to a cell's builds */
 };
 

@@ -249,7 +249,7 @@ void choices_finish(const struct choice_counts *counted, struct snapshot *snapsh
     }
     count_by_judging(counted, arena, ASPECT_CUDA, "accelerator", "accelerator",
                      accelerators_present(counted, arena), &page->accelerator);
-    count_selector(counted, arena, ASPECT_CUDA, "cuda", true, &page->cuda);
+    count_selector(counted, arena, ASPECT_CUDA, CUDA_KEY, true, &page->cuda);
     count_selector(counted, arena, ASPECT_CUDNN, "cudnn", true, &page->cudnn);
     count_by_judging(counted, arena, ASPECT_GPU, "cc", "cc gpu", choices_capabilities(arena),
                      &page->cc);

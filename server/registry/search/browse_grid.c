@@ -58,7 +58,7 @@ static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
 /* Adds the column unless it is empty. A value that is no selector, as from the tag cp40, has none.
  */
 static void plot_column(struct plotting *plotting, const char *title, const char *key,
-                        const char *accelerator)
+                        enum accelerator accelerator)
 {
     struct arena *arena = plotting->snapshot->op->arena;
     struct browse_grid *grid = plotting->grid;
@@ -71,7 +71,7 @@ static void plot_column(struct plotting *plotting, const char *title, const char
     if (key)
         pairs_add(arena, &column.filters, key, title);
     if (accelerator)
-        pairs_add(arena, &column.filters, "accelerator", accelerator);
+        pairs_add(arena, &column.filters, "accelerator", accelerators[accelerator].name);
     struct pairs given =
         pairs_without(plotting->scratch, plotting->filter.given, accelerator ? "accelerator" : "");
     EACH(filter, column.filters)
@@ -102,17 +102,19 @@ static void plot_column(struct plotting *plotting, const char *title, const char
  * GPUs ask for CUDA builds. */
 static void plot_columns(struct plotting *plotting, const char *axis)
 {
-    bool by_cuda = text_equal(axis, "cuda"), by_cc = text_equal(axis, "cc");
+    bool by_cuda = text_equal(axis, CUDA_KEY), by_cc = text_equal(axis, "cc");
     struct strings values = by_cc ? choices_capabilities(plotting->snapshot->op->arena)
                                   : values_in_rows(plotting, (int)selector_kind_of(axis)->aspect);
 
     if (by_cuda)
-        plot_column(plotting, "cpu", NULL, "none");
+        plot_column(plotting, "cpu", NULL, ACCELERATOR_NONE);
     for (size_t i = values.count > MAX_COLUMNS ? values.count - MAX_COLUMNS : 0; i < values.count;
          i++)
-        plot_column(plotting, values.items[i], axis, by_cuda || by_cc ? "cuda" : NULL);
-    if (by_cuda)
-        plot_column(plotting, "rocm", NULL, "rocm");
+        plot_column(plotting, values.items[i], axis,
+                    by_cuda || by_cc ? ACCELERATOR_CUDA : ACCELERATOR_UNKNOWN);
+    EACH_MAKER(maker)
+        if (by_cuda && maker != ACCELERATOR_CUDA)
+            plot_column(plotting, accelerators[maker].name, NULL, maker);
     plotting->grid->has_torch = values_in_rows(plotting, ASPECT_GPU).count;
 }
 

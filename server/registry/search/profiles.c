@@ -38,7 +38,7 @@ static const char *value_of(struct arena *arena, int trait, const struct package
 
     switch (trait) {
     case ASPECT_CUDA:
-        return facts_get(package->facts, "cuda");
+        return facts_get(package->facts, CUDA_KEY);
     case ASPECT_CUDNN:
         return dotted_text(arena, dotted_cut(dotted_parse(facts_get(package->facts, "cudnn")), 2));
     case ASPECT_GPU:
