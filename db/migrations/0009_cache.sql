@@ -33,12 +33,19 @@ CREATE INDEX upstream_files_by_name ON upstream_files (project, upstream, filena
 -- Pages are read anew, for the files and hashes that were passed over.
 UPDATE upstream_pages SET etag = NULL, fresh_until = 0;
 
+-- Names for the tests of `keeping`.
+ALTER TABLE builds ADD COLUMN is_pinned INTEGER AS (keeping <= 1);  -- hosted or synced
+ALTER TABLE builds ADD COLUMN is_cached INTEGER AS (keeping = 2);
+ALTER TABLE builds ADD COLUMN is_stored INTEGER AS (keeping <= 2);  -- either: its bytes are here
+DROP INDEX builds_in_cache;
+CREATE INDEX builds_in_cache ON builds (size) WHERE is_cached AND deleted IS NULL;
+
 -- The cache counts rows too. `row_bytes` is about what one takes, with its indexes.
 ALTER TABLE builds ADD COLUMN row_bytes INTEGER NOT NULL DEFAULT 0;
 UPDATE builds SET row_bytes = 1500 + 3 * length(package)
     + coalesce((SELECT length(content) FROM build_metadata WHERE build = id), 0)
 WHERE upstream IS NOT NULL;
-CREATE INDEX builds_rows_in_cache ON builds (row_bytes) WHERE keeping >= 2;
+CREATE INDEX builds_rows_in_cache ON builds (row_bytes) WHERE NOT is_pinned;
 ALTER TABLE upstream_files ADD COLUMN row_bytes INTEGER AS (
     550 + length(url) + 3 * length(filename) + length(package)
     + coalesce(length(yanked), 0) + coalesce(length(requires_python), 0));
@@ -86,7 +93,7 @@ END;
 -- The log's entries that visitors and upstreams cause do not pile up.
 CREATE INDEX changes_of_fetches ON changes (subject) WHERE action = 'build.fetch';
 CREATE INDEX changes_of_upstreams ON changes (id) WHERE action = 'upstream.follow';
-CREATE TRIGGER fetch_forgotten AFTER DELETE ON builds WHEN old.keeping > 2 BEGIN
+CREATE TRIGGER fetch_forgotten AFTER DELETE ON builds WHEN NOT old.is_stored BEGIN
     DELETE FROM changes WHERE action = 'build.fetch' AND subject = old.sha256;
 END;
 CREATE TRIGGER follow_logged AFTER INSERT ON changes WHEN new.action = 'upstream.follow' BEGIN
@@ -94,14 +101,14 @@ CREATE TRIGGER follow_logged AFTER INSERT ON changes WHEN new.action = 'upstream
         SELECT id FROM changes WHERE action = 'upstream.follow' ORDER BY id DESC LIMIT 1 OFFSET 500);
 END;
 DROP TRIGGER build_forgotten;
-CREATE TRIGGER build_forgotten AFTER DELETE ON builds WHEN old.keeping <= 2 BEGIN
+CREATE TRIGGER build_forgotten AFTER DELETE ON builds WHEN old.is_stored BEGIN
     INSERT INTO forgotten_files VALUES (old.sha256) ON CONFLICT DO NOTHING;
 END;
 
 -- An upstream's builds that are neither hosted nor synced, and about which nobody here has said anything.
 CREATE VIEW spare_builds AS
-SELECT id, project, upstream, keeping FROM builds
-WHERE keeping >= 2 AND deleted IS NULL AND NOT own_yank AND notes IS NULL AND recipe IS NULL
+SELECT id, project, upstream, is_stored FROM builds
+WHERE NOT is_pinned AND deleted IS NULL AND NOT own_yank AND notes IS NULL AND recipe IS NULL
     AND NOT EXISTS (SELECT 1 FROM build_origins WHERE build = id AND length(overridden) > 2);
 
 -- One index serves every maker.

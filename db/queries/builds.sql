@@ -24,7 +24,7 @@ SELECT * FROM known_builds WHERE id IN (
 
 -- name: project_wheels
 SELECT id, sha256, size FROM builds
-WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL AND keeping <= 2;
+WHERE project = ?1 AND deleted IS NULL AND metadata_sha256 IS NOT NULL AND is_stored;
 
 -- name: builds_named
 SELECT * FROM builds WHERE identity = ?1 AND upstream IS NULL ORDER BY id;
@@ -62,7 +62,7 @@ SELECT sha256, id FROM listed_builds WHERE is_seen(keeping, upstream IN private_
 ORDER BY id;
 
 -- name: stored_build_hashes
-SELECT sha256 FROM builds WHERE deleted IS NULL AND keeping <= 2 ORDER BY id;
+SELECT sha256 FROM builds WHERE deleted IS NULL AND is_stored ORDER BY id;
 
 -- This steps from one value to the next in an index, where DISTINCT would read every build.
 -- name: hosted_platforms
@@ -86,7 +86,7 @@ WHERE project = ?1 AND accelerator = 'none' AND yanked IS NULL
 -- Newest first, since those are the ones in use.
 -- name: stale_builds
 SELECT sha256 FROM stale_builds JOIN builds ON id = build
-WHERE deleted IS NULL AND keeping <= 2 ORDER BY id DESC;
+WHERE deleted IS NULL AND is_stored ORDER BY id DESC;
 
 -- name: build_not_stale
 DELETE FROM stale_builds WHERE build = ?1;

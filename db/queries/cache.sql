@@ -1,6 +1,6 @@
 -- name: cache_bytes
-SELECT (SELECT total(size) FROM builds WHERE keeping = 2 AND deleted IS NULL) AS files,
-    bytes + (SELECT total(row_bytes) FROM builds WHERE keeping >= 2) AS rows
+SELECT (SELECT total(size) FROM builds WHERE is_cached AND deleted IS NULL) AS files,
+    bytes + (SELECT total(row_bytes) FROM builds WHERE NOT is_pinned) AS rows
 FROM cached_rows;
 
 -- name: cache_file_used
@@ -15,7 +15,7 @@ WHERE id = ?1;
 -- name: cache_least_used
 SELECT builds.sha256, builds.size, total(builds.size) OVER () AS all_bytes
 FROM builds CROSS JOIN upstream_files AS file ON file.sha256 = builds.sha256
-WHERE keeping = 2 AND deleted IS NULL AND (withdrawn IS NOT NULL OR places != 0
+WHERE is_cached AND deleted IS NULL AND (withdrawn IS NOT NULL OR places != 0
     AND file.upstream IN (SELECT name FROM upstreams WHERE state = 'active'))
 GROUP BY builds.id ORDER BY withdrawn IS NULL, builds.size <= ?1, max(used), builds.id LIMIT 64;
 
@@ -46,14 +46,14 @@ DELETE FROM upstream_metadata WHERE file = ?1;
 DELETE FROM upstream_pages AS page
 WHERE upstream IN (SELECT name FROM upstreams) AND project = ?1 AND NOT EXISTS (
     SELECT 1 FROM builds
-    WHERE project = ?1 AND upstream = page.upstream AND keeping <= 2 AND deleted IS NULL);
+    WHERE project = ?1 AND upstream = page.upstream AND is_stored AND deleted IS NULL);
 
 -- name: cache_expire_pages
 UPDATE upstream_pages SET etag = NULL, digest = NULL, fresh_until = 0
 WHERE upstream IN (SELECT name FROM upstreams) AND project = ?1;
 
 -- name: cache_drop_builds
-DELETE FROM builds WHERE id IN (SELECT id FROM spare_builds WHERE project = ?1 AND keeping > 2 LIMIT ?2);
+DELETE FROM builds WHERE id IN (SELECT id FROM spare_builds WHERE project = ?1 AND NOT is_stored LIMIT ?2);
 
 -- A file that was listed without a hash stays pinned to the bytes first seen.
 -- name: cache_drop_files

@@ -8,12 +8,12 @@ SELECT sha256 FROM wanted_files LIMIT 1;
 
 -- Those that are or were in the cache, whether or not they are wanted.
 -- name: cached_files
-SELECT sha256 FROM builds WHERE sha256 >= ?1 AND sha256 < ?1 || 'g' AND keeping >= 2;
+SELECT sha256 FROM builds WHERE sha256 >= ?1 AND sha256 < ?1 || 'g' AND NOT is_pinned;
 
 -- Evicts those that can be fetched again.
 -- name: cached_files_evict
-UPDATE builds SET keeping = 4
-WHERE keeping = 2 AND deleted IS NULL
+UPDATE builds SET keeping = ?1
+WHERE is_cached AND deleted IS NULL
     AND upstream IN (SELECT name FROM upstreams WHERE state = 'active')
     AND EXISTS (
         SELECT 1 FROM upstream_files AS file

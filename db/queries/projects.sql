@@ -28,7 +28,7 @@ SELECT name FROM projects WHERE keep_dev IS NOT NULL ORDER BY name;
 
 -- name: project_build_count
 SELECT count(*) - count(stage) AS released, count(stage) AS staged FROM builds
-WHERE project = ?1 AND deleted IS NULL AND keeping <= 1;
+WHERE project = ?1 AND deleted IS NULL AND is_pinned;
 
 -- name: project_save
 INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)

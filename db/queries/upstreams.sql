@@ -22,7 +22,7 @@ UPDATE upstreams SET paused_until = max(paused_until, ?2) WHERE name = ?1;
 UPDATE upstreams SET is_new = 0, warning = ?2 WHERE name = ?1;
 
 -- name: upstream_drop_absent_builds
-DELETE FROM builds WHERE id IN (SELECT id FROM spare_builds WHERE upstream = ?1 AND keeping > 2);
+DELETE FROM builds WHERE id IN (SELECT id FROM spare_builds WHERE upstream = ?1 AND NOT is_stored);
 
 -- name: upstream_drop_unfetched_files
 DELETE FROM upstream_files AS file
@@ -34,7 +34,7 @@ UPDATE upstream_files SET places = 0, withheld = 'gone' WHERE upstream = ?1;
 -- name: upstream_figures
 SELECT (SELECT count(*) FROM projects WHERE upstream = ?1) AS projects,
     (SELECT count(*) FROM upstream_files WHERE upstream = ?1 AND withheld IS NULL) AS files,
-    count(*) - count(withdrawn) AS fetched, total(size * (keeping <= 2)) AS bytes
+    count(*) - count(withdrawn) AS fetched, total(size * is_stored) AS bytes
 FROM builds WHERE upstream = ?1 AND deleted IS NULL;
 
 -- name: upstream_pages

@@ -27,6 +27,12 @@ struct build {
     const char *stage;     /* NULL once it is released */
 };
 
+/* The cache never evicts it. SQL has this test and the next as columns. */
+static inline bool build_is_pinned(const struct build *build)
+{
+    return build->keeping <= KEEPING_SYNCED;
+}
+
 static inline bool build_is_stored(const struct build *build)
 {
     return build->keeping <= KEEPING_CACHED;

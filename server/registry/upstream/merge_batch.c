@@ -179,7 +179,7 @@ static bool find_build(struct batch *batch, struct row *row)
         row->build = build;
         return true;
     }
-    if (build->keeping < KEEPING_CACHED || !forecasts_is_unread(build))
+    if (build_is_pinned(build) || !forecasts_is_unread(build))
         return true;
     return build_rows_is_spare(&batch->txn, build, &is_spare)
            && (!is_spare || build_rows_forget(&batch->txn, build));
