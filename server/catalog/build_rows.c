@@ -11,7 +11,7 @@ static bool read_build(struct rows *rows, struct build *build)
 
     *build = (struct build){
         .id = rows_number(rows, "id"),
-        .sha256 = rows_text(rows, "sha256"),
+        .key = rows_text(rows, "sha256"),
         .size = (uint64_t)rows_number(rows, "size"),
         .metadata_sha256 = rows_text(rows, "metadata_sha256"),
         .uploaded = rows_text(rows, "uploaded"),
@@ -113,7 +113,7 @@ bool build_rows_origin(struct txn *txn, const struct build *build, struct build_
                     build->package.name.text, build->upstream);
     if (!rows_next(&rows))
         return !rows.failed
-               && FAIL(txn->err, ERROR_INTERNAL, "catalog: build %s has no origin", build->sha256);
+               && FAIL(txn->err, ERROR_INTERNAL, "catalog: build %s has no origin", build->key);
     origin->given_name = rows_text(&rows, "given_name");
     origin->declared = facts_decode(txn->arena, rows_json(&rows, "declared"));
     origin->overridden = facts_decode(txn->arena, rows_json(&rows, "overridden"));
@@ -159,7 +159,7 @@ static const char *share_text(struct arena *arena, const char *text, const char 
 static struct build share_build(struct arena *arena, struct map *shared, struct build build,
                                 const struct build *earlier)
 {
-    const char **texts[] = {&build.sha256, &build.metadata_sha256, &build.uploaded,
+    const char **texts[] = {&build.key,    &build.metadata_sha256, &build.uploaded,
                             &build.yanked, &build.identity,        &build.link,
                             &build.stage};
 
@@ -337,7 +337,7 @@ bool build_rows_insert(struct txn *txn, struct build *build, const struct build_
 
     /* pip takes no variant, so one must not count as the GPU build for its platforms. */
     if (!query_run(txn, "build_insert",
-                   ARGUMENTS(TEXT(build->sha256), NUMBER(build->size), TEXT(build->metadata_sha256),
+                   ARGUMENTS(TEXT(build->key), NUMBER(build->size), TEXT(build->metadata_sha256),
                              TEXT(build->uploaded), TEXT(name->project),
                              TEXT(filename_identity(arena, name)),
                              TEXT(version_key(arena, &name->version)),
@@ -345,7 +345,7 @@ bool build_rows_insert(struct txn *txn, struct build *build, const struct build_
         return false;
     build->id = query_inserted_id(txn);
     return save(txn, build, origin)
-           && query_run(txn, "file_wanted_again", ARGUMENTS(TEXT(build->sha256)))
+           && query_run(txn, "file_wanted_again", ARGUMENTS(TEXT(build->key)))
            && (!metadata || build_rows_save_metadata(txn, build, metadata, metadata_size));
 }
 

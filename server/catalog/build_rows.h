@@ -8,7 +8,7 @@
 
 struct build {
     int64_t id;                  /* rises in the order of publication */
-    const char *sha256;          /* under KEEPING_UNHASHED, only what stands for it in URLs */
+    const char *key;             /* its SHA-256 or, under KEEPING_UNHASHED, a stand-in for URLs */
     uint64_t size;               /* 0 if it is not known */
     const char *metadata_sha256; /* NULL for an sdist; empty if it is offered without a hash */
     const char *uploaded;
@@ -43,10 +43,10 @@ static inline bool build_is_inspected(const struct build *build)
     return build->keeping < KEEPING_UNFETCHED;
 }
 
-/* NULL if it is not known. */
+/* Its SHA-256; NULL if that is not known. */
 static inline const char *build_hash(const struct build *build)
 {
-    return build->keeping == KEEPING_UNHASHED ? NULL : build->sha256;
+    return build->keeping == KEEPING_UNHASHED ? NULL : build->key;
 }
 
 struct builds LIST_OF(struct build);

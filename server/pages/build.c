@@ -12,7 +12,7 @@ static void add_twins(const struct overview_build *found, json_t *data)
     EACH(entry, found->twins) {
         const struct build *other = entry->build;
         json_t *twin = json_pack(
-            "{ss so ss so}", "sha256", other->sha256, "short", json_sprintf("%.12s", other->sha256),
+            "{ss so ss so}", "sha256", other->key, "short", json_sprintf("%.12s", other->key),
             "status", roster_status_name(roster_status_of(entry)), "differences",
             facts_shown_differences(found->build->package.facts, other->package.facts));
         json_array_append_new(twins, twin);
@@ -90,6 +90,6 @@ bool page_build(struct page *page)
     json_put(data, "project_status", shown_standing(&found.project));
     add_twins(&found, data);
     add_details(page, &found, data);
-    return frame_render(page, "build", text_format(op->arena, "/builds/%s/", found.build->sha256),
+    return frame_render(page, "build", text_format(op->arena, "/builds/%s/", found.build->key),
                         data);
 }

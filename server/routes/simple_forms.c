@@ -65,7 +65,7 @@ static bool render_files(struct op *op, const struct templates *templates,
             continue;
         json_string_set_nocheck(filename, package->name.text);
         json_string_set_nocheck(url, url_of(&scratch, *op, file));
-        json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->sha256 : "");
+        json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->key : "");
         json_string_set_nocheck(time, file->build->upstream ? file->build->uploaded : "");
         json_string_set_nocheck(metadata, !file->metadata_sha256   ? ""
                                           : *file->metadata_sha256 ? text_format(

@@ -23,7 +23,7 @@ static bool add_build(const struct registry *registry, struct txn txn, const cha
     origin.given_name = origin.read.name.text;
 
     const char *metadata = json_text_at(given, "metadata");
-    struct build build = {.sha256 = json_text_at(given, "sha256"),
+    struct build build = {.key = json_text_at(given, "sha256"),
                           .size = (uint64_t)json_integer_value(json_object_get(given, "size")),
                           .metadata_sha256 =
                               metadata ? digest_sha256(&arena, metadata, strlen(metadata)) : NULL,

@@ -55,7 +55,7 @@ static void add_build(struct world *world, int number)
         {"choices", "cu118=1:sm_52;rocm6.2=gfx90a;cpu=|||||||"},
         {"built", "2018-08-01|2020-01-31|"}};
     struct arena *arena = world->op.arena;
-    struct build build = {.sha256 = digest_sha256(arena, &number, sizeof number),
+    struct build build = {.key = digest_sha256(arena, &number, sizeof number),
                           .size = (uint64_t)rand_r(&world->seed),
                           .uploaded = "2019-01-01T00:00:00Z",
                           .yanked = pick(world, "why|||||")};
@@ -354,7 +354,7 @@ TEST(a_search_finds_a_build_by_its_name_or_hash)
 
     for (size_t i = 0; i < BUILDS; i += 10) {
         const struct build *build = &world->builds.items[i];
-        const char *searches[] = {build->package.name.text, text_slice(arena, build->sha256, 12)};
+        const char *searches[] = {build->package.name.text, text_slice(arena, build->key, 12)};
         EACH_OF(search, searches) {
             struct browse_page page = table_for(
                 world, with(world, with(world, (struct pairs){0}, "limit", "1000"), "q", *search));
@@ -385,7 +385,7 @@ TEST(deleted_builds_leave_no_growing_trace)
     size_t most = 2 * (count_profiles(world) + TRAIT_COUNT) + ROSTER_SPARE_PROFILES;
     assert_true(projects_admit_upload(&world->op, &world->txn, "nightly", false));
     for (size_t night = 0; night < most; night++) {
-        struct build build = {.sha256 = digest_sha256(arena, "nightly", 7),
+        struct build build = {.key = digest_sha256(arena, "nightly", 7),
                               .uploaded = "2019-01-01T00:00:00Z"};
         const char *version = text_format(arena, "3.dev%zu", night);
         assert_true(

@@ -148,13 +148,13 @@ static bool collect_withdrawn(struct op *op, enum keeping keeping, struct collec
             report->tell(text_format(op->arena,
                                      "kept: %s (%s is synced, and was removed by its upstream; "
                                      "'wheelyard delete' gives it up)",
-                                     each->sha256, each->package.name.text));
+                                     each->key, each->package.name.text));
             continue;
         }
-        if (!dry_run && !reclaim_file(op, each->sha256))
+        if (!dry_run && !reclaim_file(op, each->key))
             return false;
         report->tell(text_format(op->arena, "%s: %s (removed by its upstream)",
-                                 dry_run ? "would remove" : "removed", each->sha256));
+                                 dry_run ? "would remove" : "removed", each->key));
         report->handled++;
         report->bytes += each->size;
     }

@@ -79,7 +79,7 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
         op, json_keep(op->arena, json_pack("{ss so}", "filename", build->package.name.text,
                                            "changed", json_texts(changed))));
     return build_rows_update(&txn, build, &origin) && build_rows_mark_read(&txn, build)
-           && (changed.count ? history_commit(op, &txn, "build.rescan", build->sha256,
+           && (changed.count ? history_commit(op, &txn, "build.rescan", build->key,
                                               history_pick(op, *answer, "filename changed"))
                              : txn_commit(&txn));
 }

@@ -142,13 +142,13 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
 
     const char *key =
         text_format(&scratch, "%u %s %s", class, version_text(&scratch, &package->name.version),
-                    map_find(&project->hashes, build->sha256) ? build->sha256 : "");
+                    map_find(&project->hashes, build->key) ? build->key : "");
     struct advisory_refs *covering = map_find(&project->covering, key);
     if (covering)
         return *covering;
     covering = map_add(&project->covering, key, sizeof *covering);
     EACH(advisory, suiting)
-        if (rule_picks(&(*advisory)->rule, &package->name.version, build->sha256))
+        if (rule_picks(&(*advisory)->rule, &package->name.version, build->key))
             PUSH(project->covering.arena, *covering, *advisory);
     return *covering;
 }

@@ -146,7 +146,7 @@ static bool add_record(struct snapshot *snapshot, const struct build *build, jso
     struct count downloads;
     json_t *publisher;
 
-    if (!usage_read(snapshot->op, snapshot->txn, USAGE_DOWNLOAD, build->sha256, &downloads)
+    if (!usage_read(snapshot->op, snapshot->txn, USAGE_DOWNLOAD, build->key, &downloads)
         || !build_rows_publisher(snapshot->txn, build, &publisher))
         return false;
     json_put(out, "stage", json_text(build->stage));
@@ -170,7 +170,7 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
         package_describe(op->arena, op->language, &build->package, build_hash(build), build->size);
     if (!build->size)
         json_put(out, "size", json_null());
-    json_put(out, "key", json_text(build->sha256));
+    json_put(out, "key", json_text(build->key));
     json_put(out, "url", json_text(file_link_of(op, build)));
     json_put(out, "upstream", json_text(build->upstream));
     json_put(out, "keeping", json_text(keepings[build->keeping]));

@@ -138,7 +138,7 @@ static const char *member_as(const struct plan *plan, const struct plan_member *
 
     const char *url = file_url_of(plan->op, build);
     if (build_hash(build))
-        url = text_format(arena, "%s#sha256=%s", url, build->sha256);
+        url = text_format(arena, "%s#sha256=%s", url, build->key);
     return form == AS_URL ? url : text_format(arena, "%s @ %s", name, url);
 }
 

@@ -38,7 +38,7 @@ static bool add_builds(struct listing *listing, struct txn txn, const char *name
         return false;
     EACH(build, builds)
         if (build_is_stored(build))
-            add(listing, (struct stored){build->sha256, build->package.name.text, build->size,
+            add(listing, (struct stored){build->key, build->package.name.text, build->size,
                                          build->metadata_sha256 != NULL});
     return true;
 }

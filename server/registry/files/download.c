@@ -18,11 +18,11 @@ static bool take_from_build(struct txn *txn, const struct build *build, bool is_
         *download = (struct download){.sha256 = build->metadata_sha256, .fd = -1};
         return build_rows_metadata(txn, build, &download->text, &download->size);
     }
-    *download = (struct download){build->sha256,
+    *download = (struct download){build->key,
                                   0,
                                   build->size,
                                   .fd = -1,
-                                  .location.blob = {build->sha256, build->size, -1},
+                                  .location.blob = {build->key, build->size, -1},
                                   .is_cached = build->keeping == KEEPING_CACHED,
                                   .is_build = true};
     return true;
@@ -61,7 +61,7 @@ static bool take_from_source(struct txn *txn, const struct upstream_file *file, 
     if (build && !text_equal(build->package.name.project, file->project))
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.file-name",
                            build->package.name.text);
-    if (build && !snapshot_find(txn, build->sha256, false, &build))
+    if (build && !snapshot_find(txn, build->key, false, &build))
         return false;
     if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
         return take_from_build(txn, build, is_metadata, download);

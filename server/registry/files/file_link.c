@@ -29,11 +29,11 @@ const char *file_url(const struct op *op, const char *sha256, const char *filena
 const char *file_link_of(const struct op *op, const struct build *build)
 {
     return op->is_static && build->link ? text_copy(op->arena, build->link)
-                                        : file_link(op, build->sha256, build->package.name.text);
+                                        : file_link(op, build->key, build->package.name.text);
 }
 
 const char *file_url_of(const struct op *op, const struct build *build)
 {
     return op->is_static && build->link ? text_copy(op->arena, build->link)
-                                        : file_url(op, build->sha256, build->package.name.text);
+                                        : file_url(op, build->key, build->package.name.text);
 }

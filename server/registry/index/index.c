@@ -54,7 +54,7 @@ static struct builds among(struct arena *arena, struct builds builds, const stru
     struct builds kept = {0};
 
     EACH(build, builds)
-        if (keys && map_find(keys, build->sha256))
+        if (keys && map_find(keys, build->key))
             PUSH(arena, kept, *build);
     return keys ? kept : builds;
 }

@@ -47,9 +47,9 @@ bool build_names_resolve(struct op *op, const char *text, bool takes_several,
                      : find_release(op, &txn, text, &found)))
         return false;
     EACH(build, found) {
-        PUSH(op->arena, *hashes, build->sha256);
+        PUSH(op->arena, *hashes, build->key);
         PUSH(op->arena, names,
-             text_format(op->arena, "%.12s %s", build->sha256, build->package.name.text));
+             text_format(op->arena, "%.12s %s", build->key, build->package.name.text));
     }
     if (!found.count)
         return FAIL(op->err, ERROR_NOT_FOUND,

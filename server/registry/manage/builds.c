@@ -105,7 +105,7 @@ static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, st
     if (!yanked)
         return true;
     if (op->actor.scope < SCOPE_ADMIN && build->yanked
-        && (!change_rows_by_admin(txn, "build", build->sha256, "yanked", &is_admins)
+        && (!change_rows_by_admin(txn, "build", build->key, "yanked", &is_admins)
             || (is_admins && !access_require(op, SCOPE_ADMIN, "changing an admin's yank"))))
         return false;
     build->yanked = json_is_true(yanked) ? "" : NULL;
@@ -164,7 +164,7 @@ static bool check_still_twins(struct op *op, struct txn *txn, const struct build
             return FAIL(op->err, ERROR_CONFLICT,
                         "no fact would then tell it from its twin %.12s; yank it, and upload it "
                         "under a build tag",
-                        other->sha256);
+                        other->key);
     return true;
 }
 
@@ -216,7 +216,7 @@ bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **
            && change_facts(op, &txn, json_object_get(changes, "facts"), &origin, build)
            && build_rows_update(&txn, build, &origin)
            && describe_build(&snapshot, NULL, build, answer) && op_answer(op, *answer)
-           && history_commit(op, &txn, "build.change", build->sha256, changes);
+           && history_commit(op, &txn, "build.change", build->key, changes);
 }
 
 bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answer)
@@ -233,17 +233,17 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
     build->deleted = date_now(op->arena);
     op_advise_refresh(op, "A deletion");
     *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{ss ss sb}", "deleted", build->sha256, "filename",
+        op, json_keep(op->arena, json_pack("{ss ss sb}", "deleted", build->key, "filename",
                                            build->package.name.text, "forgotten", forget)));
     return (forget ? build_rows_forget(&txn, build) : build_rows_update(&txn, build, &origin))
            && (!build->upstream || upstream_rows_expire_pages(&txn, build->package.name.project))
-           && history_commit(op, &txn, forget ? "build.forget" : "build.delete", build->sha256,
+           && history_commit(op, &txn, forget ? "build.forget" : "build.delete", build->key,
                              history_pick(op, *answer, "filename"));
 }
 
 json_t *builds_mention(const struct build *build)
 {
-    return json_pack("{ss ss ss sI ss}", "sha256", build->sha256, "filename",
-                     build->package.name.text, "project", build->package.name.project, "size",
-                     (json_int_t)build->size, "uploaded", build->uploaded);
+    return json_pack("{ss ss ss sI ss}", "sha256", build->key, "filename", build->package.name.text,
+                     "project", build->package.name.project, "size", (json_int_t)build->size,
+                     "uploaded", build->uploaded);
 }

@@ -15,12 +15,12 @@ static void look_for(struct arena *arena, struct patch_search *search, const cha
 static bool record_wheel(struct snapshot *snapshot, struct patch_search *search,
                          const struct build *wheel, int fd)
 {
-    const json_t *known = json_object_get(search->holds, wheel->sha256);
+    const json_t *known = json_object_get(search->holds, wheel->key);
     struct strings held = json_to_strings(snapshot->arena, known);
-    struct location location = {.blob = {wheel->sha256, wheel->size, fd}};
+    struct location location = {.blob = {wheel->key, wheel->size, fd}};
 
     if (!known && fd < 0
-        && !locate(snapshot->op, snapshot->txn, wheel->sha256, wheel->size, &location))
+        && !locate(snapshot->op, snapshot->txn, wheel->key, wheel->size, &location))
         return false;
     if (!known)
         PUSH(snapshot->arena, search->unread, location);
@@ -136,12 +136,12 @@ static bool keep_if_patched(void *context, struct arena *scratch, const struct b
 {
     struct fitting *fitting = context;
     const struct advisory *advisory = fitting->search->doubted;
-    const json_t *known = json_object_get(fitting->search->holds, build->sha256);
+    const json_t *known = json_object_get(fitting->search->holds, build->key);
     struct strings held = json_to_strings(scratch, known);
     struct txn txn = fitting->txn;
 
     txn.arena = scratch;
-    *keep = rule_covers(&advisory->rule, &build->package, build->sha256);
+    *keep = rule_covers(&advisory->rule, &build->package, build->key);
     fitting->covers_any |= *keep;
     if (*keep && !known && !build_rows_targets(&txn, build, &held))
         return false;

@@ -102,7 +102,7 @@ static bool expire_project(struct op op, const char *name, bool deletes, json_t 
         build->deleted = date_now(&arena);
         if (deletes
             && !(build_rows_update_listing(&txn, build)
-                 && history_add(&op, &txn, "build.expire", build->sha256,
+                 && history_add(&op, &txn, "build.expire", build->key,
                                 history_pick(&op, mention, "filename"))))
             return false;
     }

@@ -61,7 +61,7 @@ static bool discard(struct op *op, struct txn *txn, const struct build *build)
 
     if (op->actor.scope == SCOPE_ADMIN)
         return build_rows_forget(txn, build);
-    if (!change_rows_by_admin(txn, "build", build->sha256, "yanked", &has_admins_yank)
+    if (!change_rows_by_admin(txn, "build", build->key, "yanked", &has_admins_yank)
         || !build_rows_origin(txn, build, &origin))
         return false;
     if (!(build->yanked && has_admins_yank) && !origin.overridden.count)
@@ -98,7 +98,7 @@ static bool end_stage(struct op *op, const char *name, const char *projects, str
             continue;
         if (!ending.apply(op, &txn, build)
             || !history_add(
-                op, &txn, ending.build_action, build->sha256,
+                op, &txn, ending.build_action, build->key,
                 json_keep(op->arena, json_pack("{ss ss}", "filename", file->text, "stage", name))))
             return false;
         json_array_append_new(taken, builds_mention(build));

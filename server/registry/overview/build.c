@@ -75,7 +75,7 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
     users->examined++;
     EACH(bundle, linked)
         if (bundle->id == users->bundle->id && users->count++ < MAX_BUILDS)
-            PUSH(arena, users->hashes, text_copy(arena, entry->build->sha256));
+            PUSH(arena, users->hashes, text_copy(arena, entry->build->key));
     return true;
 }
 

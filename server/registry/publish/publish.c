@@ -135,7 +135,7 @@ static bool refuse_name_in_use(struct op *op, struct txn *txn, const struct buil
                 "File already exists: %s is taken by other bytes (SHA-256 %.12s%s), and no known "
                 "fact tells the two apart. Declare what differs (cuda, cudnn, cc, simd, "
                 "label.NAME), or %s",
-                name->text, holder->sha256, holder->deleted ? ", since deleted" : "", advice);
+                name->text, holder->key, holder->deleted ? ", since deleted" : "", advice);
 }
 
 /* Other bytes under a name in use must be a twin of every build that has the name. */
@@ -146,7 +146,7 @@ static bool check_twins(struct op *op, struct txn *txn, const struct build *buil
     if (!build_rows_named(txn, &build->package.name, &namesakes))
         return false;
     EACH(other, namesakes) {
-        if (text_equal(other->sha256, build->sha256))
+        if (text_equal(other->key, build->key))
             continue;
         if (is_new && !facts_twin_difference(build->package.facts, other->package.facts))
             return refuse_name_in_use(op, txn, other);
@@ -164,7 +164,7 @@ static bool record_new(struct arrival *arrival, struct txn *txn, struct build *b
                                   .read = inspection->package,
                                   .declared = arrival->declared};
 
-    *build = (struct build){.sha256 = arrival->blob.sha256,
+    *build = (struct build){.key = arrival->blob.sha256,
                             .size = arrival->blob.size,
                             .uploaded = date_now(op->arena),
                             .stage = arrival->stage};

@@ -43,10 +43,10 @@ static bool hold_cached(struct haul *haul, struct op *op, struct builds builds, 
         struct build build = *each;
         if (!is_taken(haul, &build))
             continue;
-        if (!change_keeping(&txn, build.sha256, KEEPING_CACHED, KEEPING_SYNCED, &build.keeping))
+        if (!change_keeping(&txn, build.key, KEEPING_CACHED, KEEPING_SYNCED, &build.keeping))
             return false;
         if (build.keeping == KEEPING_CACHED)
-            PUSH(haul->op->arena, haul->held, text_copy(haul->op->arena, build.sha256));
+            PUSH(haul->op->arena, haul->held, text_copy(haul->op->arena, build.key));
         PUSH(op->arena, *now, build);
     }
     return haul->held.count == before || txn_commit(&txn);
@@ -64,10 +64,10 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds,
         return false;
     EACH(build, builds) {
         if (!is_taken(haul, build) || build->keeping <= KEEPING_LINKED
-            || map_find(&haul->tried, build->sha256))
+            || map_find(&haul->tried, build->key))
             continue;
-        map_add(&haul->tried, build->sha256, 0);
-        if (!upstream_file_rows_at(&txn, build->sha256, &files))
+        map_add(&haul->tried, build->key, 0);
+        if (!upstream_file_rows_at(&txn, build->key, &files))
             return false;
         EACH(file, files) {
             if (text_equal(file->upstream, build->upstream)
@@ -207,7 +207,7 @@ bool haul_keep(struct haul *haul, struct builds builds)
     EACH(build, builds) {
         if (!is_taken(haul, build))
             continue;
-        if (!change_keeping(&txn, build->sha256, KEEPING_CACHED, KEEPING_SYNCED, &was))
+        if (!change_keeping(&txn, build->key, KEEPING_CACHED, KEEPING_SYNCED, &was))
             return false;
         haul->files += was <= KEEPING_LINKED;
         if (was > KEEPING_LINKED && !failures)

@@ -85,7 +85,7 @@ static bool insert(struct intake *intake, struct txn *txn, const struct upstream
 {
     const struct inspection *inspection = &intake->inspection;
 
-    *build = (struct build){.sha256 = intake->blob.sha256,
+    *build = (struct build){.key = intake->blob.sha256,
                             .size = intake->blob.size,
                             .uploaded = file->uploaded,
                             .yanked = file->yanked,

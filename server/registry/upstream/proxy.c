@@ -96,9 +96,9 @@ bool proxy_project(struct op *op, const char *upstream, struct strings path,
     if (!index_project(op, &proxy.view, name, page))
         return false;
     EACH(file, *page)
-        file->url = text_format(
-            op->arena, "%s/proxy/%s%s", op->base.path, upstream,
-            url_path_of(op->arena, *(const char **)map_find(urls, file->build->sha256)));
+        file->url =
+            text_format(op->arena, "%s/proxy/%s%s", op->base.path, upstream,
+                        url_path_of(op->arena, *(const char **)map_find(urls, file->build->key)));
     return page->project.name || offer_fail_unknown(op->err, name);
 }
 

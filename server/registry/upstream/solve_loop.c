@@ -120,7 +120,7 @@ static bool order_unread(struct prefetch *prefetch, struct txn *txn, const struc
     size_t before = prefetch->orders.count;
 
     /* Another request may have had it read since it was chosen. */
-    prefetch->is_news |= is_new(&prefetch->loop->seen, build->sha256);
+    prefetch->is_news |= is_new(&prefetch->loop->seen, build->key);
     if (!order_metadata(prefetch, txn, build))
         return false;
     if (prefetch->orders.count == before)

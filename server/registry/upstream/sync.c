@@ -146,11 +146,11 @@ static void keep_files(struct sync *sync, const char *world)
 
     EACH(build, sync->files) {
         const char *name = build->package.name.text;
-        if (map_find(&sync->kept_keys, build->sha256))
+        if (map_find(&sync->kept_keys, build->key))
             continue;
-        map_add(&sync->kept_keys, build->sha256, 0);
+        map_add(&sync->kept_keys, build->key, 0);
         PUSH(arena, sync->kept,
-             {.sha256 = text_copy(arena, build->sha256),
+             {.key = text_copy(arena, build->key),
               .upstream = text_copy(arena, build->upstream),
               .package.name.text = text_copy(arena, name)});
         if (build->package.name.kind != FILE_WHEEL)
