@@ -17,7 +17,8 @@ from tests.bench.peers import Peer, http, listed_files
 from tests.real.stack_wheels import fetch_all
 from tests.support.clients import Clients
 from tests.support.server import SIMPLE_JSON
-from tests.support.upstream import File, eventually
+from tests.support.upstream import File
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
 
 TORCH = "torch==2.8.0"
@@ -59,7 +60,7 @@ def cold_install(bench: Bench, kind: type[Cache], upstream: Upstream) -> float:
 
 
 def await_inspections(cache: Peer) -> None:
-    eventually(lambda: not any((cache.folder / "data/tmp").iterdir()), 600)
+    wait_until(lambda: not any((cache.folder / "data/tmp").iterdir()), seconds=600)
 
 
 def installs(bench: Bench, upstream: Upstream) -> None:

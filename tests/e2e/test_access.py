@@ -9,8 +9,9 @@ import pytest
 from tests.support.binaries import elf
 from tests.support.bundles import add_bundle, post_patch, tar_bytes
 from tests.support.server import ROOT
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_variant, make_wheel
-from tests.support.wire import connect, get_request, read_all, wait_until
+from tests.support.wire import connect, get_request, read_all
 
 TABLE = (ROOT / "server/routes/route_table.c").read_text()
 ROUTES = re.findall(r'\{"([A-Z]+)",\s+"([^"]+)",\s+SCOPE_([A-Z]+),\s+BODY_([A-Z]+),', TABLE)

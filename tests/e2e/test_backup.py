@@ -14,8 +14,8 @@ from tests.support.scenarios import KEPT, NEW, stock
 from tests.support.server import run_program, traced
 from tests.support.stress import assert_sound, wheel_numbered
 from tests.support.upstream import add_upstream, fetch, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import wait_until
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ from tests.support.repository import query
 from tests.support.server import RELEASE, SIMPLE_JSON, Server
 from tests.support.stacks import extension, torch
 from tests.support.upstream import Index, add_upstream, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_variant, make_wheel
-from tests.support.wire import wait_until
 
 PROJECTS = ["demo", "torch", "vision", "far"]
 VIEWS = ["", "/gpu=gtx-1080", "/gpu=none", "/torch=2.6", "/stage=rc", "/view=lab", "/gpu=zx-1"]

@@ -8,7 +8,8 @@ import pytest
 from tests.support.large_pages import write_page
 from tests.support.repository import query
 from tests.support.server import RELEASE, SIMPLE_JSON, Server
-from tests.support.upstream import Answer, eventually, fetch, folder_size, keeping, sync
+from tests.support.upstream import Answer, fetch, folder_size, keeping, sync
+from tests.support.waiting import wait_until
 from tests.support.wheels import bulky_wheel, make_wheel
 
 MIB = 1 << 20
@@ -96,7 +97,7 @@ def test_a_file_that_the_cache_is_too_small_for_evicts_no_other(start_server, in
     small, large = index.add(make_wheel()), index.add(bulky_wheel(2 * MIB, "large"))
     fetch(server, small)
     assert server.get(server.files("large")[0]["url"]).content == large.source.data
-    eventually(lambda: keeping(server, large.sha256) == "evicted")
+    wait_until(lambda: keeping(server, large.sha256) == "evicted")
     assert keeping(server, small.sha256) == "cached"
 
 
@@ -106,7 +107,7 @@ def test_fetching_again_leaves_nothing_more_in_the_log(start_server, index):
     url = server.files("demo")[0]["url"]
     for _ in range(4):
         assert server.get(url).content == file.source.data
-        eventually(lambda: keeping(server, file.sha256) == "evicted" and not server.stored_files())
+        wait_until(lambda: keeping(server, file.sha256) == "evicted" and not server.stored_files())
     server.command("gc")
     assert server.command("log").stdout.count(file.sha256) == 1
 
@@ -141,7 +142,7 @@ def test_a_long_page_is_served_within_bounds_while_uploads_go_on(
     with ThreadPoolExecutor(4) as pool:
         uploading = pool.submit(lambda: list(upload_until_done()))
         try:
-            eventually(lambda: server.get("/simple/big/").ok)
+            wait_until(lambda: server.get("/simple/big/").ok)
             assert len(server.files("big")) == count
             views = ["/cp312", "/gpu=a100", "/cp311/platform=linux"]
             assert all(pool.map(lambda view: server.files("big", view), views))
@@ -156,7 +157,7 @@ def test_many_long_pages_at_once_stay_within_bounds(start_release, host):
     for name in names:
         write_page(host, name, 5000)
     with ThreadPoolExecutor(len(names)) as pool:
-        assert all(pool.map(lambda n: eventually(lambda: server.get(f"/simple/{n}/").ok), names))
+        assert all(pool.map(lambda n: wait_until(lambda: server.get(f"/simple/{n}/").ok), names))
     assert server.peak_memory_mib() < 128
 
 
@@ -173,7 +174,7 @@ def test_an_unchanged_page_without_an_etag_is_not_merged_again(cache, host):
 def test_a_long_page_follows_its_changes_across_batches(cache, host):
     for count in (2500, 1200, 3100):
         write_page(host, "big", count)
-        eventually(lambda count=count: len({f["url"] for f in cache.files("big")}) == count)
+        wait_until(lambda count=count: len({f["url"] for f in cache.files("big")}) == count)
 
 
 LINK = '<a href="big-{0}-py3-none-any.whl"{1}>x</a>'

@@ -9,7 +9,8 @@ import requests
 from tests.support.large_pages import write_page
 from tests.support.repository import query, stored_path
 from tests.support.server import RELEASE, SIMPLE_JSON
-from tests.support.upstream import Answer, eventually, fetch, folder_size, keeping, sync
+from tests.support.upstream import Answer, fetch, folder_size, keeping, sync
+from tests.support.waiting import wait_until
 from tests.support.wheels import bulky_wheel, make_wheel
 
 MIB = 1 << 20
@@ -139,8 +140,8 @@ def test_nothing_that_an_admin_decided_changes_and_the_folder_stays_small(
         walk.step()
     walk.recover()
     synced = walk.newest("synced")
-    eventually(lambda: synced.sha256 in server.get("/simple/synced/").text)
-    eventually(
+    wait_until(lambda: synced.sha256 in server.get("/simple/synced/").text)
+    wait_until(
         lambda: (
             '"yanked":"ours"' in server.get("/simple/yanked/", headers={"Accept": SIMPLE_JSON}).text
         )

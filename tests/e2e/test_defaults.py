@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.repository import Reopened, fetch
 from tests.support.server import run_program
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import wait_until
 
 
 @pytest.mark.filterwarnings("ignore:ssl.TLSVersion:DeprecationWarning")

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from tests.support.upstream import Answer, fetch, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import connect, get_request, read_all, slow_reader, status_of, wait_until
+from tests.support.wire import connect, get_request, read_all, slow_reader, status_of
 
 WHEEL = make_wheel(files={"demo/data": random.Random(1).randbytes(8 << 20)})
 URL = f"/files/{WHEEL.sha256}/{WHEEL.filename}"

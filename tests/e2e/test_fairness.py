@@ -17,16 +17,9 @@ from tests.support.crowds import versions
 from tests.support.repository import Reopened
 from tests.support.server import RELEASE, Server, launcher
 from tests.support.upstream import Answer
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import (
-    connect,
-    get_request,
-    post_request,
-    read_all,
-    slow_reader,
-    status_of,
-    wait_until,
-)
+from tests.support.wire import connect, get_request, post_request, read_all, slow_reader, status_of
 
 OTHER = "127.0.0.2"
 WHEEL = make_wheel(mark="here")

@@ -12,13 +12,6 @@ from tests.support.wheels import make_wheel
 H100 = "NVIDIA H100 PCIe, 9.0, 580.95.05"
 
 
-@pytest.fixture
-def installer(server, clients):
-    installer = Installer(server, clients)
-    installer.make_environment()
-    return installer
-
-
 def marks(installer, *names):
     return [installed_mark(installer.python.parents[1], name) for name in names]
 

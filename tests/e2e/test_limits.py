@@ -13,8 +13,9 @@ import pytest
 from tests.support.archives import INFO, repacked, with_declared_size
 from tests.support.clients import Clients, installed_mark
 from tests.support.server import RELEASE
+from tests.support.waiting import wait_until
 from tests.support.wheels import bulky_wheel, make_wheel, metadata_bytes
-from tests.support.wire import connect, get_request, read_all, start_upload, wait_until
+from tests.support.wire import connect, get_request, read_all, start_upload
 
 MIB = 1 << 20
 WHEEL = make_wheel(mark="here")

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.e2e.test_upstream_choices import fill
 from tests.support.clients import Clients
 from tests.support.installer import Installer
 from tests.support.server import RELEASE, ROOT
+from tests.support.stacks import fill_index
 
 ADDRESS = "http://127.0.0.1:8080"
 SERVERS = ("make run", "wheelyard demo", "wheelyard serve")
@@ -63,7 +63,7 @@ def follow(page, clients, env):
 
 
 def test_the_readme(server, index, tmp_path):
-    fill(index)
+    fill_index(index)
     installer = Installer(server, Clients(tmp_path, index.url))
     installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 550.127.05")
     env = {**installer.env, "WHEELYARD_DATA": str(tmp_path / "data")}

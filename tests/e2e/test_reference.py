@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.server import ROOT
 from tests.support.verdicts import NEW_ABI, assert_verdicts, facts, torch_module, wheel_of
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import wait_until
 
 
 def add(server, folder, table, text):

@@ -2,7 +2,7 @@
 
 from tests.support.repository import query, stored_path, take_back_to_format
 from tests.support.verdicts import OLD_ABI, facts, torch_module, wheel_of
-from tests.support.wire import wait_until
+from tests.support.waiting import wait_until
 
 
 def as_if_upgraded(server):

@@ -9,7 +9,7 @@ from tests.support.pages import get_page
 from tests.support.release_record import OFFLINE, RELEASES, ask, interface
 from tests.support.repository import Reopened, query
 from tests.support.server import ROOT, run_program
-from tests.support.wire import wait_until
+from tests.support.waiting import wait_until
 
 UPGRADE_ACTIONS = ("repository.restore", "build.rescan")
 UNREAD = "SELECT 1 FROM stale_builds JOIN builds ON id = build WHERE deleted IS NULL"

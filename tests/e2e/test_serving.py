@@ -9,8 +9,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.server import Server, traced
+from tests.support.waiting import wait_until
 from tests.support.wheels import bulky_wheel, make_wheel
-from tests.support.wire import connect, get_request, read_all, start_upload, wait_until
+from tests.support.wire import connect, get_request, read_all, start_upload
 
 WHEEL = make_wheel(mark="here")
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from urllib3 import encode_multipart_formdata
 
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, bulky_wheel, make_sdist, make_wheel
-from tests.support.wire import start_upload, wait_until
+from tests.support.wire import start_upload
 
 WHEEL = make_wheel()
 BULKY = bulky_wheel(1 << 20)

@@ -4,28 +4,18 @@ import pytest
 
 from tests.support.clients import Clients
 from tests.support.installer import Installer
-from tests.support.stacks import HOPPER, NATIVE, PASCAL, STAND_IN, SYSTEM, chosen, gpu_wheel, stack
+from tests.support.stacks import (
+    HOPPER,
+    NATIVE,
+    PASCAL,
+    SYSTEM,
+    chosen,
+    fill_index,
+    gpu_wheel,
+    stack,
+)
 from tests.support.upstream import Answer, Channel, Links, add_upstream, fetch
 from tests.support.wheels import make_wheel
-
-
-def torch(version, *targets):
-    files = {
-        "torch/__init__.py": f"MARK = {version!r}{STAND_IN}".encode(),
-        "torch/version.py": f"__version__ = {version!r}\ncuda = '12.4'\n".encode(),
-    }
-    return gpu_wheel("torch", version, *targets, requires=["plain"], files=files)
-
-
-def fill(index, **options):
-    index.add(make_wheel("plain"), **options)
-    for own, vision, targets in (
-        ("2.5.1", "0.20.1", ["6.0", "9.0"]),
-        ("2.7.1", "0.22.1", ["6.0", "9.0"]),
-        ("2.8.0", "0.23.0", ["7.0", "9.0"]),
-    ):
-        index.add(torch(own, *targets), **options)
-        index.add(gpu_wheel("torchvision", vision, *targets, requires=[f"torch=={own}"]), **options)
 
 
 def verdicts(server, query):
@@ -37,7 +27,7 @@ def verdicts(server, query):
 
 @pytest.mark.parametrize("has_metadata", [True, False])
 def test_a_stack_is_chosen_without_fetching_a_wheel(cache, index, host, has_metadata):
-    fill(index, has_metadata=has_metadata)
+    fill_index(index, has_metadata=has_metadata)
     answer = stack(cache, PASCAL, "torchvision")
     assert chosen(answer) == {"torch": "2.7.1", "torchvision": "0.22.1"}
     assert {m["build"]["project"]: (m["verdict"], m["unread"]) for m in answer["builds"]} == {
@@ -49,7 +39,7 @@ def test_a_stack_is_chosen_without_fetching_a_wheel(cache, index, host, has_meta
 
 
 def test_what_was_fetched_for_one_gpu_holds_no_other_back(cache, index):
-    fill(index)
+    fill_index(index)
     for file in index.files[3:5]:
         fetch(cache, file)
     assert chosen(stack(cache, HOPPER, "torchvision")) == {
@@ -60,7 +50,7 @@ def test_what_was_fetched_for_one_gpu_holds_no_other_back(cache, index):
 
 @pytest.mark.parametrize("has_hash", [True, False])
 def test_day_one(cache, index, tmp_path, has_hash):
-    fill(index, has_hash=has_hash)
+    fill_index(index, has_hash=has_hash)
     installer = Installer(cache, Clients(tmp_path, "http://127.0.0.1:1/"))
     installer.make_environment()
     installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 560.35.03")
@@ -203,7 +193,7 @@ def test_one_url_for_pytorch(cache, index, other_host, tmp_path, tool):
 
 
 def test_the_table_and_the_finder_show_the_source(cache, index):
-    fill(index, has_hash=False)
+    fill_index(index, has_hash=False)
     found = cache.get("/find", params={"gpu": "gtx 1080", "project": "torchvision"}).text
     assert "torchvision 0.22.1" in found and ">default</span>" in found
     assert cache.get("/?project=torch").text.count(">default</span>") == 3

@@ -9,17 +9,8 @@ import pytest
 from tests.support.format_fixture import FORMATS, unpack
 from tests.support.repository import Reopened, query
 from tests.support.server import SIMPLE_JSON
-from tests.support.upstream import (
-    Answer,
-    Channel,
-    Index,
-    Links,
-    add_upstream,
-    eventually,
-    fetch,
-    keeping,
-    sync,
-)
+from tests.support.upstream import Answer, Channel, Index, Links, add_upstream, fetch, keeping, sync
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, bulky_wheel, make_wheel
 
 VARIABLE = "WHEELYARD_UPSTREAM_LAB"
@@ -86,11 +77,11 @@ def test_a_visitor_cannot_evict_what_a_sync_has_counted_on(start_server, host, o
     answer.stop_at, answer.gate = 10, threading.Event()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(server.command, "upstream", "sync", "lab", "--yes")
-        eventually(lambda: host.asked(second.path))
+        wait_until(lambda: host.asked(second.path))
         others = [index.add(bulky_wheel(1 << 20, name)) for name in "cd"]
         for other in others:
             fetch(server, other)
-        eventually(lambda: keeping(server, others[0].sha256) == "evicted")
+        wait_until(lambda: keeping(server, others[0].sha256) == "evicted")
         answer.gate.set()
         assert running.result().returncode == 0
     assert keeping(server, first.sha256) == keeping(server, second.sha256) == "synced"
@@ -113,7 +104,7 @@ def test_a_blank_page_is_a_failure(start_server, host, kind, has_serial):
     host.missing, host.answers["/login"] = Answer(status=404), BLANK_PAGES["sign-in"]
     host.answers[f"{index.path}/demo/"] = BLANK_PAGES[kind]
     assert server.listed("demo") == [file.sha256] and status(server, file) == 200
-    eventually(lambda: server.api("GET", "upstreams/default")["failure"])
+    wait_until(lambda: server.api("GET", "upstreams/default")["failure"])
 
 
 def test_a_page_without_its_serial_adds_files_but_removes_none(cache, index, host):
@@ -130,7 +121,7 @@ def test_a_page_without_its_serial_adds_files_but_removes_none(cache, index, hos
     index.files = [old, new]
     newest = index.add(make_wheel(version="3"))
     write_without_serial()
-    eventually(lambda: cache.listed("demo")[-1] == newest.sha256)
+    wait_until(lambda: cache.listed("demo")[-1] == newest.sha256)
 
 
 def test_an_empty_page_with_a_serial_is_a_removal(cache, index):
@@ -153,14 +144,14 @@ def test_a_deletion_outlasts_a_404_a_forgetting_and_another_address(cache, index
     index.add(malware.source, has_hash=False, path="/elsewhere/" + malware.filename)
     url = cache.files("demo")[-1]["url"]
     cache.request("HEAD", url + ".metadata")
-    eventually(lambda: cache.get(url, stream=True).status_code == 410)
+    wait_until(lambda: cache.get(url, stream=True).status_code == 410)
 
 
 def test_a_yank_outlasts_the_upstream_s_own_and_its_removal(server, index):
     file = index.add(make_wheel())
     add_upstream(server, "lab", index.url, "--keep", "link")
     server.get(server.files("demo")[0]["url"])
-    eventually(lambda: keeping(server, file.sha256) == "linked")
+    wait_until(lambda: keeping(server, file.sha256) == "linked")
     server.api("PATCH", f"builds/{file.sha256}", {"yanked": True})
     for file.yanked in (True, False):
         index.write("demo")
@@ -186,7 +177,7 @@ def guarded(start_server, index):
     file = index.add(make_wheel("vendor"))
     assert server.get("/simple/vendor/", token=server.admin).ok
     assert status(server, file, token=server.admin) == 200
-    eventually(lambda: keeping(server, file.sha256) == "cached")
+    wait_until(lambda: keeping(server, file.sha256) == "cached")
     return server
 
 

@@ -11,7 +11,8 @@ import requests
 
 from tests.support.clients import Clients, installed_mark
 from tests.support.server import RELEASE, Server
-from tests.support.upstream import Answer, add_upstream, eventually, fetch, keeping
+from tests.support.upstream import Answer, add_upstream, fetch, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, bulky_wheel, make_wheel
 
 MIB = 1 << 20
@@ -41,7 +42,7 @@ def test_bytes_flow_before_the_download_ends_and_one_fetch_serves_all(cache, ind
     leaver.close()
     gate.set()
     assert all(response.raw.read() == file.source.data[MIB // 2 :] for response in others)
-    eventually(lambda: keeping(cache, file.sha256) == "cached")
+    wait_until(lambda: keeping(cache, file.sha256) == "cached")
     assert staller.content == cache.get(url).content == file.source.data
     assert len(host.asked(".whl")) == 1
     assert staller.headers["Cache-Control"] == "public, max-age=31536000, immutable"
@@ -53,7 +54,7 @@ def test_a_transfer_outlives_its_only_client(cache, index, host):
     gate = hold_back(host, file)
     cache.get(url_of(cache), stream=True).close()
     gate.set()
-    eventually(lambda: keeping(cache, file.sha256) == "cached")
+    wait_until(lambda: keeping(cache, file.sha256) == "cached")
 
 
 def test_memory_stays_flat_for_a_file_over_2_gib(index, tmp_path):
@@ -71,7 +72,7 @@ def test_memory_stays_flat_for_a_file_over_2_gib(index, tmp_path):
             hashlib.file_digest(server.get(url_of(server), stream=True).raw, "sha256").hexdigest()
             == file.sha256
         )
-        eventually(lambda: keeping(server, file.sha256) == "evicted")
+        wait_until(lambda: keeping(server, file.sha256) == "evicted")
         assert server.peak_memory_mib() < 40
     finally:
         server.stop()
@@ -84,7 +85,7 @@ def test_head_and_ranges(cache, index, host, state):
     first = cache.get(url, stream=True) if state != "cold" else None
     if state == "cached":
         gate.set()
-        eventually(lambda: keeping(cache, file.sha256) == "cached")
+        wait_until(lambda: keeping(cache, file.sha256) == "cached")
     head = cache.request("HEAD", url).headers
     assert (head["Content-Length"], head["Accept-Ranges"]) == (str(file.size), "bytes")
     tails = {
@@ -112,7 +113,7 @@ def test_clients_install_from_a_plain_upstream(cache, index, host, tmp_path, sha
     host.answers[file.path] = Answer(file.source.data, **shape)
     Clients(tmp_path, f"{cache.url}/simple/").run(*tool, "install", "--target=site", "demo")
     assert installed_mark(tmp_path / "site", "demo") == "plain"
-    eventually(lambda: cache.files("demo")[0]["hashes"] == {"sha256": file.sha256})
+    wait_until(lambda: cache.files("demo")[0]["hashes"] == {"sha256": file.sha256})
 
 
 def test_a_cut_is_resumed_where_a_hash_vouches(cache, index, host):
@@ -132,7 +133,7 @@ def test_a_cut_keeps_nothing(cache, index, host, has_hash, is_chunked):
     url = url_of(cache)
     with contextlib.suppress(CUT):
         assert cache.get(url).status_code == 503
-    eventually(lambda: not cache.stored_files())
+    wait_until(lambda: not cache.stored_files())
     host.answers[file.path] = file.answer()
     assert cache.get(url).content == file.source.data
 
@@ -171,12 +172,12 @@ def test_a_hashless_file_is_pinned_to_the_bytes_first_seen(start_server, index, 
     url = url_of(server)
     assert server.api("GET", "builds")["builds"][0]["sha256"] is None
     assert server.get(url).content == file.source.data
-    eventually(
+    wait_until(
         lambda: server.files("demo")[0]["hashes"] and keeping(server, file.sha256) == "evicted"
     )
     assert server.listed("demo") == [file.sha256]
     assert server.get(url).content == file.source.data
-    eventually(lambda: host.whole_fetches() == 2 and not server.stored_files())
+    wait_until(lambda: host.whole_fetches() == 2 and not server.stored_files())
     host.answers[file.path] = Answer(make_wheel(mark="other").data)
     with contextlib.suppress(CUT):
         assert server.get(url).status_code == 503
@@ -187,9 +188,9 @@ def test_an_error_page_is_never_pinned(cache, index, host):
     file = index.add(make_wheel(), has_hash=False)
     host.answers[file.path] = Answer(b"<html>Please log in</html>")
     cache.get(url_of(cache))
-    eventually(lambda: "was not kept" in cache.log.read_text())
+    wait_until(lambda: "was not kept" in cache.log.read_text())
     host.answers[file.path] = file.answer()
-    eventually(lambda: cache.get(url_of(cache)).content == file.source.data)
+    wait_until(lambda: cache.get(url_of(cache)).content == file.source.data)
 
 
 def test_new_bytes_under_an_old_name_are_withheld_until_an_admin_agrees(cache, index):
@@ -243,7 +244,7 @@ def test_the_least_used_is_evicted_but_nothing_that_could_be_lost(start_server, 
     assert server.listed("b") == [gone.sha256]
     fetch(server, used), fetch(server, last)
     kept = sorted(file.sha256 for file in (synced, gone, used, last, hosted))
-    eventually(lambda: server.stored_files() == kept)
+    wait_until(lambda: server.stored_files() == kept)
     assert server.listed("d") == [unused.sha256]
     assert server.command("check").returncode == 0
     assert server.get(f"/files/{unused.sha256}/{unused.filename}").content == unused.source.data
@@ -255,7 +256,7 @@ def test_cold_transfers_are_bounded_and_hold_up_no_page(cache, index, host):
     urls = [file["url"] for file in cache.files("demo")]
     with ThreadPoolExecutor(len(urls)) as pool:
         downloads = [pool.submit(cache.get, url) for url in urls]
-        eventually(lambda: len(host.asked(".whl")) == 48 and cache.metric("connections") > 52)
+        wait_until(lambda: len(host.asked(".whl")) == 48 and cache.metric("connections") > 52)
         assert cache.listed("demo") and cache.metric("upstream_transfers") == 48
         for gate in gates:
             gate.set()
@@ -289,7 +290,7 @@ def test_a_lock_installs_after_eviction_and_a_restart_without_a_page(
     )
     clients.run(*lock.split())
     server.get(url_of(server))
-    eventually(lambda: server.api("GET", "builds")["builds"][0]["keeping"] == "evicted")
+    wait_until(lambda: server.api("GET", "builds")["builds"][0]["keeping"] == "evicted")
     server.stop()
     server.start([*flags, "--listen", f"127.0.0.1:{server.port}"])
     pages = len(host.asked("/"))

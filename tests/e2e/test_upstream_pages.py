@@ -16,10 +16,10 @@ from tests.support.upstream import (
     Index,
     Links,
     add_upstream,
-    eventually,
     fetch,
     keeping,
 )
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_sdist, make_wheel
 
 HASH = "ab" * 32
@@ -210,10 +210,10 @@ def test_a_page_is_kept_for_its_lifetime_and_then_revalidated(cache, host):
     index.add(make_wheel())
     assert names(cache) == names(cache) == names(cache, view="/cu121")
     assert len(host.seen) == 1 and host.seen[0][1]["User-Agent"] == "wheelyard"
-    eventually(lambda: names(cache) and len(host.seen) == 2)
+    wait_until(lambda: names(cache) and len(host.seen) == 2)
     assert host.seen[1][1]["If-None-Match"] == host.answers["/simple/demo/"].headers["ETag"]
     index.add(make_wheel(version="2"))
-    eventually(lambda: len(names(cache)) == 2)
+    wait_until(lambda: len(names(cache)) == 2)
 
 
 LINK = f'<a href="/demo-2-py3-none-any.whl#sha256={HASH}">x</a>'.encode()
@@ -241,11 +241,11 @@ def test_a_bad_page_leaves_the_old_one(cache, index, host, fault):
     assert cache.listed("demo") == [file.sha256]
     host.answers["/simple/demo/"] = BAD_PAGES[fault]()
     assert cache.listed("demo") == [file.sha256]
-    eventually(lambda: cache.get("/healthz").json()["upstreams"]["failing"])
+    wait_until(lambda: cache.get("/healthz").json()["upstreams"]["failing"])
     assert cache.listed("demo") == [file.sha256]
     assert cache.api("GET", "upstreams/default")["failure"]
     index.write("demo")
-    eventually(lambda: cache.listed("demo") and not cache.metric("upstreams_failing"))
+    wait_until(lambda: cache.listed("demo") and not cache.metric("upstreams_failing"))
 
 
 def test_a_silent_upstream_delays_nothing_that_is_here(cache, index, host, tmp_path):
@@ -257,7 +257,7 @@ def test_a_silent_upstream_delays_nothing_that_is_here(cache, index, host, tmp_p
     before = len(host.seen)
     with ThreadPoolExecutor(30) as pool:
         waiting = [pool.submit(cache.get, f"/simple/new-{n}/") for n in range(30)]
-        eventually(lambda: len(host.seen) == before + 30)
+        wait_until(lambda: len(host.seen) == before + 30)
         assert cache.listed("own") == [hosted.sha256]
         assert not any(request.done() for request in waiting)
         Clients(tmp_path, f"{cache.url}/simple/").run(
@@ -272,7 +272,7 @@ def test_many_cold_clients_cause_one_request(cache, host):
     host.awake.clear()
     with ThreadPoolExecutor(20) as pool:
         pages = [pool.submit(names, cache, view=f"/glibc=2.{n}") for n in range(20)]
-        eventually(lambda: cache.metric("connections") > 20)
+        wait_until(lambda: cache.metric("connections") > 20)
         host.awake.set()
         assert all(page.result() for page in pages)
     assert len(host.seen) == 1
@@ -332,7 +332,7 @@ def test_a_cooldown_holds_on_pages_and_urls_and_then_ends(server, index):
     index.age = 600
     index.write("demo")
     add_upstream(server, "lab", index.url, "--min-age", "3s")
-    eventually(lambda: len(server.listed("demo")) == 3, 10)
+    wait_until(lambda: len(server.listed("demo")) == 3, seconds=10)
 
 
 @pytest.mark.parametrize(

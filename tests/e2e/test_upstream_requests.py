@@ -10,16 +10,8 @@ import pytest
 
 from tests.support.clients import Clients, installed_mark
 from tests.support.server import SIMPLE_JSON
-from tests.support.upstream import (
-    Answer,
-    Channel,
-    GitHub,
-    Index,
-    add_upstream,
-    eventually,
-    keeping,
-    sync,
-)
+from tests.support.upstream import Answer, Channel, GitHub, Index, add_upstream, keeping, sync
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_sdist, make_wheel
 
 WHEEL = make_wheel(mark="right")
@@ -130,7 +122,7 @@ def test_sdists_are_listed_under_every_name_that_pip_takes(cache, host, tmp_path
     host.answers |= {f"/{name}": Answer(body) for name, body in bodies.items()}
     for file in cache.files("old-lib"):
         assert cache.get(file["url"]).content == bodies[file["filename"]]
-        eventually(lambda file=file: keeping(cache, file["hashes"]["sha256"]) == "cached")
+        wait_until(lambda file=file: keeping(cache, file["hashes"]["sha256"]) == "cached")
     assert [file["filename"] for file in cache.files("old-lib")] == list(SDISTS)
     seen = Clients(tmp_path, f"{cache.url}/simple/").run(
         "pip", "index", "versions", "--pre", "old-lib"
@@ -176,7 +168,7 @@ def test_a_pause_ends(cache, index, host):
     host.outage = Answer(status=429, headers={"Retry-After": "2"})
     assert cache.get("/simple/demo/").status_code == 503
     host.outage = None
-    eventually(lambda: cache.get("/simple/demo/").ok)
+    wait_until(lambda: cache.get("/simple/demo/").ok)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from tests.support.binaries import elf
 from tests.support.clients import Clients, installed_mark
 from tests.support.repository import Reopened
 from tests.support.server import ROOT, run_program
-from tests.support.upstream import Answer, GitHub, Links, add_upstream, eventually, keeping
+from tests.support.upstream import Answer, GitHub, Links, add_upstream, keeping, sync
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, make_sdist, make_wheel
 
 TAG = "py3-none-linux_x86_64"
@@ -44,15 +45,9 @@ def add_github(server, github, *flags):
     )
 
 
-def sync(server, *arguments):
-    result = server.command("upstream", "sync", *arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
 def test_releases_are_listed_unasked_and_told_apart_by_their_tags(server, github):
     add_github(server, github)
-    builds = eventually(lambda: server.api("GET", "builds")["builds"])
+    builds = wait_until(lambda: server.api("GET", "builds")["builds"])
     assert [(b["cuda"], b["sha256"]) for b in builds] == [
         ("12.4", TWINS["cu124"].sha256),
         ("11.8", None),
@@ -114,7 +109,7 @@ def test_a_linked_file_is_inspected_and_redirected_to(server, clients, github):
         "pip", "install", "--target=site", "--index-url", f"{server.url}/cu124/simple/", "llama"
     )
     assert installed_mark(clients.folder / "site", "llama") == "cu124"
-    eventually(
+    wait_until(
         lambda: keeping(server, TWINS["cu124"].sha256) == "linked" and not server.stored_files()
     )
     assert (
@@ -188,7 +183,7 @@ def test_it_asks_first_above_10_gib(server, github):
         server.program, "upstream", "sync", "--data", server.data
     )
     assert refused.returncode == 1 and "11.0 GiB" in refused.stdout and not github.store.seen
-    sync(server, "-y")
+    sync(server, flags=["-y"])
 
 
 @pytest.mark.parametrize("has_metadata", [True, False])
@@ -221,7 +216,9 @@ def test_an_air_gap(cache, index, host, tmp_path, tool, has_metadata):
     index.add(make_sdist("speed", "1"))
     (tmp_path / "requirements.txt").write_bytes("app[fast]  # ours\r\n".encode("utf-8-sig"))
     view = "gpu=none/cp311/platform=linux/arch=x86_64/torch=2.7"
-    assert "4 files are synced" in sync(cache, "-r", tmp_path / "requirements.txt", "--view", view)
+    assert "4 files are synced" in sync(
+        cache, flags=["-r", tmp_path / "requirements.txt", "--view", view]
+    )
     assert {keeping(cache, file.sha256) for file in wanted} == {"synced"}
     assert cache.command("backup", tmp_path / "disk").returncode == 0
 

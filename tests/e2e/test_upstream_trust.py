@@ -5,7 +5,8 @@ import base64
 import pytest
 
 from tests.support.clients import Clients, installed_mark
-from tests.support.upstream import Answer, Index, add_upstream, eventually, fetch, keeping
+from tests.support.upstream import Answer, Index, add_upstream, fetch, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
 
 VARIABLE = "WHEELYARD_UPSTREAM_LAB"
@@ -118,7 +119,7 @@ def guarded(start_server, index, other_host):
     index.add(make_wheel("hiddenlib", "0.1+cu118"))
     assert server.get("/simple/hiddenlib/", token=server.admin).ok
     assert server.get(f"/files/{used.sha256}/{used.filename}", token=server.admin).ok
-    eventually(lambda: keeping(server, used.sha256) == "cached")
+    wait_until(lambda: keeping(server, used.sha256) == "cached")
     return server
 
 

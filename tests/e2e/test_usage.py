@@ -7,8 +7,8 @@ import pytest
 from packaging.version import Version
 
 from tests.support.repository import query
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_sdist, make_wheel
-from tests.support.wire import wait_until
 
 LINUX = "cp312-cp312-linux_x86_64"
 

@@ -12,7 +12,8 @@ from tests.support.scenarios import DELETED, FORGOTTEN, KEPT, NEW, stock
 from tests.support.seaweed import ACCESS_KEY, SECRET_KEY
 from tests.support.server import RELEASE, Server, run_program
 from tests.support.stress import assert_sound, large_wheel
-from tests.support.upstream import eventually, keeping
+from tests.support.upstream import keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import bulky_wheel, make_wheel
 
 
@@ -175,7 +176,7 @@ def test_an_upstream_is_cached_in_the_bucket_and_evicted_from_it(
             clients.run(
                 "pip", "download", "--no-cache-dir", "--dest", clients.new_folder(), file.project
             )
-            eventually(
+            wait_until(
                 lambda key=file.sha256: (
                     list(bucket.objects()) == [key] and keeping(server, key) == "cached"
                 )

@@ -14,8 +14,8 @@ import pytest
 
 from tests.support.clients import Clients, file_sha256, installed_mark
 from tests.support.fleet import Fleet
+from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
-from tests.support.wire import wait_until
 
 WHEEL_MIB = int(os.environ.get("FLEET_WHEEL_MIB", "128"))
 

@@ -8,7 +8,7 @@ from tests.support.make import make
 from tests.support.nginx import Nginx, free_port
 from tests.support.seaweed import FLEET_TOOLS, Bucket
 from tests.support.server import RELEASE, Server
-from tests.support.wire import wait_until
+from tests.support.waiting import wait_until
 
 
 class Machine(Server):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tests.support.server import ROOT
-from tests.support.wire import wait_until
+from tests.support.waiting import wait_until
 
 SHIPPED = ROOT / "deploy/nginx"
 MAIN = """\

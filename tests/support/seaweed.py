@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tests.support.server import ROOT
-from tests.support.wire import wait_until
+from tests.support.waiting import wait_until
 
 FLEET_TOOLS = ROOT / ".cache/fleet/bin"
 ACCESS_KEY = "wheelyard-tests"

@@ -13,8 +13,9 @@ from tests.support.repository import shown
 from tests.support.server import RELEASE, Server
 from tests.support.stress import assert_sound
 from tests.support.upstream import Answer, Host, Index, add_upstream, fetch, keeping
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, bulky_wheel, make_wheel
-from tests.support.wire import connect, wait_until
+from tests.support.wire import connect
 
 
 def wheel_of(size: int, version: str) -> Dist:

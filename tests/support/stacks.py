@@ -6,6 +6,7 @@ from typing import Any
 
 from tests.support.binaries import elf, fatbin
 from tests.support.server import Server
+from tests.support.upstream import Index
 from tests.support.wheels import Dist, make_wheel
 
 SYSTEM = f"platform=linux python=3.{sys.version_info.minor}"
@@ -31,12 +32,15 @@ class cuda(object):
 """
 
 
-def torch(version: str, cuda: str = "12.4") -> Dist:
-    files = {
+def torch_files(version: str, cuda: str = "12.4") -> dict[str, bytes]:
+    return {
         "torch/__init__.py": f"MARK = {version!r}{STAND_IN}".encode(),
         "torch/version.py": f"__version__ = {version!r}\ncuda = {cuda!r}\n".encode(),
     }
-    return make_wheel("torch", version, TAG, files=files)
+
+
+def torch(version: str, cuda: str = "12.4") -> Dist:
+    return make_wheel("torch", version, TAG, files=torch_files(version, cuda))
 
 
 def extension(name: str, version: str, pin: str | None, *requires: str, mark: str = "") -> Dist:
@@ -57,6 +61,21 @@ def gpu_wheel(
     members = {f"{name}/_C.so": elf("_C.so", data=fatbin(*targets, cuda="12.4")), **(files or {})}
     headers = [f"Requires-Dist: {line}" for line in requires]
     return make_wheel(name, version, tag, mark=mark, headers=headers, files=members)
+
+
+def gpu_torch(version: str, *targets: str) -> Dist:
+    return gpu_wheel("torch", version, *targets, requires=["plain"], files=torch_files(version))
+
+
+def fill_index(index: Index, **options: Any) -> None:
+    index.add(make_wheel("plain"), **options)
+    for own, vision, targets in (
+        ("2.5.1", "0.20.1", ["6.0", "9.0"]),
+        ("2.7.1", "0.22.1", ["6.0", "9.0"]),
+        ("2.8.0", "0.23.0", ["7.0", "9.0"]),
+    ):
+        index.add(gpu_torch(own, *targets), **options)
+        index.add(gpu_wheel("torchvision", vision, *targets, requires=[f"torch=={own}"]), **options)
 
 
 def fill(server: Server) -> None:

@@ -15,8 +15,8 @@ from tests.support.binaries import members_of
 from tests.support.faults import Faults, Mode
 from tests.support.repository import Reopened, all_builds, assert_served_whole
 from tests.support.server import Server, run_program
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, make_wheel, record_line, zip_bytes
-from tests.support.wire import wait_until
 
 UPLOADERS = 4
 

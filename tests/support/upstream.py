@@ -6,9 +6,8 @@ import json
 import os
 import re
 import threading
-import time
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +19,7 @@ from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 from tests.support.server import SIMPLE_JSON, Server
+from tests.support.waiting import wait_until
 from tests.support.wheels import Dist
 
 LONG_AGO = "2020-01-02T03:04:05.123456Z"
@@ -329,11 +329,13 @@ def add_upstream(server: Server, *arguments: str) -> None:
     assert result.returncode == 0, result.stderr
 
 
-def sync(server: Server, *requirements: str) -> str:
+def sync(server: Server, *requirements: str, flags: Sequence[str | Path] = ()) -> str:
     """Without requirements, of all that lists its projects."""
     path = server.data.parent / "sync.txt"
     path.write_text("\n".join(requirements))
-    result = server.command("upstream", "sync", *(["-r", str(path)] if requirements else []))
+    result = server.command(
+        "upstream", "sync", *(["-r", str(path)] if requirements else []), *flags
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -347,14 +349,6 @@ def folder_size(folder: Path) -> int:
     return size
 
 
-def eventually(condition: Callable[[], Any], seconds: float = 60) -> Any:
-    deadline = time.monotonic() + seconds
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "it did not come about"
-        time.sleep(0.02)
-    return outcome
-
-
 def keeping(server: Server, key: str) -> str:
     return str(server.api("GET", f"builds/{key}")["keeping"])
 
@@ -364,4 +358,4 @@ def fetch(server: Server, file: File) -> None:
     server.files(file.project)
     response = server.get(f"/files/{file.sha256}/{quote(file.filename)}")
     assert response.status_code == 200 and len(response.content) == file.size, response.text
-    eventually(lambda: keeping(server, file.sha256) not in ("unfetched", "evicted"))
+    wait_until(lambda: keeping(server, file.sha256) not in ("unfetched", "evicted"))

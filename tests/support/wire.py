@@ -1,8 +1,6 @@
 """Requests written to a socket, for what an HTTP client would not do."""
 
 import socket
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -12,15 +10,6 @@ from tests.support.server import Server
 from tests.support.wheels import Dist
 
 PATIENCE_SECONDS = 60
-
-
-def wait_until(
-    condition: Callable[[], object], what: str = "it held", seconds: float = 120
-) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
 
 
 def connect(server: Server, sent: bytes = b"", source: str = "127.0.0.1") -> socket.socket:
