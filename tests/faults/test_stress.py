@@ -1,4 +1,4 @@
-"""The long forms of tests/e2e/test_races.py."""
+"""The long forms of tests/e2e/storage/test_races.py."""
 
 import pytest
 

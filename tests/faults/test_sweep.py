@@ -1,4 +1,4 @@
-"""Every fault point of every operation. tests/e2e/test_faults.py takes a sample."""
+"""Every fault point of every operation. tests/e2e/storage/test_faults.py takes a sample."""
 
 from collections import Counter
 

@@ -1,4 +1,7 @@
-"""A repository on a small file system. tests/e2e/test_mishaps.py runs this in a namespace."""
+"""A repository on a small file system.
+
+tests/e2e/storage/test_mishaps.py runs this in a namespace.
+"""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Builds wait in a stage, and are released all at once. test_access.py tries every route."""
+"""Builds wait in a stage, and are released at once. security/test_access.py tries every route."""
 
 import json
 import threading

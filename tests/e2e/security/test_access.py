@@ -20,7 +20,8 @@ WHEEL = make_wheel()
 LIBRARIES = {"liba.so": elf("liba.so")}
 VARIANT = make_variant("cu128", version="0.9")
 PUBLISHER = {"project": "demo", "repository": "a/b", "owner_id": "1", "workflow": "r.yml"}
-# What any caller gets of these, whose token is in the body. See test_trusted_publishing.py.
+# What any caller gets of these, whose token is in the body.
+# See publishing/test_trusted_publishing.py.
 OPEN = {"/_/oidc/audience": 200, "/_/oidc/mint-token": 422, "/_/oidc/burn-token": 202}
 
 # Written apart from the table: whatever is not here must be a GET, or take only a paste.

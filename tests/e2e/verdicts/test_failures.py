@@ -1,7 +1,8 @@
 """The ways in which installing GPU wheels goes wrong in public: each is explained or prevented.
 
-A missing bundle and a new need are in test_bundles.py; names with + and repeated uploads are in
-test_upload.py; "already satisfied" and a library off the loader's path are in test_installer.py.
+A missing bundle and a new need are in publishing/test_bundles.py; names with + and repeated uploads
+are in publishing/test_upload.py; "already satisfied" and a library off the loader's path are in
+installing/test_installer.py.
 """
 
 # ruff: noqa: E501 (error lines are quoted whole)
