@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "inspect/bundle_tree.h"
 #include "inspect/library.h"
-#include "inspect/unpack.h"
+#include "inspect/tarball.h"
 #include "inspect/wheel_facts.h"
 
 /* The newest macOS that any binary for the architecture needs. */
@@ -121,14 +121,14 @@ static bool write_entry(struct archive *out, const char *top, const struct tree_
                                              entry->sha256, "size", (json_int_t)member->size,
                                              "start", (json_int_t)archive_filter_bytes(out, 0))
                                  : json_pack("{ss ss}", "path", entry->path, "link", entry->link));
-    return !member || unpack_member(zipfile, member, write_chunk, out, err);
+    return !member || zipfile_unpack(zipfile, member, write_chunk, out, err);
 }
 
 static bool write_tar(const char *top, struct tree tree, const struct zipfile *zipfile, int tar_fd,
                       json_t *files, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct archive *out = tree_writer(&scratch);
+    struct archive *out = tarball_keep(&scratch, archive_write_new());
     struct buffer manifest = {.arena = &scratch};
 
     EACH(entry, tree)

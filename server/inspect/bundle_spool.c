@@ -7,21 +7,7 @@
 #include "inspect/bundle.h"
 #include "inspect/bundle_tree.h"
 #include "inspect/limits.h"
-#include "inspect/member_path.h"
 #include "inspect/tarball.h"
-
-static void free_archive(void *archive)
-{
-    archive_free(archive);
-}
-
-struct archive *tree_writer(struct arena *arena)
-{
-    struct archive *out = archive_write_new();
-
-    arena_defer(arena, free_archive, out);
-    return out;
-}
 
 bool tree_fail_to_write(struct archive *out, struct error *err)
 {
@@ -111,7 +97,7 @@ static bool spool_entry(struct spooling *spooling, struct archive_entry *entry, 
     mode_t type = archive_entry_filetype(entry);
 
     if (!limits_check_archive(spooling->packed_size, ++spooling->members, spooling->expanded, err)
-        || !member_path_check(given ? given : "", err) || (hard && !member_path_check(hard, err)))
+        || !limits_check_path(given ? given : "", err) || (hard && !limits_check_path(hard, err)))
         return false;
     struct tree_entry file = {.packed_path = text_copy(arena, clean_path(&scratch, given)),
                               .hard = hard != NULL,
@@ -157,8 +143,10 @@ bool tree_spool(struct arena *arena, const struct inspect_input *input, int zip_
 {
     struct tarball tarball;
     AUTO_ARENA struct arena scratch = {0};
-    struct spooling spooling = {
-        .arena = arena, .packed_size = input->size, .out = tree_writer(&scratch), .tree = tree};
+    struct spooling spooling = {.arena = arena,
+                                .packed_size = input->size,
+                                .out = tarball_keep(&scratch, archive_write_new()),
+                                .tree = tree};
     unsigned char magic[2];
 
     *tree = (struct tree){0};
@@ -170,8 +158,7 @@ bool tree_spool(struct arena *arena, const struct inspect_input *input, int zip_
             return tarball_finish(&tarball, err);
         return tarball.failure.kind && tarball_refuse(&tarball, err);
     }
-    spooling.in = archive_read_new();
-    arena_defer(&scratch, free_archive, spooling.in);
+    spooling.in = tarball_keep(&scratch, archive_read_new());
     archive_read_support_format_tar(spooling.in);
     archive_read_support_format_zip_seekable(spooling.in);
     if (lseek(input->fd, 0, SEEK_SET) != 0
@@ -207,12 +194,12 @@ static bool pack_entry(struct archive *disk, struct archive_entry *entry, size_t
 bool bundle_pack_folder(const char *path, int tar_fd, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct archive *disk = archive_read_disk_new(), *out = tree_writer(&scratch);
+    struct archive *disk = tarball_keep(&scratch, archive_read_disk_new()),
+                   *out = tarball_keep(&scratch, archive_write_new());
     const char *root = text_format(&scratch, "%s/.", path);
     struct archive_entry *entry;
     int status;
 
-    arena_defer(&scratch, free_archive, disk);
     archive_read_disk_set_behavior(disk, ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL
                                              | ARCHIVE_READDISK_NO_FFLAGS
                                              | ARCHIVE_READDISK_NO_SPARSE);

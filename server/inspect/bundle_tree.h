@@ -19,8 +19,6 @@ struct tree_entry {
 
 struct tree LIST_OF(struct tree_entry); /* by path, once settled */
 
-/* A libarchive writer that the arena frees. */
-struct archive *tree_writer(struct arena *arena);
 MUST_CHECK bool tree_write_header(struct archive *out, const char *path, const char *link,
                                   bool executable, int64_t size, struct error *err);
 MUST_CHECK bool tree_write(struct archive *out, const void *bytes, size_t size, struct error *err);

@@ -1,7 +1,6 @@
 #include "inspect/dist_info.h"
 
 #include "inspect/limits.h"
-#include "inspect/unpack.h"
 #include "pkg/dotted.h"
 #include "pkg/name.h"
 
@@ -44,7 +43,7 @@ static bool check_wheel_format(const struct zipfile *zipfile, const struct membe
     AUTO_ARENA struct arena scratch = {0};
     struct buffer text = {.arena = &scratch};
 
-    if (!unpack_whole(zipfile, wheel, LIMIT_METADATA_SIZE, &text, err))
+    if (!zipfile_unpack_whole(zipfile, wheel, LIMIT_METADATA_SIZE, &text, err))
         return false;
     const char *found = strcasestr(buffer_text(&text), field);
     const char *value = found ? found + strlen(field) : "";
@@ -66,7 +65,7 @@ bool dist_info_read(struct arena *arena, const struct zipfile *zipfile, struct d
            && find_file(arena, zipfile, info->folder, "WHEEL", &wheel, err)
            && find_file(arena, zipfile, info->folder, "RECORD", &info->record, err)
            && check_wheel_format(zipfile, wheel, err)
-           && unpack_whole(zipfile, metadata, LIMIT_METADATA_SIZE, &info->metadata, err);
+           && zipfile_unpack_whole(zipfile, metadata, LIMIT_METADATA_SIZE, &info->metadata, err);
 }
 
 bool dist_info_check_project(struct arena *arena, const struct dist_info *info, const char *project,

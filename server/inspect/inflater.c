@@ -1,6 +1,5 @@
 #include "inspect/inflater.h"
 
-#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
 struct inflater {
@@ -73,9 +72,4 @@ bool inflater_next(struct inflater *inflater, struct chunk *chunk)
     }
     chunk->size = sizeof inflater->out - state->avail_out;
     return true;
-}
-
-uint32_t inflater_crc(uint32_t crc, struct chunk chunk)
-{
-    return crc32_gzip_refl(crc, chunk.bytes, chunk.size);
 }

@@ -19,6 +19,3 @@ struct inflater *inflater_start(struct arena *arena, enum packing packing, infla
 /* The next bytes, valid until the next call; none at the end. Only the last chunk can be shorter
  * than 256 KiB. False if the stream is damaged or cut short. */
 MUST_CHECK bool inflater_next(struct inflater *inflater, struct chunk *chunk);
-
-/* Continues the CRC-32 that zip uses. Start with 0. */
-uint32_t inflater_crc(uint32_t crc, struct chunk chunk);

@@ -1,5 +1,12 @@
 #include "inspect/limits.h"
 
+#include <ctype.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+#define SEPARATORS "/\\"
+
 /* The ratio keeps a small upload from filling the scratch folder. */
 uint64_t limits_expansion(uint64_t size)
 {
@@ -27,4 +34,38 @@ bool limits_check_text(const char *path, uint64_t size, size_t limit, struct err
     return size <= limit
            || FAIL(err, ERROR_TOO_LARGE, "'%.200s' is larger than %zu MiB; shorten it", path,
                    limit / MIB);
+}
+
+static bool climbs(const char *path)
+{
+    while (*path) {
+        size_t size = strcspn(path, SEPARATORS);
+        if (size == 2 && text_starts(path, ".."))
+            return true;
+        path += size + strspn(path + size, SEPARATORS);
+    }
+    return false;
+}
+
+static const char *fault_of(const char *path)
+{
+    enum { MAX_PATH_SIZE = 4096 };
+
+    if (!*path || strlen(path) > MAX_PATH_SIZE)
+        return "is empty or too long";
+    if (!utf8_is_printable(path))
+        return "is not printable UTF-8";
+    if (strspn(path, SEPARATORS) || (isalpha((unsigned char)path[0]) && path[1] == ':'))
+        return "is absolute";
+    return climbs(path) ? "escapes the archive's folder" : NULL;
+}
+
+bool limits_check_path(const char *path, struct error *err)
+{
+    const char *fault = fault_of(path);
+
+    return !fault
+           || FAIL(err, ERROR_INVALID,
+                   "the member path '%.200s' %s; build the file again with plain relative paths",
+                   path, fault);
 }

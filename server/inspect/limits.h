@@ -1,5 +1,5 @@
-/* What one file may cost. docs/reference/inspection.md lists these beside the largest real wheels.
- */
+/* What one file may cost, and the paths that it may hold. docs/reference/inspection.md lists these
+ * beside the largest real wheels. */
 #pragma once
 
 #include "base/error.h"
@@ -24,3 +24,6 @@ MUST_CHECK bool limits_check_archive(uint64_t size, uint64_t members, uint64_t e
 
 /* Refuses a member that must be held in memory, and is larger than `limit`. */
 MUST_CHECK bool limits_check_text(const char *path, uint64_t size, size_t limit, struct error *err);
+
+/* Refuses a path that some system would unpack outside the destination. */
+MUST_CHECK bool limits_check_path(const char *path, struct error *err);

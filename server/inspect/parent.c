@@ -15,7 +15,7 @@
 #include "compat/reference.h"
 #include "inspect/bundle.h"
 #include "inspect/child.h"
-#include "inspect/member_path.h"
+#include "inspect/limits.h"
 #include "inspect/naming.h"
 
 #define MAX_REPLY_SIZE (3 * LIMIT_METADATA_SIZE)
@@ -256,7 +256,7 @@ static bool check_file(int tar_fd, const json_t *file, struct error *err)
     struct digest *digest = digest_start(&scratch, DIGEST_SHA256);
     const char *path = json_text_at(file, "path"), *sha256 = json_text_at(file, "sha256");
 
-    if (!path || !member_path_check(path, err))
+    if (!path || !limits_check_path(path, err))
         return disbelieve("path", err);
     if (!sha256)
         return json_text_at(file, "link") || disbelieve("link", err);

@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "inspect/limits.h"
 #include "inspect/tally.h"
-#include "inspect/unpack.h"
 
 /* Cuts the next CSV field off a line, and unquotes it in place. */
 static char *take_field(char **line)
@@ -83,7 +82,7 @@ bool record_read(struct arena *arena, const struct zipfile *zipfile, const struc
     *entries = arena_alloc(arena, zipfile->count * sizeof **entries);
     if (!record) /* a bundle has none */
         return true;
-    if (!unpack_whole(zipfile, record, LIMIT_DIRECTORY_SIZE, &text, err))
+    if (!zipfile_unpack_whole(zipfile, record, LIMIT_DIRECTORY_SIZE, &text, err))
         return false;
     for (char *rest = buffer_text(&text), *line; (line = strsep(&rest, "\r\n"));)
         if (*line && !read_line(zipfile, line, *entries))

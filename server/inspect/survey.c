@@ -9,7 +9,6 @@
 #include "inspect/record.h"
 #include "inspect/spool.h"
 #include "inspect/tally.h"
-#include "inspect/unpack.h"
 #include "inspect/workers.h"
 #include <ar.h>
 
@@ -81,7 +80,7 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
     if (binary_read(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
         return true;
     *spool = spool_begin(scratch, spool->copy.fd, member->size, true);
-    if (!unpack_member(pass->zipfile, member, spool_chunk, spool, err))
+    if (!zipfile_unpack(pass->zipfile, member, spool_chunk, spool, err))
         return false;
     if (binary_read(scratch, &spool->copy, binary, malformed))
         malformed->kind = ERROR_NONE;
@@ -162,7 +161,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
     };
     struct error malformed = {0};
 
-    if (!unpack_member(pass->zipfile, member, take_chunk, &reading, err))
+    if (!zipfile_unpack(pass->zipfile, member, take_chunk, &reading, err))
         return false;
     fatbin_scan_finish(reading.scan);
     sign_scan_finish(reading.signs);

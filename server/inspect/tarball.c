@@ -39,17 +39,22 @@ bool tarball_refuse(const struct tarball *tarball, struct error *err)
                 "the file is not a whole gzip-compressed tar archive; copy or build it again");
 }
 
-static void close_tar(void *tar)
+static void free_archive(void *archive)
 {
-    archive_read_free(tar);
+    archive_free(archive);
+}
+
+struct archive *tarball_keep(struct arena *arena, struct archive *archive)
+{
+    arena_defer(arena, free_archive, archive);
+    return archive;
 }
 
 bool tarball_open(struct arena *arena, const struct inspect_input *input, struct tarball *tarball,
                   struct error *err)
 {
-    *tarball = (struct tarball){.input = input, .archive = archive_read_new()};
+    *tarball = (struct tarball){.input = input, .archive = tarball_keep(arena, archive_read_new())};
     tarball->inflater = inflater_start(arena, PACKING_GZIP, read_packed, tarball);
-    arena_defer(arena, close_tar, tarball->archive);
     archive_read_support_format_tar(tarball->archive);
     return archive_read_open(tarball->archive, tarball, NULL, read_inflated, NULL) == ARCHIVE_OK
            || tarball_refuse(tarball, err);

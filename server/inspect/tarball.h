@@ -15,6 +15,9 @@ struct tarball {
     struct error failure;
 };
 
+/* Hands any reader or writer of libarchive's to the arena, and returns it. */
+struct archive *tarball_keep(struct arena *arena, struct archive *archive);
+
 /* The arena closes the archive. The tarball must stay where it is. */
 MUST_CHECK bool tarball_open(struct arena *arena, const struct inspect_input *input,
                              struct tarball *tarball, struct error *err);

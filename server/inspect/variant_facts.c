@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inspect/unpack.h"
 #include "inspect/wheel_facts.h"
 #include "pkg/fact_input.h"
 #include "pkg/variant.h"
@@ -19,7 +18,7 @@ bool variant_facts_read(struct wheel *wheel, const char *folder, struct error *e
     /* Its last part is then only a word that someone added. */
     if (!member)
         return filename_parse(wheel->arena, name->text, &(struct filename){0}, err);
-    return unpack_whole(wheel->zipfile, member, VARIANT_MAX_SIZE, &text, err)
+    return zipfile_unpack_whole(wheel->zipfile, member, VARIANT_MAX_SIZE, &text, err)
            && variant_read(wheel->arena, buffer_text(&text), name->variant, &wheel->variant, err);
 }
 

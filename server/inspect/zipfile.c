@@ -1,12 +1,11 @@
 #include "inspect/zipfile.h"
 
+#include <isa-l/crc.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <zip.h>
 
 #include "base/file.h"
 #include "inspect/limits.h"
-#include "inspect/member_path.h"
 
 struct zipfile_reader {
     zip_t *zip;
@@ -121,7 +120,7 @@ static bool add_member(struct arena *arena, struct zipfile *zipfile, uint64_t in
 
     if (zip_stat_index(zipfile->reader->zip, index, 0, &status) != 0)
         return explain_failure(zipfile->reader, ZIP_ER_INCONS, err);
-    if (!member_path_check(status.name, err))
+    if (!limits_check_path(status.name, err))
         return false;
     if (status.encryption_method != ZIP_EM_NONE
         || (status.comp_method != ZIP_CM_STORE && status.comp_method != ZIP_CM_DEFLATE))
@@ -153,8 +152,7 @@ static bool list_members(struct arena *arena, struct zipfile *zipfile, struct er
             return false;
     }
     zipfile->expanded_size = expanded;
-    if (count)
-        qsort(zipfile->items, count, sizeof *zipfile->items, compare_paths);
+    SORT(*zipfile, compare_paths);
     for (size_t i = 1; i < count; i++)
         if (compare_paths(&zipfile->items[i - 1], &zipfile->items[i]) == 0)
             return FAIL(err, ERROR_INVALID,
@@ -182,34 +180,79 @@ const struct member *zipfile_find(const struct zipfile *zipfile, const char *pat
     return SEARCH(*zipfile, &(struct member){.path = path}, compare_paths);
 }
 
-static void close_stored_bytes(void *context)
+static struct stored_bytes open_stored(struct zipfile_reader *reader, const struct member *member)
+{
+    pthread_mutex_lock(&reader->lock);
+    zip_file_t *file = zip_fopen_index(reader->zip, member->index, ZIP_FL_COMPRESSED);
+    pthread_mutex_unlock(&reader->lock);
+    return (struct stored_bytes){reader, file};
+}
+
+static void close_stored(struct stored_bytes *stored)
+{
+    pthread_mutex_lock(&stored->reader->lock);
+    if (stored->file)
+        zip_fclose(stored->file);
+    pthread_mutex_unlock(&stored->reader->lock);
+}
+
+/* Gives 0 at the end, and where the archive is damaged. */
+static size_t read_stored(void *context, void *bytes, size_t size)
 {
     struct stored_bytes *stored = context;
 
     pthread_mutex_lock(&stored->reader->lock);
-    zip_fclose(stored->file);
-    pthread_mutex_unlock(&stored->reader->lock);
-}
-
-struct stored_bytes *zipfile_stored_bytes(struct arena *arena, const struct zipfile *zipfile,
-                                          const struct member *member)
-{
-    struct stored_bytes *stored = ARENA_NEW(arena, struct stored_bytes);
-
-    stored->reader = zipfile->reader;
-    pthread_mutex_lock(&stored->reader->lock);
-    stored->file = zip_fopen_index(stored->reader->zip, member->index, ZIP_FL_COMPRESSED);
-    pthread_mutex_unlock(&stored->reader->lock);
-    if (!stored->file)
-        return NULL;
-    arena_defer(arena, close_stored_bytes, stored);
-    return stored;
-}
-
-size_t zipfile_read(struct stored_bytes *stored, void *bytes, size_t size)
-{
-    pthread_mutex_lock(&stored->reader->lock);
     zip_int64_t got = zip_fread(stored->file, bytes, size);
     pthread_mutex_unlock(&stored->reader->lock);
     return got > 0 ? (size_t)got : 0;
+}
+
+static bool refuse(const struct member *member, const char *fault, struct error *err)
+{
+    return FAIL(err, ERROR_INVALID,
+                "the member '%.200s' is damaged: %s; copy or build the file again", member->path,
+                fault);
+}
+
+bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member, zipfile_sink *sink,
+                    void *context, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    ON_EXIT(close_stored) struct stored_bytes stored = open_stored(zipfile->reader, member);
+    struct inflater *inflater = inflater_start(
+        &scratch, member->deflated ? PACKING_DEFLATE : PACKING_STORED, read_stored, &stored);
+    struct chunk chunk;
+    uint64_t size = 0;
+    uint32_t crc = 0;
+
+    if (!stored.file)
+        return refuse(member, "its bytes are missing", err);
+    do {
+        /* Some writers call an empty member deflated, and store no stream for it. */
+        if (!inflater_next(inflater, &chunk) && member->size)
+            return refuse(member, "it does not inflate", err);
+        size += chunk.size;
+        if (size > member->size)
+            return refuse(member, "it is larger than its declared size", err);
+        crc = crc32_gzip_refl(crc, chunk.bytes, chunk.size);
+        if (sink && chunk.size && !sink(context, chunk, err))
+            return false;
+    } while (chunk.size);
+    if (size < member->size)
+        return refuse(member, "it is smaller than its declared size", err);
+    return crc == member->crc || refuse(member, "its CRC is wrong", err);
+}
+
+static bool append(void *buffer, struct chunk chunk, struct error *err)
+{
+    (void)err;
+    buffer_add_bytes(buffer, chunk.bytes, chunk.size);
+    return true;
+}
+
+bool zipfile_unpack_whole(const struct zipfile *zipfile, const struct member *member, size_t limit,
+                          struct buffer *out, struct error *err)
+{
+    return limits_check_text(member->path, member->size, limit, err)
+           && zipfile_unpack(zipfile, member, append, out, err);
 }

@@ -1,8 +1,10 @@
-/* The structure of a zip archive, by libzip. Several threads may read members at once. */
+/* A zip archive, by libzip. Several threads may read members at once. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "inspect/inflater.h"
 
 struct member {
     const char *path;
@@ -25,9 +27,13 @@ MUST_CHECK bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct 
 /* NULL if there is none. */
 const struct member *zipfile_find(const struct zipfile *zipfile, const char *path);
 
-/* A member's bytes as they are stored, which the arena closes. NULL if they cannot be found. */
-struct stored_bytes *zipfile_stored_bytes(struct arena *arena, const struct zipfile *zipfile,
-                                          const struct member *member);
+typedef bool zipfile_sink(void *context, struct chunk chunk, struct error *err);
 
-/* The number of bytes read; 0 at the end, and where the archive is damaged. */
-size_t zipfile_read(struct stored_bytes *stored, void *bytes, size_t size);
+/* Checks a member against its CRC and its declared size. The sink, unless NULL, gets each chunk,
+ * and never more than that size in all. */
+MUST_CHECK bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member,
+                               zipfile_sink *sink, void *context, struct error *err);
+
+/* Appends the whole member, refusing one of more than `limit` bytes. */
+MUST_CHECK bool zipfile_unpack_whole(const struct zipfile *zipfile, const struct member *member,
+                                     size_t limit, struct buffer *out, struct error *err);
