@@ -1,10 +1,10 @@
-#include "inspect/child.h"
-
+/* The child that inspects. */
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -14,6 +14,7 @@
 
 struct task {
     struct arena *arena;
+    bool is_bundle;
     struct inspect_input input;
     struct scratch_files files;
     struct inspection inspection;
@@ -51,32 +52,27 @@ static bool limit_self(uint64_t size, struct error *err)
            || FAIL_ERRNO(err, "cannot limit the inspection");
 }
 
-static bool read_package(void *context, struct error *err)
+static bool read_input(void *context, struct error *err)
 {
     struct task *task = context;
 
+    if (task->is_bundle)
+        return bundle_repack(task->arena, &task->input, &task->files, CHILD_TAR_FD, &task->reply,
+                             err);
     if (!inspect_file(task->arena, &task->input, &task->files, &task->inspection, err))
         return false;
     task->reply = json_keep(task->arena, package_encode(&task->inspection.package));
     return true;
 }
 
-static bool read_bundle(void *context, struct error *err)
-{
-    struct task *task = context;
-
-    return bundle_repack(task->arena, &task->input, &task->files, CHILD_TAR_FD, &task->reply, err);
-}
-
-static bool do_task(struct task *task, bool is_bundle, struct error *err)
+static bool do_task(struct task *task, struct error *err)
 {
     /* These three open files. libarchive gives names in the locale's encoding, or not at all. */
-    if (is_bundle)
+    if (task->is_bundle)
         setlocale(LC_CTYPE, "C.UTF-8");
     json_object_seed(0);
     scratch_files_open(&task->files, task->input.scratch_folder);
-    return limit_self(task->input.size, err)
-           && sandbox_run(is_bundle ? read_bundle : read_package, task, err);
+    return limit_self(task->input.size, err) && sandbox_run(read_input, task, err);
 }
 
 int inspect_child_main(int argc, char **argv)
@@ -93,8 +89,9 @@ int inspect_child_main(int argc, char **argv)
     }
     reference_extend(added);
 
-    struct task task = {&arena, .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2], false}};
-    if (!do_task(&task, text_equal(argv[3], "bundle"), &err))
+    struct task task = {&arena, text_equal(argv[3], "bundle"),
+                        .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2], false}};
+    if (!do_task(&task, &err))
         task.reply = json_keep(
             &arena, json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));
     const char *line = json_to_text(&arena, task.reply, JSON_COMPACT);

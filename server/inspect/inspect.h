@@ -5,8 +5,10 @@
 #include "inspect/scratch_files.h"
 #include "pkg/package.h"
 
-/* The hidden command that runs inspect_child_main. */
+/* The hidden command that runs inspect_child_main. The child has the file as its standard input,
+ * and answers with JSON, a NUL, and the bytes of METADATA. */
 #define INSPECT_CHILD_COMMAND "inspect-child"
+enum { CHILD_TAR_FD = 3 }; /* where a bundle's tar goes */
 
 struct inspect_input {
     int fd; /* readable; borrowed */

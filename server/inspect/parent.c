@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
+#include <unistd.h>
 
+#include "base/date.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "compat/reference.h"
 #include "inspect/bundle.h"
-#include "inspect/child.h"
 #include "inspect/limits.h"
 #include "inspect/naming.h"
 
@@ -97,22 +97,14 @@ static bool spawn(struct arena *arena, const struct inspect_input *input, int re
     return !failure || FAIL_ERRNO(err, "cannot start the inspection");
 }
 
-static time_t steady_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
-
 static bool collect_reply(int fd, struct buffer *reply, struct error *err)
 {
-    time_t deadline = steady_seconds() + LIMIT_WALL_SECONDS;
+    int64_t deadline = date_milliseconds() + LIMIT_WALL_SECONDS * INT64_C(1000);
     struct pollfd readable = {.fd = fd, .events = POLLIN};
     char bytes[16 * KIB];
 
-    for (time_t left; (left = deadline - steady_seconds()) > 0;) {
-        if (poll(&readable, 1, (int)left * 1000) <= 0)
+    for (int64_t left; (left = deadline - date_milliseconds()) > 0;) {
+        if (poll(&readable, 1, (int)left) <= 0)
             continue;
         ssize_t got = read(fd, bytes, sizeof bytes);
         if (got <= 0)
@@ -126,15 +118,6 @@ static bool collect_reply(int fd, struct buffer *reply, struct error *err)
                 "reading the file took more than %d seconds; split the package, or try again when "
                 "the server is less busy",
                 LIMIT_WALL_SECONDS);
-}
-
-static int wait_for(pid_t pid)
-{
-    int status = 0;
-
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status;
 }
 
 /* The child has no hold on the log, where it could forge or erase lines. */
@@ -206,7 +189,8 @@ static bool ask_child(const struct inspect_input *input, int tar_fd, struct buff
     bool collected = collect_reply(read_end, reply, err);
     if (!collected)
         kill(pid, SIGKILL);
-    int status = wait_for(pid);
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     relay_log(reply->arena, log_read_end);
     return collected && check_exit(status, err) && decode_reply(reply->arena, reply, object, err);
 }
@@ -236,8 +220,7 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
                                       .metadata_size = reply.size - start};
     if (!package_decode(arena, object, &inspection->package, err))
         return false;
-    const char *served = inspection->package.name.text;
-    return text_equal(served, name.text)
+    return text_equal(inspection->package.name.text, name.text)
            || naming_may_serve_as(arena, &name, &inspection->package.name)
            || disbelieve("file name", err);
 }
