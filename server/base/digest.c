@@ -9,7 +9,6 @@
 #include <openssl/sha.h>
 #include <sodium.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -53,6 +52,18 @@ void digest_add(struct digest *digest, const void *bytes, size_t size)
         crypto_generichash_update(digest->blake2, bytes, size);
 }
 
+static bool add_to(void *digest, const void *bytes, size_t size, struct error *err)
+{
+    (void)err;
+    digest_add(digest, bytes, size);
+    return true;
+}
+
+struct byte_sink digest_as_sink(struct digest *digest)
+{
+    return (struct byte_sink){add_to, digest};
+}
+
 const char *digest_finish(struct digest *digest)
 {
     unsigned char result[SHA256_DIGEST_LENGTH];
@@ -78,14 +89,9 @@ const char *digest_sha256(struct arena *arena, const void *bytes, size_t size)
 const char *digest_file(struct arena *arena, enum digest_kind kind, int fd, uint64_t size)
 {
     struct digest *digest = digest_start(arena, kind);
-    char chunk[64 * KIB];
 
-    for (uint64_t at = 0; at < size; at += sizeof chunk) {
-        size_t step = size - at < sizeof chunk ? size - at : sizeof chunk;
-        if (!file_read_at(fd, at, chunk, step))
-            return NULL;
-        digest_add(digest, chunk, step);
-    }
+    if (!file_stream(fd, 0, size, digest_as_sink(digest), &(struct error){0}))
+        return NULL;
     return digest_finish(digest);
 }
 

@@ -1,13 +1,14 @@
 /* Message digests, as lower-case hexadecimal. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/file.h"
 
 enum digest_kind { DIGEST_SHA256, DIGEST_MD5, DIGEST_BLAKE2B_256 };
 
 /* The arena owns the digest and its result. */
 struct digest *digest_start(struct arena *arena, enum digest_kind kind);
 void digest_add(struct digest *digest, const void *bytes, size_t size);
+struct byte_sink digest_as_sink(struct digest *digest);
 const char *digest_finish(struct digest *digest);
 
 const char *digest_sha256(struct arena *arena, const void *bytes, size_t size);

@@ -1,8 +1,6 @@
 #include "client/fetch.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
-#include <pthread.h>
 
 #include "base/buffer.h"
 #include "base/date.h"
@@ -24,9 +22,7 @@ enum {
 };
 
 struct fetcher {
-    pthread_mutex_t lock;
-    CURL *idle[IDLE_HANDLES];
-    size_t idle_count;
+    struct handle_pool *handles;
     atomic_bool is_stopped;
     _Atomic uint64_t requests, failures, bytes;
 };
@@ -46,20 +42,11 @@ struct hop {
     bool has_head, was_refused;
 };
 
-static void release_fetcher(void *object)
-{
-    struct fetcher *fetcher = object;
-
-    while (fetcher->idle_count)
-        curl_easy_cleanup(fetcher->idle[--fetcher->idle_count]);
-}
-
 struct fetcher *fetcher_new(struct arena *arena)
 {
     struct fetcher *fetcher = ARENA_NEW(arena, struct fetcher);
 
-    pthread_mutex_init(&fetcher->lock, NULL);
-    arena_defer(arena, release_fetcher, fetcher);
+    fetcher->handles = handle_pool_new(arena, IDLE_HANDLES);
     return fetcher;
 }
 
@@ -71,26 +58,6 @@ void fetcher_stop(struct fetcher *fetcher)
 struct fetcher_figures fetcher_figures(const struct fetcher *fetcher)
 {
     return (struct fetcher_figures){fetcher->requests, fetcher->failures, fetcher->bytes};
-}
-
-static CURL *borrow(struct fetcher *fetcher)
-{
-    pthread_mutex_lock(&fetcher->lock);
-    CURL *handle = fetcher->idle_count ? fetcher->idle[--fetcher->idle_count] : curl_easy_init();
-    pthread_mutex_unlock(&fetcher->lock);
-    return handle;
-}
-
-static void give_back(struct fetcher *fetcher, CURL *handle)
-{
-    curl_easy_reset(handle);
-    pthread_mutex_lock(&fetcher->lock);
-    bool is_kept = fetcher->idle_count < IDLE_HANDLES;
-    if (is_kept)
-        fetcher->idle[fetcher->idle_count++] = handle;
-    pthread_mutex_unlock(&fetcher->lock);
-    if (!is_kept)
-        curl_easy_cleanup(handle);
 }
 
 static bool has_body(const struct hop *hop)
@@ -196,21 +163,6 @@ static int go_on(void *hop, curl_off_t expected, curl_off_t received, curl_off_t
     return !pass_on(hop) || ((struct hop *)hop)->fetcher->is_stopped || has_stalled(hop);
 }
 
-static void release_list(void *list)
-{
-    curl_slist_free_all(list);
-}
-
-static struct curl_slist *list_of(struct arena *arena, struct strings lines)
-{
-    struct curl_slist *list = NULL;
-
-    EACH_STRING(line, lines)
-        list = curl_slist_append(list, line);
-    arena_defer(arena, release_list, list);
-    return list;
-}
-
 static void set_headers(const struct hop *hop)
 {
     const struct fetch *fetch = hop->fetch;
@@ -232,7 +184,7 @@ static void set_headers(const struct hop *hop)
     } else if (secret) {
         PUSH(arena, lines, text_format(arena, "Authorization: Bearer %s", secret));
     }
-    curl_easy_setopt(hop->handle, CURLOPT_HTTPHEADER, list_of(arena, lines));
+    curl_easy_setopt(hop->handle, CURLOPT_HTTPHEADER, handle_list(arena, lines));
 }
 
 static void configure(struct hop *hop, const char *pin)
@@ -242,7 +194,7 @@ static void configure(struct hop *hop, const char *pin)
     handle_aim(handle, hop->fetched->url, CONNECT_SECONDS);
     set_headers(hop);
     curl_easy_setopt(handle, CURLOPT_RESOLVE,
-                     list_of(hop->arena, (struct strings){&pin, pin != NULL}));
+                     handle_list(hop->arena, (struct strings){&pin, pin != NULL}));
     expect_more(hop, 1, hop->fetch->is_patient ? FIRST_BYTE_SECONDS : STALLED_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT, hop->fetch->is_page ? (long)PAGE_SECONDS : 0L);
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, hop->fetch->is_page ? "gzip" : NULL);
@@ -267,12 +219,12 @@ static bool run_hop(struct hop hop)
         return FAIL(hop.err, ERROR_UNAVAILABLE, "the server is stopping");
     if (!link_check(hop.arena, hop.fetch->trust, hop.fetched->url, &pin, hop.err))
         return false;
-    hop.handle = borrow(hop.fetcher);
+    hop.handle = handle_borrow(hop.fetcher->handles);
     if (!hop.handle)
         return FAIL(hop.err, ERROR_INTERNAL, "cannot start libcurl");
     configure(&hop, pin);
     CURLcode code = curl_easy_perform(hop.handle);
-    give_back(hop.fetcher, hop.handle);
+    handle_give_back(hop.fetcher->handles, hop.handle);
     if (code == CURLE_ABORTED_BY_CALLBACK && has_stalled(&hop))
         code = CURLE_OPERATION_TIMEDOUT;
     pass_on(&hop);

@@ -1,17 +1,13 @@
 #include "client/s3.h"
 
-#include <curl/curl.h>
-
+#include "client/handle.h"
 #include "client/s3_request.h"
 
-enum { USUAL_TIMEOUT = 30, LONGEST_TIMEOUT = 3600, MAX_PAGES = 1000 };
+enum { USUAL_TIMEOUT = 30, LONGEST_TIMEOUT = 3600, MAX_PAGES = 1000, IDLE_HANDLES = 8 };
 
-static void close_bucket(void *object)
+static void end_libcurl(void *unused)
 {
-    struct s3_bucket *bucket = object;
-
-    while (bucket->idle_count)
-        curl_easy_cleanup(bucket->idle[--bucket->idle_count]);
+    (void)unused;
     curl_global_cleanup();
 }
 
@@ -41,8 +37,7 @@ bool s3_open(struct arena *arena, const struct s3_settings *settings, struct s3_
         .region = settings->region ? settings->region : "us-east-1",
         .access_key = text_trim(arena, settings->access_key ? settings->access_key : ""),
         .secret_key = text_trim(arena, settings->secret_key ? settings->secret_key : ""),
-        .timeout = timeout,
-        .idle_lock = PTHREAD_MUTEX_INITIALIZER};
+        .timeout = timeout};
     if (!read_url(arena, "s3-url", settings->url, &opened->url, err)
         || !read_url(arena, "s3-public-url",
                      settings->public_url ? settings->public_url : settings->url,
@@ -57,7 +52,8 @@ bool s3_open(struct arena *arena, const struct s3_settings *settings, struct s3_
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return FAIL(err, ERROR_INTERNAL, "cannot start libcurl");
     xmlInitParser(); /* before there are threads */
-    arena_defer(arena, close_bucket, opened);
+    arena_defer(arena, end_libcurl, NULL);
+    opened->handles = handle_pool_new(arena, IDLE_HANDLES);
     return true;
 }
 

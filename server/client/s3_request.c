@@ -1,11 +1,11 @@
 #include "client/s3_request.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
+#include <sodium.h>
 #include <unistd.h>
 
 #include "base/date.h"
-#include "base/log.h"
+#include "base/digest.h"
 #include "client/handle.h"
 
 enum { ATTEMPTS = 4, FIRST_PAUSE_MICROSECONDS = 200000 };
@@ -26,26 +26,6 @@ struct attempt {
     bool starts_at_zero;     /* so the whole object is an answer to its range */
     bool failed_here;        /* not the store's fault, and told in `err` */
 };
-
-static CURL *borrow_handle(struct s3_bucket *bucket)
-{
-    pthread_mutex_lock(&bucket->idle_lock);
-    CURL *handle = bucket->idle_count ? bucket->idle[--bucket->idle_count] : NULL;
-    pthread_mutex_unlock(&bucket->idle_lock);
-    return handle ? handle : curl_easy_init();
-}
-
-static void give_back(struct s3_bucket *bucket, CURL *handle)
-{
-    curl_easy_reset(handle);
-    pthread_mutex_lock(&bucket->idle_lock);
-    bool kept = bucket->idle_count < COUNT_OF(bucket->idle);
-    if (kept)
-        bucket->idle[bucket->idle_count++] = handle;
-    pthread_mutex_unlock(&bucket->idle_lock);
-    if (!kept)
-        curl_easy_cleanup(handle);
-}
 
 static size_t supply(char *bytes, size_t one, size_t size, void *context)
 {
@@ -101,58 +81,27 @@ static int end_if_silent(void *context, curl_off_t to_receive, curl_off_t receiv
     return date_milliseconds() - attempt->moved_at > attempt->bucket->timeout * 1000;
 }
 
-static bool add_to_digest(void *digest, const void *bytes, size_t size, struct error *err)
-{
-    return EVP_DigestUpdate(digest, bytes, size) || FAIL(err, ERROR_INTERNAL, "cannot compute MD5");
-}
-
-static void release_digest(void *digest)
-{
-    EVP_MD_CTX_free(digest);
-}
-
 /* The store checks this, so a body that changed on its way is refused. */
 static bool compute_md5(struct arena *arena, const struct s3_request *request, const char **md5,
                         struct error *err)
 {
-    unsigned char sum[EVP_MAX_MD_SIZE], base64[2 * EVP_MAX_MD_SIZE];
-    EVP_MD_CTX *digest = EVP_MD_CTX_new();
-    unsigned size;
+    enum { MD5_SIZE = 16, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+    struct digest *digest = digest_start(arena, DIGEST_MD5);
+    unsigned char sum[MD5_SIZE];
+    char text[sodium_base64_ENCODED_LEN(sizeof sum, BASE64)];
 
-    arena_defer(arena, release_digest, digest);
-    if (!digest || !EVP_DigestInit_ex(digest, EVP_md5(), NULL))
-        return FAIL(err, ERROR_INTERNAL, "cannot compute MD5");
-    if (request->text ? !add_to_digest(digest, request->text, request->size, err)
-                      : !file_stream(request->fd, request->offset, request->size,
-                                     (struct byte_sink){add_to_digest, digest}, err))
+    if (request->text)
+        digest_add(digest, request->text, request->size);
+    else if (!file_stream(request->fd, request->offset, request->size, digest_as_sink(digest), err))
         return false;
-    EVP_DigestFinal_ex(digest, sum, &size);
-    EVP_EncodeBlock(base64, sum, (int)size);
-    *md5 = text_copy(arena, (const char *)base64);
+    sodium_hex2bin(sum, sizeof sum, digest_finish(digest), 2 * sizeof sum, NULL, NULL, NULL);
+    *md5 = text_copy(arena, sodium_bin2base64(text, sizeof text, sum, sizeof sum, BASE64));
     return true;
 }
 
 static bool has_body(const struct s3_request *request)
 {
     return text_is_one_of(request->method, "PUT POST");
-}
-
-static void release_headers(void *headers)
-{
-    curl_slist_free_all(headers);
-}
-
-static struct curl_slist *header_list(struct arena *arena, struct strings headers)
-{
-    struct curl_slist *list = NULL;
-
-    EACH_STRING(header, headers) {
-        list = curl_slist_append(list, header);
-        if (!list)
-            log_fatal("out of memory");
-    }
-    arena_defer(arena, release_headers, list);
-    return list;
 }
 
 static void configure(struct arena *arena, struct attempt *attempt)
@@ -164,7 +113,7 @@ static void configure(struct arena *arena, struct attempt *attempt)
 
     handle_aim(handle, s3_sign_request(bucket, arena, request, attempt->md5, &headers),
                bucket->timeout);
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, header_list(arena, headers));
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, handle_list(arena, headers));
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_NOBODY, (long)text_equal(request->method, "HEAD"));
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
@@ -247,7 +196,7 @@ bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_re
         return false;
     for (unsigned made = 1;; made++) {
         struct attempt attempt = {.bucket = bucket,
-                                  .handle = borrow_handle(bucket),
+                                  .handle = handle_borrow(bucket->handles),
                                   .request = &request,
                                   .answer = answer,
                                   .err = &failure,
@@ -261,7 +210,7 @@ bool s3_request_send(struct s3_bucket *bucket, struct arena *arena, struct s3_re
         configure(arena, &attempt);
         CURLcode code = curl_easy_perform(attempt.handle);
         read_answer(&attempt);
-        give_back(bucket, attempt.handle);
+        handle_give_back(bucket->handles, attempt.handle);
         if (judge(&attempt, code, &worth_repeating))
             return true;
         if (!worth_repeating || made == ATTEMPTS)

@@ -1,23 +1,18 @@
 /* One signed request to a bucket, with its retries. Private to client/. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/text.h"
 #include "base/url.h"
 #include "client/s3.h"
 #include "client/s3_xml.h"
 
-enum { S3_IDLE_HANDLES = 8, S3_QUERY_PAIRS = 6 };
+enum { S3_QUERY_PAIRS = 6 };
 
 struct s3_bucket {
     struct url url, public_url;
     const char *region, *access_key, *secret_key;
     long timeout; /* in seconds */
-    /* libcurl handles, each with the connection that it last used. */
-    void *idle[S3_IDLE_HANDLES];
-    size_t idle_count;
-    pthread_mutex_t idle_lock;
+    struct handle_pool *handles;
 };
 
 struct s3_request {
