@@ -68,13 +68,11 @@ bool cache_rows_drop_list(struct txn *txn, const char *project, int64_t most, bo
 {
     /* A build has rows in about that many tables and indexes more than a listed file. */
     enum { BUILD_WEIGHT = 8 };
-    static const char *const steps[] = {"cache_drop_pages", "cache_expire_pages"};
 
     *is_done = false;
-    EACH_OF(step, steps)
-        if (!query_run(txn, *step, ARGUMENTS(TEXT(project))))
-            return false;
-    if (!stamp_rows_renew(txn, project)
+    if (!query_run(txn, "cache_drop_pages", ARGUMENTS(TEXT(project)))
+        || !query_run(txn, "cache_expire_pages", ARGUMENTS(TEXT(project)))
+        || !stamp_rows_renew(txn, project)
         || !query_run(txn, "cache_drop_builds",
                       ARGUMENTS(TEXT(project), NUMBER(1 + most / BUILD_WEIGHT))))
         return false;

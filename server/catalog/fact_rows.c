@@ -72,13 +72,9 @@ bool fact_rows_wrong(struct txn *txn, struct strings *hashes)
 bool fact_rows_gpus_in_use(struct txn *txn, struct pairs *uses, bool *has_cpu_builds)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "gpu_facts_in_use", NULL);
-    struct strings for_cpu;
 
     *uses = (struct pairs){0};
     while (rows_next(&rows))
         pairs_add(txn->arena, uses, rows_text(&rows, "cuda"), rows_text(&rows, "capabilities"));
-    if (rows.failed || !query_strings(txn, "any_cpu_build", NULL, &for_cpu))
-        return false;
-    *has_cpu_builds = for_cpu.count > 0;
-    return true;
+    return !rows.failed && query_any(txn, "any_cpu_build", NULL, has_cpu_builds);
 }

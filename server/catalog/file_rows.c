@@ -16,10 +16,7 @@ bool file_rows_wanted(struct txn *txn, const char *start, struct wanted_files *f
 
 bool file_rows_any_wanted(struct txn *txn, bool *any)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "any_wanted_file", NULL);
-
-    *any = rows_next(&rows);
-    return !rows.failed;
+    return query_any(txn, "any_wanted_file", NULL, any);
 }
 
 bool file_rows_cached(struct txn *txn, const char *start, struct strings *hashes)

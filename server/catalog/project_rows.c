@@ -2,7 +2,6 @@
 
 #include "catalog/query.h"
 #include "pkg/name.h"
-#include <string.h>
 
 bool project_rows_find(struct txn *txn, const char *name, struct project *project)
 {
@@ -66,13 +65,12 @@ bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed)
 
     struct strings patterns = text_split(txn->arena, *glob, ",");
     EACH_STRING(pattern, patterns) {
-        struct strings seen = {0};
         /* A write may be making the first visible project that a wildcard takes. */
         bool stays = !name_glob_matches_any(pattern, hidden)
                      || (txn->mode != TXN_READ && strpbrk(pattern, "*?"));
-        if (!stays && !query_strings(txn, "project_seen_like", ARGUMENTS(TEXT(pattern)), &seen))
+        if (!stays && !query_any(txn, "project_seen_like", ARGUMENTS(TEXT(pattern)), &stays))
             return false;
-        if (stays || seen.count)
+        if (stays)
             PUSH(txn->arena, kept, pattern);
     }
     *is_narrowed = kept.count < patterns.count;

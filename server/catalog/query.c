@@ -122,6 +122,15 @@ bool query_run(struct txn *txn, const char *name, const struct argument *argumen
     return !rows.failed;
 }
 
+bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
+                const char **text)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);
+
+    *text = rows_next(&rows) ? copy_cell(&rows, 0) : NULL;
+    return !rows.failed;
+}
+
 bool query_any(struct txn *txn, const char *name, const struct argument *arguments, bool *any)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);

@@ -45,6 +45,10 @@ json_t *rows_json(struct rows *rows, const char *column);
 /* For statements without a result. */
 MUST_CHECK bool query_run(struct txn *txn, const char *name, const struct argument *arguments);
 
+/* The first column of the first row; NULL if there is none. */
+MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
+                           const char **text);
+
 /* Has it a row? */
 MUST_CHECK bool query_any(struct txn *txn, const char *name, const struct argument *arguments,
                           bool *any);

@@ -38,9 +38,5 @@ bool stamp_rows_renew(struct txn *txn, const char *project)
 bool stamp_rows_with_upstreams(struct txn *txn, const char *project, const char *other,
                                const char **text)
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "stamps_with_upstreams", ARGUMENTS(TEXT(project), TEXT(other)));
-
-    *text = rows_next(&rows) ? rows_text(&rows, "stamps") : NULL;
-    return !rows.failed;
+    return query_text(txn, "stamps_with_upstreams", ARGUMENTS(TEXT(project), TEXT(other)), text);
 }

@@ -34,11 +34,8 @@ bool token_rows_find(struct txn *txn, const char *sha256, struct token **token)
 
 bool token_rows_expiry(struct txn *txn, const char *sha256, const char **expired)
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "token_expiry", ARGUMENTS(TEXT(sha256), TEXT(date_now(txn->arena))));
-
-    *expired = rows_next(&rows) ? rows_text(&rows, "expires") : NULL;
-    return !rows.failed;
+    return query_text(txn, "token_expiry", ARGUMENTS(TEXT(sha256), TEXT(date_now(txn->arena))),
+                      expired);
 }
 
 bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token)

@@ -58,15 +58,15 @@ bool upstream_file_rows_of_release(struct txn *txn, const char *upstream,
 
 bool upstream_file_rows_narrow(struct txn *txn, struct name_range *range, int64_t most)
 {
-    struct strings last;
+    const char *last;
 
-    if (!query_strings(
+    if (!query_text(
             txn, "upstream_file_name_after",
             ARGUMENTS(TEXT(range->upstream), TEXT(range->project), TEXT(range->low), NUMBER(most)),
             &last))
         return false;
-    if (last.count && strcmp(last.items[0], range->high) < 0)
-        range->high = last.items[0];
+    if (last && strcmp(last, range->high) < 0)
+        range->high = last;
     return true;
 }
 
@@ -111,10 +111,7 @@ bool upstream_file_rows_get(struct txn *txn, int64_t id, struct upstream_file *f
 
 bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const char **metadata)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "upstream_file_metadata", ARGUMENTS(NUMBER(id)));
-
-    *metadata = rows_next(&rows) ? rows_text(&rows, "content") : NULL;
-    return !rows.failed;
+    return query_text(txn, "upstream_file_metadata", ARGUMENTS(NUMBER(id)), metadata);
 }
 
 bool upstream_file_rows_first_young(struct txn *txn, const char *upstream, const char *project,

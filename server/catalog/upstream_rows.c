@@ -149,9 +149,5 @@ bool upstream_rows_reset_pages(struct txn *txn, const char *name, bool forget)
 
 bool upstream_rows_stalest(struct txn *txn, const char *name, int64_t time, const char **project)
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "upstream_stalest_page", ARGUMENTS(TEXT(name), NUMBER(time)));
-
-    *project = rows_next(&rows) ? rows_text(&rows, "project") : NULL;
-    return !rows.failed;
+    return query_text(txn, "upstream_stalest_page", ARGUMENTS(TEXT(name), NUMBER(time)), project);
 }
