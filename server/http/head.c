@@ -66,3 +66,31 @@ bool head_announces_body(const struct request *request)
 {
     return head_body_size(request) || request_header(request, "Transfer-Encoding");
 }
+
+struct reading {
+    struct arena *arena;
+    struct pairs typed;
+};
+
+/* The library leaves escapes as they are, so each space that it gives was a plus. */
+static enum MHD_Result add_as_typed(void *context, enum MHD_ValueKind kind, const char *key,
+                                    const char *value)
+{
+    struct reading *reading = context;
+    struct arena *arena = reading->arena;
+    struct pair pair = {url_decode(arena, key),
+                        url_decode(arena, text_replace(arena, value ? value : "", " ", "%2B"))};
+
+    (void)kind;
+    if (pair.key && pair.value && *pair.key)
+        PUSH(arena, reading->typed, pair);
+    return MHD_YES;
+}
+
+struct pairs head_query_as_typed(struct request *request)
+{
+    struct reading reading = {.arena = &request->arena};
+
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_as_typed, &reading);
+    return reading.typed;
+}

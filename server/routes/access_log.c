@@ -1,10 +1,10 @@
-#include "routes/access_log.h"
-
+/* One line on standard output for each request. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/date.h"
 #include "base/log.h"
+#include "routes/handlers.h"
 
 /* pip goes on to describe its whole machine. */
 static const char *agent_of(struct request *request)

@@ -1,28 +1,29 @@
 /* The JSON API. */
+#include "formats/saved_text.h"
+#include "registry/finder/diagnose.h"
 #include "registry/finder/wanted.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
 #include "registry/manage/stages.h"
+#include "registry/upstream/solve_loop.h"
 #include "routes/handlers.h"
 
 bool api_answer(struct call *call)
 {
     const struct route *route = call->route;
-    json_t *changes, *answer;
+    json_t *changes;
 
     if (route->all)
-        return route->all(&call->op, &answer) && call_json(call, answer);
+        return route->all(&call->op, &call->answer);
     if (route->one)
-        return route->one(&call->op, call->parameters[0], &answer) && call_json(call, answer);
+        return route->one(&call->op, call->parameters[0], &call->answer);
     if (route->add) {
         call->request->response.status = 201;
-        return call_read_json(call, &changes) && route->add(&call->op, changes, &answer)
-               && call_json(call, answer);
+        return call_read_json(call, &changes) && route->add(&call->op, changes, &call->answer);
     }
     return call_read_json(call, &changes)
-           && route->change(&call->op, call->parameters[0], changes, &answer)
-           && call_json(call, answer);
+           && route->change(&call->op, call->parameters[0], changes, &call->answer);
 }
 
 bool api_builds_get(struct call *call)
@@ -44,34 +45,30 @@ bool api_builds_get(struct call *call)
 bool api_build_delete(struct call *call)
 {
     const char *forget = pairs_get(call->request->query, "forget");
-    json_t *answer;
 
     if (pairs_without(call->op.arena, call->request->query, "forget").count
         || (forget && !text_is_one_of(forget, "true false")))
         return FAIL(call->op.err, ERROR_INVALID,
                     "the only parameter is forget, which is true or false");
-    return builds_delete(&call->op, call->parameters[0], text_equal(forget, "true"), &answer)
-           && call_json(call, answer);
+    return builds_delete(&call->op, call->parameters[0], text_equal(forget, "true"), &call->answer);
 }
 
 bool api_advisories_post(struct call *call)
 {
-    json_t *fields, *answer;
+    json_t *fields;
 
-    if (!call_read_json(call, &fields) || !advisories_create(&call->op, fields, &answer))
+    if (!call_read_json(call, &fields) || !advisories_create(&call->op, fields, &call->answer))
         return false;
     call->request->response.status = 201;
     response_header(call->request, "Location",
                     text_format(call->op.arena, "%s/api/v1/advisories/%lld", call->op.base.path,
-                                json_number_at(answer, "id")));
-    return call_json(call, answer);
+                                json_number_at(call->answer, "id")));
+    return true;
 }
 
 bool api_bundles_get(struct call *call)
 {
-    json_t *answer;
-
-    return bundles_list(&call->op, call->request->query, &answer) && call_json(call, answer);
+    return bundles_list(&call->op, call->request->query, &call->answer);
 }
 
 /* `*project` is NULL if it is not given. */
@@ -85,28 +82,55 @@ static bool read_project(struct call *call, const char **project)
 bool api_stage_promote(struct call *call)
 {
     const char *projects;
-    json_t *answer;
 
     return read_project(call, &projects)
-           && stages_promote(&call->op, call->parameters[0], projects, &answer)
-           && call_json(call, answer);
+           && stages_promote(&call->op, call->parameters[0], projects, &call->answer);
 }
 
 bool api_stage_delete(struct call *call)
 {
     const char *projects;
-    json_t *answer;
 
     return read_project(call, &projects)
-           && stages_discard(&call->op, call->parameters[0], projects, &answer)
-           && call_json(call, answer);
+           && stages_discard(&call->op, call->parameters[0], projects, &call->answer);
 }
 
 bool api_wanted_get(struct call *call)
 {
     const char *project;
-    json_t *answer;
 
-    return read_project(call, &project) && wanted_list(&call->op, project, &answer)
-           && call_json(call, answer);
+    return read_project(call, &project) && wanted_list(&call->op, project, &call->answer);
+}
+
+/* Pasted text is neither stored nor logged. */
+static bool read_paste(struct call *call, const char **text)
+{
+    struct buffer *body = &call->request->body;
+
+    return saved_text_decode(call->op.arena, buffer_text(body), body->size, text, call->op.err);
+}
+
+bool api_match_post(struct call *call)
+{
+    const char *text;
+
+    return read_paste(call, &text)
+           && solve_loop_match(&call->op, text, call->request->query, &call->answer);
+}
+
+bool api_diagnose_post(struct call *call)
+{
+    const char *text;
+
+    return read_paste(call, &text)
+           && diagnose_text(&call->op, text, pairs_get(call->request->query, "project"),
+                            &call->answer);
+}
+
+bool api_stack_post(struct call *call)
+{
+    const char *text;
+
+    return read_paste(call, &text)
+           && solve_loop_stack(&call->op, text, call->request->query, &call->answer);
 }

@@ -12,8 +12,9 @@ struct call {
     struct op op;
     const char *parameters[CALL_MAX_PARAMETERS]; /* the path's "*" segments */
     struct strings selectors;                    /* its "**" segments */
-    bool is_document;                            /* its answer may be cached */
-    bool is_upload;                              /* it is counted in the site's uploads */
+    json_t *answer;         /* if a handler that succeeds has set it, it is sent */
+    bool is_document;       /* its answer may be cached */
+    bool is_upload;         /* it is counted in the site's uploads */
     const char *build_sent; /* the hash of the build that it downloads; or NULL */
     struct upload *upload;
     uint64_t received; /* bytes of the uploaded file */

@@ -1,4 +1,4 @@
-/* The functions that the route table names. Each fails by filling the op's error. */
+/* The functions that a request passes through. Each fails by filling the op's error. */
 #pragma once
 
 #include "routes/route_table.h"
@@ -13,9 +13,9 @@ route_handler status_health_get, status_metrics_get;
 route_handler openapi_get;
 route_handler api_builds_get, api_build_delete, api_advisories_post, api_bundles_get;
 route_handler api_stage_promote, api_stage_delete, api_wanted_get;
+route_handler api_diagnose_post, api_match_post, api_stack_post;
 route_handler oidc_mint_post, oidc_burn_post;
 route_handler pages_login_get, pages_table_get, pages_find_post, pages_static_get;
-route_handler paste_diagnose_post, paste_match_post, paste_stack_post;
 route_handler installer_python_get, installer_shell_get;
 
 /* For a row that names an operation, or a page. */
@@ -23,5 +23,12 @@ route_handler api_answer, pages_answer;
 
 bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key));
 
+/* Answers with the request's error. Unless `code` is NULL, it has the keys "message" and "errors"
+ * of PyPI's refusals too. */
+void refusal_answer(struct call *call, const char *code);
+/* Makes the error page the response's body. False if it cannot be rendered. */
+MUST_CHECK bool pages_refusal(struct call *call, unsigned status, const char *detail);
+
 /* For any request that has ended. */
 void file_count_download(const struct call *call);
+void access_log_write(const struct call *call);

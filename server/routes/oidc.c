@@ -1,7 +1,6 @@
 /* Trusted publishing, in the forms that uv and PyPI's publishing action expect. */
 #include "registry/manage/oidc.h"
 #include "routes/handlers.h"
-#include "routes/refusal.h"
 
 static bool read_token(struct call *call, const char **token)
 {
@@ -18,7 +17,7 @@ static bool refuse(struct call *call, const char *code)
 {
     if (call->op.needs_writer)
         return false;
-    refusal_answer_with_code(call, code);
+    refusal_answer(call, code);
     return true;
 }
 

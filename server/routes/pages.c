@@ -1,6 +1,4 @@
 /* Pages for people. */
-#include "routes/pages.h"
-
 #include "base/embedded.h"
 #include "base/message.h"
 #include "http/form.h"

@@ -1,8 +1,7 @@
-#include "routes/refusal.h"
-
+/* Errors as answers. */
 #include "base/log.h"
 #include "base/utf8.h"
-#include "routes/pages.h"
+#include "routes/handlers.h"
 
 static bool is_from_browser(struct request *request)
 {
@@ -12,7 +11,7 @@ static bool is_from_browser(struct request *request)
            && !(request->path.count && text_equal(request->path.items[0], "api"));
 }
 
-void refusal_answer_with_code(struct call *call, const char *code)
+void refusal_answer(struct call *call, const char *code)
 {
     struct request *request = call->request;
     struct arena *arena = &request->arena;
@@ -51,9 +50,4 @@ void refusal_answer_with_code(struct call *call, const char *code)
     if (!is_from_browser(request) || !pages_refusal(call, status, said))
         response_text(request, "application/problem+json",
                       text_format(arena, "%s\n", json_to_text(arena, problem, 0)));
-}
-
-void refusal_answer(struct call *call)
-{
-    refusal_answer_with_code(call, NULL);
 }

@@ -11,13 +11,10 @@
 #include "registry/manage/references.h"
 #include "registry/publish/publish.h"
 #include "render/template.h"
-#include "routes/access_log.h"
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
 #include "routes/page_turns.h"
-#include "routes/refusal.h"
-#include "routes/route_table.h"
 #include "routes/throttle.h"
 
 static bool has_final_slash(const struct request *request)
@@ -184,6 +181,15 @@ static bool admit(void *site, struct request *request)
            || hold_bytes(call, call->route->lane, announced ? announced : request->body_limit);
 }
 
+static bool handle(struct call *call)
+{
+    if (call->route->page)
+        return pages_answer(call);
+
+    route_handler *handler = call->route->handle ? call->route->handle : api_answer;
+    return handler(call) && (!call->answer || call_json(call, call->answer));
+}
+
 static bool dispatch(struct call *call)
 {
     struct request *request = call->request;
@@ -192,9 +198,7 @@ static bool dispatch(struct call *call)
     call->op.base = base_of(call->site, request);
     if (!text_equal(route->method, "GET") || !text_ends(route->pattern, "/")
         || has_final_slash(request))
-        return route->handle ? route->handle(call)
-               : route->page ? pages_answer(call)
-                             : api_answer(call);
+        return handle(call);
     response_redirect(request, 301,
                       text_format(&request->arena, "%s%s/%s", call->op.base.path,
                                   request_path(request),
@@ -380,7 +384,7 @@ static void refuse(void *site, struct request *request)
     /* Nothing is left by the time that the client hears of it. */
     upload_discard(call->upload);
     call->op.base = base_of(site, request);
-    refusal_answer(call);
+    refusal_answer(call, NULL);
 }
 
 static void finish(void *site, struct request *request)

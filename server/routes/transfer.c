@@ -2,7 +2,6 @@
 #include "base/map.h"
 #include "http/form.h"
 #include "http/head.h"
-#include "http/query.h"
 #include "pkg/fact_input.h"
 #include "registry/publish/bundle_intake.h"
 #include "registry/publish/patch_intake.h"
@@ -41,7 +40,7 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
 static void add_query(struct call *call, struct pairs *fields)
 {
     struct arena *arena = call->op.arena;
-    struct pairs typed = query_as_typed(call->request), decoded = call->request->query;
+    struct pairs typed = head_query_as_typed(call->request), decoded = call->request->query;
 
     for (size_t i = 0; i < typed.count && i < decoded.count; i++) {
         const char *key = text_lower(arena, typed.items[i].key);
@@ -75,30 +74,25 @@ static bool read_fields(struct call *call, struct pairs *fields)
 bool transfer_upload_post(struct call *call)
 {
     struct pairs fields;
-    json_t *answer;
 
     publish_warn_of_unread(&call->op, form_unread_keys(call->request->form));
     return read_fields(call, &fields)
-           && publish_finish(call->upload, form_filename(call->request->form), fields, &answer)
-           && call_json(call, answer);
+           && publish_finish(call->upload, form_filename(call->request->form), fields,
+                             &call->answer);
 }
 
 bool transfer_bundle_post(struct call *call)
 {
     struct pairs fields;
-    json_t *answer;
 
-    return read_fields(call, &fields) && bundle_intake_add(call->upload, fields, &answer)
-           && call_json(call, answer);
+    return read_fields(call, &fields) && bundle_intake_add(call->upload, fields, &call->answer);
 }
 
 bool transfer_patch_post(struct call *call)
 {
     struct pairs fields;
-    json_t *answer;
 
     return read_fields(call, &fields)
            && patch_intake_attach(call->upload, call->parameters[0], pairs_get(fields, "target"),
-                                  &answer)
-           && call_json(call, answer);
+                                  &call->answer);
 }
