@@ -73,61 +73,34 @@ static bool add(struct invocation *invocation)
 
 static bool change(struct invocation *invocation)
 {
-    const char *id = invocation->operands.items[0];
+    const char *id = invocation->subject;
     json_t *fields, *answer;
 
     if (!read_fields(invocation, &fields) || !advisories_show(&invocation->op, id, &answer))
         return false;
     /* --text replaces one language, not all. */
     json_object_update_missing(json_object_get(fields, "text"), json_object_get(answer, "text"));
-    if (!advisories_change(&invocation->op, id, fields, &answer))
-        return false;
-    output_warnings(answer);
-    return true;
+    return advisories_change(&invocation->op, id, fields, &invocation->answer);
 }
 
-static void add_summary(struct arena *arena, json_t *advisory)
+static void print_advisories(struct arena *arena, json_t *answer)
 {
-    struct strings conditions = {0};
-
-    EACH_MEMBER(key, value, advisory)
-        if (!text_is_one_of(key, "id level date project text symptoms target patch"))
-            PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
-    json_put(advisory, "conditions", json_texts(conditions));
-    json_put(advisory, "text", json_text(prose_in(json_object_get(advisory, "text"), "en")));
-}
-
-static bool list(struct invocation *invocation)
-{
-    json_t *answer;
-
-    if (!advisories_list(&invocation->op, &answer))
-        return false;
-    if (command_flag(invocation, "json")) {
-        output_json(answer);
-        return true;
+    EACH_JSON(advisory, json_object_get(answer, "advisories")) {
+        struct strings conditions = {0};
+        EACH_MEMBER(key, value, advisory)
+            if (!text_is_one_of(key, "id level date project text symptoms target patch"))
+                PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
+        json_put(advisory, "conditions", json_texts(conditions));
+        json_put(advisory, "text", json_text(prose_in(json_object_get(advisory, "text"), "en")));
     }
-    EACH_JSON(advisory, json_object_get(answer, "advisories"))
-        add_summary(invocation->arena, advisory);
     output_table(json_object_get(answer, "advisories"), "id level date project conditions text");
-    return true;
-}
-
-static bool remove_advisory(struct invocation *invocation)
-{
-    json_t *answer;
-
-    if (!advisories_remove(&invocation->op, invocation->operands.items[0], &answer))
-        return false;
-    output_warnings(answer);
-    return true;
 }
 
 static bool patch(struct invocation *invocation)
 {
     json_t *answer;
 
-    return patch_intake_attach_path(&invocation->op, invocation->operands.items[0],
+    return patch_intake_attach_path(&invocation->op, invocation->subject,
                                     command_flag(invocation, "target"),
                                     command_flag(invocation, "file"), &answer);
 }
@@ -148,31 +121,17 @@ static const struct flag field_flags[] = {
     {0},
 };
 
-const struct command advisory_add_command = {
-    "advisory add",
-    "",
-    "Flag builds as unstable, or attach a note; prints its number",
-    field_flags,
-    REPOSITORY_EXISTING,
-    add};
-
-const struct command advisory_change_command = {
-    "advisory change",   "ID",  "Change an advisory; an empty value drops a condition", field_flags,
-    REPOSITORY_EXISTING, change};
-
-const struct command advisory_list_command = {
-    "advisory list", "", "List advisories", FLAGS(DATA_FLAG, JSON_FLAG), REPOSITORY_EXISTING, list};
-
-const struct command advisory_remove_command = {"advisory remove",    "ID",
-                                                "Remove an advisory", FLAGS(DATA_FLAG),
-                                                REPOSITORY_EXISTING,  remove_advisory};
-
-const struct command advisory_patch_command = {
-    "advisory patch",
-    "ID",
-    "Attach a file that replaces one in the builds",
-    FLAGS(DATA_FLAG, {"file", "FILE", "the replacement", .required = true},
-          {"target", "PATH", .help = "its path in the wheel, unless the advisory names it"},
-          STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    patch};
+const struct command advisory_commands[] = {
+    {"advisory add", "", "Flag builds as unstable, or attach a note; prints its number",
+     field_flags, .run = add},
+    {"advisory list", "", "List advisories", FLAGS(DATA_FLAG, JSON_FLAG), .all = advisories_list,
+     .print = print_advisories},
+    {"advisory change", "ID", "Change an advisory; an empty value drops a condition", field_flags,
+     .run = change},
+    {"advisory remove", "ID", "Remove an advisory", FLAGS(DATA_FLAG), .one = advisories_remove},
+    {"advisory patch", "ID", "Attach a file that replaces one in the builds",
+     FLAGS(DATA_FLAG, {"file", "FILE", "the replacement", .required = true},
+           {"target", "PATH", .help = "its path in the wheel, unless the advisory names it"},
+           STORE_FLAGS),
+     .run = patch},
+    {0}};

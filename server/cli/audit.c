@@ -84,7 +84,7 @@ static bool audit_file(struct audit *audit, const struct locked_file *file)
 static bool audit_lock(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    const char *path = invocation->operands.items[0], *token = getenv("WHEELYARD_TOKEN"), *text;
+    const char *path = invocation->subject, *token = getenv("WHEELYARD_TOKEN"), *text;
     struct audit audit = {.token = token && *token ? text_trim(arena, token) : NULL,
                           .err = invocation->err};
     struct lockfile lock;
@@ -106,10 +106,8 @@ static bool audit_lock(struct invocation *invocation)
                    "%s pins builds that should no longer be used; lock those packages again", path);
 }
 
-const struct command audit_command = {
-    "audit",
-    "LOCKFILE",
-    "Tell which locked hashes are now unstable, yanked, quarantined or deleted",
-    FLAGS(URL_FLAG),
-    REPOSITORY_UNUSED,
-    audit_lock};
+const struct command audit_commands[] = {
+    {"audit", "LOCKFILE",
+     "Tell which locked hashes are now unstable, yanked, quarantined or deleted", FLAGS(URL_FLAG),
+     .run = audit_lock, .repository = REPOSITORY_UNUSED},
+    {0}};

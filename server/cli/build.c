@@ -16,7 +16,7 @@ static bool list(struct invocation *invocation)
 {
     enum { MOST = 100000 };
     struct arena *arena = invocation->arena;
-    const char *wanted = invocation->operands.count ? invocation->operands.items[0] : "";
+    const char *wanted = invocation->subject ? invocation->subject : "";
     size_t name_size = strcspn(wanted, "=<>!~"), total;
     struct selectors selectors;
     json_t *rows;
@@ -54,7 +54,7 @@ static bool yank(struct invocation *invocation)
     struct strings hashes = {0};
 
     json_put(changes, "yanked", undo ? json_false() : json_text(reason ? reason : ""));
-    if (!build_names_resolve(&invocation->op, invocation->operands.items[0], true, &hashes))
+    if (!build_names_resolve(&invocation->op, invocation->subject, true, &hashes))
         return false;
     EACH_STRING(sha256, hashes) {
         struct op op = invocation->op;
@@ -71,8 +71,8 @@ static bool delete_build(struct invocation *invocation)
     struct strings hashes = {0};
     json_t *answer;
 
-    if (!build_names_resolve(&invocation->op, invocation->operands.items[0],
-                             command_flag(invocation, "all"), &hashes))
+    if (!build_names_resolve(&invocation->op, invocation->subject, command_flag(invocation, "all"),
+                             &hashes))
         return hashes.count > 1
                && FAIL(invocation->err, ERROR_INVALID, "%s; or add --all",
                        invocation->err->message);
@@ -121,38 +121,21 @@ static bool rescan(struct invocation *invocation)
                    hashes.count);
 }
 
-const struct command build_list_command = {
-    "build list",
-    "[NAME[==VERSION]]",
-    "List builds, or those that fit a machine",
-    FLAGS(DATA_FLAG, SELECT_FLAG, CONDITION_FLAGS, {"project", "NAME", .help = "only this project"},
-          {"status", "STATUS", .help = "only stable, staged, yanked, unstable or quarantined ones"},
-          JSON_FLAG),
-    REPOSITORY_EXISTING,
-    list};
-
-const struct command build_yank_command = {
-    "yank",
-    "BUILD",
-    "Mark a build as yanked; BUILD is its SHA-256, or NAME==VERSION",
-    FLAGS(DATA_FLAG, {"reason", "TEXT", .help = "what installers show"},
-          {"undo", .help = "take the yank back"}),
-    REPOSITORY_EXISTING,
-    yank};
-
-const struct command build_delete_command = {
-    "delete",
-    "BUILD",
-    "Stop serving a build",
-    FLAGS(DATA_FLAG, {"forget", .help = "also free its name for other bytes"},
-          {"all", .help = "take every build of NAME==VERSION"}),
-    REPOSITORY_EXISTING,
-    delete_build};
-
-const struct command build_rescan_command = {
-    "rescan",
-    "[BUILD...]",
-    "Read stored builds again, keeping what was declared or overridden",
-    FLAGS(DATA_FLAG, STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    rescan};
+const struct command build_commands[] = {
+    {"build list", "[NAME[==VERSION]]", "List builds, or those that fit a machine",
+     FLAGS(
+         DATA_FLAG, SELECT_FLAG, CONDITION_FLAGS, {"project", "NAME", .help = "only this project"},
+         {"status", "STATUS", .help = "only stable, staged, yanked, unstable or quarantined ones"},
+         JSON_FLAG),
+     .run = list},
+    {"yank", "BUILD", "Mark a build as yanked; BUILD is its SHA-256, or NAME==VERSION",
+     FLAGS(DATA_FLAG, {"reason", "TEXT", .help = "what installers show"},
+           {"undo", .help = "take the yank back"}),
+     .run = yank},
+    {"delete", "BUILD", "Stop serving a build",
+     FLAGS(DATA_FLAG, {"forget", .help = "also free its name for other bytes"},
+           {"all", .help = "take every build of NAME==VERSION"}),
+     .run = delete_build},
+    {"rescan", "[BUILD...]", "Read stored builds again, keeping what was declared or overridden",
+     FLAGS(DATA_FLAG, STORE_FLAGS), .run = rescan},
+    {0}};

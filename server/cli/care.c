@@ -91,7 +91,7 @@ static bool sum_up_copies(struct invocation *invocation, const struct report *re
 static bool backup(struct invocation *invocation)
 {
     struct backup_request request = {
-        invocation->operands.items[0], command_flag(invocation, "verify") != NULL,
+        invocation->subject, command_flag(invocation, "verify") != NULL,
         command_flag(invocation, "prune") != NULL, command_flag(invocation, "with-cache") != NULL};
     struct report report = {.tell = tell};
 
@@ -103,7 +103,7 @@ static bool restore(struct invocation *invocation)
 {
     struct report report = {.tell = tell};
 
-    return backup_restore(invocation->operands.items[0], command_flag(invocation, "data"), &report,
+    return backup_restore(invocation->subject, command_flag(invocation, "data"), &report,
                           invocation->err)
            && sum_up_copies(invocation, &report);
 }
@@ -120,42 +120,24 @@ static bool move(struct invocation *invocation)
     return true;
 }
 
-const struct command check_command = {
-    "check",
-    "",
-    "Verify the catalog and every file's hash",
-    FLAGS(DATA_FLAG, {"quick", .help = "compare only the files' sizes"},
-          {"repair-from", "BACKUP", .help = "replace damaged files with that backup's"},
-          STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    check};
-
-const struct command gc_command = {
-    "gc",
-    "",
-    "Delete old dev releases, and remove the files of what was deleted",
-    FLAGS(DATA_FLAG, {"orphans", .help = "also remove files that the catalog does not know"},
-          {"dry-run", .help = "only say what would go"}, STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    gc};
-
-const struct command backup_command = {
-    "backup",
-    "FOLDER",
-    "Copy the repository into a folder, or bring that copy up to date",
-    FLAGS(DATA_FLAG, {"with-cache", .help = "also copy the cached files that can be fetched again"},
-          {"verify", .help = "hash all of the folder's files now, not only those that are due"},
-          {"prune", .help = "remove the files of what was deleted from the folder"}, STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    backup};
-
-const struct command restore_command = {
-    "restore",        "BACKUP",          "Make a repository from a backup",
-    FLAGS(DATA_FLAG), REPOSITORY_UNUSED, restore};
-
-const struct command move_command = {"move",
-                                     "",
-                                     "Move the files from the disk into a bucket; it can resume",
-                                     FLAGS(DATA_FLAG, STORE_FLAGS),
-                                     REPOSITORY_EXISTING,
-                                     move};
+const struct command care_commands[] = {
+    {"check", "", "Verify the catalog and every file's hash",
+     FLAGS(DATA_FLAG, {"quick", .help = "compare only the files' sizes"},
+           {"repair-from", "BACKUP", .help = "replace damaged files with that backup's"},
+           STORE_FLAGS),
+     .run = check},
+    {"gc", "", "Delete old dev releases, and remove the files of what was deleted",
+     FLAGS(DATA_FLAG, {"orphans", .help = "also remove files that the catalog does not know"},
+           {"dry-run", .help = "only say what would go"}, STORE_FLAGS),
+     .run = gc},
+    {"backup", "FOLDER", "Copy the repository into a folder, or bring that copy up to date",
+     FLAGS(DATA_FLAG,
+           {"with-cache", .help = "also copy the cached files that can be fetched again"},
+           {"verify", .help = "hash all of the folder's files now, not only those that are due"},
+           {"prune", .help = "remove the files of what was deleted from the folder"}, STORE_FLAGS),
+     .run = backup},
+    {"restore", "BACKUP", "Make a repository from a backup", FLAGS(DATA_FLAG), .run = restore,
+     .repository = REPOSITORY_UNUSED},
+    {"move", "", "Move the files from the disk into a bucket; it can resume",
+     FLAGS(DATA_FLAG, STORE_FLAGS), .run = move},
+    {0}};

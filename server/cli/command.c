@@ -6,18 +6,34 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "cli/output.h"
 #include "compat/selector_table.h"
 
 enum { FIRST_FLAG = 256 }; /* above every short option */
 
-const char *command_flag(const struct invocation *invocation, const char *name)
+struct strings command_values(const struct invocation *invocation, const char *name)
 {
-    const char *last = NULL;
+    struct strings values = {0};
 
     EACH(flag, invocation->flags)
         if (text_equal(flag->key, name))
-            last = flag->value;
-    return last;
+            PUSH(invocation->arena, values, flag->value);
+    return values;
+}
+
+const char *command_flag(const struct invocation *invocation, const char *name)
+{
+    struct strings values = command_values(invocation, name);
+
+    return values.count ? values.items[values.count - 1] : NULL;
+}
+
+const char *command_setting(const struct invocation *invocation, const char *name,
+                            const char *fallback)
+{
+    const char *given = command_flag(invocation, name);
+
+    return given && *given ? given : fallback;
 }
 
 static const char *variable_of(struct arena *arena, const struct flag *flag)
@@ -121,9 +137,7 @@ static bool complete_flag(const struct flag *flag, struct invocation *invocation
         return false;
     if (text_equal(flag->name, "data") && !command_flag(invocation, "data"))
         add_usual_folder(invocation);
-
-    const char *value = command_flag(invocation, flag->name);
-    return !flag->required || (value && *value)
+    return !flag->required || command_setting(invocation, flag->name, NULL)
            || FAIL(invocation->err, ERROR_INVALID, "--%s %s is missing", flag->name, flag->value);
 }
 
@@ -151,7 +165,34 @@ bool command_parse(const struct command *command, int argc, char **argv,
         if (!complete_flag(flag, invocation))
             return false;
     invocation->operands = (struct strings){(const char **)argv + optind, (size_t)(argc - optind)};
+    invocation->subject = argv[optind];
     return check_operands(command, invocation);
+}
+
+static bool perform(const struct command *command, struct invocation *invocation)
+{
+    if (command->all)
+        return command->all(&invocation->op, &invocation->answer);
+    if (command->one)
+        return command->one(&invocation->op, invocation->subject, &invocation->answer);
+    return command->run(invocation);
+}
+
+bool command_run(const struct command *command, struct invocation *invocation)
+{
+    if (!perform(command, invocation))
+        return false;
+
+    json_t *answer = invocation->answer;
+    if (answer && command_flag(invocation, "json"))
+        output_json(answer);
+    else if (command->print)
+        command->print(invocation->arena, answer);
+    else if (command->columns)
+        output_table(command->rows ? json_object_get(answer, command->rows) : answer,
+                     command->columns);
+    output_warnings(answer);
+    return true;
 }
 
 void command_print_help(const struct command *command)
@@ -191,12 +232,11 @@ bool command_collect_fields(struct invocation *invocation, const char *names, st
 bool command_selectors(struct invocation *invocation, struct selectors *selectors)
 {
     struct arena *arena = invocation->arena;
+    struct strings paths = command_values(invocation, "select");
 
     *selectors = (struct selectors){0};
-    EACH(flag, invocation->flags)
-        if (text_equal(flag->key, "select")
-            && !selectors_add_path(arena, selectors, text_split(arena, flag->value, "/"),
-                                   invocation->err))
+    EACH_STRING(path, paths)
+        if (!selectors_add_path(arena, selectors, text_split(arena, path, "/"), invocation->err))
             return false;
     return true;
 }
@@ -225,19 +265,13 @@ bool command_server_url(struct invocation *invocation, const char **url)
     return true;
 }
 
-static const char *unless_empty(const char *text)
-{
-    return text && *text ? text : NULL;
-}
-
 /* The keys have no flags, since every user of a machine can read a command line. */
 struct s3_settings command_bucket(const struct invocation *invocation)
 {
-    return (struct s3_settings){.url = unless_empty(command_flag(invocation, "s3-url")),
-                                .public_url =
-                                    unless_empty(command_flag(invocation, "s3-public-url")),
-                                .region = unless_empty(command_flag(invocation, "s3-region")),
-                                .timeout = unless_empty(command_flag(invocation, "s3-timeout")),
+    return (struct s3_settings){.url = command_setting(invocation, "s3-url", NULL),
+                                .public_url = command_setting(invocation, "s3-public-url", NULL),
+                                .region = command_setting(invocation, "s3-region", NULL),
+                                .timeout = command_setting(invocation, "s3-timeout", NULL),
                                 .access_key = getenv("WHEELYARD_S3_ACCESS_KEY"),
                                 .secret_key = getenv("WHEELYARD_S3_SECRET_KEY")};
 }

@@ -42,13 +42,15 @@ struct invocation {
     struct error *err;
     struct pairs flags; /* one that takes no value has "" */
     struct strings operands;
+    const char *subject;      /* the first of those, or NULL */
     struct registry registry; /* open, if the command uses a repository */
     struct op op;             /* likewise, as its admin */
+    json_t *answer;           /* if the command sets it, it is printed, and then its warnings */
 };
 
 enum repository_use {
-    REPOSITORY_UNUSED,
     REPOSITORY_EXISTING,
+    REPOSITORY_UNUSED,
     REPOSITORY_CREATED,
     REPOSITORY_TEMPORARY
 };
@@ -60,15 +62,32 @@ struct command {
     const char *summary;
     const struct flag *flags;
     enum repository_use repository;
+    /* One of these. The last two are operations, which give the answer. */
     bool (*run)(struct invocation *invocation);
+    bool (*all)(struct op *op, json_t **answer);
+    bool (*one)(struct op *op, const char *subject, json_t **answer);
+    /* Without --json, the answer goes to `print`, or into a table if there are `columns`. */
+    void (*print)(struct arena *arena, json_t *answer);
+    const char *columns;
+    const char *rows; /* the answer's key for them, unless it is the rows itself */
 };
 
+struct commands LIST_OF(const struct command *);
+
+/* Every value given, in order. */
+struct strings command_values(const struct invocation *invocation, const char *name);
 /* The last value given, or NULL. */
 const char *command_flag(const struct invocation *invocation, const char *name);
+/* An empty value, as a settings file leaves it, counts as none. */
+const char *command_setting(const struct invocation *invocation, const char *name,
+                            const char *fallback);
 
 /* `argv[0]` is the command's last word. Sets *help instead, if that was asked for. */
 MUST_CHECK bool command_parse(const struct command *command, int argc, char **argv,
                               struct invocation *invocation, bool *help);
+
+/* Runs it, and prints its answer. */
+MUST_CHECK bool command_run(const struct command *command, struct invocation *invocation);
 
 void command_print_help(const struct command *command);
 

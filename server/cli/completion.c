@@ -19,8 +19,7 @@ static void add_row(struct buffer *table, const char *command, const char *flag,
                                                               flag, kind, help)));
 }
 
-bool completion_print(struct invocation *invocation, const char *shell,
-                      const struct command *const *commands, size_t count)
+bool completion_print(struct invocation *invocation, const char *shell, struct commands commands)
 {
     struct arena *arena = invocation->arena;
     const struct embedded *script =
@@ -29,10 +28,10 @@ bool completion_print(struct invocation *invocation, const char *shell,
 
     if (!script)
         return FAIL(invocation->err, ERROR_INVALID, "the shell must be bash or zsh");
-    for (size_t i = 0; i < count; i++) {
-        const char *name = commands[i]->name;
-        struct flags flags = command_flags(arena, commands[i]);
-        add_row(&table, name, "", commands[i]->operands, commands[i]->summary);
+    EACH(command, commands) {
+        const char *name = (*command)->name;
+        struct flags flags = command_flags(arena, *command);
+        add_row(&table, name, "", (*command)->operands, (*command)->summary);
         add_row(&table, name, "--help", NULL, "show the flags");
         EACH(flag, flags)
             add_row(&table, name, text_format(arena, "--%s", flag->name), flag->value, flag->help);

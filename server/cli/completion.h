@@ -4,4 +4,4 @@
 
 /* Prints the script of www/completion/ for that shell, with a table of these commands. */
 MUST_CHECK bool completion_print(struct invocation *invocation, const char *shell,
-                                 const struct command *const *commands, size_t count);
+                                 struct commands commands);

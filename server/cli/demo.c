@@ -96,12 +96,10 @@ static bool demo(struct invocation *invocation)
             return false;
     output_line(
         "This demo has generated stand-ins, not real builds. Ctrl-C ends it and removes its data.");
-    return serve_command.run(invocation);
+    return serve_commands->run(invocation);
 }
 
-const struct command demo_command = {"demo",
-                                     "",
-                                     "Serve a few generated wheels, to look around in",
-                                     FLAGS(LISTEN_FLAG),
-                                     REPOSITORY_TEMPORARY,
-                                     demo};
+const struct command demo_commands[] = {
+    {"demo", "", "Serve a few generated wheels, to look around in", FLAGS(LISTEN_FLAG), .run = demo,
+     .repository = REPOSITORY_TEMPORARY},
+    {0}};

@@ -5,16 +5,14 @@
 
 static bool export_site(struct invocation *invocation)
 {
-    struct static_site site = {.folder = invocation->operands.items[0],
+    struct static_site site = {.folder = invocation->subject,
                                .base_url = command_flag(invocation, "base-url"),
                                .files_url = command_flag(invocation, "files-url"),
-                               .files_folder = command_flag(invocation, "files-out")};
+                               .files_folder = command_flag(invocation, "files-out"),
+                               .views = command_values(invocation, "view")};
     struct output_counts counts;
     struct strings failures = {0};
 
-    EACH(flag, invocation->flags)
-        if (text_equal(flag->key, "view"))
-            PUSH(invocation->arena, site.views, flag->value);
     if (!static_site_write(&invocation->op, &site, &counts, &failures))
         return false;
     EACH_STRING(failure, failures)
@@ -27,15 +25,14 @@ static bool export_site(struct invocation *invocation)
                    "everything but those files was exported; uploading a file again repairs it");
 }
 
-const struct command export_command = {
-    "export",
-    "OUT",
-    "Write a static site that any file server can serve",
-    FLAGS(
-        DATA_FLAG, {"base-url", "URL", .help = "the site's address, for the commands on its pages"},
-        {"view", "SELECTORS", .help = "a further view, as in gpu=a100/cp312; can be repeated"},
-        {"files-url", "URL",
-         .help = "link to files at URL/SHA256/FILENAME, or at a URL with {sha256} and {filename}"},
-        {"files-out", "DIR", .help = "with --files-url, write the files here"}, STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    export_site};
+const struct command export_commands[] = {
+    {"export", "OUT", "Write a static site that any file server can serve",
+     FLAGS(
+         DATA_FLAG,
+         {"base-url", "URL", .help = "the site's address, for the commands on its pages"},
+         {"view", "SELECTORS", .help = "a further view, as in gpu=a100/cp312; can be repeated"},
+         {"files-url", "URL",
+          .help = "link to files at URL/SHA256/FILENAME, or at a URL with {sha256} and {filename}"},
+         {"files-out", "DIR", .help = "with --files-url, write the files here"}, STORE_FLAGS),
+     .run = export_site},
+    {0}};

@@ -28,10 +28,10 @@ static bool is_output_a_log(const struct site *site)
 /* NULL if it may be printed. */
 static const char *file_for_token(struct invocation *invocation, const struct site *site)
 {
-    const char *given = command_flag(invocation, "admin-token-file");
+    const char *given = command_setting(invocation, "admin-token-file", NULL);
     char *scratch = text_copy(invocation->arena, blob_scratch_folder(invocation->registry.blobs));
 
-    if (given && *given)
+    if (given)
         return given;
     if (!is_output_a_log(site))
         return NULL;

@@ -17,17 +17,16 @@ static void tell(enum import_news news, const char *text)
 
 static bool collect_patches(struct invocation *invocation, struct pairs *patches)
 {
-    EACH(flag, invocation->flags) {
-        const char *sign = strrchr(flag->value, '=');
-        if (!text_equal(flag->key, "patch"))
-            continue;
-        if (!sign || sign == flag->value || !sign[1])
+    struct strings given = command_values(invocation, "patch");
+
+    EACH_STRING(patch, given) {
+        const char *sign = strrchr(patch, '=');
+        if (!sign || sign == patch || !sign[1])
             return FAIL(invocation->err, ERROR_INVALID,
                         "--patch takes FILE=TARGET, where TARGET is the path in the wheel that "
                         "FILE replaces");
         pairs_add(invocation->arena, patches,
-                  text_slice(invocation->arena, flag->value, (size_t)(sign - flag->value)),
-                  sign + 1);
+                  text_slice(invocation->arena, patch, (size_t)(sign - patch)), sign + 1);
     }
     return true;
 }
@@ -36,7 +35,7 @@ static bool import(struct invocation *invocation)
 {
     struct import_request request = {.data = command_flag(invocation, "data"),
                                      .bucket = command_bucket(invocation),
-                                     .folder = invocation->operands.items[0],
+                                     .folder = invocation->subject,
                                      .table = command_flag(invocation, "table"),
                                      .no_table = command_flag(invocation, "no-table"),
                                      .dry_run = command_flag(invocation, "dry-run"),
@@ -56,15 +55,13 @@ static bool import(struct invocation *invocation)
 }
 
 /* It opens the repository itself, since a dry run must not create one. */
-const struct command import_command = {
-    "import",
-    "FOLDER",
-    "Take over a folder of wheels, with its table, usr_local_lib and patches",
-    FLAGS(DATA_FLAG,
-          {"table", "FILE", .help = "its table in Markdown, CSV or TSV; by default its README's"},
-          {"no-table", .help = "pass over the README's table"},
-          {"patch", "FILE=TARGET",
-           .help = "attach FILE to the advisory that names TARGET; can be repeated"},
-          {"dry-run", .help = "only say what would happen"}, STORE_FLAGS),
-    REPOSITORY_UNUSED,
-    import};
+const struct command import_commands[] = {
+    {"import", "FOLDER", "Take over a folder of wheels, with its table, usr_local_lib and patches",
+     FLAGS(DATA_FLAG,
+           {"table", "FILE", .help = "its table in Markdown, CSV or TSV; by default its README's"},
+           {"no-table", .help = "pass over the README's table"},
+           {"patch", "FILE=TARGET",
+            .help = "attach FILE to the advisory that names TARGET; can be repeated"},
+           {"dry-run", .help = "only say what would happen"}, STORE_FLAGS),
+     .run = import, .repository = REPOSITORY_UNUSED},
+    {0}};

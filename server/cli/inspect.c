@@ -133,10 +133,7 @@ static bool inspect(struct invocation *invocation)
                    misfits, count);
 }
 
-const struct command inspect_command = {
-    "inspect",
-    "FILE...",
-    "Show what wheels were built for, and whether they run on a machine",
-    FLAGS(SELECT_FLAG, JSON_FLAG),
-    REPOSITORY_UNUSED,
-    inspect};
+const struct command inspect_commands[] = {
+    {"inspect", "FILE...", "Show what wheels were built for, and whether they run on a machine",
+     FLAGS(SELECT_FLAG, JSON_FLAG), .run = inspect, .repository = REPOSITORY_UNUSED},
+    {0}};

@@ -17,75 +17,40 @@ static bool print_help(struct invocation *invocation);
 static bool print_completion(struct invocation *invocation);
 
 static const struct flag no_flags[] = {{0}};
-static const struct command help_command = {
-    "help",   "[COMMAND...]",    "List the commands, or show one's flags",
-    no_flags, REPOSITORY_UNUSED, print_help};
-static const struct command completion_command = {
-    "completion", "SHELL",           "Print the completion script for bash or zsh",
-    no_flags,     REPOSITORY_UNUSED, print_completion};
+static const struct command own_commands[] = {
+    {"completion", "SHELL", "Print the completion script for bash or zsh", no_flags,
+     .run = print_completion, .repository = REPOSITORY_UNUSED},
+    {"help", "[COMMAND...]", "List the commands, or show one's flags", no_flags, .run = print_help,
+     .repository = REPOSITORY_UNUSED},
+    {0}};
 
-static const struct command *const commands[] = {
-    &demo_command,
-    &serve_command,
-    &upload_command,
-    &inspect_command,
-    &import_command,
-    &audit_command,
-    &export_command,
-    &token_create_command,
-    &token_list_command,
-    &token_revoke_command,
-    &publisher_add_command,
-    &publisher_list_command,
-    &publisher_remove_command,
-    &stage_list_command,
-    &stage_promote_command,
-    &stage_discard_command,
-    &wanted_command,
-    &advisory_add_command,
-    &advisory_list_command,
-    &advisory_change_command,
-    &advisory_remove_command,
-    &advisory_patch_command,
-    &bundle_add_command,
-    &bundle_list_command,
-    &bundle_remove_command,
-    &project_list_command,
-    &project_set_command,
-    &project_forget_command,
-    &build_list_command,
-    &build_yank_command,
-    &build_delete_command,
-    &build_rescan_command,
-    &upstream_add_command,
-    &upstream_list_command,
-    &upstream_remove_command,
-    &upstream_sync_command,
-    &view_set_command,
-    &view_list_command,
-    &view_remove_command,
-    &reference_add_command,
-    &reference_list_command,
-    &reference_reset_command,
-    &check_command,
-    &gc_command,
-    &backup_command,
-    &restore_command,
-    &move_command,
-    &log_command,
-    &completion_command,
-    &help_command,
-};
+/* In the order of the help. */
+static struct commands all_commands(struct arena *arena)
+{
+    static const struct command *const groups[] = {
+        demo_commands,      serve_commands,     upload_commands, inspect_commands,
+        import_commands,    audit_commands,     export_commands, token_commands,
+        publisher_commands, stage_commands,     wanted_commands, advisory_commands,
+        bundle_commands,    project_commands,   build_commands,  upstream_commands,
+        view_commands,      reference_commands, care_commands,   log_commands,
+        own_commands};
+    struct commands all = {0};
+
+    EACH_OF(group, groups)
+        for (const struct command *command = *group; command->name; command++)
+            PUSH(arena, all, command);
+    return all;
+}
 
 /* Lists the commands that start with `group`, or all if none does. */
-static void print_commands(FILE *out, const char *group)
+static void print_commands(struct commands commands, FILE *out, const char *group)
 {
     bool any = false;
 
-    EACH_OF(command, commands)
+    EACH(command, commands)
         any |= text_starts((*command)->name, group);
     fputs("Usage: wheelyard COMMAND [FLAGS]\n\n", out);
-    EACH_OF(command, commands)
+    EACH(command, commands)
         if (!any || text_starts((*command)->name, group))
             fprintf(out, "  %-17s  %s\n", (*command)->name, (*command)->summary);
     fputs("\n'wheelyard help COMMAND' shows a command's flags.\n", out);
@@ -93,9 +58,10 @@ static void print_commands(FILE *out, const char *group)
 
 static const struct command *find_command(struct arena *arena, int argc, char **argv)
 {
+    struct commands commands = all_commands(arena);
     const char *two_words = text_format(arena, "%s %s", argv[1], argc > 2 ? argv[2] : "");
 
-    EACH_OF(command, commands)
+    EACH(command, commands)
         if (text_equal((*command)->name, argv[1]) || text_equal((*command)->name, two_words))
             return *command;
     return NULL;
@@ -103,10 +69,11 @@ static const struct command *find_command(struct arena *arena, int argc, char **
 
 static bool print_help(struct invocation *invocation)
 {
+    struct commands commands = all_commands(invocation->arena);
     const char *name = strings_join(invocation->arena, invocation->operands, " ");
     bool is_group = !*name;
 
-    EACH_OF(command, commands) {
+    EACH(command, commands) {
         is_group |= text_starts((*command)->name, text_format(invocation->arena, "%s ", name));
         if (text_equal((*command)->name, name)) {
             command_print_help(*command);
@@ -114,7 +81,7 @@ static bool print_help(struct invocation *invocation)
         }
     }
     if (is_group)
-        print_commands(stdout, name);
+        print_commands(commands, stdout, name);
     return is_group
            || FAIL(invocation->err, ERROR_INVALID,
                    "'%s' is no command; 'wheelyard help' lists them", name);
@@ -122,19 +89,17 @@ static bool print_help(struct invocation *invocation)
 
 static bool print_completion(struct invocation *invocation)
 {
-    return completion_print(invocation, invocation->operands.items[0], commands,
-                            COUNT_OF(commands));
+    return completion_print(invocation, invocation->subject, all_commands(invocation->arena));
 }
 
 static bool open_repository(const struct command *command, struct invocation *invocation)
 {
-    const char *folder = command_flag(invocation, "data"),
-               *writer = command_flag(invocation, "replica");
+    const char *folder = command_flag(invocation, "data");
     struct s3_settings bucket = command_bucket(invocation);
     struct registry *registry = &invocation->registry;
     struct arena *arena = invocation->arena;
     struct error *err = invocation->err;
-    bool is_replica = writer && *writer;
+    bool is_replica = command_setting(invocation, "replica", NULL);
 
     if (command->repository == REPOSITORY_UNUSED)
         return true;
@@ -150,26 +115,27 @@ static bool open_repository(const struct command *command, struct invocation *in
     registry->roster = roster_new(arena);
     registry->errands = errands_new(arena);
     /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
-    if (!references_load(&invocation->op) && !is_replica && command != &check_command)
+    if (!references_load(&invocation->op) && !is_replica && !text_equal(command->name, "check"))
         return false;
     /* A server that cannot reach its files says so now, not at the first download. */
     return store_configure(arena, registry, &bucket, err)
-           && (command != &serve_command || is_replica || store_check_settings(&invocation->op));
+           && (!text_equal(command->name, "serve") || is_replica
+               || store_check_settings(&invocation->op));
 }
 
 /* Repositories and backups hold private projects, so what is made in them is for the owner alone.
  * An export is there to be served by another program. */
 static bool open_and_run(const struct command *command, struct invocation *invocation)
 {
-    if (command->repository == REPOSITORY_UNUSED && command != &restore_command)
-        return command->run(invocation);
+    if (command->repository == REPOSITORY_UNUSED && !text_equal(command->name, "restore"))
+        return command_run(command, invocation);
 
     mode_t usual = umask(S_IRWXG | S_IRWXO);
     if (!open_repository(command, invocation))
         return false;
-    if (command == &export_command)
+    if (text_equal(command->name, "export"))
         umask(usual);
-    return command->run(invocation);
+    return command_run(command, invocation);
 }
 
 static int run(const struct command *command, int argc, char **argv, struct arena *arena)
@@ -212,6 +178,6 @@ int main(int argc, char **argv)
     bool asked = argc > 1 && text_is_one_of(argv[argc - 1], "help --help -h");
     if (argc > 1 && !asked)
         log_line("'%s' is not a whole command", argv[1]);
-    print_commands(asked ? stdout : stderr, argc > 1 ? argv[1] : "");
+    print_commands(all_commands(&arena), asked ? stdout : stderr, argc > 1 ? argv[1] : "");
     return asked ? 0 : EXIT_USAGE;
 }

@@ -12,5 +12,6 @@ void output_warnings(const json_t *answer);
 /* A string, number, flag or list of strings as text; `absent` for null. */
 const char *output_value(struct arena *arena, const json_t *value, const char *absent);
 
-/* A header and one line for each object, with the space-separated keys as aligned columns. */
-void output_table(const json_t *rows, const char *keys);
+/* A header and one line for each object, with the space-separated keys as aligned columns.
+ * `rows` is a list of objects, or one. */
+void output_table(json_t *rows, const char *keys);

@@ -4,19 +4,6 @@
 
 #define COLUMNS "name status fallback builds reason upstream merge private keep_dev"
 
-static bool list(struct invocation *invocation)
-{
-    json_t *answer;
-
-    if (!projects_list(&invocation->op, &answer))
-        return false;
-    if (command_flag(invocation, "json"))
-        output_json(answer);
-    else
-        output_table(json_object_get(answer, "projects"), COLUMNS);
-    return true;
-}
-
 static bool set(struct invocation *invocation)
 {
     json_t *changes = json_keep(invocation->arena, json_object()), *answer;
@@ -32,47 +19,28 @@ static bool set(struct invocation *invocation)
             json_put(changes, "keep_dev",
                      json_text(text_equal(flag->value, "all") ? NULL : flag->value));
     }
-    if (!projects_change(&invocation->op, invocation->operands.items[0], changes, &answer))
+    if (!projects_change(&invocation->op, invocation->subject, changes, &answer))
         return false;
-    output_table(json_keep(invocation->arena, json_pack("[O]", answer)), COLUMNS);
+    output_table(answer, COLUMNS);
     return true;
 }
 
-static bool forget(struct invocation *invocation)
-{
-    json_t *answer;
-
-    if (!projects_forget(&invocation->op, invocation->operands.items[0], &answer))
-        return false;
-    output_warnings(answer);
-    return true;
-}
-
-const struct command project_list_command = {"project list",      "",
-                                             "List the projects", FLAGS(DATA_FLAG, JSON_FLAG),
-                                             REPOSITORY_EXISTING, list};
-
-const struct command project_set_command = {
-    "project set",
-    "NAME",
-    "Set a project's status, readers, retention or upstream",
-    FLAGS(DATA_FLAG, {"status", "STATUS", .help = "active, deprecated, archived or quarantined"},
-          {"reason", "TEXT", .help = "the reason for the status"},
-          {"fallback", .help = "refer an empty view of it upstream"},
-          {"no-fallback", .help = "never refer it upstream"},
-          {"merge", .help = "list its upstream's files beside its own"},
-          {"no-merge", .help = "list only its own"},
-          {"private", .help = "hide it from all but the tokens that may read it"},
-          {"no-private", .help = "show it to every reader"},
-          {"keep-dev", "SPAN",
-           .help = "let gc delete dev releases older than this, as in 30d; or all"}),
-    REPOSITORY_EXISTING,
-    set};
-
-const struct command project_forget_command = {
-    "project forget",
-    "NAME",
-    "Forget a project that has nothing uploaded or synced, and what is cached of it",
-    FLAGS(DATA_FLAG),
-    REPOSITORY_EXISTING,
-    forget};
+const struct command project_commands[] = {
+    {"project list", "", "List the projects", FLAGS(DATA_FLAG, JSON_FLAG), .all = projects_list,
+     .rows = "projects", .columns = COLUMNS},
+    {"project set", "NAME", "Set a project's status, readers, retention or upstream",
+     FLAGS(DATA_FLAG, {"status", "STATUS", .help = "active, deprecated, archived or quarantined"},
+           {"reason", "TEXT", .help = "the reason for the status"},
+           {"fallback", .help = "refer an empty view of it upstream"},
+           {"no-fallback", .help = "never refer it upstream"},
+           {"merge", .help = "list its upstream's files beside its own"},
+           {"no-merge", .help = "list only its own"},
+           {"private", .help = "hide it from all but the tokens that may read it"},
+           {"no-private", .help = "show it to every reader"},
+           {"keep-dev", "SPAN",
+            .help = "let gc delete dev releases older than this, as in 30d; or all"}),
+     .run = set},
+    {"project forget", "NAME",
+     "Forget a project that has nothing uploaded or synced, and what is cached of it",
+     FLAGS(DATA_FLAG), .one = projects_forget},
+    {0}};

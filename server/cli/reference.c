@@ -15,8 +15,7 @@ static bool add(struct invocation *invocation)
     const char *text;
     size_t count;
 
-    if (!saved_text_read(invocation->arena, invocation->operands.items[0], MIB, &text,
-                         invocation->err)
+    if (!saved_text_read(invocation->arena, invocation->subject, MIB, &text, invocation->err)
         || !references_add(&invocation->op, command_flag(invocation, "table"), text, &count))
         return false;
     output_line("Rows added: %zu", count);
@@ -46,25 +45,11 @@ static bool reset(struct invocation *invocation)
     return true;
 }
 
-const struct command reference_add_command = {"reference add",
-                                              "FILE",
-                                              "Add rows to a table of GPUs, torches or projects",
-                                              FLAGS(DATA_FLAG, TABLE_FLAG),
-                                              REPOSITORY_EXISTING,
-                                              add};
-
-const struct command reference_list_command = {
-    "reference list",
-    "",
-    "Print such a table",
-    FLAGS(DATA_FLAG, TABLE_FLAG, {"added", .help = "only the rows that were added"}),
-    REPOSITORY_EXISTING,
-    list};
-
-const struct command reference_reset_command = {
-    "reference reset",
-    "",
-    "Take back the rows that were added to such a table",
-    FLAGS(DATA_FLAG, TABLE_FLAG),
-    REPOSITORY_EXISTING,
-    reset};
+const struct command reference_commands[] = {
+    {"reference add", "FILE", "Add rows to a table of GPUs, torches or projects",
+     FLAGS(DATA_FLAG, TABLE_FLAG), .run = add},
+    {"reference list", "", "Print such a table",
+     FLAGS(DATA_FLAG, TABLE_FLAG, {"added", .help = "only the rows that were added"}), .run = list},
+    {"reference reset", "", "Take back the rows that were added to such a table",
+     FLAGS(DATA_FLAG, TABLE_FLAG), .run = reset},
+    {0}};

@@ -63,10 +63,10 @@ static bool read_upstream(struct invocation *invocation, const struct serve_sett
 /* A replica takes the default upstream from its catalog, and an offline server leaves it be. */
 static bool set_upstream(struct invocation *invocation, const struct serve_settings *settings)
 {
-    const char *given = command_flag(invocation, "upstream");
+    const char *given = command_setting(invocation, "upstream", NULL);
     json_t *fields = NULL;
 
-    if (given && *given && !read_upstream(invocation, settings, given, &fields))
+    if (given && !read_upstream(invocation, settings, given, &fields))
         return false;
     return !invocation->registry.cache || upstreams_set_default(&invocation->op, fields);
 }
@@ -178,41 +178,40 @@ static bool serve(struct invocation *invocation)
     return true;
 }
 
-const struct command serve_command = {
-    "serve",
-    "",
-    "Run the server",
-    FLAGS(
-        DATA_FLAG, LISTEN_FLAG,
-        {"upstream", "URL", "the index that other projects come from", .setting = true},
-        {"upstream-mode", "MODE", "cache its files (the default), or redirect clients to them",
-         .setting = true},
-        {"allow-host", "HOSTS", "private addresses that its links may lead to", .setting = true},
-        {"cache-size", "SIZE", "room for what is cached from upstreams; 20GiB by default",
-         .setting = true},
-        {"offline", NULL, "ask no upstream, and list only the files that are here",
-         .setting = true},
-        {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
-        {"private", NULL, "reading needs a token too, from now on", .setting = true},
-        {"public", NULL, "let anyone read a repository that was private", .setting = true},
-        {"admin-token-file", "FILE", "where a new repository's first token is written",
-         .setting = true},
-        {"oidc-audience", "TEXT", "what trusted publishers must address their tokens to",
-         .setting = true},
-        {"max-upload", "SIZE", "the largest file; 8GiB by default", .setting = true},
-        {"tls-cert", "FILE", "a certificate chain in PEM, to serve HTTPS", .setting = true},
-        {"tls-key", "FILE", "its key in PEM", .setting = true},
-        {"trusted-proxy", "ADDRESSES", "whose X-Forwarded-For to believe", .setting = true},
-        {"access-log", "FORMAT", "text or json, on standard output; off by default",
-         .setting = true},
-        {"page-cache", "SIZE", "memory for finished pages; 16MiB by default", .setting = true},
-        {"cdn-max-age", "SECONDS", "how long a CDN may keep a page; 0 by default", .setting = true},
-        {"max-connections", "COUNT", "4096 by default", .setting = true},
-        {"max-concurrent-uploads", "COUNT", "64 by default", .setting = true},
-        {"timeout", "SECONDS", "for idle and stalled connections; 60 by default", .setting = true},
-        {"stop-timeout", "SECONDS", "for transfers after SIGTERM; 30 by default", .setting = true},
-        {"replica", "URL", "serve a read-only copy of the writer at that URL", .setting = true},
-        {"heartbeat", NULL, "write the time each second, for replicas", .setting = true},
-        STORE_FLAGS),
-    REPOSITORY_CREATED,
-    serve};
+const struct command serve_commands[] = {
+    {"serve", "", "Run the server",
+     FLAGS(
+         DATA_FLAG, LISTEN_FLAG,
+         {"upstream", "URL", "the index that other projects come from", .setting = true},
+         {"upstream-mode", "MODE", "cache its files (the default), or redirect clients to them",
+          .setting = true},
+         {"allow-host", "HOSTS", "private addresses that its links may lead to", .setting = true},
+         {"cache-size", "SIZE", "room for what is cached from upstreams; 20GiB by default",
+          .setting = true},
+         {"offline", NULL, "ask no upstream, and list only the files that are here",
+          .setting = true},
+         {"base-url", "URL", "the server's public address, behind a proxy", .setting = true},
+         {"private", NULL, "reading needs a token too, from now on", .setting = true},
+         {"public", NULL, "let anyone read a repository that was private", .setting = true},
+         {"admin-token-file", "FILE", "where a new repository's first token is written",
+          .setting = true},
+         {"oidc-audience", "TEXT", "what trusted publishers must address their tokens to",
+          .setting = true},
+         {"max-upload", "SIZE", "the largest file; 8GiB by default", .setting = true},
+         {"tls-cert", "FILE", "a certificate chain in PEM, to serve HTTPS", .setting = true},
+         {"tls-key", "FILE", "its key in PEM", .setting = true},
+         {"trusted-proxy", "ADDRESSES", "whose X-Forwarded-For to believe", .setting = true},
+         {"access-log", "FORMAT", "text or json, on standard output; off by default",
+          .setting = true},
+         {"page-cache", "SIZE", "memory for finished pages; 16MiB by default", .setting = true},
+         {"cdn-max-age", "SECONDS", "how long a CDN may keep a page; 0 by default",
+          .setting = true},
+         {"max-connections", "COUNT", "4096 by default", .setting = true},
+         {"max-concurrent-uploads", "COUNT", "64 by default", .setting = true},
+         {"timeout", "SECONDS", "for idle and stalled connections; 60 by default", .setting = true},
+         {"stop-timeout", "SECONDS", "for transfers after SIGTERM; 30 by default", .setting = true},
+         {"replica", "URL", "serve a read-only copy of the writer at that URL", .setting = true},
+         {"heartbeat", NULL, "write the time each second, for replicas", .setting = true},
+         STORE_FLAGS),
+     .run = serve, .repository = REPOSITORY_CREATED},
+    {0}};

@@ -10,21 +10,12 @@
 #include "registry/manage/privacy.h"
 #include "registry/upstream/cache.h"
 
-/* An empty variable, as a settings file leaves it, counts as none. */
-static const char *setting(const struct invocation *invocation, const char *flag,
-                           const char *fallback)
-{
-    const char *given = command_flag(invocation, flag);
-
-    return given && *given ? given : fallback;
-}
-
 /* "512M", "8GiB", "1.5 GB" or bytes; every unit is a power of 1024. */
 static bool read_size(struct invocation *invocation, const char *flag, const char *fallback,
                       double least, uint64_t *size)
 {
     static const char *const units[] = {"b", "k kb kib", "m mb mib", "g gb gib", "t tb tib"};
-    const char *text = setting(invocation, flag, fallback);
+    const char *text = command_setting(invocation, flag, fallback);
     char *rest;
     double amount = strtod(text, &rest);
     const char *name =
@@ -45,7 +36,7 @@ static bool read_number(struct invocation *invocation, const char *flag, const c
                         int least, int64_t *number)
 {
     enum { MOST = 1000000 };
-    const char *text = setting(invocation, flag, fallback);
+    const char *text = command_setting(invocation, flag, fallback);
 
     return (text_to_number(text, number) && *number >= least && *number <= MOST)
            || FAIL(invocation->err, ERROR_INVALID,
@@ -55,7 +46,7 @@ static bool read_number(struct invocation *invocation, const char *flag, const c
 
 static bool read_url(struct invocation *invocation, const char *flag, struct url *url)
 {
-    const char *text = setting(invocation, flag, NULL);
+    const char *text = command_setting(invocation, flag, NULL);
 
     return !text || url_parse(invocation->arena, text, url, invocation->err)
            || FAIL(invocation->err, ERROR_INVALID, "--%s: %s", flag, invocation->err->message);
@@ -63,7 +54,7 @@ static bool read_url(struct invocation *invocation, const char *flag, struct url
 
 static bool read_pem(struct invocation *invocation, const char *flag, const char **pem)
 {
-    const char *path = setting(invocation, flag, NULL);
+    const char *path = command_setting(invocation, flag, NULL);
     struct buffer text = {.arena = invocation->arena};
     AUTO_FD int fd = -1;
     uint64_t size;
@@ -78,7 +69,7 @@ static bool read_pem(struct invocation *invocation, const char *flag, const char
 
 static bool read_http(struct invocation *invocation, struct http_settings *http)
 {
-    const char *address = setting(invocation, "listen", "127.0.0.1:8080");
+    const char *address = command_setting(invocation, "listen", "127.0.0.1:8080");
     struct arena *arena = invocation->arena;
     struct error *err = invocation->err;
     struct url url;
@@ -101,7 +92,7 @@ static bool read_http(struct invocation *invocation, struct http_settings *http)
 static bool read_proxies(struct invocation *invocation, const char **proxies)
 {
     struct strings addresses =
-        text_split(invocation->arena, setting(invocation, "trusted-proxy", ""), ", ");
+        text_split(invocation->arena, command_setting(invocation, "trusted-proxy", ""), ", ");
 
     EACH(address, addresses) {
         const char *given = *address;
@@ -118,7 +109,7 @@ static bool read_access_log(struct invocation *invocation, enum access_log *form
 {
     static const char *const names[] = {
         [ACCESS_LOG_OFF] = "off", [ACCESS_LOG_TEXT] = "text", [ACCESS_LOG_JSON] = "json"};
-    const char *given = setting(invocation, "access-log", "off");
+    const char *given = command_setting(invocation, "access-log", "off");
 
     EACH_OF(name, names) {
         *format = (enum access_log)(name - names);
@@ -133,19 +124,15 @@ static bool read_upstreams(struct invocation *invocation, struct serve_settings 
 {
     struct registry *registry = &invocation->registry;
     struct arena *arena = invocation->arena;
-    const char *mode = text_lower(arena, setting(invocation, "upstream-mode", "cache"));
+    const char *mode = text_lower(arena, command_setting(invocation, "upstream-mode", "cache"));
     uint64_t capacity;
 
     if (!text_is_one_of(mode, "redirect cache"))
         return FAIL(invocation->err, ERROR_INVALID,
                     "--upstream-mode is '%s', but must be cache or redirect", mode);
     settings->links = text_equal(mode, "redirect");
-    EACH(flag, invocation->flags) {
-        struct strings hosts =
-            text_split(arena, text_equal(flag->key, "allow-host") ? flag->value : "", ", ");
-        EACH_STRING(host, hosts)
-            PUSH(arena, settings->allowed_hosts, host);
-    }
+    settings->allowed_hosts =
+        text_split(arena, strings_join(arena, command_values(invocation, "allow-host"), ","), ", ");
     if (!read_size(invocation, "cache-size", "20GiB", 0, &capacity))
         return false;
     registry->is_offline = command_flag(invocation, "offline") != NULL;
@@ -161,7 +148,7 @@ static bool read_teams(struct invocation *invocation)
 {
     struct registry *registry = &invocation->registry;
 
-    registry->audience = setting(invocation, "oidc-audience", NULL);
+    registry->audience = command_setting(invocation, "oidc-audience", NULL);
     registry->issuer_keys = issuer_keys_new(invocation->arena);
     registry->known_tokens = known_tokens_new(invocation->arena);
     if (!registry->is_replica && catalog_check_writable(registry->catalog, &(struct error){0}))

@@ -35,16 +35,10 @@ static bool discard(struct invocation *invocation)
            && report("Discarded", answer, "discarded");
 }
 
-static bool list(struct invocation *invocation)
+static void print_stages(struct arena *arena, json_t *answer)
 {
-    json_t *answer, *rows = json_keep(invocation->arena, json_array());
+    json_t *rows = json_keep(arena, json_array());
 
-    if (!stages_list(&invocation->op, &answer))
-        return false;
-    if (command_flag(invocation, "json")) {
-        output_json(answer);
-        return true;
-    }
     EACH_JSON(stage, json_object_get(answer, "stages")) {
         EACH_JSON(build, json_object_get(stage, "builds")) {
             json_object_set(build, "stage", json_object_get(stage, "name"));
@@ -52,17 +46,11 @@ static bool list(struct invocation *invocation)
         }
     }
     output_table(rows, "stage uploaded filename");
-    return true;
 }
 
-const struct command stage_promote_command = {
-    "promote",           "",     "Release a stage's builds, all at once", STAGE_FLAGS,
-    REPOSITORY_EXISTING, promote};
-
-const struct command stage_discard_command = {
-    "discard",           "",     "Forget a stage's builds, and free their names", STAGE_FLAGS,
-    REPOSITORY_EXISTING, discard};
-
-const struct command stage_list_command = {
-    "stage list",        "",  "List the builds that wait in stages", FLAGS(DATA_FLAG, JSON_FLAG),
-    REPOSITORY_EXISTING, list};
+const struct command stage_commands[] = {
+    {"stage list", "", "List the builds that wait in stages", FLAGS(DATA_FLAG, JSON_FLAG),
+     .all = stages_list, .print = print_stages},
+    {"promote", "", "Release a stage's builds, all at once", STAGE_FLAGS, .run = promote},
+    {"discard", "", "Forget a stage's builds, and free their names", STAGE_FLAGS, .run = discard},
+    {0}};

@@ -19,35 +19,20 @@ static bool list(struct invocation *invocation)
 
     if (!tokens_list(&invocation->op, &tokens))
         return false;
-    tokens = json_object_get(tokens, "tokens");
-    if (command_flag(invocation, "json"))
-        output_json(tokens);
-    else
-        output_table(tokens, "id scope project created expires revoked last_used name");
+    invocation->answer = json_object_get(tokens, "tokens");
     return true;
 }
 
-static bool revoke(struct invocation *invocation)
-{
-    return tokens_revoke(&invocation->op, invocation->operands.items[0], &(json_t *){NULL});
-}
-
-const struct command token_create_command = {
-    "token create",
-    "",
-    "Make a token and print it",
-    FLAGS(
-        DATA_FLAG, {"scope", "SCOPE", "read, upload or admin", .required = true},
-        {"name", "TEXT", .help = "whose it is, or what it is for"},
-        {"project", "GLOB",
-         .help = "the projects that it uploads to, and the private ones that it reads"},
-        {"expires", "WHEN", .help = "a span such as 12h or 90d, or the day when it stops working"}),
-    REPOSITORY_CREATED,
-    create};
-
-const struct command token_list_command = {
-    "token list",        "",  "List tokens, without their secrets", FLAGS(DATA_FLAG, JSON_FLAG),
-    REPOSITORY_EXISTING, list};
-
-const struct command token_revoke_command = {
-    "token revoke", "ID", "Make a token useless", FLAGS(DATA_FLAG), REPOSITORY_EXISTING, revoke};
+const struct command token_commands[] = {
+    {"token create", "", "Make a token and print it",
+     FLAGS(DATA_FLAG, {"scope", "SCOPE", "read, upload or admin", .required = true},
+           {"name", "TEXT", .help = "whose it is, or what it is for"},
+           {"project", "GLOB",
+            .help = "the projects that it uploads to, and the private ones that it reads"},
+           {"expires", "WHEN",
+            .help = "a span such as 12h or 90d, or the day when it stops working"}),
+     .run = create, .repository = REPOSITORY_CREATED},
+    {"token list", "", "List tokens, without their secrets", FLAGS(DATA_FLAG, JSON_FLAG),
+     .run = list, .columns = "id scope project created expires revoked last_used name"},
+    {"token revoke", "ID", "Make a token useless", FLAGS(DATA_FLAG), .one = tokens_revoke},
+    {0}};

@@ -128,17 +128,15 @@ static bool upload(struct invocation *invocation)
                    invocation->operands.count);
 }
 
-const struct command upload_command = {
-    "upload",
-    "FILE...",
-    "Send wheels or sdists to a server",
-    FLAGS(URL_FLAG, DECLARED_FLAGS,
-          {"stage", "NAME", .help = "hold it in that stage until it is promoted"},
-          {"recipe", "FILE",
-           .help = "its variables, such as TORCH_CUDA_ARCH_LIST, or its .tf_configure.bazelrc"},
-          {"notes", "FILE", .help = "Markdown notes, in English"},
-          {"notes-zh", "FILE", .help = "the same in Chinese"},
-          {"build-tag", "TAG",
-           .help = "put a build tag into its name, to replace a build of the same facts"}),
-    REPOSITORY_UNUSED,
-    upload};
+const struct command upload_commands[] = {
+    {"upload", "FILE...", "Send wheels or sdists to a server",
+     FLAGS(URL_FLAG, DECLARED_FLAGS,
+           {"stage", "NAME", .help = "hold it in that stage until it is promoted"},
+           {"recipe", "FILE",
+            .help = "its variables, such as TORCH_CUDA_ARCH_LIST, or its .tf_configure.bazelrc"},
+           {"notes", "FILE", .help = "Markdown notes, in English"},
+           {"notes-zh", "FILE", .help = "the same in Chinese"},
+           {"build-tag", "TAG",
+            .help = "put a build tag into its name, to replace a build of the same facts"}),
+     .run = upload, .repository = REPOSITORY_UNUSED},
+    {0}};

@@ -12,34 +12,21 @@
 
 #define COLUMNS "name kind project keep removed state files fetched urls failure warning"
 
-static json_t *all_of(const struct invocation *invocation, const char *name)
-{
-    json_t *values = json_array();
-
-    EACH(flag, invocation->flags)
-        if (text_equal(flag->key, name))
-            json_array_append_new(values, json_text(flag->value));
-    return values;
-}
-
 static bool add(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    struct strings operands = invocation->operands,
-                   globs = json_to_strings(arena, json_keep(arena, all_of(invocation, "project")));
-    json_t *facts = json_object(), *answer;
+    struct strings operands = invocation->operands, globs = command_values(invocation, "project");
+    json_t *facts = json_object();
     json_t *fields = json_keep(
         arena, json_pack("{so so so so so sb}", "urls",
                          json_texts((struct strings){operands.items + 1, operands.count - 1}),
                          "project", json_text(globs.count ? strings_join(arena, globs, ",") : NULL),
-                         "allow_hosts", all_of(invocation, "allow-host"), "page_origins",
-                         all_of(invocation, "page-origin"), "facts", facts, "public",
-                         command_flag(invocation, "public") != NULL));
+                         "allow_hosts", json_texts(command_values(invocation, "allow-host")),
+                         "page_origins", json_texts(command_values(invocation, "page-origin")),
+                         "facts", facts, "public", command_flag(invocation, "public") != NULL));
     struct pairs declared = {0};
 
-    EACH(flag, invocation->flags)
-        if (text_is_one_of(flag->key, "kind keep removed min-age auth-env"))
-            json_put(fields, text_replace(arena, flag->key, "-", "_"), json_text(flag->value));
+    json_object_update(fields, command_fields(invocation, "kind keep removed min-age auth-env"));
     if (!command_collect_fields(invocation, "", &declared))
         return false;
     EACH(fact, declared) {
@@ -48,35 +35,13 @@ static bool add(struct invocation *invocation)
             facts, fact->key,
             json_text(earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value));
     }
-    if (!adding_upstream(&invocation->op, operands.items[0], fields, &answer))
-        return false;
-    output_table(json_keep(arena, json_pack("[O]", answer)), COLUMNS);
-    output_warnings(answer);
-    return true;
+    return adding_upstream(&invocation->op, operands.items[0], fields, &invocation->answer);
 }
 
-static bool list(struct invocation *invocation)
+static void print_removed(struct arena *arena, json_t *answer)
 {
-    json_t *answer;
-
-    if (!upstreams_list(&invocation->op, &answer))
-        return false;
-    if (command_flag(invocation, "json"))
-        output_json(answer);
-    else
-        output_table(json_object_get(answer, "upstreams"), COLUMNS);
-    return true;
-}
-
-static bool remove_upstream(struct invocation *invocation)
-{
-    json_t *answer;
-
-    if (!upstreams_remove(&invocation->op, invocation->operands.items[0], &answer))
-        return false;
+    (void)arena;
     output_line("Removed the upstream %s", json_text_at(answer, "name"));
-    output_warnings(answer);
-    return true;
 }
 
 static void show_progress(const struct haul_step *step)
@@ -127,8 +92,7 @@ static bool sync_files(struct invocation *invocation)
     struct arena *arena = invocation->arena;
     struct sync_request request = {
         .view = command_flag(invocation, "view"),
-        .manner = {invocation->operands.count ? text_lower(arena, invocation->operands.items[0])
-                                              : NULL,
+        .manner = {invocation->operands.count ? text_lower(arena, invocation->subject) : NULL,
                    command_flag(invocation, "yes") != NULL, ask_to_go_on, show_progress}};
     json_t *answer;
 
@@ -147,42 +111,31 @@ static bool sync_files(struct invocation *invocation)
                    "the sync is incomplete; another run goes on from here");
 }
 
-const struct command upstream_add_command = {
-    "upstream add",
-    "NAME URL...",
-    "Take projects from another index, or change how",
-    FLAGS(DATA_FLAG,
-          {"kind", "KIND", .help = "simple (the default), links for a page of links, or github"},
-          {"project", "GLOB", .help = "the names that it is for; can be repeated"},
-          {"keep", "WHAT", .help = "cache (the default), or link to store no bytes"},
-          {"removed", "RULE", .help = "keep or drop the files that it removes"},
-          {"min-age", "SPAN", .help = "withhold files younger than this, as in 7d"},
-          {"auth-env", "VARIABLE",
-           .help = "the WHEELYARD_UPSTREAM_* variable with its token or USER:PASSWORD"},
-          {"public", .help = "let anyone read the projects of one that has, or had, --auth-env"},
-          {"allow-host", "HOST",
-           .help = "a private address that its links may lead to; can be repeated"},
-          {"page-origin", "URL",
-           .help = "another index that its pages may redirect to; can be repeated"},
-          DECLARED_FLAGS),
-    REPOSITORY_CREATED,
-    add};
-
-const struct command upstream_list_command = {"upstream list",      "",
-                                              "List the upstreams", FLAGS(DATA_FLAG, JSON_FLAG),
-                                              REPOSITORY_EXISTING,  list};
-
-const struct command upstream_remove_command = {"upstream remove",         "NAME",
-                                                "Stop asking an upstream", FLAGS(DATA_FLAG),
-                                                REPOSITORY_EXISTING,       remove_upstream};
-
-const struct command upstream_sync_command = {
-    "upstream sync",
-    "[NAME]",
-    "Fetch and inspect an upstream's files, and keep them",
-    FLAGS(DATA_FLAG,
-          {"requirement", "FILE", "only what these requirements come to; also -r", .letter = 'r'},
-          {"view", "SELECTORS", .help = "for these machines, as in gpu=a100/cp312/platform=linux"},
-          {"yes", NULL, "do not ask above 10 GiB; also -y", .letter = 'y'}, STORE_FLAGS),
-    REPOSITORY_EXISTING,
-    sync_files};
+const struct command upstream_commands[] = {
+    {"upstream add", "NAME URL...", "Take projects from another index, or change how",
+     FLAGS(DATA_FLAG,
+           {"kind", "KIND", .help = "simple (the default), links for a page of links, or github"},
+           {"project", "GLOB", .help = "the names that it is for; can be repeated"},
+           {"keep", "WHAT", .help = "cache (the default), or link to store no bytes"},
+           {"removed", "RULE", .help = "keep or drop the files that it removes"},
+           {"min-age", "SPAN", .help = "withhold files younger than this, as in 7d"},
+           {"auth-env", "VARIABLE",
+            .help = "the WHEELYARD_UPSTREAM_* variable with its token or USER:PASSWORD"},
+           {"public", .help = "let anyone read the projects of one that has, or had, --auth-env"},
+           {"allow-host", "HOST",
+            .help = "a private address that its links may lead to; can be repeated"},
+           {"page-origin", "URL",
+            .help = "another index that its pages may redirect to; can be repeated"},
+           DECLARED_FLAGS),
+     .run = add, .columns = COLUMNS, .repository = REPOSITORY_CREATED},
+    {"upstream list", "", "List the upstreams", FLAGS(DATA_FLAG, JSON_FLAG), .all = upstreams_list,
+     .rows = "upstreams", .columns = COLUMNS},
+    {"upstream remove", "NAME", "Stop asking an upstream", FLAGS(DATA_FLAG),
+     .one = upstreams_remove, .print = print_removed},
+    {"upstream sync", "[NAME]", "Fetch and inspect an upstream's files, and keep them",
+     FLAGS(DATA_FLAG,
+           {"requirement", "FILE", "only what these requirements come to; also -r", .letter = 'r'},
+           {"view", "SELECTORS", .help = "for these machines, as in gpu=a100/cp312/platform=linux"},
+           {"yes", NULL, "do not ask above 10 GiB; also -y", .letter = 'y'}, STORE_FLAGS),
+     .run = sync_files},
+    {0}};

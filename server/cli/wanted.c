@@ -5,15 +5,11 @@
 
 static bool list(struct invocation *invocation)
 {
-    struct arena *arena = invocation->arena;
-    json_t *answer;
+    return wanted_list(&invocation->op, command_flag(invocation, "project"), &invocation->answer);
+}
 
-    if (!wanted_list(&invocation->op, command_flag(invocation, "project"), &answer))
-        return false;
-    if (command_flag(invocation, "json")) {
-        output_json(answer);
-        return true;
-    }
+static void print_wanted(struct arena *arena, json_t *answer)
+{
     EACH_JSON(wish, json_object_get(answer, "wanted")) {
         struct strings words = {0};
         EACH_MEMBER(key, value, json_object_get(wish, "machine"))
@@ -27,13 +23,10 @@ static bool list(struct invocation *invocation)
         output_table(json_object_get(answer, "advice"),
                      "project versions count python platform torch cuda_least cuda_most settings");
     }
-    return true;
 }
 
-const struct command wanted_command = {
-    "wanted",
-    "",
-    "Show the machines that found no build, and what to build for them",
-    FLAGS(DATA_FLAG, {"project", "NAME", .help = "only this project"}, JSON_FLAG),
-    REPOSITORY_EXISTING,
-    list};
+const struct command wanted_commands[] = {
+    {"wanted", "", "Show the machines that found no build, and what to build for them",
+     FLAGS(DATA_FLAG, {"project", "NAME", .help = "only this project"}, JSON_FLAG), .run = list,
+     .print = print_wanted},
+    {0}};
