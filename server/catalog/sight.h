@@ -14,6 +14,12 @@ enum keeping {
     KEEPING_UNHASHED, /* unfetched, and listed without a hash */
 };
 
+/* A download of it needs no fetch. */
+static inline bool keeping_is_ready(enum keeping keeping)
+{
+    return keeping <= KEEPING_LINKED;
+}
+
 /* All zeros sees all that is released. The lists are of projects, by name. */
 struct sight {
     bool hides_private;      /* the files of upstreams that need a token */

@@ -63,7 +63,7 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds,
     if (!op_begin(op, &txn, TXN_READ))
         return false;
     EACH(build, builds) {
-        if (!is_taken(haul, build) || build->keeping <= KEEPING_LINKED
+        if (!is_taken(haul, build) || keeping_is_ready(build->keeping)
             || map_find(&haul->tried, build->key))
             continue;
         map_add(&haul->tried, build->key, 0);
@@ -209,8 +209,8 @@ bool haul_keep(struct haul *haul, struct builds builds)
             continue;
         if (!change_keeping(&txn, build->key, KEEPING_CACHED, KEEPING_SYNCED, &was))
             return false;
-        haul->files += was <= KEEPING_LINKED;
-        if (was > KEEPING_LINKED && !failures)
+        haul->files += keeping_is_ready(was);
+        if (!keeping_is_ready(was) && !failures)
             PUSH(op->arena, haul->failures,
                  text_format(op->arena, "%s has gone meanwhile", build->package.name.text));
     }
