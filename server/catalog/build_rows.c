@@ -77,12 +77,9 @@ bool build_rows_wheels(struct txn *txn, const char *project, struct builds *whee
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_wheels", ARGUMENTS(TEXT(project)));
 
-    *wheels = (struct builds){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *wheels,
-             {rows_number(&rows, "id"), rows_text(&rows, "sha256"),
-              .size = (uint64_t)rows_number(&rows, "size")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *wheels,
+                        {rows_number(&rows, "id"), rows_text(&rows, "sha256"),
+                         .size = (uint64_t)rows_number(&rows, "size")});
 }
 
 bool build_rows_get(struct txn *txn, int64_t id, struct build **build)

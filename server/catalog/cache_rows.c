@@ -48,10 +48,7 @@ bool cache_rows_spare_rows(struct txn *txn, struct spare_rows *spare)
     AUTO_ROWS struct rows rows =
         rows_open(txn, "cache_least_used_rows", ARGUMENTS(NUMBER(date_milliseconds_since_1970())));
 
-    *spare = (struct spare_rows){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *spare, {rows_text(&rows, "project"), rows_number(&rows, "file")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *spare, {rows_text(&rows, "project"), rows_number(&rows, "file")});
 }
 
 bool cache_rows_withdrawn(struct txn *txn, enum keeping keeping, struct strings *hashes)

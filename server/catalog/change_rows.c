@@ -34,11 +34,8 @@ bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorshi
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "advisory_authors", NULL);
 
-    *authorships = (struct authorships){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *authorships,
-             {rows_number(&rows, "advisory"), rows_number(&rows, "token")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *authorships,
+                        {rows_number(&rows, "advisory"), rows_number(&rows, "token")});
 }
 
 bool change_rows_by_admin(struct txn *txn, const char *thing, const char *subject, const char *key,

@@ -6,12 +6,9 @@ bool file_rows_wanted(struct txn *txn, const char *start, struct wanted_files *f
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "wanted_files", ARGUMENTS(TEXT(start)));
 
-    *files = (struct wanted_files){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *files,
-             {rows_text(&rows, "sha256"), (uint64_t)rows_number(&rows, "size"),
-              rows_text(&rows, "title")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *files,
+                        {rows_text(&rows, "sha256"), (uint64_t)rows_number(&rows, "size"),
+                         rows_text(&rows, "title")});
 }
 
 bool file_rows_any_wanted(struct txn *txn, bool *any)

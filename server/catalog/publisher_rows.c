@@ -6,14 +6,11 @@ bool publisher_rows_all(struct txn *txn, struct publishers *publishers)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "publishers", NULL);
 
-    *publishers = (struct publishers){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *publishers,
-             {rows_number(&rows, "id"), rows_text(&rows, "kind"), rows_text(&rows, "issuer"),
-              rows_text(&rows, "repository"), rows_text(&rows, "owner_id"),
-              rows_text(&rows, "workflow"), rows_text(&rows, "environment"),
-              rows_text(&rows, "projects")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *publishers,
+                        {rows_number(&rows, "id"), rows_text(&rows, "kind"),
+                         rows_text(&rows, "issuer"), rows_text(&rows, "repository"),
+                         rows_text(&rows, "owner_id"), rows_text(&rows, "workflow"),
+                         rows_text(&rows, "environment"), rows_text(&rows, "projects")});
 }
 
 bool publisher_rows_insert(struct txn *txn, struct publisher *publisher)

@@ -139,15 +139,21 @@ bool query_any(struct txn *txn, const char *name, const struct argument *argumen
     return !rows.failed;
 }
 
+bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
+                const char **text)
+{
+    AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);
+
+    *text = rows_next(&rows) ? copy_cell(&rows, 0) : NULL;
+    return !rows.failed;
+}
+
 bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,
                    struct strings *column)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);
 
-    *column = (struct strings){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *column, copy_cell(&rows, 0));
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *column, copy_cell(&rows, 0));
 }
 
 int64_t query_inserted_id(const struct txn *txn)

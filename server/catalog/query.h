@@ -36,6 +36,15 @@ struct rows rows_open(struct txn *txn, const char *name, const struct argument *
 bool rows_next(struct rows *rows);
 void rows_close(struct rows *rows);
 
+/* Fills a list with one item for each row, and is false on failure. */
+#define ROWS_COLLECT(rows, list, ...)                                                              \
+    __extension__({                                                                                \
+        (list) = (__typeof__(list)){0};                                                            \
+        while (rows_next(&(rows)))                                                                 \
+            PUSH((rows).txn->arena, list, __VA_ARGS__);                                            \
+        !(rows).failed;                                                                            \
+    })
+
 /* Cells by column name. NULL cells give NULL or 0. */
 const char *rows_text(const struct rows *rows, const char *column);
 const char *rows_bytes(const struct rows *rows, const char *column, size_t *size);
@@ -52,6 +61,10 @@ MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argum
 /* Has it a row? */
 MUST_CHECK bool query_any(struct txn *txn, const char *name, const struct argument *arguments,
                           bool *any);
+
+/* The first cell, or NULL. */
+MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
+                           const char **text);
 
 /* The first column of every row. */
 MUST_CHECK bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,

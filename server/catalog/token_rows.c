@@ -8,13 +8,11 @@ static bool read_tokens(struct txn *txn, const char *query, const struct argumen
 {
     AUTO_ROWS struct rows rows = rows_open(txn, query, arguments);
 
-    *tokens = (struct tokens){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *tokens,
-             {rows_number(&rows, "id"), rows_text(&rows, "scope"), rows_text(&rows, "projects"),
-              rows_text(&rows, "created"), rows_text(&rows, "expires"), rows_text(&rows, "revoked"),
-              rows_text(&rows, "name"), rows_json(&rows, "publisher")});
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *tokens,
+                        {rows_number(&rows, "id"), rows_text(&rows, "scope"),
+                         rows_text(&rows, "projects"), rows_text(&rows, "created"),
+                         rows_text(&rows, "expires"), rows_text(&rows, "revoked"),
+                         rows_text(&rows, "name"), rows_json(&rows, "publisher")});
 }
 
 bool token_rows_all(struct txn *txn, struct tokens *tokens)

@@ -30,10 +30,7 @@ static bool read_files(struct txn *txn, const char *query, const struct argument
 {
     AUTO_ROWS struct rows rows = rows_open(txn, query, arguments);
 
-    *files = (struct upstream_files){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *files, read_file(&rows));
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *files, read_file(&rows));
 }
 
 bool upstream_file_rows_in(struct txn *txn, struct name_range range, struct upstream_files *files)

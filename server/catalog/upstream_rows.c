@@ -32,10 +32,7 @@ bool upstream_rows_all(struct txn *txn, struct upstreams *upstreams)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "upstreams", NULL);
 
-    *upstreams = (struct upstreams){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *upstreams, read_upstream(&rows));
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *upstreams, read_upstream(&rows));
 }
 
 bool upstream_rows_any_private(struct txn *txn, bool *any)

@@ -33,10 +33,7 @@ bool usage_rows_wishes(struct txn *txn, const char *project, struct counts *wish
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "wishes", ARGUMENTS(TEXT(project)));
 
-    *wishes = (struct counts){0};
-    while (rows_next(&rows))
-        PUSH(txn->arena, *wishes, read_count(&rows));
-    return !rows.failed;
+    return ROWS_COLLECT(rows, *wishes, read_count(&rows));
 }
 
 bool usage_rows_trim_wishes(struct txn *txn)

@@ -11,9 +11,9 @@ static void state(struct notes *notes, const char *key, const char *value)
 
 static const char *release_at(struct notes *notes, const char *text)
 {
-    struct dotted version = dotted_prefix(text ? text : "", NULL);
+    struct dotted version = dotted_minor(text);
 
-    return version.count >= 2 ? dotted_text(notes->arena, dotted_cut(version, 2)) : NULL;
+    return version.count == 2 ? dotted_text(notes->arena, version) : NULL;
 }
 
 static void read_python(struct notes *notes, const char *value)

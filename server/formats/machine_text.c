@@ -1,7 +1,6 @@
 #include "formats/machine_text.h"
 
 #include "base/message.h"
-#include "compat/gpu.h"
 #include "formats/build_config.h"
 #include "formats/machine_notes.h"
 #include "pkg/gfx.h"

@@ -16,7 +16,7 @@ void notes_add_torch(struct notes *notes, const char *text)
 static void note_channel(struct notes *notes, struct strings words)
 {
     const char *name = words.items[0], *build = words.count > 2 ? words.items[2] : "";
-    struct dotted version = dotted_cut(dotted_prefix(words.items[1], NULL), 2);
+    struct dotted version = dotted_minor(words.items[1]);
     const char *cuda = strstr(build, "_cuda");
 
     if (notes->torch_channel.accelerator)

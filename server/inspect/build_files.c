@@ -102,7 +102,7 @@ static void read_torch_version(struct arena *arena, const char *text,
 {
     if (*find_string(arena, text, "hip"))
         settings->accelerator = "rocm";
-    settings->rocm = dotted_cut(dotted_prefix(find_string(arena, text, "hip"), NULL), 2);
+    settings->rocm = dotted_minor(find_string(arena, text, "hip"));
     settings->cuda = dotted_parse_cuda(find_string(arena, text, "cuda"));
 }
 

@@ -31,7 +31,7 @@ struct dotted cubin_release(const char *bytes, size_t size)
     if (at)
         memcpy(number, at + strlen(words), left < sizeof number ? left : sizeof number - 1);
 
-    struct dotted release = dotted_cut(dotted_prefix(number, NULL), 2);
+    struct dotted release = dotted_minor(number);
     return release.count == 2 && release.part[0] <= NEWEST / 10 ? release : (struct dotted){0};
 }
 

@@ -53,7 +53,7 @@ static struct dotted exact_pin(const char *specifier)
 
     if (!version || strchr(specifier, ','))
         return (struct dotted){0};
-    return dotted_cut(dotted_prefix(version + strspn(version, "= "), NULL), 2);
+    return dotted_minor(version + strspn(version, "= "));
 }
 
 static bool admits_major(const struct specifier *specifier, int major)
@@ -146,8 +146,7 @@ static void offer_floors(struct wheel *wheel, const struct requirement *requirem
 void requirement_facts_offer_weakest(struct wheel *wheel)
 {
     const struct filename *name = &wheel->package->name;
-    struct dotted release =
-        dotted_cut(dotted_prefix(version_text(wheel->arena, &name->version), NULL), 2);
+    struct dotted release = dotted_minor(version_text(wheel->arena, &name->version));
     struct cuda_wheel own;
 
     recognise(wheel->arena, name->project, &own);

@@ -1,7 +1,6 @@
 #include "inspect/wheel_facts.h"
 
 #include "inspect/build_files.h"
-#include "inspect/library.h"
 #include "inspect/naming.h"
 #include "pkg/evidence.h"
 

@@ -19,23 +19,20 @@ static struct strings keys_of(struct arena *arena, struct facts one, struct fact
     return keys;
 }
 
-static json_t *value_of(struct arena *arena, const char *value)
-{
-    return json_text(value ? text_replace(arena, value, ",", ", ") : NULL);
-}
-
 static json_t *fact_row(struct arena *arena, const char *key, const struct fact *fact)
 {
-    const char *label = text_after(key, LABEL_PREFIX), *term = NULL;
+    const char *label = text_after(key, LABEL_PREFIX), *term = NULL, *value = NULL;
 
     if (fact && !*fact->value)
         term = text_equal(key, "torch_requires") ? "any-version" : "none";
     else if (fact && text_is_one_of(key, "accelerator accelerators brings compiles without_gpu")
              && text_is_one_of(fact->value, "none cuda cudnn rocm cuda,cudnn cuda,rocm yes no"))
         term = text_replace(arena, text_equal(fact->value, "none") ? "cpu" : fact->value, ",", "-");
-    return json_pack("{ss ss? so ss? sb}", "key", key, "label", label, "value",
-                     label && fact ? json_text(fact->value)
-                                   : value_of(arena, fact && !term ? fact->value : NULL),
+    if (fact && label)
+        value = fact->value;
+    else if (fact && !term)
+        value = text_replace(arena, fact->value, ",", ", ");
+    return json_pack("{ss ss? so ss? sb}", "key", key, "label", label, "value", json_text(value),
                      "term", term, "known", fact != NULL);
 }
 

@@ -27,6 +27,11 @@ struct dotted dotted_prefix(const char *text, const char **end)
     return version;
 }
 
+struct dotted dotted_minor(const char *text)
+{
+    return dotted_cut(dotted_prefix(text ? text : "", NULL), 2);
+}
+
 struct dotted dotted_parse(const char *text)
 {
     const char *end;

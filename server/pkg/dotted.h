@@ -20,6 +20,9 @@ struct dotted dotted_parse(const char *text);
 /* The version that the text starts with, if any. `end`, unless NULL, is set past it. */
 struct dotted dotted_prefix(const char *text, const char **end);
 
+/* The same, cut to major.minor. The text may be NULL. */
+struct dotted dotted_minor(const char *text);
+
 /* NULL if unknown. */
 const char *dotted_text(struct arena *arena, struct dotted version);
 

@@ -40,9 +40,8 @@ bool evidence_declare_more(struct arena *arena, struct evidence *evidence, struc
         const struct fact *known = facts_find(settled, fact->key);
         /* Repeating an accepted upload is harmless, even where its declaration did not prevail. */
         if (!known || is_only_assumed(known)
-            || facts_say(evidence->declared, fact->key, fact->value))
-            continue;
-        if (fact_values_agree(fact->key, known->value, fact->value))
+            || facts_say(evidence->declared, fact->key, fact->value)
+            || fact_values_agree(fact->key, known->value, fact->value))
             continue;
 
         const char *cure = "ask an admin to override the fact";

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/message.h"
-#include "pkg/dotted.h"
 
 /* A bare "12" means 12.0 to some and 1.2 to others. */
 enum { SMALLEST = 10, SMALLEST_BARE = 20, LARGEST = 999 };

@@ -81,7 +81,7 @@ static json_t *describe_settings(struct arena *arena, const json_t *stored)
 /* The row for its release and system or, where TensorFlow tested none there, for Linux. */
 static const struct pairs *tested_row(struct arena *arena, const struct filename *name)
 {
-    struct dotted release = dotted_cut(dotted_prefix(version_text(arena, &name->version), NULL), 2);
+    struct dotted release = dotted_minor(version_text(arena, &name->version));
     const char *system = platform_system_name(platform_tags_system(name->platform));
     const struct pairs *found = NULL;
 

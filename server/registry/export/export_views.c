@@ -63,13 +63,11 @@ static bool add_views_of_build(void *gathering, struct arena *scratch, const str
     EACH_STRING(target, targets)
         add_view(gathering, scratch, "gfx", gfx_processor(scratch, target));
     add_view(gathering, scratch, ROCM_KEY, facts_get(facts, ROCM_KEY));
-    add_view(gathering, scratch, "torch",
-             dotted_text(scratch, dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2)));
+    add_view(gathering, scratch, "torch", dotted_text(scratch, dotted_minor(torch)));
     if (text_equal(build->package.name.project, TORCH_PROJECT)) {
         torch = stack_torch_of(scratch, &build->package);
         add_view(gathering, scratch, "torch", torch);
-        add_view(gathering, scratch, "torch",
-                 dotted_text(scratch, dotted_cut(dotted_prefix(torch, NULL), 2)));
+        add_view(gathering, scratch, "torch", dotted_text(scratch, dotted_minor(torch)));
     }
     add_view(gathering, scratch, "gpu", facts_say(facts, "without_gpu", "yes") ? "none" : NULL);
     return true;

@@ -1,10 +1,5 @@
 #include "registry/files/file_link.h"
 
-const char *file_link_path(struct arena *arena, const char *sha256, const char *filename)
-{
-    return text_format(arena, "/files/%s/%s", sha256, url_encode(arena, filename));
-}
-
 static const char *address_of(const struct op *op, const char *base, const char *sha256,
                               const char *filename)
 {
@@ -13,7 +8,9 @@ static const char *address_of(const struct op *op, const char *base, const char 
     if (op->files_url)
         return text_replace(arena, text_replace(arena, op->files_url, "{sha256}", sha256),
                             "{filename}", url_encode(arena, filename));
-    return text_format(arena, "%s%s", base ? base : "", file_link_path(arena, sha256, filename));
+
+    const char *path = text_format(arena, "/files/%s/%s", sha256, url_encode(arena, filename));
+    return text_format(arena, "%s%s", base ? base : "", path);
 }
 
 const char *file_link(const struct op *op, const char *sha256, const char *filename)

@@ -4,9 +4,6 @@
 #include "catalog/build_rows.h"
 #include "registry/core/registry.h"
 
-/* From the server's root. */
-const char *file_link_path(struct arena *arena, const char *sha256, const char *filename);
-
 /* For a page or a JSON document. It may be relative to the server. */
 const char *file_link(const struct op *op, const char *sha256, const char *filename);
 

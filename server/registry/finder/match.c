@@ -1,7 +1,6 @@
 #include "registry/finder/match.h"
 
 #include "base/message.h"
-#include "formats/machine_text.h"
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
 #include "registry/finder/ranking.h"

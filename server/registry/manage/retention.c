@@ -26,7 +26,6 @@ static const char *machines_of(struct arena *arena, const struct package *wheel)
 {
     static const char *const keys[] = {"accelerator", CUDA_KEY, ROCM_KEY,  "sass",
                                        "gfx",         "simd",   "variant", TORCH_ABI_LABEL};
-    const char *torch = facts_get(wheel->facts, TORCH_LABEL);
     struct strings parts = {0};
 
     PUSH(arena, parts, filename_tags(arena, &wheel->name));
@@ -34,7 +33,7 @@ static const char *machines_of(struct arena *arena, const struct package *wheel)
         if (facts_get(wheel->facts, *key))
             PUSH(arena, parts, text_format(arena, "%s=%s", *key, facts_get(wheel->facts, *key)));
     /* Each nightly may name another nightly of torch. */
-    struct dotted minor = dotted_cut(dotted_prefix(torch ? torch : "", NULL), 2);
+    struct dotted minor = dotted_minor(facts_get(wheel->facts, TORCH_LABEL));
     if (minor.count)
         PUSH(arena, parts, dotted_text(arena, minor));
     return strings_join(arena, parts, " ");

@@ -26,9 +26,9 @@ static const char *python_value(struct arena *arena, struct strings tags)
 
 static const char *torch_value(struct arena *arena, const char *label)
 {
-    struct dotted release = dotted_prefix(label ? label : "", NULL);
+    struct dotted release = dotted_minor(label);
 
-    return release.count >= 2 ? dotted_text(arena, dotted_cut(release, 2)) : NULL;
+    return release.count == 2 ? dotted_text(arena, release) : NULL;
 }
 
 static const char *value_of(struct arena *arena, int trait, const struct package *package)
