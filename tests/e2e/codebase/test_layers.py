@@ -1,3 +1,4 @@
+import ast
 import re
 import subprocess
 from collections import defaultdict
@@ -121,3 +122,16 @@ def test_few_files_spell_a_makers_name():
     readers = ("inspect/", "formats/")
     spelling = {n for n in sources_with('"(cuda|rocm)"', "") if not n.startswith(readers)}
     assert "pkg/accelerator.h" in spelling and len(spelling) <= 15, spelling
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from (f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names)
+
+
+def test_no_test_imports_another():
+    imports = [(path, name) for path in (ROOT / "tests").rglob("*.py") for name in imports_of(path)]
+    assert sum(name.startswith("tests.support.") for _, name in imports) > 500
+    for path, name in imports:
+        assert not re.search(r"\b(test_|conftest)", name), f"{path}: move {name} to tests/support/"
