@@ -6,11 +6,6 @@
 enum { CONNECT_SECONDS = 30, STALLED_SECONDS = 1800 };
 #define MAX_ANSWER (16 * MIB)
 
-static void release_handle(void *handle)
-{
-    curl_easy_cleanup(handle);
-}
-
 static void release_form(void *form)
 {
     curl_mime_free(form);
@@ -81,22 +76,23 @@ bool client_send(struct arena *arena, const struct client_request *request,
     char problem[CURL_ERROR_SIZE] = "";
     AUTO_ARENA struct arena scratch = {0};
     struct buffer body = {.arena = &scratch};
-    CURL *handle = curl_easy_init();
+    struct handle_pool *pool = handle_pool_new(&scratch, 1);
+    CURL *handle = handle_borrow(pool);
     struct error not_json;
 
     if (!handle)
         return FAIL(err, ERROR_INTERNAL, "cannot start libcurl");
-    arena_defer(&scratch, release_handle, handle);
     configure(&scratch, handle, request);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, &body);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, problem);
 
     CURLcode code = curl_easy_perform(handle);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &answer->status);
+    handle_give_back(pool, handle);
     if (code != CURLE_OK)
         return FAIL(err, ERROR_UNAVAILABLE, "no answer from %s: %s", request->url,
                     *problem ? problem : curl_easy_strerror(code));
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &answer->status);
     if (!json_parse_object(arena, buffer_text(&body), body.size, &answer->body, &not_json))
         answer->body = NULL;
     return true;
