@@ -45,12 +45,14 @@ const char *output_value(struct arena *arena, const json_t *value, const char *a
     return json_is_string(value) ? json_string_value(value) : json_to_text(arena, value, 0);
 }
 
-void output_table(json_t *given, const char *keys)
+void output_table(json_t *rows, const char *keys)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const json_t *rows =
-        json_is_object(given) ? json_keep(&scratch, json_pack("[O]", given)) : given;
     struct strings columns = text_split(&scratch, keys, " ");
+
+    if (json_is_object(rows))
+        rows = json_keep(&scratch, json_pack("[O]", rows));
+
     size_t count = json_array_size(rows) + 1;
     struct buffer *lines = arena_alloc(&scratch, count * sizeof *lines);
     size_t width = 0;
