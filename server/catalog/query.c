@@ -139,15 +139,6 @@ bool query_any(struct txn *txn, const char *name, const struct argument *argumen
     return !rows.failed;
 }
 
-bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
-                const char **text)
-{
-    AUTO_ROWS struct rows rows = rows_open(txn, name, arguments);
-
-    *text = rows_next(&rows) ? copy_cell(&rows, 0) : NULL;
-    return !rows.failed;
-}
-
 bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,
                    struct strings *column)
 {

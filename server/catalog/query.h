@@ -62,10 +62,6 @@ MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argum
 MUST_CHECK bool query_any(struct txn *txn, const char *name, const struct argument *arguments,
                           bool *any);
 
-/* The first cell, or NULL. */
-MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argument *arguments,
-                           const char **text);
-
 /* The first column of every row. */
 MUST_CHECK bool query_strings(struct txn *txn, const char *name, const struct argument *arguments,
                               struct strings *column);
