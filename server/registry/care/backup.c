@@ -5,7 +5,6 @@
 
 #include "catalog/repository_rows.h"
 #include "registry/care/backup_files.h"
-#include "registry/care/backup_folder.h"
 #include "registry/care/check.h"
 #include "registry/core/data_folder.h"
 #include "registry/core/history.h"
@@ -46,28 +45,18 @@ static bool publish_draft(struct op *op, const char *folder, const char *name)
            && file_rename(draft, file_path_in(op->arena, folder, name), op->err);
 }
 
-/* An operation on the draft, with the files of `registry`. Its arena closes the draft. */
-struct drafting {
-    struct arena arena;
-    struct registry registry;
-    struct op op;
-};
-
-static void end_drafting(struct drafting *drafting)
+/* Makes it an operation on the draft, with the same files. `arena` closes the draft. */
+static bool open_draft(struct op *op, struct arena *arena, const char *folder,
+                       struct report *report)
 {
-    arena_release(&drafting->arena);
-}
+    struct registry *registry = ARENA_NEW(arena, struct registry);
 
-static bool begin_drafting(struct drafting *drafting, const struct op *op, const char *folder,
-                           struct report *report)
-{
-    drafting->registry = *op->registry;
-    drafting->op = *op;
-    drafting->op.registry = &drafting->registry;
-    drafting->op.arena = &drafting->arena;
-    return catalog_open(&drafting->arena, file_path_in(op->arena, folder, DRAFT), CATALOG_DRAFT,
-                        &drafting->registry.catalog, op->err)
-           && check_catalog(&drafting->op, report)
+    *registry = *op->registry;
+    op->registry = registry;
+    op->arena = arena;
+    return catalog_open(arena, file_path_in(arena, folder, DRAFT), CATALOG_DRAFT,
+                        &registry->catalog, op->err)
+           && check_catalog(op, report)
            && (!report->damaged
                || FAIL(op->err, ERROR_INTERNAL, "the catalog is damaged, so it was not copied"));
 }
@@ -117,11 +106,12 @@ static bool fill_backup(struct op *op, struct backup_request request,
                         const struct blob_store *files, struct report *report,
                         struct strings *unwanted)
 {
-    ON_EXIT(end_drafting) struct drafting drafting = {0};
+    AUTO_ARENA struct arena arena = {0};
+    struct op draft = *op;
 
-    return begin_drafting(&drafting, op, request.folder, report)
-           && (request.with_cache || leave_out_cache(&drafting.op, report))
-           && backup_files_update(&drafting.op, request, files, report, op->arena, unwanted);
+    return open_draft(&draft, &arena, request.folder, report)
+           && (request.with_cache || leave_out_cache(&draft, report))
+           && backup_files_update(&draft, request, files, report, op->arena, unwanted);
 }
 
 bool backup_make(struct op *op, struct backup_request request, struct report *report)
@@ -186,11 +176,11 @@ static bool mark_restored(struct op *op, const char *folder)
 static bool fill_repository(struct op *op, const char *folder, const struct blob_store *files,
                             const char *data, struct report *report)
 {
-    ON_EXIT(end_drafting) struct drafting drafting = {0};
+    AUTO_ARENA struct arena arena = {0};
+    struct op draft = *op;
 
-    return begin_drafting(&drafting, op, data, report) && mark_restored(&drafting.op, folder)
-           && inventory_copy(&drafting.op,
-                             (struct copying){files, op->registry->blobs, true, report});
+    return open_draft(&draft, &arena, data, report) && mark_restored(&draft, folder)
+           && inventory_copy(&draft, (struct copying){files, op->registry->blobs, true, report});
 }
 
 static bool check_target(const char *data, struct error *err)
@@ -218,7 +208,7 @@ bool backup_restore(const char *folder, const char *data, struct report *report,
     struct blob_store *files;
 
     /* The target is checked twice: a server may be started on it meanwhile. */
-    return backup_folder_open(&arena, folder, &files, err) && check_target(data, err)
+    return data_folder_open_backup(&arena, folder, &files, err) && check_target(data, err)
            && blob_store_open(&arena, data, &registry.blobs, err)
            && blob_store_hold(files, BLOB_HOLD_SHARED, &backup_hold, err)
            && blob_store_hold(registry.blobs, BLOB_HOLD_ALONE, &own_hold, err)

@@ -1,11 +1,13 @@
 #include "registry/care/check.h"
 
 #include "base/digest.h"
+#include "catalog/advisory_rows.h"
 #include "catalog/build_rows.h"
+#include "catalog/change_rows.h"
 #include "catalog/fact_rows.h"
 #include "catalog/repository_rows.h"
-#include "registry/care/backup_folder.h"
-#include "registry/care/suspects.h"
+#include "registry/core/access.h"
+#include "registry/core/data_folder.h"
 
 struct checking {
     bool quick;
@@ -41,6 +43,44 @@ static bool check_facts(struct op *op, struct report *report)
             op->arena,
             "damaged: %s (its rows in build_facts; 'wheelyard rescan' writes them again)", sha256));
     report->damaged += wrong.count;
+    return true;
+}
+
+static void check_author(struct op op, const struct advisory *advisory, const struct token *author,
+                         struct report *report)
+{
+    op.actor = access_actor_of(author);
+    op.err = &(struct error){0};
+    if (access_require_project(&op, advisory->rule.projects))
+        return;
+    report->suspect++;
+    report->tell(
+        text_format(op.arena, "suspect: advisory %lld for %s%s was written by token %lld (%s)",
+                    (long long)advisory->id, advisory->rule.projects,
+                    advisory->patch_sha256 ? text_format(op.arena, ", with its patch %s of %s,",
+                                                         advisory->patch_sha256, advisory->target)
+                                           : "",
+                    (long long)author->id, op.err->message));
+}
+
+/* Advisories and patches that their author's token could not have made. The first release let a
+ * token write them for any project. */
+static bool find_suspects(struct op *op, struct report *report)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct authorships authorships;
+    struct advisories advisories;
+    struct tokens tokens;
+
+    if (!op_begin(op, &txn, TXN_READ) || !advisory_rows_all(&txn, &advisories)
+        || !token_rows_all(&txn, &tokens) || !change_rows_advisory_authors(&txn, &authorships))
+        return false;
+    EACH(authorship, authorships)
+        EACH(advisory, advisories)
+            if (advisory->id == authorship->advisory)
+                EACH(token, tokens)
+                    if (token->id == authorship->token)
+                        check_author(*op, advisory, token, report);
     return true;
 }
 
@@ -115,9 +155,9 @@ bool check_repository(struct op *op, struct check_request request, struct report
     AUTO_FD int hold = -1;
 
     return (!request.backup
-            || backup_folder_open(op->arena, request.backup, &checking.backup, op->err))
+            || data_folder_open_backup(op->arena, request.backup, &checking.backup, op->err))
            && blob_store_hold(op->registry->blobs, BLOB_HOLD_SHARED, &hold, op->err)
            && check_catalog(op, report)
-           && (report->damaged || (check_facts(op, report) && suspects_report(op, report)))
+           && (report->damaged || (check_facts(op, report) && find_suspects(op, report)))
            && inventory_walk(op, check_shard, &checking);
 }

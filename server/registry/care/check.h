@@ -8,7 +8,7 @@ struct check_request {
     const char *backup; /* a folder to repair files from; or NULL */
 };
 
-/* Damage is told and counted, and is no failure. */
+/* Damage and suspect advisories are told and counted, and are no failure. */
 MUST_CHECK bool check_repository(struct op *op, struct check_request request,
                                  struct report *report);
 

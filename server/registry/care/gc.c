@@ -29,22 +29,13 @@ static bool find_fate(struct op *op, const char *sha256, enum fate *fate)
     return true;
 }
 
-/* A commit whose sync failed can still appear after a crash, until another one overwrites it. So
- * an orphan, which may be the file of such a commit, is given up in writing before it goes. */
-static bool give_up_orphan(struct op *op, const char *sha256)
+static bool record(struct op *op, bool (*write)(struct txn *txn, const char *sha256),
+                   const char *action, const char *sha256)
 {
     AUTO_TXN struct txn txn = {0};
 
-    return op_begin(op, &txn, TXN_URGENT) && file_rows_forget(&txn, sha256)
-           && history_commit(op, &txn, "file.forget", sha256, NULL);
-}
-
-static bool record_removal(struct op *op, const char *sha256)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    return op_begin(op, &txn, TXN_URGENT) && file_rows_settle(&txn, sha256)
-           && history_commit(op, &txn, "file.remove", sha256, NULL);
+    return op_begin(op, &txn, TXN_URGENT) && write(&txn, sha256)
+           && history_commit(op, &txn, action, sha256, NULL);
 }
 
 /* `stored` is NULL if only the record of its deletion is left. */
@@ -65,8 +56,11 @@ static bool collect_file(struct collecting *collecting, const struct shard *shar
         collecting->orphans_kept += is_orphan && stored;
         return true;
     }
+    /* A commit whose sync failed can still appear after a crash, until another one overwrites it.
+     * So an orphan, which may be the file of such a commit, is given up in writing before it goes.
+     */
     if (!dry_run
-        && ((is_orphan && !give_up_orphan(&op, sha256))
+        && ((is_orphan && !record(&op, file_rows_forget, "file.forget", sha256))
             || !blob_remove(shard->store, sha256, op.err)))
         return false;
     if (stored) {
@@ -75,7 +69,7 @@ static bool collect_file(struct collecting *collecting, const struct shard *shar
         report->handled++;
         report->bytes += stored->size;
     }
-    return dry_run || record_removal(&op, sha256);
+    return dry_run || record(&op, file_rows_settle, "file.remove", sha256);
 }
 
 /* A full disk must not stop the one command that makes room on it. */

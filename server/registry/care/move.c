@@ -4,15 +4,6 @@
 #include "registry/core/history.h"
 #include "registry/files/store.h"
 
-static bool find_stores(struct op *op, const struct blob_store **present,
-                        const struct blob_store **bucket)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    return op_begin(op, &txn, TXN_READ) && store_find(op, &txn, present)
-           && store_find_bucket(op, &txn, bucket);
-}
-
 /* Never away from the bucket, which an upload may just have made an empty repository adopt. */
 static bool set_store(struct op *op, const char *store)
 {
@@ -42,12 +33,15 @@ bool move_to_bucket(struct op *op, struct report *report)
 {
     const struct blob_store *present, *bucket;
     AUTO_FD int hold = -1;
+    AUTO_TXN struct txn txn = {0};
 
     if (!op->registry->bucket)
         return FAIL(op->err, ERROR_INVALID, "--s3-url is missing; name the bucket to move to");
     if (!blob_store_hold(op->registry->blobs, BLOB_HOLD_ALONE, &hold, op->err)
-        || !find_stores(op, &present, &bucket))
+        || !op_begin(op, &txn, TXN_READ) || !store_find(op, &txn, &present)
+        || !store_find_bucket(op, &txn, &bucket))
         return false;
+    txn_end(&txn);
     if (blob_store_is_remote(present)) {
         report->tell("The files are in the bucket already.");
         return true;

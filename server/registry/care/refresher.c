@@ -68,20 +68,16 @@ static void stop(void *context)
     pthread_join(refresher->thread, NULL);
 }
 
-static bool find_stale(struct refresher *refresher)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    refresher->op.arena = &refresher->arena;
-    return op_begin(&refresher->op, &txn, TXN_READ) && build_rows_stale(&txn, &refresher->hashes);
-}
-
 bool refresher_start(struct arena *lifetime, struct op *op)
 {
+    AUTO_TXN struct txn txn = {0};
     struct refresher *refresher = ARENA_NEW(lifetime, struct refresher);
 
     refresher->op = *op;
-    bool started = find_stale(refresher);
+    refresher->op.arena = &refresher->arena;
+    bool started =
+        op_begin(&refresher->op, &txn, TXN_READ) && build_rows_stale(&txn, &refresher->hashes);
+    txn_end(&txn);
     if (started && refresher->hashes.count) {
         log_line("reading %zu older builds again in the background, since this release sees more "
                  "in them",

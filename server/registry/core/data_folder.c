@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "blob/blob.h"
 
 bool data_folder_was_used(const char *folder)
 {
@@ -39,4 +38,15 @@ bool data_folder_check_vacant(const char *folder, struct error *err)
                    "%s holds a repository that a running server or command is using, process %lld; "
                    "stop it first",
                    folder, (long long)lock.l_start);
+}
+
+bool data_folder_open_backup(struct arena *arena, const char *folder, struct blob_store **files,
+                             struct error *err)
+{
+    if (file_size_in(folder, BACKUP_CATALOG) < 0)
+        return FAIL(err, ERROR_NOT_FOUND,
+                    "there is no finished backup in %s; name the folder that 'wheelyard backup' "
+                    "wrote",
+                    folder);
+    return blob_store_open(arena, folder, files, err);
 }

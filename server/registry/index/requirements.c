@@ -10,24 +10,20 @@
 struct search {
     struct snapshot *snapshot;
     struct arena *scratch;
-    struct selectors view;
-};
-
-struct wanted {
-    struct search *search;
-    struct specifier versions;
+    const struct selectors *view;
+    struct specifier versions; /* that are wanted just now */
 };
 
 static bool keep_if_wanted(void *context, struct arena *scratch, const struct build *build,
                            bool *keep)
 {
-    struct wanted *wanted = context;
+    const struct search *search = context;
     struct entry entry;
 
-    if (!snapshot_judge(wanted->search->snapshot, scratch, &wanted->search->view, build, &entry))
+    if (!snapshot_judge(search->snapshot, scratch, search->view, build, &entry))
         return false;
     *keep = view_admits(&entry) && !build->package.name.variant
-            && specifier_admits(&wanted->versions, &build->package.name.version);
+            && specifier_admits(&search->versions, &build->package.name.version);
     return true;
 }
 
@@ -35,17 +31,17 @@ static bool keep_if_wanted(void *context, struct arena *scratch, const struct bu
 static bool view_lists(struct search *search, struct txn *txn, const char *project,
                        struct specifier versions, bool *lists)
 {
-    struct wanted wanted = {search, versions};
     struct build_scan scan = {project, specifier_key_start(txn->arena, &versions), 1,
-                              keep_if_wanted, &wanted};
+                              keep_if_wanted, search};
     int64_t *last = map_at(&search->snapshot->dependencies, project, sizeof *last);
     struct builds found;
     struct build *build;
 
+    search->versions = versions;
     *lists = false;
     if (*last
         && !(build_rows_get(txn, *last, &build)
-             && keep_if_wanted(&wanted, txn->arena, build, lists)))
+             && keep_if_wanted(search, txn->arena, build, lists)))
         return false;
     if (*lists)
         return true;
@@ -85,9 +81,9 @@ static bool view_supplies(struct search *search, const struct requirement *requi
                           bool *supplies)
 {
     struct map *answers = &search->snapshot->supplied;
-    const char *question = text_format(search->scratch, "%s%s %s",
-                                       selectors_index_path(search->scratch, &search->view),
-                                       requirement->project, requirement->specifier);
+    const char *question =
+        text_format(search->scratch, "%s%s %s", selectors_index_path(search->scratch, search->view),
+                    requirement->project, requirement->specifier);
     const bool *answer = map_find(answers, question);
 
     if (answer) {
@@ -103,7 +99,7 @@ static bool view_supplies(struct search *search, const struct requirement *requi
 bool requirements_in_view(struct snapshot *snapshot, struct arena *scratch,
                           const struct selectors *view, struct strings requirements, bool *supplies)
 {
-    struct search search = {snapshot, scratch, *view};
+    struct search search = {snapshot, scratch, .view = view};
     struct requirement requirement;
 
     *supplies = true;

@@ -171,13 +171,11 @@ static bool check_still_twins(struct op *op, struct txn *txn, const struct build
 static bool correct_facts(struct op *op, struct txn *txn, json_t *facts,
                           struct build_origin *origin, struct build *build)
 {
-    struct evidence evidence = settle_evidence(origin);
     struct facts before = build->package.facts;
 
-    if (!fact_input_corrections(op->arena, facts, &evidence.declared, evidence.overridden, op->err)
-        || !evidence_check(evidence.read, evidence.declared, op->err))
+    if (!fact_input_corrections(op->arena, facts, &origin->declared, origin->overridden, op->err)
+        || !evidence_check(origin->read.facts, origin->declared, op->err))
         return false;
-    origin->declared = evidence.declared;
     if (settle_build(op->arena, origin, build))
         op_advise_refresh(op, "A correction");
     return check_still_twins(op, txn, build, before);

@@ -38,10 +38,10 @@ static const char *check_github(struct arena *arena, const struct publisher *pub
     /* Strangers can trigger that one. */
     if (!event || text_equal(event, "pull_request_target"))
         return "event_name";
-    return !publisher->environment
-                   || is_alike(json_text_at(claims, "environment"), publisher->environment)
-               ? NULL
-               : "environment";
+    if (publisher->environment
+        && !is_alike(json_text_at(claims, "environment"), publisher->environment))
+        return "environment";
+    return NULL;
 }
 
 static const char *check_gitlab(struct arena *arena, const struct publisher *publisher,
@@ -57,10 +57,10 @@ static const char *check_gitlab(struct arena *arena, const struct publisher *pub
                         text_format(arena, "%s/%s//%s", host, path, publisher->workflow),
                         "ref_path"))
         return "ci_config_ref_uri";
-    return !publisher->environment
-                   || text_equal(json_text_at(claims, "environment"), publisher->environment)
-               ? NULL
-               : "environment";
+    if (publisher->environment
+        && !text_equal(json_text_at(claims, "environment"), publisher->environment))
+        return "environment";
+    return NULL;
 }
 
 static const struct ci_system systems[] = {

@@ -113,14 +113,11 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
     json_t *status = json_object_get(changes, "status"),
            *reason = json_object_get(changes, "reason");
 
-    if (status
-        && !(
-            json_is_string(status)
-            && text_is_one_of(json_string_value(status), "active deprecated archived quarantined")))
+    if (status)
+        project->status = json_is_string(status) ? json_string_value(status) : "";
+    if (status && !text_is_one_of(project->status, "active deprecated archived quarantined"))
         return FAIL(op->err, ERROR_INVALID,
                     "status must be active, deprecated, archived or quarantined");
-    if (status)
-        project->status = json_string_value(status);
     if (status || reason)
         project->reason = NULL;
     return change_switch(op, changes, "fallback", &project->fallback)

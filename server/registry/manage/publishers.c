@@ -22,13 +22,27 @@ static json_t *describe(struct arena *arena, const struct publisher *publisher)
                                publisher->environment, "issuer", publisher->issuer));
 }
 
-/* `characters` is NULL for any that can be printed. */
-static bool check_field(struct op *op, const char *key, const char *value, const char *characters,
-                        const char *expected)
+static bool is_line(const char *value)
 {
-    return (value && *value && strlen(value) <= MAX_FIELD
-            && (characters ? text_has_only(value, characters) : utf8_is_printable(value)))
-           || FAIL(op->err, ERROR_INVALID, "%s must be %s", key, expected);
+    return value && *value && strlen(value) <= MAX_FIELD && utf8_is_printable(value);
+}
+
+static bool check_fields(const struct publisher *publisher, struct error *err)
+{
+    const char *repository = publisher->repository, *workflow = publisher->workflow;
+
+    if (!is_line(repository) || !text_has_only(repository, ALPHANUMERIC "._-/")
+        || !strchr(repository, '/') || *repository == '/' || text_ends(repository, "/"))
+        return FAIL(err, ERROR_INVALID, "repository must be OWNER/NAME, as in its address");
+    if (!is_line(publisher->owner_id) || !text_has_only(publisher->owner_id, DIGITS))
+        return FAIL(err, ERROR_INVALID,
+                    "owner_id must be the number of the repository's owner or, on GitLab, of its "
+                    "namespace");
+    if (!is_line(workflow) || !(text_ends(workflow, ".yml") || text_ends(workflow, ".yaml")))
+        return FAIL(err, ERROR_INVALID,
+                    "workflow must be the name of its file, such as release.yml");
+    return !publisher->environment || is_line(publisher->environment)
+           || FAIL(err, ERROR_INVALID, "environment must be a name, or be left out");
 }
 
 static bool read_issuer(struct op *op, const char *text, const char **issuer)
@@ -47,8 +61,7 @@ static bool read_fields(struct op *op, json_t *fields, struct publisher *publish
 {
     const char *kind = json_text_at(fields, "kind"), *issuer = json_text_at(fields, "issuer"),
                *workflow = json_text_at(fields, "workflow"),
-               *projects = json_text_at(fields, "project"),
-               *repository = json_text_at(fields, "repository");
+               *projects = json_text_at(fields, "project");
     const struct ci_system *system = identity_system(kind ? text_lower(op->arena, kind) : "github");
 
     if (!system)
@@ -58,27 +71,12 @@ static bool read_fields(struct op *op, json_t *fields, struct publisher *publish
     if (workflow && !system->workflow)
         workflow = text_base_name(workflow);
     *publisher = (struct publisher){.kind = system->kind,
-                                    .repository = repository,
+                                    .repository = json_text_at(fields, "repository"),
                                     .owner_id = json_text_at(fields, "owner_id"),
                                     .workflow = workflow,
                                     .environment = json_text_at(fields, "environment")};
     return name_glob_parse(op->arena, projects ? projects : "", &publisher->projects, op->err)
-           && check_field(op, "repository",
-                          repository && strchr(repository, '/') > repository
-                                  && !text_ends(repository, "/")
-                              ? repository
-                              : NULL,
-                          ALPHANUMERIC "._-/", "OWNER/NAME, as in its address")
-           && check_field(op, "owner_id", publisher->owner_id, DIGITS,
-                          "the number of the repository's owner or, on GitLab, of its namespace")
-           && check_field(op, "workflow",
-                          workflow && (text_ends(workflow, ".yml") || text_ends(workflow, ".yaml"))
-                              ? workflow
-                              : NULL,
-                          NULL, "the name of its file, such as release.yml")
-           && (!publisher->environment
-               || check_field(op, "environment", publisher->environment, NULL,
-                              "a name, or be left out"))
+           && check_fields(publisher, op->err)
            && read_issuer(op, issuer ? issuer : system->issuer, &publisher->issuer);
 }
 

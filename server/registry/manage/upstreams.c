@@ -143,34 +143,30 @@ bool upstreams_remove(struct op *op, const char *name, json_t **answer)
            && history_commit(op, &txn, "upstream.remove", upstream.name, NULL);
 }
 
-static bool lay_default_to_rest(struct op *op, enum txn_mode mode, bool *is_active)
+bool upstreams_set_default(struct op *op, json_t *fields)
 {
     AUTO_TXN struct txn txn = {0};
     struct upstreams all;
+    json_t *answer;
 
-    if (!read_all(op, &txn, mode, &all))
+    if (fields)
+        return save(op, UPSTREAM_DEFAULT, fields, &answer);
+    /* Most servers never had one, and need not write. */
+    if (!read_all(op, &txn, TXN_READ, &all))
         return false;
+    txn_end(&txn);
+    if (owner_is_active(owner_named(all, UPSTREAM_DEFAULT))
+        && !read_all(op, &txn, TXN_URGENT, &all))
+        return false;
+
     const struct upstream *found = owner_named(all, UPSTREAM_DEFAULT);
-    *is_active = owner_is_active(found);
-    if (!*is_active || mode == TXN_READ)
+    if (!owner_is_active(found))
         return true;
     struct upstream upstream = *found;
     upstream.state = "dormant";
     return upstream_rows_save(&txn, &upstream)
            && history_commit(op, &txn, "upstream.set", upstream.name,
                              history_pick(op, upstream_fields_describe(op, &upstream), "state"));
-}
-
-bool upstreams_set_default(struct op *op, json_t *fields)
-{
-    json_t *answer;
-    bool is_active;
-
-    if (fields)
-        return save(op, UPSTREAM_DEFAULT, fields, &answer);
-    /* Most servers never had one, and need not write. */
-    return lay_default_to_rest(op, TXN_READ, &is_active)
-           && (!is_active || lay_default_to_rest(op, TXN_URGENT, &is_active));
 }
 
 bool upstreams_health(struct op *op, struct upstreams_health *health)

@@ -23,21 +23,21 @@ static const char *claimed(struct arena *arena, struct pairs fields, const char 
 bool claims_check_digests(struct arena *arena, struct pairs fields, struct blob blob,
                           const char *blake2, struct error *err)
 {
-    static const struct {
+    const struct {
         const char *key;
         enum digest_kind kind;
-    } digests[] = {{"sha256_digest", DIGEST_SHA256},
-                   {"md5_digest", DIGEST_MD5},
-                   {"blake2_256_digest", DIGEST_BLAKE2B_256}};
+        const char *known;
+    } digests[] = {{"sha256_digest", DIGEST_SHA256, blob.sha256},
+                   {"md5_digest", DIGEST_MD5, NULL},
+                   {"blake2_256_digest", DIGEST_BLAKE2B_256, blake2}};
 
     EACH_OF(digest, digests) {
         const char *sent = claimed(arena, fields, digest->key);
         if (!sent)
             continue;
-        const char *actual = digest->kind == DIGEST_SHA256 ? blob.sha256
-                             : digest->kind == DIGEST_BLAKE2B_256 && blake2
-                                 ? blake2
-                                 : digest_file(arena, digest->kind, blob.fd, blob.size);
+        const char *actual = digest->known;
+        if (!actual)
+            actual = digest_file(arena, digest->kind, blob.fd, blob.size);
         if (!actual)
             return FAIL_ERRNO(err, "cannot read the upload back");
         if (strcasecmp(sent, actual) != 0)

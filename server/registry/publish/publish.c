@@ -62,14 +62,14 @@ static bool read_declaration(struct arrival *arrival, struct pairs fields)
 
     if (!recipe_from_fields(op->arena, fields, &arrival->recipe, op->err))
         return false;
-    EACH(field, fields)
-        if (strcasecmp(field->key, "stage") == 0
-            && !stages_parse_name(op, field->value, &arrival->stage))
-            return false;
-    EACH(field, fields)
-        if (!claims_has_key(field->key) && !recipe_has_key(field->key)
-            && strcasecmp(field->key, "stage") != 0)
+    EACH(field, fields) {
+        if (strcasecmp(field->key, "stage") == 0) {
+            if (!stages_parse_name(op, field->value, &arrival->stage))
+                return false;
+        } else if (!claims_has_key(field->key) && !recipe_has_key(field->key)) {
             PUSH(op->arena, declaration, *field);
+        }
+    }
     /* Two lists of targets would add up, so the one given outright counts. */
     EACH(field, arrival->recipe.declaration)
         if (!text_equal(field->key, "cc") || !pairs_get(fields, "cc"))
