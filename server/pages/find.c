@@ -1,6 +1,6 @@
 /* The finder: from a pasted machine or error to the builds that help. */
-#include "compat/gpu.h"
 #include "pages/frame.h"
+#include "pages/selector.h"
 #include "pages/shown.h"
 #include "pkg/name.h"
 #include "registry/finder/diagnose.h"
@@ -11,15 +11,9 @@ enum { MAX_ROWS = 20, MAX_PROJECTS = 2000 };
 
 static bool add_completions(struct op *op, json_t *data)
 {
-    struct gpu_groups groups = gpu_all(op->arena);
-    json_t *gpus = json_array();
     struct strings names;
 
-    json_put(data, "gpu_groups", gpus);
-    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(op->arena)));
-    EACH(group, groups)
-        json_array_append_new(gpus, json_pack("{ss so sb}", "cc", group->capability, "names",
-                                              json_texts(group->names), "counted", false));
+    selector_add_gpus(op->arena, NULL, data);
     if (!overview_project_names(op, &names))
         return false;
     names.count = names.count < MAX_PROJECTS ? names.count : MAX_PROJECTS;

@@ -1,4 +1,4 @@
-/* One project: its grid and its description. */
+/* The list of projects, and one project with its grid and its description. */
 #include "compat/gpu.h"
 #include "pages/frame.h"
 #include "pages/notices.h"
@@ -7,7 +7,28 @@
 #include "registry/describe/steps.h"
 #include "registry/overview/overview.h"
 
-enum { MAX_DESCRIPTION = 128 * 1024 };
+enum { MAX_SHOWN = 500, MAX_DESCRIPTION = 128 * 1024 };
+
+bool page_projects(struct page *page)
+{
+    const char *search = frame_parameter(page, "q");
+    json_t *data = frame_data(page), *list = json_array();
+    struct overview_projects found;
+
+    json_put(data, "projects", list);
+    if (!overview_projects(page->op, search ? search : "", page->is_static ? SIZE_MAX : MAX_SHOWN,
+                           &found))
+        return false;
+    EACH(each, found)
+        json_array_append_new(
+            list, json_pack("{ss sI sb ss? so}", "name", each->project.name, "count",
+                            (json_int_t)each->builds, "private", each->project.is_private,
+                            "upstream", each->project.is_hosted ? NULL : each->project.upstream,
+                            "standing", shown_standing(&each->project)));
+    json_put(data, "q", json_text(search ? search : ""));
+    json_put(data, "more", json_integer((json_int_t)(found.total - found.count)));
+    return frame_render(page, "projects", "/projects/", data);
+}
 
 /* Without a stable build, a cell shows the worst standing that it has. */
 static const char *state_of(const struct browse_cell *cell)
@@ -130,13 +151,12 @@ static json_t *gpus_with(struct arena *arena, const char *capabilities)
     enum { EXAMPLES = 3 };
     struct gpu_groups groups = gpu_all(arena);
 
-    EACH(group, groups)
+    EACH(group, groups) {
+        if (group->names.count > EXAMPLES)
+            group->names.count = EXAMPLES;
         if (text_equal(group->capability, capabilities))
-            return json_text(strings_join(
-                arena,
-                (struct strings){group->names.items,
-                                 group->names.count < EXAMPLES ? group->names.count : EXAMPLES},
-                ", "));
+            return json_text(strings_join(arena, group->names, ", "));
+    }
     return json_null();
 }
 
@@ -190,7 +210,6 @@ bool page_project(struct page *page)
                            ? steps_script(op, SYSTEM_LINUX, name)
                            : NULL));
     json_put(data, "windows_script", json_text(steps_script(op, SYSTEM_WINDOWS, name)));
-    json_put(data, "axis", json_text(by));
     json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
     json_put(data, "grid", describe_grid(page, name, &found.grid));
     json_put(data, "wanted", describe_wanted(op->arena, found.wanted));

@@ -80,22 +80,24 @@ static json_t *describe_filter(const struct page *page, const struct overview_ta
                      in_sight, "more", "count", (json_int_t)json_array_size(more), "choices", more);
 }
 
-static json_t *describe_gpus(struct arena *arena, struct browse_choices capabilities)
+void selector_add_gpus(struct arena *arena, const struct browse_choices *counts, json_t *data)
 {
     struct gpu_groups groups = gpu_all(arena);
     json_t *described = json_array();
 
     EACH(group, groups) {
         struct browse_choice own = {0};
-        EACH(choice, capabilities)
-            own = text_equal(choice->value, group->capability) ? *choice : own;
+        for (size_t i = 0; counts && i < counts->count; i++)
+            if (text_equal(counts->items[i].value, group->capability))
+                own = counts->items[i];
         json_array_append_new(described,
                               json_pack("{ss so sb sI sI}", "cc", group->capability, "names",
-                                        json_texts(group->names), "counted", true, "count",
-                                        (json_int_t)(own.count - own.unknown), "unknown",
+                                        json_texts(group->names), "counted", counts != NULL,
+                                        "count", (json_int_t)(own.count - own.unknown), "unknown",
                                         (json_int_t)own.unknown));
     }
-    return described;
+    json_put(data, "gpu_groups", described);
+    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(arena)));
 }
 
 /* Selectors without a control of their own can still be seen and taken off. */
@@ -124,6 +126,8 @@ static void add_carried(const struct page *page, const struct overview_table *ta
 void selector_add_filters(const struct page *page, const struct overview_table *table, json_t *data)
 {
     const struct browse_page *found = &table->found;
+    const struct selectors *asked = &table->query.selectors;
+    struct arena *arena = page->op->arena;
     const struct {
         const char *key;
         struct browse_choices choices;
@@ -138,16 +142,12 @@ void selector_add_filters(const struct page *page, const struct overview_table *
     if (!found->torch.count)
         json_put(filters, "torch", json_null());
     json_put(data, "filters", filters);
-    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(page->op->arena)));
-    json_put(data, "gfx",
-             json_text(strings_join(page->op->arena, table->query.selectors.gfx, ", ")));
-    json_put(data, "gpu_groups", describe_gpus(page->op->arena, found->cc));
-    json_put(data, "lacks_gpu", json_boolean(table->query.selectors.lacks_gpu));
+    json_put(data, "gfx", json_text(strings_join(arena, asked->gfx, ", ")));
+    selector_add_gpus(arena, &found->cc, data);
+    json_put(data, "lacks_gpu", json_boolean(asked->lacks_gpu));
     json_put(data, "no_gpu", link_with(page, table, "gpu", NULL));
     json_put(
         data, "capability",
-        json_text(strings_join(
-            page->op->arena,
-            targets_of_kind(page->op->arena, table->query.selectors.capabilities, false), ", ")));
+        json_text(strings_join(arena, targets_of_kind(arena, asked->capabilities, false), ", ")));
     add_carried(page, table, data);
 }

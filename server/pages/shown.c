@@ -205,7 +205,6 @@ void shown_build(const struct page *page, json_t *build)
     json_t *shown = shown_file(&scratch, build), *alarms = json_array(),
            *reasons = json_object_get(build, "reasons");
     size_t notes = 0;
-    bool patched = false;
 
     EACH_JSON(item, json_object_get(build, "advisories")) {
         shown_advisory(page, item);
@@ -213,7 +212,6 @@ void shown_build(const struct page *page, json_t *build)
             json_array_append(alarms, item);
         else
             notes++;
-        patched |= json_is_object(json_object_get(item, "patch"));
     }
     EACH_JSON(item, json_object_get(build, "bundles"))
         shown_bundle(item);
@@ -230,7 +228,6 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "notes", counted(notes));
     json_put(shown, "lacking", counted(json_array_size(json_object_get(build, "missing"))));
     json_put(shown, "has_steps", json_boolean(json_array_size(json_object_get(build, "install"))));
-    json_put(shown, "patched", json_boolean(patched));
     json_put(shown, "stable",
              json_boolean(offer_recommends(offer_named(json_text_at(build, "status")))));
     json_put(shown, "staged",
