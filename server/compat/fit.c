@@ -1,5 +1,6 @@
 #include "compat/fit.h"
 
+#include "compat/aspect.h"
 #include "compat/selector_table.h"
 #include "pkg/alternatives.h"
 
@@ -44,10 +45,11 @@ static void judge_alternatives(struct judge *judge, struct alternatives alternat
 
     EACH(alternative, alternatives) {
         struct package package = *judge->package;
-        struct judge trial = judge_trial(judge);
+        struct judge trial = *judge;
         if (!may_be_loaded(judge->selectors, alternative->channel))
             continue;
         package.facts = alternative_facts(judge->arena, package.facts, *alternative);
+        trial.fit = (struct fit){0};
         trial.package = &package;
         trial.alternative = alternative->channel;
         run_judges(&trial, aspect);
@@ -73,10 +75,8 @@ struct fit fit_judge_aspects(struct arena *arena, const struct selectors *select
                           project_notes_of(&package->name),
                           .fit = {0}};
     struct alternatives alternatives = alternatives_of(arena, package->facts);
-    unsigned asked = 0;
+    unsigned asked = aspects_asked(selectors->given);
 
-    EACH(selector, selectors->given)
-        asked |= 1U << selector_kind_of(selector->key)->aspect;
     for (int aspect = ASPECT_CUDA; alternatives.count && aspect <= ASPECT_GPU; aspect++) {
         if (aspect == ASPECT_CUDNN || !(asked & aspects & 1U << aspect))
             continue;

@@ -70,10 +70,8 @@ static void judge_floor(struct judge *judge, enum system system, const char *key
     if (judge->system != system)
         return;
 
-    struct dotted need = dotted_parse(judge_fact(judge, key));
-    struct dotted tagged = platform_tags_floor(judge->package->name.platform, system);
-    if (dotted_compare_padded(tagged, need) > 0)
-        need = tagged;
+    struct dotted need = dotted_newer(dotted_parse(judge_fact(judge, key)),
+                                      platform_tags_floor(judge->package->name.platform, system));
     enum answer answer = dotted_reaches(have, need);
     if (answer == ANSWER_NO)
         JUDGE_SAY(judge, VERDICT_NO, "reason.system-version", title,

@@ -41,14 +41,6 @@ void judge_say_of_kernels(struct judge *judge, enum verdict verdict, const char 
     judge->fit.kernels = worse(judge->fit.kernels, verdict);
 }
 
-struct judge judge_trial(const struct judge *judge)
-{
-    struct judge trial = *judge;
-
-    trial.fit = (struct fit){0};
-    return trial;
-}
-
 void judge_adopt(struct judge *judge, const struct fit *fit)
 {
     struct fit *own = &judge->fit;

@@ -26,8 +26,7 @@ void judge_say_of_kernels(struct judge *judge, enum verdict verdict, const char 
 /* An unknown that ranking disregards. */
 void judge_doubt(struct judge *judge, const char *reason);
 
-/* One that has said nothing yet, and how to take over what it then says. */
-struct judge judge_trial(const struct judge *judge);
+/* Takes over what another judge has said. */
 void judge_adopt(struct judge *judge, const struct fit *fit);
 
 /* The only way to a judge's facts. `keys` names those that it will read, with spaces between. The

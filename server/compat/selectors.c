@@ -113,13 +113,11 @@ static bool add_view(struct arena *arena, struct selectors *selectors, const cha
 
 static void parse_python(struct selectors *selectors)
 {
-    const char *python = selectors_get(selectors, "python"), *abi = selectors_get(selectors, "abi");
+    const char *text = selectors_get(selectors, "python");
 
-    if (!python_parse(python ? python
-                      : abi  ? abi
-                             : "",
-                      &selectors->python)
-        || selectors->python.version.count < 2)
+    if (!text)
+        text = selectors_get(selectors, "abi");
+    if (!text || !python_parse(text, &selectors->python) || selectors->python.version.count < 2)
         selectors->python = (struct python){0};
 }
 

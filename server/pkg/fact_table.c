@@ -16,20 +16,19 @@ static const char *const simd_levels[] = {"sse2 sse x86-64 x86_64",
                                           "avx2",
                                           "avx512 avx-512 avx512f"};
 
-static const char *parse_simd(struct arena *arena, const char *text)
-{
-    EACH_OF(level, simd_levels)
-        if (text_is_one_of(text_replace(arena, text, " ", ""), *level))
-            return text_slice(arena, *level, strcspn(*level, " "));
-    return NULL;
-}
-
 int fact_simd_rank(const char *name)
 {
     EACH_OF(level, simd_levels)
         if (text_is_one_of(name, *level))
             return (int)(level - simd_levels);
     return -1;
+}
+
+static const char *parse_simd(struct arena *arena, const char *text)
+{
+    int rank = fact_simd_rank(text_replace(arena, text, " ", ""));
+
+    return rank < 0 ? NULL : text_split(arena, simd_levels[rank], " ").items[0];
 }
 
 static const char *parse_accelerator(struct arena *arena, const char *text)

@@ -165,12 +165,10 @@ json_t *facts_encode(struct facts facts)
 struct facts facts_decode(struct arena *arena, json_t *encoded)
 {
     struct facts facts = {0};
-    struct fact fact;
-    json_t *entry;
 
-    json_object_foreach(encoded, fact.key, entry) {
-        fact.value = json_string_value(json_array_get(entry, 0));
-        fact.source = json_string_value(json_array_get(entry, 1));
+    EACH_MEMBER(key, entry, encoded) {
+        struct fact fact = {key, json_string_value(json_array_get(entry, 0)),
+                            json_string_value(json_array_get(entry, 1))};
         if (fact.value && fact.source && fact_kind_of(fact.key))
             PUSH(arena, facts, fact);
     }

@@ -54,13 +54,11 @@ struct targets kernels_common_targets(struct arena *arena, struct kernels kernel
 void kernels_state_targets(struct arena *arena, struct facts *facts, struct targets targets,
                            const char *source)
 {
-    facts_set(arena, facts,
-              (struct fact){"sass",
-                            strings_join(arena, targets_of_kind(arena, targets, false), ","),
-                            source});
-    facts_set(arena, facts,
-              (struct fact){"ptx", strings_join(arena, targets_of_kind(arena, targets, true), ","),
-                            source});
+    struct strings sass = targets_of_kind(arena, targets, false),
+                   ptx = targets_of_kind(arena, targets, true);
+
+    facts_set(arena, facts, (struct fact){"sass", strings_join(arena, sass, ","), source});
+    facts_set(arena, facts, (struct fact){"ptx", strings_join(arena, ptx, ","), source});
 }
 
 const char *kernels_text(struct arena *arena, struct kernels kernels)

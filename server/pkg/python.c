@@ -4,16 +4,6 @@
 
 #include "pkg/specifier.h"
 
-/* The first digit is the major, and the rest the minor. */
-static struct dotted unpack_digits(const char *digits, size_t count)
-{
-    struct dotted version = {.count = count > 1 ? 2 : 1, .part = {digits[0] - '0'}};
-
-    for (size_t i = 1; i < count; i++)
-        version.part[1] = 10 * version.part[1] + digits[i] - '0';
-    return version;
-}
-
 bool python_parse(const char *text, struct python *python)
 {
     size_t letters = strspn(text, LOWER_CASE);
@@ -24,11 +14,12 @@ bool python_parse(const char *text, struct python *python)
     if (!python->version.count || python->version.count > 3
         || letters >= sizeof python->implementation)
         return false;
-    if (python->version.count == 1) {
-        if (rest - digits > 3)
-            return false;
-        python->version = unpack_digits(digits, (size_t)(rest - digits));
-    }
+    /* Without a dot, the first digit is the major, and the rest the minor. */
+    if (python->version.count == 1 && rest - digits > 3)
+        return false;
+    if (python->version.count == 1 && rest - digits > 1)
+        python->version =
+            (struct dotted){2, {*digits - '0', dotted_prefix(digits + 1, NULL).part[0]}};
     memcpy(implementation, text, letters);
     if (!letters || text_is_one_of(implementation, "python cpython pypy"))
         snprintf(implementation, sizeof python->implementation, "%s",
@@ -37,11 +28,6 @@ bool python_parse(const char *text, struct python *python)
         return true;
     snprintf(python->abi_flags, sizeof python->abi_flags, "%s", rest);
     return !*rest || text_has_only(rest, "dmut");
-}
-
-static bool has_stable_abi(struct strings abi_tags)
-{
-    return strings_contain(abi_tags, "abi3") || strings_contain(abi_tags, "abi3t");
 }
 
 static bool tag_admits(const struct python *python, const char *tag, struct strings abi_tags)
@@ -58,8 +44,9 @@ static bool tag_admits(const struct python *python, const char *tag, struct stri
         return false;
     if (wanted.version.count == 1)
         return text_equal(wanted.implementation, "pp");
-    return has_stable_abi(abi_tags) ? wanted.version.part[1] <= have[1]
-                                    : wanted.version.part[1] == have[1];
+    if (strings_contain(abi_tags, "abi3") || strings_contain(abi_tags, "abi3t"))
+        return wanted.version.part[1] <= have[1];
+    return wanted.version.part[1] == have[1];
 }
 
 bool python_admits(const struct python *python, struct strings python_tags, struct strings abi_tags)

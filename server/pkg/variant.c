@@ -61,7 +61,8 @@ bool variant_read(struct arena *arena, const char *text, const char *label, json
     json_t *priorities = json_object_get(*document, "default-priorities"),
            *providers = json_object_get(*document, "providers"),
            *variants = json_object_get(*document, "variants"),
-           *properties = json_object_get(variants, label);
+           *properties = json_object_get(variants, label),
+           *spaces = json_object_get(priorities, "namespace");
     const char *schema = json_text_at(*document, "$schema");
     if (!schema || !text_is_one_of(schema, SCHEMAS "850/v0.2.0.json " SCHEMAS "825/v0.1.1.json"))
         return refuse(err, "must have the $schema " SCHEMAS "850/v0.2.0.json or 825/v0.1.1.json");
@@ -71,23 +72,22 @@ bool variant_read(struct arena *arena, const char *text, const char *label, json
                          err)
         || !json_check_keys(priorities, "namespace", err))
         return refuse(err, "has a key that its schema lacks");
-    if (!is_word_list(json_object_get(priorities, "namespace"), NAME_CHARACTERS)
+    if (!is_word_list(spaces, NAME_CHARACTERS)
         || (strstr(schema, "/850/") && !json_is_object(providers)))
         return refuse(err, "lacks default-priorities.namespace or providers");
     EACH_MEMBER(space, provider, providers)
         if (!text_has_only(space, NAME_CHARACTERS) || !is_provider(arena, provider))
             return refuse(err, "has a provider that is not just requires and plugin-api");
-    EACH_JSON(space, json_object_get(priorities, "namespace"))
+    EACH_JSON(space, spaces)
         if (providers
-            && (json_object_size(providers)
-                    != json_array_size(json_object_get(priorities, "namespace"))
+            && (json_object_size(providers) != json_array_size(spaces)
                 || !json_object_get(providers, json_string_value(space))))
             return refuse(err, "must have one provider for each namespace of default-priorities");
     if (json_object_size(variants) != 1 || !json_is_object(properties))
         return refuse(err, "must describe the label in the wheel's name, and that alone");
     if (text_equal(label, "null") != !json_object_size(properties))
         return refuse(err, "must give properties to every label but null");
-    return check_properties(properties, json_strings_at(arena, priorities, "namespace"), err);
+    return check_properties(properties, json_to_strings(arena, spaces), err);
 }
 
 struct strings variant_values(struct arena *arena, json_t *document, const char *space,
