@@ -97,13 +97,13 @@ static const char *spell_targets(struct arena *arena, const char *text)
                                                                     : NULL;
 }
 
-const char *const aspect_consults[ASPECT_COUNT] = {
-    [ASPECT_CUDA] = "torch",
-    [ASPECT_CUDNN] = "",
-    [ASPECT_GPU] = "cuda rocm cudnn " TORCH_ABI_LABEL,
-    [ASPECT_PYTHON] = "",
-    [ASPECT_PLATFORM] = "",
-    [ASPECT_REST] = ""};
+const char *const aspect_consults[ASPECT_COUNT] = {[ASPECT_CUDA] = "torch",
+                                                   [ASPECT_CUDNN] = "",
+                                                   [ASPECT_GPU] =
+                                                       ("cuda rocm cudnn " TORCH_ABI_LABEL),
+                                                   [ASPECT_PYTHON] = "",
+                                                   [ASPECT_PLATFORM] = "",
+                                                   [ASPECT_REST] = ""};
 
 static const struct selector_kind kinds[] = {
     {CUDA_KEY, ASPECT_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,
