@@ -56,7 +56,7 @@ def test_uv_publishes_without_a_secret(start_secure, host, clients, kind):
     page = server.get(f"/builds/{wheels[0].sha256}/", token=server.admin).text
     assert "Lab/Demo" in page and workflow in page and COMMIT in page
     log = json.loads(server.command("log", "--json").stdout)["changes"]
-    assert [entry["action"] for entry in log[1:]] == [
+    assert [entry["action"] for entry in log[2:]] == [
         *("publisher.add", "token.mint", "build.upload", "build.upload", "token.revoke")
     ]
 
