@@ -5,6 +5,7 @@
 #include "registry/describe/describe.h"
 #include "registry/finder/ranking.h"
 #include "registry/finder/suggestions.h"
+#include "registry/finder/wanted.h"
 
 enum { MAX_LISTED = 100 };
 
@@ -70,19 +71,6 @@ json_t *match_describe_machine(struct arena *arena, const struct machine *machin
     return described;
 }
 
-static bool suggest_changes(struct matching *matching, json_t *answer)
-{
-    struct entries stable = {0};
-    struct strings suggestions;
-
-    EACH(build, matching->ranking.nearest)
-        PUSH(matching->snapshot.op->arena, stable, {.build = build});
-    if (!suggestions_find(&matching->snapshot, &matching->asked, stable, &suggestions))
-        return false;
-    json_put(answer, "suggestions", messages_json(matching->snapshot.op->language, suggestions));
-    return true;
-}
-
 static bool read_parameters(struct op *op, struct pairs parameters, struct matching *matching)
 {
     const char *project = pairs_get(parameters, "project"),
@@ -119,6 +107,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
     AUTO_TXN struct txn txn = {0};
     struct matching matching = {0};
     const struct machine *machine = &matching.machine;
+    struct strings suggestions = {0};
 
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
@@ -136,7 +125,17 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
     json_put(*answer, "index_url",
              json_sprintf("%s%s", op->base.text, selectors_index_path(op->arena, &matching.asked)));
 
-    return add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
-           && add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected"))
-           && (matching.ranking.fitting.count || suggest_changes(&matching, *answer));
+    if (!add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
+        || !add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected")))
+        return false;
+    if (matching.ranking.fitting.count)
+        return true;
+    if (!suggestions_find(&matching.snapshot, &matching.asked, matching.ranking.nearest,
+                          &suggestions))
+        return false;
+    json_put(*answer, "suggestions", messages_json(op->language, suggestions));
+    txn_end(&txn);
+    if (matching.query.project)
+        wanted_note(op, matching.query.project, matching.query.versions, &machine->selectors);
+    return true;
 }

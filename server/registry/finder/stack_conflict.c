@@ -100,7 +100,6 @@ static bool suggest_for_machine(struct solver *solver, const struct wish *wish,
     struct snapshot *snapshot = solver->snapshot;
     struct ranking_query query = {&solver->machine, wish->requirement.project,
                                   wish->requirement.specifier, .most = 1};
-    struct entries stable = {0};
     struct ranking ranking;
     struct strings more = {0};
 
@@ -110,9 +109,7 @@ static bool suggest_for_machine(struct solver *solver, const struct wish *wish,
      */
     if (ranking.fitting.count && !suggestions->count)
         PUSH(solver->arena, *suggestions, SAY(solver->arena, "suggestion.publish", wish->text));
-    EACH(build, ranking.nearest)
-        PUSH(solver->arena, stable, {.build = build});
-    if (stable.count && !suggestions_find(snapshot, query.machine, stable, &more))
+    if (ranking.nearest.count && !suggestions_find(snapshot, query.machine, ranking.nearest, &more))
         return false;
     EACH_STRING(suggestion, more)
         PUSH(solver->arena, *suggestions, suggestion);

@@ -143,19 +143,19 @@ static bool suggest(struct snapshot *snapshot, const struct selectors *machine, 
 }
 
 static bool try_changes(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
-                        struct entries stable, struct strings *suggestions)
+                        struct builds stable, struct strings *suggestions)
 {
     struct selectors changed;
 
     if (!selectors_after(snapshot->op->arena, machine, set, &changed, snapshot->op->err))
         return false;
-    EACH(candidate, stable) {
+    EACH(build, stable) {
         AUTO_ARENA struct arena scratch = {0};
         struct entry entry;
-        if (!snapshot_judge(snapshot, &scratch, &changed, candidate->build, &entry))
+        if (!snapshot_judge(snapshot, &scratch, &changed, build, &entry))
             return false;
         if (entry.fit.verdict != VERDICT_NO)
-            return suggest(snapshot, machine, set, candidate->build, suggestions);
+            return suggest(snapshot, machine, set, build, suggestions);
     }
     return true;
 }
@@ -193,7 +193,7 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
 }
 
 bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
-                      struct entries stable, struct strings *suggestions)
+                      struct builds stable, struct strings *suggestions)
 {
     unsigned possible = possible_changes(machine);
 

@@ -5,4 +5,4 @@
 
 /* `stable` are the builds that were turned down, best first. */
 MUST_CHECK bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
-                                 struct entries stable, struct strings *suggestions);
+                                 struct builds stable, struct strings *suggestions);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "formats/machine_text.h"
 #include "pkg/metadata.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
@@ -76,22 +75,6 @@ void wanted_note(struct op *op, const char *project, const char *versions,
     usage_note(op->registry, USAGE_WISH,
                text_format(op->arena, "%s %s %s", name, specifier, selectors));
     op->fresh_until = 1;
-}
-
-static bool has_any(const json_t *answer, const char *key)
-{
-    return json_array_size(json_object_get(answer, key)) > 0;
-}
-
-void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
-                       const json_t *answer)
-{
-    const char *project = pairs_get(parameters, "project");
-    struct machine machine;
-
-    if (project && !has_any(answer, "matches") && !has_any(answer, "questions")
-        && machine_text_read(op->arena, text, &machine, &(struct error){0}))
-        wanted_note(op, project, pairs_get(parameters, "versions"), &machine.selectors);
 }
 
 void wanted_note_stack(struct op *op, const struct stack_request *request,

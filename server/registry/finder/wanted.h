@@ -7,9 +7,7 @@
 /* The op must have no transaction. A project that it does not see is not recorded. */
 void wanted_note(struct op *op, const char *project, const char *versions,
                  const struct selectors *machine);
-/* Each notes a request that got nothing. */
-void wanted_note_match(struct op *op, const char *text, struct pairs parameters,
-                       const json_t *answer);
+/* Notes a request that got no stack. */
 void wanted_note_stack(struct op *op, const struct stack_request *request,
                        const struct solution *solution);
 

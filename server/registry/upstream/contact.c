@@ -49,15 +49,6 @@ bool contact_open(struct op *op, struct txn *txn, const char *name, struct conta
     return !upstream->auth_env || read_secret(op, upstream, &contact->trust.secret);
 }
 
-bool contact_open_for(struct op *op, int64_t id, struct upstream_file *file,
-                      struct contact *contact)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    return op_begin(op, &txn, TXN_READ) && upstream_file_rows_get(&txn, id, file)
-           && contact_open(op, &txn, file->upstream, contact);
-}
-
 bool contact_blame(struct contact *contact)
 {
     struct error *err = contact->op->err;

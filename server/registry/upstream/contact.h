@@ -15,9 +15,6 @@ struct contact {
 /* Fails unless that upstream may be asked now. */
 MUST_CHECK bool contact_open(struct op *op, struct txn *txn, const char *name,
                              struct contact *contact);
-/* The same for the upstream of a file, in a transaction of its own. */
-MUST_CHECK bool contact_open_for(struct op *op, int64_t id, struct upstream_file *file,
-                                 struct contact *contact);
 
 /* As fetch_run, with the upstream's trust, and its name in a failure. A rate limit is a failure,
  * and pauses the whole upstream. */

@@ -287,6 +287,26 @@ bool errand_await(struct op *op, struct errand *errand, int64_t deadline)
     return !errand->err.kind;
 }
 
+struct errand_list errand_run_all(struct op op, struct errand_orders orders, int64_t deadline)
+{
+    struct errand_list joined = {0};
+    struct errand *errand;
+
+    op.err = &(struct error){0};
+    EACH(order, orders)
+        if (errand_join(&op, *order, deadline, &errand))
+            PUSH(op.arena, joined, errand);
+    EACH(each, joined)
+        (void)!errand_await(&op, *each, deadline);
+    return joined;
+}
+
+bool errand_check_writer(struct op *op)
+{
+    op->needs_writer = op->registry->is_replica;
+    return !op->needs_writer || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
+}
+
 struct progress errand_follow(struct errand *errand, uint64_t bytes, int64_t deadline)
 {
     const struct progress *now = &errand->progress;

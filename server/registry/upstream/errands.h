@@ -24,6 +24,9 @@ struct errand_order {
     bool is_sync, is_forced;
 };
 
+struct errand_orders LIST_OF(struct errand_order);
+struct errand_list LIST_OF(struct errand *);
+
 /* Of an errand that writes a temporary file, which others read meanwhile. */
 struct progress {
     bool has_begun, is_whole, is_done;
@@ -64,6 +67,10 @@ struct errand *errand_find(struct op *op, const char *key);
 /* Waits until `deadline`, by date_milliseconds, if too many are under way. */
 MUST_CHECK bool errand_join(struct op *op, struct errand_order order, int64_t deadline,
                             struct errand **errand);
+/* Runs them side by side, until then at the most, and gives those that could be joined. */
+struct errand_list errand_run_all(struct op op, struct errand_orders orders, int64_t deadline);
+/* Fails on a replica, and marks the op for the writer. */
+MUST_CHECK bool errand_check_writer(struct op *op);
 /* Starts it if there is room, and leaves it to itself. */
 void errand_send(const struct op *op, struct errand_order order);
 /* False if it has failed, or is not done by then. */

@@ -41,17 +41,16 @@ bool forecasts_is_unread(const struct build *build)
 
 /* Equal for wheels that differ only in their Python. On PyPI each file has a folder of its own. */
 static const char *kin_of(struct arena *arena, const struct upstream_file *file,
-                          const struct clues *clues)
+                          const struct filename *name)
 {
-    const struct filename *name = &clues->name;
-    bool has_own_folder =
-        clues->folder && strlen(clues->folder) > 8 && text_has_only(clues->folder, DIGITS "abcdef");
+    const char *folder = forecasts_folder(arena, file->url);
+    bool has_own_folder = folder && strlen(folder) > 8 && text_has_only(folder, DIGITS "abcdef");
 
     return text_format(arena, "%s %s %s %u %s %s", version_key(arena, &name->version),
                        name->build_tag ? name->build_tag : "",
                        strings_join(arena, name->platform, "."), file->places,
                        file->tag ? file->tag : "",
-                       clues->folder && !has_own_folder && !file->tag ? clues->folder : "");
+                       folder && !has_own_folder && !file->tag ? folder : "");
 }
 
 /* The hashes of inspected wheels, by their kin. They are read once for each release. */
@@ -73,13 +72,13 @@ static bool read_siblings(struct txn txn, struct siblings *siblings, const struc
         return false;
     EACH(file, fetched) {
         AUTO_ARENA struct arena scratch = {0};
-        struct clues clues = {.folder = forecasts_folder(&scratch, file->url)};
+        struct filename own;
         struct build *build;
         txn.arena = &scratch;
-        if (!read_name(&txn, file, &clues.name) || !build_rows_find(&txn, file->sha256, &build))
+        if (!read_name(&txn, file, &own) || !build_rows_find(&txn, file->sha256, &build))
             return false;
         if (build && build->package.name.kind == FILE_WHEEL && !forecasts_is_unread(build))
-            *(const char **)map_at(&siblings->hashes, kin_of(&scratch, file, &clues),
+            *(const char **)map_at(&siblings->hashes, kin_of(&scratch, file, &own),
                                    sizeof(char *)) =
                 text_copy(siblings->hashes.arena, file->sha256);
     }
@@ -98,7 +97,7 @@ static bool save_one(struct txn txn, struct siblings *siblings, struct upstream_
         || !read_siblings(txn, siblings, &clues.name))
         return false;
     const char **hash = siblings->hashes.entries
-                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &clues))
+                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &clues.name))
                             : NULL;
     if (hash && !build_rows_find(&txn, *hash, &sibling))
         return false;
@@ -133,18 +132,17 @@ bool forecasts_renew(struct txn *txn, const struct upstream *upstream, struct up
 bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
                      const struct upstream_file *file)
 {
-    struct clues clues = {.folder = forecasts_folder(txn->arena, file->url)};
+    struct filename name;
     struct upstream_files release, kin = {0};
 
-    if (!forecasts_renew(txn, upstream, *file) || !read_name(txn, file, &clues.name)
-        || !upstream_file_rows_of_release(txn, file->upstream, &clues.name, false, &release))
+    if (!forecasts_renew(txn, upstream, *file) || !read_name(txn, file, &name)
+        || !upstream_file_rows_of_release(txn, file->upstream, &name, false, &release))
         return false;
-    const char *own = kin_of(txn->arena, file, &clues);
+    const char *own = kin_of(txn->arena, file, &name);
     EACH(other, release) {
         AUTO_ARENA struct arena scratch = {0};
-        clues.folder = forecasts_folder(&scratch, other->url);
-        if (filename_parse_listed(&scratch, other->filename, other->project, &clues.name)
-            && text_equal(kin_of(&scratch, other, &clues), own))
+        if (filename_parse_listed(&scratch, other->filename, other->project, &name)
+            && text_equal(kin_of(&scratch, other, &name), own))
             PUSH(txn->arena, kin, *other);
     }
     return forecasts_save(txn, upstream, kin, &(bool){false});

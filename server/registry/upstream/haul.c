@@ -1,6 +1,7 @@
 #include "registry/upstream/haul.h"
 
 #include "base/date.h"
+#include "base/log.h"
 #include "registry/core/history.h"
 #include "registry/upstream/transfer.h"
 
@@ -95,18 +96,16 @@ static uint64_t measure(struct op op, struct upstream_files files)
     op.err = &(struct error){0};
     for (size_t at = 0; at < files.count;) {
         AUTO_ARENA struct arena arena = {0};
-        struct LIST_OF(struct errand *) probes = {0};
-        int64_t deadline = date_milliseconds() + WAIT_MILLISECONDS;
-        struct errand *errand;
-        for (op.arena = &arena; at < files.count && probes.count < BATCH; at++) {
-            const struct upstream_file *file = &files.items[at];
-            bytes += plausible(file->size);
-            if (!file->size
-                && errand_join(&op, transfer_order_piece(&arena, file, 0, 1), deadline, &errand))
-                PUSH(&arena, probes, errand);
+        struct errand_orders orders = {0};
+        for (op.arena = &arena; at < files.count && orders.count < BATCH; at++) {
+            bytes += plausible(files.items[at].size);
+            if (!files.items[at].size)
+                PUSH(&arena, orders, transfer_order_piece(&arena, &files.items[at], 0, 1));
         }
+        struct errand_list probes =
+            errand_run_all(op, orders, date_milliseconds() + WAIT_MILLISECONDS);
         EACH(probe, probes)
-            if (errand_await(&op, *probe, deadline) && errand_follow(*probe, 0, 0).size > 0)
+            if (errand_await(&op, *probe, 0) && errand_follow(*probe, 0, 0).size > 0)
                 bytes += plausible((uint64_t)errand_follow(*probe, 0, 0).size);
     }
     return bytes;
@@ -129,67 +128,88 @@ static bool check_amount(struct haul *haul, struct upstream_files due)
 /* One file that is under way. Its errand goes with its arena, and with that its temporary file. */
 struct load {
     struct arena arena;
+    struct errand *errand; /* NULL if it could not be started */
     struct error err;
-    struct op op;
-    struct errand *errand;
 };
 
-static void finish(struct haul *haul, struct load *load, const struct upstream_file *file,
-                   struct haul_step step)
+static void finish(struct haul *haul, struct load *load, struct upstream_files due, size_t place)
 {
-    struct arena *arena = haul->op->arena;
+    const struct upstream_file *file = &due.items[place];
+    struct haul_step step = {place + 1, due.count, .filename = file->filename};
+    struct op op = *haul->op;
 
-    for (step.has_failed = !load->errand; !step.is_done;) {
-        bool has_succeeded =
-            load->errand && errand_await(&load->op, load->errand, date_milliseconds() + 1000);
-        struct progress progress =
-            load->errand ? errand_follow(load->errand, 0, 0) : (struct progress){.is_done = true};
+    op.err = &load->err;
+    while (!step.is_done) {
+        struct progress progress = {.is_done = true};
+        if (load->errand) {
+            (void)!errand_await(&op, load->errand, date_milliseconds() + 1000);
+            progress = errand_follow(load->errand, 0, 0);
+        }
         step.is_done = progress.is_done;
-        step.has_failed =
-            !load->errand
-            || (step.is_done && !has_succeeded && !errand_await(&load->op, load->errand, 0));
+        step.has_failed = step.is_done && !(load->errand && errand_await(&op, load->errand, 0));
         step.arrived = progress.ready;
         step.size = progress.size;
         if (haul->manner.progress)
             haul->manner.progress(&step);
     }
-    if (step.has_failed)
-        PUSH(arena, haul->failures, text_copy(arena, load->err.message));
-    else
-        PUSH(arena, haul->held, text_copy(arena, upstream_file_key(file)));
-    haul->fetched += !step.has_failed;
-    haul->bytes += step.has_failed ? 0 : step.arrived;
+    if (step.has_failed) {
+        PUSH(op.arena, haul->failures, text_copy(op.arena, load->err.message));
+    } else {
+        PUSH(op.arena, haul->fetched, text_copy(op.arena, upstream_file_key(file)));
+        haul->bytes += step.arrived;
+    }
     arena_release(&load->arena);
+}
+
+static void start(struct op op, struct load *load, const struct upstream_file *file)
+{
+    op.arena = &load->arena;
+    op.err = &load->err;
+    if (!errand_join(&op, transfer_order(op.arena, file, true),
+                     date_milliseconds() + WAIT_MILLISECONDS, &load->errand))
+        load->errand = NULL;
 }
 
 bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
 {
     AUTO_ARENA struct arena arena = {0};
     struct op op = *haul->op;
-    struct load loads[AT_ONCE];
+    struct load loads[AT_ONCE] = {0};
     struct upstream_files due;
-    size_t before = haul->fetched;
+    size_t before = haul->fetched.count;
 
     op.arena = &arena;
     if (!hold_cached(haul, &op, builds, &builds) || !find_due(haul, &op, builds, &due)
         || !check_amount(haul, due))
         return false;
     for (size_t i = 0; i < due.count + AT_ONCE; i++) {
-        struct load *load = &loads[i % AT_ONCE];
         if (i >= AT_ONCE)
-            finish(haul, load, &due.items[i - AT_ONCE],
-                   (struct haul_step){i - AT_ONCE + 1, due.count,
-                                      .filename = due.items[i - AT_ONCE].filename});
-        *load = (struct load){.op = op};
-        load->op.arena = &load->arena;
-        load->op.err = &load->err;
-        if (i < due.count
-            && !errand_join(&load->op, transfer_order(&load->arena, &due.items[i], true),
-                            date_milliseconds() + WAIT_MILLISECONDS, &load->errand))
-            load->errand = NULL;
+            finish(haul, &loads[i % AT_ONCE], due, i - AT_ONCE);
+        if (i < due.count)
+            start(op, &loads[i % AT_ONCE], &due.items[i]);
     }
-    *is_news = haul->fetched > before;
+    *is_news = haul->fetched.count > before;
     return true;
+}
+
+static bool give_to_cache(struct txn *txn, struct strings keys)
+{
+    EACH_STRING(key, keys)
+        if (!change_keeping(txn, key, KEEPING_SYNCED, KEEPING_CACHED, &(enum keeping){0}))
+            return false;
+    return true;
+}
+
+void haul_abandon(struct haul *haul)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct op op = *haul->op;
+
+    op.err = &(struct error){0};
+    if (haul->held.count
+        && !(op_begin(&op, &txn, TXN_URGENT) && give_to_cache(&txn, haul->held)
+             && txn_commit(&txn)))
+        log_line("cannot give a sync's files back to the cache: %s", op.err->message);
 }
 
 bool haul_keep(struct haul *haul, struct builds builds)
@@ -199,11 +219,9 @@ bool haul_keep(struct haul *haul, struct builds builds)
     size_t failures = haul->failures.count;
     enum keeping was;
 
-    if (!op_begin(op, &txn, TXN_WRITE))
+    if (!op_begin(op, &txn, TXN_WRITE) || !give_to_cache(&txn, haul->held)
+        || !give_to_cache(&txn, haul->fetched))
         return false;
-    EACH_STRING(key, haul->held)
-        if (!change_keeping(&txn, key, KEEPING_SYNCED, KEEPING_CACHED, &was))
-            return false;
     EACH(build, builds) {
         if (!is_taken(haul, build))
             continue;
@@ -217,5 +235,5 @@ bool haul_keep(struct haul *haul, struct builds builds)
     return history_commit(
         op, &txn, "upstream.sync", haul->manner.upstream ? haul->manner.upstream : "*",
         json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)haul->files, "fetched",
-                                       (json_int_t)haul->fetched)));
+                                       (json_int_t)haul->fetched.count)));
 }

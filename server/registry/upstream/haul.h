@@ -28,9 +28,9 @@ struct haul {
     struct haul_manner manner;
     struct map tried;
 
-    size_t files; /* that are kept, after haul_keep */
-    size_t fetched;
-    struct strings held; /* the keys of those that only this sync keeps from eviction */
+    size_t files;           /* that are kept, after haul_keep */
+    struct strings held;    /* the keys of those that it took out of the cache */
+    struct strings fetched; /* and of those that it fetched */
     uint64_t bytes;
     struct strings failures;
 };
@@ -39,3 +39,5 @@ struct haul {
 MUST_CHECK bool haul_files(struct haul *haul, struct builds builds, bool *is_news);
 /* Keeps these from eviction, but not what else was fetched on the way. */
 MUST_CHECK bool haul_keep(struct haul *haul, struct builds builds);
+/* For a sync that ends early. What it fetched stays synced, so that the next run can go on. */
+void haul_abandon(struct haul *haul);

@@ -21,26 +21,20 @@ struct intake {
     struct patch_search search;
 };
 
-static bool read_clues(struct intake *intake, const struct upstream_file *file, struct clues *clues)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    return op_begin(intake->op, &txn, TXN_READ)
-           && forecasts_clues(&txn, intake->upstream, file, clues);
-}
-
 /* pip installs much that an upload would be refused for. Without a hash, though, a file that cannot
  * be read may be an error page, or cut short. */
 static bool inspect(struct intake *intake, const struct upstream_file *file)
 {
+    AUTO_TXN struct txn txn = {0};
     struct op *op = intake->op;
     struct inspect_input input = {intake->blob.fd, intake->blob.size, file->filename,
                                   blob_scratch_folder(op->registry->blobs), .is_background = true};
     struct package *package = &intake->inspection.package;
     struct clues clues;
 
-    if (!read_clues(intake, file, &clues))
+    if (!op_begin(op, &txn, TXN_READ) || !forecasts_clues(&txn, intake->upstream, file, &clues))
         return false;
+    txn_end(&txn);
     intake->is_unread = !inspect_in_child(op->arena, &input, &intake->inspection, op->err);
     if (intake->is_unread
         && (!(file->sha256 || file->digest)

@@ -8,7 +8,6 @@
 #include "registry/core/offer.h"
 #include "registry/core/owner.h"
 #include "registry/upstream/cache.h"
-#include "registry/upstream/refresh.h"
 
 /* In milliseconds. pip gives up after 15 seconds. */
 enum {
@@ -38,13 +37,6 @@ static void note_freshness(struct op *op, int64_t until)
     op->fresh_until = op->fresh_until && op->fresh_until < until ? op->fresh_until : until;
 }
 
-static enum refresh_manner refresh_manner_of(const struct lookup *lookup)
-{
-    if (lookup->manner == LOOKUP_SYNC)
-        return REFRESH_SYNC;
-    return lookup->manner == LOOKUP_ANEW ? REFRESH_FORCED : REFRESH_USUAL;
-}
-
 /* `until` is 0 if the page was never read, and 1 if it must be read anew. */
 static bool read_freshness(struct txn *txn, const struct need *need, int64_t *until)
 {
@@ -72,12 +64,9 @@ static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
         return true;
     if (!read_freshness(txn, &need, &until))
         return false;
-    if (op->registry->is_replica) {
-        op->needs_writer = !until && !need.is_optional;
-        return !op->needs_writer
-               || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
-    }
-    bool is_forced = refresh_manner_of(lookup) != REFRESH_USUAL;
+    if (op->registry->is_replica)
+        return until || need.is_optional || errand_check_writer(op);
+    bool is_forced = lookup->manner >= LOOKUP_ANEW;
     need.is_optional = (need.is_optional || until) && !is_forced;
     need.is_partial = until == 1;
     if (until > time(NULL) && !is_forced)
@@ -121,13 +110,13 @@ static bool meet_needs(struct lookup *lookup)
     struct op *op = lookup->op;
     int64_t start = date_milliseconds();
 
-    EACH(need, lookup->needs)
-        if (!errand_join(
-                op,
-                refresh_order(op->arena, need->upstream, need->project, refresh_manner_of(lookup)),
-                start + patience_for(lookup, need), &need->errand)
+    EACH(need, lookup->needs) {
+        struct errand_order order =
+            refresh_order(op->arena, need->upstream, need->project, lookup->manner);
+        if (!errand_join(op, order, start + patience_for(lookup, need), &need->errand)
             && !shrug_off(op, need))
             return false;
+    }
     EACH(need, lookup->needs)
         if (need->errand
             && !(errand_await(op, need->errand, start + patience_for(lookup, need))

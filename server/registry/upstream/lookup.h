@@ -1,15 +1,7 @@
 /* Makes sure that the catalog has what upstreams say of some names, before it is read. */
 #pragma once
 
-#include "catalog/upstream_rows.h"
-#include "registry/core/registry.h"
-
-enum lookup_manner {
-    LOOKUP_USUAL,    /* a page that is known will do, if a fresh one takes long */
-    LOOKUP_FALLBACK, /* likewise, and also for a hosted name that falls back */
-    LOOKUP_ANEW,     /* only a fresh page will do */
-    LOOKUP_SYNC,     /* likewise, however long it takes */
-};
+#include "registry/upstream/refresh.h"
 
 /* The names must be normalised. One that no upstream has is no failure. This lowers
  * op->fresh_until. */

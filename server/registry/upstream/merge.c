@@ -1,6 +1,5 @@
 #include "registry/upstream/merge.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/date.h"
@@ -15,8 +14,7 @@ bool merge_begin(struct merge *merge)
 {
     const char *name = merge->asked->name;
 
-    if (!op_begin(merge->op, &merge->txn, TXN_WRITE)
-        || !upstream_rows_all(&merge->txn, &merge->all))
+    if (!op_begin(merge->op, merge->txn, TXN_WRITE) || !upstream_rows_all(merge->txn, &merge->all))
         return false;
     merge->upstream = owner_named(merge->all, name);
     return (owner_is_active(merge->upstream)
@@ -31,15 +29,10 @@ bool merge_commit(struct merge *merge)
 
     if (merge->dropped.count || merge->changed.count)
         return history_commit(
-            op, &merge->txn, "upstream.follow", merge->upstream->name,
+            op, merge->txn, "upstream.follow", merge->upstream->name,
             json_keep(op->arena, json_pack("{so so}", "dropped", json_texts(merge->dropped),
                                            "changed", json_texts(merge->changed))));
-    return merge->has_changed ? txn_commit(&merge->txn) : txn_commit_heartbeat(&merge->txn);
-}
-
-void merge_end(struct merge *merge)
-{
-    txn_end(&merge->txn);
+    return merge->has_changed ? txn_commit(merge->txn) : txn_commit_heartbeat(merge->txn);
 }
 
 /* The pause is for writers that wait, since the lock would come straight back to this thread. */
@@ -50,10 +43,10 @@ static bool let_others_write(struct merge *merge)
     if (merge->rows < BATCH_ROWS)
         return true;
     if (merge->has_changed
-        && !(upstream_rows_doubt_pages(&merge->txn, merge->upstream->name, merge->subject)
+        && !(upstream_rows_doubt_pages(merge->txn, merge->upstream->name, merge->subject)
              && merge_commit(merge)))
         return false;
-    txn_end(&merge->txn);
+    txn_end(merge->txn);
     merge->rows = merge->dropped.count = merge->changed.count = 0;
     merge->has_changed = false;
     usleep(PAUSE_MICROSECONDS);
@@ -65,7 +58,7 @@ static bool claim(struct merge *merge, const char *name, bool is_listed, bool *i
 {
     AUTO_ARENA struct arena arena = {0};
     const struct upstream *upstream = merge->upstream;
-    struct txn txn = merge->txn;
+    struct txn txn = *merge->txn;
     struct owner owner;
 
     txn.arena = &arena;
@@ -104,7 +97,7 @@ static bool merge_project(struct merge *merge, const char *project, struct arriv
         range.low = range.high;
         range.high =
             rest.count > BATCH_ROWS ? rest.items[BATCH_ROWS].listed.filename : NAME_RANGE_END;
-        if (!upstream_file_rows_narrow(&merge->txn, &range, BATCH_ROWS))
+        if (!upstream_file_rows_narrow(merge->txn, &range, BATCH_ROWS))
             return false;
         for (; rest.count && strcmp(rest.items->listed.filename, range.high) <= 0; rest.count--) {
             rest.items++;
@@ -129,11 +122,10 @@ bool merge_arrivals(struct merge *merge, struct arrivals arrivals)
     struct strings known;
     size_t next = 0;
 
-    if (arrivals.count)
-        qsort(arrivals.items, arrivals.count, sizeof *arrivals.items, compare_arrivals);
+    SORT(arrivals, compare_arrivals);
     if (*merge->subject)
         return merge_project(merge, merge->subject, arrivals);
-    if (!upstream_rows_projects(&merge->txn, merge->upstream->name, &known))
+    if (!upstream_rows_projects(merge->txn, merge->upstream->name, &known))
         return false;
     /* Both are by project. */
     while (arrivals.count || next < known.count) {

@@ -21,7 +21,7 @@ struct merge {
     uint32_t renewed;             /* a bit for each page that was read anew */
     bool is_first_look;           /* these URLs were never asked for it before */
 
-    struct txn txn;
+    struct txn *txn; /* the caller ends it */
     struct upstreams all;
     const struct upstream *upstream;
     struct strings passed_over; /* names on a list that stay the index's */
@@ -32,11 +32,8 @@ struct merge {
     struct strings dropped, changed; /* names of files, for the audit log */
 };
 
-#define AUTO_MERGE ON_EXIT(merge_end)
-
 MUST_CHECK bool merge_begin(struct merge *merge);
 /* `arrivals` are all that the renewed pages have, and get sorted. It does nothing to a project that
  * is another source's. Its last transaction stays open. */
 MUST_CHECK bool merge_arrivals(struct merge *merge, struct arrivals arrivals);
 MUST_CHECK bool merge_commit(struct merge *merge);
-void merge_end(struct merge *merge);

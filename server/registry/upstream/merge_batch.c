@@ -1,6 +1,5 @@
 #include "registry/upstream/merge_batch.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/date.h"
@@ -153,8 +152,7 @@ static void take_all(struct batch *batch, struct upstream_files files, struct ar
 
     EACH(file, files)
         add_row(batch, file)->file.places &= kept;
-    if (arrivals.count)
-        qsort(arrivals.items, arrivals.count, sizeof *arrivals.items, compare_order);
+    SORT(arrivals, compare_order);
     EACH(arrival, arrivals) {
         if ((row = row_for(batch, &arrival->listed, false)))
             take(&row->file, arrival);
@@ -343,7 +341,7 @@ bool merge_batch(struct merge *merge, struct name_range range, struct arrivals a
     AUTO_ARENA struct arena arena = {0};
     int64_t min_age = merge->upstream->min_age;
     struct batch batch = {merge,
-                          merge->txn,
+                          *merge->txn,
                           range,
                           is_listed,
                           date_now(&arena),

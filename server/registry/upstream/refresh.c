@@ -35,7 +35,7 @@ static bool find_release_time(struct merge *merge, int64_t *time)
 
     *time = 0;
     if (upstream->min_age
-        && !upstream_file_rows_first_young(&merge->txn, upstream->name, merge->subject, time))
+        && !upstream_file_rows_first_young(merge->txn, upstream->name, merge->subject, time))
         return false;
     *time = *time ? *time + upstream->min_age : INT64_MAX;
     return true;
@@ -53,11 +53,11 @@ static bool save_pages(struct merge *merge, struct page_reading *reading)
     for (size_t place = 0; place < merge->upstream->urls.count; place++) {
         struct upstream_page *page = &reading->pages[place];
         page->fresh_until = release < page->fresh_until ? release : page->fresh_until;
-        if (!upstream_rows_save_page(&merge->txn, merge->upstream->name, merge->subject, place,
+        if (!upstream_rows_save_page(merge->txn, merge->upstream->name, merge->subject, place,
                                      page))
             return false;
     }
-    return cache_rows_note_list(&merge->txn, merge->subject, used);
+    return cache_rows_note_list(merge->txn, merge->subject, used);
 }
 
 static bool note_list(struct merge *merge, const struct page_reading *reading)
@@ -79,16 +79,20 @@ static bool note_list(struct merge *merge, const struct page_reading *reading)
     if (warning && !text_equal(warning, merge->upstream->warning))
         log_line("the upstream %s: %s", merge->upstream->name, warning);
     merge->has_changed |= merge->upstream->is_new;
-    return upstream_rows_note_list(&merge->txn, merge->upstream->name, warning);
+    return upstream_rows_note_list(merge->txn, merge->upstream->name, warning);
 }
 
 static bool store(struct page_reading *reading)
 {
     enum { ROW_BYTES = 600 };
+    AUTO_TXN struct txn txn = {0};
     struct op *op = &reading->errand->op;
-    AUTO_MERGE struct merge merge = {op, &reading->contact.upstream, reading->errand->order.project,
-                                     reading->renewed,
-                                     .is_first_look = !reading->pages[0].is_known};
+    struct merge merge = {op,
+                          &reading->contact.upstream,
+                          reading->errand->order.project,
+                          reading->renewed,
+                          .is_first_look = !reading->pages[0].is_known,
+                          .txn = &txn};
     int64_t release;
 
     if (!cache_find_room_for_rows(op, reading->weight + ROW_BYTES * reading->arrivals.count)
@@ -166,8 +170,9 @@ const char *refresh_subject(const struct upstream *upstream, const char *project
 }
 
 struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, enum refresh_manner manner)
+                                  const char *project, enum lookup_manner manner)
 {
+    manner = manner == LOOKUP_FALLBACK ? LOOKUP_USUAL : manner; /* they share one errand */
     project = refresh_subject(upstream, project);
     return (struct errand_order){ERRAND_PAGE,
                                  text_format(arena, "page %d %lld %s %s", manner,
@@ -176,6 +181,6 @@ struct errand_order refresh_order(struct arena *arena, const struct upstream *up
                                  refresh,
                                  upstream->name,
                                  project,
-                                 .is_sync = manner == REFRESH_SYNC,
-                                 .is_forced = manner != REFRESH_USUAL};
+                                 .is_sync = manner == LOOKUP_SYNC,
+                                 .is_forced = manner != LOOKUP_USUAL};
 }

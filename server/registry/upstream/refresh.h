@@ -8,8 +8,13 @@
 const char *refresh_subject(const struct upstream *upstream, const char *project);
 
 /* The last two trust no ETag. */
-enum refresh_manner { REFRESH_USUAL, REFRESH_FORCED, REFRESH_SYNC };
+enum lookup_manner {
+    LOOKUP_USUAL,    /* a page that is known will do, if a fresh one takes long */
+    LOOKUP_FALLBACK, /* likewise, and also for a hosted name that falls back */
+    LOOKUP_ANEW,     /* only a fresh page will do */
+    LOOKUP_SYNC,     /* likewise, however long it takes */
+};
 
 /* It fails as ERROR_NOT_FOUND for a name that is known neither there nor here. */
 struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, enum refresh_manner manner);
+                                  const char *project, enum lookup_manner manner);

@@ -17,10 +17,10 @@ static int64_t soon(void)
     return date_milliseconds() + WAIT_FOR_ANSWER;
 }
 
-static bool check_writer(struct op *op)
+static bool run(struct op *op, struct errand_order order, struct errand **errand)
 {
-    op->needs_writer = op->registry->is_replica;
-    return !op->needs_writer || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
+    return errand_check_writer(op) && errand_join(op, order, soon(), errand)
+           && errand_await(op, *errand, soon());
 }
 
 bool relay_open(struct op *op, const struct download *download, struct relay *relay)
@@ -29,7 +29,7 @@ bool relay_open(struct op *op, const struct download *download, struct relay *re
 
     *relay = (struct relay){op, file, .size = -1};
     if (!download->is_linked || op->registry->is_offline)
-        return check_writer(op);
+        return errand_check_writer(op);
     relay->link = file->url;
     /* What is used gets inspected, if there is room for that. */
     if (!download->is_inspected && !op->registry->is_replica)
@@ -70,14 +70,6 @@ bool relay_whole(struct relay *relay)
            && await_answer(relay, errand);
 }
 
-static bool fetch_piece(struct relay *relay, uint64_t first, uint64_t end, struct errand **errand)
-{
-    struct op *op = relay->op;
-
-    return errand_join(op, transfer_order_piece(op->arena, relay->file, first, end), soon(), errand)
-           && errand_await(op, *errand, soon());
-}
-
 /* A URL that is signed for GET may refuse HEAD. */
 bool relay_measure(struct relay *relay)
 {
@@ -87,7 +79,7 @@ bool relay_measure(struct relay *relay)
     relay->has_ranges = true;
     if (errand)
         return await_answer(relay, errand);
-    if (!fetch_piece(relay, 0, 1, &errand))
+    if (!run(relay->op, transfer_order_piece(relay->op->arena, relay->file, 0, 1), &errand))
         return false;
     relay->has_ranges = errand_follow(errand, 0, 0).is_whole;
     describe(relay, errand, errand_follow(errand, 0, 0));
@@ -104,7 +96,8 @@ bool relay_range(struct relay *relay, uint64_t first, uint64_t end)
 
     if (!is_near && relay->has_ranges && end - first <= LARGEST_PIECE
         && !errands_distrusts(relay->op->registry->errands, relay->file->id)) {
-        if (!fetch_piece(relay, first, end, &piece))
+        if (!run(relay->op, transfer_order_piece(relay->op->arena, relay->file, first, end),
+                 &piece))
             return false;
         struct progress got = errand_follow(piece, 0, 0);
         if (got.is_whole && got.size == relay->size) {
@@ -163,28 +156,21 @@ static bool read_stored_metadata(struct op *op, struct download *download, bool 
     return true;
 }
 
-static bool run(struct op *op, struct errand_order order)
-{
-    struct errand *errand;
-
-    return check_writer(op) && errand_join(op, order, soon(), &errand)
-           && errand_await(op, errand, soon());
-}
-
 bool relay_metadata(struct op *op, const char *sha256, const char *filename,
                     struct download *download)
 {
     const struct upstream_file *file = download->source;
+    struct errand *errand;
     bool is_offered;
 
     if (!read_stored_metadata(op, download, &is_offered)
         || (download->source && is_offered
-            && !(run(op, transfer_order_metadata(op->arena, file))
+            && !(run(op, transfer_order_metadata(op->arena, file), &errand)
                  && read_stored_metadata(op, download, &is_offered))))
         return false;
     /* The client's page may have offered it, and a 404 would end the installation. */
     if (download->source && text_ends(file->filename, ".whl") && !download->is_inspected
-        && !(run(op, transfer_order(op->arena, file, false))
+        && !(run(op, transfer_order(op->arena, file, false), &errand)
              && download_find(op, sha256, filename, download)))
         return false;
     return !download->source

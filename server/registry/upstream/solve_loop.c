@@ -29,7 +29,7 @@ struct prefetch {
     int64_t deadline;
     struct strings names;
     struct LIST_OF(struct kin) required;
-    struct LIST_OF(struct errand_order) orders;
+    struct errand_orders orders;
     bool is_news;
 };
 
@@ -63,12 +63,6 @@ static bool look_up(struct prefetch *prefetch)
                               loop->sync_files ? LOOKUP_SYNC : LOOKUP_USUAL);
 }
 
-static void add_order(struct prefetch *prefetch, struct errand_order order)
-{
-    if (is_new(&prefetch->loop->seen, order.key))
-        PUSH(prefetch->op->arena, prefetch->orders, order);
-}
-
 static bool order_metadata(struct prefetch *prefetch, struct txn *txn, const struct build *build)
 {
     struct upstream_file file;
@@ -79,8 +73,9 @@ static bool order_metadata(struct prefetch *prefetch, struct txn *txn, const str
     if (!upstream_file_rows_get(txn, build->id, &file)
         || !upstream_file_rows_metadata(txn, file.id, &metadata))
         return false;
-    if (!metadata)
-        add_order(prefetch, transfer_order_metadata(txn->arena, &file));
+    struct errand_order order = transfer_order_metadata(txn->arena, &file);
+    if (!metadata && is_new(&prefetch->loop->seen, order.key))
+        PUSH(txn->arena, prefetch->orders, order);
     return true;
 }
 
@@ -150,28 +145,12 @@ static bool order_all_metadata(struct prefetch *prefetch, const struct solution 
     return true;
 }
 
-/* What cannot be learnt stays unknown, and the answer says so. */
-static void run_orders(struct prefetch *prefetch)
-{
-    struct op aside = *prefetch->op;
-    struct LIST_OF(struct errand *) errands = {0};
-    struct errand *errand;
-
-    aside.err = &(struct error){0};
-    EACH(order, prefetch->orders)
-        if (errand_join(&aside, *order, prefetch->deadline, &errand))
-            PUSH(aside.arena, errands, errand);
-    EACH(each, errands)
-        (void)!errand_await(&aside, *each, prefetch->deadline);
-    prefetch->is_news |= errands.count > 0;
-}
-
 /* Waits for the members that have arrived and are being inspected. Under `fetches`, it sends for
  * the others too, unless a table knows them, and fails if one cannot be had. */
 static bool await_wheels(struct prefetch *prefetch, const struct solution *solution, bool fetches)
 {
     struct op *op = prefetch->op;
-    struct LIST_OF(struct errand *) errands = {0};
+    struct errand_list errands = {0};
 
     EACH(member, solution->members) {
         const struct build *build = member->build;
@@ -185,10 +164,8 @@ static bool await_wheels(struct prefetch *prefetch, const struct solution *solut
         bool is_due = fetches && !project_notes_of(&build->package.name).supports_torch;
         if (!is_due && !(errand && errand_follow(errand, 0, 0).is_whole))
             continue;
-        if (op->registry->is_replica) {
-            prefetch->loop->op->needs_writer = true;
-            return FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
-        }
+        if (!errand_check_writer(prefetch->loop->op))
+            return false;
         if (!is_new(&prefetch->loop->seen, order.key))
             continue;
         if (!errand && !errand_join(op, order, prefetch->deadline, &errand))
@@ -224,7 +201,9 @@ static bool learn(struct prefetch *prefetch, const struct stack_request *request
         /* A stack leaves to pip what it could not learn. */
         loop->op->needs_writer = false;
     }
-    run_orders(prefetch);
+    /* What cannot be learnt stays unknown, and the answer says so. */
+    prefetch->is_news |=
+        errand_run_all(*prefetch->op, prefetch->orders, prefetch->deadline).count > 0;
     if (loop->sync_files)
         return prefetch->is_news
                || loop->sync_files(loop->context, prefetch->op, solution, &prefetch->is_news);
@@ -339,8 +318,5 @@ bool solve_loop_match(struct op *op, const char *text, struct pairs parameters, 
              && snapshot_take_stage(op, &request.machine.selectors)
              && solve_loop_run(&loop, &request, &solution)))
         return false;
-    if (!match_text(op, text, parameters, answer))
-        return false;
-    wanted_note_match(op, text, parameters, *answer);
-    return true;
+    return match_text(op, text, parameters, answer);
 }

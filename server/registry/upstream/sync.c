@@ -11,7 +11,7 @@ struct sync {
     struct op *op;
     struct sync_request request;
     struct selectors view;
-    struct upstreams all;
+    struct upstreams taken;
     struct haul haul;
 
     struct solve_loop loop;
@@ -25,20 +25,22 @@ static bool begin(struct sync *sync)
     AUTO_TXN struct txn txn = {0};
     struct op *op = sync->op;
     const char *name = sync->request.manner.upstream, *view = sync->request.view;
+    struct upstreams all;
 
     if (!access_require(op, SCOPE_ADMIN, "a sync")
         || !selectors_add_path(op->arena, &sync->view, text_split(op->arena, view ? view : "", "/"),
                                op->err)
-        || !op_begin(op, &txn, TXN_READ) || !upstream_rows_all(&txn, &sync->all))
+        || !op_begin(op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
         return false;
     if (op->registry->is_offline)
         return FAIL(op->err, ERROR_CONFLICT, "the server is offline");
-    EACH(upstream, sync->all)
+    EACH(upstream, all)
         if (owner_is_active(upstream) && (!name || text_equal(upstream->name, name))
             && (sync->request.wishes.count || owner_lists_all(upstream)))
-            return true;
-    if (name ? !owner_is_active(owner_named(sync->all, name))
-             : sync->request.wishes.count || !sync->all.count)
+            PUSH(op->arena, sync->taken, *upstream);
+    if (sync->taken.count)
+        return true;
+    if (name ? !owner_is_active(owner_named(all, name)) : sync->request.wishes.count || !all.count)
         return FAIL(op->err, ERROR_NOT_FOUND,
                     "there is no upstream%s%.80s; 'wheelyard upstream add' adds one",
                     name ? " named " : "", name ? name : "");
@@ -53,12 +55,11 @@ static bool list_files(struct sync *sync, const struct upstream *upstream, struc
     struct strings projects;
     struct builds builds;
     struct entries judged;
+    struct upstreams now;
 
     if (!snapshot_begin(&snapshot, sync->op, &txn, TXN_READ)
-        || !upstream_rows_projects(&txn, upstream->name, &projects))
-        return false;
-    struct upstreams now;
-    if (!upstream_rows_all(&txn, &now))
+        || !upstream_rows_projects(&txn, upstream->name, &projects)
+        || !upstream_rows_all(&txn, &now))
         return false;
     if (owner_named(now, upstream->name)->warning)
         op_warn(sync->op, owner_named(now, upstream->name)->warning);
@@ -77,12 +78,9 @@ static bool sync_lists(struct sync *sync)
 {
     struct builds wanted = {0};
 
-    EACH(upstream, sync->all)
-        if (owner_is_active(upstream) && owner_lists_all(upstream)
-            && (!sync->request.manner.upstream
-                || text_equal(upstream->name, sync->request.manner.upstream))
-            && !(lookup_page(sync->op, upstream, "", LOOKUP_SYNC)
-                 && list_files(sync, upstream, &wanted)))
+    EACH(upstream, sync->taken)
+        if (!lookup_page(sync->op, upstream, "", LOOKUP_SYNC)
+            || !list_files(sync, upstream, &wanted))
             return false;
     return haul_files(&sync->haul, wanted, &(bool){false}) && haul_keep(&sync->haul, wanted);
 }
@@ -169,18 +167,6 @@ struct world {
 
 struct worlds LIST_OF(struct world);
 
-static bool add_world(struct sync *sync, const char *path, struct worlds *worlds)
-{
-    struct arena *arena = sync->op->arena;
-    struct world world = {*path ? path + 1 : "the view", sync->view};
-
-    world.view.given = pairs_without(arena, world.view.given, "");
-    if (!selectors_add_path(arena, &world.view, text_split(arena, path, "/"), sync->op->err))
-        return false;
-    PUSH(arena, *worlds, world);
-    return true;
-}
-
 /* The Pythons and the usual systems that the view leaves open, newest Python first. */
 static bool find_worlds(struct sync *sync, struct worlds *worlds)
 {
@@ -208,10 +194,17 @@ static bool find_worlds(struct sync *sync, struct worlds *worlds)
     for (int minor = newest; !sync->view.python.version.count && minor >= OLDEST_MINOR; minor--)
         PUSH(arena, pythons, text_format(arena, "/python=3.%d", minor));
     PUSH(arena, pythons, pythons.count ? "/python=2.7" : "");
-    EACH_STRING(python, pythons)
-        EACH_STRING(system, systems)
-            if (!add_world(sync, text_format(arena, "%s%s", python, system), worlds))
+    EACH_STRING(python, pythons) {
+        EACH_STRING(system, systems) {
+            const char *path = text_format(arena, "%s%s", python, system);
+            struct world world = {*path ? path + 1 : "the view", sync->view};
+            world.view.given = pairs_without(arena, world.view.given, "");
+            if (!selectors_add_path(arena, &world.view, text_split(arena, path, "/"),
+                                    sync->op->err))
                 return false;
+            PUSH(arena, *worlds, world);
+        }
+    }
     return true;
 }
 
@@ -327,13 +320,15 @@ bool sync_run(struct op *op, struct sync_request request, json_t **answer)
     struct sync sync = {op, request, .kept_keys.arena = op->arena};
 
     sync.haul = (struct haul){op, request.manner, .tried.arena = op->arena};
-    if (!begin(&sync) || !(request.wishes.count ? sync_wishes(&sync) : sync_lists(&sync)))
+    if (!begin(&sync) || !(request.wishes.count ? sync_wishes(&sync) : sync_lists(&sync))) {
+        haul_abandon(&sync.haul);
         return false;
+    }
     *answer = op_answer(
-        op, json_keep(op->arena,
-                      json_pack("{sI sI sI so}", "files", (json_int_t)sync.haul.files, "fetched",
-                                (json_int_t)sync.haul.fetched, "bytes", (json_int_t)sync.haul.bytes,
-                                "failures", json_texts(sync.haul.failures))));
+        op, json_keep(op->arena, json_pack("{sI sI sI so}", "files", (json_int_t)sync.haul.files,
+                                           "fetched", (json_int_t)sync.haul.fetched.count, "bytes",
+                                           (json_int_t)sync.haul.bytes, "failures",
+                                           json_texts(sync.haul.failures))));
     return true;
 }
 

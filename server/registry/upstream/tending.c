@@ -39,7 +39,7 @@ static bool refresh_due(struct tending *tending, struct op *op)
     EACH(upstream, all)
         if (owner_is_active(upstream) && (may_retry || !upstream->failure)
             && find_due(tending, &txn, upstream, &project) && project)
-            errand_send(op, refresh_order(op->arena, upstream, project, REFRESH_USUAL));
+            errand_send(op, refresh_order(op->arena, upstream, project, LOOKUP_USUAL));
     return true;
 }
 

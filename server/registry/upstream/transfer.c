@@ -24,13 +24,20 @@ struct transfer {
     struct buffer metadata;
 };
 
-static bool begin(struct errand *errand, struct transfer *transfer)
+/* `stored` gets the file's metadata, unless it is NULL. */
+static bool begin(struct errand *errand, struct transfer *transfer, const char **stored)
 {
-    *transfer = (struct transfer){errand, .progress = {.fd = -1, .size = -1},
-                                  .metadata.arena = errand->op.arena};
-    cache_hold(&errand->op, errand->order.project);
-    return contact_open_for(&errand->op, errand->order.file, &transfer->source.file,
-                            &transfer->source.contact);
+    AUTO_TXN struct txn txn = {0};
+    struct op *op = &errand->op;
+    struct source_fetch *source = &transfer->source;
+
+    *transfer =
+        (struct transfer){errand, .progress = {.fd = -1, .size = -1}, .metadata.arena = op->arena};
+    cache_hold(op, errand->order.project);
+    return op_begin(op, &txn, TXN_READ)
+           && upstream_file_rows_get(&txn, errand->order.file, &source->file)
+           && contact_open(op, &txn, source->file.upstream, &source->contact)
+           && (!stored || upstream_file_rows_metadata(&txn, source->file.id, stored));
 }
 
 static bool begin_file(void *context, const struct fetched *fetched, struct error *err)
@@ -173,7 +180,7 @@ static bool fetch_file(struct errand *errand)
     struct op *op = &errand->op;
     struct transfer transfer;
 
-    if (!begin(errand, &transfer))
+    if (!begin(errand, &transfer, NULL))
         return false;
     bool is_kept = upload_begin(op, &transfer.upload) && download(&transfer) && verify(&transfer)
                    && keep(&transfer);
@@ -214,7 +221,7 @@ static bool fetch_piece(struct errand *errand)
     struct transfer transfer;
     struct fetched fetched;
 
-    if (!begin(errand, &transfer) || !cache_find_room(op, order->end - order->first)
+    if (!begin(errand, &transfer, NULL) || !cache_find_room(op, order->end - order->first)
         || !file_open_unnamed(blob_scratch_folder(op->registry->blobs), &transfer.progress.fd,
                               op->err))
         return false;
@@ -262,13 +269,6 @@ static bool save_metadata(struct transfer *transfer, bool was_sent)
            && forecasts_renew(&txn, &transfer->source.contact.upstream, file) && txn_commit(&txn);
 }
 
-static bool find_metadata(struct op *op, int64_t id, const char **metadata)
-{
-    AUTO_TXN struct txn txn = {0};
-
-    return op_begin(op, &txn, TXN_READ) && upstream_file_rows_metadata(&txn, id, metadata);
-}
-
 static bool fetch_metadata(struct errand *errand)
 {
     struct op *op = &errand->op;
@@ -276,7 +276,7 @@ static bool fetch_metadata(struct errand *errand)
     struct fetched fetched;
     const char *stored;
 
-    if (!begin(errand, &transfer) || !find_metadata(op, errand->order.file, &stored))
+    if (!begin(errand, &transfer, &stored))
         return false;
     if (stored || !transfer.source.file.metadata_sha256)
         return true;

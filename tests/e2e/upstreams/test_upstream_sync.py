@@ -11,7 +11,7 @@ from tests.support.binaries import elf
 from tests.support.clients import Clients, installed_mark
 from tests.support.repository import Reopened
 from tests.support.server import ROOT, run_program
-from tests.support.upstream import Answer, GitHub, Links, add_upstream, keeping, sync
+from tests.support.upstream import Answer, File, GitHub, Links, add_upstream, keeping, sync
 from tests.support.waiting import wait_until
 from tests.support.wheels import Dist, make_sdist, make_wheel
 
@@ -184,6 +184,23 @@ def test_it_asks_first_above_10_gib(server, github):
     )
     assert refused.returncode == 1 and "11.0 GiB" in refused.stdout and not github.store.seen
     sync(server, flags=["-y"])
+
+
+def test_a_refused_sync_gives_back_what_it_held_and_no_more(server, github):
+    add_github(server, github)
+    sync(server)
+    path = "/api/v1/upstreams/gh/sync"
+    synced, cached = TWINS["cu124"], make_wheel("llama", "3", TAG)
+    huge = {**github.asset("v3", File(make_wheel("llama", "4", TAG)), True), "size": 11 << 30}
+    github.release("v3", cached)
+    github.releases[-1]["assets"].append(huge)
+    github.release("v0")
+    assert server.request("POST", path, server.admin, json={}).status_code == 409
+    assert server.get(f"/files/{cached.sha256}/{cached.filename}").status_code == 200
+    wait_until(lambda: keeping(server, cached.sha256) == "cached")
+    refused = server.request("POST", path, server.admin, json={})
+    assert refused.status_code == 409 and "11.0 GiB" in refused.text
+    assert [keeping(server, each.sha256) for each in (synced, cached)] == ["synced", "cached"]
 
 
 @pytest.mark.parametrize("has_metadata", [True, False])
