@@ -189,12 +189,6 @@ bool describe_build(struct snapshot *snapshot, const struct selectors *selectors
     return describe(snapshot, selectors, build, true, described);
 }
 
-bool describe_build_briefly(struct snapshot *snapshot, const struct selectors *selectors,
-                            const struct build *build, json_t **described)
-{
-    return describe(snapshot, selectors, build, false, described);
-}
-
 bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
                        const struct selectors *selectors, const struct build *build,
                        json_t **described)
@@ -206,13 +200,14 @@ bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
 }
 
 bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
-                     struct builds builds, json_t **described)
+                     struct builds builds, bool with_steps, json_t **described)
 {
     *described = json_keep(snapshot->op->arena, json_array());
     EACH(build, builds) {
         AUTO_ARENA struct arena scratch = {0};
         json_t *one;
-        if (!describe_build_in(&scratch, snapshot, selectors, build, &one))
+        if (with_steps ? !describe_build_in(&scratch, snapshot, selectors, build, &one)
+                       : !describe(snapshot, selectors, build, false, &one))
             return false;
         json_array_append(*described, one);
     }

@@ -19,15 +19,11 @@ void describe_fit(const struct op *op, json_t *described, struct fit fit);
 MUST_CHECK bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,
                                const struct build *build, json_t **described);
 
-/* With an empty "install". */
-MUST_CHECK bool describe_build_briefly(struct snapshot *snapshot, const struct selectors *selectors,
-                                       const struct build *build, json_t **described);
-
 /* As describe_build, with the result and all that went into it in another arena. */
 MUST_CHECK bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
                                   const struct selectors *selectors, const struct build *build,
                                   json_t **described);
 
-/* An array of describe_build's results. */
+/* An array of describe_build's results. Without steps, their "install" is empty. */
 MUST_CHECK bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
-                                struct builds builds, json_t **described);
+                                struct builds builds, bool with_steps, json_t **described);

@@ -64,10 +64,8 @@ static bool add_files(struct snapshot *snapshot, const struct build *build, stru
 /* A fact that cannot be a selector only leaves the view wider. */
 static void narrow(struct plan *plan, const char *key, const char *value)
 {
-    struct error ignored;
-
-    if (value && !selectors_add(plan->op->arena, &plan->view, key, value, &ignored))
-        return;
+    if (value)
+        (void)!selectors_add(plan->op->arena, &plan->view, key, value, &(struct error){0});
 }
 
 /* Through the view of its CUDA and labels, it gets requirements that were built alike. */

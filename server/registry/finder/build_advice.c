@@ -1,8 +1,5 @@
 #include "registry/finder/build_advice.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/map.h"
 #include "compat/cuda_rules.h"
 #include "compat/gpu.h"

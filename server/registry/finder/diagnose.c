@@ -10,20 +10,19 @@ static bool add_finding(struct snapshot *snapshot, const struct finding *finding
                         const char *evidence, json_t *advisory, json_t *findings)
 {
     const char *language = snapshot->op->language;
-    json_t *bundles = json_array(), *builds = json_array(), *described;
+    json_t *builds;
 
-    json_array_append_new(findings, json_pack("{ss so so so sO? so so}", "kind", finding->kind,
+    if (!describe_builds(snapshot, NULL, finding->builds, true, &builds))
+        return false;
+
+    json_t *bundles = json_array();
+    json_array_append_new(findings, json_pack("{ss so so so sO? so sO}", "kind", finding->kind,
                                               "evidence", json_text(evidence), "cause",
                                               message_json(language, finding->cause), "cure",
                                               message_json(language, finding->cure), "advisory",
                                               advisory, "bundles", bundles, "builds", builds));
     EACH(bundle, finding->bundles)
         json_array_append(bundles, describe_bundle(snapshot, bundle));
-    EACH(build, finding->builds) {
-        if (!describe_build(snapshot, NULL, build, &described))
-            return false;
-        json_array_append(builds, described);
-    }
     return true;
 }
 
@@ -88,7 +87,7 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     if (clues.count && machine_text_read(op->arena, text, &machine, &(struct error){0}))
         inquiry.machine = machine.selectors.given;
     EACH(clue, clues) {
-        struct finding finding = {0};
+        struct finding finding;
         if (!finding_explain(&inquiry, clue, &finding)
             || !add_finding(&snapshot, &finding, clue->line, NULL, findings))
             return false;

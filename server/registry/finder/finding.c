@@ -2,34 +2,42 @@
 
 #include "compat/cuda_rules.h"
 
-static bool explain_kernels(struct inquiry *inquiry, const struct clue *clue,
-                            struct finding *finding)
+static const char *told(const struct finding *finding, const char *key)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
-    const char *have = clue->have.count ? dotted_text(arena, clue->have)
-                                        : pairs_get(inquiry->machine, "cc"),
+    return pairs_get(finding->inquiry.machine, key);
+}
+
+static bool offer(struct finding *finding, const char *fact, const char *key, const char *value)
+{
+    return inquiry_offer(&finding->inquiry, fact, key, value, &finding->builds);
+}
+
+static bool explain_kernels(struct finding *finding)
+{
+    const struct clue *clue = finding->clue;
+    struct arena *arena = finding->arena;
+    const char *have = clue->have.count ? dotted_text(arena, clue->have) : told(finding, "cc"),
                *need = dotted_text(arena, clue->need);
 
-    finding->kind = "gpu";
     finding->cause = have ? SAY(arena, "cause.kernels-for", have) : SAID("cause.kernels");
     if (need)
         finding->cause = SAY(arena, "join.sentences", finding->cause,
                              SAY(arena, "cause.least-capability", need));
-    finding->cure = SAY(arena, "cure.kernels", inquiry->snapshot->op->base.text,
+    finding->cure = SAY(arena, "cure.kernels", finding->base,
                         have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
-    return inquiry_offer(inquiry, "sass", "cc", have, &finding->builds);
+    return offer(finding, "sass", "cc", have);
 }
 
-static bool explain_cudnn(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
+static bool explain_cudnn(struct finding *finding)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
-    const char *have = dotted_text(arena, clue->have), *need = dotted_text(arena, clue->need);
+    struct arena *arena = finding->arena;
+    const char *have = dotted_text(arena, finding->clue->have),
+               *need = dotted_text(arena, finding->clue->need);
 
-    finding->kind = "cudnn";
     finding->cause =
         have && need ? SAY(arena, "cause.cudnn-versions", have, need) : SAID("cause.cudnn");
     finding->cure = SAY(arena, "cure.cudnn", need ? need : SAID("part.as-named"));
-    return inquiry_offer(inquiry, "cudnn", "cudnn", have, &finding->builds);
+    return offer(finding, "cudnn", "cudnn", have);
 }
 
 static void add_driver_need(struct arena *arena, struct dotted cuda, struct strings *needs)
@@ -44,53 +52,42 @@ static void add_driver_need(struct arena *arena, struct dotted cuda, struct stri
 }
 
 /* The message rarely names the CUDA, so the hosted builds stand in for it. */
-static bool explain_driver(struct inquiry *inquiry, const struct clue *clue,
-                           struct finding *finding)
+static bool explain_driver(struct finding *finding)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
+    struct arena *arena = finding->arena;
     struct strings cure = {0};
     struct builds hosted = {0};
-    struct inquiry anywhere = *inquiry;
+    struct inquiry anywhere = finding->inquiry;
 
-    PUSH(arena, cure, SAY(arena, "cure.driver", inquiry->snapshot->op->base.text));
-    add_driver_need(arena, clue->need, &cure);
+    PUSH(arena, cure, finding->cure);
+    add_driver_need(arena, finding->clue->need, &cure);
     anywhere.machine = (struct pairs){0};
     if (cure.count == 1
         && !inquiry_builds(&anywhere, &(struct wanted){.having = CUDA_KEY}, &hosted))
         return false;
     EACH(build, hosted)
         add_driver_need(arena, dotted_parse(facts_get(build->package.facts, CUDA_KEY)), &cure);
-    finding->kind = "driver";
-    finding->cause = SAID("cause.driver");
     finding->cure = message_make(arena, "join.sentences", cure);
-    return inquiry_offer(inquiry, CUDA_KEY, "driver", pairs_get(inquiry->machine, "driver"),
-                         &finding->builds);
+    return offer(finding, CUDA_KEY, "driver", told(finding, "driver"));
 }
 
-static bool explain_glibc(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
+static bool explain_glibc(struct finding *finding)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
-    struct dotted older = dotted_cut(clue->need, 2);
-    const char *need = dotted_text(arena, clue->need);
+    struct dotted older = dotted_cut(finding->clue->need, 2);
+    const char *need = dotted_text(finding->arena, finding->clue->need);
 
     older.part[1]--;
-    finding->kind = "glibc";
-    finding->cause = SAY(arena, "cause.glibc", need ? need : SAID("part.some-version"));
-    finding->cure = SAY(arena, "cure.glibc", inquiry->snapshot->op->base.text);
-    return inquiry_offer(inquiry, "glibc", "glibc", dotted_text(arena, older), &finding->builds);
+    finding->cause = SAY(finding->arena, "cause.glibc", need ? need : SAID("part.some-version"));
+    return offer(finding, "glibc", "glibc", dotted_text(finding->arena, older));
 }
 
-static bool explain_tags(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
+static bool explain_tags(struct finding *finding)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
-    const char *given = clue->name, *repaired = filename_repair(arena, given ? given : "");
+    struct arena *arena = finding->arena;
+    const char *given = finding->clue->name, *repaired = filename_repair(arena, given ? given : "");
     struct filename name;
-    struct error ignored;
 
-    finding->kind = "tags";
-    finding->cause = SAID("cause.tags");
-    finding->cure = SAID("cure.tags");
-    if (!given || !filename_parse(arena, repaired, &name, &ignored))
+    if (!given || !filename_parse(arena, repaired, &name, &(struct error){0}))
         return true;
     if (!text_equal(repaired, text_base_name(given))) {
         finding->cause = SAID("cause.saved-name");
@@ -105,118 +102,94 @@ static bool explain_tags(struct inquiry *inquiry, const struct clue *clue, struc
     return true;
 }
 
-static bool explain_instruction(struct inquiry *inquiry, const struct clue *clue,
-                                struct finding *finding)
+static bool explain_instruction(struct finding *finding)
 {
-    const char *have = pairs_get(inquiry->machine, "simd");
+    const char *have = told(finding, "simd");
 
-    (void)clue;
-    *finding =
-        (struct finding){.kind = "simd", .cause = SAID("cause.simd"), .cure = SAID("cure.simd")};
-    return inquiry_offer(inquiry, "simd", "simd", have ? have : "sse4", &finding->builds);
-}
-
-static bool explain_renamed(struct inquiry *inquiry, const struct clue *clue,
-                            struct finding *finding)
-{
-    (void)inquiry, (void)clue;
-    *finding = (struct finding){
-        .kind = "renamed", .cause = SAID("cause.renamed"), .cure = SAID("cure.renamed")};
-    return true;
+    return offer(finding, "simd", "simd", have ? have : "sse4");
 }
 
 /* A build with compiled code for the GPU leaves the driver nothing to compile. */
-static bool explain_ptx(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
+static bool explain_ptx(struct finding *finding)
 {
-    struct op *op = inquiry->snapshot->op;
-
-    (void)clue;
-    *finding = (struct finding){.kind = "driver",
-                                .cause = SAID("cause.ptx"),
-                                .cure = SAY(op->arena, "cure.ptx", op->base.text)};
-    return inquiry_offer(inquiry, "sass", "cc", pairs_get(inquiry->machine, "cc"),
-                         &finding->builds);
+    return offer(finding, "sass", "cc", told(finding, "cc"));
 }
 
-static bool explain_hip_kernels(struct inquiry *inquiry, const struct clue *clue,
-                                struct finding *finding)
+static bool explain_hip_kernels(struct finding *finding)
 {
-    struct op *op = inquiry->snapshot->op;
-    const char *have = pairs_get(inquiry->machine, "gfx");
+    const char *have = told(finding, "gfx");
 
-    (void)clue;
-    *finding = (struct finding){
-        .kind = "gpu",
-        .cause = SAID("cause.hip-kernels"),
-        .cure = SAY(op->arena, "cure.hip-kernels", op->base.text, have ? have : "gfxNNN")};
-    return have ? inquiry_offer(inquiry, "gfx", "gfx", have, &finding->builds)
-                : inquiry_builds(inquiry, &(struct wanted){.having = "gfx"}, &finding->builds);
+    finding->cure = SAY(finding->arena, "cure.hip-kernels", finding->base, have ? have : "gfxNNN");
+    return have ? offer(finding, "gfx", "gfx", have)
+                : inquiry_builds(&finding->inquiry, &(struct wanted){.having = "gfx"},
+                                 &finding->builds);
 }
 
-static bool explain_glibcxx(struct inquiry *inquiry, const struct clue *clue,
-                            struct finding *finding)
+static bool explain_glibcxx(struct finding *finding)
 {
-    struct op *op = inquiry->snapshot->op;
-    struct dotted older =
-        clue->need.count == 3 && clue->need.part[2] ? clue->need : (struct dotted){0};
-    const char *need =
-        clue->need.count ? text_format(op->arena, "GLIBCXX_%s", dotted_text(op->arena, clue->need))
-                         : SAID("part.newer-interface");
+    struct arena *arena = finding->arena;
+    struct dotted need = finding->clue->need;
+    struct dotted older = need.count == 3 && need.part[2] ? need : (struct dotted){0};
 
     older.part[2]--;
-    *finding = (struct finding){.kind = "glibcxx",
-                                .cause = SAY(op->arena, "cause.glibcxx", need),
-                                .cure = SAY(op->arena, "cure.glibcxx", op->base.text)};
-    return inquiry_offer(inquiry, "glibcxx", "glibcxx", dotted_text(op->arena, older),
-                         &finding->builds);
+    finding->cause = SAY(arena, "cause.glibcxx",
+                         need.count ? text_format(arena, "GLIBCXX_%s", dotted_text(arena, need))
+                                    : SAID("part.newer-interface"));
+    return offer(finding, "glibcxx", "glibcxx", dotted_text(arena, older));
 }
 
-static bool explain_nvjitlink(struct inquiry *inquiry, const struct clue *clue,
-                              struct finding *finding)
+static bool explain_nvjitlink(struct finding *finding)
 {
-    struct arena *arena = inquiry->snapshot->op->arena;
+    const char *need = dotted_text(finding->arena, finding->clue->need);
 
-    *finding = (struct finding){
-        .kind = "library",
-        .cause = SAY(arena, "cause.nvjitlink",
-                     clue->need.count ? dotted_text(arena, clue->need) : SAID("part.as-needed")),
-        .cure = SAID("cure.nvjitlink")};
+    finding->cause = SAY(finding->arena, "cause.nvjitlink", need ? need : SAID("part.as-needed"));
     return true;
 }
 
-static bool explain_dll_need(struct inquiry *inquiry, const struct clue *clue,
-                             struct finding *finding)
+static bool explain_dll_need(struct finding *finding)
 {
-    *finding = (struct finding){.kind = "library",
-                                .cause = SAY(inquiry->snapshot->op->arena, "cause.dll-need",
-                                             clue->name ? clue->name : SAID("part.a-dll")),
-                                .cure = SAID("cure.dll-need")};
+    const char *name = finding->clue->name;
+
+    finding->cause = SAY(finding->arena, "cause.dll-need", name ? name : SAID("part.a-dll"));
     return true;
 }
 
-bool finding_explain(struct inquiry *inquiry, const struct clue *clue, struct finding *finding)
-{
-    static explaining *const explainers[CLUE_COUNT] = {
-        [CLUE_LIBRARY] = finding_explain_library,
-        [CLUE_NO_KERNEL] = explain_kernels,
-        [CLUE_CUDNN] = explain_cudnn,
-        [CLUE_DRIVER] = explain_driver,
-        [CLUE_INSTRUCTION] = explain_instruction,
-        [CLUE_GLIBC] = explain_glibc,
-        [CLUE_TORCH_ABI] = finding_explain_torch_abi,
-        [CLUE_RENAMED] = explain_renamed,
-        [CLUE_TAGS] = explain_tags,
-        [CLUE_PTX] = explain_ptx,
-        [CLUE_NO_HIP_KERNEL] = explain_hip_kernels,
-        [CLUE_GLIBCXX] = explain_glibcxx,
-        [CLUE_NVJITLINK] = explain_nvjitlink,
-        [CLUE_DLL] = finding_explain_dll,
-        [CLUE_DLL_NEED] = explain_dll_need,
-        [CLUE_OPERATOR] = finding_explain_operator,
-        [CLUE_TORCH_CUDA] = finding_explain_torch_cuda,
-        [CLUE_OTHER_TORCH] = finding_explain_other_torch,
-        [CLUE_CPU_TORCH] = finding_explain_cpu_torch,
-    };
+/* The usual cause and cure, which `explain` may replace or supply. A cure can name the server. */
+static const struct explanation {
+    const char *kind, *cause, *cure;
+    explaining *explain;
+} explanations[CLUE_COUNT] = {
+    [CLUE_LIBRARY] = {"library", .explain = finding_explain_library},
+    [CLUE_NO_KERNEL] = {"gpu", .explain = explain_kernels},
+    [CLUE_CUDNN] = {"cudnn", .explain = explain_cudnn},
+    [CLUE_DRIVER] = {"driver", "cause.driver", "cure.driver", explain_driver},
+    [CLUE_INSTRUCTION] = {"simd", "cause.simd", "cure.simd", explain_instruction},
+    [CLUE_GLIBC] = {"glibc", NULL, "cure.glibc", explain_glibc},
+    [CLUE_TORCH_ABI] = {"torch", "cause.torch", NULL, finding_explain_torch_abi},
+    [CLUE_RENAMED] = {"renamed", "cause.renamed", "cure.renamed", NULL},
+    [CLUE_TAGS] = {"tags", "cause.tags", "cure.tags", explain_tags},
+    [CLUE_PTX] = {"driver", "cause.ptx", "cure.ptx", explain_ptx},
+    [CLUE_NO_HIP_KERNEL] = {"gpu", "cause.hip-kernels", NULL, explain_hip_kernels},
+    [CLUE_GLIBCXX] = {"glibcxx", NULL, "cure.glibcxx", explain_glibcxx},
+    [CLUE_NVJITLINK] = {"library", NULL, "cure.nvjitlink", explain_nvjitlink},
+    [CLUE_DLL] = {"torch", .explain = finding_explain_dll},
+    [CLUE_DLL_NEED] = {"library", NULL, "cure.dll-need", explain_dll_need},
+    [CLUE_OPERATOR] = {"torch", .explain = finding_explain_operator},
+    [CLUE_TORCH_CUDA] = {"torch", .explain = finding_explain_torch_cuda},
+    [CLUE_OTHER_TORCH] = {"torch", "cause.torch", NULL, finding_explain_other_torch},
+    [CLUE_CPU_TORCH] = {"torch", "cause.cpu-torch", "cure.cpu-torch", finding_explain_cpu_torch},
+};
 
-    return explainers[clue->kind](inquiry, clue, finding);
+bool finding_explain(const struct inquiry *inquiry, const struct clue *clue,
+                     struct finding *finding)
+{
+    const struct op *op = inquiry->snapshot->op;
+    const struct explanation *usual = &explanations[clue->kind];
+
+    *finding = (struct finding){*inquiry, clue, op->arena, op->base.text, .kind = usual->kind};
+    if (usual->cause)
+        finding->cause = message_make(op->arena, usual->cause, (struct strings){0});
+    if (usual->cure)
+        finding->cure = SAY(op->arena, usual->cure, op->base.text);
+    return !usual->explain || usual->explain(finding);
 }

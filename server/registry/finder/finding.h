@@ -5,14 +5,20 @@
 #include "registry/finder/inquiry.h"
 
 struct finding {
+    struct inquiry inquiry; /* its own, which it may narrow */
+    const struct clue *clue;
+    struct arena *arena;
+    const char *base; /* the server's address */
+
     const char *kind, *cause, *cure; /* the last two are messages */
     struct bundles bundles;          /* that help */
     struct builds builds;            /* likewise */
 };
 
-typedef bool explaining(struct inquiry *inquiry, const struct clue *clue, struct finding *finding);
+MUST_CHECK bool finding_explain(const struct inquiry *inquiry, const struct clue *clue,
+                                struct finding *finding);
 
-MUST_CHECK explaining finding_explain;
+typedef bool explaining(struct finding *finding);
 
 /* Its parts for a library that the loader does not find, and for an extension beside the wrong
  * torch. */

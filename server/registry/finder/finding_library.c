@@ -64,40 +64,33 @@ static struct bundles bundles_with(struct arena *arena, const struct inquiry *in
 }
 
 /* Other builds of the project that do without it. */
-static bool offer_others(struct inquiry *inquiry, struct builds affected, const char *name,
-                         struct finding *finding)
+static bool offer_others(struct finding *finding, const struct package *package)
 {
-    if (!affected.count)
-        return true;
-    const struct package *package = &affected.items[0].package;
-    struct wanted wanted = {.not_needing = name,
+    struct wanted wanted = {.not_needing = finding->clue->name,
                             .having = facts_get(package->facts, CUDA_KEY) ? CUDA_KEY : NULL};
-    struct inquiry narrowed = inquiry_about(
-        inquiry, text_split(inquiry->snapshot->op->arena, package->name.project, ","));
-    return selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, "platform",
-                         platform_system_name(platform_tags_system(package->name.platform)),
-                         &(struct error){0})
-               ? inquiry_builds(&narrowed, &wanted, &finding->builds)
-               : true;
+    struct inquiry narrowed =
+        inquiry_about(&finding->inquiry, text_split(finding->arena, package->name.project, ","));
+
+    return !selectors_add(finding->arena, &wanted.selectors, "platform",
+                          platform_system_name(platform_tags_system(package->name.platform)),
+                          &(struct error){0})
+           || inquiry_builds(&narrowed, &wanted, &finding->builds);
 }
 
-bool finding_explain_library(struct inquiry *inquiry, const struct clue *clue,
-                             struct finding *finding)
+bool finding_explain_library(struct finding *finding)
 {
-    const char *name = clue->name;
-    struct arena *arena = inquiry->snapshot->op->arena;
+    const char *name = finding->clue->name, *cure;
+    struct arena *arena = finding->arena;
     struct library library = library_named(arena, name, (struct dotted){0});
     struct builds affected = {0};
-    struct inquiry anywhere = *inquiry;
+    struct inquiry anywhere = finding->inquiry;
     struct strings names = {0};
-    const char *cure;
 
     anywhere.machine = (struct pairs){0};
-    if (!snapshot_load_bundles(inquiry->snapshot)
+    if (!snapshot_load_bundles(anywhere.snapshot)
         || !inquiry_builds(&anywhere, &(struct wanted){.needing = name}, &affected))
         return false;
-    finding->kind = "library";
-    finding->bundles = bundles_with(arena, inquiry, affected, name);
+    finding->bundles = bundles_with(arena, &finding->inquiry, affected, name);
     EACH(bundle, finding->bundles)
         PUSH(arena, names, text_format(arena, "%s %s", bundle->name, bundle->version));
     finding->cause = SAY(arena, "cause.library", name);
@@ -106,16 +99,16 @@ bool finding_explain_library(struct inquiry *inquiry, const struct clue *clue,
     } else if (library_is_torchs(name)) {
         cure = SAID("cure.torch-library");
     } else if (library.accelerator == ACCELERATOR_ROCM) {
-        cure = SAY(arena, "cure.rocm-library", inquiry->snapshot->op->base.text);
+        cure = SAY(arena, "cure.rocm-library", finding->base);
     } else if (library.group == LIBRARY_DRIVER) {
         cure = SAID("cure.driver-library");
     } else if (library.group == LIBRARY_CUDA) {
         const char *release = release_of(arena, name, &library);
         finding->cause = SAY(arena, "cause.cuda-library", name, release);
-        cure = SAY(arena, "cure.cuda-library", release, inquiry->snapshot->op->base.text);
+        cure = SAY(arena, "cure.cuda-library", release, finding->base);
     } else {
         cure = SAID("cure.library");
     }
     finding->cure = SAY(arena, "join.sentences", cure, loader_advice(name));
-    return names.count || offer_others(inquiry, affected, name, finding);
+    return names.count || !affected.count || offer_others(finding, &affected.items[0].package);
 }

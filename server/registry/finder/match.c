@@ -22,7 +22,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
     struct arena *arena = matching->snapshot.op->arena;
     json_t *wholes;
 
-    if (!describe_builds(&matching->snapshot, NULL, builds, &wholes))
+    if (!describe_builds(&matching->snapshot, NULL, builds, true, &wholes))
         return false;
     EACH(build, builds) {
         struct entry entry;

@@ -46,12 +46,6 @@ static int compare_contenders(const void *left, const void *right, void *roster)
     return order ? order : COMPARE(one->row->id, other->row->id);
 }
 
-static bool takes_part(const struct contest *contest, const struct roster_project *project)
-{
-    return project->has_wheels
-           && (!contest->query->project || strings_contain(contest->family, project->name));
-}
-
 /* Returns whether any project takes part. */
 static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct contender *))
 {
@@ -60,10 +54,10 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
                           specifier_names_prerelease(&contest->judgements[TRAIT_VERSION]->versions);
 
     EACH(project, roster->projects) {
-        bool is_in = takes_part(contest, project);
-        any |= is_in;
-        if (!is_in)
+        if (!project->has_wheels
+            || (contest->query->project && !strings_contain(contest->family, project->name)))
             continue;
+        any = true;
         bool is_project = text_equal(project->name, contest->query->project);
         EACH(row, *project) {
             if (!row->is_wheel || !offer_serves(row->standing)

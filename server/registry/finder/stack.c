@@ -67,11 +67,13 @@ static bool names_other_torch(struct wishes wishes, const struct torch *torch)
 static bool check_hosted(struct solver *solver)
 {
     struct candidates *candidates;
-    struct project project;
+    struct project project = {0};
 
     EACH(wish, solver->wishes) {
-        if (!candidates_get(solver, wish->requirement.project, true, &candidates)
-            || !project_rows_find(solver->snapshot->txn, wish->requirement.project, &project))
+        const char *name = wish->requirement.project;
+        if (!candidates_get(solver, name, true, &candidates)
+            || (!candidates->is_hosted
+                && !project_rows_find(solver->snapshot->txn, name, &project)))
             return false;
         if (candidates->is_hosted || project.fallback)
             return true;

@@ -43,8 +43,8 @@ struct solution {
     const char *torch_pin; /* the requirement that holds a torch which is no member; or NULL */
     bool keeps_torch;      /* it is the machine's own */
     bool doubts_torch;     /* a torch is needed, and none is known that would do */
-    bool view_has_rest;    /* pip can get all else through the view; set by stack_answer_solve */
     struct stack_conflict conflict;
+    json_t *answer;        /* set by stack_answer */
     struct solver *solver; /* what was read on the way, for as long as the snapshot lasts */
 };
 

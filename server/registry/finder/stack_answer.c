@@ -25,7 +25,7 @@ static struct strings others_of(struct arena *arena, const struct stack_request 
 
 /* Pip has no need to look for the torch that stays. */
 static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_request *request,
-                              struct solution *solution)
+                              const struct solution *solution, bool *has_rest)
 {
     struct arena *arena = snapshot->op->arena;
     struct strings rest = others_of(arena, request, solution), wanted = {0};
@@ -40,23 +40,7 @@ static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_requ
             && !solution_member(solution, requirement.project)
             && !(solution->keeps_torch && text_equal(requirement.project, TORCH_PROJECT)))
             PUSH(arena, wanted, line);
-    return requirements_in_view(snapshot, arena, &solution->view, wanted, &solution->view_has_rest);
-}
-
-bool stack_answer_solve(struct op *op, const struct stack_request *request,
-                        struct solution *solution)
-{
-    AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
-
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !stack_solve(&snapshot, request, solution))
-        return false;
-    if (!solution->is_found)
-        return true;
-    if (!find_rest_in_view(&snapshot, request, solution))
-        return false;
-    return solution->view_has_rest || stack_widen(solution);
+    return requirements_in_view(snapshot, arena, &solution->view, wanted, has_rest);
 }
 
 static bool add_member(struct snapshot *snapshot, const struct stack_member *member, json_t *builds)
@@ -77,27 +61,29 @@ static bool add_member(struct snapshot *snapshot, const struct stack_member *mem
     return true;
 }
 
-static bool describe_stack(struct op *op, const struct stack_request *request,
-                           const struct solution *solution, json_t *answer)
+static bool describe_stack(struct snapshot *snapshot, const struct stack_request *request,
+                           struct solution *solution, json_t *answer)
 {
-    AUTO_TXN struct txn txn = {0};
+    struct op *op = snapshot->op;
+    bool has_rest;
+
+    if (!find_rest_in_view(snapshot, request, solution, &has_rest)
+        || (!has_rest && !stack_widen(solution)))
+        return false;
+
     struct plan plan = {.view = solution->view,
                         .others = others_of(op->arena, request, solution),
-                        .index = solution->view_has_rest ? PLAN_VIEW : PLAN_GUARDED};
-    struct snapshot snapshot;
-
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ))
-        return false;
+                        .index = has_rest ? PLAN_VIEW : PLAN_GUARDED};
     EACH(member, solution->members) {
         PUSH(op->arena, plan.members, {.build = member->build, .extras = member->extras});
-        if (!add_member(&snapshot, member, json_object_get(answer, "builds")))
+        if (!add_member(snapshot, member, json_object_get(answer, "builds")))
             return false;
     }
-    if (!plan_for_stack(&snapshot, &plan))
+    if (!plan_for_stack(snapshot, &plan))
         return false;
     json_put(answer, "index_url", json_text(steps_index_url(op, &plan.view)));
     json_put(answer, "others", json_texts(plan.others));
-    json_put(answer, "dependencies_in_view", json_boolean(solution->view_has_rest));
+    json_put(answer, "dependencies_in_view", json_boolean(has_rest));
     json_put(answer, "install",
              json_pack("{so so so so}", "pip", steps_lines(&plan, "pip"), "uv",
                        steps_lines(&plan, "uv"), "pylock", steps_lines(&plan, "pylock"),
@@ -106,25 +92,30 @@ static bool describe_stack(struct op *op, const struct stack_request *request,
     return true;
 }
 
-bool stack_answer(struct op *op, const struct stack_request *request,
-                  const struct solution *solution, json_t **answer)
+bool stack_answer(struct op *op, const struct stack_request *request, struct solution *solution)
 {
+    AUTO_TXN struct txn txn = {0};
     const struct stack_conflict *conflict = &solution->conflict;
+    struct snapshot snapshot;
+    json_t *answer = json_keep(
+        op->arena, json_pack("{so so sn sn s[] s[] sn sb sn s[] s[] s[]}", "machine",
+                             match_describe_machine(op->arena, &request->machine), "questions",
+                             messages_json(op->language, request->machine.questions), "torch",
+                             "keeps_torch", "builds", "others", "index_url", "dependencies_in_view",
+                             false, "install", "tools", "conflicts", "suggestions"));
 
-    *answer = op_answer(
-        op, json_keep(op->arena,
-                      json_pack("{so so ss? sb s[] s[] sn sb sn s[] s[] so}", "machine",
-                                match_describe_machine(op->arena, &request->machine), "questions",
-                                messages_json(op->language, request->machine.questions), "torch",
-                                solution->torch, "keeps_torch", solution->keeps_torch, "builds",
-                                "others", "index_url", "dependencies_in_view", false, "install",
-                                "tools", "conflicts", "suggestions",
-                                messages_json(op->language, conflict->suggestions))));
+    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !stack_solve(&snapshot, request, solution)
+        || (solution->is_found && !describe_stack(&snapshot, request, solution, answer)))
+        return false;
+    json_put(answer, "torch", json_text(solution->torch));
+    json_put(answer, "keeps_torch", json_boolean(solution->keeps_torch));
+    json_put(answer, "suggestions", messages_json(op->language, conflict->suggestions));
     if (conflict->reason)
-        json_put(*answer, "conflicts",
+        json_put(answer, "conflicts",
                  json_pack("[{so so}]", "requirements", json_texts(conflict->requirements),
                            "reason", message_json(op->language, conflict->reason)));
-    return !solution->is_found || describe_stack(op, request, solution, *answer);
+    solution->answer = answer;
+    return true;
 }
 
 bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struct selectors *view,

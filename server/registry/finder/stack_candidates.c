@@ -1,7 +1,5 @@
 #include "registry/finder/stack_candidates.h"
 
-#include <stdlib.h>
-
 #include "registry/core/owner.h"
 #include "registry/finder/ranking.h"
 #include "registry/index/view.h"
@@ -78,9 +76,7 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
         return false;
     if (!(is_asked || solver->follows_all ? presence.has_wheels : presence.has_gpu_builds))
         return true;
-    if (!ranking_find(snapshot, &query, &ranking)
-        || !project_rows_find(snapshot->txn, project, &row)
-        || !owner_is_asked(snapshot->txn, project, &is_cached))
+    if (!ranking_find(snapshot, &query, &ranking))
         return false;
     solver->is_cut |= solver->depth && ranking.fitting.count == solver->depth;
     solver->builds += ranking.fitting.count;
@@ -88,8 +84,13 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
         return FAIL_SAYING(snapshot->op->err, ERROR_INVALID, "refusal.wide-stack");
     EACH(build, ranking.fitting)
         add(solver, build, false, candidates);
-    candidates->is_hosted =
-        candidates->count || !row.fallback || !is_cached || !offer_serves(offer_of_project(&row));
+    candidates->is_hosted = true;
+    if (candidates->count)
+        return true;
+    if (!project_rows_find(snapshot->txn, project, &row)
+        || !owner_is_asked(snapshot->txn, project, &is_cached))
+        return false;
+    candidates->is_hosted = !row.fallback || !is_cached || !offer_serves(offer_of_project(&row));
     return true;
 }
 
@@ -144,8 +145,7 @@ bool candidates_get(struct solver *solver, const char *project, bool is_asked,
         return false;
     if (solver->as_pip && map_find(solver->as_pip, project) && !read_listed(solver, project, found))
         return false;
-    if (found->items)
-        qsort(found->items, found->count, sizeof *found->items, newest_first);
+    SORT(*found, newest_first);
     if (!found->is_plain)
         weigh(solver, found);
     return true;

@@ -303,7 +303,7 @@ bool solver_search(struct solver *solver, struct wishes wishes, struct solution 
     AUTO_ARENA struct arena scratch = {0};
     struct search search = {
         solver, .torch = {{TORCH_PROJECT, "", .specifier = ""}, .parent = NO_SLOT, .base = NO_SLOT},
-        .room = arena_alloc(&scratch, (solver_room(solver) + 1) * sizeof(struct slot)),
+        .room = arena_resize(&scratch, NULL, (solver_room(solver) + 1) * sizeof(struct slot)),
         .best = solution};
     bool (*run)(struct search *) = solver->machine.torch.release.count ? keep_torch : choose_torch;
 

@@ -42,25 +42,10 @@ static const char *update_driver(struct arena *arena, const struct attempt *atte
                               : SAY(arena, "change.driver", cuda);
 }
 
-static const char *install_toolkit(struct arena *arena, const struct attempt *attempt)
-{
-    return SAY(arena, "change.toolkit", fact_of(attempt, CUDA_KEY));
-}
-
-static const char *install_rocm(struct arena *arena, const struct attempt *attempt)
-{
-    return SAY(arena, "change.rocm", fact_of(attempt, ROCM_KEY));
-}
-
 static const char *install_cudnn(struct arena *arena, const struct attempt *attempt)
 {
     return SAY(arena, attempt->has_old_gpu ? "change.cudnn-for-old-gpu" : "change.cudnn",
                fact_of(attempt, "cudnn"));
-}
-
-static const char *update_libstdcxx(struct arena *arena, const struct attempt *attempt)
-{
-    return SAY(arena, "change.glibcxx", fact_of(attempt, "glibcxx"));
 }
 
 static const char *change_torch(struct arena *arena, const struct attempt *attempt)
@@ -84,11 +69,15 @@ static const char *change_torch(struct arena *arena, const struct attempt *attem
 static const struct {
     const char *keys;
     const char *(*say)(struct arena *arena, const struct attempt *attempt);
+    const char *message, *fact; /* without `say` */
 } changes[] = {
-    {"python abi", use_python},        {"torch torch_cc label.torch label.cxx11abi", change_torch},
-    {"cudnn", install_cudnn},          {"driver driver_cuda", update_driver},
-    {"toolkit cuda", install_toolkit}, {ROCM_KEY, install_rocm},
-    {"glibcxx", update_libstdcxx},
+    {"python abi", .say = use_python},
+    {"torch torch_cc label.torch label.cxx11abi", .say = change_torch},
+    {"cudnn", .say = install_cudnn},
+    {"driver driver_cuda", .say = update_driver},
+    {"toolkit cuda", NULL, "change.toolkit", CUDA_KEY},
+    {ROCM_KEY, NULL, "change.rocm", ROCM_KEY},
+    {"glibcxx", NULL, "change.glibcxx", "glibcxx"},
 };
 
 /* `set` has a bit for each change. */
@@ -132,10 +121,13 @@ static bool suggest(struct snapshot *snapshot, const struct selectors *machine, 
     if (!selectors_after(arena, machine, without_driver, &others, snapshot->op->err)
         || !snapshot_judge(snapshot, arena, &others, build, &entry))
         return false;
+
+    struct attempt attempt = {package, entry.fit, has_old_gpu};
     EACH_OF(change, changes)
         if (set & 1U << (change - changes))
             PUSH(arena, steps,
-                 change->say(arena, &(struct attempt){package, entry.fit, has_old_gpu}));
+                 change->say ? change->say(arena, &attempt)
+                             : SAY(arena, change->message, fact_of(&attempt, change->fact)));
     PUSH(arena, *suggestions,
          SAY(arena, "suggestion.changes", package->name.project,
              version_text(arena, &package->name.version), message_make(arena, "join.and", steps)));

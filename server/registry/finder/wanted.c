@@ -1,7 +1,5 @@
 #include "registry/finder/wanted.h"
 
-#include <string.h>
-
 #include "pkg/metadata.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"

@@ -15,17 +15,19 @@ bool overview_build(struct op *op, const char *sha256, bool is_static, struct ov
     struct builds namesakes;
     struct entry entry;
     struct plan plan;
+    json_t *described;
 
     *found = (struct overview_build){0};
     if (!overview_begin(&snapshot, op, &txn) || !snapshot_find(&txn, sha256, false, &found->build)
         || !snapshot_enter(&snapshot, found->build, &entry)
         || !project_rows_find(&txn, found->build->package.name.project, &found->project)
-        || !describe_build_briefly(&snapshot, NULL, found->build, &found->described)
+        || !describe_builds(&snapshot, NULL, (struct builds){found->build, 1}, false, &described)
         || !plan_for_build(&snapshot, found->build, is_static, &plan)
         || !build_rows_of_project(&txn, found->project.name, &found->build->package.name.version,
                                   &namesakes)
         || (torch_is_extension(&found->build->package) && !snapshot_load_torches(&snapshot)))
         return false;
+    found->described = json_array_get(described, 0);
     found->installers = json_keep(
         op->arena, offer_serves(entry.offer.standing) ? steps_for_tools(&plan) : json_array());
     found->torches = snapshot.torches;
@@ -59,7 +61,7 @@ bool overview_bundles(struct op *op, json_t **bundles)
 struct users {
     struct snapshot *snapshot;
     const struct bundle *bundle;
-    struct strings hashes; /* of the first few */
+    struct builds first; /* few, with only their ids */
     size_t count, examined;
     bool partial;
 };
@@ -67,7 +69,6 @@ struct users {
 static bool note_if_user(void *context, struct arena *scratch, const struct entry *entry)
 {
     struct users *users = context;
-    struct arena *arena = users->snapshot->op->arena;
     const struct package *package = &entry->build->package;
     struct bundles linked =
         supply_for(scratch, users->snapshot, package, package->name.project).bundles;
@@ -75,7 +76,7 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
     users->examined++;
     EACH(bundle, linked)
         if (bundle->id == users->bundle->id && users->count++ < MAX_BUILDS)
-            PUSH(arena, users->hashes, text_copy(arena, entry->build->key));
+            PUSH(users->snapshot->op->arena, users->first, {.id = entry->build->id});
     return true;
 }
 
@@ -106,21 +107,13 @@ bool overview_bundle(struct op *op, const char *number, struct overview_bundle *
     AUTO_TXN struct txn txn = {0};
     struct snapshot snapshot;
     struct users users = {.snapshot = &snapshot, .bundle = &found->bundle};
-    struct build *build;
-    json_t *described;
 
     if (!overview_begin(&snapshot, op, &txn) || !bundles_find(&snapshot, number, &found->bundle)
         || !describe_bundle_whole(&snapshot, &found->bundle, &found->described)
         || !find_users(&snapshot, &users))
         return false;
-    found->users = json_keep(op->arena, json_array());
     found->user_count = users.count;
     found->is_cut = users.partial || users.count > MAX_BUILDS;
-    EACH_STRING(sha256, users.hashes) {
-        if (!snapshot_find(&txn, sha256, false, &build)
-            || !describe_build_briefly(&snapshot, NULL, build, &described))
-            return false;
-        json_array_append(found->users, described);
-    }
-    return true;
+    return build_rows_complete(&txn, users.first)
+           && describe_builds(&snapshot, NULL, users.first, false, &found->users);
 }

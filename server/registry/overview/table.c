@@ -36,21 +36,12 @@ static bool select_builds(struct snapshot *snapshot, struct overview_table *tabl
 static bool describe_rows(struct snapshot *snapshot, enum overview_rows rows,
                           struct overview_table *table)
 {
-    const struct selectors *selectors = &table->query.selectors;
     struct builds builds = {0};
-    json_t *row;
 
     EACH(entry, table->found.entries)
         PUSH(snapshot->op->arena, builds, *entry->build);
-    if (rows == ROWS_WITH_STEPS)
-        return describe_builds(snapshot, selectors, builds, &table->builds);
-    table->builds = json_keep(snapshot->op->arena, json_array());
-    EACH(build, builds) {
-        if (!describe_build_briefly(snapshot, selectors, build, &row))
-            return false;
-        json_array_append(table->builds, row);
-    }
-    return true;
+    return describe_builds(snapshot, &table->query.selectors, builds, rows == ROWS_WITH_STEPS,
+                           &table->builds);
 }
 
 bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows,

@@ -129,27 +129,15 @@ static struct pick pick_of(const struct roster *roster, enum sort sort, size_t p
                                  [BY_CUDNN] = ASPECT_CUDNN,
                                  [BY_PYTHON] = ASPECT_PYTHON,
                                  [BY_PLATFORM] = ASPECT_PLATFORM};
-    struct pick pick = {.place = place, .id = row->id};
+    const uint64_t numbers[] = {[BY_PROJECT] = project,
+                                [BY_BUILT] = row->built,
+                                [BY_UPLOADED] = (uint64_t)row->id,
+                                [BY_SIZE] = row->size,
+                                [BY_STATUS] = row->status};
+    struct pick pick = {.number = numbers[sort], .place = place, .id = row->id};
 
-    switch (sort) {
-    case BY_PROJECT:
-        pick.number = project;
-        break;
-    case BY_BUILT:
-        pick.number = row->built;
-        break;
-    case BY_UPLOADED:
-        pick.number = (uint64_t)row->id;
-        break;
-    case BY_SIZE:
-        pick.number = row->size;
-        break;
-    case BY_STATUS:
-        pick.number = row->status;
-        break;
-    default:
+    if (sort >= BY_VERSION && sort <= BY_PLATFORM)
         pick.text = roster_profile(roster, row, traits[sort])->order;
-    }
     return pick;
 }
 

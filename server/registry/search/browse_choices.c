@@ -73,17 +73,12 @@ struct strings choices_capabilities(struct arena *arena)
     return values;
 }
 
-static const char *chosen_value(const struct choice_counts *counted, const char *key)
-{
-    return pairs_get(counted->filter->given, key);
-}
-
 /* Asks what `key=VALUE`, in place of the filters `replaced`, makes of the counted profiles. */
 static void count_by_judging(const struct choice_counts *counted, struct arena *arena, int trait,
                              const char *key, const char *replaced, struct strings values,
                              struct browse_choices *choices)
 {
-    const char *chosen = chosen_value(counted, key);
+    const char *chosen = pairs_get(counted->filter->given, key);
     const uint32_t *counts = counted->by_profile[trait];
 
     if (values.count > BROWSE_MAX_CHOICES)
@@ -227,7 +222,7 @@ static void count_advisories(const struct choice_counts *counted, struct arena *
         const char *number = text_format(arena, "%lld", (long long)advisory->id);
         PUSH(arena, *choices,
              {number, *(size_t *)map_at(&covered, number, sizeof(size_t)),
-              .chosen = text_equal(number, chosen_value(counted, "advisory"))});
+              .chosen = text_equal(number, pairs_get(counted->filter->given, "advisory"))});
     }
 }
 

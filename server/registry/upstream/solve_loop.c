@@ -268,14 +268,14 @@ bool solve_loop_run(struct solve_loop *loop, const struct stack_request *request
 
 bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, json_t **answer)
 {
-    struct solve_loop loop = solve_loop_for(op, stack_answer_solve);
+    struct solve_loop loop = solve_loop_for(op, stack_answer);
     struct stack_request request;
     struct solution solution;
 
     if (!stack_request_read(op, text, parameters, &request)
-        || !solve_loop_run(&loop, &request, &solution)
-        || !stack_answer(op, &request, &solution, answer))
+        || !solve_loop_run(&loop, &request, &solution))
         return false;
+    *answer = op_answer(op, solution.answer);
     json_put(*answer, "pending", json_boolean(loop.is_pending));
     wanted_note_stack(op, &request, &solution);
     return true;
