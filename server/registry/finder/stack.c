@@ -1,6 +1,6 @@
 #include "registry/finder/stack.h"
 
-#include "registry/finder/stack_conflict.h"
+#include "registry/finder/stack_solver.h"
 
 enum { FIRST_DEPTH = 500 };
 

@@ -1,4 +1,4 @@
-#include "registry/finder/stack_conflict.h"
+#include "registry/finder/stack_solver.h"
 
 #include "registry/finder/ranking.h"
 #include "registry/finder/suggestions.h"

@@ -1,5 +1,4 @@
-/* The search for the best stack with one torch. stack_solver.c explains the method and its terms.
- */
+/* The search for the best stack. stack_solver.c explains the method and its terms. */
 #pragma once
 
 #include "registry/finder/stack_candidates.h"
@@ -54,3 +53,15 @@ MUST_CHECK bool round_hope(struct round *round, bool *is_possible);
 MUST_CHECK bool round_solve(struct round *round, bool *is_solved);
 
 bool slot_needs_torch(const struct slot *slot);
+
+/* Over all the torches that a stack could have. A torch among the machine's selectors stays. Wishes
+ * that are not hosted are left out. The members have no verdicts yet, and there is no conflict. */
+MUST_CHECK bool solver_search(struct solver *solver, struct wishes wishes,
+                              struct solution *solution);
+
+/* When there is no stack: which requirements cannot meet, and the smallest change that helps. */
+MUST_CHECK bool stack_conflict_find(struct solver *solver, struct stack_conflict *conflict);
+
+/* The machine without what it says of its torch. */
+MUST_CHECK bool stack_without_torch(struct op *op, const struct selectors *machine,
+                                    struct selectors *bare);

@@ -1,4 +1,4 @@
-#include "registry/finder/stack_torch.h"
+#include "registry/finder/stack_solver.h"
 
 struct search {
     struct solver *solver;

@@ -49,13 +49,17 @@ bool contact_open(struct op *op, struct txn *txn, const char *name, struct conta
     return !upstream->auth_env || read_secret(op, upstream, &contact->trust.secret);
 }
 
+bool contact_refuse(struct contact *contact, const char *reason)
+{
+    return FAIL(contact->op->err, ERROR_UNAVAILABLE, "the upstream %s failed: %s",
+                contact->upstream.name, reason);
+}
+
 bool contact_blame(struct contact *contact)
 {
     struct error *err = contact->op->err;
 
-    return err->kind == ERROR_UNAVAILABLE
-           && FAIL(err, err->kind, "the upstream %s failed: %s", contact->upstream.name,
-                   err->message);
+    return err->kind == ERROR_UNAVAILABLE && contact_refuse(contact, err->message);
 }
 
 /* When an answer lets us ask again, in seconds since 1970; or 0 if it is no rate limit. GitHub's
@@ -98,10 +102,11 @@ static void record_pause(const struct contact *contact)
 
 static bool fail_paused(struct contact *contact)
 {
-    error_set(contact->op->err, ERROR_UNAVAILABLE, "its rate limit holds until %s%s",
-              date_at(contact->op->arena, contact->upstream.paused_until),
-              contact->trust.secret ? "" : "; a token, through --auth-env, may raise it");
-    return contact_blame(contact);
+    return contact_refuse(
+        contact,
+        PRINTED("its rate limit holds until %s%s",
+                date_at(contact->op->arena, contact->upstream.paused_until),
+                contact->trust.secret ? "" : "; a token, through --auth-env, may raise it"));
 }
 
 bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched)
@@ -126,21 +131,19 @@ bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *
 
 bool contact_fail(struct contact *contact, const struct fetched *fetched)
 {
-    struct op *op = contact->op;
+    struct arena *arena = contact->op->arena;
     const char *advice = "";
 
-    if (fetched->elsewhere) {
-        error_set(op->err, ERROR_UNAVAILABLE,
-                  "its page redirects to %.200s, which --page-origin does not name",
-                  url_origin_of(op->arena, fetched->elsewhere));
-        return contact_blame(contact);
-    }
+    if (fetched->elsewhere)
+        return contact_refuse(
+            contact,
+            text_format(arena, "its page redirects to %.200s, which --page-origin does not name",
+                        url_origin_of(arena, fetched->elsewhere)));
     /* A dead link of a bucket is a 403 too. */
     if (!fetched->was_redirected && contact->trust.secret
         && (fetched->status == 401 || fetched->status == 403))
         advice = "; check its secret";
     else if (!fetched->was_redirected && fetched->status == 401)
         advice = "; it may need a secret, through --auth-env";
-    error_set(op->err, ERROR_UNAVAILABLE, "it answered %ld%s", fetched->status, advice);
-    return contact_blame(contact);
+    return contact_refuse(contact, PRINTED("it answered %ld%s", fetched->status, advice));
 }

@@ -19,6 +19,7 @@ MUST_CHECK bool contact_open(struct op *op, struct txn *txn, const char *name,
 /* As fetch_run, with the upstream's trust, and its name in a failure. A rate limit is a failure,
  * and pauses the whole upstream. */
 MUST_CHECK bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched);
-/* Both return false. The first puts the upstream's name before the op's error. */
+/* All return false. The first puts the upstream's name before the op's error. */
 bool contact_blame(struct contact *contact);
+bool contact_refuse(struct contact *contact, const char *reason);
 bool contact_fail(struct contact *contact, const struct fetched *fetched);

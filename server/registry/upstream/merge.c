@@ -6,7 +6,6 @@
 #include "catalog/cache_rows.h"
 #include "registry/core/history.h"
 #include "registry/core/owner.h"
-#include "registry/upstream/merge_batch.h"
 
 enum { BATCH_ROWS = 1000 };
 

@@ -2,6 +2,7 @@
  * batches, each in a transaction of its own, so that uploads do not wait for it. */
 #pragma once
 
+#include "catalog/upstream_file_rows.h"
 #include "catalog/upstream_rows.h"
 #include "formats/listing.h"
 #include "registry/core/registry.h"
@@ -37,3 +38,8 @@ MUST_CHECK bool merge_begin(struct merge *merge);
  * is another source's. Its last transaction stays open. */
 MUST_CHECK bool merge_arrivals(struct merge *merge, struct arrivals arrivals);
 MUST_CHECK bool merge_commit(struct merge *merge);
+
+/* One batch: matches listed files to their rows, and has their builds follow. `arrivals` are all in
+ * that range of names. `is_listed` if the pages have any of the project. */
+MUST_CHECK bool merge_batch(struct merge *merge, struct name_range range, struct arrivals arrivals,
+                            bool is_listed);

@@ -1,4 +1,4 @@
-#include "registry/upstream/merge_batch.h"
+#include "registry/upstream/merge.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "registry/upstream/page_files.h"
+#include "registry/upstream/page_reading.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -6,7 +6,6 @@
 #include "base/map.h"
 #include "pkg/name.h"
 #include "registry/core/owner.h"
-#include "registry/upstream/page_files.h"
 
 enum {
     USUAL_SECONDS = 60,
@@ -29,12 +28,6 @@ static int64_t lifetime_of(const struct fetched *fetched)
     if (seconds < 0)
         return 0;
     return seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
-}
-
-static bool refuse(struct page_reading *reading, const char *reason)
-{
-    error_set(reading->contact.op->err, ERROR_UNAVAILABLE, "%s", reason);
-    return contact_blame(&reading->contact);
 }
 
 /* Does the page, whose files begin at `first`, lack one that it listed before? */
@@ -69,12 +62,15 @@ static bool check_page(struct page_reading *reading, unsigned place, size_t firs
          is_blank = reading->arrivals.count == first && !answer->is_of_index, has_lost = false;
 
     if (answer->serial > 0 && answer->serial < page->serial)
-        return refuse(reading, "its page is older than one that it sent before");
+        return contact_refuse(&reading->contact, "its page is older than one that it sent before");
     if ((has_lost_serial || is_blank) && !find_loss(reading, place, first, &has_lost))
         return false;
     if (has_lost && is_blank)
-        return refuse(reading, "its page lists no file, and may be one for signing in");
-    return !has_lost || refuse(reading, "its page has lost files and its serial, and may be old");
+        return contact_refuse(&reading->contact,
+                              "its page lists no file, and may be one for signing in");
+    return !has_lost
+           || contact_refuse(&reading->contact,
+                             "its page has lost files and its serial, and may be old");
 }
 
 /* As a page of that project would, on any index. */
@@ -175,7 +171,7 @@ static bool read_release_pages(struct page_reading *reading, unsigned place, int
 
     for (*count = 0; fetch.url; ++*count) {
         if (*count == MAX_GITHUB_PAGES)
-            return refuse(reading, "it has too many pages of releases");
+            return contact_refuse(&reading->contact, "it has too many pages of releases");
         if (!page_files_fetch(reading, fetch, place, NULL, answer))
             return false;
         if (answer->fetched.status != 200)

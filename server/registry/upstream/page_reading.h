@@ -18,3 +18,17 @@ struct page_reading {
 
 /* Updates that page, and adds its files if it has changed. */
 MUST_CHECK bool page_reading_read(struct page_reading *reading, unsigned place);
+
+struct page_answer {
+    struct fetched fetched;
+    /* With a 200: */
+    const char *digest;
+    bool is_unchanged; /* it has the digest that was known, and so was not read */
+    bool is_of_index;  /* it has a sign of being an index's page */
+    int64_t serial;
+};
+
+/* Fetches one page, and takes the files that it lists, within bounds. Any status is a success. With
+ * a 200, it has added to the arrivals. The digest may be NULL. */
+MUST_CHECK bool page_files_fetch(struct page_reading *reading, struct fetch fetch, unsigned place,
+                                 const char *known_digest, struct page_answer *answer);

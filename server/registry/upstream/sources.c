@@ -28,9 +28,8 @@ static void read_page_again(struct source_fetch *source, bool was_refused)
     struct op op = *source->contact.op;
 
     op.err = &(struct error){0};
-    if (!lookup_page(&op, upstream, source->file.project,
-                     was_refused && !owner_is_github(upstream) ? LOOKUP_ANEW : LOOKUP_USUAL))
-        return;
+    (void)!lookup_page(&op, upstream, source->file.project,
+                       was_refused && !owner_is_github(upstream) ? LOOKUP_ANEW : LOOKUP_USUAL);
 }
 
 bool sources_fetch(struct source_fetch *source, const char *suffix, struct fetch fetch,
