@@ -141,10 +141,10 @@ static bool find_nearest(struct contest *contest, struct shortlist *nearest, str
 static struct builds winners(struct arena *arena, struct shortlist *list)
 {
     const struct contender *best = shortlist_finish(list);
-    struct builds builds = {0};
+    struct builds builds = {arena_alloc(arena, list->count * sizeof(struct build)), list->count};
 
     for (size_t i = 0; i < list->count; i++)
-        PUSH(arena, builds, {.id = best[i].row->id});
+        builds.items[i].id = best[i].row->id;
     return builds;
 }
 
