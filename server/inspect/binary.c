@@ -35,10 +35,8 @@ bool binary_read(struct arena *arena, struct binary_copy *copy, struct binary *b
 {
     struct image image = {.arena = arena, .copy = copy, .size = copy->size};
     unsigned char magic[BINARY_MAGIC_SIZE];
-    const struct format *format =
-        copy->size >= sizeof magic && file_read_at(copy->fd, 0, magic, sizeof magic)
-            ? format_of(magic)
-            : NULL;
+    bool is_read = copy->size >= sizeof magic && file_read_at(copy->fd, 0, magic, sizeof magic);
+    const struct format *format = is_read ? format_of(magic) : NULL;
 
     *binary = (struct binary){0};
     copy->was_lacking = false;

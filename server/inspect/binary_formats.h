@@ -45,6 +45,14 @@ void image_add_mapping(struct image *image, struct mappings *mappings, struct ma
 /* The offset of what is loaded at an address. */
 uint64_t image_locate(struct image *image, const struct mappings *mappings, uint64_t address);
 
+/* A format's number for an architecture. A table of them ends with ARCH_OTHER. */
+struct arch_number {
+    uint64_t number;
+    enum arch arch;
+};
+
+enum arch image_arch(const struct arch_number *table, uint64_t number);
+
 void elf_read(struct image *image, struct binary *binary);
 void macho_read(struct image *image, struct binary *binary);
 void macho_read_universal(struct image *image, struct binary *binary);

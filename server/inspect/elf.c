@@ -13,6 +13,8 @@ struct elf {
     struct mapping dynamic;
     bool has_interpreter;
     uint64_t strings, strings_end;
+    size_t versions_seen;
+    struct dotted glibc; /* the newest that it needs */
 };
 
 #define FIELD_OF(elf, at, type, field)                                                             \
@@ -21,31 +23,11 @@ struct elf {
     ((elf)->wide ? FIELD_OF(elf, at, Elf64_##type, field) : FIELD_OF(elf, at, Elf32_##type, field))
 #define SIZE_OF(elf, type) ((elf)->wide ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
 
-static enum arch arch_of(const struct elf *elf, uint64_t machine)
-{
-    switch (machine) {
-    case EM_X86_64:
-        return ARCH_X86_64;
-    case EM_386:
-        return ARCH_X86;
-    case EM_AARCH64:
-        return ARCH_AARCH64;
-    case EM_ARM:
-        return ARCH_ARM;
-    case EM_PPC64:
-        return elf->image->big_endian ? ARCH_PPC64 : ARCH_PPC64LE;
-    case EM_PPC:
-        return ARCH_PPC;
-    case EM_S390:
-        return ARCH_S390X;
-    case EM_RISCV:
-        return ARCH_RISCV64;
-    case EM_LOONGARCH:
-        return ARCH_LOONGARCH64;
-    default:
-        return ARCH_OTHER;
-    }
-}
+static const struct arch_number arches[] = {
+    {EM_X86_64, ARCH_X86_64}, {EM_386, ARCH_X86},       {EM_AARCH64, ARCH_AARCH64},
+    {EM_ARM, ARCH_ARM},       {EM_PPC64, ARCH_PPC64},   {EM_PPC, ARCH_PPC},
+    {EM_S390, ARCH_S390X},    {EM_RISCV, ARCH_RISCV64}, {EM_LOONGARCH, ARCH_LOONGARCH64},
+    {0, ARCH_OTHER}};
 
 static void read_segments(struct elf *elf)
 {
@@ -102,43 +84,37 @@ static struct dotted glibc_of(const char *version_name)
     return dotted_parse(text_after(version_name, "GLIBC_"));
 }
 
-/* The newest glibc among the versions that are needed of one library, and `newest`. */
-struct floors {
-    struct dotted glibc, glibcxx;
-    size_t seen;
-};
-
 /* Those that are needed of one library. */
-static void read_versions(const struct elf *elf, uint64_t at, struct floors *floors)
+static void read_versions(struct elf *elf, uint64_t at, struct binary *binary)
 {
     for (uint64_t step = 1; step
-                            && image_demand(elf->image, ++floors->seen < MAX_VERSION_NEEDS,
+                            && image_demand(elf->image, ++elf->versions_seen < MAX_VERSION_NEEDS,
                                             "it needs too many versions");
          at += step) {
         const char *name = string_at(elf, FIELD_OF(elf, at, Elf64_Vernaux, vna_name));
         if (!(FIELD_OF(elf, at, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK)) {
-            floors->glibc = dotted_newer(floors->glibc, glibc_of(name));
-            floors->glibcxx =
-                dotted_newer(floors->glibcxx, dotted_parse(text_after(name, "GLIBCXX_")));
+            elf->glibc = dotted_newer(elf->glibc, glibc_of(name));
+            binary->glibcxx =
+                dotted_newer(binary->glibcxx, dotted_parse(text_after(name, "GLIBCXX_")));
         }
         step = FIELD_OF(elf, at, Elf64_Vernaux, vna_next);
     }
 }
 
 /* These records are the same in both widths. */
-static struct floors read_floors(struct elf *elf)
+static void read_floors(struct elf *elf, struct binary *binary)
 {
-    struct floors floors = {0};
     uint64_t address;
 
     if (!find_entry(elf, DT_VERNEED, &address))
-        return floors;
+        return;
     for (uint64_t at = image_locate(elf->image, &elf->mappings, address), step = 1; step;
          at += step) {
-        read_versions(elf, at + FIELD_OF(elf, at, Elf64_Verneed, vn_aux), &floors);
+        read_versions(elf, at + FIELD_OF(elf, at, Elf64_Verneed, vn_aux), binary);
         step = FIELD_OF(elf, at, Elf64_Verneed, vn_next);
     }
-    return floors;
+    if (elf->glibc.count)
+        PUSH(elf->image->arena, binary->floors, {binary->arches, elf->glibc});
 }
 
 /* Only the hash tables say where the symbols end. The second word of GNU's is the first symbol that
@@ -180,11 +156,7 @@ static void read_dynamic(struct elf *elf, struct binary *binary)
         image_add_need(elf->image, binary,
                        (struct needed_library){.name = string_at(elf, position)});
 
-    struct floors floors = read_floors(elf);
-    if (floors.glibc.count)
-        PUSH(elf->image->arena, binary->floors,
-             (struct binary_floor){binary->arches, floors.glibc});
-    binary->glibcxx = floors.glibcxx;
+    read_floors(elf, binary);
     EACH(need, binary->needs)
         if (!binary->has_imports && library_is_torchs(need->name))
             read_imports(elf, binary);
@@ -206,7 +178,9 @@ void elf_read(struct image *image, struct binary *binary)
     } else if (type == ET_DYN || type == ET_EXEC) {
         read_segments(&elf);
         binary->system = SYSTEM_LINUX;
-        binary->arches = arch_of(&elf, machine);
+        binary->arches = image_arch(arches, machine);
+        if (machine == EM_PPC64 && !image->big_endian)
+            binary->arches = ARCH_PPC64LE;
         binary->is_library = type == ET_DYN && !elf.has_interpreter;
         read_dynamic(&elf, binary);
     }

@@ -1,7 +1,8 @@
 #include "inspect/fatbin.h"
 
+#include <elf.h>
+
 #include "base/buffer.h"
-#include "inspect/cubin.h"
 #include "inspect/payload.h"
 
 /* A container starts with its magic, version 1 and header size 16, then the size of its entries. */
@@ -18,9 +19,9 @@ enum { MAX_SAMPLES = 32, MAX_PACKED_STUBS = 4096, SAMPLE_SIZE = 256 * KIB };
 struct fatbin_scan {
     struct arena *arena;
     struct fatbins *found;
-    struct buffer window; /* the bytes not yet dealt with */
-    uint64_t skip;        /* bytes until the current entry ends */
-    char *sample;         /* SAMPLE_SIZE bytes, once there is use for them */
+    struct buffer window;  /* the bytes not yet dealt with */
+    uint64_t skip;         /* bytes until the current entry ends */
+    unsigned char *sample; /* SAMPLE_SIZE bytes, once there is use for them */
     int samples, packed_stubs;
 
     /* Of the current container. */
@@ -58,6 +59,42 @@ static struct dotted cuda_of_ptx(struct dotted ptx_version)
             return cuda;
     }
     return (struct dotted){0};
+}
+
+/* The CUDA that compiled an entry of SASS, which is an ELF file; unknown if it does not say. */
+static struct dotted cubin_release(struct chunk cubin)
+{
+    enum { LAST_ABI_WITH_NUMBER = 7, OLDEST = 20, NEWEST = 999 };
+    static const char words[] = "release ";
+    char number[8] = "";
+
+    if (!chunk_starts(cubin, ELFMAG) || cubin.size < sizeof(Elf32_Ehdr))
+        return (struct dotted){0};
+    if ((char)cubin.bytes[EI_ABIVERSION] <= LAST_ABI_WITH_NUMBER) {
+        uint64_t packed = payload_number(cubin.bytes, offsetof(Elf64_Ehdr, e_version), 4);
+        return packed >= OLDEST && packed <= NEWEST
+                   ? (struct dotted){2, {(int)packed / 10, (int)packed % 10}}
+                   : (struct dotted){0};
+    }
+
+    /* In the note .note.nv.tkinfo */
+    const unsigned char *at = memmem(cubin.bytes, cubin.size, words, strlen(words));
+    size_t left = at ? cubin.size - (size_t)(at - cubin.bytes) - strlen(words) : 0;
+    if (at)
+        memcpy(number, at + strlen(words), left < sizeof number ? left : sizeof number - 1);
+
+    struct dotted release = dotted_minor(number);
+    return release.count == 2 && release.part[0] <= NEWEST / 10 ? release : (struct dotted){0};
+}
+
+/* nvcc adds to each library that it links one without any function, and never with PTX. Counting
+ * that would hide that the driver can compile all the real ones. */
+static bool cubin_is_stub(struct chunk cubin)
+{
+    static const char names[] = ".shstrtab", code[] = ".text.";
+
+    return chunk_starts(cubin, ELFMAG) && memmem(cubin.bytes, cubin.size, names, strlen(names))
+           && !memmem(cubin.bytes, cubin.size, code, strlen(code));
 }
 
 static void give_up_container(struct fatbin_scan *scan)
@@ -101,8 +138,8 @@ static void note_target(struct fatbin_scan *scan, const char *entry, int capabil
                                                              (int)payload_number(entry, 24, 2)}});
 }
 
-/* Into scan->sample. Returns how many bytes that has. */
-static size_t unpack_entry(struct fatbin_scan *scan, const char *entry, struct chunk payload)
+/* Its beginning, in scan->sample. */
+static struct chunk unpack_entry(struct fatbin_scan *scan, const char *entry, struct chunk payload)
 {
     uint64_t flags = payload_number(entry, 40, 8), packed_size = payload_number(entry, 16, 4);
     enum payload_method method = flags & FLAG_ZSTD  ? PAYLOAD_ZSTD
@@ -113,7 +150,8 @@ static size_t unpack_entry(struct fatbin_scan *scan, const char *entry, struct c
         scan->sample = arena_alloc(scan->window.arena, SAMPLE_SIZE);
     if (method != PAYLOAD_PLAIN && packed_size && packed_size < payload.size)
         payload.size = packed_size;
-    return payload_unpack_start(method, payload, scan->sample, SAMPLE_SIZE);
+    return (struct chunk){scan->sample,
+                          payload_unpack_start(method, payload, scan->sample, SAMPLE_SIZE)};
 }
 
 /* Looks into the entry where that can tell something. False if that takes more bytes. */
@@ -131,14 +169,14 @@ static bool look_inside(struct fatbin_scan *scan, const char *entry, uint64_t he
     if ((may_be_stub || is_sample) && header + start.size > size)
         return false;
 
-    size_t unpacked = may_be_stub || is_sample ? unpack_entry(scan, entry, start) : 0;
+    struct chunk cubin =
+        may_be_stub || is_sample ? unpack_entry(scan, entry, start) : (struct chunk){0};
     scan->packed_stubs += may_be_stub && is_packed;
-    scan->only_stubs = may_be_stub && cubin_is_stub(scan->sample, unpacked);
+    scan->only_stubs = may_be_stub && cubin_is_stub(cubin);
     if (is_sample) {
         scan->samples++;
         scan->is_sampled = true;
-        scan->found->compiler =
-            dotted_newer(scan->found->compiler, cubin_release(scan->sample, unpacked));
+        scan->found->compiler = dotted_newer(scan->found->compiler, cubin_release(cubin));
     }
     return true;
 }

@@ -5,11 +5,6 @@
 
 enum { MAX_ENTRIES = 128, MAX_ID_SIZE = 200, LISTING_SIZE = 32 * KIB, ENTRY_FIELDS_SIZE = 24 };
 
-static bool starts_with(struct chunk chunk, const char *magic)
-{
-    return chunk.size >= strlen(magic) && memcmp(chunk.bytes, magic, strlen(magic)) == 0;
-}
-
 /* The magic and a count; then for each entry its offset, its size, the size of its id, and the id,
  * such as hipv4-amdgcn-amd-amdhsa--gfx90a. */
 static enum hip_bundle_kind read_plain(struct arena *arena, struct chunk bundle,
@@ -18,7 +13,7 @@ static enum hip_bundle_kind read_plain(struct arena *arena, struct chunk bundle,
     size_t at = strlen(HIP_BUNDLE_MAGIC) + 8;
     uint64_t count = bundle.size >= at ? payload_number(bundle.bytes, at - 8, 8) : 0;
 
-    if (!starts_with(bundle, HIP_BUNDLE_MAGIC) || !count || count > MAX_ENTRIES)
+    if (!chunk_starts(bundle, HIP_BUNDLE_MAGIC) || !count || count > MAX_ENTRIES)
         return HIP_BUNDLE_STRAY;
     for (uint64_t i = 0; i < count; i++) {
         uint64_t size =
@@ -52,7 +47,7 @@ static enum hip_bundle_kind read_packed(struct arena *arena, struct chunk start,
 
     bool is_zstd = payload_number(start.bytes, 6, 2) == METHOD_ZSTD;
     struct chunk packed = {start.bytes + header_sizes[version], start.size - header_sizes[version]};
-    if (!starts_with(packed, is_zstd ? "\x28\xB5\x2F\xFD" : "\x78"))
+    if (!chunk_starts(packed, is_zstd ? "\x28\xB5\x2F\xFD" : "\x78"))
         return HIP_BUNDLE_STRAY;
 
     unsigned char *listing = arena_alloc(arena, LISTING_SIZE);
@@ -67,6 +62,6 @@ enum hip_bundle_kind hip_bundle_read(struct arena *arena, struct chunk start,
                                      struct strings *targets)
 {
     *targets = (struct strings){0};
-    return (starts_with(start, HIP_BUNDLE_PACKED_MAGIC) ? read_packed : read_plain)(arena, start,
-                                                                                    targets);
+    return (chunk_starts(start, HIP_BUNDLE_PACKED_MAGIC) ? read_packed : read_plain)(arena, start,
+                                                                                     targets);
 }

@@ -104,3 +104,10 @@ uint64_t image_locate(struct image *image, const struct mappings *mappings, uint
     image_demand(image, false, "an address lies in no part of it");
     return 0;
 }
+
+enum arch image_arch(const struct arch_number *table, uint64_t number)
+{
+    while (table->arch != ARCH_OTHER && table->number != number)
+        table++;
+    return table->arch;
+}

@@ -1,7 +1,7 @@
 /* Streaming decompression, by ISA-L. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/text.h"
 
 enum packing { PACKING_STORED, PACKING_DEFLATE, PACKING_GZIP };
 
@@ -9,6 +9,11 @@ struct chunk {
     const unsigned char *bytes;
     size_t size;
 };
+
+static inline bool chunk_starts(struct chunk chunk, const char *magic)
+{
+    return chunk.size >= strlen(magic) && memcmp(chunk.bytes, magic, strlen(magic)) == 0;
+}
 
 /* Gives the next packed bytes, and their number; 0 at the end. */
 typedef size_t inflater_source(void *context, void *bytes, size_t size);

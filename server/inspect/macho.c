@@ -28,27 +28,11 @@ static uint64_t word(struct image *image, uint64_t offset)
     return image_number(image, offset, 4);
 }
 
-static enum arch arch_of(uint64_t cpu)
-{
-    enum { X86 = 7, ARM = 12, PPC = 18, WIDE = 1 << 24 };
+enum { X86 = 7, ARM = 12, PPC = 18, WIDE = 1 << 24 };
 
-    switch (cpu) {
-    case X86:
-        return ARCH_X86;
-    case X86 | WIDE:
-        return ARCH_X86_64;
-    case ARM:
-        return ARCH_ARM;
-    case ARM | WIDE:
-        return ARCH_AARCH64;
-    case PPC:
-        return ARCH_PPC;
-    case PPC | WIDE:
-        return ARCH_PPC64;
-    default:
-        return ARCH_OTHER;
-    }
-}
+static const struct arch_number arches[] = {
+    {X86, ARCH_X86}, {X86 | WIDE, ARCH_X86_64}, {ARM, ARCH_ARM}, {ARM | WIDE, ARCH_AARCH64},
+    {PPC, ARCH_PPC}, {PPC | WIDE, ARCH_PPC64},  {0, ARCH_OTHER}};
 
 static struct dotted version_at(struct image *image, uint64_t offset)
 {
@@ -110,7 +94,7 @@ void macho_read(struct image *image, struct binary *binary)
         return;
 
     uint64_t count = word(image, 16), end = at + word(image, 20);
-    struct binary_floor floor = {.arch = arch_of(word(image, 4))};
+    struct binary_floor floor = {.arch = image_arch(arches, word(image, 4))};
     image_holds(image, 0, end);
     image_demand(image, count <= MAX_COMMANDS, "it has too many load commands");
     for (; count && !image->fault; count--) {

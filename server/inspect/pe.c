@@ -1,5 +1,4 @@
 /* PE, the format of Windows programs, DLLs and .pyd modules. */
-#include <ctype.h>
 
 #include "inspect/binary_formats.h"
 #include "inspect/library.h"
@@ -17,21 +16,11 @@ struct pe {
     size_t width; /* of an address */
 };
 
-static enum arch arch_of(uint64_t machine)
-{
-    switch (machine) {
-    case 0x8664:
-        return ARCH_X86_64;
-    case 0x14C:
-        return ARCH_X86;
-    case 0xAA64:
-        return ARCH_AARCH64;
-    case 0x1C4:
-        return ARCH_ARM;
-    default:
-        return ARCH_OTHER;
-    }
-}
+static const struct arch_number arches[] = {{0x8664, ARCH_X86_64},
+                                            {0x14C, ARCH_X86},
+                                            {0xAA64, ARCH_AARCH64},
+                                            {0x1C4, ARCH_ARM},
+                                            {0, ARCH_OTHER}};
 
 /* 0 for a file that merely starts with "MZ". */
 static uint64_t find_header(struct image *image)
@@ -69,11 +58,8 @@ static uint64_t find_directory(const struct pe *pe, uint64_t index)
 static const char *follow_name(const struct pe *pe, uint64_t at)
 {
     uint64_t offset = follow(pe, at);
-    char *name = offset ? image_name(pe->image, offset, UINT64_MAX) : NULL;
 
-    for (char *letter = name; letter && *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return name;
+    return offset ? text_lower(pe->image->arena, image_name(pe->image, offset, UINT64_MAX)) : NULL;
 }
 
 /* Each entry of the table is a number, with its top bit set, or the address of a hint and a name.
@@ -121,7 +107,7 @@ void pe_read(struct image *image, struct binary *binary)
                   image_number(image, header + 6, 2));
 
     binary->system = SYSTEM_WINDOWS;
-    binary->arches = arch_of(image_number(image, header + 4, 2));
+    binary->arches = image_arch(arches, image_number(image, header + 4, 2));
     binary->is_library = image_number(image, header + 22, 2) & FLAG_DLL;
     uint64_t exports = find_directory(&pe, DIRECTORY_EXPORTS);
     binary->own_name = exports ? follow_name(&pe, exports + 12) : NULL;

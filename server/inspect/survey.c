@@ -1,5 +1,6 @@
 #include "inspect/survey.h"
 
+#include <ar.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -10,7 +11,6 @@
 #include "inspect/spool.h"
 #include "inspect/tally.h"
 #include "inspect/workers.h"
-#include <ar.h>
 
 struct outcome {
     struct finding *finding; /* or NULL */
@@ -51,8 +51,7 @@ static bool take_chunk(void *context, struct chunk chunk, struct error *err)
             return false;
         reading->spool = spool_begin(reading->scratch, fd, reading->size, false);
     }
-    reading->is_archive |=
-        !reading->started && chunk.size >= SARMAG && memcmp(chunk.bytes, ARMAG, SARMAG) == 0;
+    reading->is_archive |= !reading->started && chunk_starts(chunk, ARMAG);
     reading->started = true;
     if (reading->digest)
         digest_add(reading->digest, chunk.bytes, chunk.size);
@@ -99,8 +98,7 @@ static struct binary copy_binary(struct arena *arena, struct binary read)
                           .has_imports = read.has_imports};
 
     EACH(need, read.needs)
-        PUSH(arena, copy.needs,
-             (struct needed_library){text_copy(arena, need->name), need->version});
+        PUSH(arena, copy.needs, {text_copy(arena, need->name), need->version});
     EACH(floor, read.floors)
         PUSH(arena, copy.floors, *floor);
     return copy;
