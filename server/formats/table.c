@@ -1,14 +1,9 @@
 #include "formats/table.h"
 
 #include "base/buffer.h"
-#include "formats/table_dates.h"
-#include "formats/table_facts.h"
+#include "formats/table_cells.h"
 #include "pkg/dotted.h"
 #include "pkg/fact_input.h"
-
-#include "base/map.h"
-#include "formats/table_subjects.h"
-#include "formats/table_versions.h"
 #include "pkg/torch.h"
 
 enum { MIN_KNOWN_COLUMNS = 2 };

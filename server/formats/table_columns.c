@@ -1,6 +1,6 @@
-#include "formats/table_columns.h"
-
+/* What a table's columns hold, going by their headings. */
 #include "base/buffer.h"
+#include "formats/table_cells.h"
 #include "pkg/fact_input.h"
 
 enum { MAX_HEADING_SIZE = 100 };

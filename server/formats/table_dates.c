@@ -1,6 +1,7 @@
-#include "formats/table_dates.h"
-
+/* Dates as people and spreadsheets spell them. 01/08/2018 has a meaning only once other dates of
+ * its table, such as 13/08/2018, show the order of the parts. */
 #include "base/date.h"
+#include "formats/table_cells.h"
 
 struct date_parts {
     struct strings numbers; /* a month's name is not among them */

@@ -1,7 +1,7 @@
-#include "formats/table_facts.h"
-
+/* The facts in a table's cells. */
 #include <ctype.h>
 
+#include "formats/table_cells.h"
 #include "pkg/dotted.h"
 #include "pkg/fact_input.h"
 #include "pkg/torch.h"
@@ -167,16 +167,12 @@ static bool read_torch(struct arena *arena, const char *text, struct pairs *fiel
 static void read_hardware(struct arena *arena, const char *text, struct strings words,
                           struct pairs *fields)
 {
-    const char *accelerator = NULL;
-
     if (strings_contain(words, "rocm"))
-        accelerator = "rocm";
+        pairs_add(arena, fields, "accelerator", "rocm");
     else if (text_is_one_of(text, NO " cpu cpu-only") || text_equal(text, "cpu only"))
-        accelerator = "none";
+        pairs_add(arena, fields, "accelerator", "none");
     else if (strings_contain(words, "cuda") && !strings_contain(words, "no"))
-        accelerator = "cuda";
-    if (accelerator)
-        pairs_add(arena, fields, "accelerator", accelerator);
+        pairs_add(arena, fields, "accelerator", "cuda");
     find_capabilities(arena, words, fields);
 }
 

@@ -1,6 +1,5 @@
-#include "formats/table_subjects.h"
-
-#include "formats/table_facts.h"
+/* Which files a row of a table is about. */
+#include "formats/table_cells.h"
 #include "pkg/filename.h"
 #include "pkg/python.h"
 
@@ -37,11 +36,11 @@ static void add_named(struct arena *arena, struct strings references, struct tab
 
     for (size_t i = 0; i < references.count && i <= MAX_ITEMS; i++) {
         const char *name = file_named(&scratch, references.items[i]);
-        struct strings folders =
-            name ? parts_of_path(arena, references.items[i]) : (struct strings){0};
+        if (!name)
+            continue;
+        struct strings folders = parts_of_path(arena, references.items[i]);
         folders.count -= folders.count > 0;
-        if (name)
-            PUSH(arena, *files, {text_copy(arena, name), folders});
+        PUSH(arena, *files, {text_copy(arena, name), folders});
     }
 }
 

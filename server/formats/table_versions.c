@@ -1,6 +1,6 @@
-#include "formats/table_versions.h"
-
-#include "formats/table_subjects.h"
+/* Which column holds the versions, where its heading is a project's name, or a short one as "TF".
+ */
+#include "formats/table_cells.h"
 #include "pkg/dotted.h"
 #include "pkg/filename.h"
 
