@@ -16,7 +16,7 @@ struct reader {
 /* Keeps the line breaks, so that lines keep their numbers. */
 static const char *without_comments(struct arena *arena, const char *text)
 {
-    char *copy = text_slice(arena, text, strlen(text));
+    char *copy = text_copy(arena, text);
 
     for (char *at = copy, *end; (at = strstr(at, "<!--")) && (end = strstr(at, "-->"));)
         for (; at < end + strlen("-->"); at++)

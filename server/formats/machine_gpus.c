@@ -38,12 +38,11 @@ static int capability_at(const char *text)
 }
 
 /* Up to the words, or all of it if they are missing, which means that the line was cut. */
-static const char *name_before(struct notes *notes, const char *start, const char *words, bool *cut)
+static const char *name_before(struct notes *notes, const char *start, const char *words)
 {
     const char *end = strstr(start, words);
 
-    *cut = !end;
-    return text_slice(notes->arena, start, end ? (size_t)(end - start) : strlen(start));
+    return end ? text_slice(notes->arena, start, (size_t)(end - start)) : start;
 }
 
 /* What follows "WORD N" at the start of a line, or NULL. */
@@ -63,8 +62,7 @@ static bool read_table_row(struct notes *notes, const char *line)
     if (!rest || *rest != ' ')
         return false;
 
-    bool line_cut;
-    struct strings words = text_split(notes->arena, name_before(notes, rest, "|", &line_cut), " ");
+    struct strings words = text_split(notes->arena, name_before(notes, rest, "|"), " ");
     if (!words.count || !isalpha((unsigned char)*words.items[0])
         || text_equal(words.items[0], "N/A"))
         return false;
@@ -84,18 +82,17 @@ static bool read_table_row(struct notes *notes, const char *line)
 static bool read_device_line(struct notes *notes, const char *line)
 {
     const char *listed = after_number(line, "GPU"), *device = after_number(line, "Device"), *name;
-    bool cut;
 
     if (listed && text_starts(listed, ": ")) {
-        name = name_before(notes, listed + 2, " (UUID", &cut);
+        name = name_before(notes, listed + 2, " (UUID");
         notes_add_gpu(notes, name, 0,
-                      cut && !notes->in_report && !gpu_name_is_whole(notes->arena, name));
+                      !strstr(listed + 2, " (UUID") && !notes->in_report
+                          && !gpu_name_is_whole(notes->arena, name));
     } else if (device && text_starts(device, ": \"")) {
-        name = name_before(notes, device + 3, "\"", &cut);
-        notes_add_gpu(notes, name, 0, cut);
-    } else if (device && strstr(device, "]: ")) {
-        name = name_before(notes, strstr(device, "]: ") + 3, " (CC ", &cut);
-        notes_add_gpu(notes, name, capability_at(notes_after(device, "(CC")), cut);
+        notes_add_gpu(notes, name_before(notes, device + 3, "\""), 0, !strchr(device + 3, '"'));
+    } else if (device && (name = strstr(device, "]: "))) {
+        notes_add_gpu(notes, name_before(notes, name + 3, " (CC "),
+                      capability_at(notes_after(device, "(CC")), !strstr(name + 3, " (CC "));
         pairs_add(notes->arena, &notes->hinted, "platform", "macos");
     } else {
         return false;
@@ -122,15 +119,14 @@ static bool read_tensorflow_log(struct notes *notes, const char *line)
     const char *name = notes_after(line, "name:"), *major = notes_after(line, " major:"),
                *minor = notes_after(line, " minor:");
     int capability = capability_at(notes_after(line, "compute capability:"));
-    bool cut;
 
     if (name && major && minor)
-        notes_add_gpu(notes, name_before(notes, name, " major:", &cut),
+        notes_add_gpu(notes, name_before(notes, name, " major:"),
                       capability_at(text_format(notes->arena, "%.*s.%s", (int)strspn(major, DIGITS),
                                                 major, minor)),
                       false);
     else if (name && capability)
-        notes_add_gpu(notes, name_before(notes, name, ",", &cut), capability, false);
+        notes_add_gpu(notes, name_before(notes, name, ","), capability, false);
     else
         return false;
     return true;
@@ -168,7 +164,6 @@ static bool names_gpu(struct notes *notes, const char *text)
  * form. */
 static bool read_query_row(struct notes *notes, const char *line)
 {
-    enum { OLDEST_DRIVER = 100 };
     struct strings cells = text_split(notes->arena, line, ",;\t");
     const char *name = NULL, *driver = NULL;
     bool is_header = false;

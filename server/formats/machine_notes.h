@@ -4,6 +4,8 @@
 #include "base/pairs.h"
 #include "formats/machine_text.h"
 
+enum { OLDEST_DRIVER = 100 };
+
 struct sighting {
     const char *name; /* or NULL */
     int capability;   /* 0 unless the text states it */

@@ -47,25 +47,9 @@ static void read_libc(struct notes *notes, const char *value)
     state(notes, "glibc", release_at(notes, text_after(value, "glibc-")));
 }
 
-static void read_toolkit(struct notes *notes, const char *value)
-{
-    state(notes, "toolkit", release_at(notes, value));
-}
-
-static void read_cudnn(struct notes *notes, const char *value)
-{
-    state(notes, "cudnn", release_at(notes, value));
-}
-
 static void read_driver(struct notes *notes, const char *value)
 {
     state(notes, "driver", text_slice(notes->arena, value, strspn(value, DIGITS ".")));
-}
-
-/* In ComfyUI's log it is torch's own, as "(6, 4)", and so not read. */
-static void read_rocm(struct notes *notes, const char *value)
-{
-    state(notes, "rocm", release_at(notes, value));
 }
 
 static void read_torch_cuda(struct notes *notes, const char *value)
@@ -114,22 +98,24 @@ static void read_cpu_flags(struct notes *notes, const char *value)
 static const struct {
     const char *label;
     void (*read)(struct notes *notes, const char *value);
+    const char *key; /* without `read`: the value is a release, for this selector */
 } labels[] = {
-    {"pytorch version", notes_add_torch},
-    {"torch version", notes_add_torch},
-    {"cuda used to build pytorch", read_torch_cuda},
-    {"rocm used to build pytorch", read_torch_rocm},
-    {"python version", read_python},
-    {"python platform", read_platform},
-    {"platform", read_platform},
-    {"libc version", read_libc},
-    {"cuda runtime version", read_toolkit},
-    {"cudnn version", read_cudnn},
-    {"nvidia driver version", read_driver},
-    {"rocm version", read_rocm},
-    {"gpu models and configuration", read_gpu_models},
-    {"gpu type", read_gpu_models},
-    {"flags", read_cpu_flags},
+    {"pytorch version", .read = notes_add_torch},
+    {"torch version", .read = notes_add_torch},
+    {"cuda used to build pytorch", .read = read_torch_cuda},
+    {"rocm used to build pytorch", .read = read_torch_rocm},
+    {"python version", .read = read_python},
+    {"python platform", .read = read_platform},
+    {"platform", .read = read_platform},
+    {"libc version", .read = read_libc},
+    {"cuda runtime version", .key = "toolkit"},
+    {"cudnn version", .key = "cudnn"},
+    {"nvidia driver version", .read = read_driver},
+    /* In ComfyUI's log it is torch's own, as "(6, 4)", and so not read. */
+    {"rocm version", .key = "rocm"},
+    {"gpu models and configuration", .read = read_gpu_models},
+    {"gpu type", .read = read_gpu_models},
+    {"flags", .read = read_cpu_flags},
 };
 
 /* xFormers says "PyTorch 2.2.0+cu121 with CUDA 1201 (you have 2.2.0+cpu)". */
@@ -152,10 +138,13 @@ bool notes_read_report_line(struct notes *notes, const char *line)
 
     EACH_OF(entry, labels) {
         const char *value = notes_labelled(line, entry->label);
-        if (value) {
+        if (!value)
+            continue;
+        if (entry->read)
             entry->read(notes, value);
-            return true;
-        }
+        else
+            state(notes, entry->key, release_at(notes, value));
+        return true;
     }
     if (cudnn)
         strings_add(notes->arena, &notes->cudnn_files, cudnn);

@@ -3,8 +3,6 @@
 #include "formats/machine_notes.h"
 #include <ctype.h>
 
-enum { OLDEST_DRIVER = 100 };
-
 const char *notes_after(const char *line, const char *words)
 {
     const char *found = strstr(line, words);

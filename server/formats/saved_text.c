@@ -25,7 +25,7 @@ char *saved_text_plain(struct arena *arena, const char *text)
         {"\u00A0", " "},  {"\u202F", " "},  {"\u3000", " "}, {"\u2018", "'"}, {"\u2019", "'"},
         {"\u201C", "\""}, {"\u201D", "\""}, {"\u2010", "-"}, {"\u2011", "-"}, {"\u2013", "-"},
         {"\u2014", "-"},  {"\u2212", "-"}};
-    char *plain = text_slice(arena, text, strlen(text));
+    char *plain = text_copy(arena, text);
 
     utf8_repair(plain);
     drop_colour_codes(plain);
