@@ -99,7 +99,6 @@ static void tell_published(struct import *import, struct arena *arena,
 {
     struct strings keys = text_split(arena, "cuda cudnn rocm label.torch built", " "),
                    details = {0};
-    struct strings warnings = json_strings_at(arena, answer, "warnings");
     const char *path = file->paths.items[0], *status = json_text_at(answer, "status");
 
     if (import->table.count)
@@ -112,8 +111,7 @@ static void tell_published(struct import *import, struct arena *arena,
         PUSH(arena, details, status);
     import_tell(import, IMPORT_DONE, "%s %s%s%s", answer ? "Published" : "Would publish", path,
                 details.count ? ": " : "", strings_join(arena, details, ", "));
-    EACH_STRING(warning, warnings)
-        import_tell(import, IMPORT_NOTE, "%s: %s", path, warning);
+    import_tell_warnings(import, path, answer);
 }
 
 /* Each file gets an arena of its own, so that memory does not grow with the collection. */

@@ -10,14 +10,6 @@
 
 #define BUNDLE_NAME "usr_local_lib"
 
-static void tell_warnings(struct import *import, const char *path, const json_t *answer)
-{
-    struct strings warnings = json_strings_at(import->op.arena, answer, "warnings");
-
-    EACH_STRING(warning, warnings)
-        import_tell(import, IMPORT_NOTE, "%s: %s", path, warning);
-}
-
 /* The version is the newest build date, so that the same collection gives the same bundle. */
 static void add_bundle(struct import *import, const char *path)
 {
@@ -47,7 +39,7 @@ static void add_bundle(struct import *import, const char *path)
     import_tell(import, IMPORT_DONE, "%s %s as the bundle " BUNDLE_NAME " %s, for %s",
                 import->request->dry_run ? "Would add" : "Added", path, version,
                 pairs_get(fields, "project"));
-    tell_warnings(import, path, answer);
+    import_tell_warnings(import, path, answer);
 }
 
 void import_add_libraries(struct import *import)
@@ -108,7 +100,7 @@ static bool attach_patch(struct import *import, const char *path, const char *gi
         return false;
     import_tell(import, IMPORT_DONE, "%s %s to advisory %s, for %s",
                 import->request->dry_run ? "Would attach" : "Attached", path, id, target);
-    tell_warnings(import, path, answer);
+    import_tell_warnings(import, path, answer);
     return true;
 }
 

@@ -15,6 +15,12 @@ void import_tell(struct import *import, enum import_news news, const char *forma
     import->request->tell(news, text);
 }
 
+void import_tell_warnings(struct import *import, const char *path, const json_t *answer)
+{
+    EACH_JSON(warning, json_object_get(answer, "warnings"))
+        import_tell(import, IMPORT_NOTE, "%s: %s", path, json_string_value(warning));
+}
+
 const char *import_path(const struct import *import, const char *path)
 {
     const char *folder = import->request->folder;

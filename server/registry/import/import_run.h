@@ -10,9 +10,9 @@ struct import_file {
     const char *sha256;
     const char *given_identity, *identity; /* of its name as found, and as served */
     struct package package;
-    struct facts
-        folder_facts;        /* what the names of its folders say, where the file does not differ */
-    struct strings disputed; /* the keys on which the folders of its copies differ */
+    /* What the names of its folders say, where the file does not differ. */
+    struct facts folder_facts;
+    struct strings disputed;     /* the keys on which the folders of its copies differ */
     const struct table_row *row; /* or NULL */
     size_t held_by;              /* the line of an unplaced row that may be its own; or 0 */
     size_t superseded_at;        /* the line that links a newer build of its name first; or 0 */
@@ -32,6 +32,7 @@ struct import {
 /* IMPORT_UNPLACED is counted too. */
 void import_tell(struct import *import, enum import_news news, const char *format, ...)
     PRINTF_LIKE(3);
+void import_tell_warnings(struct import *import, const char *path, const json_t *answer);
 
 /* A path within the folder, as one that can be opened. */
 const char *import_path(const struct import *import, const char *path);
@@ -42,7 +43,7 @@ MUST_CHECK bool import_scan(struct import *import);
 /* Inspects the dists, and makes files of those that can be read. */
 void import_read_files(struct import *import);
 
-/* Gives each row to its file, and sets every file's facts. False if it places none. */
+/* Gives each row to its file, and adds to its facts. False if it places none. */
 bool import_match(struct import *import);
 
 void import_add_libraries(struct import *import);

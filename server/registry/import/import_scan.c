@@ -37,14 +37,11 @@ static bool is_in_patch_folder(struct arena *arena, const char *path)
 
 static bool looks_like_a_package(const char *name)
 {
-    static const char *const endings[] = {".egg", ".exe", ".msi", ".rpm", ".deb",  ".dmg",
-                                          ".zip", ".gz",  ".tgz", ".bz2", ".xz",   ".tar",
-                                          ".7z",  ".001", ".rar", ".zst", ".part", ".conda"};
+    const char *ending = strrchr(name, '.');
 
-    EACH_OF(ending, endings)
-        if (text_ends(name, *ending))
-            return true;
-    return false;
+    return ending
+           && text_is_one_of(ending, ".egg .exe .msi .rpm .deb .dmg .zip .gz .tgz .bz2 .xz .tar "
+                                     ".7z .001 .rar .zst .part .conda");
 }
 
 static void sort_file(struct import *import, const char *path)
@@ -195,6 +192,7 @@ static bool read_file(struct import *import, const char *path)
     PUSH(op->arena, file.paths, path);
     if (!inspect(import, fd, size, &file))
         return false;
+    file.facts = file.package.facts;
     file.folder_facts = read_folders(op->arena, path, &file);
     PUSH(op->arena, import->files, file);
     return true;
