@@ -138,16 +138,22 @@ static void read_extension_version(struct arena *arena, const char *text,
     take_channel(channel_parse(sign ? sign + 1 : NULL), settings);
 }
 
+/* NULL if it is no object, in which every key is then missing. */
+static const json_t *parse_json(struct arena *arena, const char *text)
+{
+    json_t *object;
+
+    return json_parse_object(arena, text, strlen(text), &object, &(struct error){0}) ? object
+                                                                                     : NULL;
+}
+
 static void read_xformers(struct arena *arena, const char *text, struct build_settings *settings)
 {
-    json_t *library;
-    struct torch torch;
-
-    if (!json_parse_object(arena, text, strlen(text), &library, &(struct error){0}))
-        return;
-
+    const json_t *library = parse_json(arena, text);
     const char *version = json_text_at(json_object_get(library, "version"), "torch"),
                *list = json_text_at(json_object_get(library, "env"), "TORCH_CUDA_ARCH_LIST");
+    struct torch torch;
+
     if (version && torch_parse(arena, version, &torch) && !torch.and_later) {
         settings->torch = dotted_text(arena, torch.release);
         take_channel(torch.channel, settings);
@@ -158,14 +164,10 @@ static void read_xformers(struct arena *arena, const char *text, struct build_se
 
 static void read_cupy(struct arena *arena, const char *text, struct build_settings *settings)
 {
-    struct error ignored;
-    json_t *wheel;
-
-    if (!json_parse_object(arena, text, strlen(text), &wheel, &ignored))
-        return;
-
+    const json_t *wheel = parse_json(arena, text);
     const char *cuda = json_text_at(wheel, "cuda");
     const char *cudnn = json_text_at(json_object_get(wheel, "cudnn"), "version");
+
     settings->cuda = dotted_parse_cuda(cuda ? cuda : "");
     settings->cudnn = dotted_parse_cudnn(cudnn ? cudnn : "");
 }

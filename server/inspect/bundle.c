@@ -8,19 +8,6 @@
 #include "inspect/tarball.h"
 #include "inspect/wheel_facts.h"
 
-/* The newest macOS that any binary for the architecture needs. */
-static struct dotted macos_floor(struct survey survey, unsigned arch)
-{
-    struct dotted newest = {0};
-
-    EACH(finding, survey)
-        EACH(floor, finding->binary.floors)
-            if (finding->binary.system == SYSTEM_MACOS && floor->arch == arch
-                && dotted_compare_padded(floor->version, newest) > 0)
-                newest = floor->version;
-    return newest;
-}
-
 static const char *platform_tag(struct arena *arena, struct survey survey, enum system system,
                                 unsigned arch)
 {
@@ -28,7 +15,7 @@ static const char *platform_tag(struct arena *arena, struct survey survey, enum 
 
     if (system != SYSTEM_MACOS)
         return text_format(arena, "%s_%s", system == SYSTEM_LINUX ? "linux" : "win", name);
-    struct dotted floor = macos_floor(survey, arch);
+    struct dotted floor = survey_floor(survey, system, arch).version;
     return text_format(arena, "macosx_%d_%d_%s", floor.part[0], floor.part[1], name);
 }
 

@@ -69,12 +69,9 @@ static void offer_sibling(struct arena *arena, const struct package *sibling,
 static void offer_tabled(struct wheel *wheel, const char *key, const char *cell)
 {
     if (cell)
-        facts_offer(wheel->arena, &wheel->package->facts,
-                    (struct fact){
-                        key,
-                        text_equal(cell, "none") ? "" : text_replace(wheel->arena, cell, " ", ","),
-                        SAID("source.table")},
-                    NULL);
+        wheel_hint(wheel, key,
+                   text_equal(cell, "none") ? "" : text_replace(wheel->arena, cell, " ", ","),
+                   SAID("source.table"));
 }
 
 /* Others' builds are tagged linux_x86_64. So were PyTorch's own before 2.7, but with a channel. */
@@ -145,10 +142,7 @@ static void offer_facts(struct wheel *wheel, const struct clues *clues)
         offer_tables(wheel);
     if (!has_platform(&package->name) && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.tag"));
-    strings_sort(wheel->brings);
-    if (wheel->brings.count)
-        wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
-                    message_make(wheel->arena, "join.clauses", wheel->bringers));
+    wheel_state_brings(wheel);
     platform_facts_offer(wheel);
 }
 

@@ -213,8 +213,7 @@ void kernel_facts_offer_traces(struct wheel *wheel)
     /* PTX may have been written long before, and be shipped as data. */
     if (!wheel->is_compiler_sure && !facts_get(*facts, "cuda"))
         return;
-    facts_offer(wheel->arena, facts,
-                (struct fact){"cuda", dotted_text(wheel->arena, wheel->compiler), source}, NULL);
+    wheel_hint(wheel, "cuda", dotted_text(wheel->arena, wheel->compiler), source);
     if (facts_get(*facts, "cuda")
         && message_is(facts_find(*facts, "cuda")->source, "source.traced"))
         wheel_offer(wheel, "cuda.traced", "minor", source);

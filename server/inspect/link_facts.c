@@ -112,11 +112,11 @@ void link_facts_offer(struct wheel *wheel)
                 add_link(&links, finding->path, need);
     wheel->links_several_cudas = links.cuda.rival;
     /* Each alternative has its own. */
-    if (!facts_get(wheel->package->facts, "alternatives"))
+    if (!facts_get(wheel->package->facts, "alternatives")) {
         offer_proof(wheel, &links.cuda);
-    if (!facts_get(wheel->package->facts, "alternatives")
-        && facts_serve(wheel->package->facts, ACCELERATOR_ROCM))
-        offer_proof(wheel, &links.rocm);
+        if (facts_serve(wheel->package->facts, ACCELERATOR_ROCM))
+            offer_proof(wheel, &links.rocm);
+    }
     offer_proof(wheel, &links.cudnn);
     state_needs(&links);
 }
@@ -144,9 +144,7 @@ void link_facts_offer_bundled(struct wheel *wheel)
             continue;
 
         const char *source = SAY(wheel->arena, "source.bundled", text_base_name(finding->path));
-        facts_offer(wheel->arena, &wheel->package->facts,
-                    (struct fact){"accelerator", accelerators[library.accelerator].name, source},
-                    NULL);
+        wheel_hint(wheel, "accelerator", accelerators[library.accelerator].name, source);
         add_proof(wheel->arena, &proofs[0], library.cuda, source);
         add_proof(wheel->arena, &proofs[1], library.cudnn, source);
         add_proof(wheel->arena, &proofs[2], library.rocm, source);

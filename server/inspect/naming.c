@@ -8,12 +8,10 @@ bool naming_may_serve_as(struct arena *arena, const struct filename *given,
 {
     struct version public = version_public(&given->version),
                    served_public = version_public(&served->version);
-    const char *local = served->version.local, *rest = !given->version.local ? NULL
-                                                       : local
-                                                           ? text_after(given->version.local, local)
-                                                           : ".";
+    const char *local = given->version.local, *kept = served->version.local;
+    const char *rest = local && kept ? text_after(local, kept) : ".";
 
-    return rest && *rest == '.' && version_compare(&public, &served_public) == 0
+    return local && rest && *rest == '.' && version_compare(&public, &served_public) == 0
            && text_equal(served->text, filename_with_version(
                                            arena, given, version_text(arena, &served->version)));
 }

@@ -1,24 +1,6 @@
 /* What a wheel's binaries need of the system, set against what its tags promise. */
 #include "inspect/wheel_facts.h"
 
-struct need {
-    struct dotted version;
-    const char *path;
-};
-
-/* The newest glibc or macOS that a binary for this architecture needs. */
-static struct need newest_need(struct survey survey, enum system system, unsigned arch)
-{
-    struct need newest = {0};
-
-    EACH(finding, survey)
-        EACH(floor, finding->binary.floors)
-            if (finding->binary.system == system && floor->arch == arch
-                && dotted_compare_padded(floor->version, newest.version) > 0)
-                newest = (struct need){floor->version, finding->path};
-    return newest;
-}
-
 static void check_floor(struct wheel *wheel, const char *tag, unsigned arch, struct need need)
 {
     static const struct dotted first_arm_macos = {2, {11, 0}};
@@ -44,7 +26,7 @@ static void offer_floor(struct wheel *wheel, enum system system, const char *key
     EACH_STRING(tag, tags) {
         struct platform platform = platform_parse(tag);
         for (unsigned arch = 1; platform.system == system && arch < ARCH_ALL; arch <<= 1) {
-            struct need need = newest_need(wheel->survey, system, platform.arches & arch);
+            struct need need = survey_floor(wheel->survey, system, platform.arches & arch);
             if (!need.path)
                 continue;
             check_floor(wheel, tag, arch, need);

@@ -104,13 +104,8 @@ static void offer_required(struct wheel *wheel, const struct cuda_wheel *require
 static void offer_optional(struct wheel *wheel, const struct cuda_wheel *optional,
                            const char *specifier, const char *source)
 {
-    struct facts *facts = &wheel->package->facts;
-
-    if (optional->part && facts_get(*facts, optional->part))
-        facts_offer(
-            wheel->arena, facts,
-            (struct fact){optional->part, dotted_text(wheel->arena, exact_pin(specifier)), source},
-            NULL);
+    if (optional->part && facts_get(wheel->package->facts, optional->part))
+        wheel_hint(wheel, optional->part, dotted_text(wheel->arena, exact_pin(specifier)), source);
 }
 
 void requirement_facts_offer(struct wheel *wheel)
@@ -152,10 +147,7 @@ void requirement_facts_offer_weakest(struct wheel *wheel)
     recognise(wheel->arena, name->project, &own);
     if (text_is_one_of(own.name, NUMBERED_AS_CUDA) && release.part[0] >= OLDEST
         && release.part[0] <= NEWEST)
-        facts_offer(
-            wheel->arena, &wheel->package->facts,
-            (struct fact){"cuda", dotted_text(wheel->arena, release), SAID("source.version")},
-            NULL);
+        wheel_hint(wheel, "cuda", dotted_text(wheel->arena, release), SAID("source.version"));
     EACH_STRING(line, wheel->package->requires_dist) {
         AUTO_ARENA struct arena scratch = {0};
         struct requirement requirement;

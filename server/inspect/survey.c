@@ -228,3 +228,15 @@ bool survey_take(struct arena *arena, struct scratch_files *files, const struct 
     gather(arena, &pass, survey, warnings);
     return true;
 }
+
+struct need survey_floor(struct survey survey, enum system system, unsigned arch)
+{
+    struct need newest = {0};
+
+    EACH(finding, survey)
+        EACH(floor, finding->binary.floors)
+            if (finding->binary.system == system && floor->arch == arch
+                && dotted_compare_padded(floor->version, newest.version) > 0)
+                newest = (struct need){floor->version, finding->path};
+    return newest;
+}

@@ -28,3 +28,11 @@ struct survey {
 MUST_CHECK bool survey_take(struct arena *arena, struct scratch_files *files,
                             const struct zipfile *zipfile, const struct member *record,
                             struct survey *survey, struct strings *warnings, struct error *err);
+
+struct need {
+    struct dotted version;
+    const char *path; /* of the member that has it; or NULL */
+};
+
+/* The newest glibc or macOS that a binary for this architecture needs. */
+struct need survey_floor(struct survey survey, enum system system, unsigned arch);

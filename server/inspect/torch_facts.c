@@ -55,10 +55,8 @@ static struct linkage linkage_of(const struct wheel *wheel)
 
     EACH(finding, wheel->survey) {
         if (!(is_torch(wheel) ? finding->binary.has_imports : wheel_links_torch(wheel, finding))) {
-            largest_other =
-                finding->signs.is_module && finding->binary.arches && finding->size > largest_other
-                    ? finding->size
-                    : largest_other;
+            if (finding->signs.is_module && finding->binary.arches && finding->size > largest_other)
+                largest_other = finding->size;
             continue;
         }
         torch_use_merge(&linkage.use, finding->torch);

@@ -26,12 +26,27 @@ void wheel_offer(struct wheel *wheel, const char *key, const char *value, const 
         facts_offer(wheel->arena, &package->facts, (struct fact){key, value, source}, warnings);
 }
 
+void wheel_hint(struct wheel *wheel, const char *key, const char *value, const char *source)
+{
+    facts_offer(wheel->arena, &wheel->package->facts, (struct fact){key, value, source}, NULL);
+}
+
 void wheel_brings(struct wheel *wheel, const char *what, const char *source)
 {
     if (strings_contain(wheel->brings, what))
         return;
     PUSH(wheel->arena, wheel->brings, what);
     PUSH(wheel->arena, wheel->bringers, source);
+}
+
+void wheel_state_brings(struct wheel *wheel)
+{
+    strings_sort(wheel->brings);
+    if (wheel->brings.count || wheel->survey.complete)
+        wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
+                    wheel->brings.count
+                        ? message_make(wheel->arena, "join.clauses", wheel->bringers)
+                        : SAID("source.neither"));
 }
 
 bool wheel_is_tagged_for(const struct wheel *wheel, const struct binary *binary)

@@ -45,18 +45,7 @@ static void offer_build_files(struct wheel *wheel)
 static void offer_gpu_files(struct wheel *wheel)
 {
     EACH(finding, wheel->survey)
-        facts_offer(wheel->arena, &wheel->package->facts,
-                    (struct fact){"accelerator", finding->binary.accelerator, finding->path}, NULL);
-}
-
-static void state_brings(struct wheel *wheel)
-{
-    strings_sort(wheel->brings);
-    if (wheel->brings.count || wheel->survey.complete)
-        wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
-                    wheel->brings.count
-                        ? message_make(wheel->arena, "join.clauses", wheel->bringers)
-                        : SAID("source.neither"));
+        wheel_hint(wheel, "accelerator", finding->binary.accelerator, finding->path);
 }
 
 void wheel_facts_settle(struct wheel *wheel)
@@ -82,7 +71,7 @@ void wheel_facts_settle(struct wheel *wheel)
     if (wheel->survey.complete && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.no-sign"));
     toolkit_facts_offer(wheel);
-    state_brings(wheel);
+    wheel_state_brings(wheel);
     gpu_need_facts_offer(wheel);
     platform_facts_offer(wheel);
     import_facts_offer(wheel);

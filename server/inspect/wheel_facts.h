@@ -43,10 +43,13 @@ void wheel_facts_settle(struct wheel *wheel);
 
 /* As facts_offer. A fact of one maker also offers the accelerator. */
 void wheel_offer(struct wheel *wheel, const char *key, const char *value, const char *source);
+/* For evidence too weak to offer the accelerator, or to be warned of if it is contradicted. */
+void wheel_hint(struct wheel *wheel, const char *key, const char *value, const char *source);
 void wheel_warn(struct wheel *wheel, const char *warning);
 
 /* Notes that "cuda" or "cudnn" comes with the wheel. */
 void wheel_brings(struct wheel *wheel, const char *what, const char *source);
+void wheel_state_brings(struct wheel *wheel);
 
 /* Is it a program or library for a system and architecture that the wheel's tags name? */
 bool wheel_is_tagged_for(const struct wheel *wheel, const struct binary *binary);
