@@ -17,3 +17,14 @@ MUST_CHECK bool dist_info_read(struct arena *arena, const struct zipfile *zipfil
 /* Installers refuse a folder that is named for another project. */
 MUST_CHECK bool dist_info_check_project(struct arena *arena, const struct dist_info *info,
                                         const char *project, struct error *err);
+
+/* What RECORD says of a member. */
+struct record_entry {
+    bool listed;
+    char sha256[65]; /* hexadecimal; empty if RECORD gives none, or another kind of hash */
+};
+
+/* Gives an entry for each member, in the same order, and warns where the two lists differ. */
+MUST_CHECK bool dist_info_read_record(struct arena *arena, const struct zipfile *zipfile,
+                                      const struct member *record, struct record_entry **entries,
+                                      struct strings *warnings, struct error *err);

@@ -1,10 +1,20 @@
 #include "inspect/signs.h"
 
 #include "base/buffer.h"
-#include "inspect/hip_bundle.h"
 #include "inspect/library.h"
 #include "inspect/payload.h"
+#include "pkg/gfx.h"
 
+#define HIP_BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
+#define HIP_BUNDLE_PACKED_MAGIC "CCOB"
+
+enum hip_bundle_kind {
+    HIP_BUNDLE_STRAY, /* the magics also occur in code that handles bundles */
+    HIP_BUNDLE_SOUND,
+    HIP_BUNDLE_DAMAGED,
+};
+
+enum { MAX_ENTRIES = 128, MAX_ID_SIZE = 200, LISTING_SIZE = 32 * KIB, ENTRY_FIELDS_SIZE = 24 };
 enum { MAX_LIBRARIES = 32, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
 /* Bytes before and after a mark that a text may take. */
 enum { BEHIND = 48, AHEAD = 48 };
@@ -52,19 +62,74 @@ static void note_library(struct sign_scan *scan, size_t at)
         PUSH(scan->arena, scan->found->libraries, text_copy(scan->arena, name));
 }
 
+/* The magic and a count; then for each entry its offset, its size, the size of its id, and the id,
+ * such as hipv4-amdgcn-amd-amdhsa--gfx90a. */
+static enum hip_bundle_kind read_plain_bundle(struct arena *arena, struct chunk bundle,
+                                              struct strings *targets)
+{
+    size_t at = strlen(HIP_BUNDLE_MAGIC) + 8;
+    uint64_t count = bundle.size >= at ? payload_number(bundle.bytes, at - 8, 8) : 0;
+
+    if (!chunk_starts(bundle, HIP_BUNDLE_MAGIC) || !count || count > MAX_ENTRIES)
+        return HIP_BUNDLE_STRAY;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t size =
+            bundle.size - at >= ENTRY_FIELDS_SIZE ? payload_number(bundle.bytes, at + 16, 8) : 0;
+        at += ENTRY_FIELDS_SIZE;
+        if (!size || size > MAX_ID_SIZE || size > bundle.size - at)
+            return i ? HIP_BUNDLE_DAMAGED : HIP_BUNDLE_STRAY;
+
+        const char *id = text_slice(arena, (const char *)bundle.bytes + at, size),
+                   *target = strstr(id, "-gfx");
+        /* Others are for the host, or are SPIR-V. */
+        if (target && !text_starts(id, "host-") && gfx_spell(arena, target + 1)
+            && !gfx_parse(arena, target + 1, targets))
+            return HIP_BUNDLE_DAMAGED;
+        at += size;
+    }
+    return HIP_BUNDLE_SOUND;
+}
+
+/* The magic, a version and a method; then sizes and a hash, which grew from version to version. */
+static enum hip_bundle_kind read_packed_bundle(struct arena *arena, struct chunk start,
+                                               struct strings *targets)
+{
+    enum { METHOD_ZLIB, METHOD_ZSTD, LONGEST_HEADER = 32 };
+    static const size_t header_sizes[] = {[1] = 20, [2] = 24, [3] = LONGEST_HEADER};
+    uint64_t version = start.size > LONGEST_HEADER ? payload_number(start.bytes, 4, 2) : 0;
+
+    if (!version || version >= COUNT_OF(header_sizes)
+        || payload_number(start.bytes, 6, 2) > METHOD_ZSTD)
+        return HIP_BUNDLE_STRAY;
+
+    bool is_zstd = payload_number(start.bytes, 6, 2) == METHOD_ZSTD;
+    struct chunk packed = {start.bytes + header_sizes[version], start.size - header_sizes[version]};
+    if (!chunk_starts(packed, is_zstd ? "\x28\xB5\x2F\xFD" : "\x78"))
+        return HIP_BUNDLE_STRAY;
+
+    unsigned char *listing = arena_alloc(arena, LISTING_SIZE);
+    size_t size =
+        payload_unpack_start(is_zstd ? PAYLOAD_ZSTD : PAYLOAD_ZLIB, packed, listing, LISTING_SIZE);
+    return read_plain_bundle(arena, (struct chunk){listing, size}, targets) == HIP_BUNDLE_SOUND
+               ? HIP_BUNDLE_SOUND
+               : HIP_BUNDLE_DAMAGED;
+}
+
 static void note_bundle(struct sign_scan *scan, size_t at)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct signs *found = scan->found;
     struct chunk start = {(unsigned char *)scan->window.data + at, scan->window.size - at};
-    struct strings targets;
+    struct strings targets = {0}; /* a sound bundle may have none */
 
     start.size = start.size < PAYLOAD_PREFIX_SIZE ? start.size : PAYLOAD_PREFIX_SIZE;
     /* By then it is clear what most of them are for. */
     if (scan->bundles == MAX_BUNDLES)
         return;
 
-    enum hip_bundle_kind kind = hip_bundle_read(&scratch, start, &targets);
+    enum hip_bundle_kind kind = chunk_starts(start, HIP_BUNDLE_PACKED_MAGIC)
+                                    ? read_packed_bundle(&scratch, start, &targets)
+                                    : read_plain_bundle(&scratch, start, &targets);
     scan->bundles += kind != HIP_BUNDLE_STRAY;
     if (kind == HIP_BUNDLE_DAMAGED)
         found->fault = "a bundle of AMD's GPU code is malformed";

@@ -6,8 +6,8 @@
 
 #include "base/digest.h"
 #include "inspect/build_files.h"
+#include "inspect/dist_info.h"
 #include "inspect/limits.h"
-#include "inspect/record.h"
 #include "inspect/spool.h"
 #include "inspect/tally.h"
 #include "inspect/workers.h"
@@ -222,7 +222,7 @@ bool survey_take(struct arena *arena, struct scratch_files *files, const struct 
     for (size_t i = 0; i < zipfile->count; i++)
         pass.largest_first[i] = &zipfile->items[i];
     qsort(pass.largest_first, zipfile->count, sizeof(const struct member *), compare_sizes);
-    if (!record_read(arena, zipfile, record, &pass.record, warnings, err)
+    if (!dist_info_read_record(arena, zipfile, record, &pass.record, warnings, err)
         || !workers_run(arena, zipfile->count, worthwhile_threads, survey_member, &pass, err))
         return false;
     gather(arena, &pass, survey, warnings);
