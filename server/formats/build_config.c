@@ -54,11 +54,10 @@ static const char *version_ending(struct arena *arena, const char *path)
     struct strings folders = text_split(arena, text_lower(arena, path), "/\\");
     const char *last = folders.count ? folders.items[folders.count - 1] : "", *version;
     const char *number = last + strcspn(last, DIGITS);
-    struct error ignored;
 
     if (!strchr(number, '.') && !text_starts(last, "cuda"))
         return NULL;
-    return fact_input_value(arena, "cuda", number, &version, &ignored) ? version : NULL;
+    return fact_input_value(arena, "cuda", number, &version, &(struct error){0}) ? version : NULL;
 }
 
 /* Takes PowerShell's $env:NAME, CMake's -DNAME:TYPE and Python's os.environ["NAME"] too. */

@@ -75,9 +75,8 @@ static const char *simd_of(struct arena *arena, struct pairs settings)
 static const char *capabilities_of(struct arena *arena, const char *list)
 {
     struct targets named = {0}, built = {0};
-    struct error ignored;
 
-    if (!targets_parse(arena, list, &named, &ignored))
+    if (!targets_parse(arena, list, &named, &(struct error){0}))
         return list;
     EACH(target, named) {
         targets_add(arena, &built, *target);

@@ -207,7 +207,6 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
     enum { MAX_WORDS = 9 };
     const char *name = text_slice(notes->arena, line, strcspn(line, ","));
     struct gpu found;
-    struct error ignored;
 
     if (strlen(line) > MAX_NAME || !text_has_only(line, ALPHANUMERIC " -_():,[]/")
         || !isalpha((unsigned char)*line) || text_split(notes->arena, line, " ").count > MAX_WORDS
@@ -217,7 +216,7 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
     if (!has_brand(notes, name) && !text_starts(name, "AMD Radeon")
         && !text_starts(name, "AMD Instinct")
         && !((strpbrk(name, DIGITS) || (strchr(name, ' ') && gpu_name_is_whole(notes->arena, name)))
-             && gpu_named(notes->arena, name, &found, &ignored)))
+             && gpu_named(notes->arena, name, &found, &(struct error){0})))
         return false;
     notes_add_gpu(notes, name, 0, false);
     return true;

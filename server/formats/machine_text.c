@@ -77,9 +77,8 @@ static bool read_selectors(struct reading *reading, struct strings words, struct
 static bool read_short_forms(struct notes *notes, struct strings words)
 {
     struct selectors found = {0};
-    struct error ignored;
 
-    if (!selectors_add_path(notes->arena, &found, words, &ignored))
+    if (!selectors_add_path(notes->arena, &found, words, &(struct error){0}))
         return false;
     EACH(selector, found.given)
         if (!text_is_one_of(selector->key, "cc gfx"))

@@ -90,10 +90,9 @@ static bool gives_nothing(const struct column *column, const struct cell *cell)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct table_row alone = {0};
-    struct error ignored;
 
     return !table_cell_is_blank(&scratch, cell->text) && !table_cell_names_file(&scratch, cell)
-           && table_facts_of_cell(&scratch, column, cell->text, &alone, &ignored)
+           && table_facts_of_cell(&scratch, column, cell->text, &alone, &(struct error){0})
            && !alone.fields.count && !alone.features.count;
 }
 

@@ -96,9 +96,8 @@ char table_columns_separator(const char *text)
     for (const char *separator = ",;\t|"; *separator; separator++) {
         AUTO_ARENA struct arena scratch = {0};
         struct grid grid;
-        struct error ignored;
         /* Reading to the end only breaks a tie, so that an open quote is still reported. */
-        bool whole = grid_from_separated(&scratch, text, *separator, &grid, &ignored);
+        bool whole = grid_from_separated(&scratch, text, *separator, &grid, &(struct error){0});
         size_t score = 2 * most_known_columns(grid) + whole;
         if (score > best_score) {
             best_score = score;

@@ -14,10 +14,9 @@ static const char *file_named(struct arena *arena, const char *reference)
     const char *spellings[] = {text_replace(arena, name, ".WHL", ".whl"),
                                text_format(arena, "%s.whl", name)};
     struct filename parsed;
-    struct error ignored;
 
     EACH_OF(spelling, spellings)
-        if (filename_parse(arena, *spelling, &parsed, &ignored)
+        if (filename_parse(arena, *spelling, &parsed, &(struct error){0})
             && (parsed.kind != FILE_WHEEL || !text_has_only(parsed.python.items[0], DIGITS)))
             return *spelling;
     return NULL;

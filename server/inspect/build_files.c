@@ -55,11 +55,10 @@ static const char *find_tensorflow_version(struct arena *arena, const char *text
 static void add_targets(struct arena *arena, const char *list, struct targets *targets)
 {
     struct strings words = text_split(arena, list, "[](),; \r" QUOTES);
-    struct error ignored;
 
     EACH_STRING(word, words) {
         const char *code = text_after(word, "code=");
-        if (targets_parse(arena, code ? code : word, targets, &ignored)
+        if (targets_parse(arena, code ? code : word, targets, &(struct error){0})
             && targets->count >= MAX_TARGETS)
             break;
     }

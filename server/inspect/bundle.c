@@ -1,7 +1,5 @@
 #include "inspect/bundle.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "inspect/bundle_tree.h"
 #include "inspect/library.h"

@@ -1,7 +1,6 @@
 /* The child that inspects. */
 #include <locale.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>

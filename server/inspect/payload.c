@@ -4,7 +4,6 @@
 #include <endian.h>
 #include <lz4.h>
 #include <pthread.h>
-#include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 

@@ -2,7 +2,6 @@
 
 #include <ar.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "base/digest.h"
 #include "inspect/build_files.h"

@@ -1,6 +1,4 @@
 /* What a wheel variant says of itself. Its binaries are the stronger evidence. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "inspect/wheel_facts.h"
 #include "pkg/fact_input.h"

@@ -1,7 +1,5 @@
 #include "registry/import/import.h"
 
-#include <stdlib.h>
-
 #include "base/file.h"
 #include "catalog/build_rows.h"
 #include "formats/saved_text.h"

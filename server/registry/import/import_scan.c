@@ -49,9 +49,8 @@ static void sort_file(struct import *import, const char *path)
     struct arena *arena = import->op.arena;
     const char *name = filename_repair(arena, path), *lower = text_lower(arena, name);
     struct filename parsed;
-    struct error ignored;
 
-    if (text_ends(lower, ".whl") || filename_parse(arena, name, &parsed, &ignored)) {
+    if (text_ends(lower, ".whl") || filename_parse(arena, name, &parsed, &(struct error){0})) {
         PUSH(arena, import->dists, path);
     } else if (text_starts(lower, "readme")) {
         if (!strchr(path, '/'))
