@@ -84,11 +84,6 @@ static bool read_facts(struct arena *arena, struct scratch_files *files,
     return true;
 }
 
-static bool write_chunk(void *out, struct chunk chunk, struct error *err)
-{
-    return tree_write(out, chunk.bytes, chunk.size, err);
-}
-
 static bool write_entry(struct archive *out, const char *top, const struct tree_entry *entry,
                         const struct zipfile *zipfile, json_t *files, struct error *err)
 {
@@ -106,7 +101,7 @@ static bool write_entry(struct archive *out, const char *top, const struct tree_
                                              entry->sha256, "size", (json_int_t)member->size,
                                              "start", (json_int_t)archive_filter_bytes(out, 0))
                                  : json_pack("{ss ss}", "path", entry->path, "link", entry->link));
-    return !member || zipfile_unpack(zipfile, member, write_chunk, out, err);
+    return !member || zipfile_unpack(zipfile, member, (struct byte_sink){tree_write, out}, err);
 }
 
 static bool write_tar(const char *top, struct tree tree, const struct zipfile *zipfile, int tar_fd,

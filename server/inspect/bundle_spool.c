@@ -33,7 +33,7 @@ bool tree_write_header(struct archive *out, const char *path, const char *link, 
     return status >= ARCHIVE_WARN || tree_fail_to_write(out, err);
 }
 
-bool tree_write(struct archive *out, const void *bytes, size_t size, struct error *err)
+bool tree_write(void *out, const void *bytes, size_t size, struct error *err)
 {
     return archive_write_data(out, bytes, size) == (la_ssize_t)size || tree_fail_to_write(out, err);
 }

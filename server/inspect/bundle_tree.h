@@ -21,7 +21,7 @@ struct tree LIST_OF(struct tree_entry); /* by path, once settled */
 
 MUST_CHECK bool tree_write_header(struct archive *out, const char *path, const char *link,
                                   bool executable, int64_t size, struct error *err);
-MUST_CHECK bool tree_write(struct archive *out, const void *bytes, size_t size, struct error *err);
+MUST_CHECK bool tree_write(void *out, const void *bytes, size_t size, struct error *err);
 bool tree_fail_to_write(struct archive *out, struct error *err);
 
 /* Lists a tar, tar.gz or zip, and copies its regular files into an uncompressed zip, which is what

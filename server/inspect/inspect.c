@@ -88,7 +88,7 @@ static bool read_zip(const struct inspect_input *input, struct buffer *pkg_info,
     EACH(member, zipfile)
         if (is_top_pkg_info(member->path) && !pkg_info->size
                 ? !zipfile_unpack_whole(&zipfile, member, LIMIT_METADATA_SIZE, pkg_info, err)
-                : !zipfile_unpack(&zipfile, member, NULL, NULL, err))
+                : !zipfile_unpack(&zipfile, member, (struct byte_sink){0}, err))
             return false;
     return true;
 }

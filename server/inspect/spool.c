@@ -42,8 +42,10 @@ static void try_reader(struct spool *spool, uint64_t next)
         spool->wanted = UINT64_MAX;
 }
 
-bool spool_add(struct spool *spool, struct chunk chunk, struct error *err)
+bool spool_add(void *context, const void *bytes, size_t size, struct error *err)
 {
+    struct spool *spool = context;
+    struct chunk chunk = {bytes, size};
     uint64_t start = spool->at, end = spool->at += chunk.size;
 
     if (start < spool->edge || end + spool->edge > spool->copy.size)

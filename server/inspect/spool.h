@@ -18,4 +18,5 @@ struct spool {
 /* It writes over the borrowed file. With `whole`, every byte is kept. */
 struct spool spool_begin(struct arena *arena, int fd, uint64_t size, bool whole);
 
-MUST_CHECK bool spool_add(struct spool *spool, struct chunk chunk, struct error *err);
+/* A byte_sink for a struct spool. */
+MUST_CHECK bool spool_add(void *context, const void *bytes, size_t size, struct error *err);

@@ -40,12 +40,13 @@ struct reading {
     struct buffer text; /* without an arena unless it is a build file */
 };
 
-static bool take_chunk(void *context, struct chunk chunk, struct error *err)
+static bool take_chunk(void *context, const void *bytes, size_t size, struct error *err)
 {
     struct reading *reading = context;
+    struct chunk chunk = {bytes, size};
     int fd;
 
-    if (!reading->started && binary_has_magic(chunk.bytes, chunk.size)) {
+    if (!reading->started && binary_has_magic(bytes, size)) {
         if (!scratch_files_borrow(reading->files, reading->scratch, &fd, err))
             return false;
         reading->spool = spool_begin(reading->scratch, fd, reading->size, false);
@@ -53,19 +54,14 @@ static bool take_chunk(void *context, struct chunk chunk, struct error *err)
     reading->is_archive |= !reading->started && chunk_starts(chunk, ARMAG);
     reading->started = true;
     if (reading->digest)
-        digest_add(reading->digest, chunk.bytes, chunk.size);
+        digest_add(reading->digest, bytes, size);
     if (reading->text.arena)
-        buffer_add_bytes(&reading->text, chunk.bytes, chunk.size);
+        buffer_add_bytes(&reading->text, bytes, size);
     if (!reading->is_archive) {
         fatbin_scan_add(reading->scan, chunk);
         sign_scan_add(reading->signs, chunk);
     }
-    return !reading->spool.arena || spool_add(&reading->spool, chunk, err);
-}
-
-static bool spool_chunk(void *spool, struct chunk chunk, struct error *err)
-{
-    return spool_add(spool, chunk, err);
+    return !reading->spool.arena || spool_add(&reading->spool, bytes, size, err);
 }
 
 /* A binary with tables where its spool did not expect them is unpacked again, and kept whole.
@@ -78,7 +74,7 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
     if (binary_read(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
         return true;
     *spool = spool_begin(scratch, spool->copy.fd, member->size, true);
-    if (!zipfile_unpack(pass->zipfile, member, spool_chunk, spool, err))
+    if (!zipfile_unpack(pass->zipfile, member, (struct byte_sink){spool_add, spool}, err))
         return false;
     if (binary_read(scratch, &spool->copy, binary, malformed))
         malformed->kind = ERROR_NONE;
@@ -158,7 +154,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
     };
     struct error malformed = {0};
 
-    if (!zipfile_unpack(pass->zipfile, member, take_chunk, &reading, err))
+    if (!zipfile_unpack(pass->zipfile, member, (struct byte_sink){take_chunk, &reading}, err))
         return false;
     fatbin_scan_finish(reading.scan);
     sign_scan_finish(reading.signs);

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <zip.h>
 
-#include "base/file.h"
+#include "inspect/inflater.h"
 #include "inspect/limits.h"
 
 struct zipfile_reader {
@@ -214,8 +214,8 @@ static bool refuse(const struct member *member, const char *fault, struct error 
                 fault);
 }
 
-bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member, zipfile_sink *sink,
-                    void *context, struct error *err)
+bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member,
+                    struct byte_sink sink, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     ON_EXIT(close_stored) struct stored_bytes stored = open_stored(zipfile->reader, member);
@@ -235,7 +235,7 @@ bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member, 
         if (size > member->size)
             return refuse(member, "it is larger than its declared size", err);
         crc = crc32_gzip_refl(crc, chunk.bytes, chunk.size);
-        if (sink && chunk.size && !sink(context, chunk, err))
+        if (sink.write && chunk.size && !sink.write(sink.context, chunk.bytes, chunk.size, err))
             return false;
     } while (chunk.size);
     if (size < member->size)
@@ -243,10 +243,10 @@ bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member, 
     return crc == member->crc || refuse(member, "its CRC is wrong", err);
 }
 
-static bool append(void *buffer, struct chunk chunk, struct error *err)
+static bool append(void *buffer, const void *bytes, size_t size, struct error *err)
 {
     (void)err;
-    buffer_add_bytes(buffer, chunk.bytes, chunk.size);
+    buffer_add_bytes(buffer, bytes, size);
     return true;
 }
 
@@ -254,5 +254,5 @@ bool zipfile_unpack_whole(const struct zipfile *zipfile, const struct member *me
                           struct buffer *out, struct error *err)
 {
     return limits_check_text(member->path, member->size, limit, err)
-           && zipfile_unpack(zipfile, member, append, out, err);
+           && zipfile_unpack(zipfile, member, (struct byte_sink){append, out}, err);
 }

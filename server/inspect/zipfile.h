@@ -1,10 +1,8 @@
 /* A zip archive, by libzip. Several threads may read members at once. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "inspect/inflater.h"
 
 struct member {
     const char *path;
@@ -27,12 +25,10 @@ MUST_CHECK bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct 
 /* NULL if there is none. */
 const struct member *zipfile_find(const struct zipfile *zipfile, const char *path);
 
-typedef bool zipfile_sink(void *context, struct chunk chunk, struct error *err);
-
-/* Checks a member against its CRC and its declared size. The sink, unless NULL, gets each chunk,
- * and never more than that size in all. */
+/* Checks a member against its CRC and its declared size. The sink, unless it is all zeros, gets
+ * each chunk, and never more than that size in all. */
 MUST_CHECK bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member,
-                               zipfile_sink *sink, void *context, struct error *err);
+                               struct byte_sink sink, struct error *err);
 
 /* Appends the whole member, refusing one of more than `limit` bytes. */
 MUST_CHECK bool zipfile_unpack_whole(const struct zipfile *zipfile, const struct member *member,
