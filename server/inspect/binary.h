@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "pkg/accelerator.h"
 #include "pkg/platform.h"
 
 enum { BINARY_MAGIC_SIZE = 4 };
@@ -21,8 +22,8 @@ struct binary {
     enum system system;
     unsigned arches; /* none if the file is no program or shared library */
     bool is_library;
-    const char *accelerator; /* "cuda" or "rocm" for a file of GPU code alone, else NULL */
-    const char *own_name;    /* soname, install name or exported name; or NULL */
+    enum accelerator accelerator; /* of a file of GPU code alone */
+    const char *own_name;         /* soname, install name or exported name; or NULL */
     struct LIST_OF(struct needed_library) needs; /* those of all its architectures, each once */
     struct LIST_OF(struct binary_floor) floors;
     struct dotted glibcxx; /* the newest version that it needs of libstdc++ */

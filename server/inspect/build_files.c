@@ -71,9 +71,9 @@ static void read_tensorflow_info(struct arena *arena, const char *text,
     const char *list = value_up_to(arena, find_value(text, "cuda_compute_capabilities"), "]\n");
 
     if (text_starts(find_value(text, "is_rocm_build"), "True"))
-        settings->accelerator = "rocm";
+        settings->accelerator = ACCELERATOR_ROCM;
     else if (text_starts(find_value(text, "is_cuda_build"), "True"))
-        settings->accelerator = "cuda";
+        settings->accelerator = ACCELERATOR_CUDA;
     settings->cuda = dotted_parse_cuda(
         find_tensorflow_version(arena, text, old ? "cuda_version_number" : "cuda_version"));
     settings->cudnn = dotted_parse_cudnn(
@@ -100,7 +100,7 @@ static void read_torch_version(struct arena *arena, const char *text,
                                struct build_settings *settings)
 {
     if (*find_string(arena, text, "hip"))
-        settings->accelerator = "rocm";
+        settings->accelerator = ACCELERATOR_ROCM;
     settings->rocm = dotted_minor(find_string(arena, text, "hip"));
     settings->cuda = dotted_parse_cuda(find_string(arena, text, "cuda"));
 }
@@ -123,7 +123,7 @@ static void take_channel(struct channel channel, struct build_settings *settings
     if (channel.accelerator == ACCELERATOR_CUDA)
         settings->cuda = channel.version;
     if (channel.accelerator == ACCELERATOR_ROCM) {
-        settings->accelerator = "rocm";
+        settings->accelerator = ACCELERATOR_ROCM;
         settings->rocm = channel.version;
     }
 }
@@ -209,6 +209,6 @@ struct build_settings build_files_read(struct arena *arena, const char *path, co
     if (kind)
         kind->read(arena, text, &settings);
     if (!settings.accelerator && settings.cuda.count)
-        settings.accelerator = "cuda";
+        settings.accelerator = ACCELERATOR_CUDA;
     return settings;
 }

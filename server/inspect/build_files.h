@@ -2,11 +2,11 @@
  * configuration. They are searched for literals, never evaluated. */
 #pragma once
 
-#include "pkg/dotted.h"
+#include "pkg/accelerator.h"
 #include "pkg/target.h"
 
 struct build_settings {
-    const char *accelerator; /* "cuda", "rocm" or NULL */
+    enum accelerator accelerator;
     struct dotted cuda, cudnn, rocm;
     const char *torch;      /* that an extension was built against; or NULL */
     bool opens_libraries;   /* of the toolkit, under names that it puts together */

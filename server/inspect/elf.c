@@ -174,7 +174,7 @@ void elf_read(struct image *image, struct binary *binary)
 
     uint64_t type = FIELD(&elf, 0, Ehdr, e_type), machine = FIELD(&elf, 0, Ehdr, e_machine);
     if (machine == EM_CUDA || machine == EM_AMDGPU) {
-        binary->accelerator = machine == EM_CUDA ? "cuda" : "rocm";
+        binary->accelerator = machine == EM_CUDA ? ACCELERATOR_CUDA : ACCELERATOR_ROCM;
     } else if (type == ET_DYN || type == ET_EXEC) {
         read_segments(&elf);
         binary->system = SYSTEM_LINUX;

@@ -26,8 +26,8 @@ static void offer_build_files(struct wheel *wheel)
         AUTO_ARENA struct arena scratch = {0};
         struct build_settings settings =
             build_files_read(&scratch, finding->path, finding->build_file);
-        wheel_offer(wheel, "accelerator", settings.accelerator, finding->path);
-        if (text_equal(settings.accelerator, "cuda")) {
+        wheel_offer(wheel, "accelerator", accelerators[settings.accelerator].name, finding->path);
+        if (settings.accelerator == ACCELERATOR_CUDA) {
             wheel_offer(wheel, "cuda", dotted_text(wheel->arena, settings.cuda), finding->path);
             wheel_offer(wheel, "cudnn", dotted_text(wheel->arena, settings.cudnn), finding->path);
         }
@@ -45,7 +45,8 @@ static void offer_build_files(struct wheel *wheel)
 static void offer_gpu_files(struct wheel *wheel)
 {
     EACH(finding, wheel->survey)
-        wheel_hint(wheel, "accelerator", finding->binary.accelerator, finding->path);
+        wheel_hint(wheel, "accelerator", accelerators[finding->binary.accelerator].name,
+                   finding->path);
 }
 
 void wheel_facts_settle(struct wheel *wheel)
