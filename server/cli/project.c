@@ -1,12 +1,11 @@
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "registry/manage/projects.h"
 
 #define COLUMNS "name status fallback builds reason upstream merge private keep_dev"
 
 static bool set(struct invocation *invocation)
 {
-    json_t *changes = json_keep(invocation->arena, json_object()), *answer;
+    json_t *changes = json_keep(invocation->arena, json_object());
 
     EACH(flag, invocation->flags) {
         if (text_is_one_of(flag->key, "status reason"))
@@ -19,10 +18,7 @@ static bool set(struct invocation *invocation)
             json_put(changes, "keep_dev",
                      json_text(text_equal(flag->value, "all") ? NULL : flag->value));
     }
-    if (!projects_change(&invocation->op, invocation->subject, changes, &answer))
-        return false;
-    output_table(answer, COLUMNS);
-    return true;
+    return projects_change(&invocation->op, invocation->subject, changes, &invocation->answer);
 }
 
 const struct command project_commands[] = {
@@ -39,7 +35,7 @@ const struct command project_commands[] = {
            {"no-private", .help = "show it to every reader"},
            {"keep-dev", "SPAN",
             .help = "let gc delete dev releases older than this, as in 30d; or all"}),
-     .run = set},
+     .run = set, .columns = COLUMNS},
     {"project forget", "NAME",
      "Forget a project that has nothing uploaded or synced, and what is cached of it",
      FLAGS(DATA_FLAG), .one = projects_forget},

@@ -214,7 +214,8 @@ def test_private_means_the_same_in_any_order(cache, index, host, first):
         cache.publish(make_wheel("ours"), stage="rc")
     elif first == "look-up":
         cache.listed("ours")
-    assert cache.command("project", "set", "ours", "--private").returncode == 0
+    result = cache.command("project", "set", "ours", "--private")
+    assert result.returncode == 0 and ("--merge" in result.stderr) == (first == "look-up")
     asked = len(host.seen)
     page = cache.get("/simple/ours/", token=cache.admin)
     assert page.ok and ".whl" not in page.text and len(host.seen) == asked
