@@ -5,7 +5,6 @@
 #include "registry/describe/describe.h"
 #include "registry/finder/ranking.h"
 #include "registry/finder/suggestions.h"
-#include "registry/finder/wanted.h"
 
 enum { MAX_LISTED = 100 };
 
@@ -102,13 +101,15 @@ static bool choose_selectors(struct op *op, struct matching *matching)
         pairs_without(op->arena, machine->selectors.given, replaces_torch ? "torch" : ""), op->err);
 }
 
-bool match_text(struct op *op, const char *text, struct pairs parameters, json_t **answer)
+bool match_text(struct op *op, const char *text, struct pairs parameters, json_t **answer,
+                struct unserved *unserved)
 {
     AUTO_TXN struct txn txn = {0};
     struct matching matching = {0};
     const struct machine *machine = &matching.machine;
     struct strings suggestions = {0};
 
+    *unserved = (struct unserved){0};
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
         || !choose_selectors(op, &matching) || !snapshot_take_stage(op, &matching.asked)
@@ -134,8 +135,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
                           &suggestions))
         return false;
     json_put(*answer, "suggestions", messages_json(op->language, suggestions));
-    txn_end(&txn);
-    if (matching.query.project)
-        wanted_note(op, matching.query.project, matching.query.versions, &machine->selectors);
+    *unserved =
+        (struct unserved){matching.query.project, matching.query.versions, machine->selectors};
     return true;
 }

@@ -4,10 +4,16 @@
 #include "formats/machine_text.h"
 #include "registry/core/registry.h"
 
+/* What was asked of one project, if no build fits. Otherwise `project` is NULL. */
+struct unserved {
+    const char *project, *versions;
+    struct selectors machine;
+};
+
 /* Takes "project" and "versions". The text is not kept. docs/reference/api.md describes the answer.
  */
 MUST_CHECK bool match_text(struct op *op, const char *text, struct pairs parameters,
-                           json_t **answer);
+                           json_t **answer, struct unserved *unserved);
 
 /* A new reference. */
 json_t *match_describe_machine(struct arena *arena, const struct machine *machine);

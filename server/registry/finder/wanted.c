@@ -75,22 +75,19 @@ void wanted_note(struct op *op, const char *project, const char *versions,
     op->fresh_until = 1;
 }
 
-void wanted_note_stack(struct op *op, const struct stack_request *request,
-                       const struct solution *solution)
+void wanted_note_stack(struct op *op, const struct selectors *machine, const char *torch,
+                       struct strings conflict)
 {
     struct arena *arena = op->arena;
-    struct strings lines = solution->conflict.requirements;
-    const char *torch = solution->torch; /* that stays or, failing that, that the conflict pins */
     struct selectors asked = {0};
     struct requirement requirement;
     struct error ignored;
 
-    if (!lines.count
-        || !selectors_add_query(arena, &asked,
-                                pairs_without(arena, request->machine.selectors.given, "torch"),
+    if (!conflict.count
+        || !selectors_add_query(arena, &asked, pairs_without(arena, machine->given, "torch"),
                                 &ignored))
         return;
-    EACH_STRING(line, lines)
+    EACH_STRING(line, conflict)
         if (!torch && requirement_parse(arena, line, &requirement)
             && text_equal(requirement.project, TORCH_PROJECT)
             && text_starts(requirement.specifier, "=="))
@@ -99,7 +96,7 @@ void wanted_note_stack(struct op *op, const struct stack_request *request,
     struct selectors with_torch = asked;
     if (torch && selectors_add(arena, &with_torch, "torch", torch, &ignored))
         asked = with_torch;
-    EACH_STRING(line, lines)
+    EACH_STRING(line, conflict)
         if (requirement_parse(arena, line, &requirement))
             wanted_note(op, requirement.project, requirement.specifier, &asked);
 }

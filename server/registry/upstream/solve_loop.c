@@ -277,7 +277,8 @@ bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, 
         return false;
     *answer = op_answer(op, solution.answer);
     json_put(*answer, "pending", json_boolean(loop.is_pending));
-    wanted_note_stack(op, &request, &solution);
+    wanted_note_stack(op, &request.machine.selectors, solution.torch,
+                      solution.conflict.requirements);
     return true;
 }
 
@@ -308,6 +309,7 @@ bool solve_loop_match(struct op *op, const char *text, struct pairs parameters, 
                                         .specifier = pairs_get(parameters, "versions")}};
     struct stack_request request = {.wishes = {&wish, .count = 1}};
     struct solve_loop loop = solve_loop_for(op, find_best);
+    struct unserved unserved;
     struct solution solution;
     bool has_upstreams = false;
 
@@ -318,5 +320,9 @@ bool solve_loop_match(struct op *op, const char *text, struct pairs parameters, 
              && snapshot_take_stage(op, &request.machine.selectors)
              && solve_loop_run(&loop, &request, &solution)))
         return false;
-    return match_text(op, text, parameters, answer);
+    if (!match_text(op, text, parameters, answer, &unserved))
+        return false;
+    if (unserved.project)
+        wanted_note(op, unserved.project, unserved.versions, &unserved.machine);
+    return true;
 }
