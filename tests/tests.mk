@@ -43,7 +43,7 @@ test: test-unit test-programs
 test-real: build/wheelyard $(VENV)/ready
 	$(PYTEST) -s tests/real
 	TESTED_PROGRAM=$< $(PYTEST) -p tests.real.installer_pythons \
-		tests/e2e/installing/test_installer.py tests/e2e/installing/test_installer_sets.py
+		tests/e2e/installing/test_installer.py tests/e2e/installing/test_installer_stacks.py
 
 # Needs nvcc 13, a GPU of compute capability 9.0, and a Python 3.12 with torch.
 test-gpu: build/wheelyard $(VENV)/ready

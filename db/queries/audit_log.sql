@@ -1,9 +1,9 @@
--- name: change_insert
+-- name: audit_log_insert
 INSERT INTO changes (time, token, account, action, subject, details)
 VALUES (?1, nullif(?2, 0), ?3, ?4, ?5, ?6);
 
 -- The newest ?5 that match, oldest first. A NULL or 0 matches all.
--- name: changes
+-- name: audit_log
 SELECT * FROM (
     SELECT * FROM changes
     WHERE id < coalesce(nullif(?1, 0), 1 << 62) AND time >= coalesce(?2, '')

@@ -1,5 +1,5 @@
 -- is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE) answers by the transaction's sight; see
--- catalog/sight.h.
+-- catalog/visibility.h.
 
 -- name: build_by_hash
 SELECT * FROM builds

@@ -1,18 +1,18 @@
-#include "catalog/change_rows.h"
+#include "catalog/audit_log_rows.h"
 
 #include "catalog/query.h"
 
-bool change_rows_insert(struct txn *txn, const struct change *change)
+bool audit_log_rows_insert(struct txn *txn, const struct audit_entry *entry)
 {
-    return query_run(txn, "change_insert",
-                     ARGUMENTS(TEXT(change->time), NUMBER(change->token), TEXT(change->account),
-                               TEXT(change->action), TEXT(change->subject), JSON(change->details)));
+    return query_run(txn, "audit_log_insert",
+                     ARGUMENTS(TEXT(entry->time), NUMBER(entry->token), TEXT(entry->account),
+                               TEXT(entry->action), TEXT(entry->subject), JSON(entry->details)));
 }
 
-bool change_rows_find(struct txn *txn, const struct change_filter *filter, json_t **changes)
+bool audit_log_rows_find(struct txn *txn, const struct audit_filter *filter, json_t **changes)
 {
     AUTO_ROWS struct rows rows =
-        rows_open(txn, "changes",
+        rows_open(txn, "audit_log",
                   ARGUMENTS(NUMBER(filter->before), TEXT(filter->since), NUMBER(filter->token),
                             TEXT(filter->text), NUMBER(filter->limit)));
 
@@ -30,7 +30,7 @@ bool change_rows_find(struct txn *txn, const struct change_filter *filter, json_
     return !rows.failed;
 }
 
-bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorships)
+bool audit_log_rows_advisory_authors(struct txn *txn, struct authorships *authorships)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "advisory_authors", NULL);
 
@@ -38,8 +38,8 @@ bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorshi
                         {rows_number(&rows, "advisory"), rows_number(&rows, "token")});
 }
 
-bool change_rows_by_admin(struct txn *txn, const char *thing, const char *subject, const char *key,
-                          bool *is_admins)
+bool audit_log_rows_by_admin(struct txn *txn, const char *thing, const char *subject,
+                             const char *key, bool *is_admins)
 {
     return query_any(txn, "set_by_admin", ARGUMENTS(TEXT(thing), TEXT(subject), TEXT(key)),
                      is_admins);

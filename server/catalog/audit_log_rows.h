@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "catalog/catalog.h"
 
-struct change {
+struct audit_entry {
     const char *time;
     int64_t token;       /* 0 for a command */
     const char *account; /* NULL for a request */
@@ -13,7 +13,7 @@ struct change {
 };
 
 /* Zeros match all. */
-struct change_filter {
+struct audit_filter {
     int64_t before; /* an entry's id */
     const char *since;
     int64_t token;
@@ -21,12 +21,12 @@ struct change_filter {
     int64_t limit;
 };
 
-MUST_CHECK bool change_rows_insert(struct txn *txn, const struct change *change);
+MUST_CHECK bool audit_log_rows_insert(struct txn *txn, const struct audit_entry *entry);
 
 /* The newest that match, oldest first:
  * [{"id", "time", "token", "account", "action", "subject", "details"}] */
-MUST_CHECK bool change_rows_find(struct txn *txn, const struct change_filter *filter,
-                                 json_t **changes);
+MUST_CHECK bool audit_log_rows_find(struct txn *txn, const struct audit_filter *filter,
+                                    json_t **changes);
 
 struct authorships {
     struct authorship {
@@ -36,8 +36,8 @@ struct authorships {
 };
 
 /* The tokens that have written an advisory since its project was last named, that time included. */
-MUST_CHECK bool change_rows_advisory_authors(struct txn *txn, struct authorships *authorships);
+MUST_CHECK bool audit_log_rows_advisory_authors(struct txn *txn, struct authorships *authorships);
 
 /* Did an admin last set that key of a "build" or an "advisory"? */
-MUST_CHECK bool change_rows_by_admin(struct txn *txn, const char *thing, const char *subject,
-                                     const char *key, bool *is_admins);
+MUST_CHECK bool audit_log_rows_by_admin(struct txn *txn, const char *thing, const char *subject,
+                                        const char *key, bool *is_admins);

@@ -21,10 +21,10 @@ static bool read_build(struct rows *rows, struct build *build)
         .recipe = rows_json(rows, "recipe"),
         .identity = rows_text(rows, "identity"),
         .version_key = rows_text(rows, "version_key"),
-        .keeping = (enum keeping)rows_number(rows, "keeping"),
+        .storage = (enum storage_state)rows_number(rows, "keeping"),
         .stage = rows_text(rows, "stage"),
     };
-    if (build->keeping != KEEPING_HOSTED) {
+    if (build->storage != STORAGE_HOSTED) {
         build->upstream = rows_text(rows, "upstream");
         build->link = rows_text(rows, "link");
         build->withdrawn = rows_text(rows, "withdrawn");
@@ -237,8 +237,8 @@ bool build_rows_platforms(struct txn *txn, const char *project, enum accelerator
 
     if (!query_strings(txn, "project_upstream", ARGUMENTS(TEXT(project)), &upstream)
         || !query_strings(txn,
-                          upstream.count || txn_sight(txn).staged.count ? "listed_platforms"
-                                                                        : "hosted_platforms",
+                          upstream.count || txn_visibility(txn).staged.count ? "listed_platforms"
+                                                                             : "hosted_platforms",
                           ARGUMENTS(TEXT(project), TEXT(accelerators[maker].name)), &sets))
         return false;
     *tags = text_split(txn->arena, strings_join(txn->arena, sets, "."), ".");
@@ -321,7 +321,7 @@ static bool save(struct txn *txn, const struct build *build, const struct build_
                                JSON(build->notes),
                                TEXT(facts_get(build->package.facts, "accelerator")),
                                BYTES(package.data, package.size), JSON(build->recipe),
-                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link),
+                               TEXT(build->upstream), NUMBER(build->storage), TEXT(build->link),
                                TEXT(build->stage), NUMBER(build->has_own_yank)))
            && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
 }
@@ -363,7 +363,7 @@ bool build_rows_update_listing(struct txn *txn, const struct build *build)
 {
     return query_run(txn, "build_update_listing",
                      ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
-                               TEXT(build->upstream), NUMBER(build->keeping), TEXT(build->link),
+                               TEXT(build->upstream), NUMBER(build->storage), TEXT(build->link),
                                TEXT(build->withdrawn)));
 }
 

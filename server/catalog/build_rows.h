@@ -8,7 +8,7 @@
 
 struct build {
     int64_t id;                  /* rises in the order of publication */
-    const char *key;             /* its SHA-256 or, under KEEPING_UNHASHED, a stand-in for URLs */
+    const char *key;             /* its SHA-256 or, under STORAGE_UNHASHED, a stand-in for URLs */
     uint64_t size;               /* 0 if it is not known */
     const char *metadata_sha256; /* NULL for an sdist; empty if it is offered without a hash */
     const char *uploaded;
@@ -19,7 +19,7 @@ struct build {
     struct package package; /* with the settled facts */
     /* Its filename_identity and version_key, if it was read from the catalog. */
     const char *identity, *version_key;
-    enum keeping keeping;
+    enum storage_state storage;
     bool has_own_yank;     /* it was yanked here, which its upstream cannot undo */
     const char *withdrawn; /* when its upstream removed it, so that it is not served; or NULL */
     const char *upstream;  /* NULL if it is hosted */
@@ -30,23 +30,23 @@ struct build {
 /* The cache never evicts it. SQL has this test and the next as columns. */
 static inline bool build_is_pinned(const struct build *build)
 {
-    return build->keeping <= KEEPING_SYNCED;
+    return build->storage <= STORAGE_SYNCED;
 }
 
 static inline bool build_is_stored(const struct build *build)
 {
-    return build->keeping <= KEEPING_CACHED;
+    return build->storage <= STORAGE_CACHED;
 }
 
 static inline bool build_is_inspected(const struct build *build)
 {
-    return build->keeping < KEEPING_UNFETCHED;
+    return build->storage < STORAGE_UNFETCHED;
 }
 
 /* Its SHA-256; NULL if that is not known. */
 static inline const char *build_hash(const struct build *build)
 {
-    return build->keeping == KEEPING_UNHASHED ? NULL : build->key;
+    return build->storage == STORAGE_UNHASHED ? NULL : build->key;
 }
 
 struct builds LIST_OF(struct build);

@@ -51,9 +51,9 @@ bool cache_rows_spare_rows(struct txn *txn, struct spare_rows *spare)
     return ROWS_COLLECT(rows, *spare, {rows_text(&rows, "project"), rows_number(&rows, "file")});
 }
 
-bool cache_rows_withdrawn(struct txn *txn, enum keeping keeping, struct strings *hashes)
+bool cache_rows_withdrawn(struct txn *txn, enum storage_state storage, struct strings *hashes)
 {
-    return query_strings(txn, "cache_withdrawn", ARGUMENTS(NUMBER(keeping)), hashes);
+    return query_strings(txn, "cache_withdrawn", ARGUMENTS(NUMBER(storage)), hashes);
 }
 
 bool cache_rows_drop_metadata(struct txn *txn, int64_t file)

@@ -38,7 +38,8 @@ struct spare_rows LIST_OF(struct spare_row);
 
 MUST_CHECK bool cache_rows_spare_rows(struct txn *txn, struct spare_rows *spare);
 /* The hashes of the withdrawn builds that are kept in that way. */
-MUST_CHECK bool cache_rows_withdrawn(struct txn *txn, enum keeping keeping, struct strings *hashes);
+MUST_CHECK bool cache_rows_withdrawn(struct txn *txn, enum storage_state storage,
+                                     struct strings *hashes);
 
 MUST_CHECK bool cache_rows_drop_metadata(struct txn *txn, int64_t file);
 /* Drops about `most` rows of a project's list, but nothing that is stored or was decided here. The

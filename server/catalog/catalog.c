@@ -8,7 +8,7 @@
 #include "catalog/query.h"
 #include "catalog/watch.h"
 
-/* Costly reads cannot take them all; see routes/lane.h. */
+/* Costly reads cannot take them all; see routes/fair_queue.h. */
 enum { MAX_CONNECTIONS = 16, REPLICA_SPELL_MILLISECONDS = 200 };
 enum { USUAL_LOG_PAGES = 1000 };
 
@@ -186,25 +186,25 @@ bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mode mode, str
     if (!connection_open(txn->connection, &catalog->source, err)
         || !connection_execute(txn->connection, writes ? "BEGIN IMMEDIATE" : "BEGIN", err))
         return false;
-    txn->connection->sight = (struct sight){0};
+    txn->connection->visibility = (struct visibility){0};
     if (mode == TXN_URGENT)
         home_give_room(&source->home, SIZE_MAX);
     return true;
 }
 
-void txn_set_sight(struct txn *txn, struct sight sight)
+void txn_set_visibility(struct txn *txn, struct visibility visibility)
 {
-    txn->connection->sight = sight;
+    txn->connection->visibility = visibility;
 }
 
-struct sight txn_sight(const struct txn *txn)
+struct visibility txn_visibility(const struct txn *txn)
 {
-    return txn->connection->sight;
+    return txn->connection->visibility;
 }
 
 bool txn_hides(const struct txn *txn, const char *project)
 {
-    return sight_hides(&txn->connection->sight, project);
+    return visibility_hides(&txn->connection->visibility, project);
 }
 
 /* Before SQLite 3.51.3, a checkpoint can lose later commits if another connection resets the log

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "catalog/sight.h"
+#include "catalog/visibility.h"
 
 struct catalog;
 
@@ -63,8 +63,8 @@ MUST_CHECK bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mod
                           struct arena *arena, struct error *err);
 
 /* It lasts until the transaction ends. */
-void txn_set_sight(struct txn *txn, struct sight sight);
-struct sight txn_sight(const struct txn *txn);
+void txn_set_visibility(struct txn *txn, struct visibility visibility);
+struct visibility txn_visibility(const struct txn *txn);
 /* Is it a private project, which the transaction does not see? */
 bool txn_hides(const struct txn *txn, const char *project);
 

@@ -176,14 +176,15 @@ static bool prepare_for_writing(struct connection *connection, struct error *err
 /* The SQL function is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE). */
 static void is_seen(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    const struct sight *sight = sqlite3_user_data(context);
+    const struct visibility *visibility = sqlite3_user_data(context);
     const char *project = (const char *)sqlite3_value_text(values[2]);
 
     (void)count;
     sqlite3_result_int(
-        context, sight_sees(sight, (enum keeping)sqlite3_value_int(values[0]), project,
-                            (const char *)sqlite3_value_text(values[3]))
-                     && !(sqlite3_value_int(values[1]) && sight_hides_upstream(sight, project)));
+        context,
+        visibility_sees(visibility, (enum storage_state)sqlite3_value_int(values[0]), project,
+                        (const char *)sqlite3_value_text(values[3]))
+            && !(sqlite3_value_int(values[1]) && visibility_hides_upstream(visibility, project)));
 }
 
 static bool open_database(struct connection *connection, struct source *source, struct error *err)
@@ -205,7 +206,7 @@ static bool open_database(struct connection *connection, struct source *source, 
     return ((sqlite3_open_v2(uri, &connection->db, flags, NULL) == SQLITE_OK
              && sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS) == SQLITE_OK
              && sqlite3_create_function(connection->db, "is_seen", 4, SQLITE_UTF8,
-                                        &connection->sight, is_seen, NULL, NULL)
+                                        &connection->visibility, is_seen, NULL, NULL)
                     == SQLITE_OK)
             || connection_fail(connection, err))
            && connection_execute(connection, embedded_find("db/connection.sql")->text, err)

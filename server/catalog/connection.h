@@ -21,7 +21,7 @@ struct connection {
     struct source *source;
     sqlite3_stmt **statements; /* one for each query, prepared on first use */
     int log_pages;             /* after its last commit */
-    struct sight sight;
+    struct visibility visibility;
 };
 
 /* The named statements of db/queries/. */

@@ -25,7 +25,7 @@ bool file_rows_evict_cached(struct txn *txn, size_t *count)
 {
     struct strings hashes;
 
-    if (!query_strings(txn, "cached_files_evict", ARGUMENTS(NUMBER(KEEPING_EVICTED)), &hashes))
+    if (!query_strings(txn, "cached_files_evict", ARGUMENTS(NUMBER(STORAGE_EVICTED)), &hashes))
         return false;
     *count = hashes.count;
     EACH_STRING(sha256, hashes)

@@ -6,19 +6,20 @@
 bool project_rows_find(struct txn *txn, const char *name, struct project *project)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_by_name", ARGUMENTS(TEXT(name)));
-    struct sight sight = txn_sight(txn);
+    struct visibility visibility = txn_visibility(txn);
 
     *project = (struct project){0};
     if (rows_next(&rows))
-        *project = (struct project){name,
-                                    rows_text(&rows, "status"),
-                                    rows_text(&rows, "reason"),
-                                    rows_number(&rows, "fallback") != 0,
-                                    rows_number(&rows, "hosted") || sight_claims(&sight, name),
-                                    rows_number(&rows, "merges") != 0,
-                                    rows_text(&rows, "upstream"),
-                                    rows_number(&rows, "private") != 0,
-                                    rows_text(&rows, "keep_dev")};
+        *project =
+            (struct project){name,
+                             rows_text(&rows, "status"),
+                             rows_text(&rows, "reason"),
+                             rows_number(&rows, "fallback") != 0,
+                             rows_number(&rows, "hosted") || visibility_claims(&visibility, name),
+                             rows_number(&rows, "merges") != 0,
+                             rows_text(&rows, "upstream"),
+                             rows_number(&rows, "private") != 0,
+                             rows_text(&rows, "keep_dev")};
     return !rows.failed;
 }
 
@@ -42,22 +43,23 @@ bool project_rows_private(struct txn *txn, struct strings *names)
     return query_strings(txn, "private_projects", NULL, names);
 }
 
-bool project_rows_in_stage(struct txn *txn, struct sight *sight)
+bool project_rows_in_stage(struct txn *txn, struct visibility *visibility)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "projects_in_stage", ARGUMENTS(TEXT(sight->stage)));
+    AUTO_ROWS struct rows rows =
+        rows_open(txn, "projects_in_stage", ARGUMENTS(TEXT(visibility->stage)));
 
     while (rows_next(&rows)) {
         const char *name = rows_text(&rows, "name");
-        PUSH(txn->arena, sight->staged, name);
+        PUSH(txn->arena, visibility->staged, name);
         if (rows_number(&rows, "is_claimed"))
-            PUSH(txn->arena, sight->claimed, name);
+            PUSH(txn->arena, visibility->claimed, name);
     }
     return !rows.failed;
 }
 
 bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed)
 {
-    struct strings hidden = txn_sight(txn).hidden, kept = {0};
+    struct strings hidden = txn_visibility(txn).hidden, kept = {0};
 
     *is_narrowed = false;
     if (!name_glob_matches_any(*glob, hidden))

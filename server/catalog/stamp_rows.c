@@ -6,8 +6,9 @@ bool stamp_rows_of_project(struct txn *txn, const char *project, int64_t *value)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_stamp", ARGUMENTS(TEXT(project)));
 
-    struct sight sight = txn_sight(txn);
-    *value = rows_next(&rows) ? sight_stamp(&sight, project, rows_number(&rows, "stamp")) : 0;
+    struct visibility visibility = txn_visibility(txn);
+    *value =
+        rows_next(&rows) ? visibility_stamp(&visibility, project, rows_number(&rows, "stamp")) : 0;
     return !rows.failed;
 }
 
@@ -20,12 +21,12 @@ bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps)
 {
     AUTO_ROWS struct rows rows = rows_open(txn, "project_stamps", NULL);
 
-    struct sight sight = txn_sight(txn);
+    struct visibility visibility = txn_visibility(txn);
     *stamps = (struct stamps){0};
     while (rows_next(&rows)) {
         const char *project = rows_text(&rows, "project");
         PUSH(txn->arena, *stamps,
-             {project, sight_stamp(&sight, project, rows_number(&rows, "stamp"))});
+             {project, visibility_stamp(&visibility, project, rows_number(&rows, "stamp"))});
     }
     return !rows.failed;
 }

@@ -29,18 +29,18 @@ bool usage_rows_add(struct txn *txn, enum usage_kind kind, const struct count *c
                                NUMBER(count->last)));
 }
 
-bool usage_rows_wishes(struct txn *txn, const char *project, struct counts *wishes)
+bool usage_rows_unmet(struct txn *txn, const char *project, struct counts *requests)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "wishes", ARGUMENTS(TEXT(project)));
+    AUTO_ROWS struct rows rows = rows_open(txn, "unmet", ARGUMENTS(TEXT(project)));
 
-    return ROWS_COLLECT(rows, *wishes, read_count(&rows));
+    return ROWS_COLLECT(rows, *requests, read_count(&rows));
 }
 
-bool usage_rows_trim_wishes(struct txn *txn)
+bool usage_rows_trim_unmet(struct txn *txn)
 {
     enum { FOR_A_PROJECT = 200, IN_ALL = 5000, SECONDS = 90 * 86400 };
 
     return query_run(
-        txn, "wishes_trim",
+        txn, "unmet_trim",
         ARGUMENTS(NUMBER(FOR_A_PROJECT), NUMBER(IN_ALL), NUMBER(time(NULL) - SECONDS)));
 }

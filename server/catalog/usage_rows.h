@@ -3,7 +3,7 @@
 
 #include "catalog/catalog.h"
 
-enum usage_kind { USAGE_DOWNLOAD, USAGE_TOKEN, USAGE_WISH, USAGE_KINDS };
+enum usage_kind { USAGE_DOWNLOAD, USAGE_TOKEN, USAGE_UNMET, USAGE_KINDS };
 
 struct count {
     const char *subject;
@@ -18,6 +18,6 @@ MUST_CHECK bool usage_rows_find(struct txn *txn, enum usage_kind kind, const cha
                                 struct count *count);
 MUST_CHECK bool usage_rows_add(struct txn *txn, enum usage_kind kind, const struct count *count);
 /* The most frequent first. NULL is every project. */
-MUST_CHECK bool usage_rows_wishes(struct txn *txn, const char *project, struct counts *wishes);
+MUST_CHECK bool usage_rows_unmet(struct txn *txn, const char *project, struct counts *requests);
 /* Drops the old and the rare ones, so that the record stays bounded. */
-MUST_CHECK bool usage_rows_trim_wishes(struct txn *txn);
+MUST_CHECK bool usage_rows_trim_unmet(struct txn *txn);

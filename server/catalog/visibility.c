@@ -1,4 +1,4 @@
-#include "catalog/sight.h"
+#include "catalog/visibility.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,27 +15,29 @@ static bool is_among(struct strings projects, const char *project)
     return project && SEARCH(projects, project, compare_with_name);
 }
 
-bool sight_hides(const struct sight *sight, const char *project)
+bool visibility_hides(const struct visibility *visibility, const char *project)
 {
-    return is_among(sight->hidden, project);
+    return is_among(visibility->hidden, project);
 }
 
-bool sight_hides_upstream(const struct sight *sight, const char *project)
+bool visibility_hides_upstream(const struct visibility *visibility, const char *project)
 {
-    return sight->hides_private || (sight->reach && !name_glob_matches(sight->reach, project));
+    return visibility->hides_private
+           || (visibility->reach && !name_glob_matches(visibility->reach, project));
 }
 
-bool sight_claims(const struct sight *sight, const char *project)
+bool visibility_claims(const struct visibility *visibility, const char *project)
 {
-    return is_among(sight->claimed, project);
+    return is_among(visibility->claimed, project);
 }
 
-bool sight_sees(const struct sight *sight, enum keeping keeping, const char *project,
-                const char *stage)
+bool visibility_sees(const struct visibility *visibility, enum storage_state storage,
+                     const char *project, const char *stage)
 {
-    return !(sight->hides_from && keeping >= sight->hides_from) && !sight_hides(sight, project)
-           && (!stage || text_equal(stage, sight->stage))
-           && (keeping == KEEPING_HOSTED || !sight_claims(sight, project));
+    return !(visibility->hides_from && storage >= visibility->hides_from)
+           && !visibility_hides(visibility, project)
+           && (!stage || text_equal(stage, visibility->stage))
+           && (storage == STORAGE_HOSTED || !visibility_claims(visibility, project));
 }
 
 /* FNV-1a. It starts from a stamp, which is random and never shown. */
@@ -48,13 +50,13 @@ static int64_t mix(int64_t stamp, const char *text)
     return (int64_t)hash;
 }
 
-int64_t sight_stamp(const struct sight *sight, const char *project, int64_t stamp)
+int64_t visibility_stamp(const struct visibility *visibility, const char *project, int64_t stamp)
 {
-    if (*project ? is_among(sight->staged, project) : sight->staged.count > 0)
-        stamp = mix(mix(stamp, sight->stage), "");
+    if (*project ? is_among(visibility->staged, project) : visibility->staged.count > 0)
+        stamp = mix(mix(stamp, visibility->stage), "");
     if (*project)
-        return sight_hides(sight, project) ? 0 : stamp;
-    EACH_STRING(name, sight->hidden)
+        return visibility_hides(visibility, project) ? 0 : stamp;
+    EACH_STRING(name, visibility->hidden)
         stamp = mix(stamp, name);
-    return sight->reach ? mix(mix(stamp, ""), sight->reach) : stamp;
+    return visibility->reach ? mix(mix(stamp, ""), visibility->reach) : stamp;
 }

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/build_names.h"
 #include "registry/publish/patch_intake.h"
@@ -91,7 +91,8 @@ static void print_advisories(struct arena *arena, json_t *answer)
             if (!text_is_one_of(key, "id level date project text symptoms target patch"))
                 PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
         json_put(advisory, "conditions", json_texts(conditions));
-        json_put(advisory, "text", json_text(prose_in(json_object_get(advisory, "text"), "en")));
+        json_put(advisory, "text",
+                 json_text(localized_text_in(json_object_get(advisory, "text"), "en")));
     }
     output_table(json_object_get(answer, "advisories"), "id level date project conditions text");
 }

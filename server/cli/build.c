@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/care/rescan.h"
+#include "registry/maintenance/rescan.h"
 #include "registry/manage/build_names.h"
 #include "registry/manage/builds.h"
 

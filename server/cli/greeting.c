@@ -8,9 +8,9 @@
 #include "base/log.h"
 #include "blob/blob.h"
 #include "cli/output.h"
+#include "registry/auth/tokens.h"
 #include "registry/core/owner.h"
 #include "registry/describe/steps.h"
-#include "registry/manage/tokens.h"
 
 /* Only a terminal is no log, and a pipe that the server's errors do not go into. */
 static bool is_output_a_log(const struct site *site)

@@ -90,7 +90,7 @@ static bool inspect_path(struct invocation *invocation, const struct selectors *
         return FAIL_ERRNO(invocation->err, "cannot read %s", path);
 
     json_t *build = package_describe(&arena, NULL, &inspection.package, sha256, input.size);
-    struct fit fit = fit_judge(&arena, machine, &inspection.package, (struct company){0});
+    struct fit fit = fit_judge(&arena, machine, &inspection.package, (struct siblings){0});
     *misfits += fit.verdict == VERDICT_NO;
     if (command_flag(invocation, "json")) {
         if (machine->given.count) {

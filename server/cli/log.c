@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 static bool list(struct invocation *invocation)
 {
-    return history_list(&invocation->op, invocation->flags, &invocation->answer);
+    return audit_log_list(&invocation->op, invocation->flags, &invocation->answer);
 }
 
 static void print_changes(struct arena *arena, json_t *answer)

@@ -8,8 +8,8 @@
 #include "cli/completion.h"
 #include "inspect/inspect.h"
 #include "registry/manage/references.h"
-#include "registry/search/roster.h"
-#include "registry/upstream/errands.h"
+#include "registry/search/search_index.h"
+#include "registry/upstream/fetch_jobs.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -28,11 +28,11 @@ static const struct command own_commands[] = {
 static struct commands all_commands(struct arena *arena)
 {
     static const struct command *const groups[] = {
-        demo_commands,      serve_commands,     upload_commands, inspect_commands,
-        import_commands,    audit_commands,     export_commands, token_commands,
-        publisher_commands, stage_commands,     wanted_commands, advisory_commands,
-        bundle_commands,    project_commands,   build_commands,  upstream_commands,
-        view_commands,      reference_commands, care_commands,   log_commands,
+        demo_commands,      serve_commands,     upload_commands,      inspect_commands,
+        import_commands,    audit_commands,     export_commands,      token_commands,
+        publisher_commands, stage_commands,     wanted_commands,      advisory_commands,
+        bundle_commands,    project_commands,   build_commands,       upstream_commands,
+        view_commands,      reference_commands, maintenance_commands, log_commands,
         own_commands};
     struct commands all = {0};
 
@@ -112,8 +112,8 @@ static bool open_repository(const struct command *command, struct invocation *in
                      : registry_open(arena, folder, command->repository != REPOSITORY_EXISTING,
                                      registry, err)))
         return false;
-    registry->roster = roster_new(arena);
-    registry->errands = errands_new(arena);
+    registry->search_index = search_index_new(arena);
+    registry->jobs = fetch_jobs_new(arena);
     /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
     if (!references_load(&invocation->op) && !is_replica && !text_equal(command->name, "check"))
         return false;

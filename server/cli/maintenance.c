@@ -1,10 +1,10 @@
 /* Commands on the repository as a whole. */
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/care/backup.h"
-#include "registry/care/check.h"
-#include "registry/care/gc.h"
-#include "registry/care/move.h"
+#include "registry/maintenance/backup.h"
+#include "registry/maintenance/check.h"
+#include "registry/maintenance/gc.h"
+#include "registry/maintenance/move.h"
 #include "registry/manage/retention.h"
 
 #define REPAIR "uploading a file again repairs it"
@@ -120,7 +120,7 @@ static bool move(struct invocation *invocation)
     return true;
 }
 
-const struct command care_commands[] = {
+const struct command maintenance_commands[] = {
     {"check", "", "Verify the catalog and every file's hash",
      FLAGS(DATA_FLAG, {"quick", .help = "compare only the files' sizes"},
            {"repair-from", "BACKUP", .help = "replace damaged files with that backup's"},

@@ -1,6 +1,6 @@
 /* Commands on trusted publishers. */
 #include "cli/commands.h"
-#include "registry/manage/publishers.h"
+#include "registry/auth/publishers.h"
 
 #define COLUMNS "id " PUBLISHER_FIELDS
 

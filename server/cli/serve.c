@@ -5,14 +5,14 @@
 #include "base/log.h"
 #include "cli/greeting.h"
 #include "cli/serve_settings.h"
-#include "registry/care/health.h"
-#include "registry/care/refresher.h"
 #include "registry/core/usage.h"
+#include "registry/maintenance/health.h"
+#include "registry/maintenance/refresher.h"
 #include "registry/manage/references.h"
 #include "registry/manage/upstreams.h"
 #include "registry/search/browse.h"
-#include "registry/upstream/errands.h"
-#include "registry/upstream/tending.h"
+#include "registry/upstream/fetch_jobs.h"
+#include "registry/upstream/housekeeping.h"
 
 static bool listen_on(struct invocation *invocation, struct arena *lifetime,
                       struct serve_settings *settings, struct http_server **server)
@@ -92,7 +92,7 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
 {
     enum { USAGE_EVERY_SECONDS = 10 };
     bool beats = command_flag(invocation, "heartbeat"), was_beating = true, was_written = true;
-    struct tending tending = {.has_replicas = beats};
+    struct housekeeping housekeeping = {.has_replicas = beats};
 
     for (int64_t second = 1; !is_signalled(stops, 1000); second++) {
         AUTO_ARENA struct arena arena = {0};
@@ -102,7 +102,7 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
         if (was_beating && !is_beating)
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
-        tending_step(&tending, &op);
+        housekeeping_step(&housekeeping, &op);
         if (second % USAGE_EVERY_SECONDS == 0)
             write_usage(&op, &was_written);
     }
@@ -162,7 +162,7 @@ static bool serve(struct invocation *invocation)
     if (!listen_on(invocation, &lifetime, &settings, &server))
         return false;
     /* Before the server stops, since its requests may be waiting for these. */
-    arena_defer(&lifetime, errands_stop, invocation->registry.errands);
+    arena_defer(&lifetime, fetch_jobs_stop, invocation->registry.jobs);
     if (!set_upstream(invocation, &settings)
         || !routes_handler(invocation->arena, &settings.site, &handler, invocation->err)
         || !http_serve(server, handler, invocation->err)

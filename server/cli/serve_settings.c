@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "registry/auth/issuer_keys.h"
 #include "registry/core/known_tokens.h"
 #include "registry/core/usage.h"
-#include "registry/manage/issuer_keys.h"
 #include "registry/manage/privacy.h"
 #include "registry/upstream/cache.h"
 

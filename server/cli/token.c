@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "registry/manage/tokens.h"
+#include "registry/auth/tokens.h"
 
 static bool create(struct invocation *invocation)
 {

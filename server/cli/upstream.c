@@ -44,7 +44,7 @@ static void print_removed(struct arena *arena, json_t *answer)
     output_line("Removed the upstream %s", json_text_at(answer, "name"));
 }
 
-static void show_progress(const struct haul_step *step)
+static void show_progress(const struct sync_fetch_step *step)
 {
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
@@ -69,21 +69,21 @@ static bool ask_to_go_on(uint64_t bytes)
     return fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
 }
 
-static bool read_wishes(struct invocation *invocation, struct wishes *wishes)
+static bool read_lines(struct invocation *invocation, struct request_lines *lines)
 {
     const char *text;
 
     EACH(flag, invocation->flags)
         if (text_equal(flag->key, "requirement")
             && !(saved_text_read(invocation->arena, flag->value, 4 * MIB, &text, invocation->err)
-                 && wishes_read(invocation->arena, text, wishes, invocation->err)))
+                 && request_lines_read(invocation->arena, text, lines, invocation->err)))
             return false;
-    EACH_STRING(line, wishes->passed_over)
-        log_line("passed over: %s", line);
-    EACH(wish, *wishes)
-        if (wish->is_url)
-            log_line("passed over: %s", wish->text);
-    return wishes->count || !command_flag(invocation, "requirement")
+    EACH_STRING(skipped, lines->passed_over)
+        log_line("passed over: %s", skipped);
+    EACH(line, *lines)
+        if (line->is_url)
+            log_line("passed over: %s", line->text);
+    return lines->count || !command_flag(invocation, "requirement")
            || FAIL(invocation->err, ERROR_INVALID, "the file names no requirement");
 }
 
@@ -97,7 +97,7 @@ static bool sync_files(struct invocation *invocation)
     json_t *answer;
 
     registry_recover(&invocation->registry);
-    if (!read_wishes(invocation, &request.wishes) || !sync_run(&invocation->op, request, &answer))
+    if (!read_lines(invocation, &request.lines) || !sync_run(&invocation->op, request, &answer))
         return false;
     struct strings failures = json_strings_at(arena, answer, "failures");
     output_line("%lld files are synced; %lld were fetched now (%.1f MB)",

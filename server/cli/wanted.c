@@ -1,5 +1,5 @@
 /* What was asked for in vain. */
-#include "registry/finder/wanted.h"
+#include "registry/demand/wanted.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 
@@ -10,11 +10,11 @@ static bool list(struct invocation *invocation)
 
 static void print_wanted(struct arena *arena, json_t *answer)
 {
-    EACH_JSON(wish, json_object_get(answer, "wanted")) {
+    EACH_JSON(request, json_object_get(answer, "wanted")) {
         struct strings words = {0};
-        EACH_MEMBER(key, value, json_object_get(wish, "machine"))
+        EACH_MEMBER(key, value, json_object_get(request, "machine"))
             PUSH(arena, words, text_format(arena, "%s=%s", key, json_string_value(value)));
-        json_put(wish, "machine", json_texts(words));
+        json_put(request, "machine", json_texts(words));
     }
     output_table(json_object_get(answer, "wanted"), "project versions count last served machine");
     if (json_array_size(json_object_get(answer, "advice"))) {

@@ -7,34 +7,35 @@
 #include "compat/selector_table.h"
 
 /* The selectors that look at the aspect, those that their judges consult, and "fit". */
-struct pairs aspect_selectors(struct arena *arena, enum aspect aspect, struct pairs given);
+struct pairs fact_group_selectors(struct arena *arena, enum fact_group group, struct pairs given);
 
 /* The first that has it; it must be a fact that fit_judge reads. */
-enum aspect aspect_of_fact(const char *key);
+enum fact_group fact_group_of_fact(const char *key);
 
 /* A bit for each aspect that the selectors look at. */
-unsigned aspects_asked(struct pairs given);
+unsigned fact_groups_asked(struct pairs given);
 
 /* The package with only the facts of the aspect, and without their sources. */
-struct package aspect_package(struct arena *arena, enum aspect aspect,
-                              const struct package *package);
+struct package fact_group_package(struct arena *arena, enum fact_group group,
+                                  const struct package *package);
 
 /* What a build's keys have in common. It borrows the package. */
-struct likeness {
+struct class_key_parts {
     const struct package *package;
-    struct company company;
+    struct siblings siblings;
     unsigned *readers; /* of each fact */
     int notes_row;
     bool is_extension;
 };
 
-struct likeness aspect_likeness(struct arena *arena, const struct package *package,
-                                struct company company);
+struct class_key_parts fact_group_key_parts(struct arena *arena, const struct package *package,
+                                            struct siblings siblings);
 
 /* Equal for builds that are alike in the aspects, given as bits. It must cover all that fit_judge
  * reads for their selectors, but for the hosted torches and the reference tables;
  * tests/unit/test_browse.c compares the two. */
-const char *aspect_key(struct arena *arena, unsigned aspects, const struct likeness *likeness);
+const char *fact_group_class_key(struct arena *arena, unsigned groups,
+                                 const struct class_key_parts *parts);
 
 /* Builds that have the same key. Start with an arena for the map. */
 struct classes {
@@ -43,4 +44,4 @@ struct classes {
 };
 
 /* Puts a build into the class of its key, and gives that class's number. They count from 0. */
-uint32_t aspect_classify(struct classes *classes, const char *key);
+uint32_t fact_group_classify(struct classes *classes, const char *key);

@@ -1,11 +1,11 @@
 #include "compat/fit.h"
 
-#include "compat/aspect.h"
+#include "compat/fact_group.h"
 #include "compat/selector_table.h"
 #include "pkg/alternatives.h"
 
 /* Runs the judges of the given selectors that belong to these aspects. */
-static void run_judges(struct judge *judge, unsigned aspects)
+static void run_judges(struct judge *judge, unsigned groups)
 {
     judging *last = NULL;
     uint64_t given = 0;
@@ -13,9 +13,9 @@ static void run_judges(struct judge *judge, unsigned aspects)
     EACH(selector, judge->selectors->given)
         given |= 1ULL << (selector_kind_of(selector->key) - selector_table.items);
     EACH(kind, selector_table)
-        if (given >> (kind - selector_table.items) & 1 && aspects >> kind->aspect & 1 && kind->judge
+        if (given >> (kind - selector_table.items) & 1 && groups >> kind->group & 1 && kind->judge
             && kind->judge != last) {
-            judge->aspect = kind->aspect;
+            judge->group = kind->group;
             (last = kind->judge)(judge);
         }
 }
@@ -38,7 +38,7 @@ static bool is_better(const struct fit *one, const struct fit *other)
 }
 
 static void judge_alternatives(struct judge *judge, struct alternatives alternatives,
-                               unsigned aspect)
+                               unsigned group)
 {
     struct fit best = {0};
     bool any = false;
@@ -52,7 +52,7 @@ static void judge_alternatives(struct judge *judge, struct alternatives alternat
         trial.fit = (struct fit){0};
         trial.package = &package;
         trial.alternative = alternative->channel;
-        run_judges(&trial, aspect);
+        run_judges(&trial, group);
         if (!any || is_better(&trial.fit, &best))
             best = trial.fit;
         any = true;
@@ -63,34 +63,34 @@ static void judge_alternatives(struct judge *judge, struct alternatives alternat
         judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
 }
 
-struct fit fit_judge_aspects(struct arena *arena, const struct selectors *selectors,
-                             const struct package *package, struct company company,
-                             unsigned aspects)
+struct fit fit_judge_groups(struct arena *arena, const struct selectors *selectors,
+                            const struct package *package, struct siblings siblings,
+                            unsigned groups)
 {
     struct judge judge = {arena,
                           selectors,
                           package,
-                          company,
+                          siblings,
                           platform_tags_system(package->name.platform),
                           project_notes_of(&package->name),
                           .fit = {0}};
     struct alternatives alternatives = alternatives_of(arena, package->facts);
-    unsigned asked = aspects_asked(selectors->given);
+    unsigned asked = fact_groups_asked(selectors->given);
 
-    for (int aspect = ASPECT_CUDA; alternatives.count && aspect <= ASPECT_GPU; aspect++) {
-        if (aspect == ASPECT_CUDNN || !(asked & aspects & 1U << aspect))
+    for (int group = GROUP_CUDA; alternatives.count && group <= GROUP_GPU; group++) {
+        if (group == GROUP_CUDNN || !(asked & groups & 1U << group))
             continue;
-        judge_alternatives(&judge, alternatives, 1U << aspect);
-        aspects &= ~(1U << aspect);
+        judge_alternatives(&judge, alternatives, 1U << group);
+        groups &= ~(1U << group);
     }
-    run_judges(&judge, aspects | 1U << ASPECT_ALL);
+    run_judges(&judge, groups | 1U << GROUP_ALL);
     return judge.fit;
 }
 
 struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
-                     const struct package *package, struct company company)
+                     const struct package *package, struct siblings siblings)
 {
-    return fit_judge_aspects(arena, selectors, package, company, ~0U);
+    return fit_judge_groups(arena, selectors, package, siblings, ~0U);
 }
 
 int fit_compare(const struct fit *left, const struct fit *right)

@@ -19,19 +19,19 @@ struct fit {
 };
 
 /* What else is hosted that bears on a build. All zeros is nothing. */
-struct company {
+struct siblings {
     unsigned makers; /* a bit for each whose builds its project has for its platform */
     bool has_cpu;    /* and a CPU build of its release, for its Python too */
     struct torch_builds torches;
 };
 
 struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
-                     const struct package *package, struct company company);
+                     const struct package *package, struct siblings siblings);
 
 /* The same by the selectors of some aspects alone, with a bit for each. */
-struct fit fit_judge_aspects(struct arena *arena, const struct selectors *selectors,
-                             const struct package *package, struct company company,
-                             unsigned aspects);
+struct fit fit_judge_groups(struct arena *arena, const struct selectors *selectors,
+                            const struct package *package, struct siblings siblings,
+                            unsigned groups);
 
 /* Below 0 if the left is the better: by rank, and then by kernels. */
 int fit_compare(const struct fit *left, const struct fit *right);

@@ -10,7 +10,7 @@ static void judge_without_gpu(struct judge *judge)
         return;
     if (!judge_fact(judge, "accelerator"))
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.accelerator-unknown"));
-    else if (judge->company.has_cpu)
+    else if (judge->siblings.has_cpu)
         judge_say(judge, VERDICT_NO, SAID("reason.has-cpu-build"));
     else if (!works)
         judge_say(judge, VERDICT_UNKNOWN, SAID("reason.need-of-gpu-unknown"));

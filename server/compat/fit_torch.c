@@ -135,7 +135,7 @@ static bool is_asked(const struct selectors *asked, const struct torch_build *bu
 /* The builds that the selectors can mean. Hosted ones prevail, in what is known of them. */
 static struct torch_builds builds_asked(const struct judge *judge, bool by_abi)
 {
-    struct torch_builds known = torch_builds_known(judge->arena, judge->company.torches,
+    struct torch_builds known = torch_builds_known(judge->arena, judge->siblings.torches,
                                                    judge->package->name.platform,
                                                    judge->selectors->torch.release),
                         found = {0};
@@ -300,7 +300,7 @@ void judge_torch_on_gpus(struct judge *judge)
     struct torch_builds builds =
         is_named ? builds_on_machine(judge)
                  : torch_builds_known(
-                     judge->arena, judge->company.torches, judge->package->name.platform,
+                     judge->arena, judge->siblings.torches, judge->package->name.platform,
                      extension.label.and_later ? (struct dotted){0} : extension.label.release);
     enum answer best = ANSWER_NO;
 

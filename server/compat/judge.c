@@ -63,7 +63,7 @@ struct facts judge_facts(const struct judge *judge, const char *keys)
     struct strings each = text_split(&scratch, keys, " ");
 
     EACH_STRING(key, each)
-        if (!(fact_readers(key) >> judge->aspect & 1))
+        if (!(fact_readers(key) >> judge->group & 1))
             log_fatal("a judge reads %s, but its aspect is not in that fact's read_by", key);
 #endif
     (void)keys;
@@ -96,7 +96,7 @@ bool judge_is_for(struct judge *judge, enum accelerator maker)
         judge_say(judge, VERDICT_NO, accelerators[maker].against_other_maker);
     else if (judge->alternative.accelerator)
         judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
-    else if (judge->company.makers >> maker & 1)
+    else if (judge->siblings.makers >> maker & 1)
         judge_say(judge, VERDICT_NO, accelerators[maker].against_cpu);
     return false;
 }

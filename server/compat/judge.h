@@ -8,11 +8,11 @@ struct judge {
     struct arena *arena;
     const struct selectors *selectors;
     const struct package *package;
-    struct company company;
+    struct siblings siblings;
     enum system system; /* of the build */
     struct project_notes notes;
     struct channel alternative; /* if the package stands for one of its alternatives */
-    enum aspect aspect;         /* of the selector that is being judged */
+    enum fact_group group;      /* of the selector that is being judged */
     struct fit fit;
 };
 

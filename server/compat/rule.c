@@ -104,7 +104,7 @@ bool rule_suits(const struct rule *rule, const struct package *package)
             return false;
     return !rule->machine.given.count
            || (is_concerned(&rule->machine, package)
-               && fit_judge(&scratch, &rule->machine, package, (struct company){0}).verdict
+               && fit_judge(&scratch, &rule->machine, package, (struct siblings){0}).verdict
                       < VERDICT_UNKNOWN);
 }
 

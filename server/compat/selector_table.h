@@ -5,14 +5,14 @@
 #include "compat/judge.h"
 
 /* The selectors of other aspects that its judges read, with spaces between. */
-extern const char *const aspect_consults[ASPECT_COUNT];
+extern const char *const fact_group_consults[FIT_GROUP_COUNT];
 
 /* What the key means in an advisory: the build's fact of that name, or a machine that it fits. */
 enum condition { CONDITION_NONE, CONDITION_FACT, CONDITION_MACHINE };
 
 struct selector_kind {
     const char *key;
-    enum aspect aspect;
+    enum fact_group group;
     judging *judge; /* neighbours may share one, which then runs once */
     const char *help;
     /* Gives the canonical spelling of lower-case text, or NULL. Without it, that of the fact. */

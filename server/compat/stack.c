@@ -173,7 +173,7 @@ struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct se
         PUSH(arena, torch.facts, {"brings", "cuda,cudnn", ""});
         add_list(arena, &torch.facts, "sass", pairs_get(row, "sass"));
         add_list(arena, &torch.facts, "ptx", pairs_get(row, "ptx"));
-        if (fit_judge(arena, machine, &torch, (struct company){0}).verdict != VERDICT_NO)
+        if (fit_judge(arena, machine, &torch, (struct siblings){0}).verdict != VERDICT_NO)
             PUSH(arena, torches, torch);
     }
     return torches;
@@ -186,8 +186,7 @@ bool stack_torch_may_run(struct arena *arena, const struct selectors *machine,
                       : stack_platform_of(machine).arches == ARCH_AARCH64 ? "linux_aarch64"
                                                                           : "linux_x86_64";
     struct package any_extension = {.name.platform = {&tag, 1}};
-    struct judge judge = {
-        arena, machine, &any_extension, {.torches = hosted}, .aspect = ASPECT_GPU};
+    struct judge judge = {arena, machine, &any_extension, {.torches = hosted}, .group = GROUP_GPU};
 
     if (machine->capabilities.count)
         judge_torch_on_gpus(&judge);

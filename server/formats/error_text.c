@@ -1,74 +1,74 @@
 #include "formats/error_text.h"
 
-enum { MAX_CLUES = 20, MAX_MODULES = 20, MAX_LINE = 2000 };
+enum { MAX_SYMPTOMS = 20, MAX_MODULES = 20, MAX_LINE = 2000 };
 
 #define NAME_CHARACTERS ALPHANUMERIC "._+-"
 
 /* Each marks a line, in any case. */
 static const struct {
     const char *words;
-    enum clue_kind kind;
+    enum symptom_kind kind;
 } markers[] = {
-    {"library not loaded", CLUE_LIBRARY},
-    {"cannot open shared object file", CLUE_LIBRARY},
-    {"could not load dynamic library", CLUE_LIBRARY},
-    {"couldn't open cuda library", CLUE_LIBRARY},
-    {"error loading shared library", CLUE_LIBRARY},
-    {".dll not found", CLUE_LIBRARY},
-    {".dll was not found", CLUE_LIBRARY},
-    {".dll'. tensorflow requires", CLUE_LIBRARY},
-    {"no kernel image is available", CLUE_NO_KERNEL},
-    {"invalid device function", CLUE_NO_KERNEL},
-    {"no_binary_for_gpu", CLUE_NO_KERNEL},
-    {"hiperrornobinaryforgpu", CLUE_NO_KERNEL},
-    {"hiperrorinvaliddevicefunction", CLUE_NO_KERNEL},
-    {"which is of compute capability", CLUE_NO_KERNEL},
-    {"which is of cuda capability", CLUE_NO_KERNEL},
-    {"minimum required cuda capability", CLUE_NO_KERNEL},
-    {"is not compatible with the current pytorch", CLUE_NO_KERNEL},
-    {"loaded runtime cudnn library", CLUE_CUDNN},
-    {"cuda driver version is insufficient", CLUE_DRIVER},
-    {"driver on your system is too old", CLUE_DRIVER},
-    {"illegal instruction", CLUE_INSTRUCTION},
-    {"but these aren't available on your machine", CLUE_INSTRUCTION},
-    {"version `glibc_", CLUE_GLIBC},
-    {"version 'glibc_", CLUE_GLIBC},
-    {"undefined symbol: _zn3c10", CLUE_TORCH_ABI},
-    {"undefined symbol: _znk3c10", CLUE_TORCH_ABI},
-    {"undefined symbol: _zn2at", CLUE_TORCH_ABI},
-    {"undefined symbol: _znk2at", CLUE_TORCH_ABI},
-    {"undefined symbol: _zn5torch", CLUE_TORCH_ABI},
-    {"undefined symbol: _znr5torch", CLUE_TORCH_ABI},
-    {"undefined symbol: _znk5torch", CLUE_TORCH_ABI},
-    {"undefined symbol: _zn6caffe2", CLUE_TORCH_ABI},
-    {"undefined symbol: _ztin3c10", CLUE_TORCH_ABI},
-    {"undefined symbol: _ztvn5torch", CLUE_TORCH_ABI},
-    {"undefined symbol: aoti_torch_", CLUE_TORCH_ABI},
-    {"undefined symbol: torch_", CLUE_TORCH_ABI},
-    {"symbol not found: __zn3c10", CLUE_TORCH_ABI},
-    {"symbol not found: __zn2at", CLUE_TORCH_ABI},
-    {"[winerror 127]", CLUE_TORCH_ABI},
-    {"has inconsistent version", CLUE_RENAMED},
-    {"wheel version does not match filename", CLUE_RENAMED},
-    {"does not match the version in its filename", CLUE_RENAMED},
-    {"was compiled with an unsupported toolchain", CLUE_PTX},
-    {"unsupported_ptx_version", CLUE_PTX},
-    {"errorunsupportedptxversion", CLUE_PTX},
-    {"version `glibcxx_", CLUE_GLIBCXX},
-    {"version 'glibcxx_", CLUE_GLIBCXX},
-    {"version `cxxabi_", CLUE_GLIBCXX},
-    {"version 'cxxabi_", CLUE_GLIBCXX},
-    {"symbol: __nvjitlink", CLUE_NVJITLINK},
-    {"symbol __nvjitlink", CLUE_NVJITLINK},
-    {"dll load failed", CLUE_DLL},
-    {"[winerror 126]", CLUE_DLL_NEED},
-    {"runtimeerror: operator ", CLUE_OPERATOR},
-    {"no such operator ", CLUE_OPERATOR},
-    {"couldn't load custom c++ ops", CLUE_OPERATOR},
-    {"were compiled with different cuda", CLUE_TORCH_CUDA},
-    {"xformers was built for", CLUE_OTHER_TORCH},
-    {"torch not compiled with cuda enabled", CLUE_CPU_TORCH},
-    {"is not a supported wheel on this platform", CLUE_TAGS},
+    {"library not loaded", SYMPTOM_LIBRARY},
+    {"cannot open shared object file", SYMPTOM_LIBRARY},
+    {"could not load dynamic library", SYMPTOM_LIBRARY},
+    {"couldn't open cuda library", SYMPTOM_LIBRARY},
+    {"error loading shared library", SYMPTOM_LIBRARY},
+    {".dll not found", SYMPTOM_LIBRARY},
+    {".dll was not found", SYMPTOM_LIBRARY},
+    {".dll'. tensorflow requires", SYMPTOM_LIBRARY},
+    {"no kernel image is available", SYMPTOM_NO_KERNEL},
+    {"invalid device function", SYMPTOM_NO_KERNEL},
+    {"no_binary_for_gpu", SYMPTOM_NO_KERNEL},
+    {"hiperrornobinaryforgpu", SYMPTOM_NO_KERNEL},
+    {"hiperrorinvaliddevicefunction", SYMPTOM_NO_KERNEL},
+    {"which is of compute capability", SYMPTOM_NO_KERNEL},
+    {"which is of cuda capability", SYMPTOM_NO_KERNEL},
+    {"minimum required cuda capability", SYMPTOM_NO_KERNEL},
+    {"is not compatible with the current pytorch", SYMPTOM_NO_KERNEL},
+    {"loaded runtime cudnn library", SYMPTOM_CUDNN},
+    {"cuda driver version is insufficient", SYMPTOM_DRIVER},
+    {"driver on your system is too old", SYMPTOM_DRIVER},
+    {"illegal instruction", SYMPTOM_INSTRUCTION},
+    {"but these aren't available on your machine", SYMPTOM_INSTRUCTION},
+    {"version `glibc_", SYMPTOM_GLIBC},
+    {"version 'glibc_", SYMPTOM_GLIBC},
+    {"undefined symbol: _zn3c10", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _znk3c10", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _zn2at", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _znk2at", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _zn5torch", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _znr5torch", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _znk5torch", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _zn6caffe2", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _ztin3c10", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: _ztvn5torch", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: aoti_torch_", SYMPTOM_TORCH_ABI},
+    {"undefined symbol: torch_", SYMPTOM_TORCH_ABI},
+    {"symbol not found: __zn3c10", SYMPTOM_TORCH_ABI},
+    {"symbol not found: __zn2at", SYMPTOM_TORCH_ABI},
+    {"[winerror 127]", SYMPTOM_TORCH_ABI},
+    {"has inconsistent version", SYMPTOM_RENAMED},
+    {"wheel version does not match filename", SYMPTOM_RENAMED},
+    {"does not match the version in its filename", SYMPTOM_RENAMED},
+    {"was compiled with an unsupported toolchain", SYMPTOM_PTX},
+    {"unsupported_ptx_version", SYMPTOM_PTX},
+    {"errorunsupportedptxversion", SYMPTOM_PTX},
+    {"version `glibcxx_", SYMPTOM_GLIBCXX},
+    {"version 'glibcxx_", SYMPTOM_GLIBCXX},
+    {"version `cxxabi_", SYMPTOM_GLIBCXX},
+    {"version 'cxxabi_", SYMPTOM_GLIBCXX},
+    {"symbol: __nvjitlink", SYMPTOM_NVJITLINK},
+    {"symbol __nvjitlink", SYMPTOM_NVJITLINK},
+    {"dll load failed", SYMPTOM_DLL},
+    {"[winerror 126]", SYMPTOM_DLL_DEPENDENCY},
+    {"runtimeerror: operator ", SYMPTOM_OPERATOR},
+    {"no such operator ", SYMPTOM_OPERATOR},
+    {"couldn't load custom c++ ops", SYMPTOM_OPERATOR},
+    {"were compiled with different cuda", SYMPTOM_TORCH_CUDA},
+    {"xformers was built for", SYMPTOM_OTHER_TORCH},
+    {"torch not compiled with cuda enabled", SYMPTOM_CPU_TORCH},
+    {"is not a supported wheel on this platform", SYMPTOM_TAGS},
 };
 
 static struct dotted version_after(const char *text, const char *words)
@@ -150,63 +150,64 @@ static const char *wheel_in(struct arena *arena, const char *line, const char *m
 }
 
 /* "PyTorch has CUDA Version=12.1 and torchvision has CUDA Version=11.8", or with "version 12.1" */
-static void read_two_cudas(struct arena *arena, const char *marker, struct clue *clue)
+static void read_two_cudas(struct arena *arena, const char *marker, struct symptom *symptom)
 {
     static const char words[] = "has cuda version";
     const char *first = strcasestr(marker, words),
                *second = first ? strcasestr(first + 1, words) : NULL,
-               *name = word_after(arena, clue->line, "pytorch and ", ALPHANUMERIC "_");
+               *name = word_after(arena, symptom->line, "pytorch and ", ALPHANUMERIC "_");
 
-    clue->name = name ? text_lower(arena, name) : NULL;
-    clue->have = version_after(first ? first : "", words);
-    clue->need = version_after(second ? second : "", words);
+    symptom->name = name ? text_lower(arena, name) : NULL;
+    symptom->have = version_after(first ? first : "", words);
+    symptom->need = version_after(second ? second : "", words);
 }
 
 static void read_torch_details(struct arena *arena, const char *text, const char *marker,
-                               const char *words, struct clue *clue)
+                               const char *words, struct symptom *symptom)
 {
-    if (clue->kind == CLUE_DLL) {
-        clue->name = word_after(arena, marker, "while importing ", ALPHANUMERIC "_");
-    } else if (clue->kind == CLUE_DLL_NEED) {
-        clue->name = library_in(arena, clue->line, marker, words);
-    } else if (clue->kind == CLUE_OPERATOR) {
+    if (symptom->kind == SYMPTOM_DLL) {
+        symptom->name = word_after(arena, marker, "while importing ", ALPHANUMERIC "_");
+    } else if (symptom->kind == SYMPTOM_DLL_DEPENDENCY) {
+        symptom->name = library_in(arena, symptom->line, marker, words);
+    } else if (symptom->kind == SYMPTOM_OPERATOR) {
         const char *name = word_after(arena, marker, words, ALPHANUMERIC "_");
-        clue->name = strstr(words, "custom") ? "torchvision"
-                     : name && text_starts(marker + strlen(words) + strlen(name), "::") ? name
-                                                                                        : NULL;
-    } else if (clue->kind == CLUE_TORCH_CUDA) {
-        read_two_cudas(arena, marker, clue);
-    } else if (clue->kind == CLUE_OTHER_TORCH) {
+        symptom->name = strstr(words, "custom") ? "torchvision"
+                        : name && text_starts(marker + strlen(words) + strlen(name), "::") ? name
+                                                                                           : NULL;
+    } else if (symptom->kind == SYMPTOM_TORCH_CUDA) {
+        read_two_cudas(arena, marker, symptom);
+    } else if (symptom->kind == SYMPTOM_OTHER_TORCH) {
         const char *report = strcasestr(text, words);
-        clue->name = word_after(arena, report ? report : "", "pytorch ", NAME_CHARACTERS);
-    } else if (clue->kind == CLUE_NVJITLINK) {
+        symptom->name = word_after(arena, report ? report : "", "pytorch ", NAME_CHARACTERS);
+    } else if (symptom->kind == SYMPTOM_NVJITLINK) {
         const char *symbol = word_after(arena, marker, words, ALPHANUMERIC "_"),
                    *number = symbol ? strchr(symbol, '_') : NULL;
-        clue->need = dotted_parse(number ? text_replace(arena, number + 1, "_", ".") : NULL);
+        symptom->need = dotted_parse(number ? text_replace(arena, number + 1, "_", ".") : NULL);
     }
 }
 
 static void read_details(struct arena *arena, const char *text, const char *marker,
-                         const char *words, struct clue *clue)
+                         const char *words, struct symptom *symptom)
 {
-    if (clue->kind == CLUE_LIBRARY) {
-        clue->name = library_in(arena, clue->line, marker, words);
-    } else if (clue->kind == CLUE_NO_KERNEL) {
-        clue->have = capability_in(text);
-        clue->need = version_after(text, "required cuda capability is");
-    } else if (clue->kind == CLUE_CUDNN) {
-        clue->have = cudnn_after(marker, words);
-        clue->need = cudnn_after(marker, "compiled with");
-    } else if (clue->kind == CLUE_DRIVER) {
-        clue->need = version_after(text, "libcudart.so.");
-        clue->need = clue->need.count ? clue->need : version_after(text, "runtime version =");
-    } else if (clue->kind == CLUE_GLIBC
-               || (clue->kind == CLUE_GLIBCXX && strstr(words, "glibcxx"))) {
-        clue->need = version_after(marker, words);
-    } else if (clue->kind == CLUE_TAGS) {
-        clue->name = wheel_in(arena, clue->line, marker);
+    if (symptom->kind == SYMPTOM_LIBRARY) {
+        symptom->name = library_in(arena, symptom->line, marker, words);
+    } else if (symptom->kind == SYMPTOM_NO_KERNEL) {
+        symptom->have = capability_in(text);
+        symptom->need = version_after(text, "required cuda capability is");
+    } else if (symptom->kind == SYMPTOM_CUDNN) {
+        symptom->have = cudnn_after(marker, words);
+        symptom->need = cudnn_after(marker, "compiled with");
+    } else if (symptom->kind == SYMPTOM_DRIVER) {
+        symptom->need = version_after(text, "libcudart.so.");
+        symptom->need =
+            symptom->need.count ? symptom->need : version_after(text, "runtime version =");
+    } else if (symptom->kind == SYMPTOM_GLIBC
+               || (symptom->kind == SYMPTOM_GLIBCXX && strstr(words, "glibcxx"))) {
+        symptom->need = version_after(marker, words);
+    } else if (symptom->kind == SYMPTOM_TAGS) {
+        symptom->name = wheel_in(arena, symptom->line, marker);
     } else {
-        read_torch_details(arena, text, marker, words, clue);
+        read_torch_details(arena, text, marker, words, symptom);
     }
 }
 
@@ -216,22 +217,25 @@ static void read_line(struct arena *arena, const char *text, const char *line,
     EACH_OF(marker, markers) {
         AUTO_ARENA struct arena scratch = {0};
         const char *at = strcasestr(line, marker->words);
-        struct clue clue = {.kind = marker->kind, .line = line};
+        struct symptom symptom = {.kind = marker->kind, .line = line};
         bool known = false;
         /* HIP has CUDA's words for it. */
-        if (at && clue.kind == CLUE_NO_KERNEL && (strstr(line, "HIP") || strstr(line, "hipError")))
-            clue.kind = CLUE_NO_HIP_KERNEL;
+        if (at && symptom.kind == SYMPTOM_NO_KERNEL
+            && (strstr(line, "HIP") || strstr(line, "hipError")))
+            symptom.kind = SYMPTOM_NO_HIP_KERNEL;
         /* Only libraries can differ from line to line; the other kinds read the whole text. */
         EACH(earlier, *found)
-            known |= earlier->kind == clue.kind && clue.kind != CLUE_LIBRARY;
-        if (!at || known || found->count == MAX_CLUES)
+            known |= earlier->kind == symptom.kind && symptom.kind != SYMPTOM_LIBRARY;
+        if (!at || known || found->count == MAX_SYMPTOMS)
             continue;
-        read_details(&scratch, text, at, marker->words, &clue);
+        read_details(&scratch, text, at, marker->words, &symptom);
         EACH(earlier, *found)
-            known |= earlier->kind == clue.kind && text_equal(earlier->name, clue.name);
-        clue.name = text_copy(arena, clue.name);
-        if (!known && (clue.name || (clue.kind != CLUE_LIBRARY && clue.kind != CLUE_OPERATOR)))
-            PUSH(arena, *found, clue);
+            known |= earlier->kind == symptom.kind && text_equal(earlier->name, symptom.name);
+        symptom.name = text_copy(arena, symptom.name);
+        if (!known
+            && (symptom.name
+                || (symptom.kind != SYMPTOM_LIBRARY && symptom.kind != SYMPTOM_OPERATOR)))
+            PUSH(arena, *found, symptom);
     }
 }
 

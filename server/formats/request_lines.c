@@ -1,40 +1,40 @@
-#include "formats/wishes.h"
+#include "formats/request_lines.h"
 
 #include <ctype.h>
 
 #include "base/message.h"
 #include "pkg/torch.h"
 
-enum { MAX_WISH_SIZE = 1000, MAX_CLAUSES = 32 };
+enum { MAX_LINE_SIZE = 1000, MAX_CLAUSES = 32 };
 
-static bool add_wish(struct arena *arena, const char *text, struct wishes *wishes,
+static bool add_line(struct arena *arena, const char *text, struct request_lines *lines,
                      struct error *err)
 {
-    struct wish wish = {.text = text};
-    struct requirement *requirement = &wish.requirement;
+    struct request_line parsed = {.text = text};
+    struct requirement *requirement = &parsed.requirement;
 
-    if (wishes->count == WISHES_MAX)
+    if (lines->count == REQUEST_LINES_MAX)
         return FAIL_SAYING(err, ERROR_TOO_LARGE, "refusal.many-requirements",
-                           PRINTED("%d", WISHES_MAX));
+                           PRINTED("%d", REQUEST_LINES_MAX));
 
     bool is_valid =
-        strlen(text) <= MAX_WISH_SIZE
+        strlen(text) <= MAX_LINE_SIZE
         && text_has_only(text, ALPHANUMERIC " ._-+*,;:/=<>~!@#%&?()[]'\"")
         && requirement_parse(arena, text, requirement)
         && (!*requirement->extras || text_has_only(requirement->extras, ALPHANUMERIC "._-, "));
-    wish.is_url = is_valid && *requirement->specifier == '@';
+    parsed.is_url = is_valid && *requirement->specifier == '@';
     if (!is_valid
-        || !(wish.is_url || specifier_parse(arena, requirement->specifier, &wish.versions)))
+        || !(parsed.is_url || specifier_parse(arena, requirement->specifier, &parsed.versions)))
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.requirement", PRINTED("%.80s", text));
-    size_t clauses = wish.versions.count + 1;
-    EACH(earlier, *wishes)
+    size_t clauses = parsed.versions.count + 1;
+    EACH(earlier, *lines)
         clauses += text_equal(earlier->requirement.project, requirement->project)
                        ? earlier->versions.count + 1
                        : 0;
     if (clauses > MAX_CLAUSES)
         return FAIL_SAYING(err, ERROR_INVALID, "refusal.many-clauses", requirement->project,
                            PRINTED("%d", MAX_CLAUSES));
-    PUSH(arena, *wishes, wish);
+    PUSH(arena, *lines, parsed);
     return true;
 }
 
@@ -67,7 +67,7 @@ static struct strings split_names(struct arena *arena, const char *line)
     return found;
 }
 
-static bool read_line(struct arena *arena, const char *raw, struct wishes *wishes,
+static bool read_line(struct arena *arena, const char *raw, struct request_lines *lines,
                       struct error *err)
 {
     char *line = text_format(arena, " %s", text_one_line(arena, raw));
@@ -80,27 +80,28 @@ static bool read_line(struct arena *arena, const char *raw, struct wishes *wishe
     if (!*line)
         return true;
     if (*line == '-' || *line == '.' || strcspn(line, "/\\") < strcspn(line, "@;")) {
-        if (wishes->passed_over.count < WISHES_MAX)
-            PUSH(arena, wishes->passed_over, text_format(arena, "%.200s", line));
+        if (lines->passed_over.count < REQUEST_LINES_MAX)
+            PUSH(arena, lines->passed_over, text_format(arena, "%.200s", line));
         return true;
     }
-    if (strpbrk(line, ";@") || strlen(line) > MAX_WISH_SIZE)
-        return add_wish(arena, line, wishes, err);
+    if (strpbrk(line, ";@") || strlen(line) > MAX_LINE_SIZE)
+        return add_line(arena, line, lines, err);
 
     struct strings texts = split_names(arena, line);
     EACH_STRING(text, texts)
-        if (!add_wish(arena, text, wishes, err))
+        if (!add_line(arena, text, lines, err))
             return false;
     return true;
 }
 
-bool wishes_read(struct arena *arena, const char *text, struct wishes *wishes, struct error *err)
+bool request_lines_read(struct arena *arena, const char *text, struct request_lines *lines,
+                        struct error *err)
 {
     const char *joined = text_replace(arena, text_replace(arena, text, "\\\r\n", " "), "\\\n", " ");
-    struct strings lines = text_split(arena, joined, "\r\n");
+    struct strings raw_lines = text_split(arena, joined, "\r\n");
 
-    EACH_STRING(line, lines)
-        if (!read_line(arena, line, wishes, err))
+    EACH_STRING(line, raw_lines)
+        if (!read_line(arena, line, lines, err))
             return false;
     return true;
 }

@@ -22,7 +22,7 @@
 /* How much of a form passes at one hand-over. */
 #define BATCH_SIZE (512 * KIB)
 /* So small that every connection may have one. */
-#define RELAY_BUFFER (16 * KIB)
+#define STREAM_BUFFER (16 * KIB)
 
 enum stage { STAGE_WITHOUT_BODY, STAGE_ADMITTED, STAGE_RECEIVING, STAGE_ANSWERED };
 
@@ -74,7 +74,7 @@ static enum MHD_Result hand_over(struct exchange *exchange, void (*task)(struct 
     exchange->job = (struct job){.run = run_task, .context = exchange};
     peer_enter(exchange->peer, PHASE_WORKING);
     MHD_suspend_connection(exchange->request.connection);
-    if (crew_give(exchange->all->crew, &exchange->job))
+    if (thread_pool_submit(exchange->all->pool, &exchange->job))
         return MHD_YES;
     MHD_resume_connection(exchange->request.connection);
     return MHD_NO;
@@ -234,7 +234,7 @@ static enum MHD_Result respond(struct exchange *exchange)
         return MHD_queue_response(request->connection, response->status, prepared_whole(prepared));
 
     struct MHD_Response *reply =
-        response->read ? MHD_create_response_from_callback(response->size, RELAY_BUFFER, supply,
+        response->read ? MHD_create_response_from_callback(response->size, STREAM_BUFFER, supply,
                                                            exchange, NULL)
                        : reply_create(response, request_is_encrypted(request));
     if (!reply)
@@ -332,6 +332,6 @@ void exchange_end(void *exchanges, struct MHD_Connection *connection, void **sta
     peer_enter(exchange->peer, PHASE_WAITING);
     /* Removing the temporary file of a large upload takes a while. */
     exchange->job = (struct job){.run = release, .context = exchange};
-    if (!exchange->request.form || !crew_give(all->crew, &exchange->job))
+    if (!exchange->request.form || !thread_pool_submit(all->pool, &exchange->job))
         release(exchange);
 }

@@ -4,13 +4,13 @@
 
 #include <microhttpd.h>
 
-#include "http/crew.h"
 #include "http/server.h"
+#include "http/thread_pool.h"
 
 struct exchanges {
     struct http_handler handler;
     struct connections *connections;
-    struct crew *crew;
+    struct thread_pool *pool;
     _Atomic bool winding_down;
 };
 

@@ -124,15 +124,15 @@ int request_negotiate(struct request *request, const char *const *offers, size_t
     return best;
 }
 
-struct outcome request_outcome(const struct request *request)
+struct request_outcome request_outcome(const struct request *request)
 {
     const struct response *response = &request->response;
     bool has_body = response->status != 304 && !text_equal(request->method, "HEAD");
 
-    return (struct outcome){response->status ? response->status : 499,
-                            has_body && response->size != RESPONSE_UNKNOWN_SIZE ? response->size
-                                                                                : 0,
-                            date_microseconds() - request->started};
+    return (struct request_outcome){
+        response->status ? response->status : 499,
+        has_body && response->size != RESPONSE_UNKNOWN_SIZE ? response->size : 0,
+        date_microseconds() - request->started};
 }
 
 void response_header(struct request *request, const char *name, const char *value)

@@ -75,13 +75,13 @@ double request_quality(struct request *request, const char *header, const char *
 /* The offered type that the Accept header prefers, the earlier on a tie; -1 if it accepts none. */
 int request_negotiate(struct request *request, const char *const *offers, size_t count);
 
-struct outcome {
+struct request_outcome {
     unsigned status; /* 499 if the connection ended before there was an answer */
     uint64_t bytes;  /* of the body that was offered */
     int64_t microseconds;
 };
 
-struct outcome request_outcome(const struct request *request);
+struct request_outcome request_outcome(const struct request *request);
 
 /* A second Vary extends the first, since some caches read only one. */
 void response_header(struct request *request, const char *name, const char *value);

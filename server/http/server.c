@@ -26,7 +26,7 @@ static void stop(void *object)
     struct http_server *server = object;
 
     /* The library cannot stop while a connection is suspended. */
-    crew_dismiss(server->exchanges.crew);
+    thread_pool_stop(server->exchanges.pool);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     /* The daemon closes the socket, unless it has handed it back. */
@@ -82,7 +82,7 @@ bool http_listen(struct arena *arena, struct http_settings *settings, struct htt
     **server = (struct http_server){.settings = *settings, .socket = -1};
     (*server)->exchanges.connections =
         connections_watch(arena, settings->limits, settings->tls_key != NULL);
-    (*server)->exchanges.crew = crew_new(arena);
+    (*server)->exchanges.pool = thread_pool_new(arena);
     arena_defer(arena, stop, *server);
 
     bool bound = bind_socket(*server, address)

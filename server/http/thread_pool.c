@@ -1,4 +1,4 @@
-#include "http/crew.h"
+#include "http/thread_pool.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -6,99 +6,99 @@
 
 enum { IDLE_SECONDS = 10 };
 
-struct crew {
+struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t job_given, all_ended;
     struct job *jobs;
     int threads, unfinished;
-    bool dismissed, has_ended_thread;
+    bool is_stopped, has_ended_thread;
     pthread_t ended_thread; /* each is joined by the next to end */
 };
 
-struct crew *crew_new(struct arena *arena)
+struct thread_pool *thread_pool_new(struct arena *arena)
 {
-    struct crew *crew = ARENA_NEW(arena, struct crew);
+    struct thread_pool *pool = ARENA_NEW(arena, struct thread_pool);
 
-    *crew = (struct crew){.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .job_given = PTHREAD_COND_INITIALIZER,
-                          .all_ended = PTHREAD_COND_INITIALIZER};
-    return crew;
+    *pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .job_given = PTHREAD_COND_INITIALIZER,
+                                 .all_ended = PTHREAD_COND_INITIALIZER};
+    return pool;
 }
 
 /* NULL when the thread is to end. */
-static struct job *await_job(struct crew *crew)
+static struct job *await_job(struct thread_pool *pool)
 {
     const struct timespec deadline = {time(NULL) + IDLE_SECONDS, 0};
 
-    while (!crew->jobs && !crew->dismissed)
-        if (pthread_cond_timedwait(&crew->job_given, &crew->lock, &deadline) != 0)
+    while (!pool->jobs && !pool->is_stopped)
+        if (pthread_cond_timedwait(&pool->job_given, &pool->lock, &deadline) != 0)
             break;
-    struct job *job = crew->jobs;
+    struct job *job = pool->jobs;
     if (job)
-        DL_DELETE(crew->jobs, job);
+        DL_DELETE(pool->jobs, job);
     return job;
 }
 
-static void join_ended_thread(struct crew *crew)
+static void join_ended_thread(struct thread_pool *pool)
 {
-    if (crew->has_ended_thread)
-        pthread_join(crew->ended_thread, NULL);
-    crew->has_ended_thread = false;
+    if (pool->has_ended_thread)
+        pthread_join(pool->ended_thread, NULL);
+    pool->has_ended_thread = false;
 }
 
 static void *work(void *object)
 {
-    struct crew *crew = object;
+    struct thread_pool *pool = object;
 
-    pthread_mutex_lock(&crew->lock);
-    for (struct job *job; (job = await_job(crew)); crew->unfinished--) {
-        pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    for (struct job *job; (job = await_job(pool)); pool->unfinished--) {
+        pthread_mutex_unlock(&pool->lock);
         job->run(job->context);
-        pthread_mutex_lock(&crew->lock);
+        pthread_mutex_lock(&pool->lock);
     }
-    join_ended_thread(crew);
-    crew->ended_thread = pthread_self();
-    crew->has_ended_thread = true;
-    if (--crew->threads == 0)
-        pthread_cond_signal(&crew->all_ended);
-    pthread_mutex_unlock(&crew->lock);
+    join_ended_thread(pool);
+    pool->ended_thread = pthread_self();
+    pool->has_ended_thread = true;
+    if (--pool->threads == 0)
+        pthread_cond_signal(&pool->all_ended);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-static bool start_thread(struct crew *crew)
+static bool start_thread(struct thread_pool *pool)
 {
     pthread_attr_t attributes;
     pthread_t thread;
 
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, MIB);
-    bool started = pthread_create(&thread, &attributes, work, crew) == 0;
+    bool started = pthread_create(&thread, &attributes, work, pool) == 0;
     pthread_attr_destroy(&attributes);
     return started;
 }
 
-bool crew_give(struct crew *crew, struct job *job)
+bool thread_pool_submit(struct thread_pool *pool, struct job *job)
 {
-    pthread_mutex_lock(&crew->lock);
-    if (!crew->dismissed && crew->unfinished >= crew->threads)
-        crew->threads += start_thread(crew);
-    bool taken = !crew->dismissed && crew->threads;
+    pthread_mutex_lock(&pool->lock);
+    if (!pool->is_stopped && pool->unfinished >= pool->threads)
+        pool->threads += start_thread(pool);
+    bool taken = !pool->is_stopped && pool->threads;
     if (taken) {
-        DL_APPEND(crew->jobs, job);
-        crew->unfinished++;
-        pthread_cond_signal(&crew->job_given);
+        DL_APPEND(pool->jobs, job);
+        pool->unfinished++;
+        pthread_cond_signal(&pool->job_given);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return taken;
 }
 
-void crew_dismiss(struct crew *crew)
+void thread_pool_stop(struct thread_pool *pool)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->dismissed = true;
-    pthread_cond_broadcast(&crew->job_given);
-    while (crew->threads)
-        pthread_cond_wait(&crew->all_ended, &crew->lock);
-    join_ended_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    pool->is_stopped = true;
+    pthread_cond_broadcast(&pool->job_given);
+    while (pool->threads)
+        pthread_cond_wait(&pool->all_ended, &pool->lock);
+    join_ended_thread(pool);
+    pthread_mutex_unlock(&pool->lock);
 }

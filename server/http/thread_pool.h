@@ -11,10 +11,10 @@ struct job {
     struct job *prev, *next;
 };
 
-struct crew *crew_new(struct arena *arena);
+struct thread_pool *thread_pool_new(struct arena *arena);
 
 /* False if the crew was dismissed, or has no thread and cannot start one. */
-MUST_CHECK bool crew_give(struct crew *crew, struct job *job);
+MUST_CHECK bool thread_pool_submit(struct thread_pool *pool, struct job *job);
 
 /* Refuses further jobs, and waits for those given. */
-void crew_dismiss(struct crew *crew);
+void thread_pool_stop(struct thread_pool *pool);

@@ -26,7 +26,7 @@ static struct alternatives family_of(struct wheel *wheel, const char *stem, bool
     struct alternatives family = {0};
     struct channel first = {0};
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         const char *own = NULL;
         struct channel channel = text_starts(finding->path, stem) ? channel_in(arena, finding, &own)
                                                                   : (struct channel){0};
@@ -49,7 +49,7 @@ void alternative_facts_offer(struct wheel *wheel)
     enum { MAX_FAMILIES = 16 };
     struct strings tried = {0};
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         const char *stem = NULL;
         bool has_choice = false;
         if (!channel_in(wheel->arena, finding, &stem).version.count || strings_contain(tried, stem)

@@ -28,7 +28,7 @@ char *image_name(struct image *image, uint64_t offset, uint64_t end);
 /* Adds the name there to the imports. C++ names can be very long, so it may be cut short. */
 void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end);
 
-void image_add_need(struct image *image, struct binary *binary, struct needed_library need);
+void image_add_dependency(struct image *image, struct binary *binary, struct needed_library need);
 
 /* Where a part of the file is loaded. */
 struct mapping {

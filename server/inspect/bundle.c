@@ -6,29 +6,28 @@
 #include "inspect/tarball.h"
 #include "inspect/wheel_facts.h"
 
-static const char *platform_tag(struct arena *arena, struct survey survey, enum system system,
+static const char *platform_tag(struct arena *arena, struct member_scan scan, enum system system,
                                 unsigned arch)
 {
     const char *name = platform_arch_names(arena, arch);
 
     if (system != SYSTEM_MACOS)
         return text_format(arena, "%s_%s", system == SYSTEM_LINUX ? "linux" : "win", name);
-    struct dotted floor = survey_floor(survey, system, arch).version;
+    struct dotted floor = member_scan_floor(scan, system, arch).version;
     return text_format(arena, "macosx_%d_%d_%s", floor.part[0], floor.part[1], name);
 }
 
 /* With the name of a wheel for its platforms, a bundle gets its facts and its fit as wheels do. */
-static bool name_as_wheel(struct arena *arena, struct survey survey, struct filename *name,
+static bool name_as_wheel(struct arena *arena, struct member_scan scan, struct filename *name,
                           struct error *err)
 {
     enum { MAX_PLATFORMS = 8 };
     struct strings tags = {0};
 
-    EACH(finding, survey)
+    EACH(finding, scan)
         for (unsigned arch = 1; arch < ARCH_OTHER; arch <<= 1)
             if ((finding->binary.arches & arch) && tags.count < MAX_PLATFORMS)
-                strings_add(arena, &tags,
-                            platform_tag(arena, survey, finding->binary.system, arch));
+                strings_add(arena, &tags, platform_tag(arena, scan, finding->binary.system, arch));
     return filename_parse(arena,
                           text_format(arena, "bundle-0-py2.py3-none-%s.whl",
                                       tags.count ? strings_join(arena, tags, ".") : "any"),
@@ -67,8 +66,8 @@ static bool read_facts(struct arena *arena, struct scratch_files *files,
     struct package package = {0};
     struct wheel wheel = {.arena = arena, .package = &package, .zipfile = zipfile};
 
-    if (!survey_take(arena, files, zipfile, NULL, &wheel.survey, &package.warnings, err)
-        || !name_as_wheel(arena, wheel.survey, &package.name, err))
+    if (!member_scan_run(arena, files, zipfile, NULL, &wheel.scan, &package.warnings, err)
+        || !name_as_wheel(arena, wheel.scan, &package.name, err))
         return false;
     wheel_facts_settle(&wheel);
     EACH(kind, fact_table)
@@ -77,7 +76,7 @@ static bool read_facts(struct arena *arena, struct scratch_files *files,
     json_put(contents, "package", package_encode(&package));
     for (size_t i = 0; i < tree.count; i++)
         resolved[i] = tree_resolve(tree, &tree.items[i]);
-    EACH(finding, wheel.survey)
+    EACH(finding, wheel.scan)
         if (finding->binary.is_library)
             json_array_append_new(json_object_get(contents, "libraries"),
                                   describe_library(tree, finding, resolved));

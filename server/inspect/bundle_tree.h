@@ -4,7 +4,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "inspect/survey.h"
+#include "inspect/member_scan.h"
 
 #define BUNDLE_MANIFEST "MANIFEST.sha256"
 

@@ -35,7 +35,7 @@ void compiler_facts_offer(struct wheel *wheel)
     const char *first_source = NULL;
     struct strings served = {0};
 
-    if (wheel->lead || wheel->configured.opens_libraries || !wheel->survey.complete)
+    if (wheel->lead || wheel->configured.opens_libraries || !wheel->scan.complete)
         return;
     EACH_MAKER(maker) {
         const char *source = !linked || linked == maker ? device_library(wheel, maker) : NULL;

@@ -153,8 +153,8 @@ static void read_dynamic(struct elf *elf, struct binary *binary)
     if (find_entry(elf, DT_SONAME, &position))
         binary->own_name = string_at(elf, position);
     for (uint64_t index = 0; next_entry(elf, DT_NEEDED, &index, &position);)
-        image_add_need(elf->image, binary,
-                       (struct needed_library){.name = string_at(elf, position)});
+        image_add_dependency(elf->image, binary,
+                             (struct needed_library){.name = string_at(elf, position)});
 
     read_floors(elf, binary);
     EACH(need, binary->needs)

@@ -78,7 +78,7 @@ void image_add_import(struct image *image, struct binary *binary, uint64_t offse
         PUSH(image->arena, binary->imports, text_copy(image->arena, name));
 }
 
-void image_add_need(struct image *image, struct binary *binary, struct needed_library need)
+void image_add_dependency(struct image *image, struct binary *binary, struct needed_library need)
 {
     EACH(known, binary->needs)
         if (text_equal(known->name, need.name))

@@ -22,8 +22,8 @@ static bool inspect_wheel(struct arena *arena, const struct inspect_input *input
                                   err)
         || !dist_info_check_project(arena, &info, package->name.project, err)
         || !variant_facts_read(&wheel, info.folder, err)
-        || !survey_take(arena, files, &zipfile, info.record, &wheel.survey, &package->warnings,
-                        err))
+        || !member_scan_run(arena, files, &zipfile, info.record, &wheel.scan, &package->warnings,
+                            err))
         return false;
     wheel_facts_settle(&wheel);
     inspection->metadata = info.metadata.data;

@@ -72,7 +72,7 @@ static void add_member(struct wheel *wheel, const struct finding *finding, struc
             targets_add(arena, &code->all.packed, *target);
     code->all.ptx_cuda = dotted_newer(code->all.ptx_cuda, found.ptx_cuda);
     code->compiler = dotted_newer(code->compiler, finding->fatbins.compiler);
-    code->has_runtime |= finding->signs.has_runtime;
+    code->has_runtime |= finding->markers.has_runtime;
     code->members++;
     if (order > 0
         || (!order
@@ -89,7 +89,7 @@ static struct gpu_code gather(struct wheel *wheel)
 
     for (int of_vendor = false; of_vendor <= true && !code.lead; of_vendor++) {
         code.all.vendor_only = of_vendor;
-        EACH(finding, wheel->survey)
+        EACH(finding, wheel->scan)
             if (finding->fatbins.kernels.count && wheel_is_vendors(finding) == of_vendor)
                 add_member(wheel, finding, &code);
     }

@@ -91,7 +91,7 @@ static void state_needs(struct links *links)
     if (links->too_many)
         wheel_warn(wheel, SAY(wheel->arena, "warning.many-needs", PRINTED("%d", MAX_NEEDS)));
     strings_sort(links->needs);
-    if (links->needs.count || wheel->survey.complete)
+    if (links->needs.count || wheel->scan.complete)
         wheel_offer(wheel, "needs", strings_join(wheel->arena, links->needs, ","),
                     SAID("source.links"));
 }
@@ -104,9 +104,9 @@ void link_facts_offer(struct wheel *wheel)
     bool any_tagged = false;
 
     /* Binaries for other platforms are never loaded, unless it is the tags that are wrong. */
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         any_tagged |= wheel_is_tagged_for(wheel, &finding->binary);
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         if (!any_tagged || wheel_is_tagged_for(wheel, &finding->binary))
             EACH(need, finding->binary.needs)
                 add_link(&links, finding->path, need);
@@ -138,7 +138,7 @@ void link_facts_offer_bundled(struct wheel *wheel)
 {
     struct proof proofs[] = {{.key = "cuda"}, {.key = "cudnn"}, {.key = "rocm"}};
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         struct library library = wheel_library_of(wheel->arena, finding);
         if (!finding->binary.arches || !library.accelerator || library.group == LIBRARY_DRIVER)
             continue;

@@ -58,9 +58,10 @@ static void read_command(struct image *image, uint64_t at, uint64_t end, struct 
     case COMMAND_WEAKLY_NEEDED:
     case COMMAND_REEXPORTED:
     case COMMAND_UPWARD_NEEDED:
-        image_add_need(image, binary,
-                       (struct needed_library){image_name(image, at + word(image, at + 8), end),
-                                               version_at(image, at + 16)});
+        image_add_dependency(
+            image, binary,
+            (struct needed_library){image_name(image, at + word(image, at + 8), end),
+                                    version_at(image, at + 16)});
         break;
     case COMMAND_OWN_NAME:
         binary->own_name = image_name(image, at + word(image, at + 8), end);

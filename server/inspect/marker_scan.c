@@ -1,4 +1,4 @@
-#include "inspect/signs.h"
+#include "inspect/marker_scan.h"
 
 #include "base/buffer.h"
 #include "inspect/library.h"
@@ -19,21 +19,21 @@ enum { MAX_LIBRARIES = 32, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
 /* Bytes before and after a mark that a text may take. */
 enum { BEHIND = 48, AHEAD = 48 };
 
-struct sign_scan {
+struct marker_scan {
     struct arena *arena;
-    struct signs *found;
+    struct markers *found;
     struct buffer window;
     size_t next; /* the first place in the window that was not looked at */
     int bundles;
 };
 
-static void note_runtime(struct sign_scan *scan, size_t at)
+static void note_runtime(struct marker_scan *scan, size_t at)
 {
     (void)at;
     scan->found->has_runtime = true;
 }
 
-static void note_module(struct sign_scan *scan, size_t at)
+static void note_module(struct marker_scan *scan, size_t at)
 {
     (void)at;
     scan->found->is_module = true;
@@ -41,7 +41,7 @@ static void note_module(struct sign_scan *scan, size_t at)
 
 /* `at` is the dot of ".so" or ".dll". A name may hold a place for a number, as in cublas64_%d.dll.
  */
-static void note_library(struct sign_scan *scan, size_t at)
+static void note_library(struct marker_scan *scan, size_t at)
 {
     AUTO_ARENA struct arena scratch = {0};
     const char *dot = scan->window.data + at, *start = dot, *end = dot + (dot[1] == 's' ? 3 : 4);
@@ -115,10 +115,10 @@ static enum hip_bundle_kind read_packed_bundle(struct arena *arena, struct chunk
                : HIP_BUNDLE_DAMAGED;
 }
 
-static void note_bundle(struct sign_scan *scan, size_t at)
+static void note_bundle(struct marker_scan *scan, size_t at)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct signs *found = scan->found;
+    struct markers *found = scan->found;
     struct chunk start = {(unsigned char *)scan->window.data + at, scan->window.size - at};
     struct strings targets = {0}; /* a sound bundle may have none */
 
@@ -150,7 +150,7 @@ static void note_bundle(struct sign_scan *scan, size_t at)
 static const struct mark {
     const char *text;
     size_t reach; /* how many bytes from its start are needed */
-    void (*note)(struct sign_scan *scan, size_t at);
+    void (*note)(struct marker_scan *scan, size_t at);
 } marks[] = {
     {HIP_BUNDLE_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
     {HIP_BUNDLE_PACKED_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
@@ -179,7 +179,7 @@ static bool may_start_mark(const char *bytes)
 }
 
 /* False if a mark there takes more bytes than have come. The window ends in a NUL. */
-static bool look_at(struct sign_scan *scan, size_t at, bool is_last)
+static bool look_at(struct marker_scan *scan, size_t at, bool is_last)
 {
     const char *text = scan->window.data + at;
 
@@ -193,7 +193,7 @@ static bool look_at(struct sign_scan *scan, size_t at, bool is_last)
     return true;
 }
 
-static void look_through(struct sign_scan *scan, bool is_last)
+static void look_through(struct marker_scan *scan, bool is_last)
 {
     size_t size = scan->window.size,
            end = is_last        ? size
@@ -213,15 +213,16 @@ static void look_through(struct sign_scan *scan, bool is_last)
     scan->next = at;
 }
 
-struct sign_scan *sign_scan_start(struct arena *scratch, struct arena *arena, struct signs *found)
+struct marker_scan *marker_scan_start(struct arena *scratch, struct arena *arena,
+                                      struct markers *found)
 {
-    struct sign_scan *scan = ARENA_NEW(scratch, struct sign_scan);
+    struct marker_scan *scan = ARENA_NEW(scratch, struct marker_scan);
 
-    *scan = (struct sign_scan){.arena = arena, .found = found, .window = {.arena = scratch}};
+    *scan = (struct marker_scan){.arena = arena, .found = found, .window = {.arena = scratch}};
     return scan;
 }
 
-void sign_scan_add(struct sign_scan *scan, struct chunk chunk)
+void marker_scan_add(struct marker_scan *scan, struct chunk chunk)
 {
     struct buffer *window = &scan->window;
 
@@ -234,7 +235,7 @@ void sign_scan_add(struct sign_scan *scan, struct chunk chunk)
     memmove(window->data, window->data + done, window->size + 1);
 }
 
-void sign_scan_finish(struct sign_scan *scan)
+void marker_scan_finish(struct marker_scan *scan)
 {
     look_through(scan, true);
 }

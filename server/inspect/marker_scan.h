@@ -9,7 +9,7 @@ struct gfx_group {
     int64_t bundles;
 };
 
-struct signs {
+struct markers {
     struct LIST_OF(struct gfx_group) gfx;
     struct strings libraries; /* of the CUDA toolkit or cuDNN, which it links or may open */
     bool has_runtime;         /* CUDA's own */
@@ -18,8 +18,9 @@ struct signs {
 };
 
 /* The scan lives in `scratch`, and what it adds to `found` in `arena`. */
-struct sign_scan *sign_scan_start(struct arena *scratch, struct arena *arena, struct signs *found);
+struct marker_scan *marker_scan_start(struct arena *scratch, struct arena *arena,
+                                      struct markers *found);
 
 /* The result does not depend on where the chunks were cut. */
-void sign_scan_add(struct sign_scan *scan, struct chunk chunk);
-void sign_scan_finish(struct sign_scan *scan);
+void marker_scan_add(struct marker_scan *scan, struct chunk chunk);
+void marker_scan_finish(struct marker_scan *scan);

@@ -1,4 +1,4 @@
-#include "inspect/survey.h"
+#include "inspect/member_scan.h"
 
 #include <ar.h>
 #include <stdatomic.h>
@@ -11,7 +11,7 @@
 #include "inspect/tally.h"
 #include "inspect/workers.h"
 
-struct outcome {
+struct member_result {
     struct finding *finding; /* or NULL */
     const char *fault;       /* of a malformed binary, or NULL */
     bool differs_from_record;
@@ -22,8 +22,8 @@ struct pass {
     struct scratch_files *files;
     const struct member **largest_first;
     struct record_entry *record;
-    struct outcome *outcomes; /* one for each member */
-    atomic_size_t kept;       /* bytes, roughly */
+    struct member_result *outcomes; /* one for each member */
+    atomic_size_t kept;             /* bytes, roughly */
 };
 
 /* Where one member's bytes go. */
@@ -36,7 +36,7 @@ struct reading {
     struct digest *digest; /* or NULL */
     bool is_archive;       /* of objects, which nothing loads */
     struct fatbin_scan *scan;
-    struct sign_scan *signs;
+    struct marker_scan *markers;
     struct buffer text; /* without an arena unless it is a build file */
 };
 
@@ -59,7 +59,7 @@ static bool take_chunk(void *context, const void *bytes, size_t size, struct err
         buffer_add_bytes(&reading->text, bytes, size);
     if (!reading->is_archive) {
         fatbin_scan_add(reading->scan, chunk);
-        sign_scan_add(reading->signs, chunk);
+        marker_scan_add(reading->markers, chunk);
     }
     return !reading->spool.arena || spool_add(&reading->spool, bytes, size, err);
 }
@@ -110,16 +110,16 @@ static size_t weight_of(const struct finding *finding)
         size += OVERHEAD + strlen(need->name);
     EACH(group, finding->fatbins.kernels)
         size += OVERHEAD + 2 * group->targets.count * sizeof(struct target);
-    EACH(group, finding->signs.gfx)
+    EACH(group, finding->markers.gfx)
         size += OVERHEAD + strlen(group->targets);
-    return size + finding->signs.libraries.count * OVERHEAD;
+    return size + finding->markers.libraries.count * OVERHEAD;
 }
 
 static bool keep(struct arena *arena, struct pass *pass, struct finding finding,
-                 struct outcome *outcome, struct error *err)
+                 struct member_result *outcome, struct error *err)
 {
     if (!finding.binary.arches && !finding.binary.accelerator && !finding.fatbins.kernels.count
-        && !finding.signs.gfx.count && !finding.build_file)
+        && !finding.markers.gfx.count && !finding.build_file)
         return true;
     finding.torch = torch_use_of(finding.binary.imports);
     finding.binary = copy_binary(arena, finding.binary);
@@ -134,13 +134,13 @@ static bool keep(struct arena *arena, struct pass *pass, struct finding finding,
                LIMIT_FINDINGS_SIZE / MIB);
 }
 
-static bool survey_member(struct arena *arena, size_t index, void *context, struct error *err)
+static bool scan_member(struct arena *arena, size_t index, void *context, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct pass *pass = context;
     const struct member *member = pass->largest_first[index];
     const char *sha256 = pass->record[member - pass->zipfile->items].sha256;
-    struct outcome *outcome = &pass->outcomes[member - pass->zipfile->items];
+    struct member_result *outcome = &pass->outcomes[member - pass->zipfile->items];
     struct finding finding = {.path = member->path, .size = member->size};
 
     struct reading reading = {
@@ -149,7 +149,7 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
         .size = member->size,
         .digest = *sha256 ? digest_start(&scratch, DIGEST_SHA256) : NULL,
         .scan = fatbin_scan_start(&scratch, arena, &finding.fatbins),
-        .signs = sign_scan_start(&scratch, arena, &finding.signs),
+        .markers = marker_scan_start(&scratch, arena, &finding.markers),
         .text = {.arena = build_files_include(member->path, member->size) ? &scratch : NULL},
     };
     struct error malformed = {0};
@@ -157,13 +157,13 @@ static bool survey_member(struct arena *arena, size_t index, void *context, stru
     if (!zipfile_unpack(pass->zipfile, member, (struct byte_sink){take_chunk, &reading}, err))
         return false;
     fatbin_scan_finish(reading.scan);
-    sign_scan_finish(reading.signs);
+    marker_scan_finish(reading.markers);
     finding.build_file = reading.text.data;
     outcome->differs_from_record = *sha256 && !text_equal(digest_finish(reading.digest), sha256);
-    if (finding.fatbins.fault || finding.signs.fault)
+    if (finding.fatbins.fault || finding.markers.fault)
         outcome->fault =
             text_format(arena, "is read only in part: %s",
-                        finding.fatbins.fault ? finding.fatbins.fault : finding.signs.fault);
+                        finding.fatbins.fault ? finding.fatbins.fault : finding.markers.fault);
     if (reading.spool.arena
         && !read_binary(pass, member, &reading.spool, &finding.binary, &malformed, err))
         return false;
@@ -179,30 +179,30 @@ static int compare_sizes(const void *left, const void *right)
     return COMPARE((*other)->size, (*one)->size);
 }
 
-static void gather(struct arena *arena, const struct pass *pass, struct survey *survey,
+static void gather(struct arena *arena, const struct pass *pass, struct member_scan *scan,
                    struct strings *warnings)
 {
     struct tally changed = {0}, malformed = {0};
 
     EACH(member, *pass->zipfile) {
         AUTO_ARENA struct arena scratch = {0};
-        const struct outcome *outcome = &pass->outcomes[member - pass->zipfile->items];
+        const struct member_result *outcome = &pass->outcomes[member - pass->zipfile->items];
         if (outcome->finding)
-            PUSH(arena, *survey, *outcome->finding);
+            PUSH(arena, *scan, *outcome->finding);
         if (outcome->differs_from_record)
             tally_add(arena, &changed, member->path);
         if (outcome->fault)
             tally_add(arena, &malformed,
                       text_format(&scratch, "%.200s %s", member->path, outcome->fault));
     }
-    survey->complete = !malformed.count;
+    scan->complete = !malformed.count;
     tally_warn(arena, changed, "warning.record-changed", warnings);
     tally_warn(arena, malformed, "warning.unreadable", warnings);
 }
 
-bool survey_take(struct arena *arena, struct scratch_files *files, const struct zipfile *zipfile,
-                 const struct member *record, struct survey *survey, struct strings *warnings,
-                 struct error *err)
+bool member_scan_run(struct arena *arena, struct scratch_files *files,
+                     const struct zipfile *zipfile, const struct member *record,
+                     struct member_scan *scan, struct strings *warnings, struct error *err)
 {
     struct pass pass = {
         .zipfile = zipfile,
@@ -212,26 +212,26 @@ bool survey_take(struct arena *arena, struct scratch_files *files, const struct 
     };
     size_t worthwhile_threads = 1 + zipfile->expanded_size / MIB;
 
-    *survey = (struct survey){0};
+    *scan = (struct member_scan){0};
     /* One member cannot be shared between cores, so the largest must not start last. */
     for (size_t i = 0; i < zipfile->count; i++)
         pass.largest_first[i] = &zipfile->items[i];
     qsort(pass.largest_first, zipfile->count, sizeof(const struct member *), compare_sizes);
     if (!dist_info_read_record(arena, zipfile, record, &pass.record, warnings, err)
-        || !workers_run(arena, zipfile->count, worthwhile_threads, survey_member, &pass, err))
+        || !workers_run(arena, zipfile->count, worthwhile_threads, scan_member, &pass, err))
         return false;
-    gather(arena, &pass, survey, warnings);
+    gather(arena, &pass, scan, warnings);
     return true;
 }
 
-struct need survey_floor(struct survey survey, enum system system, unsigned arch)
+struct system_floor member_scan_floor(struct member_scan scan, enum system system, unsigned arch)
 {
-    struct need newest = {0};
+    struct system_floor newest = {0};
 
-    EACH(finding, survey)
+    EACH(finding, scan)
         EACH(floor, finding->binary.floors)
             if (finding->binary.system == system && floor->arch == arch
                 && dotted_compare_padded(floor->version, newest.version) > 0)
-                newest = (struct need){floor->version, finding->path};
+                newest = (struct system_floor){floor->version, finding->path};
     return newest;
 }

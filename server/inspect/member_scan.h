@@ -4,7 +4,7 @@
 #include "inspect/binary.h"
 #include "inspect/fatbin.h"
 #include "inspect/inspect.h"
-#include "inspect/signs.h"
+#include "inspect/marker_scan.h"
 #include "inspect/torch_symbols.h"
 #include "inspect/zipfile.h"
 
@@ -15,24 +15,25 @@ struct finding {
     struct binary binary; /* all zeros if it is none, or malformed; its imports are not kept */
     struct torch_use torch;
     struct fatbins fatbins;
-    struct signs signs;
+    struct markers markers;
     const char *build_file; /* its text, if it is one of build_files.h */
 };
 
-struct survey {
+struct member_scan {
     struct finding *items; /* by path */
     size_t count;
     bool complete; /* no binary was malformed */
 };
 
-MUST_CHECK bool survey_take(struct arena *arena, struct scratch_files *files,
-                            const struct zipfile *zipfile, const struct member *record,
-                            struct survey *survey, struct strings *warnings, struct error *err);
+MUST_CHECK bool member_scan_run(struct arena *arena, struct scratch_files *files,
+                                const struct zipfile *zipfile, const struct member *record,
+                                struct member_scan *scan, struct strings *warnings,
+                                struct error *err);
 
-struct need {
+struct system_floor {
     struct dotted version;
     const char *path; /* of the member that has it; or NULL */
 };
 
 /* The newest glibc or macOS that a binary for this architecture needs. */
-struct need survey_floor(struct survey survey, enum system system, unsigned arch);
+struct system_floor member_scan_floor(struct member_scan scan, enum system system, unsigned arch);

@@ -84,7 +84,7 @@ static void read_imports(const struct pe *pe, uint64_t directory, uint64_t recor
         const char *name = follow_name(pe, start + i * record_size + name_field);
         if (!name)
             break;
-        image_add_need(pe->image, binary, (struct needed_library){.name = name});
+        image_add_dependency(pe->image, binary, (struct needed_library){.name = name});
         if (library_is_torchs(name))
             read_names(pe, follow(pe, start + i * record_size + table_field), binary);
     }

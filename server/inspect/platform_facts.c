@@ -1,7 +1,8 @@
 /* What a wheel's binaries need of the system, set against what its tags promise. */
 #include "inspect/wheel_facts.h"
 
-static void check_floor(struct wheel *wheel, const char *tag, unsigned arch, struct need need)
+static void check_floor(struct wheel *wheel, const char *tag, unsigned arch,
+                        struct system_floor need)
 {
     static const struct dotted first_arm_macos = {2, {11, 0}};
     struct platform platform = platform_parse(tag);
@@ -21,12 +22,13 @@ static void offer_floor(struct wheel *wheel, enum system system, const char *key
     struct arena *arena = wheel->arena;
     struct strings tags = wheel->package->name.platform;
     struct dotted tagged = platform_tags_floor(tags, system);
-    struct need lowest = {0};
+    struct system_floor lowest = {0};
 
     EACH_STRING(tag, tags) {
         struct platform platform = platform_parse(tag);
         for (unsigned arch = 1; platform.system == system && arch < ARCH_ALL; arch <<= 1) {
-            struct need need = survey_floor(wheel->survey, system, platform.arches & arch);
+            struct system_floor need =
+                member_scan_floor(wheel->scan, system, platform.arches & arch);
             if (!need.path)
                 continue;
             check_floor(wheel, tag, arch, need);
@@ -50,7 +52,7 @@ static void check_architectures(struct wheel *wheel, const char *tag)
     const struct finding *example = NULL;
     unsigned kept = 0;
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         const struct binary *binary = &finding->binary;
         kept |= binary->system == platform.system ? binary->arches : 0;
         /* Pure wheels such as pip's carry launchers for Windows. */
@@ -73,14 +75,14 @@ static void check_architectures(struct wheel *wheel, const char *tag)
 /* A wheel that bundles libstdc++ renames it, and its versions then come with it. */
 static void offer_glibcxx(struct wheel *wheel)
 {
-    struct need newest = {0};
+    struct system_floor newest = {0};
 
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         EACH(need, finding->binary.needs)
             if (text_equal(need->name, "libstdc++.so.6") && !wheel_bundles(wheel, need->name)
                 && wheel_is_tagged_for(wheel, &finding->binary)
                 && dotted_compare_padded(finding->binary.glibcxx, newest.version) > 0)
-                newest = (struct need){finding->binary.glibcxx, finding->path};
+                newest = (struct system_floor){finding->binary.glibcxx, finding->path};
     if (newest.path)
         wheel_offer(wheel, "glibcxx", dotted_text(wheel->arena, newest.version),
                     text_base_name(newest.path));

@@ -1,4 +1,4 @@
-#include "inspect/forecast.h"
+#include "inspect/predicted_facts.h"
 
 #include "base/message.h"
 #include "compat/reference.h"
@@ -36,23 +36,25 @@ static void offer_words(struct arena *arena, const char *text, const char *kind,
                     (struct fact){fact->key, fact->value, SAY(arena, kind, text)}, NULL);
 }
 
-void forecast_offer_place(struct arena *arena, const struct clues *clues, struct package *package)
+void predicted_facts_offer_place(struct arena *arena, const struct listing_info *info,
+                                 struct package *package)
 {
     if (!has_platform(&package->name))
         return;
-    if (clues->tag)
-        offer_words(arena, clues->tag, "source.release", package);
+    if (info->tag)
+        offer_words(arena, info->tag, "source.release", package);
     /* PyTorch keeps twins in a folder for each channel, and copies of NVIDIA's wheels too. */
-    if (channel_parse(clues->folder).accelerator && !facts_get(package->facts, "cuda")
+    if (channel_parse(info->folder).accelerator && !facts_get(package->facts, "cuda")
         && !facts_get(package->facts, "rocm"))
-        offer_words(arena, clues->folder, "source.folder", package);
+        offer_words(arena, info->folder, "source.folder", package);
 }
 
-struct facts forecast_declared(const struct clues *clues, const struct package *package)
+struct facts predicted_facts_declared(const struct listing_info *info,
+                                      const struct package *package)
 {
     return has_platform(&package->name)
-                   && evidence_check(package->facts, clues->declared, &(struct error){0})
-               ? clues->declared
+                   && evidence_check(package->facts, info->declared, &(struct error){0})
+               ? info->declared
                : (struct facts){0};
 }
 
@@ -129,7 +131,7 @@ static void offer_tables(struct wheel *wheel)
 }
 
 /* As wheel_facts_settle, without the members. */
-static void offer_facts(struct wheel *wheel, const struct clues *clues)
+static void offer_facts(struct wheel *wheel, const struct listing_info *info)
 {
     struct package *package = wheel->package;
 
@@ -137,8 +139,8 @@ static void offer_facts(struct wheel *wheel, const struct clues *clues)
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
     torch_facts_offer(wheel);
     requirement_facts_offer_weakest(wheel);
-    forecast_offer_place(wheel->arena, clues, package);
-    if (has_platform(&package->name) && !clues->declared.count)
+    predicted_facts_offer_place(wheel->arena, info, package);
+    if (has_platform(&package->name) && !info->declared.count)
         offer_tables(wheel);
     if (!has_platform(&package->name) && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.tag"));
@@ -146,25 +148,26 @@ static void offer_facts(struct wheel *wheel, const struct clues *clues)
     platform_facts_offer(wheel);
 }
 
-struct package forecast_package(struct arena *arena, const struct clues *clues)
+struct package predicted_facts_package(struct arena *arena, const struct listing_info *info)
 {
-    struct package package = {.name = clues->name}, read = package;
+    struct package package = {.name = info->name}, read = package;
     struct wheel wheel = {.arena = arena, .package = &package};
 
-    if (clues->metadata
-        && naming_apply_metadata(arena, clues->metadata, &read, &wheel.dropped_local,
+    if (info->metadata
+        && naming_apply_metadata(arena, info->metadata, &read, &wheel.dropped_local,
                                  &(struct error){0}))
         package = read;
-    else if (clues->sibling)
-        package.requires_dist = clues->sibling->requires_dist;
+    else if (info->sibling)
+        package.requires_dist = info->sibling->requires_dist;
     package.requires_python =
-        clues->requires_python ? clues->requires_python : package.requires_python;
-    if (clues->sibling)
-        offer_sibling(arena, clues->sibling, &package);
+        info->requires_python ? info->requires_python : package.requires_python;
+    if (info->sibling)
+        offer_sibling(arena, info->sibling, &package);
     else if (package.name.kind == FILE_WHEEL)
-        offer_facts(&wheel, clues);
+        offer_facts(&wheel, info);
     package.facts = evidence_settle(
-        arena, &(struct evidence){package.facts, .declared = forecast_declared(clues, &package)},
+        arena,
+        &(struct evidence){package.facts, .declared = predicted_facts_declared(info, &package)},
         NULL);
     return package;
 }

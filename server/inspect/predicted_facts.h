@@ -3,7 +3,7 @@
 
 #include "pkg/package.h"
 
-struct clues {
+struct listing_info {
     struct filename name;
     const char *requires_python, *metadata; /* or NULL, like the next three */
     const char *tag;                        /* of its release */
@@ -13,9 +13,11 @@ struct clues {
 };
 
 /* The result borrows from the clues. */
-struct package forecast_package(struct arena *arena, const struct clues *clues);
+struct package predicted_facts_package(struct arena *arena, const struct listing_info *info);
 
 /* For an inspected file: adds what its tag and folder say, where it does not know better. */
-void forecast_offer_place(struct arena *arena, const struct clues *clues, struct package *package);
+void predicted_facts_offer_place(struct arena *arena, const struct listing_info *info,
+                                 struct package *package);
 /* What is declared for an index holds only for wheels with a platform, whose binaries agree. */
-struct facts forecast_declared(const struct clues *clues, const struct package *package);
+struct facts predicted_facts_declared(const struct listing_info *info,
+                                      const struct package *package);

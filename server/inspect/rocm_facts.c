@@ -5,7 +5,7 @@ const char *rocm_facts_of_member(const struct finding *finding)
 {
     struct gfx_group main = {.targets = ""};
 
-    EACH(group, finding->signs.gfx)
+    EACH(group, finding->markers.gfx)
         if (group->bundles > main.bundles
             || (group->bundles == main.bundles && strlen(group->targets) < strlen(main.targets)))
             main = *group;
@@ -17,8 +17,8 @@ void rocm_facts_offer(struct wheel *wheel)
 {
     const struct finding *lead = NULL;
 
-    EACH(finding, wheel->survey) {
-        if (!finding->signs.gfx.count)
+    EACH(finding, wheel->scan) {
+        if (!finding->markers.gfx.count)
             continue;
         int order = lead ? COMPARE(wheel_is_vendors(lead), wheel_is_vendors(finding)) : 1;
         if (order > 0 || (!order && finding->size > lead->size))

@@ -32,21 +32,21 @@ static struct reliance reliance_of(struct wheel *wheel)
 {
     struct reliance reliance = {0};
 
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         if (finding->binary.arches && wheel_is_vendors(finding))
             strings_add(wheel->arena, &reliance.bundled,
                         wheel_library_of(wheel->arena, finding).stem);
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         /* Torch has loaded its own libraries by the time such a member is. */
         if (!finding->binary.arches || wheel_is_vendors(finding)
             || wheel_links_torch(wheel, finding))
             continue;
         reliance.has_binaries = true;
-        if (finding->signs.has_runtime && !reliance.with_runtime)
+        if (finding->markers.has_runtime && !reliance.with_runtime)
             reliance.with_runtime = finding;
         EACH(need, finding->binary.needs)
             note_use(&reliance, need->name, true);
-        EACH_STRING(name, finding->signs.libraries)
+        EACH_STRING(name, finding->markers.libraries)
             note_use(&reliance, name, false);
     }
     return reliance;
@@ -58,7 +58,7 @@ void toolkit_facts_offer(struct wheel *wheel)
         return;
     if (wheel->required.has_libraries)
         wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);
-    if (!wheel->survey.complete || wheel->configured.opens_libraries)
+    if (!wheel->scan.complete || wheel->configured.opens_libraries)
         return;
 
     struct reliance reliance = reliance_of(wheel);

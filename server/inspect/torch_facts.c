@@ -53,9 +53,10 @@ static struct linkage linkage_of(const struct wheel *wheel)
     struct linkage linkage = {0};
     uint64_t largest_other = 0;
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         if (!(is_torch(wheel) ? finding->binary.has_imports : wheel_links_torch(wheel, finding))) {
-            if (finding->signs.is_module && finding->binary.arches && finding->size > largest_other)
+            if (finding->markers.is_module && finding->binary.arches
+                && finding->size > largest_other)
                 largest_other = finding->size;
             continue;
         }

@@ -42,7 +42,7 @@ void wheel_brings(struct wheel *wheel, const char *what, const char *source)
 void wheel_state_brings(struct wheel *wheel)
 {
     strings_sort(wheel->brings);
-    if (wheel->brings.count || wheel->survey.complete)
+    if (wheel->brings.count || wheel->scan.complete)
         wheel_offer(wheel, "brings", strings_join(wheel->arena, wheel->brings, ","),
                     wheel->brings.count
                         ? message_make(wheel->arena, "join.clauses", wheel->bringers)
@@ -66,7 +66,7 @@ static int compare_names(const void *left, const void *right)
 
 void wheel_list_bundled(struct wheel *wheel)
 {
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         PUSH(wheel->arena, wheel->bundled, text_base_name(finding->path));
         if (finding->binary.own_name)
             PUSH(wheel->arena, wheel->bundled, text_base_name(finding->binary.own_name));

@@ -19,7 +19,7 @@ static void keep_configured_targets(struct wheel *wheel, const struct build_sett
 
 static void offer_build_files(struct wheel *wheel)
 {
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         if (!finding->build_file)
             continue;
 
@@ -44,7 +44,7 @@ static void offer_build_files(struct wheel *wheel)
 /* A file of GPU code alone names no CUDA, and may be one for each maker. */
 static void offer_gpu_files(struct wheel *wheel)
 {
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         wheel_hint(wheel, "accelerator", accelerators[finding->binary.accelerator].name,
                    finding->path);
 }
@@ -69,11 +69,11 @@ void wheel_facts_settle(struct wheel *wheel)
     kernel_facts_offer_traces(wheel);
     compiler_facts_offer(wheel);
     offer_gpu_files(wheel);
-    if (wheel->survey.complete && !facts_get(package->facts, "accelerator"))
+    if (wheel->scan.complete && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.no-sign"));
     toolkit_facts_offer(wheel);
     wheel_state_brings(wheel);
-    gpu_need_facts_offer(wheel);
+    without_gpu_facts_offer(wheel);
     platform_facts_offer(wheel);
     import_facts_offer(wheel);
     /* This drops the CUDA facts of a wheel that stronger evidence gave to another accelerator. */

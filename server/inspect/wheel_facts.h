@@ -3,14 +3,14 @@
 #pragma once
 
 #include "inspect/library.h"
-#include "inspect/survey.h"
+#include "inspect/member_scan.h"
 #include "pkg/metadata.h"
 
 struct wheel {
     struct arena *arena;
     struct package *package;
     const struct zipfile *zipfile;
-    struct survey survey;
+    struct member_scan scan;
     const char *dropped_local; /* see naming.h */
     json_t *variant;           /* its variant.json, if its name has a label */
 
@@ -88,8 +88,8 @@ void requirement_facts_offer_weakest(struct wheel *wheel); /* its own version, a
 void torch_facts_offer_linked(struct wheel *wheel);        /* what its symbols say of torch */
 void torch_facts_offer(struct wheel *wheel);               /* which torch it is for */
 void compiler_facts_offer(struct wheel *wheel);            /* kernels that are made at run time */
-void toolkit_facts_offer(struct wheel *wheel);  /* what it needs of an installed toolkit */
-void gpu_need_facts_offer(struct wheel *wheel); /* without_gpu */
+void toolkit_facts_offer(struct wheel *wheel);     /* what it needs of an installed toolkit */
+void without_gpu_facts_offer(struct wheel *wheel); /* without_gpu */
 void platform_facts_offer(struct wheel *wheel); /* glibc, macos, and tags that promise too much */
 void import_facts_offer(struct wheel *wheel);
 void variant_facts_offer(struct wheel *wheel);

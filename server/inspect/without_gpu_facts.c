@@ -31,7 +31,7 @@ static struct outside outside_of(struct wheel *wheel, const struct finding *memb
             PUSH(wheel->arena, seen, need->name);
 
             struct library library = library_named(wheel->arena, need->name, (struct dotted){0});
-            EACH(other, wheel->survey)
+            EACH(other, wheel->scan)
                 if (is_named(other, need->name) && loaded.count < MAX_LOADED)
                     PUSH(wheel->arena, loaded, other);
             if (wheel_bundles(wheel, need->name))
@@ -50,11 +50,11 @@ static struct outside outside_of(struct wheel *wheel, const struct finding *memb
 /* Otherwise it is a plug-in, or is opened by Python code. */
 static bool is_always_loaded(const struct wheel *wheel, const struct finding *member)
 {
-    EACH(finding, wheel->survey)
+    EACH(finding, wheel->scan)
         EACH(need, finding->binary.needs)
             if (is_named(member, need->name))
                 return true;
-    return member->signs.is_module;
+    return member->markers.is_module;
 }
 
 static void offer_by_binaries(struct wheel *wheel, const struct finding *lead, bool has_modules)
@@ -71,19 +71,19 @@ static void offer_by_binaries(struct wheel *wheel, const struct finding *lead, b
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
 }
 
-void gpu_need_facts_offer(struct wheel *wheel)
+void without_gpu_facts_offer(struct wheel *wheel)
 {
     const struct package *package = wheel->package;
     const struct finding *largest = NULL;
     bool has_modules = false;
 
-    EACH(finding, wheel->survey) {
+    EACH(finding, wheel->scan) {
         if (!finding->binary.arches || wheel_is_vendors(finding))
             continue;
-        has_modules |= finding->signs.is_module;
+        has_modules |= finding->markers.is_module;
         largest = !largest || finding->size > largest->size ? finding : largest;
     }
-    if (!largest && wheel->survey.complete)
+    if (!largest && wheel->scan.complete)
         wheel_offer(wheel, "binaries", "none", "");
     if (!facts_serve_gpu(package->facts))
         return;
@@ -92,6 +92,6 @@ void gpu_need_facts_offer(struct wheel *wheel)
                     facts_find(package->facts, "alternatives")->source);
     else if (name_facts_project_says_cuda(package->name.project))
         wheel_offer(wheel, "without_gpu", "no", SAID("source.gpu-name"));
-    else if (largest && wheel->survey.complete)
+    else if (largest && wheel->scan.complete)
         offer_by_binaries(wheel, wheel->lead ? wheel->lead : largest, has_modules);
 }

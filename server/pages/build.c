@@ -3,7 +3,7 @@
 #include "pages/frame.h"
 #include "pages/shown.h"
 #include "registry/overview/overview.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 static void add_twins(const struct overview_build *found, json_t *data)
 {
@@ -13,10 +13,10 @@ static void add_twins(const struct overview_build *found, json_t *data)
         const struct build *other = entry->build;
         json_t *twin = json_pack(
             "{ss so ss so}", "sha256", other->key, "short", json_sprintf("%.12s", other->key),
-            "status", roster_status_name(roster_status_of(entry)), "differences",
+            "status", search_status_name(search_status_of(entry)), "differences",
             facts_shown_differences(found->build->package.facts, other->package.facts));
         json_array_append_new(twins, twin);
-        stable = !stable && offer_recommends(entry->offer.standing) ? twin : stable;
+        stable = !stable && offer_recommends(entry->offer.status) ? twin : stable;
     }
     json_put(data, "twins", twins);
     json_put(data, "stable_twin", stable ? json_incref(stable) : json_null());
@@ -39,7 +39,7 @@ static void add_recipe(const struct page *page, json_t *described, json_t *data)
 {
     json_t *recipe = json_object_get(described, "recipe"),
            *tested = json_object_get(described, "tested"),
-           *notes = shown_prose(page, json_object_get(described, "notes"));
+           *notes = shown_localized_text(page, json_object_get(described, "notes"));
     struct strings commands = json_strings_at(page->op->arena, recipe, "commands");
 
     json_put(data, "written_notes", notes);
@@ -87,7 +87,7 @@ bool page_build(struct page *page)
         return false;
     shown_tools(found.installers);
     json_object_set(data, "tools", found.installers);
-    json_put(data, "project_status", shown_standing(&found.project));
+    json_put(data, "project_status", shown_project_status(&found.project));
     add_twins(&found, data);
     add_details(page, &found, data);
     return frame_render(page, "build", text_format(op->arena, "/builds/%s/", found.build->key),

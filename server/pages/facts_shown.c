@@ -74,12 +74,12 @@ json_t *facts_shown_differences(struct facts ours, struct facts theirs)
 }
 
 static enum verdict verdict_on(struct arena *arena, const struct package *package,
-                               struct company company, const char *capability)
+                               struct siblings siblings, const char *capability)
 {
     struct selectors gpu = {0};
 
     return selectors_add(arena, &gpu, "cc", capability, &(struct error){0})
-               ? fit_judge(arena, &gpu, package, company).verdict
+               ? fit_judge(arena, &gpu, package, siblings).verdict
                : VERDICT_UNKNOWN;
 }
 
@@ -97,7 +97,7 @@ json_t *facts_shown_gpus(const struct package *package, struct torch_builds torc
     json_t *running = json_array();
     EACH(group, groups) {
         enum verdict verdict =
-            verdict_on(&scratch, package, (struct company){.torches = torches}, group->capability);
+            verdict_on(&scratch, package, (struct siblings){.torches = torches}, group->capability);
         if (verdict == VERDICT_NO)
             PUSH(&scratch, failing, group->capability);
         else

@@ -3,7 +3,7 @@
 #include "pages/selector.h"
 #include "pages/shown.h"
 #include "pkg/name.h"
-#include "registry/finder/diagnose.h"
+#include "registry/diagnose/diagnose.h"
 #include "registry/overview/overview.h"
 #include "registry/upstream/solve_loop.h"
 
@@ -108,8 +108,8 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
     return true;
 }
 
-static bool add_set(struct page *page, const char *text, const char *wanted, json_t *turned_down,
-                    json_t *data)
+static bool add_stack(struct page *page, const char *text, const char *wanted, json_t *turned_down,
+                      json_t *data)
 {
     struct op *op = page->op;
     struct pair parameters[] = {
@@ -141,7 +141,7 @@ static bool add_set(struct page *page, const char *text, const char *wanted, jso
     json_put(answer, "listing", shown_listing(page, builds));
     json_put(answer, "has_others",
              json_boolean(json_array_size(json_object_get(answer, "others"))));
-    json_put(answer, "is_set", json_true());
+    json_put(answer, "is_stack", json_true());
     json_put(data, "answer", json_incref(answer));
     return true;
 }
@@ -167,7 +167,7 @@ static bool add_answer(struct page *page, const char *text, const char *wanted, 
     show_findings(page, findings);
     json_put(data, "findings", json_incref(findings));
     if (wanted && !project)
-        return add_set(page, text, wanted, NULL, data)
+        return add_stack(page, text, wanted, NULL, data)
                || (explained && op->err->kind == ERROR_INVALID);
     if (!solve_loop_match(op, text, parameters, &answer))
         return explained && op->err->kind == ERROR_INVALID;
@@ -178,10 +178,10 @@ static bool add_answer(struct page *page, const char *text, const char *wanted, 
     /* An extension comes with its torch. */
     json_t *best = json_object_get(json_array_get(json_object_get(answer, "matches"), 0), "build");
     if (project && (is_extension(best) || frame_parameter(page, "change_torch")))
-        return add_set(page, text, project, json_object_get(answer, "turned_down"), data);
+        return add_stack(page, text, project, json_object_get(answer, "turned_down"), data);
 
     struct pairs filters = add_machine(page, project, answer);
-    json_put(answer, "is_set", json_false());
+    json_put(answer, "is_stack", json_false());
     json_put(answer, "candidates", json_null());
     json_put(data, "answer", json_incref(answer));
     return project || add_candidates(op, filters, answer);

@@ -24,7 +24,7 @@ bool page_projects(struct page *page)
             list, json_pack("{ss sI sb ss? so}", "name", each->project.name, "count",
                             (json_int_t)each->builds, "private", each->project.is_private,
                             "upstream", each->project.is_hosted ? NULL : each->project.upstream,
-                            "standing", shown_standing(&each->project)));
+                            "project_status", shown_project_status(&each->project)));
     json_put(data, "q", json_text(search ? search : ""));
     json_put(data, "more", json_integer((json_int_t)(found.total - found.count)));
     return frame_render(page, "projects", "/projects/", data);
@@ -33,17 +33,17 @@ bool page_projects(struct page *page)
 /* Without a stable build, a cell shows the worst standing that it has. */
 static const char *state_of(const struct browse_cell *cell)
 {
-    if (cell->by_standing[STANDING_STABLE])
+    if (cell->by_status[STATUS_STABLE])
         return verdict_name(cell->verdict);
-    for (int standing = STANDING_COUNT; standing--;)
-        if (cell->by_standing[standing])
-            return offer_name(standing);
+    for (int status = STATUS_COUNT; status--;)
+        if (cell->by_status[status])
+            return offer_name(status);
     return "gap";
 }
 
 static size_t unstable_among_stable(const struct browse_cell *cell)
 {
-    return cell->by_standing[STANDING_STABLE] ? cell->by_standing[STANDING_UNSTABLE] : 0;
+    return cell->by_status[STATUS_STABLE] ? cell->by_status[STATUS_UNSTABLE] : 0;
 }
 
 /* Newest first, like the rows, so that a narrow screen shows today's builds; then CPU and ROCm. */
@@ -168,17 +168,17 @@ static json_t *describe_wanted(struct arena *arena, const json_t *wanted)
         return json_null();
 
     json_t *rows = json_array();
-    EACH_JSON(wish, json_object_get(wanted, "wanted")) {
-        json_t *machine = json_object_get(wish, "machine");
-        if (json_is_true(json_object_get(wish, "served")) || json_array_size(rows) == MAX_ROWS)
+    EACH_JSON(request, json_object_get(wanted, "wanted")) {
+        json_t *machine = json_object_get(request, "machine");
+        if (json_is_true(json_object_get(request, "served")) || json_array_size(rows) == MAX_ROWS)
             continue;
-        json_put(wish, "known", json_array());
+        json_put(request, "known", json_array());
         EACH_MEMBER(key, value, machine)
-            json_array_append_new(json_object_get(wish, "known"),
+            json_array_append_new(json_object_get(request, "known"),
                                   shown_condition(key, json_string_value(value)));
-        json_put(wish, "gpus", gpus_with(arena, json_text_at(machine, "cc")));
-        json_put(wish, "day", json_sprintf("%.10s", json_text_at(wish, "last")));
-        json_array_append(rows, wish);
+        json_put(request, "gpus", gpus_with(arena, json_text_at(machine, "cc")));
+        json_put(request, "day", json_sprintf("%.10s", json_text_at(request, "last")));
+        json_array_append(rows, request);
     }
     return json_pack("{so sb sO}", "rows", rows, "any", json_array_size(rows) > 0, "advice",
                      json_object_get(wanted, "advice"));
@@ -204,7 +204,7 @@ bool page_project(struct page *page)
     json_put(data, "table", frame_table_link(page, "project", name));
     json_put(data, "finder",
              frame_link(page, "/find", (struct pairs){&(struct pair){"project", name}, 1}));
-    json_put(data, "project_status", shown_standing(&found.project));
+    json_put(data, "project_status", shown_project_status(&found.project));
     json_put(data, "script",
              json_text(found.builds && offer_serves(offer_of_project(&found.project))
                            ? steps_script(op, SYSTEM_LINUX, name)

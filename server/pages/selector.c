@@ -4,7 +4,7 @@
 #include "pages/frame.h"
 #include "pages/shown.h"
 
-enum { MAX_IN_SIGHT = 5 };
+enum { MAX_SHOWN_FIRST = 5 };
 
 #define WITH_A_CONTROL                                                                             \
     "project version accelerator cuda cudnn gpu torch python platform status q sort page limit"
@@ -56,28 +56,28 @@ static json_t *describe_choice(const struct page *page, const struct overview_ta
 static json_t *describe_filter(const struct page *page, const struct overview_table *table,
                                const char *key, struct browse_choices choices)
 {
-    json_t *in_sight = json_array(), *more = json_array();
+    json_t *shown_first = json_array(), *more = json_array();
     bool is_cuda = text_equal(key, CUDA_KEY);
     /* Whoever has chosen a project has little use for the largest others. */
-    size_t places = text_equal(key, "project") && table->query.project ? 0 : MAX_IN_SIGHT;
+    size_t places = text_equal(key, "project") && table->query.project ? 0 : MAX_SHOWN_FIRST;
 
     EACH(choice, choices) {
-        bool is_near = choice->chosen || choices.count <= MAX_IN_SIGHT + 1
+        bool is_near = choice->chosen || choices.count <= MAX_SHOWN_FIRST + 1
                        || place_of(key, choices, choice) < places;
         if (is_near || choice->count)
-            json_array_append_new(is_near ? in_sight : more,
+            json_array_append_new(is_near ? shown_first : more,
                                   describe_choice(page, table, key, choice));
     }
     /* People look for "CPU" where they look for a CUDA version. */
     EACH(choice, table->found.accelerator)
         if (is_cuda && (choice->chosen || !text_equal(choice->value, CUDA_KEY)))
-            json_array_append_new(in_sight, describe_choice(page, table, "accelerator", choice));
-    return json_pack("{ss sb so sb so s{sI so}}", "key", key, "open",
-                     !frame_parameter(page, key)
-                         && !(is_cuda && frame_parameter(page, "accelerator")),
-                     "any", link_with(page, table, is_cuda ? "cuda accelerator" : key, NULL),
-                     "needs_project", text_equal(key, "version") && !table->project, "choices",
-                     in_sight, "more", "count", (json_int_t)json_array_size(more), "choices", more);
+            json_array_append_new(shown_first, describe_choice(page, table, "accelerator", choice));
+    return json_pack(
+        "{ss sb so sb so s{sI so}}", "key", key, "open",
+        !frame_parameter(page, key) && !(is_cuda && frame_parameter(page, "accelerator")), "any",
+        link_with(page, table, is_cuda ? "cuda accelerator" : key, NULL), "needs_project",
+        text_equal(key, "version") && !table->project, "choices", shown_first, "more", "count",
+        (json_int_t)json_array_size(more), "choices", more);
 }
 
 void selector_add_gpus(struct arena *arena, const struct browse_choices *counts, json_t *data)

@@ -2,10 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/utf8.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 #include "registry/files/file_link.h"
 #include "registry/overview/overview.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 enum { MAX_ROWS = 20000 };
 
@@ -87,11 +87,12 @@ static bool add_csv_row(void *context, struct arena *scratch, const struct entry
         facts_get(facts, "built"),
         build->uploaded,
         build->size ? text_format(scratch, "%llu", (unsigned long long)build->size) : NULL,
-        roster_status_name(roster_status_of(entry)),
-        entry->offer.alarm ? prose_in(entry->offer.alarm->text, sheet->page->language->code)
-                           : entry->offer.yanked,
+        search_status_name(search_status_of(entry)),
+        entry->offer.alarm
+            ? localized_text_in(entry->offer.alarm->text, sheet->page->language->code)
+            : entry->offer.yanked,
         build_hash(build),
-        offer_serves(entry->offer.standing) ? url_of(sheet, scratch, build) : NULL,
+        offer_serves(entry->offer.status) ? url_of(sheet, scratch, build) : NULL,
     };
 
     EACH_OF(cell, cells)
@@ -129,7 +130,7 @@ static bool add_markdown_row(void *context, struct arena *scratch, const struct 
     const struct page *page = sheet->page;
     const struct build *build = entry->build;
     struct facts facts = build->package.facts;
-    const char *emphasis = offer_recommends(entry->offer.standing) ? "" : "**";
+    const char *emphasis = offer_recommends(entry->offer.status) ? "" : "**";
     enum accelerator accelerator = facts_accelerator(facts);
     const char *cells[] = {version_text(scratch, &build->package.name.version),
                            accelerator == ACCELERATOR_CUDA ? facts_get(facts, CUDA_KEY)
@@ -138,20 +139,20 @@ static bool add_markdown_row(void *context, struct arena *scratch, const struct 
                            facts_get(facts, "built")};
     const char *name = as_markdown(scratch, build->package.name.text);
 
-    if (offer_serves(entry->offer.standing))
+    if (offer_serves(entry->offer.status))
         name = text_format(scratch, "[%s](%s)", name, url_of(sheet, scratch, build));
     buffer_format(&sheet->rows, "| %s |", name);
     EACH_OF(cell, cells)
         buffer_format(&sheet->rows, " %s |", as_markdown(scratch, *cell));
     buffer_format(&sheet->rows, " %s%s%s |\n", emphasis,
-                  word(page, scratch, "status", roster_status_name(roster_status_of(entry))),
+                  word(page, scratch, "status", search_status_name(search_status_of(entry))),
                   emphasis);
     if (!entry->offer.alarm)
         return true;
 
-    const char *warning =
-        text_format(scratch, "- **%s** %s\n", entry->offer.alarm->date,
-                    as_markdown(scratch, prose_in(entry->offer.alarm->text, page->language->code)));
+    const char *warning = text_format(
+        scratch, "- **%s** %s\n", entry->offer.alarm->date,
+        as_markdown(scratch, localized_text_in(entry->offer.alarm->text, page->language->code)));
     if (!strings_contain(sheet->warnings, warning))
         PUSH(page->op->arena, sheet->warnings, text_copy(page->op->arena, warning));
     return true;

@@ -3,16 +3,16 @@
 #include "compat/selector_table.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 
-json_t *shown_prose(const struct page *page, json_t *prose)
+json_t *shown_localized_text(const struct page *page, json_t *localized)
 {
-    const char *language = prose_language(prose, page->language->code);
+    const char *language = localized_text_language(localized, page->language->code);
 
     if (!language)
         return json_null();
     const struct language *known = language_named(language);
-    return json_pack("{sO ss}", "text", json_object_get(prose, language), "lang",
+    return json_pack("{sO ss}", "text", json_object_get(localized, language), "lang",
                      known && text_equal(known->code, language) ? known->tag : language);
 }
 
@@ -56,7 +56,7 @@ json_t *shown_listing(const struct page *page, json_t *builds)
                      (json_int_t)json_array_size(columns));
 }
 
-json_t *shown_standing(const struct project *project)
+json_t *shown_project_status(const struct project *project)
 {
     if (!project->name || text_equal(project->status, "active"))
         return json_null();
@@ -189,7 +189,7 @@ void shown_advisory(const struct page *page, json_t *advisory)
     json_t *patch = json_object_get(advisory, "patch");
     if (json_is_object(patch))
         json_put(patch, "served", is_served(patch));
-    json_put(advisory, "message", shown_prose(page, json_object_get(advisory, "text")));
+    json_put(advisory, "message", shown_localized_text(page, json_object_get(advisory, "text")));
     json_put(advisory, "unstable",
              json_boolean(text_equal(json_text_at(advisory, "level"), "unstable")));
 }

@@ -16,13 +16,13 @@ void shown_advisory(const struct page *page, json_t *advisory);
 /* These give new references. */
 
 /* {"text", "lang"}: in the page's language if it has that; null if it has none. */
-json_t *shown_prose(const struct page *page, json_t *prose);
+json_t *shown_localized_text(const struct page *page, json_t *localized);
 
 /* What the template "listing" takes, or null if there are no builds. It shows each build. */
 json_t *shown_listing(const struct page *page, json_t *builds);
 
 /* {"status", "reason"}; null for a project that is active. */
-json_t *shown_standing(const struct project *project);
+json_t *shown_project_status(const struct project *project);
 
 /* A selector or an advisory's condition: {"key", "label", "value"}. */
 json_t *shown_condition(const char *key, const char *value);

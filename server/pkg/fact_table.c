@@ -136,11 +136,11 @@ static const char *parse_capabilities(struct arena *arena, const char *text)
 
 /* Builds that differ only in facts that an aspect does not read share its verdict. */
 enum {
-    CUDA = 1 << ASPECT_CUDA,
-    CUDNN = 1 << ASPECT_CUDNN,
-    GPU = 1 << ASPECT_GPU,
-    PLATFORM = 1 << ASPECT_PLATFORM,
-    REST = 1 << ASPECT_REST,
+    CUDA = 1 << GROUP_CUDA,
+    CUDNN = 1 << GROUP_CUDNN,
+    GPU = 1 << GROUP_GPU,
+    PLATFORM = 1 << GROUP_PLATFORM,
+    REST = 1 << GROUP_REST,
 };
 
 static const struct fact_kind kinds[] = {

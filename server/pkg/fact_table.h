@@ -7,17 +7,17 @@
 
 #define LABEL_PREFIX "label."
 
-/* Fit, taken apart; compat/aspect.h says why. ASPECT_ALL is for what bears on every aspect, or on
- * none. */
-enum aspect {
-    ASPECT_CUDA, /* and ROCm */
-    ASPECT_CUDNN,
-    ASPECT_GPU, /* its driver and torch too */
-    ASPECT_PYTHON,
-    ASPECT_PLATFORM,
-    ASPECT_REST, /* SIMD and labels */
-    ASPECT_COUNT,
-    ASPECT_ALL = ASPECT_COUNT,
+/* Fit, taken apart; compat/fact_group.h says why. GROUP_ALL is for what bears on every aspect, or
+ * on none. */
+enum fact_group {
+    GROUP_CUDA, /* and ROCm */
+    GROUP_CUDNN,
+    GROUP_GPU, /* its driver and torch too */
+    GROUP_PYTHON,
+    GROUP_PLATFORM,
+    GROUP_REST, /* SIMD and labels */
+    FIT_GROUP_COUNT,
+    GROUP_ALL = FIT_GROUP_COUNT,
 };
 
 enum fact_form {

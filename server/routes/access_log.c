@@ -21,7 +21,7 @@ void access_log_write(const struct call *call)
 {
     struct request *request = call->request;
     struct arena *arena = &request->arena;
-    struct outcome outcome = request_outcome(request);
+    struct request_outcome outcome = request_outcome(request);
     const char *time = date_now(arena), *client = request_client(request, call->site->proxies),
                *method = url_encode(arena, request->method), *path = request_path(request),
                *agent = agent_of(request);

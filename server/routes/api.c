@@ -1,7 +1,7 @@
 /* The JSON API. */
 #include "formats/saved_text.h"
-#include "registry/finder/diagnose.h"
-#include "registry/finder/wanted.h"
+#include "registry/demand/wanted.h"
+#include "registry/diagnose/diagnose.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"

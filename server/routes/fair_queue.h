@@ -6,23 +6,23 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* LANE_NONE bounds only memory, as does LANE_BUCKET for what is relayed from one. The others take
+/* QUEUE_NONE bounds only memory, as does QUEUE_BUCKET for what is relayed from one. The others take
  * at most 12 of the catalog's 16 connections. */
-enum lane_kind { LANE_NONE, LANE_BUCKET, LANE_INDEX, LANE_SEARCH, LANE_KINDS };
+enum fair_queue_kind { QUEUE_NONE, QUEUE_BUCKET, QUEUE_INDEX, QUEUE_SEARCH, QUEUE_KINDS };
 
-struct lane *lane_new(struct arena *arena, enum lane_kind kind);
+struct fair_queue *fair_queue_new(struct arena *arena, enum fair_queue_kind kind);
 
 /* Zeros are a ticket without a turn. */
-struct lane_ticket {
-    struct lane *lane;
+struct fair_queue_ticket {
+    struct fair_queue *queue;
     unsigned origin;
 };
 
 /* Waits for a turn. Fails as unavailable if too many wait, or for too long. */
-MUST_CHECK bool lane_enter(struct lane_ticket *ticket, struct lane *lane, unsigned origin,
-                           struct error *err);
-void lane_leave(struct lane_ticket *ticket);
+MUST_CHECK bool fair_queue_enter(struct fair_queue_ticket *ticket, struct fair_queue *queue,
+                                 unsigned origin, struct error *err);
+void fair_queue_leave(struct fair_queue_ticket *ticket);
 
 /* Counts that many bytes until the arena is released. Fails as unavailable if there is no room. */
-MUST_CHECK bool lane_hold(struct lane *lane, unsigned origin, uint64_t bytes, struct arena *arena,
-                          struct error *err);
+MUST_CHECK bool fair_queue_hold(struct fair_queue *queue, unsigned origin, uint64_t bytes,
+                                struct arena *arena, struct error *err);

@@ -4,7 +4,7 @@
 #include "registry/core/usage.h"
 #include "registry/upstream/cache.h"
 #include "registry/upstream/lookup.h"
-#include "registry/upstream/relay.h"
+#include "registry/upstream/stream_through.h"
 #include "routes/handlers.h"
 
 static bool redirect_to_bucket(struct call *call, const struct download *download)
@@ -28,41 +28,43 @@ static void add_headers(struct call *call)
                                 call->site->registry->private ? "private" : "public"));
 }
 
-static bool start_relay(struct request *request, struct relay *relay)
+static bool start_stream(struct request *request, struct stream_through *stream)
 {
     uint64_t first, end;
 
     if (text_equal(request->method, "GET") && !request_header(request, "Range"))
-        return relay_whole(relay);
-    if (!relay_measure(relay))
+        return stream_through_whole(stream);
+    if (!stream_through_measure(stream))
         return false;
     if (text_equal(request->method, "HEAD"))
         return true;
     const char *condition = request_header(request, "If-Range");
-    bool has_range = relay->etag && conditional_range(request, (uint64_t)relay->size, &first, &end)
-                     && (!condition || strstr(condition, relay->etag));
-    return has_range ? first >= end || relay_range(relay, first, end) : relay_whole(relay);
+    bool has_range = stream->etag
+                     && conditional_range(request, (uint64_t)stream->size, &first, &end)
+                     && (!condition || strstr(condition, stream->etag));
+    return has_range ? first >= end || stream_through_range(stream, first, end)
+                     : stream_through_whole(stream);
 }
 
-static bool relay_file(struct call *call, const struct download *download)
+static bool stream_file(struct call *call, const struct download *download)
 {
     struct request *request = call->request;
-    struct relay *relay = ARENA_NEW(call->op.arena, struct relay);
+    struct stream_through *stream = ARENA_NEW(call->op.arena, struct stream_through);
 
-    if (!relay_open(&call->op, download, relay))
+    if (!stream_through_open(&call->op, download, stream))
         return false;
-    if (relay->link) {
-        response_redirect(request, 302, relay->link);
+    if (stream->link) {
+        response_redirect(request, 302, stream->link);
         return true;
     }
-    if (!start_relay(request, relay))
+    if (!start_stream(request, stream))
         return false;
     add_headers(call);
-    request->response.etag = relay->etag;
-    request->response.await = relay_await;
-    request->response.read = relay_read;
-    request->response.source = relay;
-    request->response.size = relay->size < 0 ? RESPONSE_UNKNOWN_SIZE : (uint64_t)relay->size;
+    request->response.etag = stream->etag;
+    request->response.await = stream_through_await;
+    request->response.read = stream_through_read;
+    request->response.source = stream;
+    request->response.size = stream->size < 0 ? RESPONSE_UNKNOWN_SIZE : (uint64_t)stream->size;
     return true;
 }
 
@@ -106,7 +108,7 @@ static bool find_download(struct call *call, struct download *download)
         return false;
     *op->err = (struct error){0};
     return !download->source || !download->is_metadata
-           || relay_metadata(op, sha256, filename, download);
+           || stream_through_metadata(op, sha256, filename, download);
 }
 
 /* Not what only looks at a wheel, resumes a download, or checks a copy that it has. */
@@ -139,7 +141,7 @@ bool file_get(struct call *call)
     if (download->is_build)
         call->build_sent = download->sha256;
     if (download->source)
-        return relay_file(call, download);
+        return stream_file(call, download);
     if (download->is_cached)
         cache_note_use(call->site->registry, download->sha256);
     /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,

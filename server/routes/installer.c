@@ -22,10 +22,10 @@ bool installer_shell_get(struct call *call)
 bool installer_python_get(struct call *call)
 {
     struct arena *arena = call->op.arena;
-    struct strings modules = text_split(
-        arena,
-        "console server wishes machine sources guard environment bundles wheels trial plan main",
-        " ");
+    struct strings modules = text_split(arena,
+                                        "console server request_lines machine sources guard "
+                                        "environment bundles wheels trial plan main",
+                                        " ");
     struct buffer script = {.arena = arena};
 
     EACH_STRING(module, modules) {

@@ -33,7 +33,7 @@ void metrics_count(struct metrics *metrics, const struct call *call)
     struct route_figures *figures =
         &metrics->items[call->route ? (size_t)(call->route - metrics->routes.items)
                                     : metrics->routes.count];
-    struct outcome outcome = request_outcome(call->request);
+    struct request_outcome outcome = request_outcome(call->request);
     size_t bucket = 0;
 
     while (bucket < COUNT_OF(bucket_seconds)

@@ -1,5 +1,5 @@
 /* Trusted publishing, in the forms that uv and PyPI's publishing action expect. */
-#include "registry/manage/oidc.h"
+#include "registry/auth/oidc.h"
 #include "routes/handlers.h"
 
 static bool read_token(struct call *call, const char **token)

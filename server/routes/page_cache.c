@@ -32,9 +32,9 @@ struct page {
 struct cache_entry {
     struct page *page;
     const struct route *route;
-    uint64_t generation;         /* the last in which it is known to be right */
-    int64_t fresh_until;         /* or 0 */
-    char basis[PAGE_BASIS_SIZE]; /* or empty */
+    uint64_t generation;                  /* the last in which it is known to be right */
+    int64_t fresh_until;                  /* or 0 */
+    char validator[CACHE_VALIDATOR_SIZE]; /* or empty */
     bool was_used;
     UT_hash_handle hh;
     char request[];
@@ -127,7 +127,7 @@ static void follow(struct page_cache *cache, uint64_t generation)
         return;
     cache->generation = generation;
     HASH_ITER(hh, cache->entries, entry, next)
-    if (!*entry->basis)
+    if (!*entry->validator)
         drop(cache, entry);
 }
 
@@ -184,9 +184,9 @@ static struct cache_entry *find_valid(struct page_cache *cache, struct page_key 
     follow(cache, key.generation);
 
     struct cache_entry *entry = find(cache, key.request);
-    if (!entry || (entry->generation < key.generation && !key.basis))
+    if (!entry || (entry->generation < key.generation && !key.validator))
         return NULL;
-    if (entry->generation < key.generation && text_equal(entry->basis, key.basis))
+    if (entry->generation < key.generation && text_equal(entry->validator, key.validator))
         entry->generation = key.generation;
     if (entry->generation >= key.generation
         && !(entry->fresh_until && entry->fresh_until <= time(NULL)))
@@ -267,7 +267,7 @@ static void add_entry(struct page_cache *cache, struct page_key key, const struc
     *entry = (struct cache_entry){twin ? twin : page, call->route, key.generation,
                                   .fresh_until = call->op.fresh_until};
     memcpy(entry->request, key.request, size);
-    snprintf(entry->basis, sizeof entry->basis, "%s", key.basis ? key.basis : "");
+    snprintf(entry->validator, sizeof entry->validator, "%s", key.validator ? key.validator : "");
     append(cache, entry);
     make_room(cache);
 }
@@ -281,7 +281,7 @@ void page_cache_put(struct page_cache *cache, struct page_key key, const struct 
     cache->figures.misses++;
     /* One that was made before the latest change may be stale already, which only a basis can tell.
      */
-    if (page && (key.generation == cache->generation || (key.basis && *key.basis))
+    if (page && (key.generation == cache->generation || (key.validator && *key.validator))
         && !find(cache, key.request))
         add_entry(cache, key, call, page);
     pthread_mutex_unlock(&cache->lock);

@@ -12,10 +12,10 @@ struct page_key {
     uint64_t generation;
     /* A digest of all in the catalog that it is made from, read after the generation and before the
      * page. Empty if there is none, and NULL if it was not asked for. */
-    const char *basis;
+    const char *validator;
 };
 
-enum { PAGE_BASIS_SIZE = 65 };
+enum { CACHE_VALIDATOR_SIZE = 65 };
 
 struct page_cache_figures {
     uint64_t hits, misses, bytes;

@@ -3,7 +3,7 @@
 
 #include "pages/pages.h"
 #include "routes/call.h"
-#include "routes/lane.h"
+#include "routes/fair_queue.h"
 
 enum body { BODY_NONE, BODY_TOKEN, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
 
@@ -14,7 +14,7 @@ struct route {
     const char *method, *pattern;
     enum scope scope;
     enum body body;
-    enum lane_kind lane; /* for an answer that is not cached */
+    enum fair_queue_kind queue; /* for an answer that is not cached */
     /* One of these. An operation gets the path's "*", and a change the body's JSON too. */
     bool (*handle)(struct call *call);
     bool (*page)(struct page *page);
@@ -23,7 +23,7 @@ struct route {
     bool (*add)(struct op *op, json_t *fields, json_t **answer); /* answers 201 */
     bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
     /* With this, its cached page outlives the changes that leave the basis as it was. */
-    bool (*basis)(struct op *op, const char *subject, const char **basis);
+    bool (*validator)(struct op *op, const char *subject, const char **validator);
 };
 
 struct route_table LIST_OF(const struct route);

@@ -14,7 +14,7 @@
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
-#include "routes/page_turns.h"
+#include "routes/single_flight.h"
 #include "routes/throttle.h"
 
 static bool has_final_slash(const struct request *request)
@@ -157,10 +157,10 @@ static unsigned origin_of_call(struct call *call)
     return origin_of(request_client(call->request, call->site->proxies));
 }
 
-static bool hold_bytes(struct call *call, enum lane_kind lane, uint64_t bytes)
+static bool hold_bytes(struct call *call, enum fair_queue_kind queue, uint64_t bytes)
 {
-    return lane_hold(call->site->lanes[lane], origin_of_call(call), bytes, &call->request->arena,
-                     call->op.err);
+    return fair_queue_hold(call->site->queues[queue], origin_of_call(call), bytes,
+                           &call->request->arena, call->op.err);
 }
 
 static bool admit(void *site, struct request *request)
@@ -178,7 +178,7 @@ static bool admit(void *site, struct request *request)
 
     uint64_t announced = head_body_size(request);
     return !head_announces_body(request) || announced > request->body_limit
-           || hold_bytes(call, call->route->lane, announced ? announced : request->body_limit);
+           || hold_bytes(call, call->route->queue, announced ? announced : request->body_limit);
 }
 
 static bool handle(struct call *call)
@@ -281,16 +281,16 @@ static bool answer_apart(struct call *call, const struct page_key *key)
 static bool hold_answer(struct call *call)
 {
     struct response *response = &call->request->response;
-    enum lane_kind lane = call->route->lane;
+    enum fair_queue_kind queue = call->route->queue;
     uint64_t bytes = response->size;
 
     if (response->fd >= 0 || response->await || call->route->scope > SCOPE_READ)
         return true;
     if (response->read) {
-        lane = LANE_BUCKET;
+        queue = QUEUE_BUCKET;
         bytes = bytes < response->piece_size ? bytes : response->piece_size;
     }
-    if (hold_bytes(call, lane, bytes))
+    if (hold_bytes(call, queue, bytes))
         return true;
     response->headers = (struct pairs){0};
     return false;
@@ -299,8 +299,8 @@ static bool hold_answer(struct call *call)
 /* A costly request's place in its lane, and its turn at making a page. */
 struct place {
     struct call *call;
-    struct lane_ticket ticket;
-    struct page_turn turn;
+    struct fair_queue_ticket ticket;
+    struct flight flight;
     struct page_key key;
 };
 
@@ -308,8 +308,8 @@ static void leave_place(void *context)
 {
     struct place *place = context;
 
-    page_turn_end(&place->turn);
-    lane_leave(&place->ticket);
+    single_flight_end(&place->flight);
+    fair_queue_leave(&place->ticket);
 }
 
 /* With the basis. A failure to read that is left for the handler to meet. */
@@ -323,9 +323,9 @@ static struct page_key whole_key_of(struct call *call, struct page_key earlier)
 
     op.arena = &call->request->arena;
     op.err = &(struct error){0};
-    if (!call->site->page_cache_size || !call->route->basis || !references_follow(&op)
-        || !call->route->basis(&op, call->parameters[0], &key.basis))
-        key.basis = "";
+    if (!call->site->page_cache_size || !call->route->validator || !references_follow(&op)
+        || !call->route->validator(&op, call->parameters[0], &key.validator))
+        key.validator = "";
     return key;
 }
 
@@ -334,8 +334,8 @@ static bool take_place(void *context)
     struct place *place = context;
     struct call *call = place->call;
 
-    if (!lane_enter(&place->ticket, call->site->lanes[call->route->lane], origin_of_call(call),
-                    &call->request->err))
+    if (!fair_queue_enter(&place->ticket, call->site->queues[call->route->queue],
+                          origin_of_call(call), &call->request->err))
         return false;
     if (place->key.request)
         place->key = whole_key_of(call, place->key);
@@ -356,9 +356,9 @@ static bool answer(void *context, struct request *request)
             return true;
     }
     /* These judge builds, or read them. */
-    if ((route->lane || route->scope > SCOPE_READ) && !references_follow(&call->op))
+    if ((route->queue || route->scope > SCOPE_READ) && !references_follow(&call->op))
         return false;
-    if (!route->lane) {
+    if (!route->queue) {
         if (!run_handler(call))
             return false;
         keep_answer(call, place.key);
@@ -367,7 +367,7 @@ static bool answer(void *context, struct request *request)
     if (!take_place(&place))
         return false;
     if (place.key.request && site->page_cache_size) {
-        page_turn_await(&place.turn, site->turns, place.key);
+        single_flight_await(&place.flight, site->flights, place.key);
         if (page_cache_get(site->pages, place.key, call))
             return true;
     }
@@ -408,11 +408,11 @@ bool routes_handler(struct arena *arena, struct site *site, struct http_handler 
         return false;
     site->templates = templates;
     site->pages = page_cache_new(arena, site->page_cache_size);
-    site->turns = page_turns_new(arena);
+    site->flights = single_flight_new(arena);
     site->throttle = throttle_new(arena);
     site->metrics = metrics_new(arena, route_table);
-    for (int kind = 0; kind < LANE_KINDS; kind++)
-        site->lanes[kind] = lane_new(arena, kind);
+    for (int kind = 0; kind < QUEUE_KINDS; kind++)
+        site->queues[kind] = fair_queue_new(arena, kind);
     site->uploads = ARENA_NEW(arena, _Atomic int64_t);
     *handler = (struct http_handler){admit, answer, refuse, answer_at_once, finish, site};
     return true;

@@ -3,7 +3,7 @@
 
 #include "http/server.h"
 #include "registry/core/registry.h"
-#include "routes/lane.h"
+#include "routes/fair_queue.h"
 
 enum access_log { ACCESS_LOG_OFF, ACCESS_LOG_TEXT, ACCESS_LOG_JSON };
 
@@ -21,9 +21,9 @@ struct site {
     /* Set up by routes_handler. */
     const struct templates *templates;
     struct page_cache *pages;
-    struct page_turns *turns;
+    struct single_flight *flights;
     struct throttle *throttle;
-    struct lane *lanes[LANE_KINDS];
+    struct fair_queue *queues[QUEUE_KINDS];
     struct metrics *metrics;
     _Atomic int64_t *uploads; /* under way */
 };

@@ -1,8 +1,8 @@
 /* The simple API, in HTML and JSON. */
 #include "routes/simple.h"
 
-#include "registry/core/snapshot.h"
-#include "registry/finder/wanted.h"
+#include "registry/core/judge_context.h"
+#include "registry/demand/wanted.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/proxy.h"
 #include "routes/handlers.h"
@@ -45,7 +45,7 @@ static bool read_view(struct call *call, struct selectors *selectors)
                     "/cuda=9.0/simple/",
                     stray.items[0].key);
     return selectors_add_path(call->op.arena, selectors, call->selectors, call->op.err)
-           && snapshot_take_stage(&call->op, selectors);
+           && judge_context_take_stage(&call->op, selectors);
 }
 
 static bool write_root(struct op *op, const struct templates *templates, bool as_json,

@@ -1,59 +1,59 @@
-#include "routes/page_turns.h"
+#include "routes/single_flight.h"
 
 #include <pthread.h>
 #include <utlist.h>
 
-struct page_turns {
+struct single_flight {
     pthread_mutex_t lock;
     pthread_cond_t ended;
-    struct page_turn *open;
+    struct flight *open;
     uint64_t taken;
 };
 
-struct page_turns *page_turns_new(struct arena *arena)
+struct single_flight *single_flight_new(struct arena *arena)
 {
-    struct page_turns *turns = ARENA_NEW(arena, struct page_turns);
+    struct single_flight *flights = ARENA_NEW(arena, struct single_flight);
 
-    *turns = (struct page_turns){PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
-    return turns;
+    *flights = (struct single_flight){PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+    return flights;
 }
 
-static const struct page_turn *turn_at(const struct page_turns *turns, struct page_key key)
+static const struct flight *flight_at(const struct single_flight *flights, struct page_key key)
 {
-    const struct page_turn *turn = turns->open;
+    const struct flight *flight = flights->open;
 
-    while (
-        turn
-        && !(turn->key.generation == key.generation && text_equal(turn->key.request, key.request)))
-        turn = turn->next;
-    return turn;
+    while (flight
+           && !(flight->key.generation == key.generation
+                && text_equal(flight->key.request, key.request)))
+        flight = flight->next;
+    return flight;
 }
 
-void page_turn_await(struct page_turn *turn, struct page_turns *turns, struct page_key key)
+void single_flight_await(struct flight *flight, struct single_flight *flights, struct page_key key)
 {
 
-    pthread_mutex_lock(&turns->lock);
-    const struct page_turn *other = turn_at(turns, key);
+    pthread_mutex_lock(&flights->lock);
+    const struct flight *other = flight_at(flights, key);
     uint64_t awaited = other ? other->number : 0;
     if (!other) {
-        *turn = (struct page_turn){.turns = turns, .key = key, .number = ++turns->taken};
-        DL_APPEND(turns->open, turn);
+        *flight = (struct flight){.flights = flights, .key = key, .number = ++flights->taken};
+        DL_APPEND(flights->open, flight);
     }
     /* Only for that one: the answer may be of a kind that is never kept. */
-    for (; other && other->number == awaited; other = turn_at(turns, key))
-        pthread_cond_wait(&turns->ended, &turns->lock);
-    pthread_mutex_unlock(&turns->lock);
+    for (; other && other->number == awaited; other = flight_at(flights, key))
+        pthread_cond_wait(&flights->ended, &flights->lock);
+    pthread_mutex_unlock(&flights->lock);
 }
 
-void page_turn_end(struct page_turn *turn)
+void single_flight_end(struct flight *flight)
 {
-    struct page_turns *turns = turn->turns;
+    struct single_flight *flights = flight->flights;
 
-    if (!turns)
+    if (!flights)
         return;
-    pthread_mutex_lock(&turns->lock);
-    DL_DELETE(turns->open, turn);
-    pthread_cond_broadcast(&turns->ended);
-    pthread_mutex_unlock(&turns->lock);
-    turn->turns = NULL;
+    pthread_mutex_lock(&flights->lock);
+    DL_DELETE(flights->open, flight);
+    pthread_cond_broadcast(&flights->ended);
+    pthread_mutex_unlock(&flights->lock);
+    flight->flights = NULL;
 }

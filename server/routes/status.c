@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "registry/care/health.h"
+#include "registry/maintenance/health.h"
 #include "registry/manage/upstreams.h"
 #include "registry/upstream/cache.h"
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 #include "routes/handlers.h"
 #include "routes/metrics.h"
 #include "routes/page_cache.h"
@@ -52,8 +52,8 @@ static uint64_t resident_bytes(struct arena *arena)
 
 static bool write_upstreams(struct op *op, struct buffer *out)
 {
-    struct errands *errands = op->registry->errands;
-    struct fetcher_figures fetched = fetcher_figures(errands_fetcher(errands));
+    struct fetch_jobs *jobs = op->registry->jobs;
+    struct fetcher_figures fetched = fetcher_figures(fetch_jobs_fetcher(jobs));
     struct upstreams_health health;
     uint64_t cached_bytes;
 
@@ -67,7 +67,7 @@ static bool write_upstreams(struct op *op, struct buffer *out)
                         fetched.failures);
     metrics_write_value(out, "upstream_bytes_total", "What upstreams have sent.", fetched.bytes);
     metrics_write_value(out, "upstream_transfers", "Files that are arriving from upstreams.",
-                        (uint64_t)errands_running(errands, ERRAND_FILE));
+                        (uint64_t)fetch_jobs_running(jobs, JOB_FILE));
     metrics_write_value(out, "upstream_cache_bytes", "What counts towards --cache-size.",
                         cached_bytes);
     return true;

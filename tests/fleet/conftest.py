@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.faulty_proxy import FaultyProxy
 from tests.support.nginx import Nginx
-from tests.support.relay import Relay
 from tests.support.seaweed import Seaweed
 
 
@@ -25,7 +25,7 @@ def nginx(tmp_path_factory):
 
 
 @pytest.fixture
-def relay(bucket):
-    between = Relay(bucket)
+def faulty_proxy(bucket):
+    between = FaultyProxy(bucket)
     yield between
     between.close()

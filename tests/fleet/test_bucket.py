@@ -8,7 +8,7 @@ import pytest
 from tests.support.bundles import add_bundle, post_patch
 from tests.support.clients import Clients, installed_mark
 from tests.support.repository import Reopened, fetch
-from tests.support.scenarios import DELETED, FORGOTTEN, KEPT, NEW, stock
+from tests.support.scenarios import DELETED, FORGOTTEN, KEPT, NEW, populate
 from tests.support.seaweed import ACCESS_KEY, SECRET_KEY
 from tests.support.server import RELEASE, Server, run_program
 from tests.support.stress import assert_sound, large_wheel
@@ -72,14 +72,14 @@ def test_the_server_itself_answers_head_metadata_and_bundle_members(server):
     assert server.get(path_of(KEPT)).status_code == 403
 
 
-def test_a_large_wheel_goes_in_parts_and_in_flat_memory(relay, bucket, tmp_path):
-    server = Server(RELEASE, tmp_path, env=relay.env)
+def test_a_large_wheel_goes_in_parts_and_in_flat_memory(faulty_proxy, bucket, tmp_path):
+    server = Server(RELEASE, tmp_path, env=faulty_proxy.env)
     try:
         server.publish(KEPT)
         before = server.peak_memory_mib()
         large = server.publish(large_wheel(70))
         assert server.peak_memory_mib() - before < 12
-        assert sum("partNumber" in path for _, path in relay.seen) == 3
+        assert sum("partNumber" in path for _, path in faulty_proxy.seen) == 3
         assert fetch(server.url + path_of(large)).content == large.data
         assert bucket.unfinished() == []
     finally:
@@ -87,7 +87,7 @@ def test_a_large_wheel_goes_in_parts_and_in_flat_memory(relay, bucket, tmp_path)
 
 
 def test_check_gc_rescan_patches_backup_and_export_work_there(server, bucket, tmp_path):
-    stock(server)
+    populate(server)
     advisory = server.api("GET", "advisories")["advisories"][0]["id"]
     assert post_patch(server, advisory, "demo/absent.so", b"new").status_code == 400
     assert post_patch(server, advisory, "demo/_core.so", b"new").ok

@@ -13,10 +13,10 @@ from tests.support.stress import GcRace, assert_sound, large_wheel, race_for_one
 
 
 @pytest.fixture
-def server(start_server, relay):
-    started = start_server(env=relay.env)
+def server(start_server, faulty_proxy):
+    started = start_server(env=faulty_proxy.env)
     started.publish(KEPT)
-    relay.seen.clear()
+    faulty_proxy.seen.clear()
     return started
 
 
@@ -42,38 +42,38 @@ def test_with_the_store_down_an_upload_gets_503_and_nothing_is_lost(start_server
     assert_sound(server)
 
 
-def test_passing_failures_are_retried_and_lasting_ones_only_so_often(server, relay):
-    relay.script("PUT", "", "error", "drop", "garble")
+def test_passing_failures_are_retried_and_lasting_ones_only_so_often(server, faulty_proxy):
+    faulty_proxy.script("PUT", "", "error", "drop", "garble")
     server.publish(NEW)
-    assert relay.count("PUT") == 4
-    relay.script("GET", KEPT.sha256, "cut", "error", "cut")
+    assert faulty_proxy.count("PUT") == 4
+    faulty_proxy.script("GET", KEPT.sha256, "cut", "error", "cut")
     assert_sound(server)
-    relay.script("PUT", "", *["error"] * 99)
-    assert server.post(NEW).status_code == 503 and relay.count("PUT") == 8
-    relay.script("PUT", "", "page")
+    faulty_proxy.script("PUT", "", *["error"] * 99)
+    assert server.post(NEW).status_code == 503 and faulty_proxy.count("PUT") == 8
+    faulty_proxy.script("PUT", "", "page")
     assert server.post(NEW).status_code == 503
     assert_sound(server)
 
 
-def test_an_upload_in_parts_recovers_or_leaves_nothing(server, relay, bucket):
+def test_an_upload_in_parts_recovers_or_leaves_nothing(server, faulty_proxy, bucket):
     large = large_wheel(33)
-    relay.script("PUT", "partNumber=2", *["error"] * 4)
+    faulty_proxy.script("PUT", "partNumber=2", *["error"] * 4)
     assert server.post(large).status_code == 503
     assert bucket.unfinished() == [] and list(bucket.objects()) == [KEPT.sha256]
-    relay.script("POST", "uploadId", "late-error")
+    faulty_proxy.script("POST", "uploadId", "late-error")
     server.publish(large)
     assert_sound(server)
 
 
-def test_a_request_that_is_never_answered_times_out(start_server, relay):
-    server = start_server("--s3-timeout", "1", env=relay.env)
-    relay.script("PUT", "", "hold")
+def test_a_request_that_is_never_answered_times_out(start_server, faulty_proxy):
+    server = start_server("--s3-timeout", "1", env=faulty_proxy.env)
+    faulty_proxy.script("PUT", "", "hold")
     server.publish(NEW)
-    assert relay.holding.is_set() and relay.count("PUT") > 1
+    assert faulty_proxy.holding.is_set() and faulty_proxy.count("PUT") > 1
 
 
 @pytest.mark.parametrize("transfer", ["PUT", "GET", "DELETE"])
-def test_the_catalog_takes_changes_during_a_transfer(server, relay, transfer):
+def test_the_catalog_takes_changes_during_a_transfer(server, faulty_proxy, transfer):
     """An upload, the search of stored wheels for a patch's target, and gc."""
     note = {"level": "note", "project": "demo", "text": {"en": "Mind."}}
     advisory = server.api("POST", "advisories", note)["id"]
@@ -83,15 +83,15 @@ def test_the_catalog_takes_changes_during_a_transfer(server, relay, transfer):
         "GET": lambda: post_patch(server, advisory, "demo/_core.so", b"new").ok,
         "DELETE": lambda: server.command("gc").returncode == 0,
     }
-    relay.script(transfer, "", "hold")
+    faulty_proxy.script(transfer, "", "hold")
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(work[transfer])
         try:
-            assert relay.holding.wait(120)
+            assert faulty_proxy.holding.wait(120)
             server.api("PATCH", f"builds/{KEPT.sha256}", {"yanked": True})
-            assert not slow.done() and relay.count(transfer) == 1 + (transfer == "PUT")
+            assert not slow.done() and faulty_proxy.count(transfer) == 1 + (transfer == "PUT")
         finally:
-            relay.released.set()
+            faulty_proxy.released.set()
     assert slow.result()
 
 

@@ -6,29 +6,31 @@ import subprocess
 import pytest
 
 from tests.support.repository import shown, stored_path
-from tests.support.scenarios import KEPT, NEW, stock
+from tests.support.scenarios import KEPT, NEW, populate
 from tests.support.stress import assert_sound
 from tests.support.wheels import make_wheel
 
 
 @pytest.fixture
-def server(start_server, relay):
+def server(start_server, faulty_proxy):
     """It has files on its disk, and has been restarted with the bucket's settings."""
     started = start_server()
-    stock(started)
+    populate(started)
     started.stop()
-    started.env = relay.env
+    started.env = faulty_proxy.env
     started.start()
     return started
 
 
-def test_a_move_that_was_killed_resumes(server, relay, bucket):
+def test_a_move_that_was_killed_resumes(server, faulty_proxy, bucket):
     server.publish(NEW)
     before = shown(server)
     assert bucket.objects() == {}
-    relay.script("PUT", "", "pass", "hold")
-    with subprocess.Popen([server.program, "move", "--data", server.data], env=relay.env) as move:
-        assert relay.holding.wait(120)
+    faulty_proxy.script("PUT", "", "pass", "hold")
+    with subprocess.Popen(
+        [server.program, "move", "--data", server.data], env=faulty_proxy.env
+    ) as move:
+        assert faulty_proxy.holding.wait(120)
         move.kill()
     assert len(bucket.objects()) == 1 and shown(server) == before
 
@@ -42,7 +44,7 @@ def test_a_move_that_was_killed_resumes(server, relay, bucket):
     assert_sound(server)
 
 
-def test_an_upload_during_a_move_is_taken_along_or_refused(server, relay, bucket):
+def test_an_upload_during_a_move_is_taken_along_or_refused(server, faulty_proxy, bucket):
     """The first pass is held in its last shard, and the second at the file that came meanwhile."""
     last = max(KEPT.sha256, server.api("GET", "bundles")["bundles"][0]["sha256"])
     wheels = (make_wheel("early", str(number)) for number in range(10_000))
@@ -54,7 +56,7 @@ def test_an_upload_during_a_move_is_taken_along_or_refused(server, relay, bucket
             statuses.append(server.post(early if path.endswith(last) else NEW).status_code)
         return "pass"
 
-    relay.rule = upload_meanwhile
+    faulty_proxy.rule = upload_meanwhile
     assert server.command("move").returncode == 0
     assert statuses == [200, 503] and early.sha256 in bucket.objects()
     server.publish(NEW)

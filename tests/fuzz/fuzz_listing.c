@@ -3,11 +3,11 @@
 #include "base/utf8.h"
 #include "formats/listing.h"
 #include "fuzz.h"
-#include "inspect/forecast.h"
+#include "inspect/predicted_facts.h"
 
 static void check(struct arena *arena, const struct listed_file *file)
 {
-    struct clues clues = {
+    struct listing_info info = {
         .requires_python = file->requires_python, .tag = file->tag, .folder = file->yanked};
 
     DEMAND(*file->link && utf8_is_printable(file->link) && !strchr(file->link, '#'));
@@ -19,14 +19,14 @@ static void check(struct arena *arena, const struct listed_file *file)
     DEMAND(!file->digest || (!file->sha256 && text_has_only(file->digest, ALPHANUMERIC "_=")));
 
     const char *name = file->filename ? file->filename : text_base_name(file->link);
-    if (!filename_parse_listed(arena, name, "demo", &clues.name)
-        && !filename_parse_listed(arena, name, NULL, &clues.name))
+    if (!filename_parse_listed(arena, name, "demo", &info.name)
+        && !filename_parse_listed(arena, name, NULL, &info.name))
         return;
-    struct package package = forecast_package(arena, &clues);
+    struct package package = predicted_facts_package(arena, &info);
     /* That packs it, and reads it again. */
     struct package copy = package_share(arena, &(struct map){.arena = arena}, &package);
-    DEMAND(text_equal(copy.name.text, name) && text_equal(copy.name.project, clues.name.project));
-    DEMAND(version_compare(&copy.name.version, &clues.name.version) == 0);
+    DEMAND(text_equal(copy.name.text, name) && text_equal(copy.name.project, info.name.project));
+    DEMAND(version_compare(&copy.name.version, &info.name.version) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

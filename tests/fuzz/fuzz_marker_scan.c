@@ -2,18 +2,18 @@
  * must not change the result. */
 #include "base/buffer.h"
 #include "fuzz.h"
-#include "inspect/signs.h"
+#include "inspect/marker_scan.h"
 #include "pkg/gfx.h"
 
 static const char *scan(struct arena *arena, const uint8_t *bytes, size_t size, size_t step)
 {
-    struct signs found = {0};
-    struct sign_scan *scan = sign_scan_start(arena, arena, &found);
+    struct markers found = {0};
+    struct marker_scan *scan = marker_scan_start(arena, arena, &found);
     struct buffer out = {.arena = arena};
 
     for (size_t at = 0; at < size; at += step)
-        sign_scan_add(scan, (struct chunk){bytes + at, size - at < step ? size - at : step});
-    sign_scan_finish(scan);
+        marker_scan_add(scan, (struct chunk){bytes + at, size - at < step ? size - at : step});
+    marker_scan_finish(scan);
     EACH(group, found.gfx) {
         DEMAND(gfx_parse(arena, group->targets, &(struct strings){0}));
         buffer_format(&out, "%lld:%s ", (long long)group->bundles, group->targets);

@@ -1,5 +1,5 @@
 /* The packed record of a build, which a damaged catalog can spoil, and what is made of it. */
-#include "compat/aspect.h"
+#include "compat/fact_group.h"
 #include "fuzz.h"
 #include "pkg/metadata.h"
 
@@ -17,13 +17,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     DEMAND(package_unpack(&arena, packed.data, packed.size, &again, &err));
     DEMAND(again.facts.count == package.facts.count
            && strings_equal(again.requires_dist, package.requires_dist));
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct package part = aspect_package(&arena, aspect, &package);
-        struct likeness whole = aspect_likeness(&arena, &package, (struct company){0}),
-                        partial = aspect_likeness(&arena, &part, (struct company){0});
-        DEMAND(aspect > ASPECT_GPU || whole.is_extension == partial.is_extension);
-        DEMAND(text_equal(aspect_key(&arena, 1U << aspect, &whole),
-                          aspect_key(&arena, 1U << aspect, &partial)));
+    for (int group = 0; group < FIT_GROUP_COUNT; group++) {
+        struct package part = fact_group_package(&arena, group, &package);
+        struct class_key_parts whole = fact_group_key_parts(&arena, &package, (struct siblings){0}),
+                               partial = fact_group_key_parts(&arena, &part, (struct siblings){0});
+        DEMAND(group > GROUP_GPU || whole.is_extension == partial.is_extension);
+        DEMAND(text_equal(fact_group_class_key(&arena, 1U << group, &whole),
+                          fact_group_class_key(&arena, 1U << group, &partial)));
     }
     return 0;
 }

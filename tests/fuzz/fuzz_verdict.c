@@ -1,22 +1,22 @@
 /* Any facts under any selectors. The first line is a view's path, the second a file name, and each
  * other one KEY=VALUE. */
-#include "compat/aspect.h"
+#include "compat/fact_group.h"
 #include "compat/fit.h"
 #include "fuzz.h"
 
-static enum verdict by_aspects(struct arena *arena, const struct selectors *selectors,
-                               const struct package *package)
+static enum verdict by_groups(struct arena *arena, const struct selectors *selectors,
+                              const struct package *package)
 {
     enum verdict worst = VERDICT_YES;
 
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct package part = aspect_package(arena, aspect, package);
+    for (int group = 0; group < FIT_GROUP_COUNT; group++) {
+        struct package part = fact_group_package(arena, group, package);
         struct selectors own = {0};
-        DEMAND(selectors_add_query(arena, &own, aspect_selectors(arena, aspect, selectors->given),
-                                   &(struct error){0}));
+        DEMAND(selectors_add_query(
+            arena, &own, fact_group_selectors(arena, group, selectors->given), &(struct error){0}));
 
         enum verdict verdict =
-            fit_judge_aspects(arena, &own, &part, (struct company){0}, 1U << aspect).verdict;
+            fit_judge_groups(arena, &own, &part, (struct siblings){0}, 1U << group).verdict;
         worst = verdict > worst ? verdict : worst;
     }
     return worst;
@@ -40,9 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             facts_set(&arena, &package.facts, (struct fact){key, sign + 1, ""});
     }
 
-    struct fit fit = fit_judge(&arena, &selectors, &package, (struct company){0});
+    struct fit fit = fit_judge(&arena, &selectors, &package, (struct siblings){0});
     DEMAND(fit.verdict == VERDICT_YES || fit.reasons.count);
     /* The table judges aspect by aspect, and must agree with a view. */
-    DEMAND(fit.verdict == by_aspects(&arena, &selectors, &package));
+    DEMAND(fit.verdict == by_groups(&arena, &selectors, &package));
     return 0;
 }

@@ -182,11 +182,11 @@ def seeds() -> dict[str, list[bytes]]:
                 )
             ),
         ],
-        "wishes": [
+        "request_lines": [
             b"a[x, y]>=1.0,!=1.2.*, b ~= 2.1 torch==2.6.0 cu124  # c\n-r more.txt\n",
             b"d==1 ; os_name == 'nt' \\\n  --hash=sha256:00\ne @ https://example.org/e.whl\n",
         ],
-        "signs": [
+        "marker_scan": [
             *(
                 binaries.hip_bundle("gfx90a:xnack-", "gfx1100", packing=how)
                 for how in ("", "zlib", "zstd")

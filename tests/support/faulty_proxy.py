@@ -12,7 +12,7 @@ from tests.support.seaweed import Bucket
 Rule = Callable[[str, str], str]
 
 
-class Relay(ThreadingHTTPServer):
+class FaultyProxy(ThreadingHTTPServer):
     def __init__(self, bucket: Bucket) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.store = bucket.endpoint.removeprefix("http://")
@@ -46,7 +46,7 @@ class Relay(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    server: Relay
+    server: FaultyProxy
 
     def answer(self, status: int, body: bytes, headers: dict[str, str] | None = None) -> None:
         self.send_response_only(status)
@@ -73,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.close_connection = cut
 
-    def relay(self) -> None:
+    def serve(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append((self.command, self.path))
         fate = self.server.rule(self.command, self.path)
@@ -91,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.forward(body[::-1] if fate == "garble" else body, fate == "cut")
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
 
     def log_message(self, format: str, *arguments: object) -> None:
         pass

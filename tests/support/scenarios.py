@@ -25,7 +25,7 @@ FORGOTTEN = make_wheel("demo", "1.2")
 NEW = make_wheel("fresh", "2.0")
 
 
-def stock(server: Server) -> None:
+def populate(server: Server) -> None:
     for dist in (KEPT, DELETED, FORGOTTEN):
         server.publish(dist)
     add_bundle(server, {"libold.so": b"old"}, name="old")

@@ -9,7 +9,7 @@ import requests
 
 from tests.support.faults import Faults, Mode
 from tests.support.repository import Item, Reopened, query, shown
-from tests.support.scenarios import Backup, Scenario, stock
+from tests.support.scenarios import Backup, Scenario, populate
 from tests.support.server import RELEASE, Server, run_program
 
 MODES = (Mode.ONCE, Mode.LASTING, Mode.STOP)
@@ -34,7 +34,7 @@ class Sweep:
         self.faults = Faults(folder / "control", self.work)
         self.model.mkdir()
         server = Server(RELEASE, self.model)
-        stock(server)
+        populate(server)
         server.stop()
         scenario.prepare(server)
         self.admin = server.admin

@@ -68,7 +68,7 @@ static json_t *probe_fits(struct arena *arena, const char **arguments)
     if (!filename_parse(arena, arguments[0], &package.name, &err)
         || !selectors_add_path(arena, &selectors, text_split(arena, arguments[1], "/"), &err))
         return json_null();
-    return json_boolean(fit_judge(arena, &selectors, &package, (struct company){0}).verdict
+    return json_boolean(fit_judge(arena, &selectors, &package, (struct siblings){0}).verdict
                         != VERDICT_NO);
 }
 

@@ -5,10 +5,10 @@
 
 #include "base/digest.h"
 #include "catalog/stamp_rows.h"
-#include "registry/finder/ranking.h"
 #include "registry/manage/projects.h"
 #include "registry/search/browse.h"
-#include "registry/search/roster.h"
+#include "registry/search/ranking.h"
+#include "registry/search/search_index.h"
 #include "unit.h"
 
 enum { BUILDS = 300, QUERIES = 100 };
@@ -17,7 +17,7 @@ struct world {
     struct registry registry;
     struct op op;
     struct txn txn;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct builds builds; /* in the table's order */
     unsigned seed;
 };
@@ -112,9 +112,9 @@ static struct world *make_world(struct arena *arena, struct error *err)
     world->op = (struct op){
         .registry = &world->registry, .arena = arena, .err = err, .actor.scope = SCOPE_ADMIN};
     assert_true(registry_open(arena, folder, true, &world->registry, err)
-                && snapshot_begin(&world->snapshot, &world->op, &world->txn, TXN_WRITE));
+                && judge_context_begin(&world->ctx, &world->op, &world->txn, TXN_WRITE));
     arena_defer(arena, end_transaction, &world->txn);
-    world->registry.roster = roster_new(arena);
+    world->registry.search_index = search_index_new(arena);
     for (int i = 0; i < BUILDS; i++)
         add_build(world, i);
     assert_true(build_rows_scan(
@@ -177,7 +177,7 @@ static struct entry judge(struct world *world, const struct selectors *selectors
 {
     struct entry entry;
 
-    assert_true(snapshot_judge(&world->snapshot, world->op.arena, selectors, build, &entry));
+    assert_true(judge_context_judge(&world->ctx, world->op.arena, selectors, build, &entry));
     return entry;
 }
 
@@ -204,7 +204,7 @@ static struct browse_page table_for(struct world *world, struct pairs parameters
     struct browse_query query = parse(world, parameters);
     struct browse_page page;
 
-    assert_true(browse_table(&world->snapshot, &query, &page));
+    assert_true(browse_table(&world->ctx, &query, &page));
     return page;
 }
 
@@ -244,9 +244,9 @@ TEST(the_table_and_its_counts_agree_with_each_judgement)
         check_choices(world, given, "status", page.status);
         check_choices(world, given, "accelerator", page.accelerator);
         /* browse.h says where these two are only estimates. */
-        if (!(aspects_asked(given) & 1U << ASPECT_GPU))
+        if (!(fact_groups_asked(given) & 1U << GROUP_GPU))
             check_choices(world, given, "cuda", page.cuda);
-        if (!(aspects_asked(given) & 1U << ASPECT_CUDA))
+        if (!(fact_groups_asked(given) & 1U << GROUP_CUDA))
             check_choices(world, given, "torch", page.torch);
         check_choices(world, given, "cudnn", page.cudnn);
         check_choices(world, given, "cc", page.cc);
@@ -307,7 +307,7 @@ TEST(each_cell_of_a_grid_leads_to_its_builds)
     struct browse_grid grid;
 
     EACH_STRING(axis, axes) {
-        assert_true(browse_grid(&world->snapshot, &query, axis, &grid));
+        assert_true(browse_grid(&world->ctx, &query, axis, &grid));
         assert_int_equal(grid.rows.count, 6);
         assert_true(grid.columns.count >= 3);
         EACH(row, grid.rows)
@@ -330,9 +330,9 @@ TEST(a_ranking_holds_the_best_that_fit)
             parse(world, with(world, pick_selectors(world), "status", "stable"));
         struct ranking all = {0}, few = {0};
         assert_true(
-            ranking_find(&world->snapshot,
+            ranking_find(&world->ctx,
                          &(struct ranking_query){.machine = &query.selectors, .most = BUILDS}, &all)
-            && ranking_find(&world->snapshot,
+            && ranking_find(&world->ctx,
                             &(struct ranking_query){.machine = &query.selectors, .most = 3}, &few));
         assert_int_equal(all.fitting.count, count_wheels(one_at_a_time(world, query)));
         int last = 0;
@@ -371,7 +371,7 @@ static size_t count_profiles(const struct world *world)
 {
     size_t count = 0;
 
-    EACH_OF(list, world->registry.roster->profiles.traits)
+    EACH_OF(list, world->registry.search_index->profiles.groups)
         count += list->count;
     return count;
 }
@@ -382,7 +382,7 @@ TEST(deleted_builds_leave_no_growing_trace)
 
     assert_int_equal(table_for(world, (struct pairs){0}).all, BUILDS);
     /* A night's build may be new in each trait. */
-    size_t most = 2 * (count_profiles(world) + TRAIT_COUNT) + ROSTER_SPARE_PROFILES;
+    size_t most = 2 * (count_profiles(world) + GROUP_COUNT) + SEARCH_INDEX_SPARE_PROFILES;
     assert_true(projects_admit_upload(&world->op, &world->txn, "nightly", false));
     for (size_t night = 0; night < most; night++) {
         struct build build = {.key = digest_sha256(arena, "nightly", 7),
@@ -402,25 +402,25 @@ TEST(deleted_builds_leave_no_growing_trace)
     }
 }
 
-static const struct roster_row *rows_seen(struct world *world, bool sees_private, const char *name)
+static const struct search_row *rows_seen(struct world *world, bool sees_private, const char *name)
 {
-    AUTO_ROSTER struct roster *roster = NULL;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
 
     world->op.sees_private = sees_private;
-    assert_true(roster_open(&world->snapshot, &roster));
-    return roster_find(roster, name)->items;
+    assert_true(search_index_open(&world->ctx, &index));
+    return search_index_find(index, name)->items;
 }
 
 TEST(readers_share_the_rows_of_a_project_until_it_changes)
 {
     struct world *world = make_world(arena, err);
-    const struct roster_row *six = rows_seen(world, false, "six"),
+    const struct search_row *six = rows_seen(world, false, "six"),
                             *torch = rows_seen(world, false, "torch");
 
     assert_ptr_equal(rows_seen(world, true, "torch"), torch);
     assert_true(stamp_rows_renew(&world->txn, "torch"));
 
-    const struct roster_row *fresh = rows_seen(world, true, "torch");
+    const struct search_row *fresh = rows_seen(world, true, "torch");
     assert_ptr_not_equal(fresh, torch);
     assert_ptr_equal(rows_seen(world, false, "torch"), fresh);
     assert_ptr_equal(rows_seen(world, false, "six"), six);

@@ -47,8 +47,8 @@ static struct fit judge_case(struct arena *arena, struct fit_case given)
         fail_msg("%s: %s", given.view, err.message);
     return fit_judge(
         arena, &selectors, &package,
-        (struct company){.makers = (unsigned)text_ends(given.filename, "linux_x86_64.whl")
-                                   << ACCELERATOR_CUDA});
+        (struct siblings){.makers = (unsigned)text_ends(given.filename, "linux_x86_64.whl")
+                                    << ACCELERATOR_CUDA});
 }
 
 static void check_cases(struct arena *arena, const struct fit_case *cases, size_t count)
@@ -190,10 +190,10 @@ TEST(judges_the_host)
 }
 
 /* Does the process survive when a judge of that aspect reads the fact? */
-static bool may_read(enum aspect aspect, const char *key)
+static bool may_read(enum fact_group group, const char *key)
 {
     const struct package package = {0};
-    const struct judge judge = {.package = &package, .aspect = aspect};
+    const struct judge judge = {.package = &package, .group = group};
     int status;
     pid_t child = fork();
 
@@ -209,13 +209,13 @@ static bool may_read(enum aspect aspect, const char *key)
 
 TEST(stops_a_judge_that_reads_an_undeclared_fact)
 {
-    assert_true(may_read(ASPECT_GPU, "sass"));
-    assert_true(may_read(ASPECT_CUDA, "label.rocm"));
-    assert_true(may_read(ASPECT_REST, "label.any"));
-    assert_false(may_read(ASPECT_CUDA, "sass"));
-    assert_false(may_read(ASPECT_CUDA, "label.torch"));
-    assert_false(may_read(ASPECT_GPU, "label.any"));
-    assert_false(may_read(ASPECT_GPU, "built"));
+    assert_true(may_read(GROUP_GPU, "sass"));
+    assert_true(may_read(GROUP_CUDA, "label.rocm"));
+    assert_true(may_read(GROUP_REST, "label.any"));
+    assert_false(may_read(GROUP_CUDA, "sass"));
+    assert_false(may_read(GROUP_CUDA, "label.torch"));
+    assert_false(may_read(GROUP_GPU, "label.any"));
+    assert_false(may_read(GROUP_GPU, "built"));
 }
 
 int main(void)

@@ -11,10 +11,10 @@ from .console import Failure, agrees, say, say_changes, succeeds
 from .environment import Tool, installed, tool_of_this_python
 from .machine import describe_machine
 from .plan import choose_stack, say_wheel
+from .request_lines import RequestLines
 from .server import BASE, ask, download, open_url
 from .trial import Trial, say_loader_step
 from .wheels import Wheel, apply_patch, check_removable, install_wheels, rivals_of
-from .wishes import Wishes
 
 MYPY = False
 if MYPY:
@@ -72,14 +72,14 @@ def read_options(arguments):
     options, options_left = parser.parse_known_args(arguments)
     if options.guard is not None:
         return options
-    options.wishes = Wishes()
+    options.requested = RequestLines()
     for word in options_left:
         if word.startswith("-"):
             raise Failure("unknown option %s; see --help" % word)
-        options.wishes.add(word)
+        options.requested.add(word)
     for path in options.requirement:
-        options.wishes.add_file(path)
-    if not options.wishes.named:
+        options.requested.add_file(path)
+    if not options.requested.named:
         raise Failure("name a project; see --help")
     return options
 
@@ -109,7 +109,7 @@ class Installation(object):
     def choose(self, inspects):
         # type: (bool) -> None
         options, self.is_inspected = self.options, inspects
-        self.answer = choose_stack(options.wishes, self.machine, options.change_torch, inspects)
+        self.answer = choose_stack(options.requested, self.machine, options.change_torch, inspects)
         self.wheels = [Wheel(member) for member in self.answer["builds"]]
         self.bundles = []  # type: List[Bundle]
         for described in [one for wheel in self.wheels for one in wheel.build["bundles"]]:
@@ -162,7 +162,7 @@ class Installation(object):
 
     def others(self):
         # type: () -> List[str]
-        return list(self.answer["others"] + self.options.wishes.for_pip)
+        return list(self.answer["others"] + self.options.requested.for_pip)
 
     def download_files(self):
         # type: () -> None

@@ -3,9 +3,9 @@ import re
 
 from .console import Failure, say
 from .environment import installed
+from .request_lines import RequestLines  # noqa: F401
 from .server import ask
 from .wheels import Wheel  # noqa: F401
-from .wishes import Wishes  # noqa: F401
 
 MYPY = False
 if MYPY:
@@ -63,27 +63,27 @@ def ask_stack(query, machine, inspects):
     raise Failure("the server has not settled on any builds; name the versions that you want")
 
 
-def ask_for_stack(wishes, machine, changes_torch, inspects):
-    # type: (Wishes, str, bool, bool) -> Any
-    query = [("require", text) for text in wishes.named]
+def ask_for_stack(requested, machine, changes_torch, inspects):
+    # type: (RequestLines, str, bool, bool) -> Any
+    query = [("require", text) for text in requested.named]
     if not changes_torch:
         answer = ask_stack(query, machine, inspects)
         if answer["keeps_torch"] or not answer["machine"]["torch"]:
             return answer
     # What needs the torch that goes has to be replaced with it.
     for name, distribution in sorted(installed().items()):
-        if distribution.requires("torch") and name not in wishes.projects():
+        if distribution.requires("torch") and name not in requested.projects():
             if not inspects:
                 say("Will also choose %s again, which requires torch" % name)
             query.append(("require", name))
     return ask_stack(query + [("change_torch", "true")], machine, inspects)
 
 
-def choose_stack(wishes, machine, changes_torch, inspects):
-    # type: (Wishes, str, bool, bool) -> Any
+def choose_stack(requested, machine, changes_torch, inspects):
+    # type: (RequestLines, str, bool, bool) -> Any
     """Whoever asks for torch alone wants one in place of the one that is installed."""
-    changes_torch = changes_torch or wishes.projects() == ["torch"]
-    answer = ask_for_stack(wishes, machine, changes_torch, inspects)
+    changes_torch = changes_torch or requested.projects() == ["torch"]
+    answer = ask_for_stack(requested, machine, changes_torch, inspects)
     if not inspects:
         say_machine(answer["machine"])
     for conflict in answer["conflicts"]:
@@ -93,5 +93,5 @@ def choose_stack(wishes, machine, changes_torch, inspects):
     for line in answer["questions"] + answer["suggestions"]:
         say(line)
     if not answer["install"]:
-        raise Failure("no build of %s was chosen for this machine" % " ".join(wishes.named))
+        raise Failure("no build of %s was chosen for this machine" % " ".join(requested.named))
     return answer

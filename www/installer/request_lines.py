@@ -33,7 +33,7 @@ def lines_of(path):
     return [re.sub(r"(^|\s)#.*", "", line).strip() for line in lines]
 
 
-class Wishes(object):
+class RequestLines(object):
     def __init__(self):
         # type: () -> None
         self.named = []  # type: List[str]

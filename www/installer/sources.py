@@ -8,7 +8,7 @@ import sys
 import tempfile
 
 from .console import Failure, capture, first_group, native, normalized, output_of, read_text
-from .wishes import MAX_NESTING, NESTED, lines_of
+from .request_lines import MAX_NESTING, NESTED, lines_of
 
 if sys.version_info[0] >= 3:
     from urllib.parse import unquote, urljoin, urlsplit

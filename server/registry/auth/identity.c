@@ -1,4 +1,4 @@
-#include "registry/manage/identity.h"
+#include "registry/auth/identity.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "registry/manage/issuer_keys.h"
+#include "registry/auth/issuer_keys.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "registry/manage/oidc.h"
+#include "registry/auth/oidc.h"
 
 #include <string.h>
 #include <time.h>
@@ -7,11 +7,11 @@
 #include "base/message.h"
 #include "catalog/repository_rows.h"
 #include "formats/jwt.h"
+#include "registry/auth/identity.h"
+#include "registry/auth/issuer_keys.h"
+#include "registry/auth/tokens.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
-#include "registry/manage/identity.h"
-#include "registry/manage/issuer_keys.h"
-#include "registry/manage/tokens.h"
+#include "registry/core/audit_log.h"
 
 /* In seconds. */
 enum { LEEWAY = 30, LIFETIME = 900 };
@@ -142,9 +142,9 @@ static bool issue(struct op *op, const json_t *claims, json_t **answer)
     op->actor = access_actor_of(&token);
     *answer = json_keep(op->arena, json_pack("{sb ss sI}", "success", true, "token", secret,
                                              "expires", (json_int_t)expires));
-    return history_commit(op, &txn, "token.mint", PRINTED("%lld", (long long)token.id),
-                          json_keep(op->arena, json_pack("{ss sO}", "project", token.projects,
-                                                         "publisher", token.publisher)));
+    return audit_log_commit(op, &txn, "token.mint", PRINTED("%lld", (long long)token.id),
+                            json_keep(op->arena, json_pack("{ss sO}", "project", token.projects,
+                                                           "publisher", token.publisher)));
 }
 
 bool oidc_mint(struct op *op, const char *identity, json_t **answer)
@@ -175,5 +175,6 @@ bool oidc_burn(struct op *op, const char *secret)
     op->actor = access_actor_of(token);
     return op_begin(op, &txn, TXN_URGENT)
            && token_rows_revoke(&txn, token->id, date_now(op->arena), &(bool){0})
-           && history_commit(op, &txn, "token.revoke", PRINTED("%lld", (long long)token->id), NULL);
+           && audit_log_commit(op, &txn, "token.revoke", PRINTED("%lld", (long long)token->id),
+                               NULL);
 }

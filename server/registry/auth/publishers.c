@@ -1,4 +1,4 @@
-#include "registry/manage/publishers.h"
+#include "registry/auth/publishers.h"
 
 #include <string.h>
 
@@ -6,9 +6,9 @@
 #include "base/utf8.h"
 #include "catalog/token_rows.h"
 #include "pkg/name.h"
+#include "registry/auth/identity.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
-#include "registry/manage/identity.h"
+#include "registry/core/audit_log.h"
 
 enum { MAX_PUBLISHERS = 2000, MAX_FIELD = 255 };
 
@@ -97,8 +97,8 @@ bool publishers_add(struct op *op, json_t *fields, json_t **answer)
     if (!publisher_rows_insert(&txn, &publisher))
         return false;
     *answer = describe(op->arena, &publisher);
-    return history_commit(op, &txn, "publisher.add", PRINTED("%lld", (long long)publisher.id),
-                          history_pick(op, *answer, PUBLISHER_FIELDS));
+    return audit_log_commit(op, &txn, "publisher.add", PRINTED("%lld", (long long)publisher.id),
+                            audit_log_pick(op, *answer, PUBLISHER_FIELDS));
 }
 
 bool publishers_list(struct op *op, json_t **answer)
@@ -130,8 +130,8 @@ bool publishers_remove(struct op *op, const char *id, json_t **answer)
         *answer = describe(op->arena, publisher);
         return publisher_rows_remove(&txn, number)
                && token_rows_revoke_minted(&txn, publisher->issuer, publisher->repository)
-               && history_commit(op, &txn, "publisher.remove", id,
-                                 history_pick(op, *answer, PUBLISHER_FIELDS));
+               && audit_log_commit(op, &txn, "publisher.remove", id,
+                                   audit_log_pick(op, *answer, PUBLISHER_FIELDS));
     }
     return FAIL(op->err, ERROR_NOT_FOUND,
                 "there is no publisher %.40s; 'wheelyard publisher list' shows them", id);

@@ -1,4 +1,4 @@
-#include "registry/manage/tokens.h"
+#include "registry/auth/tokens.h"
 
 #include "base/date.h"
 #include "base/digest.h"
@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/core/usage.h"
 #include <string.h>
 
@@ -38,10 +38,10 @@ static bool issue(struct op *op, struct txn *txn, struct token token, json_t **a
         return false;
     *answer = describe(op, &token, (struct count){0});
     json_put(*answer, "token", json_text(secret));
-    return history_commit(
+    return audit_log_commit(
         op, txn, "token.create", PRINTED("%lld", (long long)token.id),
-        history_pick(op, *answer,
-                     token.name ? "scope project expires name" : "scope project expires"));
+        audit_log_pick(op, *answer,
+                       token.name ? "scope project expires name" : "scope project expires"));
 }
 
 static bool read_fields(struct op *op, json_t *fields, struct token *token)
@@ -127,5 +127,5 @@ bool tokens_revoke(struct op *op, const char *id, json_t **answer)
            && (found
                || FAIL(op->err, ERROR_NOT_FOUND,
                        "there is no token %s; 'wheelyard token list' shows them", id))
-           && history_commit(op, &txn, "token.revoke", id, NULL);
+           && audit_log_commit(op, &txn, "token.revoke", id, NULL);
 }

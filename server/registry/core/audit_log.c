@@ -1,11 +1,11 @@
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 #include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/date.h"
-#include "catalog/change_rows.h"
+#include "catalog/audit_log_rows.h"
 #include "registry/core/access.h"
 
 enum { MAX_DETAIL = 2000, USUAL_COUNT = 100, LARGEST_COUNT = 100000 };
@@ -35,26 +35,26 @@ static json_t *shorten(struct arena *arena, const json_t *details)
     return kept;
 }
 
-bool history_add(struct op *op, struct txn *txn, const char *action, const char *subject,
-                 const json_t *details)
+bool audit_log_add(struct op *op, struct txn *txn, const char *action, const char *subject,
+                   const json_t *details)
 {
-    struct change change = {.time = date_now(op->arena),
-                            .token = op->actor.token,
-                            .account = op->actor.token ? NULL : account_of_process(op->arena),
-                            .action = action,
-                            .subject = subject,
-                            .details = details ? shorten(op->arena, details) : NULL};
+    struct audit_entry entry = {.time = date_now(op->arena),
+                                .token = op->actor.token,
+                                .account = op->actor.token ? NULL : account_of_process(op->arena),
+                                .action = action,
+                                .subject = subject,
+                                .details = details ? shorten(op->arena, details) : NULL};
 
-    return change_rows_insert(txn, &change);
+    return audit_log_rows_insert(txn, &entry);
 }
 
-bool history_commit(struct op *op, struct txn *txn, const char *action, const char *subject,
-                    const json_t *details)
+bool audit_log_commit(struct op *op, struct txn *txn, const char *action, const char *subject,
+                      const json_t *details)
 {
-    return history_add(op, txn, action, subject, details) && txn_commit(txn);
+    return audit_log_add(op, txn, action, subject, details) && txn_commit(txn);
 }
 
-const json_t *history_pick(struct op *op, const json_t *object, const char *keys)
+const json_t *audit_log_pick(struct op *op, const json_t *object, const char *keys)
 {
     json_t *picked = json_keep(op->arena, json_object());
     struct strings wanted = text_split(op->arena, keys, " ");
@@ -73,13 +73,13 @@ static bool read_number(struct op *op, struct pairs parameters, const char *key,
            || FAIL(op->err, ERROR_INVALID, "%s must be a number from 1 up", key);
 }
 
-static bool read_filter(struct op *op, struct pairs parameters, struct change_filter *filter)
+static bool read_filter(struct op *op, struct pairs parameters, struct audit_filter *filter)
 {
     const char *since = pairs_get(parameters, "since");
 
-    *filter = (struct change_filter){.since = since ? date_parse(op->arena, since) : NULL,
-                                     .text = pairs_get(parameters, "find"),
-                                     .limit = USUAL_COUNT};
+    *filter = (struct audit_filter){.since = since ? date_parse(op->arena, since) : NULL,
+                                    .text = pairs_get(parameters, "find"),
+                                    .limit = USUAL_COUNT};
     if (since && !filter->since)
         return FAIL(op->err, ERROR_INVALID, "since must be a date such as 2018-08-25");
     return read_number(op, parameters, "before", &filter->before)
@@ -91,14 +91,14 @@ static bool read_filter(struct op *op, struct pairs parameters, struct change_fi
                        LARGEST_COUNT));
 }
 
-bool history_list(struct op *op, struct pairs parameters, json_t **answer)
+bool audit_log_list(struct op *op, struct pairs parameters, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct change_filter filter;
+    struct audit_filter filter;
     json_t *changes;
 
     if (!access_require(op, SCOPE_ADMIN, "reading the log") || !read_filter(op, parameters, &filter)
-        || !op_begin(op, &txn, TXN_READ) || !change_rows_find(&txn, &filter, &changes))
+        || !op_begin(op, &txn, TXN_READ) || !audit_log_rows_find(&txn, &filter, &changes))
         return false;
     *answer = json_keep(op->arena, json_pack("{sO}", "changes", changes));
     return true;

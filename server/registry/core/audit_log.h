@@ -5,14 +5,14 @@
 
 /* How every operation ends its transaction: logs the change, and commits both together. `action`
  * is "thing.verb", `subject` the thing's hash, name or number, and `details` an object or NULL. */
-MUST_CHECK bool history_commit(struct op *op, struct txn *txn, const char *action,
-                               const char *subject, const json_t *details);
+MUST_CHECK bool audit_log_commit(struct op *op, struct txn *txn, const char *action,
+                                 const char *subject, const json_t *details);
 
 /* For an operation that changes several things: an entry before its last. */
-MUST_CHECK bool history_add(struct op *op, struct txn *txn, const char *action, const char *subject,
-                            const json_t *details);
+MUST_CHECK bool audit_log_add(struct op *op, struct txn *txn, const char *action,
+                              const char *subject, const json_t *details);
 /* Details: those of the object's keys that are in the space-separated list. */
-const json_t *history_pick(struct op *op, const json_t *object, const char *keys);
+const json_t *audit_log_pick(struct op *op, const json_t *object, const char *keys);
 
 /* Takes before, since, token, find and limit. Answers {"changes": […]}, oldest first. */
-MUST_CHECK bool history_list(struct op *op, struct pairs parameters, json_t **answer);
+MUST_CHECK bool audit_log_list(struct op *op, struct pairs parameters, json_t **answer);

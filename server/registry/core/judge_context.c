@@ -1,118 +1,119 @@
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 #include "base/digest.h"
-#include "compat/aspect.h"
+#include "compat/fact_group.h"
 #include "registry/core/project_cache.h"
 #include "registry/core/siblings.h"
 
 /* All that bears on the builds of one project. */
-struct snapshot_project {
+struct judged_project {
     struct project project;
     struct advisory_refs advisories;
-    unsigned aspects;                             /* that these ask about */
+    unsigned groups;                              /* that these ask about */
     struct classes classes;                       /* by those aspects */
     struct LIST_OF(struct advisory_refs) suiting; /* by class */
     struct map hashes, covering; /* that they name; and lists of them, by class and version */
-    struct siblings siblings;
+    struct sibling_index sibling_index;
 };
 
-static struct snapshot new_snapshot(struct op *op, struct txn *txn, struct arena *arena)
+static struct judge_context new_context(struct op *op, struct txn *txn, struct arena *arena)
 {
     const struct map empty = {.arena = arena};
 
-    return (struct snapshot){op,
-                             txn,
-                             arena,
-                             .projects = empty,
-                             .supplied = empty,
-                             .dependencies = empty,
-                             .holders = empty,
-                             .suppliers = empty};
+    return (struct judge_context){op,
+                                  txn,
+                                  arena,
+                                  .projects = empty,
+                                  .supplied = empty,
+                                  .dependencies = empty,
+                                  .holders = empty,
+                                  .suppliers = empty};
 }
 
-bool snapshot_take_stage(struct op *op, const struct selectors *selectors)
+bool judge_context_take_stage(struct op *op, const struct selectors *selectors)
 {
     if (selectors_get(selectors, "stage"))
         op->stage = selectors_get(selectors, "stage");
     return true;
 }
 
-bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn, enum txn_mode mode)
+bool judge_context_begin(struct judge_context *ctx, struct op *op, struct txn *txn,
+                         enum txn_mode mode)
 {
-    *snapshot = new_snapshot(op, txn, op->arena);
-    return op_begin(op, txn, mode) && advisory_rows_all(txn, &snapshot->advisories)
-           && offer_read_quarantine(txn, &snapshot->quarantine);
+    *ctx = new_context(op, txn, op->arena);
+    return op_begin(op, txn, mode) && advisory_rows_all(txn, &ctx->advisories)
+           && offer_read_quarantine(txn, &ctx->quarantine);
 }
 
-bool snapshot_begin_for(struct snapshot *snapshot, struct op *op, struct txn *txn,
-                        enum txn_mode mode, const char *project)
+bool judge_context_begin_for(struct judge_context *ctx, struct op *op, struct txn *txn,
+                             enum txn_mode mode, const char *project)
 {
-    *snapshot = new_snapshot(op, txn, op->arena);
-    return op_begin(op, txn, mode) && advisory_rows_about(txn, project, &snapshot->advisories);
+    *ctx = new_context(op, txn, op->arena);
+    return op_begin(op, txn, mode) && advisory_rows_about(txn, project, &ctx->advisories);
 }
 
-struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn)
+struct judge_context judge_context_within(const struct judge_context *ctx, struct txn *txn)
 {
-    struct snapshot brief = new_snapshot(snapshot->op, txn, txn->arena);
+    struct judge_context brief = new_context(ctx->op, txn, txn->arena);
 
-    brief.advisories = snapshot->advisories;
+    brief.advisories = ctx->advisories;
     return brief;
 }
 
-static struct txn lasting_txn(const struct snapshot *snapshot)
+static struct txn lasting_txn(const struct judge_context *ctx)
 {
-    struct txn txn = *snapshot->txn;
+    struct txn txn = *ctx->txn;
 
-    txn.arena = snapshot->arena;
+    txn.arena = ctx->arena;
     return txn;
 }
 
-bool snapshot_load_bundles(struct snapshot *snapshot)
+bool judge_context_load_bundles(struct judge_context *ctx)
 {
-    struct txn txn = lasting_txn(snapshot);
+    struct txn txn = lasting_txn(ctx);
 
-    snapshot->has_bundles = snapshot->has_bundles || bundle_rows_all(&txn, &snapshot->bundles);
-    return snapshot->has_bundles;
+    ctx->has_bundles = ctx->has_bundles || bundle_rows_all(&txn, &ctx->bundles);
+    return ctx->has_bundles;
 }
 
-static bool snapshot_project(struct snapshot *snapshot, const char *name,
-                             struct snapshot_project **found)
+static bool judged_project(struct judge_context *ctx, const char *name,
+                           struct judged_project **found)
 {
-    struct arena *arena = snapshot->arena;
-    struct txn txn = lasting_txn(snapshot);
-    struct snapshot_project project = {
+    struct arena *arena = ctx->arena;
+    struct txn txn = lasting_txn(ctx);
+    struct judged_project project = {
         .hashes.arena = arena, .classes.numbers.arena = arena, .covering.arena = arena};
 
-    if ((*found = map_find(&snapshot->projects, name)))
+    if ((*found = map_find(&ctx->projects, name)))
         return true;
     if (!project_rows_find(&txn, text_copy(arena, name), &project.project))
         return false;
-    EACH(advisory, snapshot->advisories) {
+    EACH(advisory, ctx->advisories) {
         if (!rule_is_about(&advisory->rule, name))
             continue;
         PUSH(arena, project.advisories, advisory);
-        project.aspects |= aspects_asked(advisory->rule.conditions);
+        project.groups |= fact_groups_asked(advisory->rule.conditions);
         if (advisory->rule.sha256)
             map_at(&project.hashes, advisory->rule.sha256, 0);
     }
-    *found = map_add(&snapshot->projects, name, sizeof project);
+    *found = map_add(&ctx->projects, name, sizeof project);
     **found = project;
     return true;
 }
 
-static uint32_t class_of(struct classes *classes, unsigned aspects, const struct package *package,
-                         struct company company)
+static uint32_t class_of(struct classes *classes, unsigned groups, const struct package *package,
+                         struct siblings siblings)
 {
     AUTO_ARENA struct arena scratch = {0};
 
-    if (!aspects)
+    if (!groups)
         return 0;
 
-    struct likeness likeness = aspect_likeness(&scratch, package, company);
-    return aspect_classify(classes, aspect_key(&scratch, aspects, &likeness));
+    struct class_key_parts parts = fact_group_key_parts(&scratch, package, siblings);
+    return fact_group_classify(classes, fact_group_class_key(&scratch, groups, &parts));
 }
 
-static struct advisory_refs find_suiting(const struct snapshot_project *project,
+static struct advisory_refs find_suiting(const struct judged_project *project,
                                          const struct package *package)
 {
     struct advisory_refs suiting = {0};
@@ -123,8 +124,7 @@ static struct advisory_refs find_suiting(const struct snapshot_project *project,
     return suiting;
 }
 
-static struct advisory_refs find_covering(struct snapshot_project *project,
-                                          const struct build *build)
+static struct advisory_refs find_covering(struct judged_project *project, const struct build *build)
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct package *package = &build->package;
@@ -132,7 +132,7 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
     if (!project->advisories.count)
         return project->advisories;
 
-    uint32_t class = class_of(&project->classes, project->aspects, package, (struct company){0});
+    uint32_t class = class_of(&project->classes, project->groups, package, (struct siblings){0});
     if (class == project->suiting.count)
         PUSH(project->covering.arena, project->suiting, find_suiting(project, package));
 
@@ -153,7 +153,7 @@ static struct advisory_refs find_covering(struct snapshot_project *project,
     return *covering;
 }
 
-static struct entry entry_for(struct snapshot_project *project, const struct selectors *selectors,
+static struct entry entry_for(struct judged_project *project, const struct selectors *selectors,
                               const struct build *build, struct fit fit)
 {
     struct advisory_refs covering = find_covering(project, build);
@@ -162,24 +162,24 @@ static struct entry entry_for(struct snapshot_project *project, const struct sel
                           offer_of(&project->project, build, covering, selectors)};
 }
 
-bool snapshot_enter(struct snapshot *snapshot, const struct build *build, struct entry *entry)
+bool judge_context_enter(struct judge_context *ctx, const struct build *build, struct entry *entry)
 {
-    struct snapshot_project *project;
+    struct judged_project *project;
 
-    if (!snapshot_project(snapshot, build->package.name.project, &project))
+    if (!judged_project(ctx, build->package.name.project, &project))
         return false;
     *entry = entry_for(project, &(struct selectors){0}, build, (struct fit){0});
     return true;
 }
 
-bool snapshot_load_torches(struct snapshot *snapshot)
+bool judge_context_load_torches(struct judge_context *ctx)
 {
-    struct txn txn = lasting_txn(snapshot);
+    struct txn txn = lasting_txn(ctx);
 
-    snapshot->has_torches =
-        snapshot->has_torches
-        || project_cache_torches(snapshot->op->registry->projects, &txn, NULL, &snapshot->torches);
-    return snapshot->has_torches;
+    ctx->has_torches =
+        ctx->has_torches
+        || project_cache_torches(ctx->op->registry->projects, &txn, NULL, &ctx->torches);
+    return ctx->has_torches;
 }
 
 /* What of a build's company these selectors can ask about. */
@@ -192,45 +192,45 @@ static enum curiosity curiosity_of(const struct selectors *selectors)
     return selectors->names_gpu || selectors->torch.release.count ? ASKS_PLATFORMS : ASKS_NOTHING;
 }
 
-static bool find_siblings(struct snapshot *snapshot, struct snapshot_project *project,
+static bool find_siblings(struct judge_context *ctx, struct judged_project *project,
                           enum curiosity curiosity, const struct package *package,
-                          struct company *company)
+                          struct siblings *siblings)
 {
-    struct txn txn = lasting_txn(snapshot);
+    struct txn txn = lasting_txn(ctx);
 
     if (curiosity
         && !siblings_read(&txn, package->name.project, curiosity == ASKS_RELEASES,
-                          &project->siblings))
+                          &project->sibling_index))
         return false;
-    *company = curiosity ? siblings_of(&project->siblings, package) : (struct company){0};
+    *siblings = curiosity ? siblings_of(&project->sibling_index, package) : (struct siblings){0};
     return true;
 }
 
-static bool judge_in_company(struct snapshot *snapshot, struct arena *arena,
-                             const struct selectors *selectors, const struct package *package,
-                             struct company company, struct fit *fit)
+static bool judge_with_siblings(struct judge_context *ctx, struct arena *arena,
+                                const struct selectors *selectors, const struct package *package,
+                                struct siblings siblings, struct fit *fit)
 {
     bool asks_torches = selectors->torch.release.count || selectors->capabilities.count;
 
-    if (asks_torches && torch_is_extension(package) && !snapshot_load_torches(snapshot))
+    if (asks_torches && torch_is_extension(package) && !judge_context_load_torches(ctx))
         return false;
     if (curiosity_of(selectors))
-        company.torches = snapshot->torches;
-    *fit = fit_judge(arena, selectors, package, company);
+        siblings.torches = ctx->torches;
+    *fit = fit_judge(arena, selectors, package, siblings);
     return true;
 }
 
-bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
-                    const struct selectors *selectors, const struct build *build,
-                    struct entry *entry)
+bool judge_context_judge(struct judge_context *ctx, struct arena *arena,
+                         const struct selectors *selectors, const struct build *build,
+                         struct entry *entry)
 {
-    struct snapshot_project *project;
-    struct company company;
+    struct judged_project *project;
+    struct siblings siblings;
     struct fit fit;
 
-    if (!snapshot_project(snapshot, build->package.name.project, &project)
-        || !find_siblings(snapshot, project, curiosity_of(selectors), &build->package, &company)
-        || !judge_in_company(snapshot, arena, selectors, &build->package, company, &fit))
+    if (!judged_project(ctx, build->package.name.project, &project)
+        || !find_siblings(ctx, project, curiosity_of(selectors), &build->package, &siblings)
+        || !judge_with_siblings(ctx, arena, selectors, &build->package, siblings, &fit))
         return false;
     *entry = entry_for(project, selectors, build, fit);
     return true;
@@ -241,59 +241,59 @@ struct member {
     uint32_t class : 31 - ACCELERATOR_COUNT, makers : ACCELERATOR_COUNT, has_cpu : 1;
 };
 
-_Static_assert(CACHED_CLASS_KINDS == CURIOSITIES << ASPECT_COUNT, "a slot for each kind");
+_Static_assert(CACHED_CLASS_KINDS == CURIOSITIES << FIT_GROUP_COUNT, "a slot for each kind");
 
-static bool find_members(struct snapshot *snapshot, struct arena *arena,
-                         struct snapshot_project *project, const struct selectors *selectors,
+static bool find_members(struct judge_context *ctx, struct arena *arena,
+                         struct judged_project *project, const struct selectors *selectors,
                          struct builds builds, const struct member **found)
 {
     AUTO_ARENA struct arena keys = {0};
     struct classes classes = {.numbers.arena = &keys};
-    struct cached_builds *cached = snapshot->cached;
-    unsigned aspects = aspects_asked(selectors->given);
+    struct cached_builds *cached = ctx->cached;
+    unsigned groups = fact_groups_asked(selectors->given);
     enum curiosity curiosity = curiosity_of(selectors);
     cached_slot *slot = NULL;
 
     if (cached && cached->builds.items == builds.items && cached->builds.count == builds.count)
-        slot = &cached->classes[aspects * CURIOSITIES + curiosity];
+        slot = &cached->classes[groups * CURIOSITIES + curiosity];
     if (slot && (*found = *slot))
         return true;
 
     struct member *members = arena_alloc(arena, builds.count * sizeof *members);
     for (size_t i = 0; i < builds.count; i++) {
         const struct package *package = &builds.items[i].package;
-        struct company company;
-        if (!find_siblings(snapshot, project, curiosity, package, &company))
+        struct siblings siblings;
+        if (!find_siblings(ctx, project, curiosity, package, &siblings))
             return false;
-        members[i] = (struct member){class_of(&classes, aspects, package, company), company.makers,
-                                     company.has_cpu};
+        members[i] = (struct member){class_of(&classes, groups, package, siblings), siblings.makers,
+                                     siblings.has_cpu};
     }
     project_cache_fill(cached, slot, members, builds.count * sizeof *members);
     *found = members;
     return true;
 }
 
-bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
-                        const struct selectors *selectors, struct builds builds,
-                        struct entries *entries)
+bool judge_context_judge_all(struct judge_context *ctx, struct arena *arena,
+                             const struct selectors *selectors, struct builds builds,
+                             struct entries *entries)
 {
-    struct snapshot_project *project;
+    struct judged_project *project;
     const struct member *member;
     struct LIST_OF(struct fit) fits = {0}; /* by class */
 
     *entries = (struct entries){0};
     if (!builds.count)
         return true;
-    if (!snapshot_project(snapshot, builds.items->package.name.project, &project)
-        || !find_members(snapshot, arena, project, selectors, builds, &member))
+    if (!judged_project(ctx, builds.items->package.name.project, &project)
+        || !find_members(ctx, arena, project, selectors, builds, &member))
         return false;
     for (size_t i = 0; i < builds.count; i++, member++) {
         if (member->class >= fits.count) {
             AUTO_ARENA struct arena scratch = {0};
-            struct company company = {member->makers, .has_cpu = member->has_cpu};
+            struct siblings siblings = {member->makers, .has_cpu = member->has_cpu};
             struct fit fit;
-            if (!judge_in_company(snapshot, &scratch, selectors, &builds.items[i].package, company,
-                                  &fit))
+            if (!judge_with_siblings(ctx, &scratch, selectors, &builds.items[i].package, siblings,
+                                     &fit))
                 return false;
             PUSH(arena, fits,
                  {fit.verdict, fit.rank, fit.kernels, .matching_labels = fit.matching_labels});
@@ -304,26 +304,27 @@ bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
     return true;
 }
 
-bool snapshot_patches(struct snapshot *snapshot, const struct entry *entry,
-                      struct advisory_refs *patched)
+bool judge_context_patches(struct judge_context *ctx, const struct entry *entry,
+                           struct advisory_refs *patched)
 {
     struct strings held = {0};
     bool has_read = false;
 
     *patched = (struct advisory_refs){0};
     EACH(advisory, entry->advisories) {
-        if (!(*advisory)->patch_sha256 || !offer_serves(entry->offer.standing))
+        if (!(*advisory)->patch_sha256 || !offer_serves(entry->offer.status))
             continue;
-        if (!has_read && !build_rows_targets(snapshot->txn, entry->build, &held))
+        if (!has_read && !build_rows_targets(ctx->txn, entry->build, &held))
             return false;
         has_read = true;
         if (strings_contain(held, (*advisory)->target))
-            PUSH(snapshot->op->arena, *patched, *advisory);
+            PUSH(ctx->op->arena, *patched, *advisory);
     }
     return true;
 }
 
-bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted, struct build **build)
+bool judge_context_find(struct txn *txn, const char *sha256, bool even_deleted,
+                        struct build **build)
 {
     sha256 = text_lower(txn->arena, sha256);
     if (!digest_is_sha256(sha256))

@@ -8,16 +8,16 @@
 #include "registry/core/offer.h"
 #include "registry/core/registry.h"
 
-struct snapshot {
+struct judge_context {
     struct op *op;
     struct txn *txn;
     /* For what it remembers. The arenas of the op and the transaction may be briefer. */
     struct arena *arena;
     struct advisories advisories;
     struct quarantine quarantine;
-    struct bundles bundles; /* after snapshot_load_bundles */
+    struct bundles bundles; /* after judge_context_load_bundles */
     bool has_bundles;
-    struct torch_builds torches; /* after snapshot_load_torches */
+    struct torch_builds torches; /* after judge_context_load_torches */
     bool has_torches;
     struct map projects;
     /* What index/ and describe/ remember from one build to the next. */
@@ -36,40 +36,40 @@ struct entries LIST_OF(struct entry);
 
 /* Has the op's later transactions see the stage that these selectors name, if they do. Always true.
  */
-bool snapshot_take_stage(struct op *op, const struct selectors *selectors);
+bool judge_context_take_stage(struct op *op, const struct selectors *selectors);
 /* Begins the transaction too. */
-MUST_CHECK bool snapshot_begin(struct snapshot *snapshot, struct op *op, struct txn *txn,
-                               enum txn_mode mode);
+MUST_CHECK bool judge_context_begin(struct judge_context *ctx, struct op *op, struct txn *txn,
+                                    enum txn_mode mode);
 
 /* For the builds of one project: it may lack the advisories about others. */
-MUST_CHECK bool snapshot_begin_for(struct snapshot *snapshot, struct op *op, struct txn *txn,
-                                   enum txn_mode mode, const char *project);
+MUST_CHECK bool judge_context_begin_for(struct judge_context *ctx, struct op *op, struct txn *txn,
+                                        enum txn_mode mode, const char *project);
 
 /* One that remembers in `txn`'s arena, and so only for as long as that lasts. */
-struct snapshot snapshot_within(const struct snapshot *snapshot, struct txn *txn);
+struct judge_context judge_context_within(const struct judge_context *ctx, struct txn *txn);
 
-MUST_CHECK bool snapshot_load_bundles(struct snapshot *snapshot);
-MUST_CHECK bool snapshot_load_torches(struct snapshot *snapshot);
+MUST_CHECK bool judge_context_load_bundles(struct judge_context *ctx);
+MUST_CHECK bool judge_context_load_torches(struct judge_context *ctx);
 
 /* Without a verdict, which is left at yes. */
-MUST_CHECK bool snapshot_enter(struct snapshot *snapshot, const struct build *build,
-                               struct entry *entry);
+MUST_CHECK bool judge_context_enter(struct judge_context *ctx, const struct build *build,
+                                    struct entry *entry);
 
 /* The entry's reasons go to `arena`. */
-MUST_CHECK bool snapshot_judge(struct snapshot *snapshot, struct arena *arena,
-                               const struct selectors *selectors, const struct build *build,
-                               struct entry *entry);
+MUST_CHECK bool judge_context_judge(struct judge_context *ctx, struct arena *arena,
+                                    const struct selectors *selectors, const struct build *build,
+                                    struct entry *entry);
 
 /* For builds of one project, and without reasons or needs: those that are alike share one
  * judgement. */
-MUST_CHECK bool snapshot_judge_all(struct snapshot *snapshot, struct arena *arena,
-                                   const struct selectors *selectors, struct builds builds,
-                                   struct entries *entries);
+MUST_CHECK bool judge_context_judge_all(struct judge_context *ctx, struct arena *arena,
+                                        const struct selectors *selectors, struct builds builds,
+                                        struct entries *entries);
 
 /* The advisories whose patch is for this build. */
-MUST_CHECK bool snapshot_patches(struct snapshot *snapshot, const struct entry *entry,
-                                 struct advisory_refs *patched);
+MUST_CHECK bool judge_context_patches(struct judge_context *ctx, const struct entry *entry,
+                                      struct advisory_refs *patched);
 
 /* Fails, with a message for the client, unless the build is there. */
-MUST_CHECK bool snapshot_find(struct txn *txn, const char *sha256, bool even_deleted,
-                              struct build **build);
+MUST_CHECK bool judge_context_find(struct txn *txn, const char *sha256, bool even_deleted,
+                                   struct build **build);

@@ -2,39 +2,39 @@
 
 #include "base/message.h"
 #include "pkg/name.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 
 #define QUARANTINED "quarantined"
 
-const char *offer_name(enum standing standing)
+const char *offer_name(enum status status)
 {
-    static const char *const names[STANDING_COUNT] = {"stable", "yanked", "unstable", QUARANTINED};
+    static const char *const names[STATUS_COUNT] = {"stable", "yanked", "unstable", QUARANTINED};
 
-    return names[standing];
+    return names[status];
 }
 
-enum standing offer_named(const char *name)
+enum status offer_named(const char *name)
 {
-    int standing = 0;
+    int status = 0;
 
-    while (standing + 1 < STANDING_COUNT && !text_equal(offer_name(standing), name))
-        standing++;
-    return standing;
+    while (status + 1 < STATUS_COUNT && !text_equal(offer_name(status), name))
+        status++;
+    return status;
 }
 
-bool offer_recommends(enum standing standing)
+bool offer_recommends(enum status status)
 {
-    return standing == STANDING_STABLE;
+    return status == STATUS_STABLE;
 }
 
-bool offer_serves(enum standing standing)
+bool offer_serves(enum status status)
 {
-    return standing != STANDING_QUARANTINED;
+    return status != STATUS_QUARANTINED;
 }
 
-enum standing offer_of_project(const struct project *project)
+enum status offer_of_project(const struct project *project)
 {
-    return text_equal(project->status, QUARANTINED) ? STANDING_QUARANTINED : STANDING_STABLE;
+    return text_equal(project->status, QUARANTINED) ? STATUS_QUARANTINED : STATUS_STABLE;
 }
 
 bool offer_is_alarm(const struct advisory *advisory)
@@ -50,7 +50,7 @@ bool offer_overrules(const struct selectors *view, const struct advisory *alarm)
 struct offer offer_of(const struct project *project, const struct build *build,
                       struct advisory_refs covering, const struct selectors *view)
 {
-    enum standing of_project = offer_of_project(project);
+    enum status of_project = offer_of_project(project);
     struct offer offer = {.yanked = build->yanked, .is_listed = offer_serves(of_project)};
 
     EACH(advisory, covering) {
@@ -59,11 +59,11 @@ struct offer offer_of(const struct project *project, const struct build *build,
         offer.alarm = offer.alarm ? offer.alarm : *advisory;
         offer.is_listed = offer.is_listed && offer_overrules(view, *advisory);
     }
-    offer.standing = of_project;
+    offer.status = of_project;
     if (offer_serves(of_project) && offer.yanked)
-        offer.standing = STANDING_YANKED;
+        offer.status = STATUS_YANKED;
     if (offer_serves(of_project) && offer.alarm)
-        offer.standing = STANDING_UNSTABLE;
+        offer.status = STATUS_UNSTABLE;
     return offer;
 }
 
@@ -72,7 +72,8 @@ struct strings offer_reasons(struct arena *arena, const struct offer *offer)
     struct strings reasons = {0};
 
     if (offer->alarm)
-        PUSH(arena, reasons, SAY(arena, "reason.unstable", prose_in(offer->alarm->text, "en")));
+        PUSH(arena, reasons,
+             SAY(arena, "reason.unstable", localized_text_in(offer->alarm->text, "en")));
     if (offer->yanked)
         PUSH(arena, reasons,
              SAY(arena, *offer->yanked ? "reason.yanked-because" : "reason.yanked", offer->yanked));
@@ -81,7 +82,7 @@ struct strings offer_reasons(struct arena *arena, const struct offer *offer)
 
 const char *offer_index_warning(struct arena *arena, const struct offer *offer)
 {
-    return offer->alarm ? prose_line(arena, offer->alarm->text) : offer->yanked;
+    return offer->alarm ? localized_text_line(arena, offer->alarm->text) : offer->yanked;
 }
 
 bool offer_check_project(struct txn *txn, const char *name)
@@ -101,12 +102,12 @@ bool offer_read_quarantine(struct txn *txn, struct quarantine *quarantine)
                || project_rows_by_status(txn, QUARANTINED, false, &quarantine->open));
 }
 
-enum standing offer_of_attachment(const struct quarantine *quarantine, const char *projects)
+enum status offer_of_attachment(const struct quarantine *quarantine, const char *projects)
 {
     return name_glob_matches_any(projects, quarantine->closed)
                    && !name_glob_matches_any(projects, quarantine->open)
-               ? STANDING_QUARANTINED
-               : STANDING_STABLE;
+               ? STATUS_QUARANTINED
+               : STATUS_STABLE;
 }
 
 bool offer_fail_unknown(struct error *err, const char *name)

@@ -6,16 +6,16 @@
 #include "catalog/project_rows.h"
 
 /* Best first. A build has the worst that holds. */
-enum standing {
-    STANDING_STABLE,
-    STANDING_YANKED,
-    STANDING_UNSTABLE,
-    STANDING_QUARANTINED,
-    STANDING_COUNT,
+enum status {
+    STATUS_STABLE,
+    STATUS_YANKED,
+    STATUS_UNSTABLE,
+    STATUS_QUARANTINED,
+    STATUS_COUNT,
 };
 
 struct offer {
-    enum standing standing;
+    enum status status;
     const struct advisory *alarm; /* the newest that makes it unstable; or NULL */
     const char *yanked;           /* the reason, perhaps empty; or NULL */
     bool is_listed;               /* by a view that it fits */
@@ -25,19 +25,19 @@ struct offer {
 struct offer offer_of(const struct project *project, const struct build *build,
                       struct advisory_refs covering, const struct selectors *view);
 
-const char *offer_name(enum standing standing);
+const char *offer_name(enum status status);
 
 /* The worst, for a name that is none. */
-enum standing offer_named(const char *name);
+enum status offer_named(const char *name);
 
 /* May it be chosen for somebody who did not ask for this very build? */
-bool offer_recommends(enum standing standing);
+bool offer_recommends(enum status status);
 
 /* May it be downloaded, and may commands for that be shown? */
-bool offer_serves(enum standing standing);
+bool offer_serves(enum status status);
 
 /* The best standing that a build of the project can have. */
-enum standing offer_of_project(const struct project *project);
+enum status offer_of_project(const struct project *project);
 
 /* Does the advisory make the builds that it covers unstable? */
 bool offer_is_alarm(const struct advisory *advisory);
@@ -62,7 +62,7 @@ struct quarantine {
 MUST_CHECK bool offer_read_quarantine(struct txn *txn, struct quarantine *quarantine);
 
 /* A bundle or patch is in quarantine when all the hosted projects that it is for are. */
-enum standing offer_of_attachment(const struct quarantine *quarantine, const char *projects);
+enum status offer_of_attachment(const struct quarantine *quarantine, const char *projects);
 
 /* Fails, with the reason, for a project that is not hosted. */
 bool offer_fail_unknown(struct error *err, const char *name);

@@ -29,16 +29,17 @@ bool owner_is_github(const struct upstream *upstream)
 
 static bool is_hidden(const struct txn *txn, const struct upstream *upstream, const char *project)
 {
-    struct sight sight = txn_sight(txn);
+    struct visibility visibility = txn_visibility(txn);
 
-    return upstream && upstream->is_private && sight_hides_upstream(&sight, project);
+    return upstream && upstream->is_private && visibility_hides_upstream(&visibility, project);
 }
 
-bool owner_check_sight(const struct txn *txn, const struct upstream *upstream, const char *project)
+bool owner_check_visibility(const struct txn *txn, const struct upstream *upstream,
+                            const char *project)
 {
     if (!is_hidden(txn, upstream, project))
         return true;
-    if (txn_sight(txn).hides_private)
+    if (txn_visibility(txn).hides_private)
         return FAIL_SAYING(txn->err, ERROR_UNAUTHENTICATED, "refusal.no-token");
     return offer_fail_unknown(txn->err, project);
 }
@@ -72,11 +73,11 @@ static const struct upstream *choose(struct upstreams all, const char *name,
 
 bool owner_find(struct txn *txn, struct upstreams all, const char *name, struct owner *owner)
 {
-    struct sight sight = txn_sight(txn);
+    struct visibility visibility = txn_visibility(txn);
 
-    txn_set_sight(txn, (struct sight){.claimed = sight.claimed});
+    txn_set_visibility(txn, (struct visibility){.claimed = visibility.claimed});
     bool was_read = project_rows_find(txn, name, &owner->project);
-    txn_set_sight(txn, sight);
+    txn_set_visibility(txn, visibility);
     owner->upstream = is_closed(&owner->project) || txn_hides(txn, name)
                           ? NULL
                           : choose(all, name, owner_named(all, owner->project.upstream));
@@ -105,7 +106,7 @@ bool owner_is_asked(struct txn *txn, const char *name, bool *is_asked)
 
     if (!upstream_rows_all(txn, &all) || (all.count && !owner_find(txn, all, name, &owner)))
         return false;
-    *is_asked = owner_is_active(owner.upstream) && !txn_sight(txn).hides_from
+    *is_asked = owner_is_active(owner.upstream) && !txn_visibility(txn).hides_from
                 && !is_hidden(txn, owner.upstream, name);
     return true;
 }

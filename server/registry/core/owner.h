@@ -25,5 +25,5 @@ bool owner_is_active(const struct upstream *upstream);
 bool owner_lists_all(const struct upstream *upstream);
 bool owner_is_github(const struct upstream *upstream);
 /* Fails if the upstream is private, and the transaction does not see what it has of the project. */
-MUST_CHECK bool owner_check_sight(const struct txn *txn, const struct upstream *upstream,
-                                  const char *project);
+MUST_CHECK bool owner_check_visibility(const struct txn *txn, const struct upstream *upstream,
+                                       const char *project);

@@ -13,9 +13,9 @@ enum { MOST_BYTES = 24 * MIB, MOST_KEPT = 256 };
 struct record {
     const struct project_part *part;
     struct stamp stamp;
-    enum keeping hides_from; /* all of a sight that stamps do not tell */
-    int audience;            /* a later record for the same one takes its place among the kept */
-    struct arena arena;      /* owns the record itself too */
+    enum storage_state hides_from; /* all of a sight that stamps do not tell */
+    int audience;       /* a later record for the same one takes its place among the kept */
+    struct arena arena; /* owns the record itself too */
     struct project_cache *cache;
     size_t holders, size, room; /* the size includes the room for what is filled in later */
     struct record *prev, *next; /* if it is kept */
@@ -160,9 +160,10 @@ static struct record *read_record(struct txn txn, struct record model, void *con
 void *project_cache_take(struct project_cache *cache, struct txn *txn,
                          const struct project_part *part, struct stamp stamp, void *context)
 {
-    struct sight sight = txn_sight(txn);
-    int audience = sight_hides_upstream(&sight, stamp.project) + 2 * (sight.stage != NULL);
-    struct record wanted = {part, stamp, sight.hides_from, audience, .cache = cache},
+    struct visibility visibility = txn_visibility(txn);
+    int audience =
+        visibility_hides_upstream(&visibility, stamp.project) + 2 * (visibility.stage != NULL);
+    struct record wanted = {part, stamp, visibility.hides_from, audience, .cache = cache},
                   *record = hold(cache, &wanted, false);
 
     if (!record)

@@ -36,7 +36,7 @@ typedef _Atomic(const void *) cached_slot;
 /* A project's builds, unpacked, since reading them is most of the work of a new view. */
 struct cached_builds {
     struct builds builds;
-    cached_slot classes[CACHED_CLASS_KINDS]; /* for each kind of selectors; see snapshot.c */
+    cached_slot classes[CACHED_CLASS_KINDS]; /* for each kind of selectors; see judge_context.c */
     cached_slot (*lines)[CACHED_FORMS]; /* on index pages, by build; NULL if there is no room */
 };
 

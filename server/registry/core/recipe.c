@@ -4,7 +4,7 @@
 #include "formats/build_config.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 
 enum { MAX_NOTES = 64 * 1024 };
 
@@ -30,7 +30,7 @@ bool recipe_read_config(struct arena *arena, const char *text, struct recipe *re
 
 bool recipe_read_notes(struct arena *arena, json_t *given, struct recipe *recipe, struct error *err)
 {
-    return prose_parse(arena, given, "notes", MAX_NOTES, &recipe->notes, err);
+    return localized_text_parse(arena, given, "notes", MAX_NOTES, &recipe->notes, err);
 }
 
 bool recipe_from_fields(struct arena *arena, struct pairs fields, struct recipe *recipe,

@@ -63,20 +63,20 @@ void registry_recover(const struct registry *registry)
 
 /* A private project, or a private upstream's, is read by the tokens whose glob takes it, and by
  * those that have none. */
-static bool hide_projects(struct op *op, struct txn *txn, struct sight *sight)
+static bool hide_projects(struct op *op, struct txn *txn, struct visibility *visibility)
 {
     const char *glob = op->actor.projects;
     bool has_private_upstream = false;
     struct strings all;
 
     if (!project_rows_private(txn, &all)
-        || (!sight->hides_private && !upstream_rows_any_private(txn, &has_private_upstream)))
+        || (!visibility->hides_private && !upstream_rows_any_private(txn, &has_private_upstream)))
         return false;
     EACH_STRING(name, all)
-        if (sight->hides_private || (glob && !name_glob_matches(glob, name)))
-            PUSH(op->arena, sight->hidden, name);
-    sight->reach = has_private_upstream ? glob : NULL;
-    op->sees_private = has_private_upstream || sight->hidden.count < all.count;
+        if (visibility->hides_private || (glob && !name_glob_matches(glob, name)))
+            PUSH(op->arena, visibility->hidden, name);
+    visibility->reach = has_private_upstream ? glob : NULL;
+    op->sees_private = has_private_upstream || visibility->hidden.count < all.count;
     return true;
 }
 
@@ -96,17 +96,17 @@ static bool check_replica(const struct registry *registry, struct txn *txn)
 bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode)
 {
     bool is_visitor = !op->actor.token && op->actor.scope <= SCOPE_READ;
-    struct sight sight = {.hides_private = is_visitor || op->is_static,
-                          .hides_from = op->is_static              ? KEEPING_EVICTED
-                                        : op->registry->is_offline ? KEEPING_LINKED
-                                                                   : 0,
-                          .stage = op->is_static || mode != TXN_READ ? NULL : op->stage};
+    struct visibility visibility = {.hides_private = is_visitor || op->is_static,
+                                    .hides_from = op->is_static              ? STORAGE_EVICTED
+                                                  : op->registry->is_offline ? STORAGE_LINKED
+                                                                             : 0,
+                                    .stage = op->is_static || mode != TXN_READ ? NULL : op->stage};
 
     if (!txn_begin(txn, op->registry->catalog, mode, op->arena, op->err)
-        || !check_replica(op->registry, txn) || !hide_projects(op, txn, &sight)
-        || (sight.stage && !project_rows_in_stage(txn, &sight)))
+        || !check_replica(op->registry, txn) || !hide_projects(op, txn, &visibility)
+        || (visibility.stage && !project_rows_in_stage(txn, &visibility)))
         return false;
-    txn_set_sight(txn, sight);
+    txn_set_visibility(txn, visibility);
     return true;
 }
 

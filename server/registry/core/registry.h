@@ -13,11 +13,12 @@ struct registry {
     struct catalog *catalog;
     struct blob_store *blobs; /* on its disk; store_find says whether the files are there */
     struct s3_bucket *bucket; /* or NULL */
-    struct roster *roster;    /* all builds, in memory; set by whoever opens it for searching */
+    struct search_index
+        *search_index; /* all builds, in memory; set by whoever opens it for searching */
     struct project_cache *projects;
     bool private; /* reading needs a token */
 
-    struct errands *errands; /* set by whoever opens it for asking upstreams */
+    struct fetch_jobs *jobs; /* set by whoever opens it for asking upstreams */
     bool is_offline, is_replica;
     struct cache *cache; /* NULL unless this process evicts */
     uint64_t max_file;

@@ -6,7 +6,7 @@
 #include "compat/fit.h"
 
 /* Start with zeros. */
-struct siblings {
+struct sibling_index {
     bool has_platforms, has_releases, has_gpu_builds;
     uint64_t reach[ACCELERATOR_COUNT]; /* of the platform tags of each maker's builds */
     struct map cpu_reach;              /* likewise, by release and Python tags */
@@ -15,7 +15,7 @@ struct siblings {
 /* Reads what it lacks. Only gpu=none needs `releases`. It keeps memory in the transaction's arena.
  */
 MUST_CHECK bool siblings_read(struct txn *txn, const char *project, bool releases,
-                              struct siblings *siblings);
+                              struct sibling_index *index);
 
 /* Without the hosted torches. */
-struct company siblings_of(const struct siblings *siblings, const struct package *package);
+struct siblings siblings_of(const struct sibling_index *index, const struct package *package);

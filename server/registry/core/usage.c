@@ -121,7 +121,7 @@ static bool write_batch(struct txn *txn, const struct batch *batch)
         EACH(count, batch->counts[kind])
             if (!usage_rows_add(txn, kind, *count))
                 return false;
-    return (!batch->counts[USAGE_WISH].count || usage_rows_trim_wishes(txn))
+    return (!batch->counts[USAGE_UNMET].count || usage_rows_trim_unmet(txn))
            && txn_commit_heartbeat(txn);
 }
 

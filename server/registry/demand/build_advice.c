@@ -1,4 +1,4 @@
-#include "registry/finder/build_advice.h"
+#include "registry/demand/build_advice.h"
 
 #include "base/map.h"
 #include "compat/cuda_rules.h"
@@ -8,11 +8,11 @@
 enum { FOR_A_PROJECT = 3, OLDEST_CUDA = 7, NEWEST_CUDA = 19 };
 
 /* What one build can be for only one value of. */
-enum trait { VERSIONS, PYTHON, SYSTEM, ARCH, TORCH, ROCM, MAKER, TRAITS };
+enum part { VERSIONS, PYTHON, SYSTEM, ARCH, TORCH, ROCM, MAKER, PARTS };
 
 /* One build, and the wishes that it would serve. Unknown parts are free. */
 struct plan {
-    const char *project, *traits[TRAITS];
+    const char *project, *parts[PARTS];
     struct targets capabilities;
     struct strings gfx;
     struct dotted least_cuda, most_cuda, glibc;
@@ -65,33 +65,33 @@ static void plan_cuda(struct plan *plan, const struct selectors *machine, enum s
         limit_cuda(plan, gpu_first_cuda(gpu->capability), gpu_last_cuda(gpu->capability));
 }
 
-static struct plan plan_for(struct arena *arena, const struct vain_wish *wish)
+static struct plan plan_for(struct arena *arena, const struct unmet_request *request)
 {
-    const struct selectors *machine = &wish->machine;
+    const struct selectors *machine = &request->machine;
     const char *given = selectors_get(machine, "platform"), *arch = selectors_get(machine, "arch");
     struct platform tag = platform_parse(given ? given : "");
     enum system system = given && platform_system_named(given) != SYSTEM_OTHER
                              ? platform_system_named(given)
                              : tag.system;
     struct plan plan = {
-        wish->project, .capabilities = machine->capabilities, .gfx = machine->gfx,
+        request->project, .capabilities = machine->capabilities, .gfx = machine->gfx,
         .glibc = older(selectors_version(machine, "glibc"),
                        tag.system == SYSTEM_LINUX && !tag.musl ? tag.floor : (struct dotted){0}),
-        .count = wish->count.times};
+        .count = request->count.times};
 
-    plan.traits[VERSIONS] = wish->versions;
-    plan.traits[PYTHON] = selectors_get(machine, "python")
-                              ? selectors_get(machine, "python")
-                              : dotted_text(arena, machine->python.version);
-    plan.traits[SYSTEM] = given ? platform_system_name(system) : NULL;
-    plan.traits[ARCH] =
+    plan.parts[VERSIONS] = request->versions;
+    plan.parts[PYTHON] = selectors_get(machine, "python")
+                             ? selectors_get(machine, "python")
+                             : dotted_text(arena, machine->python.version);
+    plan.parts[SYSTEM] = given ? platform_system_name(system) : NULL;
+    plan.parts[ARCH] =
         arch || tag.system == SYSTEM_OTHER ? arch : platform_arch_names(arena, tag.arches);
-    plan.traits[TORCH] = selectors_get(machine, "torch");
-    plan.traits[ROCM] = selectors_get(machine, ROCM_KEY);
-    plan.traits[MAKER] = machine->lacks_gpu ? "none" : NULL;
+    plan.parts[TORCH] = selectors_get(machine, "torch");
+    plan.parts[ROCM] = selectors_get(machine, ROCM_KEY);
+    plan.parts[MAKER] = machine->lacks_gpu ? "none" : NULL;
     EACH_MAKER(maker)
-        if (!plan.traits[MAKER] && selectors_have_gpus(machine, maker))
-            plan.traits[MAKER] = accelerators[maker].name;
+        if (!plan.parts[MAKER] && selectors_have_gpus(machine, maker))
+            plan.parts[MAKER] = accelerators[maker].name;
     plan_cuda(&plan, machine, given ? system : SYSTEM_LINUX);
     return plan;
 }
@@ -106,11 +106,11 @@ static bool absorb(struct arena *arena, struct plan *plan, const struct plan *ot
 {
     struct plan both = *plan;
 
-    for (int trait = 0; trait < TRAITS; trait++) {
-        if (plan->traits[trait] && other->traits[trait]
-            && !text_equal(plan->traits[trait], other->traits[trait]))
+    for (int part = 0; part < PARTS; part++) {
+        if (plan->parts[part] && other->parts[part]
+            && !text_equal(plan->parts[part], other->parts[part]))
             return false;
-        both.traits[trait] = plan->traits[trait] ? plan->traits[trait] : other->traits[trait];
+        both.parts[part] = plan->parts[part] ? plan->parts[part] : other->parts[part];
     }
     limit_cuda(&both, other->least_cuda, other->most_cuda);
     if (!text_equal(plan->project, other->project) || !is_possible(&both))
@@ -147,8 +147,8 @@ static json_t *describe(struct arena *arena, const struct plan *plan)
         "glibc", dotted_text(arena, plan->glibc), "cc", json_texts(capabilities), "gfx",
         json_texts(plan->gfx), "cuda_least", dotted_text(arena, plan->least_cuda), "cuda_most",
         dotted_text(arena, plan->most_cuda), "settings", json_texts(settings));
-    for (int trait = 0; trait < MAKER; trait++)
-        json_put(described, keys[trait], json_text(plan->traits[trait]));
+    for (int part = 0; part < MAKER; part++)
+        json_put(described, keys[part], json_text(plan->parts[part]));
     return described;
 }
 
@@ -160,15 +160,15 @@ static int most_useful_first(const void *left, const void *right)
                                       : COMPARE(one->place, other->place);
 }
 
-json_t *build_advice(struct arena *arena, struct vain_wishes wishes)
+json_t *build_advice(struct arena *arena, struct unmet_requests requests)
 {
     struct LIST_OF(struct plan) plans = {0};
     struct map shown = {.arena = arena};
     json_t *advice = json_array();
 
-    EACH(wish, wishes) {
-        struct plan own = plan_for(arena, wish);
-        bool is_done = wish->is_served || !is_possible(&own);
+    EACH(request, requests) {
+        struct plan own = plan_for(arena, request);
+        bool is_done = request->is_served || !is_possible(&own);
         EACH(plan, plans)
             is_done = is_done || absorb(arena, plan, &own);
         own.place = plans.count;

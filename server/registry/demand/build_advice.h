@@ -5,16 +5,16 @@
 #include "catalog/usage_rows.h"
 #include "compat/selectors.h"
 
-struct vain_wish {
+struct unmet_request {
     const char *project, *versions; /* the latter may be NULL */
     struct selectors machine;
     struct count count;
     bool is_served; /* a build fits it by now */
 };
 
-struct vain_wishes LIST_OF(struct vain_wish); /* the most frequent first */
+struct unmet_requests LIST_OF(struct unmet_request); /* the most frequent first */
 
 /* A new reference: a few builds for each project, the most useful first. Each is
  * {"project", "count", "versions", "python", "platform", "arch", "torch", "rocm", "glibc", "cc",
  * "gfx", "cuda_least", "cuda_most", "settings"}, with null for what is free. */
-json_t *build_advice(struct arena *arena, struct vain_wishes wishes);
+json_t *build_advice(struct arena *arena, struct unmet_requests requests);

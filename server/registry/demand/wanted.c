@@ -1,11 +1,11 @@
-#include "registry/finder/wanted.h"
+#include "registry/demand/wanted.h"
 
 #include "pkg/metadata.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
 #include "registry/core/usage.h"
-#include "registry/finder/build_advice.h"
-#include "registry/finder/ranking.h"
+#include "registry/demand/build_advice.h"
+#include "registry/search/ranking.h"
 
 enum { MAX_VALUE = 60, MAX_LISTED = 500 };
 
@@ -70,7 +70,7 @@ void wanted_note(struct op *op, const char *project, const char *versions,
     const char *selectors = machine_text(op->arena, name, machine);
     if (strlen(specifier) > MAX_VALUE || (!*selectors && !*specifier))
         return;
-    usage_note(op->registry, USAGE_WISH,
+    usage_note(op->registry, USAGE_UNMET,
                text_format(op->arena, "%s %s %s", name, specifier, selectors));
     op->fresh_until = 1;
 }
@@ -102,48 +102,50 @@ void wanted_note_stack(struct op *op, const struct selectors *machine, const cha
 }
 
 /* False if it names a selector that is no longer read. */
-static bool read_wish(struct arena *arena, const struct count *count, struct vain_wish *wish)
+static bool read_request(struct arena *arena, const struct count *count,
+                         struct unmet_request *request)
 {
     struct strings parts = text_fields(arena, count->subject, ' ');
 
-    *wish = (struct vain_wish){parts.items[0], .count = *count};
-    wish->versions = parts.count == 3 && *parts.items[1] ? parts.items[1] : NULL;
+    *request = (struct unmet_request){parts.items[0], .count = *count};
+    request->versions = parts.count == 3 && *parts.items[1] ? parts.items[1] : NULL;
     return parts.count == 3
-           && selectors_add_path(arena, &wish->machine, text_split(arena, parts.items[2], "/"),
+           && selectors_add_path(arena, &request->machine, text_split(arena, parts.items[2], "/"),
                                  &(struct error){0});
 }
 
-static bool find_if_served(struct snapshot *snapshot, struct vain_wish *wish)
+static bool find_if_served(struct judge_context *ctx, struct unmet_request *request)
 {
-    struct ranking_query query = {&wish->machine, wish->project, wish->versions, 1,
+    struct ranking_query query = {&request->machine, request->project, request->versions, 1,
                                   .only_fitting = true};
     struct ranking ranking = {0};
     struct presence presence;
 
-    if (!ranking_presence(snapshot, wish->project, true, &presence)
-        || (presence.has_wheels && !ranking_find(snapshot, &query, &ranking)))
+    if (!ranking_presence(ctx, request->project, true, &presence)
+        || (presence.has_wheels && !ranking_find(ctx, &query, &ranking)))
         return false;
-    wish->is_served = ranking.fitting.count > 0;
+    request->is_served = ranking.fitting.count > 0;
     return true;
 }
 
-static json_t *describe(const struct vain_wish *wish)
+static json_t *describe(const struct unmet_request *request)
 {
     json_t *machine = json_object();
 
-    EACH(selector, wish->machine.given)
+    EACH(selector, request->machine.given)
         json_put(machine, selector->key, json_text(selector->value));
-    return json_pack("{ss ss? so sI so sb}", "project", wish->project, "versions", wish->versions,
-                     "machine", machine, "count", (json_int_t)wish->count.times, "last",
-                     usage_last(wish->count), "served", wish->is_served);
+    return json_pack("{ss ss? so sI so sb}", "project", request->project, "versions",
+                     request->versions, "machine", machine, "count",
+                     (json_int_t)request->count.times, "last", usage_last(request->count), "served",
+                     request->is_served);
 }
 
 bool wanted_list(struct op *op, const char *project, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct vain_wishes wishes = {0};
-    struct snapshot snapshot;
-    struct vain_wish wish;
+    struct unmet_requests requests = {0};
+    struct judge_context ctx;
+    struct unmet_request request;
     struct counts counts;
 
     if (project
@@ -153,19 +155,18 @@ bool wanted_list(struct op *op, const char *project, json_t **answer)
     /* On a full disk, what was written before is still worth showing. */
     if (!usage_flush(op))
         *op->err = (struct error){0};
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !usage_rows_wishes(&txn, project, &counts))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !usage_rows_unmet(&txn, project, &counts))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "wanted"));
     EACH(count, counts) {
-        if (wishes.count == MAX_LISTED || !read_wish(op->arena, count, &wish)
-            || !access_publishes(op, wish.project))
+        if (requests.count == MAX_LISTED || !read_request(op->arena, count, &request)
+            || !access_publishes(op, request.project))
             continue;
-        if (!find_if_served(&snapshot, &wish))
+        if (!find_if_served(&ctx, &request))
             return false;
-        PUSH(op->arena, wishes, wish);
-        json_array_append_new(json_object_get(*answer, "wanted"), describe(&wish));
+        PUSH(op->arena, requests, request);
+        json_array_append_new(json_object_get(*answer, "wanted"), describe(&request));
     }
-    json_put(*answer, "advice", build_advice(op->arena, wishes));
+    json_put(*answer, "advice", build_advice(op->arena, requests));
     return true;
 }

@@ -6,11 +6,11 @@
 #include "registry/describe/supply.h"
 #include "registry/files/file_link.h"
 
-static const char *const keepings[] = {
-    [KEEPING_HOSTED] = "hosted",     [KEEPING_SYNCED] = "synced",
-    [KEEPING_CACHED] = "cached",     [KEEPING_LINKED] = "linked",
-    [KEEPING_EVICTED] = "evicted",   [KEEPING_UNFETCHED] = "unfetched",
-    [KEEPING_UNHASHED] = "unfetched"};
+static const char *const storage_names[] = {
+    [STORAGE_HOSTED] = "hosted",     [STORAGE_SYNCED] = "synced",
+    [STORAGE_CACHED] = "cached",     [STORAGE_LINKED] = "linked",
+    [STORAGE_EVICTED] = "evicted",   [STORAGE_UNFETCHED] = "unfetched",
+    [STORAGE_UNHASHED] = "unfetched"};
 
 static json_t *link_to(const struct op *op, const char *sha256, const char *filename)
 {
@@ -29,9 +29,9 @@ void describe_fit(const struct op *op, json_t *described, struct fit fit)
     json_put(described, "reason_kinds", kinds);
 }
 
-json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory *advisory)
+json_t *describe_advisory(const struct judge_context *ctx, const struct advisory *advisory)
 {
-    const struct op *op = snapshot->op;
+    const struct op *op = ctx->op;
     json_t *described = json_keep(
         op->arena, json_pack("{sI ss}", "id", (json_int_t)advisory->id, "level", advisory->level));
     const char *patch = advisory->patch_sha256;
@@ -45,16 +45,16 @@ json_t *describe_advisory(const struct snapshot *snapshot, const struct advisory
              patch ? json_pack(
                  "{ss sI so ss}", "sha256", patch, "size", (json_int_t)advisory->patch_size, "url",
                  link_to(op, patch, text_base_name(advisory->target)), "status",
-                 offer_name(offer_of_attachment(&snapshot->quarantine, advisory->rule.projects)))
+                 offer_name(offer_of_attachment(&ctx->quarantine, advisory->rule.projects)))
                    : json_null());
     json_put(described, "date", json_text(advisory->date));
     return described;
 }
 
-json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bundle)
+json_t *describe_bundle(const struct judge_context *ctx, const struct bundle *bundle)
 {
-    const struct op *op = snapshot->op;
-    enum standing standing = offer_of_attachment(&snapshot->quarantine, bundle->projects);
+    const struct op *op = ctx->op;
+    enum status status = offer_of_attachment(&ctx->quarantine, bundle->projects);
     const char *filename = steps_bundle_filename(op->arena, bundle);
     json_t *described = json_keep(
         op->arena,
@@ -70,35 +70,34 @@ json_t *describe_bundle(const struct snapshot *snapshot, const struct bundle *bu
         if (kind->is_of_wheels)
             json_object_del(described, kind->key);
     json_put(described, "warnings", messages_json(op->language, bundle->package.warnings));
-    json_put(described, "status", json_text(offer_name(standing)));
+    json_put(described, "status", json_text(offer_name(status)));
     json_put(described, "install",
-             op->base.text && offer_serves(standing)
-                 ? json_pack("[s]", steps_for_bundle(op, bundle))
-                 : json_array());
+             op->base.text && offer_serves(status) ? json_pack("[s]", steps_for_bundle(op, bundle))
+                                                   : json_array());
     return described;
 }
 
-bool describe_bundle_whole(struct snapshot *snapshot, const struct bundle *bundle,
+bool describe_bundle_whole(struct judge_context *ctx, const struct bundle *bundle,
                            json_t **described)
 {
     json_t *files;
 
-    if (!bundle_rows_files(snapshot->txn, bundle, &files))
+    if (!bundle_rows_files(ctx->txn, bundle, &files))
         return false;
     EACH_JSON(file, files) {
         const char *sha256 = json_text_at(file, "sha256");
         json_put(file, "url",
-                 sha256 ? link_to(snapshot->op, sha256, text_base_name(json_text_at(file, "path")))
+                 sha256 ? link_to(ctx->op, sha256, text_base_name(json_text_at(file, "path")))
                         : json_null());
     }
-    *described = describe_bundle(snapshot, bundle);
+    *described = describe_bundle(ctx, bundle);
     json_put(*described, "libraries", json_incref(bundle->libraries));
     json_put(*described, "files", json_incref(files));
     return true;
 }
 
 /* A patch shows only where the build has the file that it replaces. Both lists have one order. */
-static json_t *advisories_of(struct snapshot *snapshot, struct advisory_refs covering,
+static json_t *advisories_of(struct judge_context *ctx, struct advisory_refs covering,
                              struct advisory_refs patched)
 {
     json_t *described = json_array();
@@ -110,44 +109,44 @@ static json_t *advisories_of(struct snapshot *snapshot, struct advisory_refs cov
             next++;
         else
             shown.patch_sha256 = NULL;
-        json_array_append(described, describe_advisory(snapshot, &shown));
+        json_array_append(described, describe_advisory(ctx, &shown));
     }
     return described;
 }
 
-static bool add_installation(struct snapshot *snapshot, const struct entry *entry, bool with_steps,
+static bool add_installation(struct judge_context *ctx, const struct entry *entry, bool with_steps,
                              json_t *out)
 {
-    const struct op *op = snapshot->op;
+    const struct op *op = ctx->op;
     const struct package *package = &entry->build->package;
-    bool is_served = offer_serves(entry->offer.standing);
+    bool is_served = offer_serves(entry->offer.status);
     struct advisory_refs patched;
     struct plan plan;
 
-    if (!snapshot_load_bundles(snapshot) || !snapshot_patches(snapshot, entry, &patched))
+    if (!judge_context_load_bundles(ctx) || !judge_context_patches(ctx, entry, &patched))
         return false;
-    struct supply supply = supply_for(op->arena, snapshot, package, package->name.project);
+    struct supply supply = supply_for(op->arena, ctx, package, package->name.project);
     with_steps = with_steps && is_served && op->base.text;
-    if (with_steps && !plan_for_build(snapshot, entry->build, false, &plan))
+    if (with_steps && !plan_for_build(ctx, entry->build, false, &plan))
         return false;
-    json_put(out, "advisories", advisories_of(snapshot, entry->advisories, patched));
+    json_put(out, "advisories", advisories_of(ctx, entry->advisories, patched));
     json_put(out, "bundles", json_array());
     EACH(bundle, supply.bundles)
         if (is_served)
-            json_array_append(json_object_get(out, "bundles"), describe_bundle(snapshot, bundle));
+            json_array_append(json_object_get(out, "bundles"), describe_bundle(ctx, bundle));
     json_put(out, "missing",
              facts_get(package->facts, "needs") ? json_texts(supply.missing) : json_null());
     json_put(out, "install", with_steps ? steps_lines(&plan, "pip") : json_array());
     return true;
 }
 
-static bool add_record(struct snapshot *snapshot, const struct build *build, json_t *out)
+static bool add_record(struct judge_context *ctx, const struct build *build, json_t *out)
 {
     struct count downloads;
     json_t *publisher;
 
-    if (!usage_read(snapshot->op, snapshot->txn, USAGE_DOWNLOAD, build->key, &downloads)
-        || !build_rows_publisher(snapshot->txn, build, &publisher))
+    if (!usage_read(ctx->op, ctx->txn, USAGE_DOWNLOAD, build->key, &downloads)
+        || !build_rows_publisher(ctx->txn, build, &publisher))
         return false;
     json_put(out, "stage", json_text(build->stage));
     json_put(out, "publisher", publisher ? json_incref(publisher) : json_null());
@@ -156,14 +155,14 @@ static bool add_record(struct snapshot *snapshot, const struct build *build, jso
     return true;
 }
 
-static bool describe(struct snapshot *snapshot, const struct selectors *selectors,
+static bool describe(struct judge_context *ctx, const struct selectors *selectors,
                      const struct build *build, bool with_steps, json_t **described)
 {
-    const struct op *op = snapshot->op;
+    const struct op *op = ctx->op;
     struct entry entry;
 
-    if (selectors ? !snapshot_judge(snapshot, op->arena, selectors, build, &entry)
-                  : !snapshot_enter(snapshot, build, &entry))
+    if (selectors ? !judge_context_judge(ctx, op->arena, selectors, build, &entry)
+                  : !judge_context_enter(ctx, build, &entry))
         return false;
 
     json_t *out = *described =
@@ -173,41 +172,41 @@ static bool describe(struct snapshot *snapshot, const struct selectors *selector
     json_put(out, "key", json_text(build->key));
     json_put(out, "url", json_text(file_link_of(op, build)));
     json_put(out, "upstream", json_text(build->upstream));
-    json_put(out, "keeping", json_text(keepings[build->keeping]));
+    json_put(out, "keeping", json_text(storage_names[build->storage]));
     json_put(out, "uploaded", json_text(build->uploaded));
-    json_put(out, "status", json_text(offer_name(entry.offer.standing)));
+    json_put(out, "status", json_text(offer_name(entry.offer.status)));
     json_put(out, "yanked", entry.offer.yanked ? json_text(entry.offer.yanked) : json_false());
     recipe_describe(op->arena, op->language, build, out);
     if (selectors)
         describe_fit(op, out, entry.fit);
-    return add_record(snapshot, build, out) && add_installation(snapshot, &entry, with_steps, out);
+    return add_record(ctx, build, out) && add_installation(ctx, &entry, with_steps, out);
 }
 
-bool describe_build(struct snapshot *snapshot, const struct selectors *selectors,
+bool describe_build(struct judge_context *ctx, const struct selectors *selectors,
                     const struct build *build, json_t **described)
 {
-    return describe(snapshot, selectors, build, true, described);
+    return describe(ctx, selectors, build, true, described);
 }
 
-bool describe_build_in(struct arena *arena, struct snapshot *snapshot,
+bool describe_build_in(struct arena *arena, struct judge_context *ctx,
                        const struct selectors *selectors, const struct build *build,
                        json_t **described)
 {
-    snapshot->op->arena = snapshot->txn->arena = arena;
-    bool is_described = describe_build(snapshot, selectors, build, described);
-    snapshot->op->arena = snapshot->txn->arena = snapshot->arena;
+    ctx->op->arena = ctx->txn->arena = arena;
+    bool is_described = describe_build(ctx, selectors, build, described);
+    ctx->op->arena = ctx->txn->arena = ctx->arena;
     return is_described;
 }
 
-bool describe_builds(struct snapshot *snapshot, const struct selectors *selectors,
+bool describe_builds(struct judge_context *ctx, const struct selectors *selectors,
                      struct builds builds, bool with_steps, json_t **described)
 {
-    *described = json_keep(snapshot->op->arena, json_array());
+    *described = json_keep(ctx->op->arena, json_array());
     EACH(build, builds) {
         AUTO_ARENA struct arena scratch = {0};
         json_t *one;
-        if (with_steps ? !describe_build_in(&scratch, snapshot, selectors, build, &one)
-                       : !describe(snapshot, selectors, build, false, &one))
+        if (with_steps ? !describe_build_in(&scratch, ctx, selectors, build, &one)
+                       : !describe(ctx, selectors, build, false, &one))
             return false;
         json_array_append(*described, one);
     }

@@ -40,24 +40,24 @@ struct strings plan_requirements(struct arena *arena, const struct package *pack
 }
 
 /* Adds what that member needs besides its wheel. */
-static bool add_files(struct snapshot *snapshot, const struct build *build, struct plan *plan)
+static bool add_files(struct judge_context *ctx, const struct build *build, struct plan *plan)
 {
     struct arena *arena = plan->op->arena;
     const struct filename *name = &build->package.name;
     struct advisory_refs patched;
     struct entry entry;
 
-    if (!snapshot_load_bundles(snapshot) || !snapshot_enter(snapshot, build, &entry)
-        || !snapshot_patches(snapshot, &entry, &patched))
+    if (!judge_context_load_bundles(ctx) || !judge_context_enter(ctx, build, &entry)
+        || !judge_context_patches(ctx, &entry, &patched))
         return false;
 
-    struct bundles bundles = supply_for(arena, snapshot, &build->package, name->project).bundles;
+    struct bundles bundles = supply_for(arena, ctx, &build->package, name->project).bundles;
     EACH(bundle, bundles)
         supply_add_bundle(arena, &plan->bundles, bundle);
     EACH(advisory, patched)
         PUSH(arena, plan->patches, {name, *advisory});
     plan->suits_installer &=
-        offer_recommends(entry.offer.standing) && filename_is_plain_wheel(name) && !build->stage;
+        offer_recommends(entry.offer.status) && filename_is_plain_wheel(name) && !build->stage;
     return true;
 }
 
@@ -69,11 +69,11 @@ static void narrow(struct plan *plan, const char *key, const char *value)
 }
 
 /* Through the view of its CUDA and labels, it gets requirements that were built alike. */
-static bool choose_view(struct snapshot *snapshot, const struct build *build, struct plan *plan)
+static bool choose_view(struct judge_context *ctx, const struct build *build, struct plan *plan)
 {
     struct arena *arena = plan->op->arena;
     struct facts facts = build->package.facts;
-    const char *stage = txn_sight(snapshot->txn).stage;
+    const char *stage = txn_visibility(ctx->txn).stage;
     struct entry entry;
     bool has_rest;
 
@@ -82,9 +82,9 @@ static bool choose_view(struct snapshot *snapshot, const struct build *build, st
     EACH(fact, facts)
         if (text_starts(fact->key, LABEL_PREFIX))
             narrow(plan, fact->key, fact->value);
-    if (!snapshot_judge(snapshot, arena, &plan->view, build, &entry)
-        || !requirements_in_view(snapshot, arena, &plan->view,
-                                 plan_requirements(arena, &build->package), &has_rest))
+    if (!judge_context_judge(ctx, arena, &plan->view, build, &entry)
+        || !requirements_in_view(ctx, arena, &plan->view, plan_requirements(arena, &build->package),
+                                 &has_rest))
         return false;
     plan->by_url |= !view_admits(&entry) || (build->stage && !text_equal(build->stage, stage));
     /* What the build of an sdist requires is not known. */
@@ -117,10 +117,10 @@ static bool keep_if_twin(void *context, struct arena *scratch, const struct buil
     return true;
 }
 
-bool plan_for_build(struct snapshot *snapshot, const struct build *build, bool files_only,
+bool plan_for_build(struct judge_context *ctx, const struct build *build, bool files_only,
                     struct plan *plan)
 {
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
     const struct package *package = &build->package;
     const char *pin = plan_torch_pin(arena, package);
     /* The key of 1.0 begins that of 1.0+local, which "==1.0" matches too. */
@@ -130,10 +130,10 @@ bool plan_for_build(struct snapshot *snapshot, const struct build *build, bool f
     /* A GPU build's twin may have come from anywhere. */
     bool is_for_gpu = stack_is_chosen_for(package);
 
-    if (!is_for_gpu && !build_rows_scan(snapshot->txn, &scan, &twins))
+    if (!is_for_gpu && !build_rows_scan(ctx->txn, &scan, &twins))
         return false;
     *plan = (struct plan){
-        .op = snapshot->op,
+        .op = ctx->op,
         .system = platform_tags_system(package->name.platform),
         .by_url = files_only || is_for_gpu || twins.count || package->name.variant,
         .replaces = filename_is_plain_wheel(&package->name) && (is_for_gpu || twins.count),
@@ -145,16 +145,16 @@ bool plan_for_build(struct snapshot *snapshot, const struct build *build, bool f
     PUSH(arena, plan->members, {.build = build});
     if (pin)
         PUSH(arena, plan->others, pin);
-    if (!add_files(snapshot, build, plan))
+    if (!add_files(ctx, build, plan))
         return false;
     if (files_only)
-        return choose_static_index(snapshot->txn, build, plan);
-    return choose_view(snapshot, build, plan);
+        return choose_static_index(ctx->txn, build, plan);
+    return choose_view(ctx, build, plan);
 }
 
-bool plan_for_stack(struct snapshot *snapshot, struct plan *plan)
+bool plan_for_stack(struct judge_context *ctx, struct plan *plan)
 {
-    plan->op = snapshot->op;
+    plan->op = ctx->op;
     plan->system = stack_platform_of(&plan->view).system;
     plan->is_stack = plan->has_requirements = plan->suits_installer = true;
     plan->replaces = plan->members.count;
@@ -164,7 +164,7 @@ bool plan_for_stack(struct snapshot *snapshot, struct plan *plan)
     EACH(member, plan->members) {
         if (plan->by_url && plan->system == SYSTEM_ANY)
             plan->system = platform_tags_system(member->build->package.name.platform);
-        if (!add_files(snapshot, member->build, plan))
+        if (!add_files(ctx, member->build, plan))
             return false;
     }
     return true;

@@ -4,7 +4,7 @@
  * it is. So a command has the view as its only index, or else runs under the installer's guard. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 struct plan_member {
     const struct build *build; /* or NULL, if the resolver chooses it */
@@ -39,11 +39,11 @@ struct plan {
 };
 
 /* With `files_only`, it needs no more of the server than a static site has. */
-MUST_CHECK bool plan_for_build(struct snapshot *snapshot, const struct build *build,
+MUST_CHECK bool plan_for_build(struct judge_context *ctx, const struct build *build,
                                bool files_only, struct plan *plan);
 
 /* Completes one that has its members, others, view and index. */
-MUST_CHECK bool plan_for_stack(struct snapshot *snapshot, struct plan *plan);
+MUST_CHECK bool plan_for_stack(struct judge_context *ctx, struct plan *plan);
 
 /* "NAME==VERSION" */
 const char *plan_version_pin(struct arena *arena, const struct package *package);

@@ -43,7 +43,7 @@ struct holding {
 
 struct holdings LIST_OF(struct holding);
 
-static void index_libraries(struct snapshot *snapshot, const struct bundle *bundle)
+static void index_libraries(struct judge_context *ctx, const struct bundle *bundle)
 {
     AUTO_ARENA struct arena scratch = {0};
 
@@ -51,26 +51,26 @@ static void index_libraries(struct snapshot *snapshot, const struct bundle *bund
         struct strings names = json_strings_at(&scratch, library, "names");
         EACH_STRING(name, names) {
             struct holdings *holdings =
-                map_at(&snapshot->holders, text_lower(&scratch, name), sizeof *holdings);
-            PUSH(snapshot->arena, *holdings, {bundle, library});
+                map_at(&ctx->holders, text_lower(&scratch, name), sizeof *holdings);
+            PUSH(ctx->arena, *holdings, {bundle, library});
         }
     }
 }
 
 /* Whatever the name's case, which only Linux minds. */
-static struct holdings holdings_of(struct arena *arena, struct snapshot *snapshot, const char *name)
+static struct holdings holdings_of(struct arena *arena, struct judge_context *ctx, const char *name)
 {
 
-    if (!snapshot->holders.entries)
-        EACH(bundle, snapshot->bundles)
-            index_libraries(snapshot, bundle);
-    return *(struct holdings *)map_at(&snapshot->holders, text_lower(arena, name),
+    if (!ctx->holders.entries)
+        EACH(bundle, ctx->bundles)
+            index_libraries(ctx, bundle);
+    return *(struct holdings *)map_at(&ctx->holders, text_lower(arena, name),
                                       sizeof(struct holdings));
 }
 
-struct bundles supply_holders(struct arena *arena, struct snapshot *snapshot, const char *name)
+struct bundles supply_holders(struct arena *arena, struct judge_context *ctx, const char *name)
 {
-    struct holdings holdings = holdings_of(arena, snapshot, name);
+    struct holdings holdings = holdings_of(arena, ctx, name);
     struct bundles holders = {0};
 
     EACH(holding, holdings)
@@ -94,18 +94,18 @@ bool supply_supersedes(const struct bundle *one, const struct bundle *other)
 }
 
 /* Zeros if there is none. */
-static struct holding newest_supplier(struct arena *arena, struct snapshot *snapshot,
+static struct holding newest_supplier(struct arena *arena, struct judge_context *ctx,
                                       const char *project, const char *name, struct strings tags)
 {
-    struct holdings holdings = holdings_of(arena, snapshot, name);
+    struct holdings holdings = holdings_of(arena, ctx, name);
     if (!holdings.count)
         return (struct holding){0};
 
     const char *key = text_format(arena, "%s %s %s", project, strings_join(arena, tags, "."), name);
-    struct holding *newest = map_find(&snapshot->suppliers, key);
+    struct holding *newest = map_find(&ctx->suppliers, key);
     if (newest)
         return *newest;
-    newest = map_add(&snapshot->suppliers, key, sizeof *newest);
+    newest = map_add(&ctx->suppliers, key, sizeof *newest);
     EACH(holding, holdings)
         if (name_glob_matches(holding->bundle->projects, project)
             && has_name(holding->library, name) && runs_on(holding->library, tags)
@@ -166,7 +166,7 @@ void supply_add_bundle(struct arena *arena, struct bundles *bundles, const struc
     }
 }
 
-struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
+struct supply supply_for(struct arena *arena, struct judge_context *ctx,
                          const struct package *package, const char *project)
 {
     struct strings needs = facts_list(arena, package->facts, "needs"),
@@ -176,7 +176,7 @@ struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
     /* The list grows by the needs of each library that is found. */
     for (size_t i = 0; i < needs.count; i++) {
         const char *name = needs.items[i];
-        struct holding found = newest_supplier(arena, snapshot, project, name, tags);
+        struct holding found = newest_supplier(arena, ctx, project, name, tags);
         if (found.bundle) {
             struct strings further =
                 json_to_strings(arena, json_object_get(found.library, "needs"));

@@ -2,18 +2,18 @@
  * order of uploads does not matter. The snapshot must have its bundles. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 struct supply {
     struct bundles bundles;
     struct strings missing;
 };
 
-struct supply supply_for(struct arena *arena, struct snapshot *snapshot,
+struct supply supply_for(struct arena *arena, struct judge_context *ctx,
                          const struct package *package, const char *project);
 
 /* Those with a library that a loader finds under this name, for any platform. */
-struct bundles supply_holders(struct arena *arena, struct snapshot *snapshot, const char *name);
+struct bundles supply_holders(struct arena *arena, struct judge_context *ctx, const char *name);
 
 /* Once, and in the order of unpacking. */
 void supply_add_bundle(struct arena *arena, struct bundles *bundles, const struct bundle *added);

@@ -1,18 +1,18 @@
-#include "registry/finder/diagnose.h"
+#include "registry/diagnose/diagnose.h"
 
 #include "formats/machine_text.h"
 #include "pkg/name.h"
-#include "registry/core/prose.h"
+#include "registry/core/localized_text.h"
 #include "registry/describe/describe.h"
-#include "registry/finder/finding.h"
+#include "registry/diagnose/finding.h"
 
-static bool add_finding(struct snapshot *snapshot, const struct finding *finding,
+static bool add_finding(struct judge_context *ctx, const struct finding *finding,
                         const char *evidence, json_t *advisory, json_t *findings)
 {
-    const char *language = snapshot->op->language;
+    const char *language = ctx->op->language;
     json_t *builds;
 
-    if (!describe_builds(snapshot, NULL, finding->builds, true, &builds))
+    if (!describe_builds(ctx, NULL, finding->builds, true, &builds))
         return false;
 
     json_t *bundles = json_array();
@@ -22,7 +22,7 @@ static bool add_finding(struct snapshot *snapshot, const struct finding *finding
                                               message_json(language, finding->cure), "advisory",
                                               advisory, "bundles", bundles, "builds", builds));
     EACH(bundle, finding->bundles)
-        json_array_append(bundles, describe_bundle(snapshot, bundle));
+        json_array_append(bundles, describe_bundle(ctx, bundle));
     return true;
 }
 
@@ -37,15 +37,16 @@ static const char *advisory_cure(const struct op *op, const struct advisory *adv
     if (advisory->target)
         return SAY(op->arena, "cure.ask-for-patch", advisory->target,
                    PRINTED("%lld", (long long)advisory->id));
-    return offer_is_alarm(advisory) ? SAID("cure.stable")
-                                    : SAY(op->arena, "part.text", prose_in(advisory->text, "en"));
+    return offer_is_alarm(advisory)
+               ? SAID("cure.stable")
+               : SAY(op->arena, "part.text", localized_text_in(advisory->text, "en"));
 }
 
 static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *findings)
 {
-    const struct op *op = inquiry->snapshot->op;
+    const struct op *op = inquiry->ctx->op;
 
-    EACH(advisory, inquiry->snapshot->advisories) {
+    EACH(advisory, inquiry->ctx->advisories) {
         const char *shown = NULL;
         if (!inquiry_concerns(inquiry, advisory->rule.projects))
             continue;
@@ -54,12 +55,12 @@ static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *fi
             shown = strcasestr(text, text_one_line(op->arena, symptom)) ? symptom : shown;
         if (!shown)
             continue;
-        json_t *described = describe_advisory(inquiry->snapshot, advisory);
-        struct finding finding = {.kind = "advisory",
-                                  .cause =
-                                      SAY(op->arena, "part.text", prose_in(advisory->text, "en")),
-                                  .cure = advisory_cure(op, advisory, described)};
-        if (!add_finding(inquiry->snapshot, &finding, shown, described, findings))
+        json_t *described = describe_advisory(inquiry->ctx, advisory);
+        struct finding finding = {
+            .kind = "advisory",
+            .cause = SAY(op->arena, "part.text", localized_text_in(advisory->text, "en")),
+            .cure = advisory_cure(op, advisory, described)};
+        if (!add_finding(inquiry->ctx, &finding, shown, described, findings))
             return false;
     }
     return true;
@@ -68,28 +69,28 @@ static bool add_advisories(struct inquiry *inquiry, const char *text, json_t *fi
 bool diagnose_text(struct op *op, const char *text, const char *project, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct error_text clues = error_text_read(op->arena, text);
+    struct error_text symptoms = error_text_read(op->arena, text);
     const char *name = NULL;
     struct machine machine;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
     *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
     json_t *findings = json_object_get(*answer, "findings");
     if ((project && *project && !name_parse(op->arena, project, &name, op->err))
-        || !snapshot_begin(&snapshot, op, &txn, TXN_READ))
+        || !judge_context_begin(&ctx, op, &txn, TXN_READ))
         return false;
 
-    struct inquiry inquiry = inquiry_begin(&snapshot, name, clues.modules);
+    struct inquiry inquiry = inquiry_begin(&ctx, name, symptoms.modules);
     if (!add_advisories(&inquiry, text_one_line(op->arena, text), findings))
         return false;
     /* People paste a report with the error, and an error's text may look like a mistyped selector.
      */
-    if (clues.count && machine_text_read(op->arena, text, &machine, &(struct error){0}))
+    if (symptoms.count && machine_text_read(op->arena, text, &machine, &(struct error){0}))
         inquiry.machine = machine.selectors.given;
-    EACH(clue, clues) {
+    EACH(symptom, symptoms) {
         struct finding finding;
-        if (!finding_explain(&inquiry, clue, &finding)
-            || !add_finding(&snapshot, &finding, clue->line, NULL, findings))
+        if (!finding_explain(&inquiry, symptom, &finding)
+            || !add_finding(&ctx, &finding, symptom->line, NULL, findings))
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-#include "registry/finder/finding.h"
+#include "registry/diagnose/finding.h"
 
 #include "compat/cuda_rules.h"
 
@@ -14,10 +14,11 @@ static bool offer(struct finding *finding, const char *fact, const char *key, co
 
 static bool explain_kernels(struct finding *finding)
 {
-    const struct clue *clue = finding->clue;
+    const struct symptom *symptom = finding->symptom;
     struct arena *arena = finding->arena;
-    const char *have = clue->have.count ? dotted_text(arena, clue->have) : told(finding, "cc"),
-               *need = dotted_text(arena, clue->need);
+    const char *have =
+                   symptom->have.count ? dotted_text(arena, symptom->have) : told(finding, "cc"),
+               *need = dotted_text(arena, symptom->need);
 
     finding->cause = have ? SAY(arena, "cause.kernels-for", have) : SAID("cause.kernels");
     if (need)
@@ -31,8 +32,8 @@ static bool explain_kernels(struct finding *finding)
 static bool explain_cudnn(struct finding *finding)
 {
     struct arena *arena = finding->arena;
-    const char *have = dotted_text(arena, finding->clue->have),
-               *need = dotted_text(arena, finding->clue->need);
+    const char *have = dotted_text(arena, finding->symptom->have),
+               *need = dotted_text(arena, finding->symptom->need);
 
     finding->cause =
         have && need ? SAY(arena, "cause.cudnn-versions", have, need) : SAID("cause.cudnn");
@@ -60,10 +61,10 @@ static bool explain_driver(struct finding *finding)
     struct inquiry anywhere = finding->inquiry;
 
     PUSH(arena, cure, finding->cure);
-    add_driver_need(arena, finding->clue->need, &cure);
+    add_driver_need(arena, finding->symptom->need, &cure);
     anywhere.machine = (struct pairs){0};
     if (cure.count == 1
-        && !inquiry_builds(&anywhere, &(struct wanted){.having = CUDA_KEY}, &hosted))
+        && !inquiry_builds(&anywhere, &(struct build_criteria){.having = CUDA_KEY}, &hosted))
         return false;
     EACH(build, hosted)
         add_driver_need(arena, dotted_parse(facts_get(build->package.facts, CUDA_KEY)), &cure);
@@ -73,8 +74,8 @@ static bool explain_driver(struct finding *finding)
 
 static bool explain_glibc(struct finding *finding)
 {
-    struct dotted older = dotted_cut(finding->clue->need, 2);
-    const char *need = dotted_text(finding->arena, finding->clue->need);
+    struct dotted older = dotted_cut(finding->symptom->need, 2);
+    const char *need = dotted_text(finding->arena, finding->symptom->need);
 
     older.part[1]--;
     finding->cause = SAY(finding->arena, "cause.glibc", need ? need : SAID("part.some-version"));
@@ -84,7 +85,8 @@ static bool explain_glibc(struct finding *finding)
 static bool explain_tags(struct finding *finding)
 {
     struct arena *arena = finding->arena;
-    const char *given = finding->clue->name, *repaired = filename_repair(arena, given ? given : "");
+    const char *given = finding->symptom->name,
+               *repaired = filename_repair(arena, given ? given : "");
     struct filename name;
 
     if (!given || !filename_parse(arena, repaired, &name, &(struct error){0}))
@@ -121,14 +123,14 @@ static bool explain_hip_kernels(struct finding *finding)
 
     finding->cure = SAY(finding->arena, "cure.hip-kernels", finding->base, have ? have : "gfxNNN");
     return have ? offer(finding, "gfx", "gfx", have)
-                : inquiry_builds(&finding->inquiry, &(struct wanted){.having = "gfx"},
+                : inquiry_builds(&finding->inquiry, &(struct build_criteria){.having = "gfx"},
                                  &finding->builds);
 }
 
 static bool explain_glibcxx(struct finding *finding)
 {
     struct arena *arena = finding->arena;
-    struct dotted need = finding->clue->need;
+    struct dotted need = finding->symptom->need;
     struct dotted older = need.count == 3 && need.part[2] ? need : (struct dotted){0};
 
     older.part[2]--;
@@ -140,15 +142,15 @@ static bool explain_glibcxx(struct finding *finding)
 
 static bool explain_nvjitlink(struct finding *finding)
 {
-    const char *need = dotted_text(finding->arena, finding->clue->need);
+    const char *need = dotted_text(finding->arena, finding->symptom->need);
 
     finding->cause = SAY(finding->arena, "cause.nvjitlink", need ? need : SAID("part.as-needed"));
     return true;
 }
 
-static bool explain_dll_need(struct finding *finding)
+static bool explain_dll_dependency(struct finding *finding)
 {
-    const char *name = finding->clue->name;
+    const char *name = finding->symptom->name;
 
     finding->cause = SAY(finding->arena, "cause.dll-need", name ? name : SAID("part.a-dll"));
     return true;
@@ -158,35 +160,35 @@ static bool explain_dll_need(struct finding *finding)
 static const struct explanation {
     const char *kind, *cause, *cure;
     explaining *explain;
-} explanations[CLUE_COUNT] = {
-    [CLUE_LIBRARY] = {"library", .explain = finding_explain_library},
-    [CLUE_NO_KERNEL] = {"gpu", .explain = explain_kernels},
-    [CLUE_CUDNN] = {"cudnn", .explain = explain_cudnn},
-    [CLUE_DRIVER] = {"driver", "cause.driver", "cure.driver", explain_driver},
-    [CLUE_INSTRUCTION] = {"simd", "cause.simd", "cure.simd", explain_instruction},
-    [CLUE_GLIBC] = {"glibc", NULL, "cure.glibc", explain_glibc},
-    [CLUE_TORCH_ABI] = {"torch", "cause.torch", NULL, finding_explain_torch_abi},
-    [CLUE_RENAMED] = {"renamed", "cause.renamed", "cure.renamed", NULL},
-    [CLUE_TAGS] = {"tags", "cause.tags", "cure.tags", explain_tags},
-    [CLUE_PTX] = {"driver", "cause.ptx", "cure.ptx", explain_ptx},
-    [CLUE_NO_HIP_KERNEL] = {"gpu", "cause.hip-kernels", NULL, explain_hip_kernels},
-    [CLUE_GLIBCXX] = {"glibcxx", NULL, "cure.glibcxx", explain_glibcxx},
-    [CLUE_NVJITLINK] = {"library", NULL, "cure.nvjitlink", explain_nvjitlink},
-    [CLUE_DLL] = {"torch", .explain = finding_explain_dll},
-    [CLUE_DLL_NEED] = {"library", NULL, "cure.dll-need", explain_dll_need},
-    [CLUE_OPERATOR] = {"torch", .explain = finding_explain_operator},
-    [CLUE_TORCH_CUDA] = {"torch", .explain = finding_explain_torch_cuda},
-    [CLUE_OTHER_TORCH] = {"torch", "cause.torch", NULL, finding_explain_other_torch},
-    [CLUE_CPU_TORCH] = {"torch", "cause.cpu-torch", "cure.cpu-torch", finding_explain_cpu_torch},
+} explanations[SYMPTOM_COUNT] = {
+    [SYMPTOM_LIBRARY] = {"library", .explain = finding_explain_library},
+    [SYMPTOM_NO_KERNEL] = {"gpu", .explain = explain_kernels},
+    [SYMPTOM_CUDNN] = {"cudnn", .explain = explain_cudnn},
+    [SYMPTOM_DRIVER] = {"driver", "cause.driver", "cure.driver", explain_driver},
+    [SYMPTOM_INSTRUCTION] = {"simd", "cause.simd", "cure.simd", explain_instruction},
+    [SYMPTOM_GLIBC] = {"glibc", NULL, "cure.glibc", explain_glibc},
+    [SYMPTOM_TORCH_ABI] = {"torch", "cause.torch", NULL, finding_explain_torch_abi},
+    [SYMPTOM_RENAMED] = {"renamed", "cause.renamed", "cure.renamed", NULL},
+    [SYMPTOM_TAGS] = {"tags", "cause.tags", "cure.tags", explain_tags},
+    [SYMPTOM_PTX] = {"driver", "cause.ptx", "cure.ptx", explain_ptx},
+    [SYMPTOM_NO_HIP_KERNEL] = {"gpu", "cause.hip-kernels", NULL, explain_hip_kernels},
+    [SYMPTOM_GLIBCXX] = {"glibcxx", NULL, "cure.glibcxx", explain_glibcxx},
+    [SYMPTOM_NVJITLINK] = {"library", NULL, "cure.nvjitlink", explain_nvjitlink},
+    [SYMPTOM_DLL] = {"torch", .explain = finding_explain_dll},
+    [SYMPTOM_DLL_DEPENDENCY] = {"library", NULL, "cure.dll-need", explain_dll_dependency},
+    [SYMPTOM_OPERATOR] = {"torch", .explain = finding_explain_operator},
+    [SYMPTOM_TORCH_CUDA] = {"torch", .explain = finding_explain_torch_cuda},
+    [SYMPTOM_OTHER_TORCH] = {"torch", "cause.torch", NULL, finding_explain_other_torch},
+    [SYMPTOM_CPU_TORCH] = {"torch", "cause.cpu-torch", "cure.cpu-torch", finding_explain_cpu_torch},
 };
 
-bool finding_explain(const struct inquiry *inquiry, const struct clue *clue,
+bool finding_explain(const struct inquiry *inquiry, const struct symptom *symptom,
                      struct finding *finding)
 {
-    const struct op *op = inquiry->snapshot->op;
-    const struct explanation *usual = &explanations[clue->kind];
+    const struct op *op = inquiry->ctx->op;
+    const struct explanation *usual = &explanations[symptom->kind];
 
-    *finding = (struct finding){*inquiry, clue, op->arena, op->base.text, .kind = usual->kind};
+    *finding = (struct finding){*inquiry, symptom, op->arena, op->base.text, .kind = usual->kind};
     if (usual->cause)
         finding->cause = message_make(op->arena, usual->cause, (struct strings){0});
     if (usual->cure)

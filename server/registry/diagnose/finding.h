@@ -2,11 +2,11 @@
 #pragma once
 
 #include "formats/error_text.h"
-#include "registry/finder/inquiry.h"
+#include "registry/diagnose/inquiry.h"
 
 struct finding {
     struct inquiry inquiry; /* its own, which it may narrow */
-    const struct clue *clue;
+    const struct symptom *symptom;
     struct arena *arena;
     const char *base; /* the server's address */
 
@@ -15,7 +15,7 @@ struct finding {
     struct builds builds;            /* likewise */
 };
 
-MUST_CHECK bool finding_explain(const struct inquiry *inquiry, const struct clue *clue,
+MUST_CHECK bool finding_explain(const struct inquiry *inquiry, const struct symptom *symptom,
                                 struct finding *finding);
 
 typedef bool explaining(struct finding *finding);

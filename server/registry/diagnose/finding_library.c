@@ -1,4 +1,4 @@
-#include "registry/finder/finding.h"
+#include "registry/diagnose/finding.h"
 
 #include "compat/reference.h"
 #include "inspect/library.h"
@@ -37,13 +37,12 @@ static bool holds_id(struct bundles bundles, int64_t id)
 static struct bundles bundles_with(struct arena *arena, const struct inquiry *inquiry,
                                    struct builds affected, const char *name)
 {
-    struct bundles holders = supply_holders(arena, inquiry->snapshot, name), found = {0};
+    struct bundles holders = supply_holders(arena, inquiry->ctx, name), found = {0};
     struct map newest = {.arena = arena};
 
     EACH(build, affected) {
         struct bundles linked =
-            supply_for(arena, inquiry->snapshot, &build->package, build->package.name.project)
-                .bundles;
+            supply_for(arena, inquiry->ctx, &build->package, build->package.name.project).bundles;
         EACH(bundle, linked)
             if (holds_id(holders, bundle->id))
                 return linked;
@@ -66,8 +65,9 @@ static struct bundles bundles_with(struct arena *arena, const struct inquiry *in
 /* Other builds of the project that do without it. */
 static bool offer_others(struct finding *finding, const struct package *package)
 {
-    struct wanted wanted = {.not_needing = finding->clue->name,
-                            .having = facts_get(package->facts, CUDA_KEY) ? CUDA_KEY : NULL};
+    struct build_criteria wanted = {.not_needing = finding->symptom->name,
+                                    .having =
+                                        facts_get(package->facts, CUDA_KEY) ? CUDA_KEY : NULL};
     struct inquiry narrowed =
         inquiry_about(&finding->inquiry, text_split(finding->arena, package->name.project, ","));
 
@@ -79,7 +79,7 @@ static bool offer_others(struct finding *finding, const struct package *package)
 
 bool finding_explain_library(struct finding *finding)
 {
-    const char *name = finding->clue->name, *cure;
+    const char *name = finding->symptom->name, *cure;
     struct arena *arena = finding->arena;
     struct library library = library_named(arena, name, (struct dotted){0});
     struct builds affected = {0};
@@ -87,8 +87,8 @@ bool finding_explain_library(struct finding *finding)
     struct strings names = {0};
 
     anywhere.machine = (struct pairs){0};
-    if (!snapshot_load_bundles(anywhere.snapshot)
-        || !inquiry_builds(&anywhere, &(struct wanted){.needing = name}, &affected))
+    if (!judge_context_load_bundles(anywhere.ctx)
+        || !inquiry_builds(&anywhere, &(struct build_criteria){.needing = name}, &affected))
         return false;
     finding->bundles = bundles_with(arena, &finding->inquiry, affected, name);
     EACH(bundle, finding->bundles)

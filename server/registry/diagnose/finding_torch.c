@@ -1,6 +1,6 @@
 /* Errors of an extension beside a torch that it was not built for. */
 #include "compat/family.h"
-#include "registry/finder/finding.h"
+#include "registry/diagnose/finding.h"
 
 /* The error names the extension better than its paths do. */
 static void narrow_to(struct finding *finding, const char *module)
@@ -26,15 +26,15 @@ bool finding_explain_torch_abi(struct finding *finding)
     const char *torch = pairs_get(inquiry->machine, "torch");
 
     cure_by_view(finding);
-    return torch
-               ? inquiry_offer(inquiry, TORCH_LABEL, "torch", torch, &finding->builds)
-               : inquiry_builds(inquiry, &(struct wanted){.having = TORCH_LABEL}, &finding->builds);
+    return torch ? inquiry_offer(inquiry, TORCH_LABEL, "torch", torch, &finding->builds)
+                 : inquiry_builds(inquiry, &(struct build_criteria){.having = TORCH_LABEL},
+                                  &finding->builds);
 }
 
 /* The words after the colon are Windows', and are translated. */
 bool finding_explain_dll(struct finding *finding)
 {
-    const char *name = finding->clue->name;
+    const char *name = finding->symptom->name;
 
     if (!finding_explain_torch_abi(finding))
         return false;
@@ -45,21 +45,22 @@ bool finding_explain_dll(struct finding *finding)
 
 bool finding_explain_operator(struct finding *finding)
 {
-    narrow_to(finding, finding->clue->name);
-    finding->cause = SAY(finding->arena, "cause.operator", finding->clue->name);
+    narrow_to(finding, finding->symptom->name);
+    finding->cause = SAY(finding->arena, "cause.operator", finding->symptom->name);
     return finding_explain_torch_abi(finding);
 }
 
 bool finding_explain_torch_cuda(struct finding *finding)
 {
-    const struct clue *clue = finding->clue;
-    const char *torchs = dotted_text(finding->arena, clue->have),
-               *own = dotted_text(finding->arena, clue->need), *other = SAID("part.other-version");
+    const struct symptom *symptom = finding->symptom;
+    const char *torchs = dotted_text(finding->arena, symptom->have),
+               *own = dotted_text(finding->arena, symptom->need),
+               *other = SAID("part.other-version");
 
-    narrow_to(finding, clue->name);
-    finding->cause =
-        SAY(finding->arena, "cause.torch-cuda", clue->name ? clue->name : SAID("part.a-module"),
-            own ? own : other, torchs ? torchs : other);
+    narrow_to(finding, symptom->name);
+    finding->cause = SAY(finding->arena, "cause.torch-cuda",
+                         symptom->name ? symptom->name : SAID("part.a-module"), own ? own : other,
+                         torchs ? torchs : other);
     cure_by_view(finding);
     return inquiry_offer(&finding->inquiry, CUDA_KEY, CUDA_KEY, torchs, &finding->builds);
 }
@@ -77,7 +78,7 @@ static bool offer_torch(struct finding *finding, const char *key, const char *va
 bool finding_explain_other_torch(struct finding *finding)
 {
     struct arena *arena = finding->arena;
-    const char *needed = finding->clue->name,
+    const char *needed = finding->symptom->name,
                *installed = pairs_get(finding->inquiry.machine, "torch");
 
     narrow_to(finding, "xformers");

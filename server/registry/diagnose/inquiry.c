@@ -1,47 +1,47 @@
-#include "registry/finder/inquiry.h"
+#include "registry/diagnose/inquiry.h"
 
 #include "compat/family.h"
 #include "pkg/name.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 enum { MAX_BUILDS = 5 };
 
 struct inquiry inquiry_about(const struct inquiry *inquiry, struct strings projects)
 {
-    return (struct inquiry){inquiry->snapshot, projects, true, inquiry->machine};
+    return (struct inquiry){inquiry->ctx, projects, true, inquiry->machine};
 }
 
-struct inquiry inquiry_begin(struct snapshot *snapshot, const char *project, struct strings modules)
+struct inquiry inquiry_begin(struct judge_context *ctx, const char *project, struct strings modules)
 {
-    struct inquiry inquiry = {snapshot, .names_any = modules.count > 0};
+    struct inquiry inquiry = {ctx, .names_any = modules.count > 0};
 
     if (project)
-        return inquiry_about(&inquiry, text_split(snapshot->arena, project, ","));
+        return inquiry_about(&inquiry, text_split(ctx->arena, project, ","));
     EACH_STRING(module, modules) {
-        struct strings family = family_of_module(snapshot->arena, module);
+        struct strings family = family_of_module(ctx->arena, module);
         EACH_STRING(name, family)
-            PUSH(snapshot->arena, inquiry.projects, name);
+            PUSH(ctx->arena, inquiry.projects, name);
     }
     return inquiry;
 }
 
 bool inquiry_concerns(const struct inquiry *inquiry, const char *projects)
 {
-    return offer_serves(offer_of_attachment(&inquiry->snapshot->quarantine, projects))
+    return offer_serves(offer_of_attachment(&inquiry->ctx->quarantine, projects))
            && (!inquiry->names_any || name_glob_matches_any(projects, inquiry->projects));
 }
 
-struct search {
-    struct judgement *judgements[ASPECT_COUNT], *on_machine[ASPECT_COUNT];
+struct build_search {
+    struct judgement *judgements[FIT_GROUP_COUNT], *on_machine[FIT_GROUP_COUNT];
     bool *needs_suit, *has_fact; /* by profile */
     bool can_help;               /* some profile of needs suits */
-    int fact_trait;
+    int fact_group;
 };
 
-static bool prepare(struct search *search, struct arena *arena, struct profiles *profiles,
-                    const struct wanted *wanted, struct pairs machine, struct error *err)
+static bool prepare(struct build_search *search, struct arena *arena, struct profiles *profiles,
+                    const struct build_criteria *wanted, struct pairs machine, struct error *err)
 {
-    const struct profile_list *needs = &profiles->traits[TRAIT_NEEDS];
+    const struct profile_list *needs = &profiles->groups[GROUP_NEEDS];
 
     search->needs_suit = arena_alloc(arena, needs->count * sizeof(bool));
     for (size_t i = 0; i < needs->count; i++)
@@ -50,8 +50,8 @@ static bool prepare(struct search *search, struct arena *arena, struct profiles 
             && !(wanted->not_needing && text_is_one_of(wanted->not_needing, needs->items[i]->key));
 
     search->can_help = memchr(search->needs_suit, true, needs->count);
-    search->fact_trait = wanted->having ? (int)aspect_of_fact(wanted->having) : ASPECT_REST;
-    const struct profile_list *holders = &profiles->traits[search->fact_trait];
+    search->fact_group = wanted->having ? (int)fact_group_of_fact(wanted->having) : GROUP_REST;
+    const struct profile_list *holders = &profiles->groups[search->fact_group];
     search->has_fact = arena_alloc(arena, holders->count * sizeof(bool));
     for (size_t i = 0; i < holders->count; i++)
         search->has_fact[i] =
@@ -63,54 +63,53 @@ static bool prepare(struct search *search, struct arena *arena, struct profiles 
     /* What a driver must accept depends on the GPU. */
     EACH(selector, wanted->selectors.given)
         PUSH(arena, machine, *selector);
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        if (!profiles_judge(profiles, aspect, wanted->selectors.given, &search->judgements[aspect],
+    for (int group = 0; group < FIT_GROUP_COUNT; group++)
+        if (!profiles_judge(profiles, group, wanted->selectors.given, &search->judgements[group],
                             err)
-            || !profiles_judge(profiles, aspect, machine, &search->on_machine[aspect], err))
+            || !profiles_judge(profiles, group, machine, &search->on_machine[group], err))
             return false;
     return true;
 }
 
-static bool helps(const struct search *search, const struct roster_row *row)
+static bool helps(const struct build_search *search, const struct search_row *row)
 {
-    return search->needs_suit[row->profiles[TRAIT_NEEDS]] && offer_recommends(row->standing)
-           && search->has_fact[row->profiles[search->fact_trait]]
+    return search->needs_suit[row->profiles[GROUP_NEEDS]] && offer_recommends(row->status)
+           && search->has_fact[row->profiles[search->fact_group]]
            && judgements_combine(search->judgements, row->profiles).verdict < VERDICT_UNKNOWN
            && judgements_combine(search->on_machine, row->profiles).verdict != VERDICT_NO;
 }
 
-bool inquiry_builds(const struct inquiry *inquiry, const struct wanted *wanted,
+bool inquiry_builds(const struct inquiry *inquiry, const struct build_criteria *wanted,
                     struct builds *builds)
 {
     AUTO_ARENA struct arena scratch = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
-    struct snapshot *snapshot = inquiry->snapshot;
-    struct search search;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
+    struct judge_context *ctx = inquiry->ctx;
+    struct build_search search;
     size_t earlier = builds->count;
 
-    if (!roster_open(snapshot, &roster)
-        || !prepare(&search, &scratch, &roster->profiles, wanted, inquiry->machine,
-                    snapshot->op->err))
+    if (!search_index_open(ctx, &index)
+        || !prepare(&search, &scratch, &index->profiles, wanted, inquiry->machine, ctx->op->err))
         return false;
-    EACH(project, roster->projects) {
+    EACH(project, index->projects) {
         if (!search.can_help
             || (inquiry->names_any && !strings_contain(inquiry->projects, project->name)))
             continue;
         for (size_t i = 0; i < project->count && builds->count < earlier + MAX_BUILDS; i++)
             if (helps(&search, &project->items[i]))
-                PUSH(snapshot->op->arena, *builds, {.id = project->items[i].id});
+                PUSH(ctx->op->arena, *builds, {.id = project->items[i].id});
     }
-    roster_close(&roster);
-    return build_rows_complete(snapshot->txn, *builds);
+    search_index_close(&index);
+    return build_rows_complete(ctx->txn, *builds);
 }
 
 bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *key,
                    const char *value, struct builds *builds)
 {
-    struct wanted wanted = {.having = fact};
+    struct build_criteria wanted = {.having = fact};
 
     return !value
-           || !selectors_add(inquiry->snapshot->op->arena, &wanted.selectors, key, value,
+           || !selectors_add(inquiry->ctx->op->arena, &wanted.selectors, key, value,
                              &(struct error){0})
            || inquiry_builds(inquiry, &wanted, builds);
 }

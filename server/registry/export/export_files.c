@@ -1,7 +1,7 @@
 #include "registry/export/export_files.h"
 
 #include "base/file.h"
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 #include "registry/describe/steps.h"
 #include "registry/files/download.h"
 #include "registry/files/file_link.h"
@@ -76,19 +76,19 @@ static bool add_bundle(struct listing *listing, struct txn *txn, const struct bu
 static bool list_files(struct op *op, struct listing *listing)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct strings projects;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !snapshot_load_bundles(&snapshot)
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !judge_context_load_bundles(&ctx)
         || !project_rows_names(&txn, &projects))
         return false;
     EACH_STRING(project, projects)
         if (!add_builds(listing, txn, project))
             return false;
-    EACH(bundle, snapshot.bundles)
+    EACH(bundle, ctx.bundles)
         if (!add_bundle(listing, &txn, bundle))
             return false;
-    EACH(advisory, snapshot.advisories)
+    EACH(advisory, ctx.advisories)
         if (advisory->patch_sha256
             && !add_attachment(listing, txn, advisory->patch_sha256,
                                text_base_name(advisory->target)))

@@ -1,8 +1,8 @@
 #include "registry/files/download.h"
 
 #include "base/message.h"
+#include "registry/core/judge_context.h"
 #include "registry/core/owner.h"
-#include "registry/core/snapshot.h"
 
 static bool is_name_of(const struct build *build, const char *filename)
 {
@@ -23,7 +23,7 @@ static bool take_from_build(struct txn *txn, const struct build *build, bool is_
                                   build->size,
                                   .fd = -1,
                                   .location.blob = {build->key, build->size, -1},
-                                  .is_cached = build->keeping == KEEPING_CACHED,
+                                  .is_cached = build->storage == STORAGE_CACHED,
                                   .is_build = true};
     return true;
 }
@@ -33,7 +33,7 @@ static bool check_source(struct txn *txn, struct upstreams all, const struct ups
 {
     struct owner owner;
 
-    if (!owner_check_sight(txn, owner_named(all, file->upstream), file->project)
+    if (!owner_check_visibility(txn, owner_named(all, file->upstream), file->project)
         || !owner_find(txn, all, file->project, &owner) || !offer_check_project(txn, file->project))
         return false;
     if (was_fetched)
@@ -61,7 +61,7 @@ static bool take_from_source(struct txn *txn, const struct upstream_file *file, 
     if (build && !text_equal(build->package.name.project, file->project))
         return FAIL_SAYING(txn->err, ERROR_NOT_FOUND, "refusal.file-name",
                            build->package.name.text);
-    if (build && !snapshot_find(txn, build->key, false, &build))
+    if (build && !judge_context_find(txn, build->key, false, &build))
         return false;
     if (build && (is_metadata ? build->metadata_sha256 != NULL : build_is_stored(build)))
         return take_from_build(txn, build, is_metadata, download);
@@ -86,7 +86,7 @@ static bool find_in_build(struct txn *txn, const char *sha256, const char *filen
     struct upstream_files sources = {0};
     struct build *build = NULL;
 
-    bool is_found = snapshot_find(txn, sha256, false, &build),
+    bool is_found = judge_context_find(txn, sha256, false, &build),
          is_named = is_found && is_name_of(build, filename);
     if (!is_found && txn->err->kind != ERROR_NOT_FOUND)
         return false;

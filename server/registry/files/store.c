@@ -2,7 +2,7 @@
 
 #include "catalog/file_rows.h"
 #include "catalog/repository_rows.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 bool store_configure(struct arena *arena, struct registry *registry,
                      const struct s3_settings *settings, struct error *err)
@@ -56,7 +56,7 @@ static bool adopt_bucket(struct op *op, const struct blob_store **store)
         return false;
     return has_files || blob_store_is_remote(*store)
            || (repository_rows_set_store(&txn, "s3") && store_find(op, &txn, store)
-               && history_commit(op, &txn, "repository.move", "s3", NULL));
+               && audit_log_commit(op, &txn, "repository.move", "s3", NULL));
 }
 
 bool store_choose(struct op *op, const struct blob_store **store)

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "catalog/file_rows.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/files/store.h"
 
 bool upload_begin(struct op *op, struct upload **upload)
@@ -47,7 +47,7 @@ bool upload_commit(struct op *op, struct txn *txn, const struct upload_entry *en
 {
     if (!entry->action)
         return txn_commit(txn);
-    return history_commit(op, txn, entry->action, entry->subject, entry->details);
+    return audit_log_commit(op, txn, entry->action, entry->subject, entry->details);
 }
 
 /* On the disk, the file gets its name after every check and before the commit. */

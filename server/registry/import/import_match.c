@@ -147,7 +147,7 @@ static struct candidate candidate_for(const struct claim *claim, struct import_f
 }
 
 /* What the binaries say counts before where a file lies. */
-static int compare_standing(const struct candidate *left, const struct candidate *right)
+static int compare_status(const struct candidate *left, const struct candidate *right)
 {
     return left->agreement != right->agreement
                ? COMPARE(left->agreement, right->agreement)
@@ -157,7 +157,7 @@ static int compare_standing(const struct candidate *left, const struct candidate
 /* Above 0 if the left suits its row better. */
 static int candidates_compare(const struct candidate *left, const struct candidate *right)
 {
-    int order = compare_standing(left, right);
+    int order = compare_status(left, right);
 
     return order ? order : COMPARE(left->folder_facts, right->folder_facts);
 }
@@ -201,10 +201,10 @@ static void add_parts(struct arena *arena, struct claim whole, struct claims *cl
     size_t first = claims->count;
 
     EACH(candidate, whole.named)
-        best = compare_standing(candidate, best) > 0 ? candidate : best;
+        best = compare_status(candidate, best) > 0 ? candidate : best;
     /* A row that names no project is not spread over several. */
     EACH(candidate, whole.named) {
-        if (!whole.row->project && !best->shared_folders && compare_standing(candidate, best) == 0
+        if (!whole.row->project && !best->shared_folders && compare_status(candidate, best) == 0
             && !text_equal(candidate->file->package.name.project,
                            best->file->package.name.project)) {
             PUSH(arena, *claims, whole);
@@ -215,7 +215,7 @@ static void add_parts(struct arena *arena, struct claim whole, struct claims *cl
     bool by_platform = best->shared_folders || whole.row->system != SYSTEM_ANY;
     EACH(candidate, whole.named) {
         const char *part = part_of(arena, candidate, by_platform);
-        if (compare_standing(candidate, best) == 0 && !map_find(&places, part)) {
+        if (compare_status(candidate, best) == 0 && !map_find(&places, part)) {
             *(size_t *)map_add(&places, part, sizeof(size_t)) = claims->count;
             PUSH(arena, *claims, {.row = whole.row, .declared = whole.declared});
         }

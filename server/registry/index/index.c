@@ -37,15 +37,15 @@ static bool is_listed_whole(struct builds builds)
     return true;
 }
 
-static bool list_view(struct snapshot *snapshot, const struct selectors *selectors,
+static bool list_view(struct judge_context *ctx, const struct selectors *selectors,
                       struct builds builds, struct entries *listed)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     const char *unstable = selectors_get(selectors, "unstable");
     struct selectors whole = {0};
 
     return (!unstable || selectors_add(op->arena, &whole, "unstable", unstable, op->err))
-           && view_list(snapshot, op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
+           && view_list(ctx, op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
                         listed);
 }
 
@@ -67,29 +67,28 @@ static bool lists_variant(struct entries listed)
     return false;
 }
 
-static bool list_project(struct snapshot *snapshot, const struct selectors *selectors,
+static bool list_project(struct judge_context *ctx, const struct selectors *selectors,
                          struct index_page *page)
 {
     const struct project *project = &page->project;
     struct entries listed;
 
-    if (!project_cache_builds(snapshot->op->registry->projects, snapshot->txn, project,
-                              &snapshot->cached))
+    if (!project_cache_builds(ctx->op->registry->projects, ctx->txn, project, &ctx->cached))
         return false;
 
-    struct builds builds = snapshot->cached->builds;
-    if (!list_view(snapshot, selectors, among(snapshot->arena, builds, page->among), &listed))
+    struct builds builds = ctx->cached->builds;
+    if (!list_view(ctx, selectors, among(ctx->arena, builds, page->among), &listed))
         return false;
     if (!project->is_hosted && !builds.count)
-        return offer_fail_unknown(snapshot->op->err, project->name);
+        return offer_fail_unknown(ctx->op->err, project->name);
     page->falls_back = project->is_hosted && project->fallback && !listed.count;
-    if (page->falls_back && project->upstream && !snapshot->op->is_static
-        && !(build_rows_of_upstream(snapshot->txn, project->name, project->upstream, &builds)
-             && list_view(snapshot, selectors, builds, &listed)))
+    if (page->falls_back && project->upstream && !ctx->op->is_static
+        && !(build_rows_of_upstream(ctx->txn, project->name, project->upstream, &builds)
+             && list_view(ctx, selectors, builds, &listed)))
         return false;
-    list_files(snapshot->op, listed, page);
-    page->cached = snapshot->op->is_static ? NULL : snapshot->cached;
-    return !lists_variant(listed) || variants_gather(snapshot->op, builds, &page->variants);
+    list_files(ctx->op, listed, page);
+    page->cached = ctx->op->is_static ? NULL : ctx->cached;
+    return !lists_variant(listed) || variants_gather(ctx->op, builds, &page->variants);
 }
 
 bool index_project(struct op *op, const struct selectors *selectors, const char *name,
@@ -98,19 +97,19 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     AUTO_TXN struct txn txn = {0};
     const char *normal = name_normalize(op->arena, name);
     const struct project *project = &page->project;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
     *page = (struct index_page){.among = page->among};
-    if (!snapshot_begin_for(&snapshot, op, &txn, TXN_READ, normal)
+    if (!judge_context_begin_for(&ctx, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &page->project)))
         return false;
     if (!project->name)
         return offer_fail_unknown(op->err, name);
-    return !offer_serves(offer_of_project(project)) || list_project(&snapshot, selectors, page);
+    return !offer_serves(offer_of_project(project)) || list_project(&ctx, selectors, page);
 }
 
 /* The hosted torches bear on extensions, and the upstreams on whose the name is. */
-bool index_basis(struct op *op, const char *name, const char **basis)
+bool index_cache_validator(struct op *op, const char *name, const char **validator)
 {
     AUTO_TXN struct txn txn = {0};
     const char *stamps;
@@ -122,6 +121,6 @@ bool index_basis(struct op *op, const char *name, const char **basis)
 
     const char *all = text_format(op->arena, "%s %llu", stamps ? stamps : "",
                                   (unsigned long long)reference_generation());
-    *basis = stamps ? digest_sha256(op->arena, all, strlen(all)) : "";
+    *validator = stamps ? digest_sha256(op->arena, all, strlen(all)) : "";
     return true;
 }

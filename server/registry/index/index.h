@@ -31,4 +31,4 @@ MUST_CHECK bool index_project(struct op *op, const struct selectors *selectors, 
 
 /* A digest that changes with anything that any view of the project is made from; empty for a name
  * that has no row. */
-MUST_CHECK bool index_basis(struct op *op, const char *name, const char **basis);
+MUST_CHECK bool index_cache_validator(struct op *op, const char *name, const char **validator);

@@ -7,8 +7,8 @@
 #include "registry/index/view.h"
 
 /* The view that is looked through, with memory that lasts for one call. */
-struct search {
-    struct snapshot *snapshot;
+struct view_search {
+    struct judge_context *ctx;
     struct arena *scratch;
     const struct selectors *view;
     struct specifier versions; /* that are wanted just now */
@@ -17,10 +17,10 @@ struct search {
 static bool keep_if_wanted(void *context, struct arena *scratch, const struct build *build,
                            bool *keep)
 {
-    const struct search *search = context;
+    const struct view_search *search = context;
     struct entry entry;
 
-    if (!snapshot_judge(search->snapshot, scratch, search->view, build, &entry))
+    if (!judge_context_judge(search->ctx, scratch, search->view, build, &entry))
         return false;
     *keep = view_admits(&entry) && !build->package.name.variant
             && specifier_admits(&search->versions, &build->package.name.version);
@@ -28,12 +28,12 @@ static bool keep_if_wanted(void *context, struct arena *scratch, const struct bu
 }
 
 /* The build that met the last requirement on the project often meets this one too. */
-static bool view_lists(struct search *search, struct txn *txn, const char *project,
+static bool view_lists(struct view_search *search, struct txn *txn, const char *project,
                        struct specifier versions, bool *lists)
 {
     struct build_scan scan = {project, specifier_key_start(txn->arena, &versions), 1,
                               keep_if_wanted, search};
-    int64_t *last = map_at(&search->snapshot->dependencies, project, sizeof *last);
+    int64_t *last = map_at(&search->ctx->dependencies, project, sizeof *last);
     struct builds found;
     struct build *build;
 
@@ -52,9 +52,10 @@ static bool view_lists(struct search *search, struct txn *txn, const char *proje
     return true;
 }
 
-static bool look_for(struct search *search, const struct requirement *requirement, bool *supplies)
+static bool look_for(struct view_search *search, const struct requirement *requirement,
+                     bool *supplies)
 {
-    struct txn txn = *search->snapshot->txn;
+    struct txn txn = *search->ctx->txn;
     bool has_upstream, has_any = true;
     struct specifier versions;
     struct project project;
@@ -77,10 +78,10 @@ static bool look_for(struct search *search, const struct requirement *requiremen
 }
 
 /* The builds of a list mostly ask the same, so the snapshot remembers the answers. */
-static bool view_supplies(struct search *search, const struct requirement *requirement,
+static bool view_supplies(struct view_search *search, const struct requirement *requirement,
                           bool *supplies)
 {
-    struct map *answers = &search->snapshot->supplied;
+    struct map *answers = &search->ctx->supplied;
     const char *question =
         text_format(search->scratch, "%s%s %s", selectors_index_path(search->scratch, search->view),
                     requirement->project, requirement->specifier);
@@ -96,10 +97,10 @@ static bool view_supplies(struct search *search, const struct requirement *requi
     return true;
 }
 
-bool requirements_in_view(struct snapshot *snapshot, struct arena *scratch,
+bool requirements_in_view(struct judge_context *ctx, struct arena *scratch,
                           const struct selectors *view, struct strings requirements, bool *supplies)
 {
-    struct search search = {snapshot, scratch, .view = view};
+    struct view_search search = {ctx, scratch, .view = view};
     struct requirement requirement;
 
     *supplies = true;

@@ -1,10 +1,10 @@
 /* Where requirements can be met: through a view, or by another index. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 /* Can pip get all of them through the view? */
-MUST_CHECK bool requirements_in_view(struct snapshot *snapshot, struct arena *scratch,
+MUST_CHECK bool requirements_in_view(struct judge_context *ctx, struct arena *scratch,
                                      const struct selectors *view, struct strings requirements,
                                      bool *supplies);
 

@@ -36,7 +36,7 @@ static struct entries best_twins(struct arena *arena, struct entries judged)
 static void find_lowest_stable(struct entries candidates, struct map *lowest)
 {
     EACH(entry, candidates) {
-        if (!offer_recommends(entry->offer.standing))
+        if (!offer_recommends(entry->offer.status))
             continue;
         const struct filename *name = &entry->build->package.name,
                               **known = map_at(lowest, filename_tags(lowest->arena, name),
@@ -112,21 +112,21 @@ static void drop_misleading(const struct selectors *selectors, struct entries *l
         if (order > 0 && may_pass_over(selectors, &entry)
             && !text_equal(below->build->version_key, entry.build->version_key))
             continue;
-        if (order < 0 && offer_recommends(entry.offer.standing))
+        if (order < 0 && offer_recommends(entry.offer.status))
             *below = entry;
         listed->items[kept++] = entry;
     }
     listed->count = any ? kept : listed->count;
 }
 
-bool view_list(struct snapshot *snapshot, struct arena *arena, const struct selectors *selectors,
+bool view_list(struct judge_context *ctx, struct arena *arena, const struct selectors *selectors,
                struct builds builds, struct entries *listed)
 {
     struct entries judged;
     size_t start = 0;
 
     *listed = (struct entries){0};
-    if (!snapshot_judge_all(snapshot, arena, selectors, builds, &judged))
+    if (!judge_context_judge_all(ctx, arena, selectors, builds, &judged))
         return false;
     for (size_t end = 1; end <= judged.count; end++) {
         if (end < judged.count

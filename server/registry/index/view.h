@@ -2,13 +2,13 @@
  * rule. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 /* If so, the view lists this build or another of its release. */
 bool view_admits(const struct entry *entry);
 
 /* `builds` must be of one project, come from the catalog, be in order of version, and with each
  * build hold all others of its version and tags. */
-MUST_CHECK bool view_list(struct snapshot *snapshot, struct arena *arena,
+MUST_CHECK bool view_list(struct judge_context *ctx, struct arena *arena,
                           const struct selectors *selectors, struct builds builds,
                           struct entries *listed);

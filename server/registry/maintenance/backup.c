@@ -1,13 +1,13 @@
-#include "registry/care/backup.h"
+#include "registry/maintenance/backup.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "catalog/repository_rows.h"
-#include "registry/care/backup_files.h"
-#include "registry/care/check.h"
+#include "registry/core/audit_log.h"
 #include "registry/core/data_folder.h"
-#include "registry/core/history.h"
+#include "registry/maintenance/backup_files.h"
+#include "registry/maintenance/check.h"
 
 #define BACKUP_OWNER "repository-id"
 #define DRAFT "draft.sqlite"
@@ -170,7 +170,7 @@ static bool mark_restored(struct op *op, const char *folder)
     AUTO_TXN struct txn txn = {0};
 
     return op_begin(op, &txn, TXN_WRITE) && repository_rows_mark_restored(&txn)
-           && history_commit(op, &txn, "repository.restore", folder, NULL);
+           && audit_log_commit(op, &txn, "repository.restore", folder, NULL);
 }
 
 static bool fill_repository(struct op *op, const char *folder, const struct blob_store *files,

@@ -1,7 +1,7 @@
 /* Backups: a folder with a copy of the catalog, and the files that it wants. */
 #pragma once
 
-#include "registry/care/inventory.h"
+#include "registry/maintenance/inventory.h"
 
 struct backup_request {
     const char *folder;

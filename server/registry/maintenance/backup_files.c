@@ -1,7 +1,7 @@
 /* Hashing every copy each night would take too long. So `checked/AB` records, for each copy in that
  * shard, the stamp that it had when it was last found whole, and whether it came from the cache. A
  * copy with another stamp is hashed. A record that is lost or torn costs only that time. */
-#include "registry/care/backup_files.h"
+#include "registry/maintenance/backup_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Brings the files of a backup's folder up to date. */
 #pragma once
 
-#include "registry/care/backup.h"
+#include "registry/maintenance/backup.h"
 
 /* `op` is on the backup's new catalog. `*unwanted` gets the copies that can go once that is in
  * place, and lives in `arena`. */

@@ -1,9 +1,9 @@
-#include "registry/care/check.h"
+#include "registry/maintenance/check.h"
 
 #include "base/digest.h"
 #include "catalog/advisory_rows.h"
+#include "catalog/audit_log_rows.h"
 #include "catalog/build_rows.h"
-#include "catalog/change_rows.h"
 #include "catalog/fact_rows.h"
 #include "catalog/repository_rows.h"
 #include "registry/core/access.h"
@@ -73,7 +73,7 @@ static bool find_suspects(struct op *op, struct report *report)
     struct tokens tokens;
 
     if (!op_begin(op, &txn, TXN_READ) || !advisory_rows_all(&txn, &advisories)
-        || !token_rows_all(&txn, &tokens) || !change_rows_advisory_authors(&txn, &authorships))
+        || !token_rows_all(&txn, &tokens) || !audit_log_rows_advisory_authors(&txn, &authorships))
         return false;
     EACH(authorship, authorships)
         EACH(advisory, advisories)

@@ -1,7 +1,7 @@
 /* Finding damage. */
 #pragma once
 
-#include "registry/care/inventory.h"
+#include "registry/maintenance/inventory.h"
 
 struct check_request {
     bool quick;         /* compare sizes, and read no file */

@@ -1,10 +1,10 @@
-#include "registry/care/gc.h"
+#include "registry/maintenance/gc.h"
 
 #include "catalog/build_rows.h"
 #include "catalog/cache_rows.h"
-#include "registry/care/reclaim.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/files/store.h"
+#include "registry/maintenance/reclaim.h"
 
 struct collecting {
     struct gc_request request;
@@ -35,7 +35,7 @@ static bool record(struct op *op, bool (*write)(struct txn *txn, const char *sha
     AUTO_TXN struct txn txn = {0};
 
     return op_begin(op, &txn, TXN_URGENT) && write(&txn, sha256)
-           && history_commit(op, &txn, action, sha256, NULL);
+           && audit_log_commit(op, &txn, action, sha256, NULL);
 }
 
 /* `stored` is NULL if only the record of its deletion is left. */
@@ -120,7 +120,8 @@ static bool clear_leftovers(struct op *op, struct report *report)
 }
 
 /* What its upstream removed may be malware. Only an admin gives up a synced file, though. */
-static bool collect_withdrawn(struct op *op, enum keeping keeping, struct collecting *collecting)
+static bool collect_withdrawn(struct op *op, enum storage_state storage,
+                              struct collecting *collecting)
 {
     AUTO_TXN struct txn txn = {0};
     struct report *report = collecting->report;
@@ -129,7 +130,7 @@ static bool collect_withdrawn(struct op *op, enum keeping keeping, struct collec
     struct strings hashes;
     struct build *build;
 
-    if (!op_begin(op, &txn, TXN_READ) || !cache_rows_withdrawn(&txn, keeping, &hashes))
+    if (!op_begin(op, &txn, TXN_READ) || !cache_rows_withdrawn(&txn, storage, &hashes))
         return false;
     EACH_STRING(sha256, hashes) {
         if (!build_rows_find(&txn, sha256, &build))
@@ -138,7 +139,7 @@ static bool collect_withdrawn(struct op *op, enum keeping keeping, struct collec
     }
     txn_end(&txn);
     EACH(each, builds) {
-        if (keeping == KEEPING_SYNCED) {
+        if (storage == STORAGE_SYNCED) {
             report->tell(text_format(op->arena,
                                      "kept: %s (%s is synced, and was removed by its upstream; "
                                      "'wheelyard delete' gives it up)",
@@ -173,8 +174,8 @@ bool gc_collect(struct op *op, struct gc_request request, struct report *report,
     if (!blob_store_hold(op->registry->blobs, BLOB_HOLD_ALONE, &hold, op->err)
         || (!request.dry_run && !clear_leftovers(op, report))
         || !inventory_walk(op, collect_shard, &collecting)
-        || !collect_withdrawn(op, KEEPING_CACHED, &collecting)
-        || !collect_withdrawn(op, KEEPING_SYNCED, &collecting)
+        || !collect_withdrawn(op, STORAGE_CACHED, &collecting)
+        || !collect_withdrawn(op, STORAGE_SYNCED, &collecting)
         || (!request.dry_run && !shrink_catalog(op)))
         return false;
     *orphans_kept = collecting.orphans_kept;

@@ -1,7 +1,7 @@
 /* Removing the files that nothing needs. */
 #pragma once
 
-#include "registry/care/inventory.h"
+#include "registry/maintenance/inventory.h"
 
 struct gc_request {
     bool orphans; /* also those that the catalog knows nothing of */

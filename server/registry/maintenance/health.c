@@ -1,4 +1,4 @@
-#include "registry/care/health.h"
+#include "registry/maintenance/health.h"
 
 bool health_catalog_age(struct op *op, int64_t *seconds)
 {

@@ -1,4 +1,4 @@
-#include "registry/care/inventory.h"
+#include "registry/maintenance/inventory.h"
 
 #include "catalog/build_rows.h"
 #include "registry/files/store.h"

@@ -1,7 +1,7 @@
-#include "registry/care/move.h"
+#include "registry/maintenance/move.h"
 
 #include "catalog/repository_rows.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/files/store.h"
 
 /* Never away from the bucket, which an upload may just have made an empty repository adopt. */
@@ -14,7 +14,7 @@ static bool set_store(struct op *op, const char *store)
         return false;
     return text_equal(repository.store, "s3") || text_equal(repository.store, store)
            || (repository_rows_set_store(&txn, store)
-               && history_commit(op, &txn, "repository.move", store, NULL));
+               && audit_log_commit(op, &txn, "repository.move", store, NULL));
 }
 
 static bool copy_all(struct op *op, const struct blob_store *bucket, struct report *report)

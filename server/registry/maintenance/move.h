@@ -1,7 +1,7 @@
 /* Moving a repository's files from its disk into a bucket. */
 #pragma once
 
-#include "registry/care/inventory.h"
+#include "registry/maintenance/inventory.h"
 
 /* Goes on where an earlier run stopped. The repository turns to the bucket only when every file is
  * there, and the files on the disk stay. */

@@ -1,4 +1,4 @@
-#include "registry/care/reclaim.h"
+#include "registry/maintenance/reclaim.h"
 
 #include "catalog/build_rows.h"
 #include "catalog/cache_rows.h"
@@ -26,9 +26,9 @@ bool reclaim_file(struct op *op, const char *sha256)
     if (!blob_lock(&locked, op->registry->blobs, sha256, op->err) || !op_begin(op, &txn, TXN_URGENT)
         || !store_find(op, &txn, &store) || !build_rows_find(&txn, sha256, &build))
         return false;
-    if (!build || build->keeping != KEEPING_CACHED)
+    if (!build || build->storage != STORAGE_CACHED)
         return true;
-    build->keeping = KEEPING_EVICTED;
+    build->storage = STORAGE_EVICTED;
     /* Its rows can go with its project's list, which may have gone before it. */
     if (!build_rows_update_listing(&txn, build)
         || !cache_rows_note_list(&txn, build->package.name.project, 0)

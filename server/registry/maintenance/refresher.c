@@ -1,4 +1,4 @@
-#include "registry/care/refresher.h"
+#include "registry/maintenance/refresher.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "catalog/build_rows.h"
-#include "registry/care/rescan.h"
+#include "registry/maintenance/rescan.h"
 
 struct refresher {
     struct op op;

@@ -1,10 +1,10 @@
-#include "registry/care/rescan.h"
+#include "registry/maintenance/rescan.h"
 
 #include "inspect/inspect.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
+#include "registry/core/judge_context.h"
 #include "registry/core/settle.h"
-#include "registry/core/snapshot.h"
 #include "registry/files/locate.h"
 
 bool rescan_candidates(struct op *op, struct strings *hashes)
@@ -17,7 +17,7 @@ bool rescan_candidates(struct op *op, struct strings *hashes)
 static bool load(struct op *op, struct txn *txn, enum txn_mode mode, const char *sha256,
                  struct build **build, struct build_origin *origin)
 {
-    return op_begin(op, txn, mode) && snapshot_find(txn, sha256, false, build)
+    return op_begin(op, txn, mode) && judge_context_find(txn, sha256, false, build)
            && build_rows_origin(txn, *build, origin);
 }
 
@@ -79,8 +79,8 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
         op, json_keep(op->arena, json_pack("{ss so}", "filename", build->package.name.text,
                                            "changed", json_texts(changed))));
     return build_rows_update(&txn, build, &origin) && build_rows_mark_read(&txn, build)
-           && (changed.count ? history_commit(op, &txn, "build.rescan", build->key,
-                                              history_pick(op, *answer, "filename changed"))
+           && (changed.count ? audit_log_commit(op, &txn, "build.rescan", build->key,
+                                                audit_log_pick(op, *answer, "filename changed"))
                              : txn_commit(&txn));
 }
 
@@ -89,6 +89,6 @@ bool rescan_give_up(struct op *op, const char *sha256)
     AUTO_TXN struct txn txn = {0};
     struct build *build;
 
-    return op_begin(op, &txn, TXN_WRITE) && snapshot_find(&txn, sha256, true, &build)
+    return op_begin(op, &txn, TXN_WRITE) && judge_context_find(&txn, sha256, true, &build)
            && build_rows_mark_read(&txn, build) && txn_commit(&txn);
 }

@@ -1,13 +1,13 @@
 #include "registry/manage/advisories.h"
 #include "base/message.h"
-#include "catalog/change_rows.h"
+#include "catalog/audit_log_rows.h"
 
 #include "base/date.h"
 #include "base/utf8.h"
 #include "pkg/fact_input.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
-#include "registry/core/prose.h"
+#include "registry/core/audit_log.h"
+#include "registry/core/localized_text.h"
 #include "registry/describe/describe.h"
 
 enum { MAX_TEXT = 4000, MAX_SYMPTOMS = 20, MIN_SYMPTOM = 4, MAX_SYMPTOM = 500, MAX_TARGET = 1000 };
@@ -89,8 +89,8 @@ static bool parse_advisory(struct op *op, json_t *given, struct advisory *adviso
     json_object_del(fields, "warnings");
     json_object_del(fields, "patch");
     return parse_level(op, take(arena, fields, "level"), advisory)
-           && prose_parse(arena, take(arena, fields, "text"), "text", MAX_TEXT, &advisory->text,
-                          op->err)
+           && localized_text_parse(arena, take(arena, fields, "text"), "text", MAX_TEXT,
+                                   &advisory->text, op->err)
            && parse_date(op, take(arena, fields, "date"), advisory)
            && parse_symptoms(op, take(arena, fields, "symptoms"), advisory)
            && parse_target(op, take(arena, fields, "target"), advisory)
@@ -113,72 +113,71 @@ static bool check_not_admins(struct op *op, struct txn *txn, const struct adviso
 
     if (op->actor.scope == SCOPE_ADMIN || !offer_is_alarm(advisory))
         return true;
-    return change_rows_by_admin(txn, "advisory", PRINTED("%lld", (long long)advisory->id), "level",
-                                &is_admins)
+    return audit_log_rows_by_admin(txn, "advisory", PRINTED("%lld", (long long)advisory->id),
+                                   "level", &is_admins)
            && (!is_admins
                || access_require(op, SCOPE_ADMIN, "changing an admin's unstable advisory"));
 }
 
-static bool find_advisory(const struct snapshot *snapshot, const char *id, struct advisory *found)
+static bool find_advisory(const struct judge_context *ctx, const char *id, struct advisory *found)
 {
     int64_t number;
 
-    EACH(advisory, snapshot->advisories) {
+    EACH(advisory, ctx->advisories) {
         if (text_to_number(id, &number) && advisory->id == number) {
             *found = *advisory;
             return true;
         }
     }
-    return FAIL(snapshot->op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
+    return FAIL(ctx->op->err, ERROR_NOT_FOUND, "there is no advisory %.40s", id);
 }
 
-static bool save_advisory(struct snapshot *snapshot, struct advisory *advisory,
+static bool save_advisory(struct judge_context *ctx, struct advisory *advisory,
                           struct patch_search *search, json_t **answer)
 {
-    if (!admit_change(snapshot->op, advisory)
-        || !patch_targets_index_advisory(snapshot, advisory, search)
-        || !advisory_rows_save(snapshot->txn, advisory))
+    if (!admit_change(ctx->op, advisory) || !patch_targets_index_advisory(ctx, advisory, search)
+        || !advisory_rows_save(ctx->txn, advisory))
         return false;
-    *answer = op_answer(snapshot->op, describe_advisory(snapshot, advisory));
+    *answer = op_answer(ctx->op, describe_advisory(ctx, advisory));
     return true;
 }
 
 bool advisories_list(struct op *op, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ))
         return false;
     *answer = json_keep(op->arena, json_pack("{s[]}", "advisories"));
-    EACH(advisory, snapshot.advisories)
+    EACH(advisory, ctx.advisories)
         json_array_append(json_object_get(*answer, "advisories"),
-                          describe_advisory(&snapshot, advisory));
+                          describe_advisory(&ctx, advisory));
     return true;
 }
 
 bool advisories_show(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct advisory advisory;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !find_advisory(&snapshot, id, &advisory))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !find_advisory(&ctx, id, &advisory))
         return false;
-    *answer = describe_advisory(&snapshot, &advisory);
+    *answer = describe_advisory(&ctx, &advisory);
     return true;
 }
 
 bool advisories_create(struct op *op, json_t *fields, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct advisory advisory = {0};
 
-    return snapshot_begin(&snapshot, op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
-           && save_advisory(&snapshot, &advisory, &(struct patch_search){0}, answer)
-           && history_commit(op, &txn, "advisory.add",
-                             text_format(op->arena, "%lld", (long long)advisory.id), fields);
+    return judge_context_begin(&ctx, op, &txn, TXN_WRITE) && parse_advisory(op, fields, &advisory)
+           && save_advisory(&ctx, &advisory, &(struct patch_search){0}, answer)
+           && audit_log_commit(op, &txn, "advisory.add",
+                               text_format(op->arena, "%lld", (long long)advisory.id), fields);
 }
 
 /* A change replaces a condition in whatever spelling. */
@@ -195,13 +194,13 @@ static bool try_change(struct op *op, const char *id, json_t *changes, struct pa
                        json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct advisory advisory;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_WRITE) || !find_advisory(&snapshot, id, &advisory)
+    if (!judge_context_begin(&ctx, op, &txn, TXN_WRITE) || !find_advisory(&ctx, id, &advisory)
         || !admit_change(op, &advisory) || !check_not_admins(op, &txn, &advisory))
         return false;
-    json_t *fields = describe_advisory(&snapshot, &advisory);
+    json_t *fields = describe_advisory(&ctx, &advisory);
     const char *target = advisory.target;
     apply_changes(op->arena, fields, changes);
     if (!parse_advisory(op, fields, &advisory))
@@ -209,8 +208,8 @@ static bool try_change(struct op *op, const char *id, json_t *changes, struct pa
     /* A patch is made for one file. */
     if (json_is_null(json_object_get(changes, "patch")) || !text_equal(target, advisory.target))
         advisory.patch_sha256 = NULL;
-    return save_advisory(&snapshot, &advisory, search, answer)
-           && history_commit(op, &txn, "advisory.change", id, changes);
+    return save_advisory(&ctx, &advisory, search, answer)
+           && audit_log_commit(op, &txn, "advisory.change", id, changes);
 }
 
 bool advisories_change(struct op *op, const char *id, json_t *changes, json_t **answer)
@@ -226,26 +225,25 @@ bool advisories_change(struct op *op, const char *id, json_t *changes, json_t **
 bool advisories_remove(struct op *op, const char *id, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct advisory advisory;
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_URGENT) || !find_advisory(&snapshot, id, &advisory)
+    if (!judge_context_begin(&ctx, op, &txn, TXN_URGENT) || !find_advisory(&ctx, id, &advisory)
         || !admit_change(op, &advisory) || !check_not_admins(op, &txn, &advisory))
         return false;
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)advisory.id)));
     return advisory_rows_remove(&txn, advisory.id)
-           && history_commit(op, &txn, "advisory.remove", id,
-                             describe_advisory(&snapshot, &advisory));
+           && audit_log_commit(op, &txn, "advisory.remove", id, describe_advisory(&ctx, &advisory));
 }
 
-bool advisories_set_patch(struct snapshot *snapshot, const char *id, const char *target,
+bool advisories_set_patch(struct judge_context *ctx, const char *id, const char *target,
                           struct blob patch, struct patch_search *search, json_t **answer)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     struct advisory advisory;
 
-    if (!find_advisory(snapshot, id, &advisory)
+    if (!find_advisory(ctx, id, &advisory)
         || (target && !parse_target(op, json_keep(op->arena, json_text(target)), &advisory)))
         return false;
     if (!advisory.target)
@@ -253,5 +251,5 @@ bool advisories_set_patch(struct snapshot *snapshot, const char *id, const char 
                     "target is missing; give the path in the wheel that the patch replaces");
     advisory.patch_sha256 = patch.sha256;
     advisory.patch_size = patch.size;
-    return save_advisory(snapshot, &advisory, search, answer);
+    return save_advisory(ctx, &advisory, search, answer);
 }

@@ -13,6 +13,6 @@ MUST_CHECK bool advisories_change(struct op *op, const char *id, json_t *changes
 MUST_CHECK bool advisories_remove(struct op *op, const char *id, json_t **answer);
 
 /* For patch_intake_attach, inside its transaction. */
-MUST_CHECK bool advisories_set_patch(struct snapshot *snapshot, const char *id, const char *target,
+MUST_CHECK bool advisories_set_patch(struct judge_context *ctx, const char *id, const char *target,
                                      struct blob patch, struct patch_search *search,
                                      json_t **answer);

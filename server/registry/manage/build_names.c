@@ -4,7 +4,7 @@
 #include "pkg/name.h"
 #include "registry/manage/builds.h"
 #include "registry/search/browse.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 static bool find_release(struct op *op, struct txn *txn, const char *text, struct builds *found)
 {
@@ -67,7 +67,7 @@ static bool add_row(void *rows, struct arena *scratch, const struct entry *entry
     struct strings keys = text_split(scratch, "cuda rocm sass gfx label.torch", " ");
     json_t *row = builds_mention(entry->build);
 
-    json_put(row, "status", json_text(roster_status_name(roster_status_of(entry))));
+    json_put(row, "status", json_text(search_status_name(search_status_of(entry))));
     json_put(row, "verdict", json_text(verdict_name(entry->fit.verdict)));
     EACH_STRING(key, keys)
         json_put(row, text_starts(key, "label.") ? text_after(key, "label.") : key,
@@ -81,10 +81,10 @@ bool build_names_list(struct op *op, struct pairs filters, size_t most, json_t *
 {
     AUTO_TXN struct txn txn = {0};
     struct browse_query query;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
     *rows = json_keep(op->arena, json_array());
-    return browse_parse_query(op, filters, &query) && snapshot_take_stage(op, &query.selectors)
-           && snapshot_begin(&snapshot, op, &txn, TXN_READ)
-           && browse_walk(&snapshot, &query, most, add_row, *rows, total);
+    return browse_parse_query(op, filters, &query) && judge_context_take_stage(op, &query.selectors)
+           && judge_context_begin(&ctx, op, &txn, TXN_READ)
+           && browse_walk(&ctx, &query, most, add_row, *rows, total);
 }

@@ -1,13 +1,13 @@
 #include "registry/manage/builds.h"
 
 #include "base/date.h"
-#include "catalog/change_rows.h"
+#include "catalog/audit_log_rows.h"
 #include "catalog/upstream_rows.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
-#include "registry/core/prose.h"
+#include "registry/core/audit_log.h"
+#include "registry/core/localized_text.h"
 #include "registry/core/recipe.h"
 #include "registry/core/settle.h"
 #include "registry/describe/describe.h"
@@ -28,7 +28,7 @@ bool builds_parse_query(struct op *op, struct pairs parameters, struct builds_qu
            && selectors_add_query(op->arena, &query->selectors,
                                   pairs_without(op->arena, parameters, "project after limit"),
                                   op->err)
-           && snapshot_take_stage(op, &query->selectors);
+           && judge_context_take_stage(op, &query->selectors);
 }
 
 /* A place is "PROJECT,VERSION,NUMBER", which still leads on when that build is gone. */
@@ -37,7 +37,7 @@ static bool find_place(struct txn *txn, const char *after, struct build **build)
     struct strings parts = text_fields(txn->arena, after, ',');
 
     if (parts.count != 3)
-        return snapshot_find(txn, after, true, build);
+        return judge_context_find(txn, after, true, build);
     *build = ARENA_NEW(txn->arena, struct build);
     (*build)->package.name.project = parts.items[0];
     return (version_parse(txn->arena, parts.items[1], &(*build)->package.name.version)
@@ -46,21 +46,21 @@ static bool find_place(struct txn *txn, const char *after, struct build **build)
 }
 
 /* Only its text is kept, which is a tenth of what it takes to make it. */
-static bool add_to_page(struct snapshot *snapshot, const struct selectors *selectors, int64_t id,
+static bool add_to_page(struct judge_context *ctx, const struct selectors *selectors, int64_t id,
                         struct builds_page *page)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct txn txn = *snapshot->txn;
+    struct txn txn = *ctx->txn;
     struct build *build;
     json_t *described;
 
     txn.arena = &scratch;
     if (!build_rows_get(&txn, id, &build)
-        || !describe_build_in(&scratch, snapshot, selectors, build, &described))
+        || !describe_build_in(&scratch, ctx, selectors, build, &described))
         return false;
     buffer_add(&page->builds, page->builds.size ? ", " : "");
     buffer_add(&page->builds, json_to_text(&scratch, described, 0));
-    page->next = text_format(snapshot->arena, "%s,%s,%lld", build->package.name.project,
+    page->next = text_format(ctx->arena, "%s,%s,%lld", build->package.name.project,
                              version_text(&scratch, &build->package.name.version), (long long)id);
     return true;
 }
@@ -68,7 +68,7 @@ static bool add_to_page(struct snapshot *snapshot, const struct selectors *selec
 bool builds_list(struct op *op, const struct builds_query *query, struct builds_page *page)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct browse_query filters = {.selectors = query->selectors, .project = query->project};
     struct build *after = NULL;
     struct builds found;
@@ -76,12 +76,12 @@ bool builds_list(struct op *op, const struct builds_query *query, struct builds_
 
     *page = (struct builds_page){.builds.arena = op->arena};
     /* One more than the page holds shows whether there is another page. */
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ)
         || (query->after && !find_place(&txn, query->after, &after))
-        || !browse_after(&snapshot, &filters, after, query->limit + 1, &found))
+        || !browse_after(&ctx, &filters, after, query->limit + 1, &found))
         return false;
     while (shown < found.count && shown < query->limit && page->builds.size < FULL_PAGE_BYTES)
-        if (!add_to_page(&snapshot, &query->selectors, found.items[shown++].id, page))
+        if (!add_to_page(&ctx, &query->selectors, found.items[shown++].id, page))
             return false;
     page->next = shown < found.count ? page->next : NULL;
     return true;
@@ -90,12 +90,12 @@ bool builds_list(struct op *op, const struct builds_query *query, struct builds_
 bool builds_show(struct op *op, const char *sha256, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct build *build;
 
-    return snapshot_begin(&snapshot, op, &txn, TXN_READ)
-           && snapshot_find(&txn, sha256, false, &build)
-           && describe_build(&snapshot, NULL, build, answer);
+    return judge_context_begin(&ctx, op, &txn, TXN_READ)
+           && judge_context_find(&txn, sha256, false, &build)
+           && describe_build(&ctx, NULL, build, answer);
 }
 
 static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, struct build *build)
@@ -105,13 +105,13 @@ static bool change_yank(struct op *op, struct txn *txn, const json_t *yanked, st
     if (!yanked)
         return true;
     if (op->actor.scope < SCOPE_ADMIN && build->yanked
-        && (!change_rows_by_admin(txn, "build", build->key, "yanked", &is_admins)
+        && (!audit_log_rows_by_admin(txn, "build", build->key, "yanked", &is_admins)
             || (is_admins && !access_require(op, SCOPE_ADMIN, "changing an admin's yank"))))
         return false;
     build->yanked = json_is_true(yanked) ? "" : NULL;
     build->has_own_yank = !json_is_false(yanked);
     return json_is_boolean(yanked)
-           || prose_parse_reason(op->arena, yanked, &build->yanked, op->err);
+           || localized_text_parse_reason(op->arena, yanked, &build->yanked, op->err);
 }
 
 static bool change_notes(struct op *op, json_t *notes, struct build *build)
@@ -199,22 +199,22 @@ static bool change_facts(struct op *op, struct txn *txn, json_t *facts, struct b
 bool builds_change(struct op *op, const char *sha256, json_t *changes, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct build *build;
     struct build_origin origin;
 
     return json_check_keys(changes, "yanked facts notes recipe", op->err)
-           && snapshot_begin(&snapshot, op, &txn, TXN_WRITE)
-           && snapshot_find(&txn, sha256, false, &build)
+           && judge_context_begin(&ctx, op, &txn, TXN_WRITE)
+           && judge_context_find(&txn, sha256, false, &build)
            && access_require_project(op, build->package.name.project)
            && build_rows_origin(&txn, build, &origin)
            && change_yank(op, &txn, json_object_get(changes, "yanked"), build)
            && change_notes(op, json_object_get(changes, "notes"), build)
            && change_recipe(op, json_object_get(changes, "recipe"), &origin, build)
            && change_facts(op, &txn, json_object_get(changes, "facts"), &origin, build)
-           && build_rows_update(&txn, build, &origin)
-           && describe_build(&snapshot, NULL, build, answer) && op_answer(op, *answer)
-           && history_commit(op, &txn, "build.change", build->key, changes);
+           && build_rows_update(&txn, build, &origin) && describe_build(&ctx, NULL, build, answer)
+           && op_answer(op, *answer)
+           && audit_log_commit(op, &txn, "build.change", build->key, changes);
 }
 
 bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answer)
@@ -224,8 +224,8 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
     struct build_origin origin;
 
     if (!access_require(op, SCOPE_ADMIN, "deleting a build") || !op_begin(op, &txn, TXN_URGENT)
-        || !snapshot_find(&txn, sha256, true, &build)
-        || (build->deleted && !snapshot_find(&txn, sha256, forget, &build))
+        || !judge_context_find(&txn, sha256, true, &build)
+        || (build->deleted && !judge_context_find(&txn, sha256, forget, &build))
         || !build_rows_origin(&txn, build, &origin))
         return false;
     build->deleted = date_now(op->arena);
@@ -235,8 +235,8 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
                                            build->package.name.text, "forgotten", forget)));
     return (forget ? build_rows_forget(&txn, build) : build_rows_update(&txn, build, &origin))
            && (!build->upstream || upstream_rows_expire_pages(&txn, build->package.name.project))
-           && history_commit(op, &txn, forget ? "build.forget" : "build.delete", build->key,
-                             history_pick(op, *answer, "filename"));
+           && audit_log_commit(op, &txn, forget ? "build.forget" : "build.delete", build->key,
+                               audit_log_pick(op, *answer, "filename"));
 }
 
 json_t *builds_mention(const struct build *build)

@@ -1,7 +1,7 @@
 /* What adding and changing a bundle have in common. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 #define BUNDLE_USUAL_DEST "/usr/local/lib"
 

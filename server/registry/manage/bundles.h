@@ -1,7 +1,7 @@
 /* Bundles: versioned archives of native files, with a destination. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 /* Takes selectors and "project". */
 MUST_CHECK bool bundles_list(struct op *op, struct pairs parameters, json_t **answer);
@@ -14,4 +14,4 @@ MUST_CHECK bool bundles_change(struct op *op, const char *id, json_t *changes, j
 
 MUST_CHECK bool bundles_remove(struct op *op, const char *id, json_t **answer);
 
-MUST_CHECK bool bundles_find(struct snapshot *snapshot, const char *id, struct bundle *found);
+MUST_CHECK bool bundles_find(struct judge_context *ctx, const char *id, struct bundle *found);

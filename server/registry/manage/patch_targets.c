@@ -12,20 +12,19 @@ static void look_for(struct arena *arena, struct patch_search *search, const cha
     search->holds = json_keep(arena, json_object());
 }
 
-static bool record_wheel(struct snapshot *snapshot, struct patch_search *search,
+static bool record_wheel(struct judge_context *ctx, struct patch_search *search,
                          const struct build *wheel, int fd)
 {
     const json_t *known = json_object_get(search->holds, wheel->key);
-    struct strings held = json_to_strings(snapshot->arena, known);
+    struct strings held = json_to_strings(ctx->arena, known);
     struct location location = {.blob = {wheel->key, wheel->size, fd}};
 
-    if (!known && fd < 0
-        && !locate(snapshot->op, snapshot->txn, wheel->key, wheel->size, &location))
+    if (!known && fd < 0 && !locate(ctx->op, ctx->txn, wheel->key, wheel->size, &location))
         return false;
     if (!known)
-        PUSH(snapshot->arena, search->unread, location);
+        PUSH(ctx->arena, search->unread, location);
     EACH_STRING(target, held)
-        if (!build_rows_add_target(snapshot->txn, wheel, target))
+        if (!build_rows_add_target(ctx->txn, wheel, target))
             return false;
     return true;
 }
@@ -37,20 +36,19 @@ static bool check_answered(const struct patch_search *search, struct error *err)
                    "builds and patches arrive faster than they can be compared; try again");
 }
 
-bool patch_targets_index_build(struct snapshot *snapshot, const struct build *build, int fd,
+bool patch_targets_index_build(struct judge_context *ctx, const struct build *build, int fd,
                                struct patch_search *search)
 {
-    EACH(advisory, snapshot->advisories)
+    EACH(advisory, ctx->advisories)
         if (advisory->patch_sha256 && rule_is_about(&advisory->rule, build->package.name.project))
-            look_for(snapshot->arena, search, advisory->target);
+            look_for(ctx->arena, search, advisory->target);
     return build->package.name.kind != FILE_WHEEL || !search->targets.count
-           || (record_wheel(snapshot, search, build, fd)
-               && check_answered(search, snapshot->op->err));
+           || (record_wheel(ctx, search, build, fd) && check_answered(search, ctx->op->err));
 }
 
-static bool is_on_record(const struct snapshot *snapshot, const char *project, const char *target)
+static bool is_on_record(const struct judge_context *ctx, const char *project, const char *target)
 {
-    EACH(stored, snapshot->advisories)
+    EACH(stored, ctx->advisories)
         if (stored->patch_sha256 && text_equal(stored->target, target)
             && rule_is_about(&stored->rule, project))
             return true;
@@ -70,39 +68,39 @@ static bool find_projects(struct txn *txn, const struct advisory *advisory, stru
     return true;
 }
 
-static bool record_projects(struct snapshot *snapshot, const struct advisory *advisory,
+static bool record_projects(struct judge_context *ctx, const struct advisory *advisory,
                             struct patch_search *search)
 {
     struct strings projects;
 
-    if (!find_projects(snapshot->txn, advisory, &projects))
+    if (!find_projects(ctx->txn, advisory, &projects))
         return false;
     EACH_STRING(project, projects) {
         struct builds wheels = {0};
-        if (!is_on_record(snapshot, project, advisory->target)
-            && !build_rows_wheels(snapshot->txn, project, &wheels))
+        if (!is_on_record(ctx, project, advisory->target)
+            && !build_rows_wheels(ctx->txn, project, &wheels))
             return false;
         EACH(wheel, wheels)
-            if (!record_wheel(snapshot, search, wheel, -1))
+            if (!record_wheel(ctx, search, wheel, -1))
                 return false;
     }
     return true;
 }
 
-bool patch_targets_index_advisory(struct snapshot *snapshot, const struct advisory *advisory,
+bool patch_targets_index_advisory(struct judge_context *ctx, const struct advisory *advisory,
                                   struct patch_search *search)
 {
     if (!advisory->patch_sha256)
         return true;
-    look_for(snapshot->arena, search, advisory->target);
-    if (!record_projects(snapshot, advisory, search)) {
+    look_for(ctx->arena, search, advisory->target);
+    if (!record_projects(ctx, advisory, search)) {
         search->unread.count = 0;
         return false;
     }
     if (!search->fits)
         search->doubted =
-            memcpy(ARENA_NEW(snapshot->arena, struct advisory), advisory, sizeof *advisory);
-    return check_answered(search, snapshot->op->err);
+            memcpy(ARENA_NEW(ctx->arena, struct advisory), advisory, sizeof *advisory);
+    return check_answered(search, ctx->op->err);
 }
 
 /* The archive has passed inspection, so reading its directory here is safe. */

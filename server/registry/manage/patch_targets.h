@@ -2,7 +2,7 @@
  * every wheel of its projects, whether it covers them or not, since their facts can change. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 #include "registry/files/locate.h"
 #include "registry/files/upload.h"
 
@@ -19,11 +19,11 @@ struct patch_search {
 };
 
 /* For a new build, whose bytes are at `fd`. */
-MUST_CHECK bool patch_targets_index_build(struct snapshot *snapshot, const struct build *build,
+MUST_CHECK bool patch_targets_index_build(struct judge_context *ctx, const struct build *build,
                                           int fd, struct patch_search *search);
 
 /* For an advisory that is about to be saved. Fails if it covers builds, and none has its target. */
-MUST_CHECK bool patch_targets_index_advisory(struct snapshot *snapshot,
+MUST_CHECK bool patch_targets_index_advisory(struct judge_context *ctx,
                                              const struct advisory *advisory,
                                              struct patch_search *search);
 

@@ -1,7 +1,7 @@
 #include "registry/manage/privacy.h"
 
 #include "catalog/repository_rows.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 bool privacy_settle(struct op *op, const bool *wanted, bool *is_private)
 {
@@ -16,5 +16,6 @@ bool privacy_settle(struct op *op, const bool *wanted, bool *is_private)
         || !catalog_check_writable(op->registry->catalog, &(struct error){0}))
         return true;
     return op_begin(op, &txn, TXN_URGENT) && repository_rows_set_private(&txn, *is_private)
-           && history_commit(op, &txn, "repository.set", *is_private ? "private" : "public", NULL);
+           && audit_log_commit(op, &txn, "repository.set", *is_private ? "private" : "public",
+                               NULL);
 }

@@ -3,12 +3,12 @@
 #include "base/date.h"
 #include "base/log.h"
 #include "pkg/name.h"
-#include "registry/care/reclaim.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
+#include "registry/core/localized_text.h"
 #include "registry/core/offer.h"
 #include "registry/core/owner.h"
-#include "registry/core/prose.h"
+#include "registry/maintenance/reclaim.h"
 
 bool projects_admit_upload(struct op *op, struct txn *txn, const char *name, bool is_staged)
 {
@@ -125,7 +125,7 @@ static bool apply_changes(struct op *op, json_t *changes, struct project *projec
            && change_switch(op, changes, "private", &project->is_private)
            && change_retention(op, json_object_get(changes, "keep_dev"), project)
            && (!reason || json_is_null(reason)
-               || prose_parse_reason(op->arena, reason, &project->reason, op->err));
+               || localized_text_parse_reason(op->arena, reason, &project->reason, op->err));
 }
 
 /* An upstream's name can be quarantined, or merged, before anyone has asked for it. A name that is
@@ -162,7 +162,7 @@ bool projects_change(struct op *op, const char *name, json_t *changes, json_t **
            && apply_changes(op, changes, &project) && upstream_rows_expire_pages(&txn, project.name)
            && project_rows_save(&txn, &project) && describe_project(&txn, &project, answer)
            && (!op->warnings.count || op_answer(op, *answer))
-           && history_commit(op, &txn, "project.change", project.name, changes);
+           && audit_log_commit(op, &txn, "project.change", project.name, changes);
 }
 
 static bool begin_forgetting(struct op *op, struct txn *txn, const char *name,
@@ -196,7 +196,7 @@ bool projects_forget(struct op *op, const char *name, json_t **answer)
     op_advise_refresh(op, "Forgetting a project");
     *answer = op_answer(op, json_keep(op->arena, json_pack("{ss}", "forgotten", project.name)));
     if (!project_rows_forget(&txn, project.name) || !upstream_rows_expire_pages(&txn, project.name)
-        || !history_commit(op, &txn, "project.forget", project.name, NULL))
+        || !audit_log_commit(op, &txn, "project.forget", project.name, NULL))
         return false;
     if (project.upstream && !catalog_shrink(op->registry->catalog, op->err))
         log_line("the catalog keeps its size until the next gc: %s", op->err->message);

@@ -6,7 +6,7 @@
 #include "compat/reference_input.h"
 #include "formats/grid.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 /* Every judgement walks these tables, and the inspecting child gets two as one argument. */
 enum { MAX_ADDED_SIZE = 60 * KIB };
@@ -89,8 +89,8 @@ bool references_add(struct op *op, const char *name, const char *text, size_t *c
         if (!save_row(&txn, table, grid.items[0], grid.items[i]))
             return false;
     return check_size(&txn, name)
-           && history_commit(op, &txn, "reference.add", name,
-                             json_keep(op->arena, json_pack("{sI}", "rows", (json_int_t)*count)));
+           && audit_log_commit(op, &txn, "reference.add", name,
+                               json_keep(op->arena, json_pack("{sI}", "rows", (json_int_t)*count)));
 }
 
 bool references_reset(struct op *op, const char *name, int64_t *count)
@@ -101,7 +101,7 @@ bool references_reset(struct op *op, const char *name, int64_t *count)
     return access_require(op, SCOPE_ADMIN, "changing a reference table")
            && reference_input_table(name, &table, op->err) && op_begin(op, &txn, TXN_WRITE)
            && reference_rows_clear(&txn, name, count)
-           && history_commit(op, &txn, "reference.reset", name, NULL);
+           && audit_log_commit(op, &txn, "reference.reset", name, NULL);
 }
 
 static bool is_added(struct arena *arena, enum reference_table table, struct pairs row)

@@ -9,8 +9,8 @@
 #include "catalog/project_rows.h"
 #include "pkg/torch.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
-#include "registry/core/snapshot.h"
+#include "registry/core/audit_log.h"
+#include "registry/core/judge_context.h"
 #include "registry/manage/builds.h"
 
 /* The same for all local versions of a release. NULL unless it is a released dev build. */
@@ -41,10 +41,10 @@ static const char *machines_of(struct arena *arena, const struct package *wheel)
 
 /* A release goes whole or not at all. The newest stays, the newest that can be installed, and any
  * with the newest wheel that some machine can install. */
-static bool choose(struct snapshot *snapshot, struct builds builds, const char *cutoff,
+static bool choose(struct judge_context *ctx, struct builds builds, const char *cutoff,
                    struct builds *expired)
 {
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
     struct map kept = {.arena = arena}, served = {.arena = arena};
     bool has_newest = false, has_stable = false;
     struct entry entry;
@@ -52,7 +52,7 @@ static bool choose(struct snapshot *snapshot, struct builds builds, const char *
     for (size_t i = builds.count; i--;) {
         const struct build *build = &builds.items[i];
         const char *release = dev_release(arena, build);
-        if (!snapshot_enter(snapshot, build, &entry))
+        if (!judge_context_enter(ctx, build, &entry))
             return false;
 
         /* A quarantine is no reason to delete what it holds back. */
@@ -84,16 +84,16 @@ static bool expire_project(struct op op, const char *name, bool deletes, json_t 
     AUTO_ARENA struct arena arena = {0};
     AUTO_TXN struct txn txn = {0};
     struct project project;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct builds builds, expired;
 
     op.arena = &arena;
-    if (!snapshot_begin_for(&snapshot, &op, &txn, deletes ? TXN_URGENT : TXN_READ, name)
+    if (!judge_context_begin_for(&ctx, &op, &txn, deletes ? TXN_URGENT : TXN_READ, name)
         || !project_rows_find(&txn, name, &project) || !build_rows_own(&txn, name, NULL, &builds))
         return false;
 
     int64_t cutoff = project.keep_dev ? time(NULL) - date_parse_span(project.keep_dev) : 0;
-    if (!choose(&snapshot, builds, date_at(&arena, cutoff > 0 ? cutoff : 0), &expired))
+    if (!choose(&ctx, builds, date_at(&arena, cutoff > 0 ? cutoff : 0), &expired))
         return false;
     EACH(build, expired) {
         json_t *mention = builds_mention(build);
@@ -101,8 +101,8 @@ static bool expire_project(struct op op, const char *name, bool deletes, json_t 
         build->deleted = date_now(&arena);
         if (deletes
             && !(build_rows_update_listing(&txn, build)
-                 && history_add(&op, &txn, "build.expire", build->key,
-                                history_pick(&op, mention, "filename"))))
+                 && audit_log_add(&op, &txn, "build.expire", build->key,
+                                  audit_log_pick(&op, mention, "filename"))))
             return false;
     }
     return !deletes || !expired.count || txn_commit(&txn);

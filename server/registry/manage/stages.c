@@ -1,11 +1,11 @@
 #include "registry/manage/stages.h"
 
 #include "base/date.h"
-#include "catalog/change_rows.h"
+#include "catalog/audit_log_rows.h"
 #include "compat/selectors.h"
 #include "pkg/name.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/projects.h"
 
@@ -61,7 +61,7 @@ static bool discard(struct op *op, struct txn *txn, const struct build *build)
 
     if (op->actor.scope == SCOPE_ADMIN)
         return build_rows_forget(txn, build);
-    if (!change_rows_by_admin(txn, "build", build->key, "yanked", &has_admins_yank)
+    if (!audit_log_rows_by_admin(txn, "build", build->key, "yanked", &has_admins_yank)
         || !build_rows_origin(txn, build, &origin))
         return false;
     if (!(build->yanked && has_admins_yank) && !origin.overridden.count)
@@ -97,7 +97,7 @@ static bool end_stage(struct op *op, const char *name, const char *projects, str
             || (projects && !name_glob_matches(projects, file->project)))
             continue;
         if (!ending.apply(op, &txn, build)
-            || !history_add(
+            || !audit_log_add(
                 op, &txn, ending.build_action, build->key,
                 json_keep(op->arena, json_pack("{ss ss}", "filename", file->text, "stage", name))))
             return false;
@@ -109,7 +109,7 @@ static bool end_stage(struct op *op, const char *name, const char *projects, str
                     name);
     *answer =
         op_answer(op, json_keep(op->arena, json_pack("{ss sO}", "stage", name, ending.key, taken)));
-    return history_commit(
+    return audit_log_commit(
         op, &txn, ending.stage_action, name,
         json_keep(op->arena, json_pack("{sI}", "builds", (json_int_t)json_array_size(taken))));
 }

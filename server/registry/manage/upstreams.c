@@ -1,7 +1,7 @@
 #include "registry/manage/upstreams.h"
 
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/core/owner.h"
 #include "registry/manage/upstream_fields.h"
 
@@ -105,7 +105,7 @@ static bool save(struct op *op, const char *name, json_t *fields, json_t **answe
     upstream.is_new = has_moved || !upstream.id || old->is_new;
     return upstream_rows_save(&txn, &upstream) && describe(op, &txn, &upstream, answer)
            && upstream_rows_reset_pages(&txn, name, has_moved)
-           && history_commit(op, &txn, "upstream.set", name, settings);
+           && audit_log_commit(op, &txn, "upstream.set", name, settings);
 }
 
 bool upstreams_set(struct op *op, const char *name, json_t *fields, json_t **answer)
@@ -140,7 +140,7 @@ bool upstreams_remove(struct op *op, const char *name, json_t **answer)
         op_warn(op, "the names that it served pass to no other upstream; 'wheelyard project "
                     "forget' frees one");
     return op_answer(op, *answer)
-           && history_commit(op, &txn, "upstream.remove", upstream.name, NULL);
+           && audit_log_commit(op, &txn, "upstream.remove", upstream.name, NULL);
 }
 
 bool upstreams_set_default(struct op *op, json_t *fields)
@@ -165,8 +165,9 @@ bool upstreams_set_default(struct op *op, json_t *fields)
     struct upstream upstream = *found;
     upstream.state = "dormant";
     return upstream_rows_save(&txn, &upstream)
-           && history_commit(op, &txn, "upstream.set", upstream.name,
-                             history_pick(op, upstream_fields_describe(op, &upstream), "state"));
+           && audit_log_commit(
+               op, &txn, "upstream.set", upstream.name,
+               audit_log_pick(op, upstream_fields_describe(op, &upstream), "state"));
 }
 
 bool upstreams_health(struct op *op, struct upstreams_health *health)

@@ -3,7 +3,7 @@
 #include "catalog/reference_rows.h"
 #include "compat/selectors.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 
 #define TABLE "views"
 
@@ -110,8 +110,8 @@ bool views_set(struct op *op, const char *name, json_t *fields, json_t **answer)
     json_t *row = json_keep(op->arena, json_pack("{ss ss}", "view", name, "selectors", selectors));
     *answer = op_answer(op, describe(op, row));
     return reference_rows_save(&txn, TABLE, name, row)
-           && history_commit(op, &txn, "view.set", name,
-                             json_keep(op->arena, json_pack("{ss}", "selectors", selectors)));
+           && audit_log_commit(op, &txn, "view.set", name,
+                               json_keep(op->arena, json_pack("{ss}", "selectors", selectors)));
 }
 
 bool views_remove(struct op *op, const char *name, json_t **answer)
@@ -121,5 +121,5 @@ bool views_remove(struct op *op, const char *name, json_t **answer)
     name = text_lower(op->arena, name);
     return find(op, &txn, TXN_WRITE, name, answer) && op_answer(op, *answer)
            && reference_rows_remove(&txn, TABLE, name)
-           && history_commit(op, &txn, "view.remove", name, NULL);
+           && audit_log_commit(op, &txn, "view.remove", name, NULL);
 }

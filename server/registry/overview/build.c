@@ -11,30 +11,30 @@ enum { MAX_BUILDS = 50, MAX_EXAMINED = 5000 };
 bool overview_build(struct op *op, const char *sha256, bool is_static, struct overview_build *found)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct builds namesakes;
     struct entry entry;
     struct plan plan;
     json_t *described;
 
     *found = (struct overview_build){0};
-    if (!overview_begin(&snapshot, op, &txn) || !snapshot_find(&txn, sha256, false, &found->build)
-        || !snapshot_enter(&snapshot, found->build, &entry)
+    if (!overview_begin(&ctx, op, &txn) || !judge_context_find(&txn, sha256, false, &found->build)
+        || !judge_context_enter(&ctx, found->build, &entry)
         || !project_rows_find(&txn, found->build->package.name.project, &found->project)
-        || !describe_builds(&snapshot, NULL, (struct builds){found->build, 1}, false, &described)
-        || !plan_for_build(&snapshot, found->build, is_static, &plan)
+        || !describe_builds(&ctx, NULL, (struct builds){found->build, 1}, false, &described)
+        || !plan_for_build(&ctx, found->build, is_static, &plan)
         || !build_rows_of_project(&txn, found->project.name, &found->build->package.name.version,
                                   &namesakes)
-        || (torch_is_extension(&found->build->package) && !snapshot_load_torches(&snapshot)))
+        || (torch_is_extension(&found->build->package) && !judge_context_load_torches(&ctx)))
         return false;
     found->described = json_array_get(described, 0);
     found->installers = json_keep(
-        op->arena, offer_serves(entry.offer.standing) ? steps_for_tools(&plan) : json_array());
-    found->torches = snapshot.torches;
+        op->arena, offer_serves(entry.offer.status) ? steps_for_tools(&plan) : json_array());
+    found->torches = ctx.torches;
     EACH(other, namesakes) {
         if (other->id == found->build->id || !text_equal(other->identity, found->build->identity))
             continue;
-        if (!snapshot_enter(&snapshot, other, &entry))
+        if (!judge_context_enter(&ctx, other, &entry))
             return false;
         PUSH(op->arena, found->twins, entry);
     }
@@ -44,13 +44,13 @@ bool overview_build(struct op *op, const char *sha256, bool is_static, struct ov
 bool overview_bundles(struct op *op, json_t **bundles)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!overview_begin(&snapshot, op, &txn) || !snapshot_load_bundles(&snapshot))
+    if (!overview_begin(&ctx, op, &txn) || !judge_context_load_bundles(&ctx))
         return false;
     *bundles = json_keep(op->arena, json_array());
-    EACH(bundle, snapshot.bundles) {
-        json_t *described = describe_bundle(&snapshot, bundle);
+    EACH(bundle, ctx.bundles) {
+        json_t *described = describe_bundle(&ctx, bundle);
         json_object_set(described, "libraries", bundle->libraries);
         json_array_append(*bundles, described);
     }
@@ -59,7 +59,7 @@ bool overview_bundles(struct op *op, json_t **bundles)
 
 /* The search for the builds that need one bundle. */
 struct users {
-    struct snapshot *snapshot;
+    struct judge_context *ctx;
     const struct bundle *bundle;
     struct builds first; /* few, with only their ids */
     size_t count, examined;
@@ -70,30 +70,29 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
 {
     struct users *users = context;
     const struct package *package = &entry->build->package;
-    struct bundles linked =
-        supply_for(scratch, users->snapshot, package, package->name.project).bundles;
+    struct bundles linked = supply_for(scratch, users->ctx, package, package->name.project).bundles;
 
     users->examined++;
     EACH(bundle, linked)
         if (bundle->id == users->bundle->id && users->count++ < MAX_BUILDS)
-            PUSH(users->snapshot->op->arena, users->first, {.id = entry->build->id});
+            PUSH(users->ctx->op->arena, users->first, {.id = entry->build->id});
     return true;
 }
 
-static bool find_users(struct snapshot *snapshot, struct users *users)
+static bool find_users(struct judge_context *ctx, struct users *users)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     struct browse_query query;
     struct strings projects;
 
-    if (!project_rows_names(snapshot->txn, &projects)
+    if (!project_rows_names(ctx->txn, &projects)
         || !browse_parse_query(op, (struct pairs){0}, &query))
         return false;
     EACH_STRING(project, projects) {
         size_t room = MAX_EXAMINED - users->examined, total = 0;
         query.project = project;
         if (name_glob_matches(users->bundle->projects, project)
-            && !browse_walk(snapshot, &query, room, note_if_user, users, &total))
+            && !browse_walk(ctx, &query, room, note_if_user, users, &total))
             return false;
         users->partial = total > room;
         if (users->partial)
@@ -105,15 +104,15 @@ static bool find_users(struct snapshot *snapshot, struct users *users)
 bool overview_bundle(struct op *op, const char *number, struct overview_bundle *found)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
-    struct users users = {.snapshot = &snapshot, .bundle = &found->bundle};
+    struct judge_context ctx;
+    struct users users = {.ctx = &ctx, .bundle = &found->bundle};
 
-    if (!overview_begin(&snapshot, op, &txn) || !bundles_find(&snapshot, number, &found->bundle)
-        || !describe_bundle_whole(&snapshot, &found->bundle, &found->described)
-        || !find_users(&snapshot, &users))
+    if (!overview_begin(&ctx, op, &txn) || !bundles_find(&ctx, number, &found->bundle)
+        || !describe_bundle_whole(&ctx, &found->bundle, &found->described)
+        || !find_users(&ctx, &users))
         return false;
     found->user_count = users.count;
     found->is_cut = users.partial || users.count > MAX_BUILDS;
     return build_rows_complete(&txn, users.first)
-           && describe_builds(&snapshot, NULL, users.first, false, &found->users);
+           && describe_builds(&ctx, NULL, users.first, false, &found->users);
 }

@@ -2,9 +2,9 @@
 #include "compat/stack.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/steps.h"
-#include "registry/finder/stack_answer.h"
 #include "registry/index/requirements.h"
 #include "registry/overview/overview.h"
+#include "registry/solve/stack_answer.h"
 
 static size_t count_of(struct browse_choices choices, const char *value)
 {
@@ -40,44 +40,43 @@ static bool needs_more_than_pip(const json_t *builds)
 }
 
 /* Does the index list builds that an advisory warns of? */
-static bool lists_unstable(const struct snapshot *snapshot, const struct overview_table *table)
+static bool lists_unstable(const struct judge_context *ctx, const struct overview_table *table)
 {
-    EACH(advisory, snapshot->advisories)
+    EACH(advisory, ctx->advisories)
         if (offer_is_alarm(advisory) && offer_overrules(&table->query.selectors, advisory)
-            && table->found.advisory.items[advisory - snapshot->advisories.items].count)
-            return count_of(table->found.status, offer_name(STANDING_UNSTABLE));
+            && table->found.advisory.items[advisory - ctx->advisories.items].count)
+            return count_of(table->found.status, offer_name(STATUS_UNSTABLE));
     return false;
 }
 
 static bool is_any_served(const struct overview_table *table)
 {
     EACH(choice, table->found.status)
-        if (choice->count && !text_equal(choice->value, offer_name(STANDING_QUARANTINED))
+        if (choice->count && !text_equal(choice->value, offer_name(STATUS_QUARANTINED))
             && (choice->chosen || !table->query.status))
             return true;
     return false;
 }
 
 /* Where one build is left, its own steps are the answer. */
-static bool describe_only(struct snapshot *snapshot, const struct entry *entry, json_t *command)
+static bool describe_only(struct judge_context *ctx, const struct entry *entry, json_t *command)
 {
     json_t *build;
 
-    if (!describe_build(snapshot, NULL, entry->build, &build))
+    if (!describe_build(ctx, NULL, entry->build, &build))
         return false;
     json_put(command, "lines", json_incref(json_object_get(build, "install")));
-    json_put(command, "caution",
-             json_text(offer_recommends(entry->offer.standing)
-                           ? NULL
-                           : offer_name(entry->offer.standing)));
+    json_put(
+        command, "caution",
+        json_text(offer_recommends(entry->offer.status) ? NULL : offer_name(entry->offer.status)));
     return true;
 }
 
 /* An extension is installed through the view of one torch, which a static site may lack. */
-static bool describe_lines(struct snapshot *snapshot, enum overview_rows rows,
+static bool describe_lines(struct judge_context *ctx, enum overview_rows rows,
                            const struct overview_table *table, json_t *command)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     struct plan plan = {op, .view = table->query.selectors};
     const char *requirement = requirement_of(op->arena, table), *pin = NULL;
     bool has_extension = false;
@@ -88,7 +87,7 @@ static bool describe_lines(struct snapshot *snapshot, enum overview_rows rows,
         plan.replaces |= table->project && stack_is_chosen_for(&entry->build->package);
     }
     if (has_extension && rows == ROWS_WITH_STEPS
-        && !stack_narrow_view(snapshot, requirement, &plan.view, &pin))
+        && !stack_narrow_view(ctx, requirement, &plan.view, &pin))
         return false;
     PUSH(op->arena, plan.members, {.requirement = requirement});
     if (pin)
@@ -98,20 +97,20 @@ static bool describe_lines(struct snapshot *snapshot, enum overview_rows rows,
     return true;
 }
 
-static bool describe_choice(struct snapshot *snapshot, const struct overview_table *table,
+static bool describe_choice(struct judge_context *ctx, const struct overview_table *table,
                             json_t *command)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     const struct selectors *view = &table->query.selectors;
     const struct package *first = &table->found.entries.items[0].build->package;
     const char *status = table->query.status, *caution = NULL, *hint = NULL;
     bool supplied = true;
 
     if (table->project
-        && !requirements_in_view(snapshot, op->arena, view, plan_requirements(op->arena, first),
+        && !requirements_in_view(ctx, op->arena, view, plan_requirements(op->arena, first),
                                  &supplied))
         return false;
-    if (lists_unstable(snapshot, table))
+    if (lists_unstable(ctx, table))
         caution = "listed";
     else if (!(count_of(table->found.status, "stable") + count_of(table->found.status, "staged"))
              || (status && !text_is_one_of(status, "stable staged")))
@@ -127,10 +126,10 @@ static bool describe_choice(struct snapshot *snapshot, const struct overview_tab
     return true;
 }
 
-bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
+bool overview_command(struct judge_context *ctx, enum overview_rows rows,
                       struct overview_table *table)
 {
-    const struct op *op = snapshot->op;
+    const struct op *op = ctx->op;
     struct entries entries = table->found.entries;
 
     table->command = NULL;
@@ -140,7 +139,7 @@ bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
         json_keep(op->arena, json_pack("{ss sn}", "index",
                                        steps_index_url(op, &table->query.selectors), "hint"));
     return table->found.total == 1 && rows == ROWS_WITH_STEPS
-               ? describe_only(snapshot, entries.items, table->command)
-               : describe_lines(snapshot, rows, table, table->command)
-                     && describe_choice(snapshot, table, table->command);
+               ? describe_only(ctx, entries.items, table->command)
+               : describe_lines(ctx, rows, table, table->command)
+                     && describe_choice(ctx, table, table->command);
 }

@@ -5,40 +5,39 @@
 
 enum { MAX_ALARMS = 3, MAX_FOLDED = 30, MAX_CANDIDATES = 40 };
 
-bool overview_begin(struct snapshot *snapshot, struct op *op, struct txn *txn)
+bool overview_begin(struct judge_context *ctx, struct op *op, struct txn *txn)
 {
-    return access_require(op, SCOPE_READ, "reading") && snapshot_begin(snapshot, op, txn, TXN_READ);
+    return access_require(op, SCOPE_READ, "reading") && judge_context_begin(ctx, op, txn, TXN_READ);
 }
 
-static void add_counted(json_t *list, const struct snapshot *snapshot, size_t index,
+static void add_counted(json_t *list, const struct judge_context *ctx, size_t index,
                         struct browse_choices covering)
 {
-    json_t *described = describe_advisory(snapshot, &snapshot->advisories.items[index]);
+    json_t *described = describe_advisory(ctx, &ctx->advisories.items[index]);
 
     json_put(described, "count", json_integer((json_int_t)covering.items[index].count));
     json_array_append(list, described);
 }
 
-json_t *overview_notices(const struct snapshot *snapshot, struct browse_choices covering)
+json_t *overview_notices(const struct judge_context *ctx, struct browse_choices covering)
 {
     json_t *alarms = json_array(), *folded = json_array();
     json_int_t count = 0, grave = 0;
 
     for (size_t i = 0; i < covering.count; i++) {
-        bool is_alarm = offer_is_alarm(&snapshot->advisories.items[i]);
+        bool is_alarm = offer_is_alarm(&ctx->advisories.items[i]);
         if (!covering.items[i].count)
             continue;
         if (is_alarm && json_array_size(alarms) < MAX_ALARMS) {
-            add_counted(alarms, snapshot, i, covering);
+            add_counted(alarms, ctx, i, covering);
             continue;
         }
         grave += is_alarm;
         if (count++ < MAX_FOLDED)
-            add_counted(folded, snapshot, i, covering);
+            add_counted(folded, ctx, i, covering);
     }
-    return json_keep(snapshot->op->arena,
-                     json_pack("{so s{sI sI so}}", "alarms", alarms, "folded", "count", count,
-                               "grave", grave, "list", folded));
+    return json_keep(ctx->op->arena, json_pack("{so s{sI sI so}}", "alarms", alarms, "folded",
+                                               "count", count, "grave", grave, "list", folded));
 }
 
 bool overview_advisories(struct op *op, json_t **advisories)
@@ -46,14 +45,14 @@ bool overview_advisories(struct op *op, json_t **advisories)
     AUTO_TXN struct txn txn = {0};
     struct browse_query query;
     struct browse_page found;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!browse_parse_query(op, (struct pairs){0}, &query) || !overview_begin(&snapshot, op, &txn)
-        || !browse_table(&snapshot, &query, &found))
+    if (!browse_parse_query(op, (struct pairs){0}, &query) || !overview_begin(&ctx, op, &txn)
+        || !browse_table(&ctx, &query, &found))
         return false;
     *advisories = json_keep(op->arena, json_array());
     for (size_t i = 0; i < found.advisory.count; i++)
-        add_counted(*advisories, &snapshot, i, found.advisory);
+        add_counted(*advisories, &ctx, i, found.advisory);
     return true;
 }
 
@@ -113,19 +112,19 @@ bool overview_candidates(struct op *op, struct pairs filters, json_t **candidate
     struct browse_query query;
     struct browse_page found;
     struct strings names;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!browse_parse_query(op, filters, &query) || !overview_begin(&snapshot, op, &txn)
-        || !browse_table(&snapshot, &query, &found) || !project_rows_names(&txn, &names))
+    if (!browse_parse_query(op, filters, &query) || !overview_begin(&ctx, op, &txn)
+        || !browse_table(&ctx, &query, &found) || !project_rows_names(&txn, &names))
         return false;
     *candidates = names.count > 1 ? json_keep(op->arena, json_array()) : NULL;
     EACH_STRING(name, names) {
         const struct browse_choice *fitting = NULL;
         EACH(choice, found.project)
             fitting = text_equal(choice->value, name) ? choice : fitting;
-        if (fitting ? is_among_the_largest(found.project, fitting)
-                    : names.count <= MAX_CANDIDATES
-                          && !strings_contain(snapshot.quarantine.closed, name))
+        if (fitting
+                ? is_among_the_largest(found.project, fitting)
+                : names.count <= MAX_CANDIDATES && !strings_contain(ctx.quarantine.closed, name))
             json_array_append_new(*candidates,
                                   json_pack("{ss sI}", "name", name, "count",
                                             (json_int_t)(fitting ? fitting->count : 0)));
@@ -138,13 +137,13 @@ bool overview_walk(struct op *op, struct pairs filters, size_t most, browse_visi
 {
     AUTO_TXN struct txn txn = {0};
     struct browse_query query;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     size_t total;
 
-    if (!browse_parse_query(op, filters, &query) || !overview_begin(&snapshot, op, &txn)
-        || !browse_walk(&snapshot, &query, 0, visit, context, &total))
+    if (!browse_parse_query(op, filters, &query) || !overview_begin(&ctx, op, &txn)
+        || !browse_walk(&ctx, &query, 0, visit, context, &total))
         return false;
     if (total > most)
         return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.long-export", PRINTED("%zu", most));
-    return browse_walk(&snapshot, &query, most, visit, context, &total);
+    return browse_walk(&ctx, &query, most, visit, context, &total);
 }

@@ -5,11 +5,11 @@
 #include "registry/search/browse.h"
 
 /* The start of every overview. */
-MUST_CHECK bool overview_begin(struct snapshot *snapshot, struct op *op, struct txn *txn);
+MUST_CHECK bool overview_begin(struct judge_context *ctx, struct op *op, struct txn *txn);
 
 /* Those advisories that cover a build by `covering`, each with its "count": a few "alarms", and
  * the rest "folded" into {"count", "grave", "list"}. */
-json_t *overview_notices(const struct snapshot *snapshot, struct browse_choices covering);
+json_t *overview_notices(const struct judge_context *ctx, struct browse_choices covering);
 
 /* Every advisory, with its "count". */
 MUST_CHECK bool overview_advisories(struct op *op, json_t **advisories);
@@ -51,7 +51,7 @@ MUST_CHECK bool overview_table(struct op *op, struct pairs filters, enum overvie
                                struct overview_table *table);
 
 /* Part of overview_table: sets `command`. */
-MUST_CHECK bool overview_command(struct snapshot *snapshot, enum overview_rows rows,
+MUST_CHECK bool overview_command(struct judge_context *ctx, enum overview_rows rows,
                                  struct overview_table *table);
 
 struct overview_project {

@@ -1,15 +1,15 @@
 /* The table of builds, and a project's grid. */
 #include "pkg/name.h"
 #include "registry/core/access.h"
+#include "registry/demand/wanted.h"
 #include "registry/describe/describe.h"
-#include "registry/finder/wanted.h"
 #include "registry/overview/overview.h"
 
-static bool select_builds(struct snapshot *snapshot, struct overview_table *table)
+static bool select_builds(struct judge_context *ctx, struct overview_table *table)
 {
     size_t projects = 0;
 
-    if (!browse_table(snapshot, &table->query, &table->found))
+    if (!browse_table(ctx, &table->query, &table->found))
         return false;
     table->project = table->query.project;
     if (table->project)
@@ -27,20 +27,20 @@ static bool select_builds(struct snapshot *snapshot, struct overview_table *tabl
     struct browse_page versions;
     narrowed.project = table->project;
     narrowed.limit = 1;
-    if (!browse_table(snapshot, &narrowed, &versions))
+    if (!browse_table(ctx, &narrowed, &versions))
         return false;
     table->found.version = versions.version;
     return true;
 }
 
-static bool describe_rows(struct snapshot *snapshot, enum overview_rows rows,
+static bool describe_rows(struct judge_context *ctx, enum overview_rows rows,
                           struct overview_table *table)
 {
     struct builds builds = {0};
 
     EACH(entry, table->found.entries)
-        PUSH(snapshot->op->arena, builds, *entry->build);
-    return describe_builds(snapshot, &table->query.selectors, builds, rows == ROWS_WITH_STEPS,
+        PUSH(ctx->op->arena, builds, *entry->build);
+    return describe_builds(ctx, &table->query.selectors, builds, rows == ROWS_WITH_STEPS,
                            &table->builds);
 }
 
@@ -48,14 +48,14 @@ bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows
                     struct overview_table *table)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!browse_parse_query(op, filters, &table->query) || !overview_begin(&snapshot, op, &txn)
-        || !select_builds(&snapshot, table))
+    if (!browse_parse_query(op, filters, &table->query) || !overview_begin(&ctx, op, &txn)
+        || !select_builds(&ctx, table))
         return false;
-    table->notices = overview_notices(&snapshot, table->found.advisory);
+    table->notices = overview_notices(&ctx, table->found.advisory);
     return rows == ROWS_NONE
-           || (describe_rows(&snapshot, rows, table) && overview_command(&snapshot, rows, table));
+           || (describe_rows(&ctx, rows, table) && overview_command(&ctx, rows, table));
 }
 
 static bool read_project(struct op *op, const char *name, const char *axis,
@@ -65,20 +65,19 @@ static bool read_project(struct op *op, const char *name, const char *axis,
     struct pair filter = {"project", name_normalize(op->arena, name)};
     struct browse_query query;
     struct browse_page found;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     size_t size;
 
-    if (!overview_begin(&snapshot, op, &txn)
+    if (!overview_begin(&ctx, op, &txn)
         || !project_rows_find(&txn, filter.value ? filter.value : "", &project->project))
         return false;
     if (!project->project.name)
         return offer_fail_unknown(op->err, name);
     if (!browse_parse_query(op, (struct pairs){&filter, 1}, &query)
-        || !browse_table(&snapshot, &query, &found)
-        || !browse_grid(&snapshot, &query, axis, &project->grid))
+        || !browse_table(&ctx, &query, &found) || !browse_grid(&ctx, &query, axis, &project->grid))
         return false;
     project->builds = found.total;
-    project->notices = overview_notices(&snapshot, found.advisory);
+    project->notices = overview_notices(&ctx, found.advisory);
     project->metadata = NULL;
     EACH(entry, found.entries)
         if (entry->build->metadata_sha256 && build_is_inspected(entry->build))

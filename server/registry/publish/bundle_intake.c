@@ -10,7 +10,7 @@
 #include "pkg/evidence.h"
 #include "pkg/fact_input.h"
 #include "pkg/name.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/supply.h"
 #include "registry/manage/bundle_rules.h"
@@ -77,15 +77,15 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
     return !holder || bundle_rules_fail_taken(op, holder);
 }
 
-static void warn_of_missing(struct snapshot *snapshot, const struct bundle *bundle)
+static void warn_of_missing(struct judge_context *ctx, const struct bundle *bundle)
 {
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
     struct strings projects = text_split(arena, bundle->projects, ",");
 
     EACH_STRING(project, projects) {
-        struct supply supply = supply_for(arena, snapshot, &bundle->package, project);
+        struct supply supply = supply_for(arena, ctx, &bundle->package, project);
         if (supply.missing.count)
-            op_warn(snapshot->op,
+            op_warn(ctx->op,
                     text_format(arena, "Its files need %s, which no bundle for %s supplies",
                                 strings_join(arena, supply.missing, ", "), project));
     }
@@ -103,18 +103,18 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     struct op *op = intake->tar->op;
     struct blob blob = blob_finish(intake->tar->writer);
     struct bundle bundle = intake->bundle;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
     bundle.sha256 = blob.sha256;
     bundle.size = blob.size;
-    if (!snapshot_begin(&snapshot, op, txn, TXN_WRITE) || !snapshot_load_bundles(&snapshot)
-        || !merge_with_namesake(op, snapshot.bundles, &bundle)
+    if (!judge_context_begin(&ctx, op, txn, TXN_WRITE) || !judge_context_load_bundles(&ctx)
+        || !merge_with_namesake(op, ctx.bundles, &bundle)
         || (!bundle.is_narrowed && !bundle_rows_save(txn, &bundle, intake->files))
-        || !describe_bundle_whole(&snapshot, &bundle, &intake->answer))
+        || !describe_bundle_whole(&ctx, &bundle, &intake->answer))
         return false;
-    warn_of_missing(&snapshot, &bundle);
+    warn_of_missing(&ctx, &bundle);
     *entry = (struct upload_entry){"bundle.add", text_format(op->arena, "%" PRId64, bundle.id),
-                                   history_pick(op, intake->answer, BUNDLE_LOGGED_KEYS)};
+                                   audit_log_pick(op, intake->answer, BUNDLE_LOGGED_KEYS)};
     return true;
 }
 

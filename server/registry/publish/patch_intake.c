@@ -1,7 +1,7 @@
 #include "registry/publish/patch_intake.h"
 
 #include "base/file.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/manage/advisories.h"
 
 struct attaching {
@@ -15,15 +15,15 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
 {
     struct attaching *attaching = context;
     struct op *op = attaching->upload->op;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    if (!snapshot_begin(&snapshot, op, txn, TXN_WRITE)
-        || !advisories_set_patch(&snapshot, attaching->advisory_id, attaching->target,
+    if (!judge_context_begin(&ctx, op, txn, TXN_WRITE)
+        || !advisories_set_patch(&ctx, attaching->advisory_id, attaching->target,
                                  blob_finish(attaching->upload->writer), &attaching->search,
                                  &attaching->answer))
         return false;
     *entry = (struct upload_entry){"advisory.patch", attaching->advisory_id,
-                                   history_pick(op, attaching->answer, "target patch")};
+                                   audit_log_pick(op, attaching->answer, "target patch")};
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include "inspect/inspect.h"
 #include "pkg/fact_input.h"
 #include "registry/core/access.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/core/recipe.h"
 #include "registry/core/settle.h"
 #include "registry/describe/describe.h"
@@ -249,7 +249,7 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
         || (build->deleted && !variants_admit(txn, &build->package)))
         return false;
     build->deleted = build->upstream = build->link = NULL;
-    build->keeping = KEEPING_HOSTED;
+    build->storage = STORAGE_HOSTED;
     return (!changed || check_twins(op, txn, build, false))
            && build_rows_update(txn, build, &origin)
            && (!arrival->inspection.metadata
@@ -261,13 +261,13 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
 static bool find_known(struct arrival *arrival, struct txn *txn, struct build **known)
 {
     const char *project = arrival->inspection.package.name.project, *sha256 = arrival->blob.sha256;
-    struct sight sight = txn_sight(txn);
+    struct visibility visibility = txn_visibility(txn);
     struct build *listed = NULL;
 
-    txn_set_sight(txn, (struct sight){0});
+    txn_set_visibility(txn, (struct visibility){0});
     bool was_read = build_rows_find(txn, sha256, known)
                     && (!arrival->stage || build_rows_find_listed(txn, sha256, &listed));
-    txn_set_sight(txn, sight);
+    txn_set_visibility(txn, visibility);
     if (!was_read)
         return false;
     /* One zip can pass for a wheel of one project and an sdist of another. */
@@ -287,10 +287,10 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     struct arrival *arrival = context;
     struct op *op = arrival->op;
     const char *project = arrival->inspection.package.name.project;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct build *known, added;
 
-    if (!snapshot_begin_for(&snapshot, op, txn, TXN_WRITE, project)
+    if (!judge_context_begin_for(&ctx, op, txn, TXN_WRITE, project)
         || !find_known(arrival, txn, &known)
         || !projects_admit_upload(op, txn, project, arrival->stage != NULL))
         return false;
@@ -299,14 +299,13 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     entry->action = !known ? "build.upload" : known->deleted ? "build.restore" : "build.reupload";
     entry->subject = arrival->blob.sha256;
     if (!(known ? record_again : record_new)(arrival, txn, build)
-        || !patch_targets_index_build(&snapshot, build, arrival->blob.fd, &arrival->search)
-        || !unsupplied_warn(&snapshot, build)
-        || !describe_build(&snapshot, NULL, build, &arrival->answer))
+        || !patch_targets_index_build(&ctx, build, arrival->blob.fd, &arrival->search)
+        || !unsupplied_warn(&ctx, build) || !describe_build(&ctx, NULL, build, &arrival->answer))
         return false;
-    entry->details = history_pick(op, arrival->answer,
-                                  text_format(op->arena, "filename accelerator cuda cudnn%s%s",
-                                              build->stage ? " stage" : "",
-                                              op->actor.publisher ? " publisher" : ""));
+    entry->details = audit_log_pick(op, arrival->answer,
+                                    text_format(op->arena, "filename accelerator cuda cudnn%s%s",
+                                                build->stage ? " stage" : "",
+                                                op->actor.publisher ? " publisher" : ""));
     return true;
 }
 

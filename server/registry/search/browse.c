@@ -86,7 +86,7 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
                pairs_without(op->arena, parameters,
                              "project version status advisory q sort page limit"),
                op->err)
-           && snapshot_take_stage(op, &query->selectors);
+           && judge_context_take_stage(op, &query->selectors);
 }
 
 /* Sorted by a text or else by a number, and then by its place in the roster. */
@@ -121,23 +121,23 @@ static enum sort sort_named(struct arena *arena, const char *name)
     return BY_PROJECT;
 }
 
-static struct pick pick_of(const struct roster *roster, enum sort sort, size_t project,
-                           const struct roster_row *row, size_t place)
+static struct pick pick_of(const struct search_index *index, enum sort sort, size_t project,
+                           const struct search_row *row, size_t place)
 {
-    static const int traits[] = {[BY_VERSION] = TRAIT_VERSION,
-                                 [BY_CUDA] = ASPECT_CUDA,
-                                 [BY_CUDNN] = ASPECT_CUDNN,
-                                 [BY_PYTHON] = ASPECT_PYTHON,
-                                 [BY_PLATFORM] = ASPECT_PLATFORM};
+    static const int groups[] = {[BY_VERSION] = GROUP_VERSION,
+                                 [BY_CUDA] = GROUP_CUDA,
+                                 [BY_CUDNN] = GROUP_CUDNN,
+                                 [BY_PYTHON] = GROUP_PYTHON,
+                                 [BY_PLATFORM] = GROUP_PLATFORM};
     const uint64_t numbers[] = {[BY_PROJECT] = project,
                                 [BY_BUILT] = row->built,
                                 [BY_UPLOADED] = (uint64_t)row->id,
                                 [BY_SIZE] = row->size,
-                                [BY_STATUS] = row->status};
+                                [BY_STATUS] = row->shown_status};
     struct pick pick = {.number = numbers[sort], .place = place, .id = row->id};
 
     if (sort >= BY_VERSION && sort <= BY_PLATFORM)
-        pick.text = roster_profile(roster, row, traits[sort])->order;
+        pick.text = search_index_profile(index, row, groups[sort])->order;
     return pick;
 }
 
@@ -161,12 +161,12 @@ struct picking {
 static void pick_rows(const struct row_filter *filter, struct choice_counts *counted,
                       struct picking *picking)
 {
-    const struct roster *roster = filter->roster;
+    const struct search_index *index = filter->index;
     enum sort sort = sort_named(picking->first.arena, filter->query->sort);
     bool is_in_order = sort == BY_PROJECT && !filter->query->descending;
 
-    for (size_t i = 0; i < roster->projects.count; i++) {
-        const struct roster_project *project = &roster->projects.items[i];
+    for (size_t i = 0; i < index->projects.count; i++) {
+        const struct search_project *project = &index->projects.items[i];
         uint32_t mark = row_filter_mark_project(filter, project);
         picking->all += project->count;
         EACH(row, *project) {
@@ -175,7 +175,7 @@ static void pick_rows(const struct row_filter *filter, struct choice_counts *cou
                 choices_count(counted, i, row, failures);
             if (failures || (picking->total++ >= picking->first.most && is_in_order))
                 continue;
-            struct pick pick = pick_of(roster, sort, i, row, picking->total);
+            struct pick pick = pick_of(index, sort, i, row, picking->total);
             shortlist_offer(&picking->first, &pick);
         }
     }
@@ -183,10 +183,10 @@ static void pick_rows(const struct row_filter *filter, struct choice_counts *cou
 }
 
 /* Picks the first `most`, and counts the choices unless `page` is NULL. */
-static bool pick_first(struct snapshot *snapshot, const struct browse_query *query, size_t most,
+static bool pick_first(struct judge_context *ctx, const struct browse_query *query, size_t most,
                        struct arena *arena, struct picking *picking, struct browse_page *page)
 {
-    AUTO_ROSTER struct roster *roster = NULL;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
     struct row_filter filter;
     struct choice_counts counted;
 
@@ -195,37 +195,36 @@ static bool pick_first(struct snapshot *snapshot, const struct browse_query *que
                                           .most = most,
                                           .compare = compare_picks,
                                           .context = (void *)query}};
-    if (!roster_open(snapshot, &roster)
-        || !row_filter_prepare(&filter, snapshot, roster, query, arena))
+    if (!search_index_open(ctx, &index) || !row_filter_prepare(&filter, ctx, index, query, arena))
         return false;
     if (page)
         choices_begin(&counted, &filter, arena);
     pick_rows(&filter, page ? &counted : NULL, picking);
     if (page)
-        choices_finish(&counted, snapshot, page);
+        choices_finish(&counted, ctx, page);
     return true;
 }
 
-static bool read_entry(struct snapshot *snapshot, const struct browse_query *query,
+static bool read_entry(struct judge_context *ctx, const struct browse_query *query,
                        const struct picking *picking, size_t position, struct arena *arena,
                        struct entry *entry)
 {
-    struct txn txn = *snapshot->txn;
+    struct txn txn = *ctx->txn;
     struct build *build;
 
     txn.arena = arena;
     return build_rows_get(&txn, ((const struct pick *)picking->first.items)[position].id, &build)
-           && snapshot_judge(snapshot, arena, &query->selectors, build, entry);
+           && judge_context_judge(ctx, arena, &query->selectors, build, entry);
 }
 
-bool browse_table(struct snapshot *snapshot, const struct browse_query *query,
+bool browse_table(struct judge_context *ctx, const struct browse_query *query,
                   struct browse_page *page)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct picking picking;
 
     *page = (struct browse_page){0};
-    if (!pick_first(snapshot, query, query->page * query->limit, &scratch, &picking, page))
+    if (!pick_first(ctx, query, query->page * query->limit, &scratch, &picking, page))
         return false;
     page->total = picking.total;
     page->all = picking.all;
@@ -233,26 +232,26 @@ bool browse_table(struct snapshot *snapshot, const struct browse_query *query,
     page->page = query->page < page->pages ? query->page : page->pages;
     for (size_t i = (page->page - 1) * query->limit; i < picking.first.count; i++) {
         struct entry entry;
-        if (!read_entry(snapshot, query, &picking, i, snapshot->op->arena, &entry))
+        if (!read_entry(ctx, query, &picking, i, ctx->op->arena, &entry))
             return false;
-        PUSH(snapshot->op->arena, page->entries, entry);
+        PUSH(ctx->op->arena, page->entries, entry);
     }
     return true;
 }
 
-bool browse_walk(struct snapshot *snapshot, const struct browse_query *query, size_t most,
+bool browse_walk(struct judge_context *ctx, const struct browse_query *query, size_t most,
                  browse_visitor *visit, void *context, size_t *total)
 {
     AUTO_ARENA struct arena picks = {0};
     struct picking picking;
 
-    if (!pick_first(snapshot, query, most, &picks, &picking, NULL))
+    if (!pick_first(ctx, query, most, &picks, &picking, NULL))
         return false;
     *total = picking.total;
     for (size_t i = 0; i < picking.first.count; i++) {
         AUTO_ARENA struct arena scratch = {0};
         struct entry entry;
-        if (!read_entry(snapshot, query, &picking, i, &scratch, &entry)
+        if (!read_entry(ctx, query, &picking, i, &scratch, &entry)
             || !visit(context, &scratch, &entry))
             return false;
     }
@@ -260,8 +259,8 @@ bool browse_walk(struct snapshot *snapshot, const struct browse_query *query, si
 }
 
 /* The build itself may have left the roster since. */
-static size_t rows_up_to(struct arena *arena, const struct roster *roster,
-                         const struct roster_project *project, const struct build *last)
+static size_t rows_up_to(struct arena *arena, const struct search_index *index,
+                         const struct search_project *project, const struct build *last)
 {
     int order = last ? strcmp(project->name, last->package.name.project) : 1;
 
@@ -269,32 +268,32 @@ static size_t rows_up_to(struct arena *arena, const struct roster *roster,
         return order < 0 ? project->count : 0;
     const char *version = version_key(arena, &last->package.name.version);
     EACH(row, *project) {
-        order = strcmp(roster_profile(roster, row, TRAIT_VERSION)->order, version);
+        order = strcmp(search_index_profile(index, row, GROUP_VERSION)->order, version);
         if (order < 0 || (order == 0 && row->id > last->id))
             return (size_t)(row - project->items);
     }
     return project->count;
 }
 
-bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
+bool browse_after(struct judge_context *ctx, const struct browse_query *query,
                   const struct build *after, size_t most, struct builds *builds)
 {
     AUTO_ARENA struct arena scratch = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
     struct row_filter filter;
 
     *builds = (struct builds){0};
-    if (!roster_open(snapshot, &roster)
-        || !row_filter_prepare(&filter, snapshot, roster, query, &scratch))
+    if (!search_index_open(ctx, &index)
+        || !row_filter_prepare(&filter, ctx, index, query, &scratch))
         return false;
-    EACH(project, roster->projects) {
+    EACH(project, index->projects) {
         uint32_t mark = row_filter_mark_project(&filter, project);
         if (mark & 1U << FILTER_PROJECT)
             continue;
-        for (size_t i = rows_up_to(&scratch, roster, project, after);
+        for (size_t i = rows_up_to(&scratch, index, project, after);
              i < project->count && builds->count < most; i++)
             if (!row_filter_failures(&filter, mark, &project->items[i]))
-                PUSH(snapshot->op->arena, *builds, {.id = project->items[i].id});
+                PUSH(ctx->op->arena, *builds, {.id = project->items[i].id});
     }
     return true;
 }
@@ -303,9 +302,9 @@ bool browse_prepare(struct op *op)
 {
     AUTO_TXN struct txn txn = {0};
     struct browse_query query;
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
     return browse_parse_query(op, (struct pairs){0}, &query)
-           && snapshot_begin(&snapshot, op, &txn, TXN_READ)
-           && browse_table(&snapshot, &query, &(struct browse_page){0});
+           && judge_context_begin(&ctx, op, &txn, TXN_READ)
+           && browse_table(&ctx, &query, &(struct browse_page){0});
 }

@@ -1,7 +1,7 @@
 /* The data behind the table of builds and a project's grid. Results belong to the op's arena. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 enum { BROWSE_MAX_CHOICES = 200, BROWSE_MAX_GRID_ROWS = 60 };
 
@@ -12,7 +12,7 @@ struct browse_query {
     struct selectors selectors;
     const char *project;  /* or NULL, like the next five */
     const char *version;  /* as typed: a version or a specifier */
-    const char *status;   /* as roster_status_name gives it */
+    const char *status;   /* as search_status_name gives it */
     const char *search;   /* words from a file name or its facts, or the start of a SHA-256 */
     const char *versions; /* `version` as a specifier */
     const char *advisory; /* the number of one that must cover the build */
@@ -52,7 +52,7 @@ struct browse_page {
     struct browse_choices advisory; /* one for each of snapshot->advisories, in that order */
 };
 
-MUST_CHECK bool browse_table(struct snapshot *snapshot, const struct browse_query *query,
+MUST_CHECK bool browse_table(struct judge_context *ctx, const struct browse_query *query,
                              struct browse_page *page);
 
 /* The entry and the scratch arena last only for the call. False stops the walk, as a failure. */
@@ -60,17 +60,17 @@ typedef bool browse_visitor(void *context, struct arena *scratch, const struct e
 
 /* Visits the first `most` builds that pass the filters, in the query's order, whatever its page.
  * `*total` is set before the first visit. */
-MUST_CHECK bool browse_walk(struct snapshot *snapshot, const struct browse_query *query,
+MUST_CHECK bool browse_walk(struct judge_context *ctx, const struct browse_query *query,
                             size_t most, browse_visitor *visit, void *context, size_t *total);
 
 /* The first `most` that pass the filters and come after a build, if one is given, by project and
  * newest version first. Only their ids are set. */
-MUST_CHECK bool browse_after(struct snapshot *snapshot, const struct browse_query *query,
+MUST_CHECK bool browse_after(struct judge_context *ctx, const struct browse_query *query,
                              const struct build *after, size_t most, struct builds *builds);
 
 /* Wheels only. A gap has no builds. */
 struct browse_cell {
-    size_t builds, by_standing[STANDING_COUNT];
+    size_t builds, by_status[STATUS_COUNT];
     enum verdict verdict; /* the best of those that are recommended, or else of all */
 };
 
@@ -95,7 +95,7 @@ struct browse_grid {
 
 /* The versions of query->project against one of BROWSE_AXES. The query's selectors
  * and other filters narrow it. A project without wheels has no rows. */
-MUST_CHECK bool browse_grid(struct snapshot *snapshot, const struct browse_query *query,
+MUST_CHECK bool browse_grid(struct judge_context *ctx, const struct browse_query *query,
                             const char *axis, struct browse_grid *grid);
 
 /* Reads the roster that the op's actor would use, and judges its first table, so that no request

@@ -3,34 +3,34 @@
 #include "base/shortlist.h"
 #include "compat/gpu.h"
 
-static const int counted_traits[] = {ASPECT_CUDA,     ASPECT_CUDNN,  ASPECT_GPU,      ASPECT_PYTHON,
-                                     ASPECT_PLATFORM, TRAIT_VERSION, TRAIT_ADVISORIES};
+static const int counted_groups[] = {GROUP_CUDA,     GROUP_CUDNN,   GROUP_GPU,       GROUP_PYTHON,
+                                     GROUP_PLATFORM, GROUP_VERSION, GROUP_ADVISORIES};
 
 void choices_begin(struct choice_counts *counted, const struct row_filter *filter,
                    struct arena *arena)
 {
-    const struct roster *roster = filter->roster;
+    const struct search_index *index = filter->index;
 
     *counted = (struct choice_counts){
         .filter = filter,
-        .by_project = arena_alloc(arena, roster->projects.count * sizeof(uint32_t))};
-    EACH_OF(trait, counted_traits)
-        counted->by_profile[*trait] =
-            arena_alloc(arena, roster->profiles.traits[*trait].count * sizeof(uint32_t));
+        .by_project = arena_alloc(arena, index->projects.count * sizeof(uint32_t))};
+    EACH_OF(group, counted_groups)
+        counted->by_profile[*group] =
+            arena_alloc(arena, index->profiles.groups[*group].count * sizeof(uint32_t));
 }
 
-void choices_count(struct choice_counts *counted, size_t project, const struct roster_row *row,
+void choices_count(struct choice_counts *counted, size_t project, const struct search_row *row,
                    uint32_t failures)
 {
     int failed = failures ? __builtin_ctz(failures) : -1;
 
     if (!failures)
-        EACH_OF(trait, counted_traits)
-            counted->by_profile[*trait][row->profiles[*trait]]++;
-    else if (failed < TRAIT_COUNT && counted->by_profile[failed])
+        EACH_OF(group, counted_groups)
+            counted->by_profile[*group][row->profiles[*group]]++;
+    else if (failed < GROUP_COUNT && counted->by_profile[failed])
         counted->by_profile[failed][row->profiles[failed]]++;
     counted->by_project[project] += !failures || failed == FILTER_PROJECT;
-    counted->by_status[row->status] += !failures || failed == FILTER_STATUS;
+    counted->by_status[row->shown_status] += !failures || failed == FILTER_STATUS;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -74,12 +74,12 @@ struct strings choices_capabilities(struct arena *arena)
 }
 
 /* Asks what `key=VALUE`, in place of the filters `replaced`, makes of the counted profiles. */
-static void count_by_judging(const struct choice_counts *counted, struct arena *arena, int trait,
+static void count_by_judging(const struct choice_counts *counted, struct arena *arena, int group,
                              const char *key, const char *replaced, struct strings values,
                              struct browse_choices *choices)
 {
     const char *chosen = pairs_get(counted->filter->given, key);
-    const uint32_t *counts = counted->by_profile[trait];
+    const uint32_t *counts = counted->by_profile[group];
 
     if (values.count > BROWSE_MAX_CHOICES)
         values.count = BROWSE_MAX_CHOICES;
@@ -93,7 +93,7 @@ static void count_by_judging(const struct choice_counts *counted, struct arena *
         struct error refusal;
         pairs_add(&scratch, &given, key, value);
         /* An odd tag, such as cp40, gives a value that cannot be chosen. */
-        if (!profiles_judge(&counted->filter->roster->profiles, trait, given, &judgement, &refusal))
+        if (!profiles_judge(&counted->filter->index->profiles, group, given, &judgement, &refusal))
             continue;
         for (uint32_t i = 0; i < judgement->count; i++) {
             enum verdict verdict = counts[i] ? judgement_of(judgement, i).verdict : VERDICT_NO;
@@ -104,27 +104,27 @@ static void count_by_judging(const struct choice_counts *counted, struct arena *
     }
 }
 
-static void count_selector(const struct choice_counts *counted, struct arena *arena, int trait,
+static void count_selector(const struct choice_counts *counted, struct arena *arena, int group,
                            const char *key, bool newest_first, struct browse_choices *choices)
 {
-    struct strings values = choices_values(arena, &counted->filter->roster->profiles.traits[trait],
-                                           counted->by_profile[trait]);
+    struct strings values = choices_values(arena, &counted->filter->index->profiles.groups[group],
+                                           counted->by_profile[group]);
 
     for (size_t i = 0; newest_first && i < values.count / 2; i++) {
         const char *older = values.items[i];
         values.items[i] = values.items[values.count - 1 - i];
         values.items[values.count - 1 - i] = older;
     }
-    count_by_judging(counted, arena, trait, key, key, values, choices);
+    count_by_judging(counted, arena, group, key, key, values, choices);
 }
 
 static struct strings accelerators_present(const struct choice_counts *counted, struct arena *arena)
 {
-    const struct profile_list *profiles = &counted->filter->roster->profiles.traits[ASPECT_CUDA];
+    const struct profile_list *profiles = &counted->filter->index->profiles.groups[GROUP_CUDA];
     struct strings values = {0};
 
     for (size_t i = 0; i < profiles->count; i++)
-        if (counted->by_profile[ASPECT_CUDA][i] && profiles->items[i]->accelerator)
+        if (counted->by_profile[GROUP_CUDA][i] && profiles->items[i]->accelerator)
             strings_add(arena, &values, text_copy(arena, profiles->items[i]->accelerator));
     strings_sort(values);
     return values;
@@ -133,11 +133,11 @@ static struct strings accelerators_present(const struct choice_counts *counted, 
 static void count_versions(const struct choice_counts *counted, struct arena *arena,
                            struct browse_choices *choices)
 {
-    const uint32_t *counts = counted->by_profile[TRAIT_VERSION];
+    const uint32_t *counts = counted->by_profile[GROUP_VERSION];
     const struct row_filter *filter = counted->filter;
     const char *chosen = filter->query->version;
     struct profile_list present =
-        sort_present(arena, &filter->roster->profiles.traits[TRAIT_VERSION], counts);
+        sort_present(arena, &filter->index->profiles.groups[GROUP_VERSION], counts);
     struct browse_choice typed = {chosen, .chosen = true};
 
     for (size_t i = present.count; i--;) {
@@ -148,7 +148,7 @@ static void count_versions(const struct choice_counts *counted, struct arena *ar
             PUSH(arena, *choices,
                  {text_copy(arena, profile->value), .chosen = text_equal(profile->value, chosen)});
         choices->items[choices->count - 1].count += counts[profile->number];
-        if (judgement_of(filter->judgements[TRAIT_VERSION], profile->number).verdict != VERDICT_NO)
+        if (judgement_of(filter->judgements[GROUP_VERSION], profile->number).verdict != VERDICT_NO)
             typed.count += counts[profile->number];
     }
     if (choices->count > BROWSE_MAX_CHOICES)
@@ -180,21 +180,21 @@ static int compare_importance(const void *left, const void *right, void *context
 static void count_projects(const struct choice_counts *counted, struct arena *arena,
                            struct browse_choices *choices)
 {
-    const struct roster *roster = counted->filter->roster;
+    const struct search_index *index = counted->filter->index;
     const char *chosen = counted->filter->query->project;
     struct shortlist largest = {.arena = arena,
                                 .item_size = sizeof *choices->items,
                                 .most = BROWSE_MAX_CHOICES,
                                 .compare = compare_importance};
 
-    EACH(project, roster->projects) {
+    EACH(project, index->projects) {
         struct browse_choice choice = {project->name,
-                                       counted->by_project[project - roster->projects.items],
+                                       counted->by_project[project - index->projects.items],
                                        .chosen = text_equal(project->name, chosen)};
         if (choice.count || choice.chosen)
             shortlist_offer(&largest, &choice);
     }
-    if (chosen && !roster_find(roster, chosen))
+    if (chosen && !search_index_find(index, chosen))
         shortlist_offer(&largest, &(struct browse_choice){chosen, .chosen = true});
     choices->items = shortlist_finish(&largest);
     choices->count = largest.count;
@@ -208,8 +208,8 @@ static void count_advisories(const struct choice_counts *counted, struct arena *
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct profile_list *profiles =
-        &counted->filter->roster->profiles.traits[TRAIT_ADVISORIES];
-    const uint32_t *counts = counted->by_profile[TRAIT_ADVISORIES];
+        &counted->filter->index->profiles.groups[GROUP_ADVISORIES];
+    const uint32_t *counts = counted->by_profile[GROUP_ADVISORIES];
     struct map covered = {.arena = &scratch};
 
     for (size_t i = 0; i < profiles->count; i++) {
@@ -226,30 +226,30 @@ static void count_advisories(const struct choice_counts *counted, struct arena *
     }
 }
 
-void choices_finish(const struct choice_counts *counted, struct snapshot *snapshot,
+void choices_finish(const struct choice_counts *counted, struct judge_context *ctx,
                     struct browse_page *page)
 {
     const struct browse_query *query = counted->filter->query;
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
 
     count_projects(counted, arena, &page->project);
     if (query->project)
         count_versions(counted, arena, &page->version);
-    for (int status = 0; status < ROSTER_STATUS_COUNT; status++) {
-        const char *name = roster_status_name(status);
+    for (int status = 0; status < SHOWN_STATUS_COUNT; status++) {
+        const char *name = search_status_name(status);
         struct browse_choice choice = {name, counted->by_status[status],
                                        .chosen = text_equal(name, query->status)};
-        if (status < STANDING_QUARANTINED || choice.count || choice.chosen)
+        if (status < STATUS_QUARANTINED || choice.count || choice.chosen)
             PUSH(arena, page->status, choice);
     }
-    count_by_judging(counted, arena, ASPECT_CUDA, "accelerator", "accelerator",
+    count_by_judging(counted, arena, GROUP_CUDA, "accelerator", "accelerator",
                      accelerators_present(counted, arena), &page->accelerator);
-    count_selector(counted, arena, ASPECT_CUDA, CUDA_KEY, true, &page->cuda);
-    count_selector(counted, arena, ASPECT_CUDNN, "cudnn", true, &page->cudnn);
-    count_by_judging(counted, arena, ASPECT_GPU, "cc", "cc gpu", choices_capabilities(arena),
+    count_selector(counted, arena, GROUP_CUDA, CUDA_KEY, true, &page->cuda);
+    count_selector(counted, arena, GROUP_CUDNN, "cudnn", true, &page->cudnn);
+    count_by_judging(counted, arena, GROUP_GPU, "cc", "cc gpu", choices_capabilities(arena),
                      &page->cc);
-    count_selector(counted, arena, ASPECT_GPU, "torch", true, &page->torch);
-    count_selector(counted, arena, ASPECT_PYTHON, "python", true, &page->python);
-    count_selector(counted, arena, ASPECT_PLATFORM, "platform", false, &page->platform);
-    count_advisories(counted, arena, snapshot->advisories, &page->advisory);
+    count_selector(counted, arena, GROUP_GPU, "torch", true, &page->torch);
+    count_selector(counted, arena, GROUP_PYTHON, "python", true, &page->python);
+    count_selector(counted, arena, GROUP_PLATFORM, "platform", false, &page->platform);
+    count_advisories(counted, arena, ctx->advisories, &page->advisory);
 }

@@ -7,19 +7,19 @@
 /* For each filter, the builds that pass all the others. */
 struct choice_counts {
     const struct row_filter *filter;
-    uint32_t *by_profile[TRAIT_COUNT]; /* NULL for a trait that offers no choices */
+    uint32_t *by_profile[GROUP_COUNT]; /* NULL for a trait that offers no choices */
     uint32_t *by_project;
-    uint32_t by_status[ROSTER_STATUS_COUNT];
+    uint32_t by_status[SHOWN_STATUS_COUNT];
 };
 
 void choices_begin(struct choice_counts *counted, const struct row_filter *filter,
                    struct arena *arena);
 
 /* `failures` is from row_filter_failures, and has at most one bit. */
-void choices_count(struct choice_counts *counted, size_t project, const struct roster_row *row,
+void choices_count(struct choice_counts *counted, size_t project, const struct search_row *row,
                    uint32_t failures);
 
-void choices_finish(const struct choice_counts *counted, struct snapshot *snapshot,
+void choices_finish(const struct choice_counts *counted, struct judge_context *ctx,
                     struct browse_page *page);
 
 /* The distinct values of a trait among the profiles that have a count, in ascending order. */

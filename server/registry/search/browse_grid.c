@@ -4,25 +4,26 @@
 enum { MAX_COLUMNS = 40 };
 
 struct plotting {
-    struct snapshot *snapshot;
+    struct judge_context *ctx;
     struct arena *scratch;
     struct row_filter filter; /* without the selectors that the columns set */
-    const struct roster_project *project;
+    const struct search_project *project;
     struct browse_grid *grid;
     size_t *row_of; /* for each build, its row counted from 1; 0 for one that is left out */
 };
 
 static void find_rows(struct plotting *plotting)
 {
-    const struct roster_project *project = plotting->project;
-    struct arena *arena = plotting->snapshot->op->arena;
+    const struct search_project *project = plotting->project;
+    struct arena *arena = plotting->ctx->op->arena;
     struct browse_grid *grid = plotting->grid;
     uint32_t mark = row_filter_mark_project(&plotting->filter, project);
     const char *last = NULL;
 
     plotting->row_of = arena_alloc(plotting->scratch, project->count * sizeof(size_t));
     EACH(row, *project) {
-        const struct profile *version = roster_profile(plotting->filter.roster, row, TRAIT_VERSION);
+        const struct profile *version =
+            search_index_profile(plotting->filter.index, row, GROUP_VERSION);
         if (!row->is_wheel || row_filter_failures(&plotting->filter, mark, row))
             continue;
         if (!text_equal(version->value_order, last) && ++grid->versions <= BROWSE_MAX_GRID_ROWS)
@@ -33,26 +34,26 @@ static void find_rows(struct plotting *plotting)
     }
 }
 
-static struct strings values_in_rows(const struct plotting *plotting, int trait)
+static struct strings values_in_rows(const struct plotting *plotting, int group)
 {
-    const struct profile_list *profiles = &plotting->filter.roster->profiles.traits[trait];
+    const struct profile_list *profiles = &plotting->filter.index->profiles.groups[group];
     uint32_t *counts = arena_alloc(plotting->scratch, profiles->count * sizeof *counts);
 
     for (size_t i = 0; i < plotting->project->count; i++)
-        counts[plotting->project->items[i].profiles[trait]] += plotting->row_of[i] != 0;
-    return choices_values(plotting->snapshot->op->arena, profiles, counts);
+        counts[plotting->project->items[i].profiles[group]] += plotting->row_of[i] != 0;
+    return choices_values(plotting->ctx->op->arena, profiles, counts);
 }
 
-static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
+static void add_to_cell(struct browse_cell *cell, const struct search_row *row,
                         enum verdict verdict)
 {
-    bool stable = offer_recommends(row->standing), had_stable = cell->by_standing[STANDING_STABLE];
+    bool stable = offer_recommends(row->status), had_stable = cell->by_status[STATUS_STABLE];
 
     if (!cell->builds || (stable && !had_stable)
         || ((stable || !had_stable) && verdict < cell->verdict))
         cell->verdict = verdict;
     cell->builds++;
-    cell->by_standing[row->standing]++;
+    cell->by_status[row->status]++;
 }
 
 /* Adds the column unless it is empty. A value that is no selector, as from the tag cp40, has none.
@@ -60,11 +61,11 @@ static void add_to_cell(struct browse_cell *cell, const struct roster_row *row,
 static void plot_column(struct plotting *plotting, const char *title, const char *key,
                         enum accelerator accelerator)
 {
-    struct arena *arena = plotting->snapshot->op->arena;
+    struct arena *arena = plotting->ctx->op->arena;
     struct browse_grid *grid = plotting->grid;
     struct browse_cell cells[BROWSE_MAX_GRID_ROWS] = {0};
     struct browse_column column = {.title = title};
-    struct judgement *judgements[ASPECT_COUNT];
+    struct judgement *judgements[FIT_GROUP_COUNT];
     struct error refusal;
     bool any = false;
 
@@ -76,12 +77,12 @@ static void plot_column(struct plotting *plotting, const char *title, const char
         pairs_without(plotting->scratch, plotting->filter.given, accelerator ? "accelerator" : "");
     EACH(filter, column.filters)
         PUSH(plotting->scratch, given, *filter);
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        if (!profiles_judge(&plotting->filter.roster->profiles, aspect, given, &judgements[aspect],
+    for (int group = 0; group < FIT_GROUP_COUNT; group++)
+        if (!profiles_judge(&plotting->filter.index->profiles, group, given, &judgements[group],
                             &refusal))
             return;
     for (size_t i = 0; i < plotting->project->count; i++) {
-        const struct roster_row *row = &plotting->project->items[i];
+        const struct search_row *row = &plotting->project->items[i];
         enum verdict verdict = plotting->row_of[i]
                                    ? judgements_combine(judgements, row->profiles).verdict
                                    : VERDICT_NO;
@@ -103,8 +104,8 @@ static void plot_column(struct plotting *plotting, const char *title, const char
 static void plot_columns(struct plotting *plotting, const char *axis)
 {
     bool by_cuda = text_equal(axis, CUDA_KEY), by_cc = text_equal(axis, "cc");
-    struct strings values = by_cc ? choices_capabilities(plotting->snapshot->op->arena)
-                                  : values_in_rows(plotting, (int)selector_kind_of(axis)->aspect);
+    struct strings values = by_cc ? choices_capabilities(plotting->ctx->op->arena)
+                                  : values_in_rows(plotting, (int)selector_kind_of(axis)->group);
 
     if (by_cuda)
         plot_column(plotting, "cpu", NULL, ACCELERATOR_NONE);
@@ -115,30 +116,30 @@ static void plot_columns(struct plotting *plotting, const char *axis)
     EACH_MAKER(maker)
         if (by_cuda && maker != ACCELERATOR_CUDA)
             plot_column(plotting, accelerators[maker].name, NULL, maker);
-    plotting->grid->has_torch = values_in_rows(plotting, ASPECT_GPU).count;
+    plotting->grid->has_torch = values_in_rows(plotting, GROUP_GPU).count;
 }
 
-bool browse_grid(struct snapshot *snapshot, const struct browse_query *query, const char *axis,
+bool browse_grid(struct judge_context *ctx, const struct browse_query *query, const char *axis,
                  struct browse_grid *grid)
 {
     AUTO_ARENA struct arena scratch = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
-    struct plotting plotting = {.snapshot = snapshot, .scratch = &scratch, .grid = grid};
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
+    struct plotting plotting = {.ctx = ctx, .scratch = &scratch, .grid = grid};
     struct browse_query rest = *query;
 
     *grid = (struct browse_grid){0};
     if (!text_is_one_of(axis, BROWSE_AXES))
-        return FAIL(snapshot->op->err, ERROR_INVALID,
+        return FAIL(ctx->op->err, ERROR_INVALID,
                     "the axis is '%.80s', but must be cuda, python, cc or torch", axis);
     rest.selectors.given =
         pairs_without(&scratch, query->selectors.given, text_equal(axis, "cc") ? "cc gpu" : axis);
-    if (!roster_open(snapshot, &roster)
-        || !row_filter_prepare(&plotting.filter, snapshot, roster, &rest, &scratch))
+    if (!search_index_open(ctx, &index)
+        || !row_filter_prepare(&plotting.filter, ctx, index, &rest, &scratch))
         return false;
-    plotting.project = query->project ? roster_find(roster, query->project) : NULL;
+    plotting.project = query->project ? search_index_find(index, query->project) : NULL;
     if (plotting.project) {
         find_rows(&plotting);
-        plot_columns(&plotting, text_copy(snapshot->op->arena, axis));
+        plot_columns(&plotting, text_copy(ctx->op->arena, axis));
     }
     return true;
 }

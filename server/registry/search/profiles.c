@@ -31,25 +31,25 @@ static const char *torch_value(struct arena *arena, const char *label)
     return release.count == 2 ? dotted_text(arena, release) : NULL;
 }
 
-static const char *value_of(struct arena *arena, int trait, const struct package *package)
+static const char *value_of(struct arena *arena, int group, const struct package *package)
 {
     struct version release = version_public(&package->name.version);
     enum system system = platform_tags_system(package->name.platform);
 
-    switch (trait) {
-    case ASPECT_CUDA:
+    switch (group) {
+    case GROUP_CUDA:
         return facts_get(package->facts, CUDA_KEY);
-    case ASPECT_CUDNN:
+    case GROUP_CUDNN:
         return dotted_text(arena, dotted_cut(dotted_parse(facts_get(package->facts, "cudnn")), 2));
-    case ASPECT_GPU:
+    case GROUP_GPU:
         return torch_value(arena, facts_get(package->facts, TORCH_LABEL));
-    case ASPECT_PYTHON:
+    case GROUP_PYTHON:
         return python_value(arena, package->name.python);
-    case ASPECT_PLATFORM:
+    case GROUP_PLATFORM:
         return system == SYSTEM_ANY || system == SYSTEM_OTHER ? NULL : platform_system_name(system);
-    case TRAIT_VERSION:
+    case GROUP_VERSION:
         return version_text(arena, &release);
-    case TRAIT_BUILD_TAG:
+    case GROUP_BUILD_TAG:
         return package->name.build_tag;
     default:
         return NULL;
@@ -57,25 +57,25 @@ static const char *value_of(struct arena *arena, int trait, const struct package
 }
 
 /* What tells apart the builds that have one value. */
-static const char *detail_of(struct arena *arena, int trait, const struct package *package)
+static const char *detail_of(struct arena *arena, int group, const struct package *package)
 {
     const struct filename *name = &package->name;
     const char *accelerator = facts_get(package->facts, "accelerator");
     struct buffer labels = {.arena = arena};
 
-    switch (trait) {
-    case ASPECT_CUDA:
+    switch (group) {
+    case GROUP_CUDA:
         return text_equal(accelerator, "none") ? "cpu" : accelerator ? accelerator : "";
-    case ASPECT_GPU:
+    case GROUP_GPU:
         return facts_get(package->facts, "gfx") ? facts_get(package->facts, "gfx") : "";
-    case ASPECT_PYTHON:
+    case GROUP_PYTHON:
         return text_format(arena, "%s %s", strings_join(arena, name->python, "."),
                            strings_join(arena, name->abi, "."));
-    case ASPECT_PLATFORM:
+    case GROUP_PLATFORM:
         return strings_join(arena, name->platform, ".");
-    case TRAIT_VERSION:
+    case GROUP_VERSION:
         return version_text(arena, &name->version);
-    case ASPECT_REST:
+    case GROUP_REST:
         EACH(fact, package->facts)
             buffer_format(&labels, "%s%s ", fact->key, fact->value);
         return text_replace(arena, buffer_text(&labels), LABEL_PREFIX, "");
@@ -84,14 +84,14 @@ static const char *detail_of(struct arena *arena, int trait, const struct packag
     }
 }
 
-static const char *words_of(struct arena *arena, int trait, const char *value, const char *detail)
+static const char *words_of(struct arena *arena, int group, const char *value, const char *detail)
 {
-    if (trait == ASPECT_GPU) /* its value is a label, which is found as such */
+    if (group == GROUP_GPU) /* its value is a label, which is found as such */
         return detail;
-    if (value && trait == ASPECT_CUDA)
+    if (value && group == GROUP_CUDA)
         return text_format(arena, "cuda%s cu%s", value, text_replace(arena, value, ".", ""));
     return text_lower(arena,
-                      text_format(arena, "%s%s %s", value && trait == ASPECT_CUDNN ? "cudnn" : "",
+                      text_format(arena, "%s%s %s", value && group == GROUP_CUDNN ? "cudnn" : "",
                                   value ? value : "", detail));
 }
 
@@ -104,85 +104,85 @@ static const char *order_of(struct arena *arena, const char *value)
     return version_parse(arena, value, &version) ? version_key(arena, &version) : value;
 }
 
-static void describe(struct arena *arena, int trait, const struct package *whole,
-                     struct company company, struct profile *profile)
+static void describe(struct arena *arena, int group, const struct package *whole,
+                     struct siblings siblings, struct profile *profile)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct package package = trait < ASPECT_COUNT ? aspect_package(&scratch, trait, whole)
-                                                  : (struct package){.name = whole->name};
-    const char *value = value_of(&scratch, trait, &package),
-               *detail = detail_of(&scratch, trait, &package);
+    struct package package = group < FIT_GROUP_COUNT ? fact_group_package(&scratch, group, whole)
+                                                     : (struct package){.name = whole->name};
+    const char *value = value_of(&scratch, group, &package),
+               *detail = detail_of(&scratch, group, &package);
     struct buffer packed = package_pack(&scratch, &package);
 
     profile->value = text_copy(arena, value);
     profile->value_order = text_copy(arena, order_of(&scratch, value));
     profile->order =
-        text_copy(arena, trait == TRAIT_VERSION
+        text_copy(arena, group == GROUP_VERSION
                              ? version_key(&scratch, &package.name.version)
                              : text_format(&scratch, "%s %s", profile->value_order, detail));
-    profile->words = text_copy(arena, words_of(&scratch, trait, value, detail));
+    profile->words = text_copy(arena, words_of(&scratch, group, value, detail));
     profile->example =
         (struct buffer){.data = text_slice(arena, packed.data, packed.size), .size = packed.size};
     profile->accelerator = text_copy(arena, facts_get(package.facts, "accelerator"));
     profile->cpu_only = text_equal(profile->accelerator, "none");
     profile->is_prerelease = version_is_prerelease(&package.name.version);
-    profile->company = company;
+    profile->siblings = siblings;
 }
 
-static const char *key_of(struct arena *arena, int trait, const struct likeness *likeness)
+static const char *key_of(struct arena *arena, int group, const struct class_key_parts *parts)
 {
-    const struct package *package = likeness->package;
+    const struct package *package = parts->package;
 
-    if (trait == TRAIT_VERSION)
+    if (group == GROUP_VERSION)
         return version_text(arena, &package->name.version);
-    if (trait == TRAIT_BUILD_TAG)
+    if (group == GROUP_BUILD_TAG)
         return package->name.build_tag ? package->name.build_tag : "";
-    if (trait == TRAIT_NEEDS)
+    if (group == GROUP_NEEDS)
         return strings_join(arena, facts_list(arena, package->facts, "needs"), " ");
-    return aspect_key(arena, 1U << trait, likeness);
+    return fact_group_class_key(arena, 1U << group, parts);
 }
 
-void profiles_add(struct profiles *profiles, const struct package *package, struct company company,
-                  const char *advisories, uint32_t numbers[TRAIT_COUNT])
+void profiles_add(struct profiles *profiles, const struct package *package,
+                  struct siblings siblings, const char *advisories, uint32_t numbers[GROUP_COUNT])
 {
     AUTO_ARENA struct arena scratch = {0};
     struct arena *arena = &profiles->arena;
-    struct likeness likeness = aspect_likeness(&scratch, package, company);
+    struct class_key_parts parts = fact_group_key_parts(&scratch, package, siblings);
 
-    for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-        struct profile_list *list = &profiles->traits[trait];
-        const char *key =
-            trait == TRAIT_ADVISORIES ? advisories : key_of(&scratch, trait, &likeness);
+    for (int group = 0; group < GROUP_COUNT; group++) {
+        struct profile_list *list = &profiles->groups[group];
+        const char *key = group == GROUP_ADVISORIES ? advisories : key_of(&scratch, group, &parts);
         list->classes.numbers.arena = arena;
-        numbers[trait] = aspect_classify(&list->classes, key);
-        if (numbers[trait] < list->count)
+        numbers[group] = fact_group_classify(&list->classes, key);
+        if (numbers[group] < list->count)
             continue;
         struct profile *added = ARENA_NEW(arena, struct profile);
-        added->key = trait >= TRAIT_ADVISORIES ? text_copy(arena, key) : NULL;
-        added->number = numbers[trait];
-        describe(arena, trait, package, company, added);
+        added->key = group >= GROUP_ADVISORIES ? text_copy(arena, key) : NULL;
+        added->number = numbers[group];
+        describe(arena, group, package, siblings, added);
         PUSH(arena, *list, added);
     }
 }
 
-static bool start_judgement(struct profiles *profiles, int trait, const char *key, struct pairs own,
+static bool start_judgement(struct profiles *profiles, int group, const char *key, struct pairs own,
                             struct judgement **judgement, struct error *err)
 {
     struct arena *arena = &profiles->judgement_arena;
     struct judgement *added = *judgement = ARENA_NEW(arena, struct judgement);
 
-    *added = (struct judgement){.trait = trait,
+    *added = (struct judgement){.group = group,
                                 .key = text_copy(arena, key),
-                                .profiles = &profiles->traits[trait],
+                                .profiles = &profiles->groups[group],
                                 .torches = profiles->torches};
     profiles->judgement_bytes += JUDGEMENT_OVERHEAD + strlen(key) * 64;
     EACH(pair, own) {
         const char *value = text_copy(arena, pair->value);
-        if (trait == TRAIT_VERSION && !specifier_parse(arena, value, &added->versions))
+        if (group == GROUP_VERSION && !specifier_parse(arena, value, &added->versions))
             return FAIL_SAYING(err, ERROR_INVALID, "refusal.specifier", PRINTED("%.80s", value));
-        if (trait == TRAIT_ADVISORIES)
+        if (group == GROUP_ADVISORIES)
             added->advisory = value;
-        if (trait < ASPECT_COUNT && !selectors_add(arena, &added->selectors, pair->key, value, err))
+        if (group < FIT_GROUP_COUNT
+            && !selectors_add(arena, &added->selectors, pair->key, value, err))
             return false;
     }
     PUSH(arena, profiles->judgements, added);
@@ -192,35 +192,35 @@ static bool start_judgement(struct profiles *profiles, int trait, const char *ke
 static void make_room(struct profiles *profiles, struct judgement *judgement)
 {
     size_t count = judgement->profiles->count,
-           added = (count - judgement->count) * sizeof(struct outcome);
+           added = (count - judgement->count) * sizeof(struct brief_fit);
 
     if (!added)
         return;
     judgement->outcomes = arena_resize(&profiles->judgement_arena, judgement->outcomes,
-                                       count * sizeof(struct outcome));
+                                       count * sizeof(struct brief_fit));
     memset(judgement->outcomes + judgement->count, 0, added);
     judgement->count = count;
     profiles->judgement_bytes += added;
 }
 
-bool profiles_judge(struct profiles *profiles, int trait, struct pairs given,
+bool profiles_judge(struct profiles *profiles, int group, struct pairs given,
                     struct judgement **judgement, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct pairs own =
-        trait < ASPECT_COUNT ? aspect_selectors(&scratch, trait, given) : (struct pairs){0};
+        group < FIT_GROUP_COUNT ? fact_group_selectors(&scratch, group, given) : (struct pairs){0};
 
     EACH(pair, given)
-        if ((trait == TRAIT_VERSION && text_equal(pair->key, "versions"))
-            || (trait == TRAIT_ADVISORIES && text_equal(pair->key, "advisory")))
+        if ((group == GROUP_VERSION && text_equal(pair->key, "versions"))
+            || (group == GROUP_ADVISORIES && text_equal(pair->key, "advisory")))
             PUSH(&scratch, own, *pair);
     const char *key = url_query(&scratch, own);
     *judgement = NULL;
     EACH(known, profiles->judgements)
-        if ((*known)->trait == trait && (*known)->torches == profiles->torches
+        if ((*known)->group == group && (*known)->torches == profiles->torches
             && text_equal((*known)->key, key))
             *judgement = *known;
-    if (!*judgement && !start_judgement(profiles, trait, key, own, judgement, err))
+    if (!*judgement && !start_judgement(profiles, group, key, own, judgement, err))
         return false;
     make_room(profiles, *judgement);
     return true;
@@ -243,41 +243,42 @@ bool profile_has_fact(const struct profile *profile, const char *key)
     return facts_get(example_of(&scratch, profile).facts, key) != NULL;
 }
 
-static struct outcome judge_profile(const struct judgement *judgement,
-                                    const struct profile *profile)
+static struct brief_fit judge_profile(const struct judgement *judgement,
+                                      const struct profile *profile)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct package example = example_of(&scratch, profile);
 
     if (!specifier_admits(&judgement->versions, &example.name.version)
         || (judgement->advisory && !text_is_one_of(judgement->advisory, profile->key)))
-        return (struct outcome){true, VERDICT_NO, VERDICT_NO, VERDICT_YES, 0};
+        return (struct brief_fit){true, VERDICT_NO, VERDICT_NO, VERDICT_YES, 0};
 
-    struct company company = profile->company;
-    company.torches = *judgement->torches;
+    struct siblings siblings = profile->siblings;
+    siblings.torches = *judgement->torches;
 
-    struct fit fit = fit_judge_aspects(&scratch, &judgement->selectors, &example, company,
-                                       1U << judgement->trait);
-    return (struct outcome){true, fit.verdict, fit.rank, fit.kernels, (uint8_t)fit.matching_labels};
+    struct fit fit = fit_judge_groups(&scratch, &judgement->selectors, &example, siblings,
+                                      1U << judgement->group);
+    return (struct brief_fit){true, fit.verdict, fit.rank, fit.kernels,
+                              (uint8_t)fit.matching_labels};
 }
 
-struct outcome judgement_of(struct judgement *judgement, uint32_t number)
+struct brief_fit judgement_of(struct judgement *judgement, uint32_t number)
 {
-    struct outcome *outcome = &judgement->outcomes[number];
+    struct brief_fit *outcome = &judgement->outcomes[number];
 
     if (!outcome->known)
         *outcome = *judgement->key ? judge_profile(judgement, judgement->profiles->items[number])
-                                   : (struct outcome){.known = true};
+                                   : (struct brief_fit){.known = true};
     return *outcome;
 }
 
-struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUNT],
-                                  const uint32_t numbers[TRAIT_COUNT])
+struct brief_fit judgements_combine(struct judgement *const judgements[FIT_GROUP_COUNT],
+                                    const uint32_t numbers[GROUP_COUNT])
 {
-    struct outcome worst = {.known = true};
+    struct brief_fit worst = {.known = true};
 
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct outcome part = judgement_of(judgements[aspect], numbers[aspect]);
+    for (int group = 0; group < FIT_GROUP_COUNT; group++) {
+        struct brief_fit part = judgement_of(judgements[group], numbers[group]);
         worst.verdict = part.verdict > worst.verdict ? part.verdict : worst.verdict;
         worst.rank = part.rank > worst.rank ? part.rank : worst.rank;
         worst.kernels = part.kernels > worst.kernels ? part.kernels : worst.kernels;
@@ -289,15 +290,15 @@ struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUN
 void profiles_forget_torches(struct profiles *profiles)
 {
     EACH(judgement, profiles->judgements)
-        if ((*judgement)->trait == ASPECT_GPU && (*judgement)->torches == profiles->torches
+        if ((*judgement)->group == GROUP_GPU && (*judgement)->torches == profiles->torches
             && (*judgement)->count)
-            memset((*judgement)->outcomes, 0, (*judgement)->count * sizeof(struct outcome));
+            memset((*judgement)->outcomes, 0, (*judgement)->count * sizeof(struct brief_fit));
 }
 
 void profiles_trim(struct profiles *profiles)
 {
     if (profiles->judgement_bytes
-        <= MAX_JUDGEMENT_BYTES + BYTES_FOR_EACH_GPU_PROFILE * profiles->traits[ASPECT_GPU].count)
+        <= MAX_JUDGEMENT_BYTES + BYTES_FOR_EACH_GPU_PROFILE * profiles->groups[GROUP_GPU].count)
         return;
     arena_release(&profiles->judgement_arena);
     profiles->judgements.items = NULL;

@@ -2,12 +2,18 @@
  * A profile never changes, so an answer here goes stale only when the hosted torches do. */
 #pragma once
 
-#include "compat/aspect.h"
+#include "compat/fact_group.h"
 #include "compat/fit.h"
 #include "pkg/specifier.h"
 
 /* The aspects of fit, and four more. The keys of the last two are lists with spaces between. */
-enum { TRAIT_VERSION = ASPECT_COUNT, TRAIT_BUILD_TAG, TRAIT_ADVISORIES, TRAIT_NEEDS, TRAIT_COUNT };
+enum {
+    GROUP_VERSION = FIT_GROUP_COUNT,
+    GROUP_BUILD_TAG,
+    GROUP_ADVISORIES,
+    GROUP_NEEDS,
+    GROUP_COUNT
+};
 
 struct profile {
     const char *key; /* only for the last two traits */
@@ -18,8 +24,8 @@ struct profile {
     const char *words;       /* what a search finds, in lower case */
     const char *accelerator; /* or NULL */
     bool cpu_only, is_prerelease;
-    struct buffer example;  /* the first package that was like this, packed */
-    struct company company; /* of that; without the torches */
+    struct buffer example;    /* the first package that was like this, packed */
+    struct siblings siblings; /* of that; without the torches */
 };
 
 struct profile_list {
@@ -30,7 +36,7 @@ struct profile_list {
 
 struct profiles {
     struct arena arena;
-    struct profile_list traits[TRAIT_COUNT];
+    struct profile_list groups[GROUP_COUNT];
     struct arena judgement_arena;
     struct LIST_OF(struct judgement *) judgements;
     size_t judgement_bytes;
@@ -39,41 +45,41 @@ struct profiles {
 };
 
 /* A struct fit without its reasons. */
-struct outcome {
+struct brief_fit {
     uint16_t known : 1, verdict : 3, rank : 3, kernels : 3, matching_labels : 6;
 };
 
 /* What some selectors make of the profiles of one trait. */
 struct judgement {
-    int trait;
+    int group;
     const char *key;
     const struct profile_list *profiles;
     const struct torch_builds *torches;
     struct selectors selectors;
     struct specifier versions;
     const char *advisory;
-    struct outcome *outcomes; /* by number, each worked out when first asked for */
+    struct brief_fit *outcomes; /* by number, each worked out when first asked for */
     size_t count;
 };
 
 /* Sets the number of its profile for each trait, and adds those that are new. `advisories` has the
  * numbers of those that cover it, with spaces between. */
-void profiles_add(struct profiles *profiles, const struct package *package, struct company company,
-                  const char *advisories, uint32_t numbers[TRAIT_COUNT]);
+void profiles_add(struct profiles *profiles, const struct package *package,
+                  struct siblings siblings, const char *advisories, uint32_t numbers[GROUP_COUNT]);
 
 /* `given` holds selectors, and perhaps "versions" and "advisory"; those about other traits are
  * passed over. The result serves until the next profiles_add or profiles_trim. */
-MUST_CHECK bool profiles_judge(struct profiles *profiles, int trait, struct pairs given,
+MUST_CHECK bool profiles_judge(struct profiles *profiles, int group, struct pairs given,
                                struct judgement **judgement, struct error *err);
 
-struct outcome judgement_of(struct judgement *judgement, uint32_t number);
+struct brief_fit judgement_of(struct judgement *judgement, uint32_t number);
 
 /* Of the facts of its aspect. */
 bool profile_has_fact(const struct profile *profile, const char *key);
 
 /* What fit_judge would say of a build with these profiles, given a judgement for each aspect. */
-struct outcome judgements_combine(struct judgement *const judgements[ASPECT_COUNT],
-                                  const uint32_t numbers[TRAIT_COUNT]);
+struct brief_fit judgements_combine(struct judgement *const judgements[FIT_GROUP_COUNT],
+                                    const uint32_t numbers[GROUP_COUNT]);
 
 /* Forgets all judgements once they take too much memory. */
 void profiles_trim(struct profiles *profiles);

@@ -1,31 +1,31 @@
-#include "registry/finder/ranking.h"
+#include "registry/search/ranking.h"
 
 #include "base/shortlist.h"
 #include "compat/family.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 struct contender {
-    const struct roster_row *row;
+    const struct search_row *row;
     const struct profile *version;
-    struct outcome outcome;
+    struct brief_fit outcome;
     bool leaves_gpu_idle, is_unwanted_prerelease, is_project;
     uint64_t failures; /* for `nearest` */
 };
 
 struct contest {
     const struct ranking_query *query;
-    struct roster *roster;
+    struct search_index *index;
     struct arena *arena;
     struct strings family; /* of the project that was asked for */
     bool wants_gpu;
-    struct judgement *judgements[TRAIT_COUNT];
+    struct judgement *judgements[GROUP_COUNT];
     struct shortlist fitting, rejected;
     /* Of each aspect, and of each selector alone. */
     struct LIST_OF(struct judgement *) tests;
     struct LIST_OF(struct contender) nearest;
 };
 
-static int compare_contenders(const void *left, const void *right, void *roster)
+static int compare_contenders(const void *left, const void *right, void *index)
 {
     const struct contender *one = left, *other = right;
     int order = COMPARE(one->leaves_gpu_idle, other->leaves_gpu_idle);
@@ -41,27 +41,27 @@ static int compare_contenders(const void *left, const void *right, void *roster)
     order = order ? order : strcmp(other->version->order, one->version->order);
     order = order ? order
                   : filename_compare_build_tags(
-                      roster_profile(roster, other->row, TRAIT_BUILD_TAG)->value,
-                      roster_profile(roster, one->row, TRAIT_BUILD_TAG)->value);
+                      search_index_profile(index, other->row, GROUP_BUILD_TAG)->value,
+                      search_index_profile(index, one->row, GROUP_BUILD_TAG)->value);
     return order ? order : COMPARE(one->row->id, other->row->id);
 }
 
 /* Returns whether any project takes part. */
 static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct contender *))
 {
-    const struct roster *roster = contest->roster;
+    const struct search_index *index = contest->index;
     bool any = false, wants_prereleases =
-                          specifier_names_prerelease(&contest->judgements[TRAIT_VERSION]->versions);
+                          specifier_names_prerelease(&contest->judgements[GROUP_VERSION]->versions);
 
-    EACH(project, roster->projects) {
+    EACH(project, index->projects) {
         if (!project->has_wheels
             || (contest->query->project && !strings_contain(contest->family, project->name)))
             continue;
         any = true;
         bool is_project = text_equal(project->name, contest->query->project);
         EACH(row, *project) {
-            if (!row->is_wheel || !offer_serves(row->standing)
-                || judgement_of(contest->judgements[TRAIT_VERSION], row->profiles[TRAIT_VERSION])
+            if (!row->is_wheel || !offer_serves(row->status)
+                || judgement_of(contest->judgements[GROUP_VERSION], row->profiles[GROUP_VERSION])
                            .verdict
                        == VERDICT_NO)
                 continue;
@@ -70,14 +70,15 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
             enter(contest,
                   &(struct contender){
                       .row = row,
-                      .version = roster_profile(roster, row, TRAIT_VERSION),
+                      .version = search_index_profile(index, row, GROUP_VERSION),
                       .outcome = judgements_combine(contest->judgements, row->profiles),
-                      .leaves_gpu_idle = contest->wants_gpu
-                                         && (!project->has_gpu_builds
-                                             || roster_profile(roster, row, ASPECT_CUDA)->cpu_only),
+                      .leaves_gpu_idle =
+                          contest->wants_gpu
+                          && (!project->has_gpu_builds
+                              || search_index_profile(index, row, GROUP_CUDA)->cpu_only),
                       .is_unwanted_prerelease =
                           !wants_prereleases
-                          && roster_profile(roster, row, TRAIT_VERSION)->is_prerelease,
+                          && search_index_profile(index, row, GROUP_VERSION)->is_prerelease,
                       .is_project = is_project});
         }
     }
@@ -87,7 +88,7 @@ static bool enter_all(struct contest *contest, void (*enter)(struct contest *, s
 static void enter_shortlist(struct contest *contest, struct contender *contender)
 {
     bool fits =
-        offer_recommends(contender->row->standing) && contender->outcome.verdict != VERDICT_NO;
+        offer_recommends(contender->row->status) && contender->outcome.verdict != VERDICT_NO;
 
     if (fits || !contest->query->only_fitting)
         shortlist_offer(fits ? &contest->fitting : &contest->rejected, contender);
@@ -95,15 +96,15 @@ static void enter_shortlist(struct contest *contest, struct contender *contender
 
 static void enter_nearest(struct contest *contest, struct contender *contender)
 {
-    if (!offer_recommends(contender->row->standing))
+    if (!offer_recommends(contender->row->status))
         return;
     EACH(test, contest->tests)
         contender->failures =
             contender->failures << 1
-            | (judgement_of(*test, contender->row->profiles[(*test)->trait]).verdict == VERDICT_NO);
+            | (judgement_of(*test, contender->row->profiles[(*test)->group]).verdict == VERDICT_NO);
     EACH(rival, contest->nearest) {
         if (rival->failures == contender->failures) {
-            if (compare_contenders(contender, rival, contest->roster) < 0)
+            if (compare_contenders(contender, rival, contest->index) < 0)
                 *rival = *contender;
             return;
         }
@@ -116,16 +117,16 @@ static bool find_nearest(struct contest *contest, struct shortlist *nearest, str
     struct pairs given = contest->query->machine->given;
     const char *least = pairs_get(given, "fit");
 
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct pairs own =
-            pairs_without(contest->arena, aspect_selectors(contest->arena, aspect, given), "fit");
-        PUSH(contest->arena, contest->tests, contest->judgements[aspect]);
+    for (int group = 0; group < FIT_GROUP_COUNT; group++) {
+        struct pairs own = pairs_without(contest->arena,
+                                         fact_group_selectors(contest->arena, group, given), "fit");
+        PUSH(contest->arena, contest->tests, contest->judgements[group]);
         EACH(selector, own) {
             struct pair alone[] = {*selector, {"fit", least}};
             struct judgement *judgement;
-            if ((int)selector_kind_of(selector->key)->aspect != aspect)
+            if ((int)selector_kind_of(selector->key)->group != group)
                 continue;
-            if (!profiles_judge(&contest->roster->profiles, aspect,
+            if (!profiles_judge(&contest->index->profiles, group,
                                 (struct pairs){alone, least ? 2 : 1}, &judgement, err))
                 return false;
             PUSH(contest->arena, contest->tests, judgement);
@@ -148,25 +149,25 @@ static struct builds winners(struct arena *arena, struct shortlist *list)
     return builds;
 }
 
-static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *query,
+static bool hold_contest(struct judge_context *ctx, const struct ranking_query *query,
                          struct ranking *ranking)
 {
     AUTO_ARENA struct arena scratch = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
-    struct op *op = snapshot->op;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
+    struct op *op = ctx->op;
     struct pairs versions = {&(struct pair){"versions", query->versions}, query->versions != NULL};
 
-    if (!roster_open(snapshot, &roster))
+    if (!search_index_open(ctx, &index))
         return false;
 
     struct shortlist empty = {.arena = &scratch,
                               .item_size = sizeof(struct contender),
                               .most = query->most,
                               .compare = compare_contenders,
-                              .context = roster},
+                              .context = index},
                      nearest = empty;
     struct contest contest = {.query = query,
-                              .roster = roster,
+                              .index = index,
                               .arena = &scratch,
                               .fitting = empty,
                               .rejected = empty,
@@ -174,10 +175,10 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
     if (query->project)
         contest.family = query->without_family ? (struct strings){(const char **)&query->project, 1}
                                                : family_of_project(&scratch, query->project);
-    for (int trait = 0; trait < TRAIT_COUNT; trait++)
-        if (!profiles_judge(&roster->profiles, trait,
-                            trait == TRAIT_VERSION ? versions : query->machine->given,
-                            &contest.judgements[trait], op->err))
+    for (int group = 0; group < GROUP_COUNT; group++)
+        if (!profiles_judge(&index->profiles, group,
+                            group == GROUP_VERSION ? versions : query->machine->given,
+                            &contest.judgements[group], op->err))
             return false;
     if (!enter_all(&contest, enter_shortlist) && query->project)
         return offer_fail_unknown(op->err, query->project);
@@ -191,28 +192,27 @@ static bool hold_contest(struct snapshot *snapshot, const struct ranking_query *
     return true;
 }
 
-bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
+bool ranking_find(struct judge_context *ctx, const struct ranking_query *query,
                   struct ranking *ranking)
 {
-    return hold_contest(snapshot, query, ranking)
-           && build_rows_complete(snapshot->txn, ranking->fitting)
-           && build_rows_complete(snapshot->txn, ranking->rejected)
-           && build_rows_complete(snapshot->txn, ranking->nearest);
+    return hold_contest(ctx, query, ranking) && build_rows_complete(ctx->txn, ranking->fitting)
+           && build_rows_complete(ctx->txn, ranking->rejected)
+           && build_rows_complete(ctx->txn, ranking->nearest);
 }
 
-bool ranking_presence(struct snapshot *snapshot, const char *project, bool with_family,
+bool ranking_presence(struct judge_context *ctx, const char *project, bool with_family,
                       struct presence *presence)
 {
     AUTO_ARENA struct arena scratch = {0};
-    AUTO_ROSTER struct roster *roster = NULL;
+    AUTO_SEARCH_INDEX struct search_index *index = NULL;
     struct strings names =
         with_family ? family_of_project(&scratch, project) : (struct strings){&project, 1};
 
     *presence = (struct presence){0};
-    if (!roster_open(snapshot, &roster))
+    if (!search_index_open(ctx, &index))
         return false;
     EACH_STRING(name, names) {
-        const struct roster_project *found = roster_find(roster, name);
+        const struct search_project *found = search_index_find(index, name);
         presence->has_wheels |= found && found->has_wheels;
         presence->has_gpu_builds |= found && found->has_gpu_builds;
     }

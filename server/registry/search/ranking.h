@@ -1,7 +1,7 @@
 /* Orders all wheels that could serve a machine, and keeps the best. */
 #pragma once
 
-#include "registry/core/snapshot.h"
+#include "registry/core/judge_context.h"
 
 struct ranking_query {
     const struct selectors *machine;
@@ -20,7 +20,7 @@ struct ranking {
 };
 
 /* Fails if the project is not known. */
-MUST_CHECK bool ranking_find(struct snapshot *snapshot, const struct ranking_query *query,
+MUST_CHECK bool ranking_find(struct judge_context *ctx, const struct ranking_query *query,
                              struct ranking *ranking);
 
 struct presence {
@@ -28,5 +28,5 @@ struct presence {
 };
 
 /* What is hosted of a project, whatever the machine. */
-MUST_CHECK bool ranking_presence(struct snapshot *snapshot, const char *project, bool with_family,
+MUST_CHECK bool ranking_presence(struct judge_context *ctx, const char *project, bool with_family,
                                  struct presence *presence);

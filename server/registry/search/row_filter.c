@@ -26,7 +26,7 @@ static uint32_t mark_words(struct strings words, const char *text)
 }
 
 uint32_t row_filter_mark_project(const struct row_filter *filter,
-                                 const struct roster_project *project)
+                                 const struct search_project *project)
 {
     const char *wanted = filter->query->project;
 
@@ -34,26 +34,26 @@ uint32_t row_filter_mark_project(const struct row_filter *filter,
            | mark_words(filter->name_words, project->name);
 }
 
-static void mark_profiles(struct row_filter *filter, struct arena *arena, int trait)
+static void mark_profiles(struct row_filter *filter, struct arena *arena, int group)
 {
-    struct judgement *judgement = filter->judgements[trait];
+    struct judgement *judgement = filter->judgements[group];
     const struct profile_list *profiles = judgement->profiles;
 
     if (!*judgement->key && !filter->words.count)
         return;
     uint32_t *marks = arena_alloc(arena, profiles->count * sizeof *marks), any = 0;
     for (uint32_t i = 0; i < profiles->count; i++) {
-        marks[i] = judgement_of(judgement, i).verdict == VERDICT_NO ? 1U << trait : 0;
+        marks[i] = judgement_of(judgement, i).verdict == VERDICT_NO ? 1U << group : 0;
         if (filter->words.count)
             marks[i] |= mark_words(filter->words, profiles->items[i]->words);
         any |= marks[i];
     }
-    filter->telling[filter->telling_count].trait = trait;
+    filter->telling[filter->telling_count].group = group;
     filter->telling[filter->telling_count].marks = marks;
     filter->telling_count += any != 0;
 }
 
-static bool prepare_search(struct row_filter *filter, struct snapshot *snapshot,
+static bool prepare_search(struct row_filter *filter, struct judge_context *ctx,
                            struct arena *arena)
 {
     struct strings words = filter->words = row_filter_words(arena, filter->query->search);
@@ -64,29 +64,30 @@ static bool prepare_search(struct row_filter *filter, struct snapshot *snapshot,
              text_replace(arena, text_replace(arena, words.items[i], "_", "-"), ".", "-"));
     }
     return words.count != 1 || !digest_starts_sha256(words.items[0])
-           || build_rows_by_hash_start(snapshot->txn, words.items[0], &filter->hashed);
+           || build_rows_by_hash_start(ctx->txn, words.items[0], &filter->hashed);
 }
 
-bool row_filter_prepare(struct row_filter *filter, struct snapshot *snapshot, struct roster *roster,
-                        const struct browse_query *query, struct arena *arena)
+bool row_filter_prepare(struct row_filter *filter, struct judge_context *ctx,
+                        struct search_index *index, const struct browse_query *query,
+                        struct arena *arena)
 {
-    *filter = (struct row_filter){.roster = roster, .query = query};
+    *filter = (struct row_filter){.index = index, .query = query};
     EACH(selector, query->selectors.given)
         PUSH(arena, filter->given, *selector);
     if (query->versions)
         pairs_add(arena, &filter->given, "versions", query->versions);
     if (query->advisory)
         pairs_add(arena, &filter->given, "advisory", query->advisory);
-    for (int status = 0; status < ROSTER_STATUS_COUNT; status++)
-        if (query->status && !text_equal(query->status, roster_status_name(status)))
+    for (int status = 0; status < SHOWN_STATUS_COUNT; status++)
+        if (query->status && !text_equal(query->status, search_status_name(status)))
             filter->status_marks[status] = 1U << FILTER_STATUS;
-    if (!prepare_search(filter, snapshot, arena))
+    if (!prepare_search(filter, ctx, arena))
         return false;
-    for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-        if (!profiles_judge(&roster->profiles, trait, filter->given, &filter->judgements[trait],
-                            snapshot->op->err))
+    for (int group = 0; group < GROUP_COUNT; group++) {
+        if (!profiles_judge(&index->profiles, group, filter->given, &filter->judgements[group],
+                            ctx->op->err))
             return false;
-        mark_profiles(filter, arena, trait);
+        mark_profiles(filter, arena, group);
     }
     return true;
 }

@@ -2,27 +2,27 @@
 #pragma once
 
 #include "registry/search/browse.h"
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 /* Each trait is a filter, and so are these. */
-enum { FILTER_PROJECT = TRAIT_COUNT, FILTER_STATUS, FILTER_SEARCH };
+enum { FILTER_PROJECT = GROUP_COUNT, FILTER_STATUS, FILTER_SEARCH };
 
 enum { ROW_FILTER_MAX_WORDS = 16, ROW_FILTER_FIRST_WORD = 16 };
 
 /* A mark has a low bit for each filter that fails, and a high bit for each word that is found. */
 struct row_filter {
-    struct roster *roster;
+    struct search_index *index;
     const struct browse_query *query;
     struct pairs given; /* for profiles_judge */
     struct strings words;
     struct strings name_words; /* the same, spelled as in project names */
-    struct judgement *judgements[TRAIT_COUNT];
+    struct judgement *judgements[GROUP_COUNT];
     struct {
-        int trait;
+        int group;
         uint32_t *marks;    /* by profile */
-    } telling[TRAIT_COUNT]; /* the traits that have any mark */
+    } telling[GROUP_COUNT]; /* the traits that have any mark */
     size_t telling_count;
-    uint32_t status_marks[ROSTER_STATUS_COUNT];
+    uint32_t status_marks[SHOWN_STATUS_COUNT];
     uint32_t all_words;
     struct builds hashed; /* those whose SHA-256 the search begins */
 };
@@ -30,21 +30,21 @@ struct row_filter {
 /* The words that a search asks for. A file name falls into its parts. */
 struct strings row_filter_words(struct arena *arena, const char *search);
 
-MUST_CHECK bool row_filter_prepare(struct row_filter *filter, struct snapshot *snapshot,
-                                   struct roster *roster, const struct browse_query *query,
+MUST_CHECK bool row_filter_prepare(struct row_filter *filter, struct judge_context *ctx,
+                                   struct search_index *index, const struct browse_query *query,
                                    struct arena *arena);
 
 uint32_t row_filter_mark_project(const struct row_filter *filter,
-                                 const struct roster_project *project);
+                                 const struct search_project *project);
 
 /* A bit for each filter that the row fails. */
 static inline uint32_t row_filter_failures(const struct row_filter *filter, uint32_t project_mark,
-                                           const struct roster_row *row)
+                                           const struct search_row *row)
 {
-    uint32_t mark = project_mark | filter->status_marks[row->status];
+    uint32_t mark = project_mark | filter->status_marks[row->shown_status];
 
     for (size_t i = 0; i < filter->telling_count; i++)
-        mark |= filter->telling[i].marks[row->profiles[filter->telling[i].trait]];
+        mark |= filter->telling[i].marks[row->profiles[filter->telling[i].group]];
     EACH(build, filter->hashed)
         mark |= build->id == row->id ? filter->all_words : 0;
     if ((mark & filter->all_words) != filter->all_words)

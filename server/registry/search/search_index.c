@@ -1,4 +1,4 @@
-#include "registry/search/roster.h"
+#include "registry/search/search_index.h"
 
 #include "compat/reference.h"
 #include "compat/stack.h"
@@ -6,43 +6,43 @@
 #include "registry/core/siblings.h"
 
 /* Rows have the numbers of profiles. Only these lists hold rows, so none outlives this. */
-static void release_roster(void *object)
+static void release_index(void *object)
 {
-    struct roster *roster = object;
+    struct search_index *index = object;
 
-    EACH_OF(list, roster->lists) {
+    EACH_OF(list, index->lists) {
         arena_release(&list->arena);
-        *list = (struct roster_list){0};
+        *list = (struct search_list){0};
     }
-    profiles_release(&roster->profiles);
+    profiles_release(&index->profiles);
 }
 
-struct roster *roster_new(struct arena *arena)
+struct search_index *search_index_new(struct arena *arena)
 {
-    struct roster *roster = ARENA_NEW(arena, struct roster);
+    struct search_index *index = ARENA_NEW(arena, struct search_index);
 
-    *roster = (struct roster){.lock = PTHREAD_MUTEX_INITIALIZER};
-    arena_defer(arena, release_roster, roster);
-    return roster;
+    *index = (struct search_index){.lock = PTHREAD_MUTEX_INITIALIZER};
+    arena_defer(arena, release_index, index);
+    return index;
 }
 
-int roster_status_of(const struct entry *entry)
+int search_status_of(const struct entry *entry)
 {
-    if (entry->build->stage && offer_recommends(entry->offer.standing))
-        return ROSTER_STAGED;
-    return (int)entry->offer.standing;
+    if (entry->build->stage && offer_recommends(entry->offer.status))
+        return STATUS_STAGED;
+    return (int)entry->offer.status;
 }
 
-const char *roster_status_name(int status)
+const char *search_status_name(int status)
 {
-    return status == ROSTER_STAGED ? "staged" : offer_name(status);
+    return status == STATUS_STAGED ? "staged" : offer_name(status);
 }
 
 struct reading {
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct arena *arena;
-    struct roster_project *project;
-    struct siblings siblings;
+    struct search_project *project;
+    struct sibling_index sibling_index;
 };
 
 static uint32_t day_number(const char *date)
@@ -57,25 +57,25 @@ static uint32_t day_number(const char *date)
 static bool add_row(void *context, struct arena *scratch, const struct build *build, bool *keep)
 {
     struct reading *reading = context;
-    struct roster_project *project = reading->project;
+    struct search_project *project = reading->project;
     const char *built = facts_get(build->package.facts, "built");
     struct buffer covering = {.arena = scratch};
     struct entry entry;
 
     *keep = false;
-    if (!snapshot_enter(&reading->snapshot, build, &entry))
+    if (!judge_context_enter(&reading->ctx, build, &entry))
         return false;
 
-    struct roster_row row = {.id = build->id,
+    struct search_row row = {.id = build->id,
                              .size = build->size,
                              .built = day_number(built ? built : ""),
-                             .standing = entry.offer.standing,
-                             .status = (uint8_t)roster_status_of(&entry),
+                             .status = entry.offer.status,
+                             .shown_status = (uint8_t)search_status_of(&entry),
                              .is_wheel = filename_is_plain_wheel(&build->package.name)};
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
-    profiles_add(&reading->snapshot.op->registry->roster->profiles, &build->package,
-                 siblings_of(&reading->siblings, &build->package), buffer_text(&covering),
+    profiles_add(&reading->ctx.op->registry->search_index->profiles, &build->package,
+                 siblings_of(&reading->sibling_index, &build->package), buffer_text(&covering),
                  row.profiles);
     PUSH(reading->arena, *project, row);
     project->has_wheels |= row.is_wheel;
@@ -86,126 +86,126 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     return true;
 }
 
-static bool read_project(struct txn *txn, const char *name, void *snapshot, void *data)
+static bool read_project(struct txn *txn, const char *name, void *ctx, void *data)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct txn brief = *txn;
-    struct roster_project *project = data;
+    struct search_project *project = data;
 
     brief.arena = &scratch;
     project->name = name;
 
-    struct reading reading = {snapshot_within(snapshot, &brief), txn->arena, .project = project};
-    if (!siblings_read(&brief, name, true, &reading.siblings)
+    struct reading reading = {judge_context_within(ctx, &brief), txn->arena, .project = project};
+    if (!siblings_read(&brief, name, true, &reading.sibling_index)
         || !build_rows_scan(&brief, &(struct build_scan){name, NULL, 1, add_row, &reading},
                             &(struct builds){0}))
         return false;
     project->items =
         arena_resize(txn->arena, project->items, project->count * sizeof *project->items);
     return !text_equal(name, TORCH_PROJECT)
-           || project_cache_torches(reading.snapshot.op->registry->projects, txn, &project->torches,
+           || project_cache_torches(reading.ctx.op->registry->projects, txn, &project->torches,
                                     &project->torches);
 }
 
 static int compare_with_project(const void *name, const void *project)
 {
-    return strcmp(name, ((const struct roster_project *)project)->name);
+    return strcmp(name, ((const struct search_project *)project)->name);
 }
 
-const struct roster_project *roster_find(const struct roster *roster, const char *name)
+const struct search_project *search_index_find(const struct search_index *index, const char *name)
 {
-    return SEARCH(roster->projects, name, compare_with_project);
+    return SEARCH(index->projects, name, compare_with_project);
 }
 
 /* The old list is held until the new one is made, so only what has changed is read. */
-static bool refresh(struct roster *roster, struct roster_list *list, struct snapshot *snapshot,
+static bool refresh(struct search_index *index, struct search_list *list, struct judge_context *ctx,
                     int64_t overall)
 {
-    static const struct project_part part = {sizeof(struct roster_project), .read = read_project};
+    static const struct project_part part = {sizeof(struct search_project), .read = read_project};
     AUTO_ARENA struct arena arena = {0};
-    struct roster_list fresh = {.is_read = true, .stamp = overall};
-    struct txn txn = *snapshot->txn;
+    struct search_list fresh = {.is_read = true, .stamp = overall};
+    struct txn txn = *ctx->txn;
     struct stamps stamps;
 
     txn.arena = &arena;
     if (!stamp_rows_of_projects(&txn, &stamps))
         return false;
     EACH(stamp, stamps) {
-        const struct roster_project *project =
-            project_cache_take(snapshot->op->registry->projects, &txn, &part, *stamp, snapshot);
+        const struct search_project *project =
+            project_cache_take(ctx->op->registry->projects, &txn, &part, *stamp, ctx);
         if (!project)
             return false;
         PUSH(&arena, fresh.projects, *project);
         if (project->torches.count)
             fresh.torches = project->torches;
     }
-    roster->profiles.torches = &list->torches;
+    index->profiles.torches = &list->torches;
     if (!torch_builds_equal(list->torches, fresh.torches))
-        profiles_forget_torches(&roster->profiles);
+        profiles_forget_torches(&index->profiles);
     fresh.arena = arena;
     arena = list->arena;
     *list = fresh;
     return true;
 }
 
-static bool is_cluttered(const struct roster *roster)
+static bool is_cluttered(const struct search_index *index)
 {
     AUTO_ARENA struct arena scratch = {0};
-    bool *is_used[TRAIT_COUNT];
+    bool *is_used[GROUP_COUNT];
     size_t all = 0, used = 0;
 
-    for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-        all += roster->profiles.traits[trait].count;
-        is_used[trait] = arena_alloc(&scratch, roster->profiles.traits[trait].count * sizeof(bool));
+    for (int group = 0; group < GROUP_COUNT; group++) {
+        all += index->profiles.groups[group].count;
+        is_used[group] = arena_alloc(&scratch, index->profiles.groups[group].count * sizeof(bool));
     }
-    EACH_OF(list, roster->lists)
+    EACH_OF(list, index->lists)
         EACH(project, list->projects)
             EACH(row, *project)
-                for (int trait = 0; trait < TRAIT_COUNT; trait++) {
-                    used += !is_used[trait][row->profiles[trait]];
-                    is_used[trait][row->profiles[trait]] = true;
+                for (int group = 0; group < GROUP_COUNT; group++) {
+                    used += !is_used[group][row->profiles[group]];
+                    is_used[group][row->profiles[group]] = true;
                 }
-    return all - used >= used + ROSTER_SPARE_PROFILES;
+    return all - used >= used + SEARCH_INDEX_SPARE_PROFILES;
 }
 
-static bool catch_up(struct roster *roster, struct roster_list *list, struct snapshot *snapshot,
-                     int64_t stamp)
+static bool catch_up(struct search_index *index, struct search_list *list,
+                     struct judge_context *ctx, int64_t stamp)
 {
     if (list->is_read && list->stamp == stamp)
         return true;
-    if (!refresh(roster, list, snapshot, stamp))
+    if (!refresh(index, list, ctx, stamp))
         return false;
-    if (!is_cluttered(roster))
+    if (!is_cluttered(index))
         return true;
-    release_roster(roster);
-    return refresh(roster, list, snapshot, stamp);
+    release_index(index);
+    return refresh(index, list, ctx, stamp);
 }
 
-bool roster_open(struct snapshot *snapshot, struct roster **opened)
+bool search_index_open(struct judge_context *ctx, struct search_index **opened)
 {
-    struct roster *roster = snapshot->op->registry->roster;
-    struct roster_list *list = &roster->lists[snapshot->op->sees_private];
+    struct search_index *index = ctx->op->registry->search_index;
+    struct search_list *list = &index->lists[ctx->op->sees_private];
     uint64_t generation = reference_generation();
     int64_t stamp;
 
-    if (!stamp_rows_overall(snapshot->txn, &stamp))
+    if (!stamp_rows_overall(ctx->txn, &stamp))
         return false;
-    pthread_mutex_lock(&roster->lock);
-    *opened = roster;
-    profiles_trim(&roster->profiles);
-    if (roster->reference_generation != generation)
-        release_roster(roster);
-    roster->reference_generation = generation;
-    if (!catch_up(roster, list, snapshot, stamp))
+    pthread_mutex_lock(&index->lock);
+    *opened = index;
+    profiles_trim(&index->profiles);
+    if (index->reference_generation != generation)
+        release_index(index);
+    index->reference_generation = generation;
+    if (!catch_up(index, list, ctx, stamp))
         return false;
-    roster->projects = list->projects;
-    roster->profiles.torches = &list->torches;
+    index->projects = list->projects;
+    index->profiles.torches = &list->torches;
     return true;
 }
 
-void roster_close(struct roster **roster)
+void search_index_close(struct search_index **index)
 {
-    if (*roster)
-        pthread_mutex_unlock(&(*roster)->lock);
-    *roster = NULL;
+    if (*index)
+        pthread_mutex_unlock(&(*index)->lock);
+    *index = NULL;
 }

@@ -1,15 +1,15 @@
-#include "registry/finder/match.h"
+#include "registry/solve/match.h"
 
 #include "base/message.h"
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
-#include "registry/finder/ranking.h"
-#include "registry/finder/suggestions.h"
+#include "registry/search/ranking.h"
+#include "registry/solve/suggestions.h"
 
 enum { MAX_LISTED = 100 };
 
 struct matching {
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct machine machine;
     struct selectors asked; /* of the builds */
     struct ranking_query query;
@@ -18,24 +18,24 @@ struct matching {
 
 static bool add_builds(struct matching *matching, struct builds builds, json_t *list)
 {
-    struct arena *arena = matching->snapshot.op->arena;
+    struct arena *arena = matching->ctx.op->arena;
     json_t *wholes;
 
-    if (!describe_builds(&matching->snapshot, NULL, builds, true, &wholes))
+    if (!describe_builds(&matching->ctx, NULL, builds, true, &wholes))
         return false;
     EACH(build, builds) {
         struct entry entry;
-        if (!snapshot_judge(&matching->snapshot, arena, &matching->asked, build, &entry))
+        if (!judge_context_judge(&matching->ctx, arena, &matching->asked, build, &entry))
             return false;
 
         struct strings objections = offer_reasons(arena, &entry.offer);
         EACH_STRING(objection, objections)
             PUSH(arena, entry.fit.reasons, objection);
-        if (!offer_recommends(entry.offer.standing))
+        if (!offer_recommends(entry.offer.status))
             entry.fit.verdict = VERDICT_NO;
         json_t *described =
             json_pack("{sO}", "build", json_array_get(wholes, (size_t)(build - builds.items)));
-        describe_fit(matching->snapshot.op, described, entry.fit);
+        describe_fit(matching->ctx.op, described, entry.fit);
         json_array_append_new(list, described);
     }
     return true;
@@ -112,9 +112,9 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
     *unserved = (struct unserved){0};
     if (!read_parameters(op, parameters, &matching)
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
-        || !choose_selectors(op, &matching) || !snapshot_take_stage(op, &matching.asked)
-        || !snapshot_begin(&matching.snapshot, op, &txn, TXN_READ)
-        || !ranking_find(&matching.snapshot, &matching.query, &matching.ranking))
+        || !choose_selectors(op, &matching) || !judge_context_take_stage(op, &matching.asked)
+        || !judge_context_begin(&matching.ctx, op, &txn, TXN_READ)
+        || !ranking_find(&matching.ctx, &matching.query, &matching.ranking))
         return false;
     *answer =
         json_keep(op->arena, json_pack("{so so sn s[] s[] s[]}", "machine",
@@ -131,8 +131,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         return false;
     if (matching.ranking.fitting.count)
         return true;
-    if (!suggestions_find(&matching.snapshot, &matching.asked, matching.ranking.nearest,
-                          &suggestions))
+    if (!suggestions_find(&matching.ctx, &matching.asked, matching.ranking.nearest, &suggestions))
         return false;
     json_put(*answer, "suggestions", messages_json(op->language, suggestions));
     *unserved =

@@ -1,6 +1,6 @@
-#include "registry/finder/stack.h"
+#include "registry/solve/stack.h"
 
-#include "registry/finder/stack_solver.h"
+#include "registry/solve/stack_solver.h"
 
 enum { FIRST_DEPTH = 500 };
 
@@ -28,37 +28,37 @@ bool stack_request_read(struct op *op, const char *text, struct pairs parameters
         return false;
     EACH(parameter, parameters)
         if (text_equal(parameter->key, "require")
-            && !wishes_read(op->arena, parameter->value, &request->wishes, op->err))
+            && !request_lines_read(op->arena, parameter->value, &request->lines, op->err))
             return false;
-    EACH_STRING(line, request->wishes.passed_over)
+    EACH_STRING(line, request->lines.passed_over)
         op_warn(op, SAY(op->arena, "warning.passed-over", line));
-    if (!request->wishes.count)
+    if (!request->lines.count)
         return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.no-requirement");
     return machine_text_read(op->arena, text, &request->machine, op->err)
-           && snapshot_take_stage(op, &request->machine.selectors);
+           && judge_context_take_stage(op, &request->machine.selectors);
 }
 
 /* Those that a build can be chosen for. The others are left to pip, which knows their markers
  * better. */
-static struct wishes open_wishes(struct arena *arena, const struct stack_request *request)
+static struct request_lines open_lines(struct arena *arena, const struct stack_request *request)
 {
     struct marker_world world = stack_world_of(&request->machine.selectors, "");
-    struct wishes open = {0};
+    struct request_lines open = {0};
 
-    EACH(wish, request->wishes)
-        if (!wish->is_url && marker_holds(wish->requirement.marker, world))
-            PUSH(arena, open, *wish);
+    EACH(line, request->lines)
+        if (!line->is_url && marker_holds(line->requirement.marker, world))
+            PUSH(arena, open, *line);
     return open;
 }
 
-static bool names_other_torch(struct wishes wishes, const struct torch *torch)
+static bool names_other_torch(struct request_lines lines, const struct torch *torch)
 {
-    EACH(wish, wishes) {
+    EACH(line, lines) {
         bool is_coarse = torch->release.count < 3 && !torch->is_prerelease;
-        if (text_equal(wish->requirement.project, TORCH_PROJECT) && torch->release.count
-            && !(is_coarse ? specifier_admits_release(&wish->versions, torch->release,
+        if (text_equal(line->requirement.project, TORCH_PROJECT) && torch->release.count
+            && !(is_coarse ? specifier_admits_release(&line->versions, torch->release,
                                                       TORCH_HIGHEST_PATCH)
-                           : specifier_admits(&wish->versions, &torch->version)))
+                           : specifier_admits(&line->versions, &torch->version)))
             return true;
     }
     return false;
@@ -69,18 +69,16 @@ static bool check_hosted(struct solver *solver)
     struct candidates *candidates;
     struct project project = {0};
 
-    EACH(wish, solver->wishes) {
-        const char *name = wish->requirement.project;
+    EACH(line, solver->lines) {
+        const char *name = line->requirement.project;
         if (!candidates_get(solver, name, true, &candidates)
-            || (!candidates->is_hosted
-                && !project_rows_find(solver->snapshot->txn, name, &project)))
+            || (!candidates->is_hosted && !project_rows_find(solver->ctx->txn, name, &project)))
             return false;
         if (candidates->is_hosted || project.fallback)
             return true;
     }
-    return !solver->wishes.count
-           || offer_fail_unknown(solver->snapshot->op->err,
-                                 solver->wishes.items->requirement.project);
+    return !solver->lines.count
+           || offer_fail_unknown(solver->ctx->op->err, solver->lines.items->requirement.project);
 }
 
 /* A stack is mostly made of each project's best builds, so all are read only where those give none.
@@ -91,17 +89,17 @@ static bool find_stack(struct solver *solver, struct solution *solution)
     struct entry entry;
 
     solver->builds = solver->steps = 0;
-    if (!solver_search(solver, solver->wishes, &found))
+    if (!solver_search(solver, solver->lines, &found))
         return false;
     if (!found.is_found && solver->is_cut) {
         solver->candidates = (struct map){.arena = solver->arena};
         solver->depth = solver->builds = solver->steps = 0;
         solver->is_cut = false;
-        if (!solver_search(solver, solver->wishes, &found))
+        if (!solver_search(solver, solver->lines, &found))
             return false;
     }
     EACH(member, found.members) {
-        if (!snapshot_judge(solver->snapshot, solver->arena, &found.view, member->build, &entry))
+        if (!judge_context_judge(solver->ctx, solver->arena, &found.view, member->build, &entry))
             return false;
         member->fit = entry.fit;
         if (found.doubts_torch && torch_is_extension(&member->build->package)) {
@@ -116,21 +114,21 @@ static bool find_stack(struct solver *solver, struct solution *solution)
     return true;
 }
 
-bool stack_solve(struct snapshot *snapshot, const struct stack_request *request,
+bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
                  struct solution *solution)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     const struct selectors *machine = &request->machine.selectors;
     struct solver *solver = ARENA_NEW(op->arena, struct solver);
 
-    *solver = (struct solver){snapshot,
+    *solver = (struct solver){ctx,
                               op->arena,
                               *machine,
-                              open_wishes(op->arena, request),
+                              open_lines(op->arena, request),
                               request->as_pip,
                               .candidates.arena = op->arena,
                               .depth = FIRST_DEPTH};
-    bool drops_torch = request->changes_torch || names_other_torch(solver->wishes, &machine->torch);
+    bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch);
     if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))
         return false;
     *solution = (struct solution){.torch = selectors_get(&solver->machine, "torch"),

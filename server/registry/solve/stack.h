@@ -3,12 +3,12 @@
 
 #include "compat/stack.h"
 #include "formats/machine_text.h"
-#include "formats/wishes.h"
-#include "registry/core/snapshot.h"
+#include "formats/request_lines.h"
+#include "registry/core/judge_context.h"
 
 struct stack_request {
     struct machine machine;
-    struct wishes wishes;
+    struct request_lines lines;
     bool changes_torch;     /* the machine's torch need not stay */
     bool skips_explanation; /* where there is no stack, nobody asks why */
     bool inspects;          /* the members that lie unread on upstreams are to be fetched first */
@@ -53,7 +53,7 @@ MUST_CHECK bool stack_request_read(struct op *op, const char *text, struct pairs
                                    struct stack_request *request);
 
 /* The solution goes to the op's arena. */
-MUST_CHECK bool stack_solve(struct snapshot *snapshot, const struct stack_request *request,
+MUST_CHECK bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
                             struct solution *solution);
 
 /* Takes in every hosted project that a found stack requires, if there is such a stack. */

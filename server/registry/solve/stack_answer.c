@@ -1,10 +1,10 @@
-#include "registry/finder/stack_answer.h"
+#include "registry/solve/stack_answer.h"
 
 #include "compat/project_notes.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/steps.h"
-#include "registry/finder/match.h"
 #include "registry/index/requirements.h"
+#include "registry/solve/match.h"
 
 /* The requirements that are left to the resolver. */
 static struct strings others_of(struct arena *arena, const struct stack_request *request,
@@ -17,17 +17,17 @@ static struct strings others_of(struct arena *arena, const struct stack_request 
     EACH(member, solution->members)
         if (solution->doubts_torch && plan_torch_pin(arena, &member->build->package))
             strings_add(arena, &others, plan_torch_pin(arena, &member->build->package));
-    EACH(wish, request->wishes)
-        if (wish->is_url || !solution_member(solution, wish->requirement.project))
-            strings_add(arena, &others, wish->text);
+    EACH(line, request->lines)
+        if (line->is_url || !solution_member(solution, line->requirement.project))
+            strings_add(arena, &others, line->text);
     return others;
 }
 
 /* Pip has no need to look for the torch that stays. */
-static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_request *request,
+static bool find_rest_in_view(struct judge_context *ctx, const struct stack_request *request,
                               const struct solution *solution, bool *has_rest)
 {
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
     struct strings rest = others_of(arena, request, solution), wanted = {0};
     struct requirement requirement;
 
@@ -40,34 +40,34 @@ static bool find_rest_in_view(struct snapshot *snapshot, const struct stack_requ
             && !solution_member(solution, requirement.project)
             && !(solution->keeps_torch && text_equal(requirement.project, TORCH_PROJECT)))
             PUSH(arena, wanted, line);
-    return requirements_in_view(snapshot, arena, &solution->view, wanted, has_rest);
+    return requirements_in_view(ctx, arena, &solution->view, wanted, has_rest);
 }
 
-static bool add_member(struct snapshot *snapshot, const struct stack_member *member, json_t *builds)
+static bool add_member(struct judge_context *ctx, const struct stack_member *member, json_t *builds)
 {
     const struct build *build = member->build;
     json_t *whole;
 
-    if (!describe_build(snapshot, NULL, build, &whole))
+    if (!describe_build(ctx, NULL, build, &whole))
         return false;
 
     json_t *described = json_pack(
         "{ss sO ss sb sb ss? sb}", "requirement", member->requirement, "build", whole, "extras",
         member->extras, "asked", member->is_asked, "needs_torch", member->needs_torch, "module",
-        package_main_import(snapshot->op->arena, &build->package), "unread",
+        package_main_import(ctx->op->arena, &build->package), "unread",
         !build_is_inspected(build) && !project_notes_of(&build->package.name).supports_torch);
-    describe_fit(snapshot->op, described, member->fit);
+    describe_fit(ctx->op, described, member->fit);
     json_array_append_new(builds, described);
     return true;
 }
 
-static bool describe_stack(struct snapshot *snapshot, const struct stack_request *request,
+static bool describe_stack(struct judge_context *ctx, const struct stack_request *request,
                            struct solution *solution, json_t *answer)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     bool has_rest;
 
-    if (!find_rest_in_view(snapshot, request, solution, &has_rest)
+    if (!find_rest_in_view(ctx, request, solution, &has_rest)
         || (!has_rest && !stack_widen(solution)))
         return false;
 
@@ -76,10 +76,10 @@ static bool describe_stack(struct snapshot *snapshot, const struct stack_request
                         .index = has_rest ? PLAN_VIEW : PLAN_GUARDED};
     EACH(member, solution->members) {
         PUSH(op->arena, plan.members, {.build = member->build, .extras = member->extras});
-        if (!add_member(snapshot, member, json_object_get(answer, "builds")))
+        if (!add_member(ctx, member, json_object_get(answer, "builds")))
             return false;
     }
-    if (!plan_for_stack(snapshot, &plan))
+    if (!plan_for_stack(ctx, &plan))
         return false;
     json_put(answer, "index_url", json_text(steps_index_url(op, &plan.view)));
     json_put(answer, "others", json_texts(plan.others));
@@ -96,7 +96,7 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
 {
     AUTO_TXN struct txn txn = {0};
     const struct stack_conflict *conflict = &solution->conflict;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     json_t *answer = json_keep(
         op->arena, json_pack("{so so sn sn s[] s[] sn sb sn s[] s[] s[]}", "machine",
                              match_describe_machine(op->arena, &request->machine), "questions",
@@ -104,8 +104,8 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
                              "keeps_torch", "builds", "others", "index_url", "dependencies_in_view",
                              false, "install", "tools", "conflicts", "suggestions"));
 
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ) || !stack_solve(&snapshot, request, solution)
-        || (solution->is_found && !describe_stack(&snapshot, request, solution, answer)))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !stack_solve(&ctx, request, solution)
+        || (solution->is_found && !describe_stack(&ctx, request, solution, answer)))
         return false;
     json_put(answer, "torch", json_text(solution->torch));
     json_put(answer, "keeps_torch", json_boolean(solution->keeps_torch));
@@ -118,16 +118,16 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
     return true;
 }
 
-bool stack_narrow_view(struct snapshot *snapshot, const char *requirement, struct selectors *view,
+bool stack_narrow_view(struct judge_context *ctx, const char *requirement, struct selectors *view,
                        const char **pin)
 {
-    struct op *op = snapshot->op;
+    struct op *op = ctx->op;
     struct stack_request request = {.machine.selectors = *view, .skips_explanation = true};
     struct solution solution;
 
     *pin = NULL;
-    if (!wishes_read(op->arena, requirement, &request.wishes, op->err)
-        || !stack_solve(snapshot, &request, &solution))
+    if (!request_lines_read(op->arena, requirement, &request.lines, op->err)
+        || !stack_solve(ctx, &request, &solution))
         return op->err->kind == ERROR_INVALID; /* too many builds; the view stays as it is */
     if (solution.is_found && solution.torch) {
         *view = solution.view;

@@ -1,8 +1,8 @@
-#include "registry/finder/stack_candidates.h"
+#include "registry/solve/stack_candidates.h"
 
 #include "registry/core/owner.h"
-#include "registry/finder/ranking.h"
 #include "registry/index/view.h"
+#include "registry/search/ranking.h"
 
 enum { MAX_BUILDS = 8000 };
 
@@ -61,7 +61,7 @@ static void weigh(const struct solver *solver, struct candidates *candidates)
 static bool read_ranked(struct solver *solver, const char *project, bool is_asked,
                         struct candidates *candidates)
 {
-    struct snapshot *snapshot = solver->snapshot;
+    struct judge_context *ctx = solver->ctx;
     size_t room = MAX_BUILDS - solver->builds + 1;
     struct ranking_query query = {&solver->machine, project,
                                   .most =
@@ -72,23 +72,23 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
     struct project row;
     bool is_cached;
 
-    if (!ranking_presence(snapshot, project, is_asked, &presence))
+    if (!ranking_presence(ctx, project, is_asked, &presence))
         return false;
     if (!(is_asked || solver->follows_all ? presence.has_wheels : presence.has_gpu_builds))
         return true;
-    if (!ranking_find(snapshot, &query, &ranking))
+    if (!ranking_find(ctx, &query, &ranking))
         return false;
     solver->is_cut |= solver->depth && ranking.fitting.count == solver->depth;
     solver->builds += ranking.fitting.count;
     if (solver->builds > MAX_BUILDS)
-        return FAIL_SAYING(snapshot->op->err, ERROR_INVALID, "refusal.wide-stack");
+        return FAIL_SAYING(ctx->op->err, ERROR_INVALID, "refusal.wide-stack");
     EACH(build, ranking.fitting)
         add(solver, build, false, candidates);
     candidates->is_hosted = true;
     if (candidates->count)
         return true;
-    if (!project_rows_find(snapshot->txn, project, &row)
-        || !owner_is_asked(snapshot->txn, project, &is_cached))
+    if (!project_rows_find(ctx->txn, project, &row)
+        || !owner_is_asked(ctx->txn, project, &is_cached))
         return false;
     candidates->is_hosted = !row.fallback || !is_cached || !offer_serves(offer_of_project(&row));
     return true;
@@ -98,26 +98,26 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
  * file stands for it. Other projects keep their twins, among which the torch decides. */
 static bool read_listed(struct solver *solver, const char *project, struct candidates *candidates)
 {
-    struct snapshot *snapshot = solver->snapshot;
+    struct judge_context *ctx = solver->ctx;
     struct map versions = {.arena = solver->arena};
     struct entries listed;
     struct builds builds;
 
-    if (!build_rows_of_project(snapshot->txn, project, NULL, &builds))
+    if (!build_rows_of_project(ctx->txn, project, NULL, &builds))
         return false;
     candidates->is_hosted = candidates->is_plain = true;
     EACH(build, builds)
         if (stack_is_chosen_for(&build->package) && stack_matters(&solver->machine))
             candidates->is_plain = false;
-    if (!(candidates->is_plain ? view_list : snapshot_judge_all)(snapshot, solver->arena,
-                                                                 &solver->machine, builds, &listed))
+    if (!(candidates->is_plain ? view_list : judge_context_judge_all)(
+            ctx, solver->arena, &solver->machine, builds, &listed))
         return false;
     /* Stable wheels, stable sdists, and then the same of what is yanked. */
     for (int pass = 0; pass < 4; pass++) {
         for (size_t i = listed.count; i--;) {
             const struct entry *entry = &listed.items[i];
             bool is_sdist = entry->build->package.name.kind != FILE_WHEEL,
-                 is_yanked = !offer_recommends(entry->offer.standing);
+                 is_yanked = !offer_recommends(entry->offer.status);
             if (!view_admits(entry) || pass != 2 * is_yanked + is_sdist)
                 continue;
             bool *has_file = map_at(&versions, entry->build->version_key, sizeof *has_file);

@@ -1,7 +1,7 @@
 /* The builds that a stack can be made of. Each project's are read when they are first wanted. */
 #pragma once
 
-#include "registry/finder/stack.h"
+#include "registry/solve/stack.h"
 
 struct candidate {
     const struct build *build;
@@ -31,10 +31,10 @@ struct candidates {
 
 /* What lasts from one search to the next. */
 struct solver {
-    struct snapshot *snapshot;
+    struct judge_context *ctx;
     struct arena *arena;
     struct selectors machine; /* without a torch that is to go */
-    struct wishes wishes;
+    struct request_lines lines;
     const struct map *as_pip; /* as in the request */
     bool follows_all; /* any hosted project that is required counts, with GPU builds or not */
 

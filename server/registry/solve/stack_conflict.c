@@ -1,7 +1,7 @@
-#include "registry/finder/stack_solver.h"
+#include "registry/solve/stack_solver.h"
 
-#include "registry/finder/ranking.h"
-#include "registry/finder/suggestions.h"
+#include "registry/search/ranking.h"
+#include "registry/solve/suggestions.h"
 
 enum { MAX_NAMED_TORCHES = 6 };
 
@@ -14,32 +14,32 @@ bool stack_without_torch(struct op *op, const struct selectors *machine, struct 
         op->err);
 }
 
-static struct wishes without(struct arena *arena, struct wishes wishes, size_t place)
+static struct request_lines without(struct arena *arena, struct request_lines lines, size_t place)
 {
-    struct wishes rest = {0};
+    struct request_lines rest = {0};
 
-    EACH(wish, wishes)
-        if (wish != &wishes.items[place])
-            PUSH(arena, rest, *wish);
+    EACH(line, lines)
+        if (line != &lines.items[place])
+            PUSH(arena, rest, *line);
     return rest;
 }
 
 /* Leaves out each requirement without which there is still no stack. */
-static bool narrow(struct solver *solver, struct wishes wishes, struct wishes *core)
+static bool narrow(struct solver *solver, struct request_lines lines, struct request_lines *core)
 {
     struct arena *arena = solver->arena;
     struct candidates *candidates;
     struct solution solution;
 
-    *core = (struct wishes){0};
-    EACH(wish, wishes) {
-        if (!candidates_get(solver, wish->requirement.project, true, &candidates))
+    *core = (struct request_lines){0};
+    EACH(line, lines) {
+        if (!candidates_get(solver, line->requirement.project, true, &candidates))
             return false;
-        if (candidates->is_hosted || text_equal(wish->requirement.project, TORCH_PROJECT))
-            PUSH(arena, *core, *wish);
+        if (candidates->is_hosted || text_equal(line->requirement.project, TORCH_PROJECT))
+            PUSH(arena, *core, *line);
     }
     for (size_t place = core->count; place-- && core->count > 1;) {
-        struct wishes rest = without(arena, *core, place);
+        struct request_lines rest = without(arena, *core, place);
         if (!solver_search(solver, rest, &solution))
             return false;
         *core = solution.is_found ? *core : rest;
@@ -48,14 +48,14 @@ static bool narrow(struct solver *solver, struct wishes wishes, struct wishes *c
 }
 
 /* Adds a sentence on the torches that its builds are for, if they name any. */
-static bool describe_torches(struct solver *solver, const struct wish *wish,
+static bool describe_torches(struct solver *solver, const struct request_line *line,
                              struct strings *clauses)
 {
     struct arena *arena = solver->arena;
     struct strings torches = {0};
     struct candidates *candidates;
 
-    if (!candidates_get(solver, wish->requirement.project, true, &candidates))
+    if (!candidates_get(solver, line->requirement.project, true, &candidates))
         return false;
     EACH(candidate, *candidates) {
         const struct package *package = &candidate->build->package;
@@ -63,7 +63,7 @@ static bool describe_torches(struct solver *solver, const struct wish *wish,
         const char *release = facts_get(package->facts, TORCH_LABEL);
         release = release ? release : facts_get(package->facts, "torch_releases");
         if (release && candidate->is_extension && torches.count < MAX_NAMED_TORCHES
-            && specifier_admits(&wish->versions, &package->name.version))
+            && specifier_admits(&line->versions, &package->name.version))
             strings_add(arena, &torches,
                         channel.version.count ? text_format(arena, "%s (%s %d)", release,
                                                             accelerators[channel.accelerator].title,
@@ -72,11 +72,12 @@ static bool describe_torches(struct solver *solver, const struct wish *wish,
     }
     if (torches.count)
         PUSH(arena, *clauses,
-             SAY(arena, "conflict.built-for", wish->text, strings_join(arena, torches, ", ")));
+             SAY(arena, "conflict.built-for", line->text, strings_join(arena, torches, ", ")));
     return true;
 }
 
-static bool give_reason(struct solver *solver, struct wishes core, struct stack_conflict *conflict)
+static bool give_reason(struct solver *solver, struct request_lines core,
+                        struct stack_conflict *conflict)
 {
     struct arena *arena = solver->arena;
     struct strings sentences = {0};
@@ -86,47 +87,47 @@ static bool give_reason(struct solver *solver, struct wishes core, struct stack_
              message_make(arena, "join.and", conflict->requirements)));
     if (solver->objection)
         PUSH(arena, sentences, solver->objection);
-    EACH(wish, core)
-        if (!solver->objection && !describe_torches(solver, wish, &sentences))
+    EACH(line, core)
+        if (!solver->objection && !describe_torches(solver, line, &sentences))
             return false;
     conflict->reason = message_make(arena, "join.sentences", sentences);
     return true;
 }
 
 /* As a match would, for a requirement that no build meets on this machine. */
-static bool suggest_for_machine(struct solver *solver, const struct wish *wish,
+static bool suggest_for_machine(struct solver *solver, const struct request_line *line,
                                 struct strings *suggestions)
 {
-    struct snapshot *snapshot = solver->snapshot;
-    struct ranking_query query = {&solver->machine, wish->requirement.project,
-                                  wish->requirement.specifier, .most = 1};
+    struct judge_context *ctx = solver->ctx;
+    struct ranking_query query = {&solver->machine, line->requirement.project,
+                                  line->requirement.specifier, .most = 1};
     struct ranking ranking;
     struct strings more = {0};
 
-    if (!ranking_find(snapshot, &query, &ranking))
+    if (!ranking_find(ctx, &query, &ranking))
         return false;
     /* Then it is its torch, or something else that it requires, that has no build for the machine.
      */
     if (ranking.fitting.count && !suggestions->count)
-        PUSH(solver->arena, *suggestions, SAY(solver->arena, "suggestion.publish", wish->text));
-    if (ranking.nearest.count && !suggestions_find(snapshot, query.machine, ranking.nearest, &more))
+        PUSH(solver->arena, *suggestions, SAY(solver->arena, "suggestion.publish", line->text));
+    if (ranking.nearest.count && !suggestions_find(ctx, query.machine, ranking.nearest, &more))
         return false;
     EACH_STRING(suggestion, more)
         PUSH(solver->arena, *suggestions, suggestion);
     return true;
 }
 
-static bool suggest_other_version(struct solver *solver, struct wishes wishes,
-                                  const struct wish *pinned, struct strings *suggestions)
+static bool suggest_other_version(struct solver *solver, struct request_lines lines,
+                                  const struct request_line *pinned, struct strings *suggestions)
 {
     struct arena *arena = solver->arena;
-    struct wishes looser = without(arena, wishes, wishes.count);
+    struct request_lines looser = without(arena, lines, lines.count);
     const char *project = pinned->requirement.project;
     struct solution solution;
 
-    EACH(wish, looser)
-        if (wish->text == pinned->text)
-            wish->versions = (struct specifier){0};
+    EACH(line, looser)
+        if (line->text == pinned->text)
+            line->versions = (struct specifier){0};
     if (!solver_search(solver, looser, &solution))
         return false;
 
@@ -138,16 +139,16 @@ static bool suggest_other_version(struct solver *solver, struct wishes wishes,
     return true;
 }
 
-static bool explain(struct solver *solver, struct wishes wishes, const char *torch,
+static bool explain(struct solver *solver, struct request_lines lines, const char *torch,
                     struct stack_conflict *conflict)
 {
     struct arena *arena = solver->arena;
-    struct wishes core;
+    struct request_lines core;
 
-    if (!narrow(solver, wishes, &core))
+    if (!narrow(solver, lines, &core))
         return false;
-    EACH(wish, core)
-        PUSH(arena, conflict->requirements, wish->text);
+    EACH(line, core)
+        PUSH(arena, conflict->requirements, line->text);
     if (torch)
         PUSH(arena, conflict->requirements, text_format(arena, "torch==%s", torch));
     if (!give_reason(solver, core, conflict))
@@ -155,9 +156,9 @@ static bool explain(struct solver *solver, struct wishes wishes, const char *tor
     conflict->lacking = solver->lacking;
     if (solver->as_pip)
         return true;
-    EACH(wish, core)
-        if (wish->versions.count
-            && !suggest_other_version(solver, wishes, wish, &conflict->suggestions))
+    EACH(line, core)
+        if (line->versions.count
+            && !suggest_other_version(solver, lines, line, &conflict->suggestions))
             return false;
     if (core.count == 1 && !torch)
         return suggest_for_machine(solver, core.items, &conflict->suggestions);
@@ -170,28 +171,28 @@ static bool explain(struct solver *solver, struct wishes wishes, const char *tor
 
 bool stack_conflict_find(struct solver *solver, struct stack_conflict *conflict)
 {
-    struct snapshot *snapshot = solver->snapshot;
+    struct judge_context *ctx = solver->ctx;
     struct arena *arena = solver->arena;
     const struct selectors *machine = &solver->machine;
     const char *torch = selectors_get(machine, "torch");
-    struct wishes wishes = solver->wishes;
+    struct request_lines lines = solver->lines;
     struct solution solution;
 
     *conflict = (struct stack_conflict){0};
     if (!torch || solver->as_pip)
-        return explain(solver, wishes, NULL, conflict);
+        return explain(solver, lines, NULL, conflict);
 
-    struct solver freed = {snapshot, arena, .candidates.arena = arena, .steps = solver->steps};
-    if (!stack_without_torch(snapshot->op, machine, &freed.machine)
-        || !solver_search(&freed, wishes, &solution))
+    struct solver freed = {ctx, arena, .candidates.arena = arena, .steps = solver->steps};
+    if (!stack_without_torch(ctx->op, machine, &freed.machine)
+        || !solver_search(&freed, lines, &solution))
         return false;
     if (!solution.is_found)
-        return explain(&freed, wishes, NULL, conflict);
+        return explain(&freed, lines, NULL, conflict);
     if (solution.torch)
         PUSH(arena, conflict->suggestions, SAY(arena, "suggestion.torch", torch, solution.torch));
-    if (!explain(solver, wishes, torch, conflict))
+    if (!explain(solver, lines, torch, conflict))
         return false;
-    if (!stack_torch_may_run(arena, machine, snapshot->torches))
+    if (!stack_torch_may_run(arena, machine, ctx->torches))
         conflict->reason = SAY(arena, "conflict.torch-lacks-gpu", torch);
     return true;
 }

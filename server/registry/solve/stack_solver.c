@@ -13,7 +13,7 @@
  * takes 2 and adds the slot x. Slot c takes its newest. b 1 disagrees with a 2, so b runs out with
  * the culprit a. The search passes over c's other versions, drops the slot x, and gives a 1. Then c
  * and b agree, and the new slot x takes 1. */
-#include "registry/finder/stack_solver.h"
+#include "registry/solve/stack_solver.h"
 
 /* A step takes a fraction of a microsecond. They bound the time and the memory of one request. */
 enum {
@@ -61,7 +61,7 @@ static bool spend(struct solver *solver, size_t steps)
 {
     solver->steps += steps;
     return solver->steps <= (solver->as_pip ? MAX_SYNC_STEPS : MAX_STEPS)
-           || FAIL_SAYING(solver->snapshot->op->err, ERROR_INVALID, "refusal.wide-stack");
+           || FAIL_SAYING(solver->ctx->op->err, ERROR_INVALID, "refusal.wide-stack");
 }
 
 /* Most builds are for another release of torch, which needs no judgement. */
@@ -83,8 +83,8 @@ static bool judge(struct round *round, struct candidate *candidate)
     if (candidate->round == round->number)
         return true;
     if (!spend(round->solver, STEPS_OF_A_JUDGEMENT)
-        || !snapshot_judge(round->solver->snapshot, &scratch, round->view, candidate->build,
-                           &entry))
+        || !judge_context_judge(round->solver->ctx, &scratch, round->view, candidate->build,
+                                &entry))
         return false;
     candidate->round = round->number;
     *fit = (struct fit){entry.fit.verdict, entry.fit.rank, .kernels = entry.fit.kernels};
@@ -258,7 +258,7 @@ static bool add_slot(struct round *round, int parent, const struct dependency *d
         added.candidates = *candidates;
     }
     if (round->slots.count == solver_room(solver))
-        return FAIL_SAYING(solver->snapshot->op->err, ERROR_INVALID, "refusal.many-requirements",
+        return FAIL_SAYING(solver->ctx->op->err, ERROR_INVALID, "refusal.many-requirements",
                            PRINTED("%zu", solver_room(solver)));
     round->slots.items[round->slots.count++] = added;
     return true;

@@ -1,7 +1,7 @@
 /* The search for the best stack. stack_solver.c explains the method and its terms. */
 #pragma once
 
-#include "registry/finder/stack_candidates.h"
+#include "registry/solve/stack_candidates.h"
 
 enum { MAX_STACK_MEMBERS = 256, MAX_SYNC_MEMBERS = 2048, NO_SLOT = -1 };
 
@@ -56,7 +56,7 @@ bool slot_needs_torch(const struct slot *slot);
 
 /* Over all the torches that a stack could have. A torch among the machine's selectors stays. Wishes
  * that are not hosted are left out. The members have no verdicts yet, and there is no conflict. */
-MUST_CHECK bool solver_search(struct solver *solver, struct wishes wishes,
+MUST_CHECK bool solver_search(struct solver *solver, struct request_lines lines,
                               struct solution *solution);
 
 /* When there is no stack: which requirements cannot meet, and the smallest change that helps. */

@@ -1,6 +1,6 @@
-#include "registry/finder/stack_solver.h"
+#include "registry/solve/stack_solver.h"
 
-struct search {
+struct torch_search {
     struct solver *solver;
     struct slots asked; /* without torch */
     struct slot torch;  /* its text is NULL unless it is asked for */
@@ -19,11 +19,11 @@ static const char *join_lists(struct arena *arena, const char *one, const char *
     return strings_join(arena, items, ",");
 }
 
-static bool add_wish(struct search *search, const struct wish *wish)
+static bool add_line(struct torch_search *search, const struct request_line *line)
 {
     struct solver *solver = search->solver;
-    struct dependency wanted = {wish->requirement.project, wish->requirement.extras,
-                                wish->requirement.specifier, wish->versions};
+    struct dependency wanted = {line->requirement.project, line->requirement.extras,
+                                line->requirement.specifier, line->versions};
     struct slot *slot = text_equal(wanted.project, TORCH_PROJECT) ? &search->torch : NULL;
     struct candidates *candidates;
 
@@ -34,7 +34,7 @@ static bool add_wish(struct search *search, const struct wish *wish)
             slot = known;
     /* Requirements on one project add up. */
     if (slot) {
-        slot->text = slot->text ? slot->text : wish->text;
+        slot->text = slot->text ? slot->text : line->text;
         slot->wanted.extras = join_lists(solver->arena, slot->wanted.extras, wanted.extras);
         slot->wanted.specifier =
             join_lists(solver->arena, slot->wanted.specifier, wanted.specifier);
@@ -47,16 +47,16 @@ static bool add_wish(struct search *search, const struct wish *wish)
         return false;
     if (candidates->is_hosted)
         PUSH(solver->arena, search->asked,
-             {wanted, wish->text, *candidates, NO_SLOT, .base = NO_SLOT});
+             {wanted, line->text, *candidates, NO_SLOT, .base = NO_SLOT});
     return search->asked.count < solver_room(solver)
-           || FAIL_SAYING(solver->snapshot->op->err, ERROR_INVALID, "refusal.many-requirements",
+           || FAIL_SAYING(solver->ctx->op->err, ERROR_INVALID, "refusal.many-requirements",
                           PRINTED("%zu", solver_room(solver) - 1));
 }
 
 /* Of torch and what was asked for. */
 struct score {
     struct flaws worst, sum;
-    const char *releases[WISHES_MAX + 1]; /* in the order of asking */
+    const char *releases[REQUEST_LINES_MAX + 1]; /* in the order of asking */
 };
 
 static void find_score(struct slots slots, struct score *score)
@@ -84,7 +84,7 @@ static void find_score(struct slots slots, struct score *score)
 
 /* Prefers the better worst member, then fewer flaws in all, then newer releases. Torches are tried
  * newest first, so of two equals the earlier stays. */
-static bool is_better(const struct search *search, struct slots slots)
+static bool is_better(const struct torch_search *search, struct slots slots)
 {
     struct score one, best;
 
@@ -101,7 +101,7 @@ static bool is_better(const struct search *search, struct slots slots)
     return order < 0;
 }
 
-static bool needs_torch(const struct search *search, struct slots slots)
+static bool needs_torch(const struct torch_search *search, struct slots slots)
 {
     EACH(slot, slots)
         if (slot_needs_torch(slot))
@@ -111,7 +111,7 @@ static bool needs_torch(const struct search *search, struct slots slots)
 
 /* `trial` has what a stack of this round would say of torch. Torch has a slot if it has any
  * `torches`, which may be NULL. */
-static bool try_round(struct search *search, enum torch_mode mode, struct solution trial,
+static bool try_round(struct torch_search *search, enum torch_mode mode, struct solution trial,
                       const struct candidates *torches)
 {
     struct solver *solver = search->solver;
@@ -146,7 +146,7 @@ static bool try_round(struct search *search, enum torch_mode mode, struct soluti
     return true;
 }
 
-static bool try_without_torch(struct search *search)
+static bool try_without_torch(struct torch_search *search)
 {
     return search->torch.text
            || try_round(search, TORCH_NONE, (struct solution){.view = search->solver->machine},
@@ -154,7 +154,7 @@ static bool try_without_torch(struct search *search)
 }
 
 /* `hosted` is NULL for a torch of PyPI. */
-static bool try_torch(struct search *search, const struct package *torch,
+static bool try_torch(struct torch_search *search, const struct package *torch,
                       const struct candidates *hosted)
 {
     struct arena *arena = search->solver->arena;
@@ -171,7 +171,7 @@ static bool try_torch(struct search *search, const struct package *torch,
     return try_round(search, TORCH_NAMED, trial, hosted);
 }
 
-static bool try_unhosted_torches(struct search *search)
+static bool try_unhosted_torches(struct torch_search *search)
 {
     struct solver *solver = search->solver;
     struct stack_packages torches = stack_torches_on_pypi(solver->arena, &solver->machine);
@@ -190,7 +190,7 @@ static bool try_unhosted_torches(struct search *search)
 
 /* Torches come newest first, so none can beat a flawless stack of the newest of all that was asked
  * for. */
-static bool is_unbeatable(const struct search *search)
+static bool is_unbeatable(const struct torch_search *search)
 {
     EACH(slot, search->best_slots) {
         struct flaws least = {.leaves_gpu_idle = true};
@@ -205,7 +205,7 @@ static bool is_unbeatable(const struct search *search)
     return search->best->is_found;
 }
 
-static bool try_hosted_torches(struct search *search, const struct candidates *torches)
+static bool try_hosted_torches(struct torch_search *search, const struct candidates *torches)
 {
     for (size_t i = 0; i < torches->count && !(i && is_unbeatable(search)); i++)
         if (!try_torch(search, &torches->items[i].build->package,
@@ -215,7 +215,7 @@ static bool try_hosted_torches(struct search *search, const struct candidates *t
 }
 
 /* A build that was tried and passed over may need torch only through another. */
-static bool may_gain_by_torch(const struct search *search)
+static bool may_gain_by_torch(const struct torch_search *search)
 {
     EACH(slot, search->best_slots)
         EACH(candidate, slot->candidates)
@@ -225,7 +225,7 @@ static bool may_gain_by_torch(const struct search *search)
     return !search->best->is_found;
 }
 
-static bool choose_torch(struct search *search)
+static bool choose_torch(struct torch_search *search)
 {
     struct candidates *torches;
 
@@ -238,7 +238,7 @@ static bool choose_torch(struct search *search)
     return torches->is_hosted ? try_hosted_torches(search, torches) : try_unhosted_torches(search);
 }
 
-static bool keep_torch(struct search *search)
+static bool keep_torch(struct torch_search *search)
 {
     struct solver *solver = search->solver;
     const struct torch *torch = &solver->machine.torch;
@@ -250,16 +250,16 @@ static bool keep_torch(struct search *search)
                         torch->release.count < 3 && !torch->is_prerelease ? ".*" : ""),
         .view = solver->machine};
 
-    if (!snapshot_load_torches(solver->snapshot))
+    if (!judge_context_load_torches(solver->ctx))
         return false;
-    if (stack_torch_may_run(solver->arena, &solver->machine, solver->snapshot->torches))
+    if (stack_torch_may_run(solver->arena, &solver->machine, solver->ctx->torches))
         return try_round(search, TORCH_NAMED, trial, NULL);
     return search->torch.text || try_round(search, TORCH_NONE, trial, NULL);
 }
 
 /* Only if pip's own choice needs a torch, and the view has a GPU to choose one for, do the torches
  * get their rounds. */
-static bool follow_pip(struct search *search)
+static bool follow_pip(struct torch_search *search)
 {
     const struct selectors *machine = &search->solver->machine;
     struct candidates *torches;
@@ -298,17 +298,18 @@ static void add_members(struct arena *arena, struct slots slots, struct solution
     }
 }
 
-bool solver_search(struct solver *solver, struct wishes wishes, struct solution *solution)
+bool solver_search(struct solver *solver, struct request_lines lines, struct solution *solution)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct search search = {
+    struct torch_search search = {
         solver, .torch = {{TORCH_PROJECT, "", .specifier = ""}, .parent = NO_SLOT, .base = NO_SLOT},
         .room = arena_resize(&scratch, NULL, (solver_room(solver) + 1) * sizeof(struct slot)),
         .best = solution};
-    bool (*run)(struct search *) = solver->machine.torch.release.count ? keep_torch : choose_torch;
+    bool (*run)(struct torch_search *) =
+        solver->machine.torch.release.count ? keep_torch : choose_torch;
 
-    EACH(wish, wishes)
-        if (!add_wish(&search, wish))
+    EACH(line, lines)
+        if (!add_line(&search, line))
             return false;
     /* A dependency may invite a candidate that was passed over before it was read. */
     do {

@@ -1,4 +1,4 @@
-#include "registry/finder/suggestions.h"
+#include "registry/solve/suggestions.h"
 
 #include "compat/cuda_rules.h"
 #include "compat/gpu.h"
@@ -103,10 +103,10 @@ static unsigned possible_changes(const struct selectors *machine)
     return set;
 }
 
-static bool suggest(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
+static bool suggest(struct judge_context *ctx, const struct selectors *machine, unsigned set,
                     const struct build *build, struct strings *suggestions)
 {
-    struct arena *arena = snapshot->op->arena;
+    struct arena *arena = ctx->op->arena;
     const struct package *package = &build->package;
     struct strings steps = {0};
     struct selectors others;
@@ -118,8 +118,8 @@ static bool suggest(struct snapshot *snapshot, const struct selectors *machine, 
 
     EACH_OF(change, changes)
         without_driver &= change->say == update_driver ? ~(1U << (change - changes)) : ~0U;
-    if (!selectors_after(arena, machine, without_driver, &others, snapshot->op->err)
-        || !snapshot_judge(snapshot, arena, &others, build, &entry))
+    if (!selectors_after(arena, machine, without_driver, &others, ctx->op->err)
+        || !judge_context_judge(ctx, arena, &others, build, &entry))
         return false;
 
     struct attempt attempt = {package, entry.fit, has_old_gpu};
@@ -134,20 +134,20 @@ static bool suggest(struct snapshot *snapshot, const struct selectors *machine, 
     return true;
 }
 
-static bool try_changes(struct snapshot *snapshot, const struct selectors *machine, unsigned set,
+static bool try_changes(struct judge_context *ctx, const struct selectors *machine, unsigned set,
                         struct builds stable, struct strings *suggestions)
 {
     struct selectors changed;
 
-    if (!selectors_after(snapshot->op->arena, machine, set, &changed, snapshot->op->err))
+    if (!selectors_after(ctx->op->arena, machine, set, &changed, ctx->op->err))
         return false;
     EACH(build, stable) {
         AUTO_ARENA struct arena scratch = {0};
         struct entry entry;
-        if (!snapshot_judge(snapshot, &scratch, &changed, build, &entry))
+        if (!judge_context_judge(ctx, &scratch, &changed, build, &entry))
             return false;
         if (entry.fit.verdict != VERDICT_NO)
-            return suggest(snapshot, machine, set, build, suggestions);
+            return suggest(ctx, machine, set, build, suggestions);
     }
     return true;
 }
@@ -184,7 +184,7 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
                cuda_range(arena, machine->capabilities));
 }
 
-bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine,
+bool suggestions_find(struct judge_context *ctx, const struct selectors *machine,
                       struct builds stable, struct strings *suggestions)
 {
     unsigned possible = possible_changes(machine);
@@ -194,9 +194,9 @@ bool suggestions_find(struct snapshot *snapshot, const struct selectors *machine
         for (unsigned set = 1;
              set < 1U << COUNT_OF(changes) && suggestions->count < MAX_SUGGESTIONS; set++)
             if (__builtin_popcount(set) == size && !(set & ~possible)
-                && !try_changes(snapshot, machine, set, stable, suggestions))
+                && !try_changes(ctx, machine, set, stable, suggestions))
                 return false;
     if (!suggestions->count)
-        PUSH(snapshot->op->arena, *suggestions, build_it(snapshot->op->arena, machine));
+        PUSH(ctx->op->arena, *suggestions, build_it(ctx->op->arena, machine));
     return true;
 }

@@ -3,10 +3,10 @@
 #include <sys/statvfs.h>
 
 #include "catalog/cache_rows.h"
-#include "registry/care/reclaim.h"
 #include "registry/core/owner.h"
 #include "registry/files/store.h"
-#include "registry/upstream/forecasts.h"
+#include "registry/maintenance/reclaim.h"
+#include "registry/upstream/predictions.h"
 
 /* A twentieth of the disk is kept free, and at most 1 GiB, besides what the catalog's log needs. */
 struct disk_room eviction_disk_room(const struct registry *registry)
@@ -97,7 +97,7 @@ static bool drop_metadata(struct op *op, int64_t id)
     if (!upstream_file_rows_get(&txn, id, &file))
         return op->err->kind == ERROR_NOT_FOUND;
     return cache_rows_drop_metadata(&txn, id)
-           && forecasts_renew(&txn, owner_named(all, file.upstream), file) && txn_commit(&txn);
+           && predictions_renew(&txn, owner_named(all, file.upstream), file) && txn_commit(&txn);
 }
 
 static bool drop_rows(struct round *round, struct spare_row spare)

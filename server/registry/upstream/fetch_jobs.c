@@ -1,21 +1,21 @@
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 
 #include <semaphore.h>
 #include <utlist.h>
 
 #include "base/date.h"
 
-enum { MAX_ERRANDS = 1024, MAX_DISTRUSTED = 256 };
+enum { MAX_JOBS = 1024, MAX_DISTRUSTED = 256 };
 
 enum { PLACES_OF_A_KIND = 64 };
 static const unsigned turns[TURN_KINDS] = {
     [TURN_LONG_PAGE] = 3, [TURN_LARGE_PAGE] = 1, [TURN_INSPECTION] = 2};
 
-struct errands {
+struct fetch_jobs {
     pthread_mutex_t lock;
     pthread_cond_t has_room;
-    struct errand *list; /* running or remembered, oldest first */
-    struct crew *crew;
+    struct fetch_job *list; /* running or remembered, oldest first */
+    struct thread_pool *pool;
     struct fetcher *fetcher;
 
     sem_t turns[TURN_KINDS];
@@ -25,97 +25,97 @@ struct errands {
 };
 
 /* Under the lock, like the next two. */
-static void free_if_unused(struct errand *errand)
+static void free_if_unused(struct fetch_job *job)
 {
-    struct arena own = errand->arena;
+    struct arena own = job->arena;
 
-    if (errand->holders)
+    if (job->holders)
         return;
-    file_close(&errand->progress.fd);
-    if (!errand->prev)
+    file_close(&job->progress.fd);
+    if (!job->prev)
         arena_release(&own);
 }
 
-static void forget(struct errand *errand)
+static void forget(struct fetch_job *job)
 {
-    DL_DELETE(errand->all->list, errand);
-    errand->prev = NULL;
-    free_if_unused(errand);
+    DL_DELETE(job->all->list, job);
+    job->prev = NULL;
+    free_if_unused(job);
 }
 
 /* Outcomes may take half of the room. Returns how many errands are left. */
-static size_t forget_old(struct errands *all, int64_t now)
+static size_t forget_old(struct fetch_jobs *all, int64_t now)
 {
-    struct errand *errand, *next;
+    struct fetch_job *job, *next;
     size_t count;
 
-    DL_COUNT(all->list, errand, count);
-    DL_FOREACH_SAFE(all->list, errand, next)
+    DL_COUNT(all->list, job, count);
+    DL_FOREACH_SAFE(all->list, job, next)
     {
-        if (errand->progress.is_done && (errand->forget_at <= now || count > MAX_ERRANDS / 2)) {
-            forget(errand);
+        if (job->progress.is_done && (job->forget_at <= now || count > MAX_JOBS / 2)) {
+            forget(job);
             count--;
         }
     }
     return count;
 }
 
-void errands_stop(void *errands)
+void fetch_jobs_stop(void *jobs)
 {
-    struct errands *all = errands;
+    struct fetch_jobs *all = jobs;
 
     fetcher_stop(all->fetcher);
-    crew_dismiss(all->crew);
+    thread_pool_stop(all->pool);
     pthread_mutex_lock(&all->lock);
     forget_old(all, INT64_MAX);
     pthread_mutex_unlock(&all->lock);
 }
 
-struct errands *errands_new(struct arena *arena)
+struct fetch_jobs *fetch_jobs_new(struct arena *arena)
 {
-    struct errands *all = ARENA_NEW(arena, struct errands);
+    struct fetch_jobs *all = ARENA_NEW(arena, struct fetch_jobs);
 
-    *all = (struct errands){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                            .crew = crew_new(arena), .fetcher = fetcher_new(arena)};
+    *all = (struct fetch_jobs){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                               .pool = thread_pool_new(arena), .fetcher = fetcher_new(arena)};
     for (int turn = 0; turn < TURN_KINDS; turn++)
         sem_init(&all->turns[turn], 0, turns[turn]);
-    arena_defer(arena, errands_stop, all);
+    arena_defer(arena, fetch_jobs_stop, all);
     return all;
 }
 
-struct fetcher *errands_fetcher(struct errands *errands)
+struct fetcher *fetch_jobs_fetcher(struct fetch_jobs *jobs)
 {
-    return errands->fetcher;
+    return jobs->fetcher;
 }
 
 struct running {
     int64_t all, of_origin, of_upstream;
 };
 
-static struct running count_running(const struct errands *all, struct errand_order order,
+static struct running count_running(const struct fetch_jobs *all, struct fetch_job_order order,
                                     unsigned origin)
 {
     struct running running = {0};
 
-    for (const struct errand *errand = all->list; errand; errand = errand->next) {
-        if (!errand->has_place || errand->order.kind != order.kind)
+    for (const struct fetch_job *job = all->list; job; job = job->next) {
+        if (!job->has_place || job->order.kind != order.kind)
             continue;
         running.all++;
-        running.of_origin += errand->origin == origin;
-        running.of_upstream += text_equal(errand->order.upstream, order.upstream);
+        running.of_origin += job->origin == origin;
+        running.of_upstream += text_equal(job->order.upstream, order.upstream);
     }
     return running;
 }
 
-int64_t errands_running(struct errands *errands, enum errand_kind kind)
+int64_t fetch_jobs_running(struct fetch_jobs *jobs, enum fetch_job_kind kind)
 {
-    pthread_mutex_lock(&errands->lock);
-    int64_t count = count_running(errands, (struct errand_order){.kind = kind}, 0).all;
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_lock(&jobs->lock);
+    int64_t count = count_running(jobs, (struct fetch_job_order){.kind = kind}, 0).all;
+    pthread_mutex_unlock(&jobs->lock);
     return count;
 }
 
-static bool wait_until(pthread_cond_t *condition, struct errands *all, int64_t deadline)
+static bool wait_until(pthread_cond_t *condition, struct fetch_jobs *all, int64_t deadline)
 {
     struct timespec when = {deadline / 1000, deadline % 1000 * 1000000};
 
@@ -125,95 +125,95 @@ static bool wait_until(pthread_cond_t *condition, struct errands *all, int64_t d
 
 static void let_go(void *object)
 {
-    struct errand *errand = object;
-    struct errands *all = errand->all;
+    struct fetch_job *job = object;
+    struct fetch_jobs *all = job->all;
 
     pthread_mutex_lock(&all->lock);
-    errand->holders--;
-    free_if_unused(errand);
+    job->holders--;
+    free_if_unused(job);
     pthread_mutex_unlock(&all->lock);
 }
 
-static struct errand *find(struct errands *all, const char *key)
+static struct fetch_job *find(struct fetch_jobs *all, const char *key)
 {
-    for (struct errand *errand = all->list; errand; errand = errand->next)
-        if (text_equal(errand->order.key, key)
-            && (!errand->progress.is_done || errand->forget_at > date_milliseconds()))
-            return errand;
+    for (struct fetch_job *job = all->list; job; job = job->next)
+        if (text_equal(job->order.key, key)
+            && (!job->progress.is_done || job->forget_at > date_milliseconds()))
+            return job;
     return NULL;
 }
 
-static struct errand *hold_and_unlock(struct op *op, struct errand *errand)
+static struct fetch_job *hold_and_unlock(struct op *op, struct fetch_job *job)
 {
-    if (errand) {
-        errand->holders++;
-        arena_defer(op->arena, let_go, errand);
+    if (job) {
+        job->holders++;
+        arena_defer(op->arena, let_go, job);
     }
-    pthread_mutex_unlock(&op->registry->errands->lock);
-    return errand;
+    pthread_mutex_unlock(&op->registry->jobs->lock);
+    return job;
 }
 
-struct errand *errand_find(struct op *op, const char *key)
+struct fetch_job *fetch_job_find(struct op *op, const char *key)
 {
-    pthread_mutex_lock(&op->registry->errands->lock);
-    return hold_and_unlock(op, find(op->registry->errands, key));
+    pthread_mutex_lock(&op->registry->jobs->lock);
+    return hold_and_unlock(op, find(op->registry->jobs, key));
 }
 
 static void run(void *context)
 {
-    struct errand *errand = context;
-    struct errands *all = errand->all;
+    struct fetch_job *job = context;
+    struct fetch_jobs *all = job->all;
     struct arena work = {0};
 
-    errand->op.arena = &work;
-    if (errand->order.run(errand))
-        errand->err.kind = ERROR_NONE;
+    job->op.arena = &work;
+    if (job->order.run(job))
+        job->err.kind = ERROR_NONE;
     arena_release(&work);
     pthread_mutex_lock(&all->lock);
-    errand->progress.is_done = true;
-    errand->has_place = false;
-    errand->forget_at = date_milliseconds() + errand->remember_seconds * 1000;
-    pthread_cond_broadcast(&errand->moved);
+    job->progress.is_done = true;
+    job->has_place = false;
+    job->forget_at = date_milliseconds() + job->remember_seconds * 1000;
+    pthread_cond_broadcast(&job->moved);
     pthread_cond_broadcast(&all->has_room);
-    if (!errand->remember_seconds)
-        forget(errand);
+    if (!job->remember_seconds)
+        forget(job);
     pthread_mutex_unlock(&all->lock);
-    let_go(errand);
+    let_go(job);
 }
 
-static struct errand *start(const struct op *op, struct errand_order order)
+static struct fetch_job *start(const struct op *op, struct fetch_job_order order)
 {
-    struct errands *all = op->registry->errands;
+    struct fetch_jobs *all = op->registry->jobs;
     struct arena arena = {0};
-    struct errand *errand = ARENA_NEW(&arena, struct errand);
+    struct fetch_job *job = ARENA_NEW(&arena, struct fetch_job);
 
     order.key = text_copy(&arena, order.key);
     order.upstream = text_copy(&arena, order.upstream);
     order.project = text_copy(&arena, order.project);
-    *errand = (struct errand){order,
-                              {op->registry, .err = &errand->err, .actor.scope = SCOPE_ADMIN},
+    *job = (struct fetch_job){order,
+                              {op->registry, .err = &job->err, .actor.scope = SCOPE_ADMIN},
                               .started = date_microseconds(),
                               .arena = arena,
                               .progress = {.fd = -1, .size = -1},
                               .all = all,
-                              .job = {run, errand},
+                              .work = {run, job},
                               .moved = PTHREAD_COND_INITIALIZER,
                               .origin = op->origin,
                               .holders = 1,
                               .has_place = true};
-    if (!crew_give(all->crew, &errand->job)) {
+    if (!thread_pool_submit(all->pool, &job->work)) {
         arena_release(&arena);
         return NULL;
     }
-    DL_APPEND(all->list, errand);
-    return errand;
+    DL_APPEND(all->list, job);
+    return job;
 }
 
 /* An address gets three quarters of the places that others leave, so that a newcomer finds some. An
  * upstream gets seven eighths. */
-static bool has_room(struct errands *all, struct errand_order order, unsigned origin)
+static bool has_room(struct fetch_jobs *all, struct fetch_job_order order, unsigned origin)
 {
-    if (forget_old(all, date_milliseconds()) >= MAX_ERRANDS)
+    if (forget_old(all, date_milliseconds()) >= MAX_JOBS)
         return false;
     struct running running = count_running(all, order, origin);
     int64_t left = PLACES_OF_A_KIND - running.all;
@@ -231,15 +231,16 @@ static bool end_waiting(const struct op *op)
     return !op->waiting || op->waiting->end(op->waiting->context);
 }
 
-bool errand_join(struct op *op, struct errand_order order, int64_t deadline, struct errand **errand)
+bool fetch_job_join(struct op *op, struct fetch_job_order order, int64_t deadline,
+                    struct fetch_job **job)
 {
-    struct errands *all = op->registry->errands;
+    struct fetch_jobs *all = op->registry->jobs;
     bool has_waited = false;
 
     pthread_mutex_lock(&all->lock);
-    while (!(*errand = find(all, order.key))) {
+    while (!(*job = find(all, order.key))) {
         if (has_room(all, order, op->origin)) {
-            *errand = start(op, order);
+            *job = start(op, order);
             break;
         }
         if (!has_waited)
@@ -248,16 +249,16 @@ bool errand_join(struct op *op, struct errand_order order, int64_t deadline, str
         if (!wait_until(&all->has_room, all, deadline))
             break;
     }
-    hold_and_unlock(op, *errand);
+    hold_and_unlock(op, *job);
     return (!has_waited || end_waiting(op))
-           && (*errand
+           && (*job
                || FAIL(op->err, ERROR_UNAVAILABLE,
                        "too much is being fetched from upstreams; try again"));
 }
 
-void errand_send(const struct op *op, struct errand_order order)
+void fetch_job_send(const struct op *op, struct fetch_job_order order)
 {
-    struct errands *all = op->registry->errands;
+    struct fetch_jobs *all = op->registry->jobs;
 
     pthread_mutex_lock(&all->lock);
     if (!find(all, order.key) && has_room(all, order, op->origin))
@@ -265,15 +266,15 @@ void errand_send(const struct op *op, struct errand_order order)
     pthread_mutex_unlock(&all->lock);
 }
 
-bool errand_await(struct op *op, struct errand *errand, int64_t deadline)
+bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t deadline)
 {
-    struct errands *all = errand->all;
-    bool is_done = errand_follow(errand, 0, 0).is_done;
+    struct fetch_jobs *all = job->all;
+    bool is_done = fetch_job_follow(job, 0, 0).is_done;
 
     if (!is_done && deadline > date_milliseconds()) {
         begin_waiting(op);
         pthread_mutex_lock(&all->lock);
-        while (!(is_done = errand->progress.is_done) && wait_until(&errand->moved, all, deadline))
+        while (!(is_done = job->progress.is_done) && wait_until(&job->moved, all, deadline))
             continue;
         pthread_mutex_unlock(&all->lock);
         if (!end_waiting(op))
@@ -281,54 +282,55 @@ bool errand_await(struct op *op, struct errand *errand, int64_t deadline)
     }
     if (!is_done)
         return FAIL(op->err, ERROR_UNAVAILABLE, "the upstream %s is slow to answer; try again",
-                    errand->order.upstream);
-    if (errand->err.kind)
-        *op->err = errand->err;
-    return !errand->err.kind;
+                    job->order.upstream);
+    if (job->err.kind)
+        *op->err = job->err;
+    return !job->err.kind;
 }
 
-struct errand_list errand_run_all(struct op op, struct errand_orders orders, int64_t deadline)
+struct fetch_job_list fetch_job_run_all(struct op op, struct fetch_job_orders orders,
+                                        int64_t deadline)
 {
-    struct errand_list joined = {0};
-    struct errand *errand;
+    struct fetch_job_list joined = {0};
+    struct fetch_job *job;
 
     op.err = &(struct error){0};
     EACH(order, orders)
-        if (errand_join(&op, *order, deadline, &errand))
-            PUSH(op.arena, joined, errand);
+        if (fetch_job_join(&op, *order, deadline, &job))
+            PUSH(op.arena, joined, job);
     EACH(each, joined)
-        (void)!errand_await(&op, *each, deadline);
+        (void)!fetch_job_await(&op, *each, deadline);
     return joined;
 }
 
-bool errand_check_writer(struct op *op)
+bool fetch_job_check_writer(struct op *op)
 {
     op->needs_writer = op->registry->is_replica;
     return !op->needs_writer || FAIL(op->err, ERROR_UNAVAILABLE, "only the writer asks upstreams");
 }
 
-struct progress errand_follow(struct errand *errand, uint64_t bytes, int64_t deadline)
+struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t deadline)
 {
-    const struct progress *now = &errand->progress;
+    const struct progress *now = &job->progress;
 
-    pthread_mutex_lock(&errand->all->lock);
+    pthread_mutex_lock(&job->all->lock);
     while (!now->is_done && !now->is_whole && !(now->has_begun && now->ready >= bytes)
-           && wait_until(&errand->moved, errand->all, deadline))
+           && wait_until(&job->moved, job->all, deadline))
         continue;
     struct progress progress = *now;
-    pthread_mutex_unlock(&errand->all->lock);
+    pthread_mutex_unlock(&job->all->lock);
     return progress;
 }
 
-void errand_report(struct errand *errand, struct progress progress)
+void fetch_job_report(struct fetch_job *job, struct progress progress)
 {
-    pthread_mutex_lock(&errand->all->lock);
-    errand->progress = progress;
-    errand->has_place = !progress.is_whole;
-    pthread_cond_broadcast(&errand->moved);
+    pthread_mutex_lock(&job->all->lock);
+    job->progress = progress;
+    job->has_place = !progress.is_whole;
+    pthread_cond_broadcast(&job->moved);
     if (progress.is_whole)
-        pthread_cond_broadcast(&errand->all->has_room);
-    pthread_mutex_unlock(&errand->all->lock);
+        pthread_cond_broadcast(&job->all->has_room);
+    pthread_mutex_unlock(&job->all->lock);
 }
 
 static void end_turn(void *semaphore)
@@ -336,27 +338,27 @@ static void end_turn(void *semaphore)
     sem_post(semaphore);
 }
 
-void errand_take_turn(struct errand *errand, enum errand_turn turn, struct arena *arena)
+void fetch_job_take_turn(struct fetch_job *job, enum fetch_job_turn turn, struct arena *arena)
 {
-    while (sem_wait(&errand->all->turns[turn]) != 0)
+    while (sem_wait(&job->all->turns[turn]) != 0)
         continue;
-    arena_defer(arena, end_turn, &errand->all->turns[turn]);
+    arena_defer(arena, end_turn, &job->all->turns[turn]);
 }
 
-void errands_distrust(struct errands *errands, int64_t file)
+void fetch_jobs_distrust(struct fetch_jobs *jobs, int64_t file)
 {
-    pthread_mutex_lock(&errands->lock);
-    errands->distrusted[errands->distrusted_count++ % MAX_DISTRUSTED] = file;
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_lock(&jobs->lock);
+    jobs->distrusted[jobs->distrusted_count++ % MAX_DISTRUSTED] = file;
+    pthread_mutex_unlock(&jobs->lock);
 }
 
-bool errands_distrusts(struct errands *errands, int64_t file)
+bool fetch_jobs_distrusts(struct fetch_jobs *jobs, int64_t file)
 {
     bool is_there = false;
 
-    pthread_mutex_lock(&errands->lock);
-    EACH_OF(other, errands->distrusted)
+    pthread_mutex_lock(&jobs->lock);
+    EACH_OF(other, jobs->distrusted)
         is_there |= *other == file;
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_unlock(&jobs->lock);
     return is_there;
 }

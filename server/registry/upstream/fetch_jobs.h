@@ -5,18 +5,18 @@
 #include <pthread.h>
 
 #include "client/fetch.h"
-#include "http/crew.h"
+#include "http/thread_pool.h"
 #include "registry/core/registry.h"
 
 /* Each kind has its own bounds, so that files never hold up pages. */
-enum errand_kind { ERRAND_PAGE, ERRAND_FILE, ERRAND_PIECE, ERRAND_KINDS };
+enum fetch_job_kind { JOB_PAGE, JOB_FILE, JOB_PIECE, JOB_KINDS };
 
-struct errand;
+struct fetch_job;
 
-struct errand_order {
-    enum errand_kind kind;
+struct fetch_job_order {
+    enum fetch_job_kind kind;
     const char *key; /* equal for the same work */
-    bool (*run)(struct errand *errand);
+    bool (*run)(struct fetch_job *job);
     /* What `run` needs. */
     const char *upstream, *project;
     int64_t file;
@@ -24,8 +24,8 @@ struct errand_order {
     bool is_sync, is_forced;
 };
 
-struct errand_orders LIST_OF(struct errand_order);
-struct errand_list LIST_OF(struct errand *);
+struct fetch_job_orders LIST_OF(struct fetch_job_order);
+struct fetch_job_list LIST_OF(struct fetch_job *);
 
 /* Of an errand that writes a temporary file, which others read meanwhile. */
 struct progress {
@@ -35,8 +35,8 @@ struct progress {
     uint64_t ready;
 };
 
-struct errand {
-    struct errand_order order;
+struct fetch_job {
+    struct fetch_job_order order;
     struct op op;             /* for `run`, as an admin */
     int64_t remember_seconds; /* `run` sets it if its outcome is to hold that long */
     int64_t started;          /* by date_microseconds */
@@ -45,46 +45,47 @@ struct errand {
     struct arena arena;
     struct error err;
     struct progress progress;
-    struct errands *all;
-    struct job job;
+    struct fetch_jobs *all;
+    struct job work;
     pthread_cond_t moved;
     unsigned origin, holders;
     bool has_place;
     int64_t forget_at;
-    struct errand *prev, *next;
+    struct fetch_job *prev, *next;
 };
 
 /* The arena owns them. */
-struct errands *errands_new(struct arena *arena);
+struct fetch_jobs *fetch_jobs_new(struct arena *arena);
 /* Fails those that still wait on an upstream, and waits for all. `errands` is a struct errands. */
-void errands_stop(void *errands);
-struct fetcher *errands_fetcher(struct errands *errands);
+void fetch_jobs_stop(void *jobs);
+struct fetcher *fetch_jobs_fetcher(struct fetch_jobs *jobs);
 
-int64_t errands_running(struct errands *errands, enum errand_kind kind);
+int64_t fetch_jobs_running(struct fetch_jobs *jobs, enum fetch_job_kind kind);
 
 /* Both hold it for as long as the op's arena lasts. The first gives NULL if there is none. */
-struct errand *errand_find(struct op *op, const char *key);
+struct fetch_job *fetch_job_find(struct op *op, const char *key);
 /* Waits until `deadline`, by date_milliseconds, if too many are under way. */
-MUST_CHECK bool errand_join(struct op *op, struct errand_order order, int64_t deadline,
-                            struct errand **errand);
+MUST_CHECK bool fetch_job_join(struct op *op, struct fetch_job_order order, int64_t deadline,
+                               struct fetch_job **job);
 /* Runs them side by side, until then at the most, and gives those that could be joined. */
-struct errand_list errand_run_all(struct op op, struct errand_orders orders, int64_t deadline);
+struct fetch_job_list fetch_job_run_all(struct op op, struct fetch_job_orders orders,
+                                        int64_t deadline);
 /* Fails on a replica, and marks the op for the writer. */
-MUST_CHECK bool errand_check_writer(struct op *op);
+MUST_CHECK bool fetch_job_check_writer(struct op *op);
 /* Starts it if there is room, and leaves it to itself. */
-void errand_send(const struct op *op, struct errand_order order);
+void fetch_job_send(const struct op *op, struct fetch_job_order order);
 /* False if it has failed, or is not done by then. */
-MUST_CHECK bool errand_await(struct op *op, struct errand *errand, int64_t deadline);
+MUST_CHECK bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t deadline);
 
 /* Waits until it has begun and has that many bytes ready, or can have no more. */
-struct progress errand_follow(struct errand *errand, uint64_t bytes, int64_t deadline);
+struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t deadline);
 /* For `run`. A whole file leaves its place to another errand. */
-void errand_report(struct errand *errand, struct progress progress);
+void fetch_job_report(struct fetch_job *job, struct progress progress);
 
 /* Work that takes much memory is done by few at a time. A turn lasts as long as the arena. */
-enum errand_turn { TURN_LONG_PAGE, TURN_LARGE_PAGE, TURN_INSPECTION, TURN_KINDS };
-void errand_take_turn(struct errand *errand, enum errand_turn turn, struct arena *arena);
+enum fetch_job_turn { TURN_LONG_PAGE, TURN_LARGE_PAGE, TURN_INSPECTION, TURN_KINDS };
+void fetch_job_take_turn(struct fetch_job *job, enum fetch_job_turn turn, struct arena *arena);
 
 /* Files whose bytes were wrong once. */
-void errands_distrust(struct errands *errands, int64_t file);
-bool errands_distrusts(struct errands *errands, int64_t file);
+void fetch_jobs_distrust(struct fetch_jobs *jobs, int64_t file);
+bool fetch_jobs_distrusts(struct fetch_jobs *jobs, int64_t file);

@@ -1,4 +1,4 @@
-#include "registry/upstream/tending.h"
+#include "registry/upstream/housekeeping.h"
 
 #include <time.h>
 
@@ -10,14 +10,14 @@
 enum { TRIM_EVERY = 60, RETRY_EVERY = 60, STALE_FOR = 3600 };
 
 /* A list of all projects can take minutes to read, so it is not left to the first visitor. */
-static bool find_due(const struct tending *tending, struct txn *txn,
+static bool find_due(const struct housekeeping *housekeeping, struct txn *txn,
                      const struct upstream *upstream, const char **project)
 {
     struct upstream_page pages[UPSTREAM_MAX_URLS];
 
     *project = NULL;
     if (!owner_lists_all(upstream))
-        return !tending->has_replicas
+        return !housekeeping->has_replicas
                || upstream_rows_stalest(txn, upstream->name, time(NULL) - STALE_FOR, project);
     if (!upstream_rows_pages(txn, upstream->name, "", pages))
         return false;
@@ -25,33 +25,34 @@ static bool find_due(const struct tending *tending, struct txn *txn,
     return true;
 }
 
-static bool refresh_due(struct tending *tending, struct op *op)
+static bool refresh_due(struct housekeeping *housekeeping, struct op *op)
 {
     AUTO_TXN struct txn txn = {0};
-    bool may_retry = time(NULL) >= tending->next_retry;
+    bool may_retry = time(NULL) >= housekeeping->next_retry;
     struct upstreams all;
     const char *project;
 
     if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_all(&txn, &all))
         return false;
-    tending->is_idle = !all.count;
-    tending->next_retry = may_retry ? time(NULL) + RETRY_EVERY : tending->next_retry;
+    housekeeping->is_idle = !all.count;
+    housekeeping->next_retry = may_retry ? time(NULL) + RETRY_EVERY : housekeeping->next_retry;
     EACH(upstream, all)
         if (owner_is_active(upstream) && (may_retry || !upstream->failure)
-            && find_due(tending, &txn, upstream, &project) && project)
-            errand_send(op, refresh_order(op->arena, upstream, project, LOOKUP_USUAL));
+            && find_due(housekeeping, &txn, upstream, &project) && project)
+            fetch_job_send(op, refresh_order(op->arena, upstream, project, LOOKUP_USUAL));
     return true;
 }
 
-void tending_step(struct tending *tending, struct op *op)
+void housekeeping_step(struct housekeeping *housekeeping, struct op *op)
 {
     uint64_t generation = catalog_generation(op->registry->catalog);
 
-    if (!op->registry->cache || (tending->is_idle && generation == tending->generation))
+    if (!op->registry->cache || (housekeeping->is_idle && generation == housekeeping->generation))
         return;
-    tending->generation = generation;
-    if (refresh_due(tending, op) && !tending->is_idle && time(NULL) >= tending->next_trim) {
-        tending->next_trim = time(NULL) + TRIM_EVERY;
+    housekeeping->generation = generation;
+    if (refresh_due(housekeeping, op) && !housekeeping->is_idle
+        && time(NULL) >= housekeeping->next_trim) {
+        housekeeping->next_trim = time(NULL) + TRIM_EVERY;
         cache_trim(op);
     }
 }

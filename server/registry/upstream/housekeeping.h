@@ -4,7 +4,7 @@
 #include "registry/core/registry.h"
 
 /* Start with zeros. */
-struct tending {
+struct housekeeping {
     bool has_replicas; /* they ask no upstream, so their pages would never be refreshed */
     bool is_idle;      /* there was no upstream at this generation */
     uint64_t generation;
@@ -12,4 +12,4 @@ struct tending {
 };
 
 /* For about every second. It waits for no upstream. */
-void tending_step(struct tending *tending, struct op *op);
+void housekeeping_step(struct housekeeping *housekeeping, struct op *op);

@@ -7,14 +7,14 @@
 #include "inspect/inspect.h"
 #include "registry/core/settle.h"
 #include "registry/manage/patch_targets.h"
-#include "registry/upstream/forecasts.h"
+#include "registry/upstream/predictions.h"
 
 struct intake {
     struct op *op;
     const struct upstream *upstream;
     int64_t file;
     struct blob blob;
-    enum keeping keeping;
+    enum storage_state storage;
     struct build_origin origin;
     struct inspection inspection;
     bool is_unread;
@@ -30,9 +30,10 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
     struct inspect_input input = {intake->blob.fd, intake->blob.size, file->filename,
                                   blob_scratch_folder(op->registry->blobs), .is_background = true};
     struct package *package = &intake->inspection.package;
-    struct clues clues;
+    struct listing_info info;
 
-    if (!op_begin(op, &txn, TXN_READ) || !forecasts_clues(&txn, intake->upstream, file, &clues))
+    if (!op_begin(op, &txn, TXN_READ)
+        || !predictions_listing_info(&txn, intake->upstream, file, &info))
         return false;
     txn_end(&txn);
     intake->is_unread = !inspect_in_child(op->arena, &input, &intake->inspection, op->err);
@@ -43,15 +44,15 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
                     "it cannot be read: %s", op->err->message);
     if (intake->is_unread) {
         intake->inspection =
-            (struct inspection){forecast_package(op->arena, &clues), clues.metadata,
-                                clues.metadata ? strlen(clues.metadata) : 0};
+            (struct inspection){predicted_facts_package(op->arena, &info), info.metadata,
+                                info.metadata ? strlen(info.metadata) : 0};
         PUSH(op->arena, package->warnings, SAY(op->arena, "warning.unread", op->err->message));
     }
-    forecast_offer_place(op->arena, &clues, package);
+    predicted_facts_offer_place(op->arena, &info, package);
     package->requires_python =
         file->requires_python ? file->requires_python : package->requires_python;
     intake->origin = (struct build_origin){file->filename, *package,
-                                           .declared = forecast_declared(&clues, package)};
+                                           .declared = predicted_facts_declared(&info, package)};
     return true;
 }
 
@@ -83,9 +84,9 @@ static bool insert(struct intake *intake, struct txn *txn, const struct upstream
                             .size = intake->blob.size,
                             .uploaded = file->uploaded,
                             .yanked = file->yanked,
-                            .keeping = intake->keeping,
+                            .storage = intake->storage,
                             .upstream = file->upstream,
-                            .link = intake->keeping == KEEPING_LINKED ? file->url : NULL,
+                            .link = intake->storage == STORAGE_LINKED ? file->url : NULL,
                             .metadata_sha256 = inspection->metadata
                                                    ? digest_sha256(txn->arena, inspection->metadata,
                                                                    inspection->metadata_size)
@@ -99,10 +100,10 @@ static bool insert(struct intake *intake, struct txn *txn, const struct upstream
 static bool keep_again(const struct intake *intake, struct txn *txn,
                        const struct upstream_file *file, struct build *build)
 {
-    if (build->keeping <= intake->keeping)
+    if (build->storage <= intake->storage)
         return true;
-    build->keeping = intake->keeping;
-    build->link = intake->keeping == KEEPING_LINKED ? file->url : NULL;
+    build->storage = intake->storage;
+    build->link = intake->storage == STORAGE_LINKED ? file->url : NULL;
     return build_rows_update_listing(txn, build);
 }
 
@@ -110,11 +111,11 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
 {
     struct intake *intake = context;
     struct op *op = intake->op;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct upstream_file file;
     struct build *known, added;
 
-    if (!snapshot_begin_for(&snapshot, op, txn, TXN_WRITE, intake->origin.read.name.project)
+    if (!judge_context_begin_for(&ctx, op, txn, TXN_WRITE, intake->origin.read.name.project)
         || !upstream_file_rows_get(txn, intake->file, &file)
         || !build_rows_find(txn, intake->blob.sha256, &known)
         || !check_claim(intake, txn, &file, known))
@@ -128,9 +129,9 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
                                                              "upstream", file.upstream))};
     return (known ? keep_again(intake, txn, &file, known) : insert(intake, txn, &file, &added))
            && (intake->is_unread
-               || patch_targets_index_build(&snapshot, known ? known : &added, intake->blob.fd,
+               || patch_targets_index_build(&ctx, known ? known : &added, intake->blob.fd,
                                             &intake->search))
-           && forecasts_learn(txn, intake->upstream, &file)
+           && predictions_learn(txn, intake->upstream, &file)
            && cache_rows_note_file(txn, file.sha256, date_milliseconds_since_1970());
 }
 
@@ -143,14 +144,14 @@ static bool record_link(struct intake *intake)
 }
 
 bool intake_record(struct upload *upload, const struct upstream *upstream,
-                   const struct upstream_file *file, enum keeping keeping)
+                   const struct upstream_file *file, enum storage_state storage)
 {
     struct intake intake = {upload->op, upstream, file->id, blob_finish(upload->writer),
-                            .keeping = keeping};
+                            .storage = storage};
 
     if (!inspect(&intake, file))
         return false;
-    if (keeping != KEEPING_LINKED)
+    if (storage != STORAGE_LINKED)
         return patch_targets_store(upload, record, &intake, &intake.search);
     while (!record_link(&intake))
         if (!patch_targets_read_more(upload->op, &intake.search))

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "registry/files/upload.h"
-#include "registry/upstream/contact.h"
+#include "registry/upstream/upstream_client.h"
 
 /* Inspects and records it. Success means durable. */
 MUST_CHECK bool intake_record(struct upload *upload, const struct upstream *upstream,
-                              const struct upstream_file *file, enum keeping keeping);
+                              const struct upstream_file *file, enum storage_state storage);

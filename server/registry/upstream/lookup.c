@@ -18,18 +18,18 @@ enum {
 };
 
 /* One page that is needed. */
-struct need {
+struct needed_page {
     const struct upstream *upstream;
     const char *project;
     bool is_optional; /* an old page, or hosted files, can stand in */
     bool is_partial;  /* the cache may have dropped rows of the old page */
-    struct errand *errand;
+    struct fetch_job *job;
 };
 
 struct lookup {
     struct op *op;
     enum lookup_manner manner;
-    struct LIST_OF(struct need) needs;
+    struct LIST_OF(struct needed_page) needs;
 };
 
 static void note_freshness(struct op *op, int64_t until)
@@ -38,7 +38,7 @@ static void note_freshness(struct op *op, int64_t until)
 }
 
 /* `until` is 0 if the page was never read, and 1 if it must be read anew. */
-static bool read_freshness(struct txn *txn, const struct need *need, int64_t *until)
+static bool read_freshness(struct txn *txn, const struct needed_page *need, int64_t *until)
 {
     struct upstream_page pages[UPSTREAM_MAX_URLS];
 
@@ -55,7 +55,7 @@ static bool read_freshness(struct txn *txn, const struct need *need, int64_t *un
     return true;
 }
 
-static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
+static bool add_need(struct lookup *lookup, struct txn *txn, struct needed_page need)
 {
     struct op *op = lookup->op;
     int64_t until;
@@ -65,7 +65,7 @@ static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
     if (!read_freshness(txn, &need, &until))
         return false;
     if (op->registry->is_replica)
-        return until || need.is_optional || errand_check_writer(op);
+        return until || need.is_optional || fetch_job_check_writer(op);
     bool is_forced = lookup->manner >= LOOKUP_ANEW;
     need.is_optional = (need.is_optional || until) && !is_forced;
     need.is_partial = until == 1;
@@ -76,7 +76,7 @@ static bool add_need(struct lookup *lookup, struct txn *txn, struct need need)
     return true;
 }
 
-static int64_t patience_for(const struct lookup *lookup, const struct need *need)
+static int64_t patience_for(const struct lookup *lookup, const struct needed_page *need)
 {
     if (!need->is_optional)
         return lookup->manner == LOOKUP_SYNC ? WAIT_IN_SYNC : WAIT_FOR_FIRST;
@@ -85,7 +85,7 @@ static int64_t patience_for(const struct lookup *lookup, const struct need *need
     return need->is_partial ? WAIT_FOR_FIRST : WAIT_FOR_FRESHER;
 }
 
-static bool shrug_off(struct op *op, const struct need *need)
+static bool shrug_off(struct op *op, const struct needed_page *need)
 {
     note_freshness(op, time(NULL));
     if (!need->is_optional && op->err->kind != ERROR_NOT_FOUND)
@@ -94,7 +94,7 @@ static bool shrug_off(struct op *op, const struct need *need)
     return true;
 }
 
-static bool note_new_freshness(struct op *op, const struct need *need)
+static bool note_new_freshness(struct op *op, const struct needed_page *need)
 {
     AUTO_TXN struct txn txn = {0};
     int64_t until;
@@ -111,15 +111,15 @@ static bool meet_needs(struct lookup *lookup)
     int64_t start = date_milliseconds();
 
     EACH(need, lookup->needs) {
-        struct errand_order order =
+        struct fetch_job_order order =
             refresh_order(op->arena, need->upstream, need->project, lookup->manner);
-        if (!errand_join(op, order, start + patience_for(lookup, need), &need->errand)
+        if (!fetch_job_join(op, order, start + patience_for(lookup, need), &need->job)
             && !shrug_off(op, need))
             return false;
     }
     EACH(need, lookup->needs)
-        if (need->errand
-            && !(errand_await(op, need->errand, start + patience_for(lookup, need))
+        if (need->job
+            && !(fetch_job_await(op, need->job, start + patience_for(lookup, need))
                      ? note_new_freshness(op, need)
                      : shrug_off(op, need)))
             return false;
@@ -139,8 +139,9 @@ static bool add_lists(struct lookup *lookup, struct txn *txn, struct upstreams a
 {
     EACH(upstream, all)
         if (upstream != owner->upstream && owner_admits(owner, upstream)
-            && !add_need(lookup, txn,
-                         (struct need){upstream, "", .is_optional = owner->project.is_hosted}))
+            && !add_need(
+                lookup, txn,
+                (struct needed_page){upstream, "", .is_optional = owner->project.is_hosted}))
             return false;
     return true;
 }
@@ -150,14 +151,14 @@ static bool add_page(struct lookup *lookup, struct txn *txn, const char *name,
 {
     bool has_own_files = owner->project.is_hosted && owner->project.merges;
 
-    if (!owner_check_sight(txn, owner->upstream, name)) {
+    if (!owner_check_visibility(txn, owner->upstream, name)) {
         if (!has_own_files && txn->err->kind != ERROR_NOT_FOUND)
             return false;
         *txn->err = (struct error){0};
         return true;
     }
     return add_need(lookup, txn,
-                    (struct need){owner->upstream, name, .is_optional = has_own_files});
+                    (struct needed_page){owner->upstream, name, .is_optional = has_own_files});
 }
 
 enum step { STEP_LISTS, STEP_PAGES };
@@ -224,7 +225,7 @@ bool lookup_page(struct op *op, const struct upstream *upstream, const char *pro
     struct lookup lookup = {op, .manner = manner};
 
     if (!op_begin(op, &txn, TXN_READ)
-        || !add_need(&lookup, &txn, (struct need){upstream, .project = project}))
+        || !add_need(&lookup, &txn, (struct needed_page){upstream, .project = project}))
         return false;
     txn_end(&txn);
     return meet_needs(&lookup);

@@ -4,7 +4,7 @@
 
 #include "base/date.h"
 #include "catalog/cache_rows.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/core/owner.h"
 
 enum { BATCH_ROWS = 1000 };
@@ -27,7 +27,7 @@ bool merge_commit(struct merge *merge)
     struct op *op = merge->op;
 
     if (merge->dropped.count || merge->changed.count)
-        return history_commit(
+        return audit_log_commit(
             op, merge->txn, "upstream.follow", merge->upstream->name,
             json_keep(op->arena, json_pack("{so so}", "dropped", json_texts(merge->dropped),
                                            "changed", json_texts(merge->changed))));

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "catalog/stamp_rows.h"
-#include "registry/upstream/forecasts.h"
+#include "registry/upstream/predictions.h"
 
 /* More files than these are not believed. */
 enum { MAX_AT_ONE_ADDRESS = 8, MAX_OF_ONE_NAME = 256 };
@@ -73,8 +73,8 @@ static bool has_moved(struct batch *batch, const struct upstream_file *file,
     return !file->places && may_be_same(file, listed)
            && (listed->sha256 || !file->sha256
                || (batch->merge->is_first_look
-                   && text_equal(forecasts_folder(arena, file->url),
-                                 forecasts_folder(arena, listed->link))));
+                   && text_equal(predictions_folder(arena, file->url),
+                                 predictions_folder(arena, listed->link))));
 }
 
 static struct row *new_row(struct batch *batch, const struct listed_file *listed,
@@ -177,7 +177,7 @@ static bool find_build(struct batch *batch, struct row *row)
         row->build = build;
         return true;
     }
-    if (build_is_pinned(build) || !forecasts_is_unread(build))
+    if (build_is_pinned(build) || !predictions_is_unread(build))
         return true;
     return build_rows_is_spare(&batch->txn, build, &is_spare)
            && (!is_spare || build_rows_forget(&batch->txn, build));
@@ -259,8 +259,8 @@ static void follow_listed(const struct upstream *upstream, const struct row *row
     if (!build->has_own_yank && !text_equal(row->file.yanked, row->yanked_before))
         build->yanked = row->file.yanked;
     if (!build_is_stored(build))
-        build->keeping = upstream->links ? KEEPING_LINKED : KEEPING_EVICTED;
-    build->link = build->keeping == KEEPING_LINKED ? row->file.url : NULL;
+        build->storage = upstream->links ? STORAGE_LINKED : STORAGE_EVICTED;
+    build->link = build->storage == STORAGE_LINKED ? row->file.url : NULL;
 }
 
 /* Its bytes stay as they are kept, and it is served again if it is listed again. */
@@ -269,7 +269,7 @@ static void follow_removed(struct batch *batch, const struct row *row)
     struct merge *merge = batch->merge;
     struct build *build = row->build;
     /* A mistyped URL lacks every project. */
-    bool is_unproven = build->keeping == KEEPING_SYNCED && !batch->is_listed
+    bool is_unproven = build->storage == STORAGE_SYNCED && !batch->is_listed
                        && (merge->is_first_look || row->was_gone);
 
     if (build_is_stored(build) && !merge->upstream->drops) {
@@ -295,7 +295,7 @@ static bool follow(struct batch *batch, const struct row *row)
         follow_removed(batch, row);
     if (text_equal(build->upstream, before.upstream) && text_equal(build->yanked, before.yanked)
         && text_equal(build->withdrawn, before.withdrawn) && text_equal(build->link, before.link)
-        && build->keeping == before.keeping)
+        && build->storage == before.storage)
         return true;
     batch->merge->has_changed = true;
     return build_rows_update_listing(&batch->txn, build);
@@ -329,7 +329,7 @@ static bool save(struct batch *batch)
         if (!upstream_file_rows_remove(&batch->txn, &(*row)->file))
             return false;
     }
-    if (!forecasts_save(&batch->txn, batch->merge->upstream, kept, &has_changed))
+    if (!predictions_save(&batch->txn, batch->merge->upstream, kept, &has_changed))
         return false;
     batch->merge->has_changed |= has_changed;
     return !has_changed || stamp_rows_renew(&batch->txn, batch->range.project);

@@ -39,22 +39,22 @@ static bool receive(void *context, const void *bytes, size_t size, struct error 
  */
 static void take_turn(struct page_reading *reading, uint64_t size)
 {
-    const struct upstream *upstream = &reading->contact.upstream;
-    struct arena *arena = reading->contact.op->arena;
+    const struct upstream *upstream = &reading->client.upstream;
+    struct arena *arena = reading->client.op->arena;
 
     if (reading->bytes <= LARGE && reading->bytes + size > LARGE)
-        errand_take_turn(reading->errand, TURN_LARGE_PAGE, arena);
+        fetch_job_take_turn(reading->job, TURN_LARGE_PAGE, arena);
     else if (size > LONG && upstream->urls.count == 1 && !owner_is_github(upstream))
-        errand_take_turn(reading->errand, TURN_LONG_PAGE, arena);
+        fetch_job_take_turn(reading->job, TURN_LONG_PAGE, arena);
     reading->bytes += size;
 }
 
 static bool parse(struct page_reading *reading, const struct page_body *body,
                   const struct fetched *fetched, struct listing *listing)
 {
-    const struct upstream *upstream = &reading->contact.upstream;
+    const struct upstream *upstream = &reading->client.upstream;
     const char *type = pairs_get(fetched->headers, "content-type");
-    struct error *err = reading->contact.op->err;
+    struct error *err = reading->client.op->err;
     size_t size = body->size;
     bool was_read;
 
@@ -95,8 +95,8 @@ static bool add_arrival(struct page_reading *reading, struct listed_file listed,
                         unsigned place)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct arena *arena = reading->contact.op->arena;
-    const char *project = reading->errand->order.project,
+    struct arena *arena = reading->client.op->arena;
+    const char *project = reading->job->order.project,
                *link = link_resolve(&scratch, base, listed.link), *text = listed.filename;
     struct filename name;
 
@@ -105,8 +105,7 @@ static bool add_arrival(struct page_reading *reading, struct listed_file listed,
             url_decode(&scratch, text_base_name(url_path_of(&scratch, link ? link : listed.link)));
     if (!text || !filename_parse_listed(&scratch, text, *project ? project : NULL, &name))
         return true;
-    if (!link || strlen(link) > LISTING_MAX_LINK
-        || !link_may_lead_to(&reading->contact.trust, link))
+    if (!link || strlen(link) > LISTING_MAX_LINK || !link_may_lead_to(&reading->client.trust, link))
         return false;
     listed.link = text_equal(link, listed.link) ? listed.link : text_copy(arena, link);
     listed.filename = listed.filename ? listed.filename : text_copy(arena, text);
@@ -121,7 +120,7 @@ static bool add_arrivals(struct page_reading *reading, const struct listing *lis
                          const char *url, unsigned place)
 {
     const char *base = listing->base ? link_resolve(listing->arena, url, listing->base) : NULL;
-    struct error *err = reading->contact.op->err;
+    struct error *err = reading->client.op->err;
     size_t refused = 0;
 
     base = base ? base : url;
@@ -139,7 +138,7 @@ static bool add_arrivals(struct page_reading *reading, const struct listing *lis
     if (refused)
         log_line("the upstream %s links %zu files at what is no HTTP URL, or at a private address "
                  "that --allow-host does not name; they are left out",
-                 reading->contact.upstream.name, refused);
+                 reading->client.upstream.name, refused);
     return true;
 }
 
@@ -153,7 +152,7 @@ static const char *accept_of(const struct upstream *upstream)
 bool page_files_fetch(struct page_reading *reading, struct fetch fetch, unsigned place,
                       const char *known_digest, struct page_answer *answer)
 {
-    struct op *op = reading->contact.op;
+    struct op *op = reading->client.op;
     struct fetched *fetched = &answer->fetched;
     struct listing listing = {.arena = op->arena};
     AUTO_FD int fd = -1;
@@ -162,11 +161,11 @@ bool page_files_fetch(struct page_reading *reading, struct fetch fetch, unsigned
     if (!file_open_unnamed(blob_scratch_folder(op->registry->blobs), &fd, op->err))
         return false;
     struct page_body body = {op, fd, .digest = digest_start(op->arena, DIGEST_SHA256)};
-    fetch.accept = accept_of(&reading->contact.upstream);
+    fetch.accept = accept_of(&reading->client.upstream);
     fetch.is_page = true;
     fetch.limit = LISTING_MAX_SIZE;
     fetch.sink = (struct byte_sink){receive, &body};
-    if (!contact_fetch(&reading->contact, fetch, fetched))
+    if (!upstream_client_fetch(&reading->client, fetch, fetched))
         return false;
     if (fetched->status != 200)
         return true;
@@ -178,7 +177,7 @@ bool page_files_fetch(struct page_reading *reading, struct fetch fetch, unsigned
         return true;
     if (!parse(reading, &body, fetched, &listing)
         || !add_arrivals(reading, &listing, fetched->url, place))
-        return contact_blame(&reading->contact);
+        return upstream_client_blame(&reading->client);
     const char *serial = pairs_get(fetched->headers, "x-pypi-last-serial");
     answer->serial = serial ? strtoll(serial, NULL, 10) : listing.serial;
     answer->is_of_index = listing.is_of_index || answer->serial > 0;

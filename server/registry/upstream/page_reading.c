@@ -35,8 +35,8 @@ static bool find_loss(struct page_reading *reading, unsigned place, size_t first
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_TXN struct txn txn = {0};
-    const struct errand_order *order = &reading->errand->order;
-    struct op op = *reading->contact.op;
+    const struct fetch_job_order *order = &reading->job->order;
+    struct op op = *reading->client.op;
     struct map listed = {.arena = &arena};
     struct strings before;
 
@@ -62,37 +62,38 @@ static bool check_page(struct page_reading *reading, unsigned place, size_t firs
          is_blank = reading->arrivals.count == first && !answer->is_of_index, has_lost = false;
 
     if (answer->serial > 0 && answer->serial < page->serial)
-        return contact_refuse(&reading->contact, "its page is older than one that it sent before");
+        return upstream_client_refuse(&reading->client,
+                                      "its page is older than one that it sent before");
     if ((has_lost_serial || is_blank) && !find_loss(reading, place, first, &has_lost))
         return false;
     if (has_lost && is_blank)
-        return contact_refuse(&reading->contact,
-                              "its page lists no file, and may be one for signing in");
+        return upstream_client_refuse(&reading->client,
+                                      "its page lists no file, and may be one for signing in");
     return !has_lost
-           || contact_refuse(&reading->contact,
-                             "its page has lost files and its serial, and may be old");
+           || upstream_client_refuse(&reading->client,
+                                     "its page has lost files and its serial, and may be old");
 }
 
 /* As a page of that project would, on any index. */
 static bool ends_in_project(const struct page_reading *reading, const char *url)
 {
-    struct arena *arena = reading->contact.op->arena;
+    struct arena *arena = reading->client.op->arena;
     struct strings steps = text_split(arena, url_path_of(arena, url), "/");
 
     return steps.count
            && text_equal(name_normalize(arena, steps.items[steps.count - 1]),
-                         reading->errand->order.project);
+                         reading->job->order.project);
 }
 
 /* GitLab and pypicloud send the names that they lack on to PyPI. PyTorch's bucket answers 403. */
 static bool says_missing(const struct page_reading *reading, const struct fetched *fetched)
 {
-    if (owner_lists_all(&reading->contact.upstream))
+    if (owner_lists_all(&reading->client.upstream))
         return false;
     if (fetched->elsewhere)
         return ends_in_project(reading, fetched->elsewhere);
     if (fetched->status == 403)
-        return !reading->contact.trust.secret;
+        return !reading->client.trust.secret;
     return (fetched->status == 404 || fetched->status == 410)
            && ends_in_project(reading, fetched->url);
 }
@@ -115,10 +116,10 @@ static struct strings origins_of(struct arena *arena, const struct upstream *ups
 
 static bool read_page(struct page_reading *reading, unsigned place)
 {
-    const struct upstream *upstream = &reading->contact.upstream;
-    const struct errand_order *order = &reading->errand->order;
+    const struct upstream *upstream = &reading->client.upstream;
+    const struct fetch_job_order *order = &reading->job->order;
     struct upstream_page *page = &reading->pages[place];
-    struct arena *arena = reading->contact.op->arena;
+    struct arena *arena = reading->client.op->arena;
     const char *url = upstream->urls.items[place];
     struct fetch fetch = {*order->project ? text_format(arena, "%s/%s/", url, order->project) : url,
                           .etag = order->is_forced ? NULL : page->etag,
@@ -131,7 +132,7 @@ static bool read_page(struct page_reading *reading, unsigned place)
         return false;
     bool is_same = answer.is_unchanged || (fetched->status == 304 && fetch.etag);
     if (!is_same && fetched->status != 200 && !says_missing(reading, fetched))
-        return contact_fail(&reading->contact, fetched);
+        return upstream_client_fail(&reading->client, fetched);
     if (!is_same && fetched->status == 200 && !check_page(reading, place, first, &answer))
         return false;
     page->fresh_until = time(NULL) + lifetime_of(fetched);
@@ -163,15 +164,15 @@ static bool read_release_pages(struct page_reading *reading, unsigned place, int
                                struct page_answer *answer)
 {
     const struct upstream_page *page = &reading->pages[place];
-    struct arena *arena = reading->contact.op->arena;
+    struct arena *arena = reading->client.op->arena;
     struct fetch fetch = {text_format(arena, "%s?per_page=%d",
-                                      reading->contact.upstream.urls.items[place],
+                                      reading->client.upstream.urls.items[place],
                                       (int)page->page_size),
-                          .etag = reading->errand->order.is_forced ? NULL : page->etag};
+                          .etag = reading->job->order.is_forced ? NULL : page->etag};
 
     for (*count = 0; fetch.url; ++*count) {
         if (*count == MAX_GITHUB_PAGES)
-            return contact_refuse(&reading->contact, "it has too many pages of releases");
+            return upstream_client_refuse(&reading->client, "it has too many pages of releases");
         if (!page_files_fetch(reading, fetch, place, NULL, answer))
             return false;
         if (answer->fetched.status != 200)
@@ -209,7 +210,7 @@ static bool read_releases(struct page_reading *reading, unsigned place)
     if (status == 304 && page->etag && !count)
         return true;
     if (status != 200 && !(status == 422 && count))
-        return contact_fail(&reading->contact, &answer.fetched);
+        return upstream_client_fail(&reading->client, &answer.fetched);
     page->etag = status == 200 && count == 1 ? pairs_get(answer.fetched.headers, "etag") : NULL;
     reading->is_partial |= status == 422;
     reading->renewed |= (uint32_t)(status == 200) << place;
@@ -218,7 +219,7 @@ static bool read_releases(struct page_reading *reading, unsigned place)
 
 bool page_reading_read(struct page_reading *reading, unsigned place)
 {
-    if (owner_is_github(&reading->contact.upstream))
+    if (owner_is_github(&reading->client.upstream))
         return read_releases(reading, place);
     return read_page(reading, place);
 }

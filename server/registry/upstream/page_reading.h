@@ -1,13 +1,13 @@
 /* Asks one of an upstream's URLs what it lists. */
 #pragma once
 
-#include "registry/upstream/contact.h"
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 #include "registry/upstream/merge.h"
+#include "registry/upstream/upstream_client.h"
 
 struct page_reading {
-    struct errand *errand;
-    struct contact contact;
+    struct fetch_job *job;
+    struct upstream_client client;
     struct upstream_page pages[UPSTREAM_MAX_URLS];
     uint32_t renewed; /* a bit for each page that was read anew, and whole */
     bool is_partial;  /* GitHub has more releases than it lists */

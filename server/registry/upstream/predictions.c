@@ -1,4 +1,4 @@
-#include "registry/upstream/forecasts.h"
+#include "registry/upstream/predictions.h"
 
 #include "base/digest.h"
 #include "base/map.h"
@@ -6,7 +6,7 @@
 #include "base/url.h"
 #include "catalog/stamp_rows.h"
 
-const char *forecasts_folder(struct arena *arena, const char *url)
+const char *predictions_folder(struct arena *arena, const char *url)
 {
     struct strings steps = text_split(arena, url_path_of(arena, url), "/");
 
@@ -20,18 +20,18 @@ static bool read_name(struct txn *txn, const struct upstream_file *file, struct 
                    file->project);
 }
 
-bool forecasts_clues(struct txn *txn, const struct upstream *upstream,
-                     const struct upstream_file *file, struct clues *clues)
+bool predictions_listing_info(struct txn *txn, const struct upstream *upstream,
+                              const struct upstream_file *file, struct listing_info *info)
 {
-    *clues = (struct clues){.requires_python = file->requires_python,
-                            .tag = file->tag,
-                            .folder = forecasts_folder(txn->arena, file->url),
-                            .declared = upstream->declared};
-    return read_name(txn, file, &clues->name)
-           && (!file->id || upstream_file_rows_metadata(txn, file->id, &clues->metadata));
+    *info = (struct listing_info){.requires_python = file->requires_python,
+                                  .tag = file->tag,
+                                  .folder = predictions_folder(txn->arena, file->url),
+                                  .declared = upstream->declared};
+    return read_name(txn, file, &info->name)
+           && (!file->id || upstream_file_rows_metadata(txn, file->id, &info->metadata));
 }
 
-bool forecasts_is_unread(const struct build *build)
+bool predictions_is_unread(const struct build *build)
 {
     EACH_STRING(warning, build->package.warnings)
         if (message_is(warning, "warning.unread"))
@@ -43,7 +43,7 @@ bool forecasts_is_unread(const struct build *build)
 static const char *kin_of(struct arena *arena, const struct upstream_file *file,
                           const struct filename *name)
 {
-    const char *folder = forecasts_folder(arena, file->url);
+    const char *folder = predictions_folder(arena, file->url);
     bool has_own_folder = folder && strlen(folder) > 8 && text_has_only(folder, DIGITS "abcdef");
 
     return text_format(arena, "%s %s %s %u %s %s", version_key(arena, &name->version),
@@ -54,12 +54,13 @@ static const char *kin_of(struct arena *arena, const struct upstream_file *file,
 }
 
 /* The hashes of inspected wheels, by their kin. They are read once for each release. */
-struct siblings {
+struct sibling_hashes {
     const struct upstream *upstream;
     struct map releases, hashes;
 };
 
-static bool read_siblings(struct txn txn, struct siblings *siblings, const struct filename *name)
+static bool read_siblings(struct txn txn, struct sibling_hashes *siblings,
+                          const struct filename *name)
 {
     struct version public = version_public(&name->version);
     const char *release = version_key(txn.arena, &public);
@@ -77,7 +78,7 @@ static bool read_siblings(struct txn txn, struct siblings *siblings, const struc
         txn.arena = &scratch;
         if (!read_name(&txn, file, &own) || !build_rows_find(&txn, file->sha256, &build))
             return false;
-        if (build && build->package.name.kind == FILE_WHEEL && !forecasts_is_unread(build))
+        if (build && build->package.name.kind == FILE_WHEEL && !predictions_is_unread(build))
             *(const char **)map_at(&siblings->hashes, kin_of(&scratch, file, &own),
                                    sizeof(char *)) =
                 text_copy(siblings->hashes.arena, file->sha256);
@@ -85,37 +86,37 @@ static bool read_siblings(struct txn txn, struct siblings *siblings, const struc
     return true;
 }
 
-static bool save_one(struct txn txn, struct siblings *siblings, struct upstream_file file,
+static bool save_one(struct txn txn, struct sibling_hashes *siblings, struct upstream_file file,
                      bool *has_changed)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct build *sibling = NULL;
-    struct clues clues;
+    struct listing_info info;
 
     txn.arena = &scratch;
-    if (!forecasts_clues(&txn, siblings->upstream, &file, &clues)
-        || !read_siblings(txn, siblings, &clues.name))
+    if (!predictions_listing_info(&txn, siblings->upstream, &file, &info)
+        || !read_siblings(txn, siblings, &info.name))
         return false;
     const char **hash = siblings->hashes.entries
-                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &clues.name))
+                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &info.name))
                             : NULL;
     if (hash && !build_rows_find(&txn, *hash, &sibling))
         return false;
     /* Twins share a name, and nothing else. */
     if (sibling
-        && !text_equal(filename_tags(&scratch, &clues.name),
+        && !text_equal(filename_tags(&scratch, &info.name),
                        filename_tags(&scratch, &sibling->package.name)))
-        clues.sibling = &sibling->package;
-    if (clues.metadata)
-        file.metadata_sha256 = digest_sha256(&scratch, clues.metadata, strlen(clues.metadata));
-    struct package package = forecast_package(&scratch, &clues);
+        info.sibling = &sibling->package;
+    if (info.metadata)
+        file.metadata_sha256 = digest_sha256(&scratch, info.metadata, strlen(info.metadata));
+    struct package package = predicted_facts_package(&scratch, &info);
     return upstream_file_rows_save(&txn, &file, &package, has_changed);
 }
 
-bool forecasts_save(struct txn *txn, const struct upstream *upstream, struct upstream_files files,
-                    bool *has_changed)
+bool predictions_save(struct txn *txn, const struct upstream *upstream, struct upstream_files files,
+                      bool *has_changed)
 {
-    struct siblings siblings = {upstream, {.arena = txn->arena}, {.arena = txn->arena}};
+    struct sibling_hashes siblings = {upstream, {.arena = txn->arena}, {.arena = txn->arena}};
 
     EACH(file, files)
         if (!save_one(*txn, &siblings, *file, has_changed))
@@ -123,19 +124,19 @@ bool forecasts_save(struct txn *txn, const struct upstream *upstream, struct ups
     return true;
 }
 
-bool forecasts_renew(struct txn *txn, const struct upstream *upstream, struct upstream_file file)
+bool predictions_renew(struct txn *txn, const struct upstream *upstream, struct upstream_file file)
 {
-    return forecasts_save(txn, upstream, (struct upstream_files){&file, 1}, &(bool){false})
+    return predictions_save(txn, upstream, (struct upstream_files){&file, 1}, &(bool){false})
            && stamp_rows_renew(txn, file.project);
 }
 
-bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
-                     const struct upstream_file *file)
+bool predictions_learn(struct txn *txn, const struct upstream *upstream,
+                       const struct upstream_file *file)
 {
     struct filename name;
     struct upstream_files release, kin = {0};
 
-    if (!forecasts_renew(txn, upstream, *file) || !read_name(txn, file, &name)
+    if (!predictions_renew(txn, upstream, *file) || !read_name(txn, file, &name)
         || !upstream_file_rows_of_release(txn, file->upstream, &name, false, &release))
         return false;
     const char *own = kin_of(txn->arena, file, &name);
@@ -145,5 +146,5 @@ bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
             && text_equal(kin_of(&scratch, other, &name), own))
             PUSH(txn->arena, kin, *other);
     }
-    return forecasts_save(txn, upstream, kin, &(bool){false});
+    return predictions_save(txn, upstream, kin, &(bool){false});
 }

@@ -4,23 +4,24 @@
 #include "catalog/build_rows.h"
 #include "catalog/upstream_file_rows.h"
 #include "catalog/upstream_rows.h"
-#include "inspect/forecast.h"
+#include "inspect/predicted_facts.h"
 
 /* The one that a file lies in; or NULL. */
-const char *forecasts_folder(struct arena *arena, const char *url);
+const char *predictions_folder(struct arena *arena, const char *url);
 /* Without a sibling. */
-MUST_CHECK bool forecasts_clues(struct txn *txn, const struct upstream *upstream,
-                                const struct upstream_file *file, struct clues *clues);
+MUST_CHECK bool predictions_listing_info(struct txn *txn, const struct upstream *upstream,
+                                         const struct upstream_file *file,
+                                         struct listing_info *info);
 
 /* Saves files of one project, each with its forecast. `*has_changed` is only ever set. */
-MUST_CHECK bool forecasts_save(struct txn *txn, const struct upstream *upstream,
-                               struct upstream_files files, bool *has_changed);
+MUST_CHECK bool predictions_save(struct txn *txn, const struct upstream *upstream,
+                                 struct upstream_files files, bool *has_changed);
 /* Saves one whose metadata has come or gone, and renews the stamp. */
-MUST_CHECK bool forecasts_renew(struct txn *txn, const struct upstream *upstream,
-                                struct upstream_file file);
+MUST_CHECK bool predictions_renew(struct txn *txn, const struct upstream *upstream,
+                                  struct upstream_file file);
 /* The same for one that was inspected, and for those that differ only in their Python. */
-MUST_CHECK bool forecasts_learn(struct txn *txn, const struct upstream *upstream,
-                                const struct upstream_file *file);
+MUST_CHECK bool predictions_learn(struct txn *txn, const struct upstream *upstream,
+                                  const struct upstream_file *file);
 
 /* Is it one that failed inspection, and was kept all the same? */
-bool forecasts_is_unread(const struct build *build);
+bool predictions_is_unread(const struct build *build);

@@ -29,7 +29,7 @@ static bool begin(struct op *op, struct txn *txn, const char *name, const char *
         || (owner.project.is_hosted && !owner.project.merges))
         return FAIL(op->err, ERROR_NOT_FOUND, "%s does not come from an upstream named %.80s",
                     project, name);
-    return owner_check_sight(txn, owner.upstream, project);
+    return owner_check_visibility(txn, owner.upstream, project);
 }
 
 static bool has_path(struct arena *arena, const char *url, struct strings path)

@@ -16,11 +16,12 @@ enum { MAX_MISSING_SECONDS = 30, GITHUB_FAILURE_SECONDS = 60, SYNC_MILLISECONDS 
 static bool begin(struct page_reading *reading, bool *is_known)
 {
     AUTO_TXN struct txn txn = {0};
-    const struct errand_order *order = &reading->errand->order;
-    struct op *op = &reading->errand->op;
+    const struct fetch_job_order *order = &reading->job->order;
+    struct op *op = &reading->job->op;
     struct project project;
 
-    if (!op_begin(op, &txn, TXN_READ) || !contact_open(op, &txn, order->upstream, &reading->contact)
+    if (!op_begin(op, &txn, TXN_READ)
+        || !upstream_client_open(op, &txn, order->upstream, &reading->client)
         || !upstream_rows_pages(&txn, order->upstream, order->project, reading->pages)
         || !project_rows_find(&txn, order->project, &project))
         return false;
@@ -44,8 +45,7 @@ static bool find_release_time(struct merge *merge, int64_t *time)
 static bool save_pages(struct merge *merge, struct page_reading *reading)
 {
     /* A sync may run in another process, where the cache does not see its holds. */
-    int64_t used =
-        date_milliseconds_since_1970() + reading->errand->order.is_sync * SYNC_MILLISECONDS;
+    int64_t used = date_milliseconds_since_1970() + reading->job->order.is_sync * SYNC_MILLISECONDS;
     int64_t release;
 
     if (!find_release_time(merge, &release))
@@ -86,10 +86,10 @@ static bool store(struct page_reading *reading)
 {
     enum { ROW_BYTES = 600 };
     AUTO_TXN struct txn txn = {0};
-    struct op *op = &reading->errand->op;
+    struct op *op = &reading->job->op;
     struct merge merge = {op,
-                          &reading->contact.upstream,
-                          reading->errand->order.project,
+                          &reading->client.upstream,
+                          reading->job->order.project,
                           reading->renewed,
                           .is_first_look = !reading->pages[0].is_known,
                           .txn = &txn};
@@ -113,10 +113,10 @@ static bool is_missing(struct page_reading *reading, bool is_known)
     if (is_known || reading->arrivals.count)
         return false;
     /* Anyone can ask for any name, so this is not stored. */
-    reading->errand->remember_seconds = seconds < 0                     ? 0
-                                        : seconds < MAX_MISSING_SECONDS ? seconds
-                                                                        : MAX_MISSING_SECONDS;
-    return !offer_fail_unknown(reading->errand->op.err, reading->errand->order.project);
+    reading->job->remember_seconds = seconds < 0                     ? 0
+                                     : seconds < MAX_MISSING_SECONDS ? seconds
+                                                                     : MAX_MISSING_SECONDS;
+    return !offer_fail_unknown(reading->job->op.err, reading->job->order.project);
 }
 
 static void note_health(struct op op, const char *name, const char *before, const char *failure)
@@ -135,23 +135,23 @@ static void note_health(struct op op, const char *name, const char *before, cons
         log_line("cannot record that: %s", op.err->message);
 }
 
-static bool refresh(struct errand *errand)
+static bool refresh(struct fetch_job *job)
 {
-    struct page_reading reading = {.errand = errand};
-    const struct upstream *upstream = &reading.contact.upstream;
-    struct op *op = &errand->op;
+    struct page_reading reading = {.job = job};
+    const struct upstream *upstream = &reading.client.upstream;
+    struct op *op = &job->op;
     bool is_known;
 
-    cache_hold(op, errand->order.project);
+    cache_hold(op, job->order.project);
     bool was_read = begin(&reading, &is_known);
     for (unsigned place = 0; was_read && place < upstream->urls.count; place++)
         was_read = page_reading_read(&reading, place);
     if (was_read || op->err->kind == ERROR_UNAVAILABLE)
-        note_health(*op, errand->order.upstream, upstream->failure,
+        note_health(*op, job->order.upstream, upstream->failure,
                     was_read ? NULL : op->err->message);
     /* Its few requests an hour must not go to every visitor. */
-    if (!was_read && owner_is_github(upstream) && !errand->order.is_sync)
-        errand->remember_seconds = GITHUB_FAILURE_SECONDS;
+    if (!was_read && owner_is_github(upstream) && !job->order.is_sync)
+        job->remember_seconds = GITHUB_FAILURE_SECONDS;
     if (!was_read || is_missing(&reading, is_known) || !store(&reading))
         return false;
     if (reading.arrivals.count)
@@ -169,18 +169,18 @@ const char *refresh_subject(const struct upstream *upstream, const char *project
     return owner_lists_all(upstream) ? "" : project;
 }
 
-struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, enum lookup_manner manner)
+struct fetch_job_order refresh_order(struct arena *arena, const struct upstream *upstream,
+                                     const char *project, enum lookup_manner manner)
 {
     manner = manner == LOOKUP_FALLBACK ? LOOKUP_USUAL : manner; /* they share one errand */
     project = refresh_subject(upstream, project);
-    return (struct errand_order){ERRAND_PAGE,
-                                 text_format(arena, "page %d %lld %s %s", manner,
-                                             (long long)upstream->id, upstream->urls.items[0],
-                                             project),
-                                 refresh,
-                                 upstream->name,
-                                 project,
-                                 .is_sync = manner == LOOKUP_SYNC,
-                                 .is_forced = manner != LOOKUP_USUAL};
+    return (struct fetch_job_order){JOB_PAGE,
+                                    text_format(arena, "page %d %lld %s %s", manner,
+                                                (long long)upstream->id, upstream->urls.items[0],
+                                                project),
+                                    refresh,
+                                    upstream->name,
+                                    project,
+                                    .is_sync = manner == LOOKUP_SYNC,
+                                    .is_forced = manner != LOOKUP_USUAL};
 }

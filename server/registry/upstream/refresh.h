@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/upstream_rows.h"
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 
 /* What upstream_rows_pages calls the page that has this project. */
 const char *refresh_subject(const struct upstream *upstream, const char *project);
@@ -16,5 +16,5 @@ enum lookup_manner {
 };
 
 /* It fails as ERROR_NOT_FOUND for a name that is known neither there nor here. */
-struct errand_order refresh_order(struct arena *arena, const struct upstream *upstream,
-                                  const char *project, enum lookup_manner manner);
+struct fetch_job_order refresh_order(struct arena *arena, const struct upstream *upstream,
+                                     const char *project, enum lookup_manner manner);

@@ -3,10 +3,10 @@
 #include "base/date.h"
 #include "compat/project_notes.h"
 #include "pkg/name.h"
-#include "registry/finder/match.h"
-#include "registry/finder/ranking.h"
-#include "registry/finder/stack_answer.h"
-#include "registry/finder/wanted.h"
+#include "registry/demand/wanted.h"
+#include "registry/search/ranking.h"
+#include "registry/solve/match.h"
+#include "registry/solve/stack_answer.h"
 #include "registry/upstream/transfer.h"
 
 /* The installer waits for two minutes. A sync has an hour for each round. */
@@ -29,7 +29,7 @@ struct prefetch {
     int64_t deadline;
     struct strings names;
     struct LIST_OF(struct kin) required;
-    struct errand_orders orders;
+    struct fetch_job_orders orders;
     bool is_news;
 };
 
@@ -73,7 +73,7 @@ static bool order_metadata(struct prefetch *prefetch, struct txn *txn, const str
     if (!upstream_file_rows_get(txn, build->id, &file)
         || !upstream_file_rows_metadata(txn, file.id, &metadata))
         return false;
-    struct errand_order order = transfer_order_metadata(txn->arena, &file);
+    struct fetch_job_order order = transfer_order_metadata(txn->arena, &file);
     if (!metadata && is_new(&prefetch->loop->seen, order.key))
         PUSH(txn->arena, prefetch->orders, order);
     return true;
@@ -150,7 +150,7 @@ static bool order_all_metadata(struct prefetch *prefetch, const struct solution 
 static bool await_wheels(struct prefetch *prefetch, const struct solution *solution, bool fetches)
 {
     struct op *op = prefetch->op;
-    struct errand_list errands = {0};
+    struct fetch_job_list jobs = {0};
 
     EACH(member, solution->members) {
         const struct build *build = member->build;
@@ -159,24 +159,24 @@ static bool await_wheels(struct prefetch *prefetch, const struct solution *solut
 
         struct upstream_file file = {build->id, build->upstream,
                                      .project = build->package.name.project};
-        struct errand_order order = transfer_order(op->arena, &file, false);
-        struct errand *errand = errand_find(op, order.key);
+        struct fetch_job_order order = transfer_order(op->arena, &file, false);
+        struct fetch_job *job = fetch_job_find(op, order.key);
         bool is_due = fetches && !project_notes_of(&build->package.name).supports_torch;
-        if (!is_due && !(errand && errand_follow(errand, 0, 0).is_whole))
+        if (!is_due && !(job && fetch_job_follow(job, 0, 0).is_whole))
             continue;
-        if (!errand_check_writer(prefetch->loop->op))
+        if (!fetch_job_check_writer(prefetch->loop->op))
             return false;
         if (!is_new(&prefetch->loop->seen, order.key))
             continue;
-        if (!errand && !errand_join(op, order, prefetch->deadline, &errand))
+        if (!job && !fetch_job_join(op, order, prefetch->deadline, &job))
             return false;
-        PUSH(op->arena, errands, errand);
+        PUSH(op->arena, jobs, job);
     }
-    EACH(errand, errands)
-        if (!errand_await(op, *errand, prefetch->deadline) && fetches
+    EACH(job, jobs)
+        if (!fetch_job_await(op, *job, prefetch->deadline) && fetches
             && date_milliseconds() < prefetch->deadline)
             return false;
-    prefetch->is_news |= errands.count > 0;
+    prefetch->is_news |= jobs.count > 0;
     return true;
 }
 
@@ -203,7 +203,7 @@ static bool learn(struct prefetch *prefetch, const struct stack_request *request
     }
     /* What cannot be learnt stays unknown, and the answer says so. */
     prefetch->is_news |=
-        errand_run_all(*prefetch->op, prefetch->orders, prefetch->deadline).count > 0;
+        fetch_job_run_all(*prefetch->op, prefetch->orders, prefetch->deadline).count > 0;
     if (loop->sync_files)
         return prefetch->is_news
                || loop->sync_files(loop->context, prefetch->op, solution, &prefetch->is_news);
@@ -239,9 +239,9 @@ bool solve_loop_run(struct solve_loop *loop, const struct stack_request *request
         return false;
     if (!has_upstreams)
         return loop->solve(loop->op, request, solution);
-    EACH(wish, request->wishes)
-        if (!wish->is_url)
-            add_name(&prefetch, wish->requirement.project);
+    EACH(line, request->lines)
+        if (!line->is_url)
+            add_name(&prefetch, line->requirement.project);
     if (!look_up(&prefetch))
         return false;
     /* An answer that may rest on what could not be fetched must not be kept. */
@@ -286,15 +286,14 @@ bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, 
 static bool find_best(struct op *op, const struct stack_request *request, struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
-    const struct requirement *asked = &request->wishes.items->requirement;
+    const struct requirement *asked = &request->lines.items->requirement;
     struct ranking_query query = {&request->machine.selectors, asked->project, asked->specifier, 1,
                                   .only_fitting = true};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct ranking ranking;
 
     *solution = (struct solution){0};
-    if (!snapshot_begin(&snapshot, op, &txn, TXN_READ)
-        || !ranking_find(&snapshot, &query, &ranking))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !ranking_find(&ctx, &query, &ranking))
         return op->err->kind == ERROR_INVALID
                || op->err->kind == ERROR_NOT_FOUND; /* the match says so */
     EACH(build, ranking.fitting)
@@ -305,19 +304,19 @@ static bool find_best(struct op *op, const struct stack_request *request, struct
 bool solve_loop_match(struct op *op, const char *text, struct pairs parameters, json_t **answer)
 {
     const char *given = pairs_get(parameters, "project");
-    struct wish wish = {.requirement = {given ? name_normalize(op->arena, given) : NULL,
-                                        .specifier = pairs_get(parameters, "versions")}};
-    struct stack_request request = {.wishes = {&wish, .count = 1}};
+    struct request_line line = {.requirement = {given ? name_normalize(op->arena, given) : NULL,
+                                                .specifier = pairs_get(parameters, "versions")}};
+    struct stack_request request = {.lines = {&line, .count = 1}};
     struct solve_loop loop = solve_loop_for(op, find_best);
     struct unserved unserved;
     struct solution solution;
     bool has_upstreams = false;
 
-    if (wish.requirement.project && !lookup_has_upstreams(op, &has_upstreams))
+    if (line.requirement.project && !lookup_has_upstreams(op, &has_upstreams))
         return false;
     if (has_upstreams
         && !(machine_text_read(op->arena, text, &request.machine, op->err)
-             && snapshot_take_stage(op, &request.machine.selectors)
+             && judge_context_take_stage(op, &request.machine.selectors)
              && solve_loop_run(&loop, &request, &solution)))
         return false;
     if (!match_text(op, text, parameters, answer, &unserved))

@@ -2,7 +2,7 @@
  * An unread build seems to require nothing, so what is fetched can only rule choices out. */
 #pragma once
 
-#include "registry/finder/stack.h"
+#include "registry/solve/stack.h"
 #include "registry/upstream/lookup.h"
 
 typedef bool solve_function(struct op *op, const struct stack_request *request,

@@ -7,7 +7,7 @@
 static bool find_more(struct source_fetch *source, struct strings *urls)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op *op = source->contact.op;
+    struct op *op = source->client.op;
     struct upstream_files rows;
 
     if (!op_begin(op, &txn, TXN_READ)
@@ -24,8 +24,8 @@ static bool find_more(struct source_fetch *source, struct strings *urls)
  * dear. A failure is not the file's. */
 static void read_page_again(struct source_fetch *source, bool was_refused)
 {
-    const struct upstream *upstream = &source->contact.upstream;
-    struct op op = *source->contact.op;
+    const struct upstream *upstream = &source->client.upstream;
+    struct op op = *source->client.op;
 
     op.err = &(struct error){0};
     (void)!lookup_page(&op, upstream, source->file.project,
@@ -35,18 +35,18 @@ static void read_page_again(struct source_fetch *source, bool was_refused)
 bool sources_fetch(struct source_fetch *source, const char *suffix, struct fetch fetch,
                    struct fetched *fetched)
 {
-    struct op *op = source->contact.op;
+    struct op *op = source->client.op;
     uint64_t before = source->arrived;
     struct strings urls = {0};
     bool is_answered = false, has_read_page = false;
 
     /* GitHub's API gives an asset's bytes only to whoever asks for this type. */
-    fetch.accept = owner_is_github(&source->contact.upstream) ? "application/octet-stream" : NULL;
+    fetch.accept = owner_is_github(&source->client.upstream) ? "application/octet-stream" : NULL;
     PUSH(op->arena, urls, source->file.url);
     for (size_t tried = 0; tried < urls.count; tried++) {
         const char *url = urls.items[tried], *query = strchrnul(url, '?');
         fetch.url = text_format(op->arena, "%.*s%s%s", (int)(query - url), url, suffix, query);
-        is_answered = contact_fetch(&source->contact, fetch, fetched);
+        is_answered = upstream_client_fetch(&source->client, fetch, fetched);
         if (is_answered ? fetched->status / 100 == 2
                         : source->arrived > before || op->err->kind != ERROR_UNAVAILABLE) {
             source->file.url = url;

@@ -1,4 +1,4 @@
-#include "registry/upstream/relay.h"
+#include "registry/upstream/stream_through.h"
 
 #include <unistd.h>
 
@@ -17,127 +17,128 @@ static int64_t soon(void)
     return date_milliseconds() + WAIT_FOR_ANSWER;
 }
 
-static bool run(struct op *op, struct errand_order order, struct errand **errand)
+static bool run(struct op *op, struct fetch_job_order order, struct fetch_job **job)
 {
-    return errand_check_writer(op) && errand_join(op, order, soon(), errand)
-           && errand_await(op, *errand, soon());
+    return fetch_job_check_writer(op) && fetch_job_join(op, order, soon(), job)
+           && fetch_job_await(op, *job, soon());
 }
 
-bool relay_open(struct op *op, const struct download *download, struct relay *relay)
+bool stream_through_open(struct op *op, const struct download *download,
+                         struct stream_through *stream)
 {
     const struct upstream_file *file = download->source;
 
-    *relay = (struct relay){op, file, .size = -1};
+    *stream = (struct stream_through){op, file, .size = -1};
     if (!download->is_linked || op->registry->is_offline)
-        return errand_check_writer(op);
-    relay->link = file->url;
+        return fetch_job_check_writer(op);
+    stream->link = file->url;
     /* What is used gets inspected, if there is room for that. */
     if (!download->is_inspected && !op->registry->is_replica)
-        errand_send(op, transfer_order(op->arena, file, false));
+        fetch_job_send(op, transfer_order(op->arena, file, false));
     return true;
 }
 
 /* Bytes without a hash may differ from one transfer to the next, so a resume must not join two. */
-static void describe(struct relay *relay, const struct errand *errand, struct progress progress)
+static void describe(struct stream_through *stream, const struct fetch_job *job,
+                     struct progress progress)
 {
-    relay->size = progress.size;
-    relay->etag = progress.size < 0 ? NULL
-                  : relay->file->sha256
-                      ? relay->file->sha256
-                      : text_format(relay->op->arena, "%s-%lld", relay->file->stand_in,
-                                    (long long)errand->started);
+    stream->size = progress.size;
+    stream->etag = progress.size < 0 ? NULL
+                   : stream->file->sha256
+                       ? stream->file->sha256
+                       : text_format(stream->op->arena, "%s-%lld", stream->file->stand_in,
+                                     (long long)job->started);
 }
 
-static bool await_answer(struct relay *relay, struct errand *errand)
+static bool await_answer(struct stream_through *stream, struct fetch_job *job)
 {
-    struct progress progress = errand_follow(errand, 0, soon());
+    struct progress progress = fetch_job_follow(job, 0, soon());
 
     if (!progress.has_begun || (progress.is_done && !progress.is_whole))
-        return errand_await(relay->op, errand, 0)
-               && FAIL(relay->op->err, ERROR_UNAVAILABLE, "the transfer has ended; try again");
-    relay->errand = errand;
-    describe(relay, errand, progress);
+        return fetch_job_await(stream->op, job, 0)
+               && FAIL(stream->op->err, ERROR_UNAVAILABLE, "the transfer has ended; try again");
+    stream->job = job;
+    describe(stream, job, progress);
     return true;
 }
 
-bool relay_whole(struct relay *relay)
+bool stream_through_whole(struct stream_through *stream)
 {
-    struct op *op = relay->op;
-    struct errand *errand = relay->errand;
+    struct op *op = stream->op;
+    struct fetch_job *job = stream->job;
 
-    return (errand
-            || errand_join(op, transfer_order(op->arena, relay->file, false), soon(), &errand))
-           && await_answer(relay, errand);
+    return (job || fetch_job_join(op, transfer_order(op->arena, stream->file, false), soon(), &job))
+           && await_answer(stream, job);
 }
 
 /* A URL that is signed for GET may refuse HEAD. */
-bool relay_measure(struct relay *relay)
+bool stream_through_measure(struct stream_through *stream)
 {
-    struct errand *errand =
-        errand_find(relay->op, transfer_order(relay->op->arena, relay->file, false).key);
+    struct fetch_job *job =
+        fetch_job_find(stream->op, transfer_order(stream->op->arena, stream->file, false).key);
 
-    relay->has_ranges = true;
-    if (errand)
-        return await_answer(relay, errand);
-    if (!run(relay->op, transfer_order_piece(relay->op->arena, relay->file, 0, 1), &errand))
+    stream->has_ranges = true;
+    if (job)
+        return await_answer(stream, job);
+    if (!run(stream->op, transfer_order_piece(stream->op->arena, stream->file, 0, 1), &job))
         return false;
-    relay->has_ranges = errand_follow(errand, 0, 0).is_whole;
-    describe(relay, errand, errand_follow(errand, 0, 0));
+    stream->has_ranges = fetch_job_follow(job, 0, 0).is_whole;
+    describe(stream, job, fetch_job_follow(job, 0, 0));
     return true;
 }
 
 /* A piece is not checked. So a file that was once wrong gets none, or a client could finish it. */
-bool relay_range(struct relay *relay, uint64_t first, uint64_t end)
+bool stream_through_range(struct stream_through *stream, uint64_t first, uint64_t end)
 {
     struct progress progress =
-        relay->errand ? errand_follow(relay->errand, 0, 0) : (struct progress){0};
-    bool is_near = !first || progress.is_whole || (relay->errand && end <= progress.ready);
-    struct errand *piece;
+        stream->job ? fetch_job_follow(stream->job, 0, 0) : (struct progress){0};
+    bool is_near = !first || progress.is_whole || (stream->job && end <= progress.ready);
+    struct fetch_job *piece;
 
-    if (!is_near && relay->has_ranges && end - first <= LARGEST_PIECE
-        && !errands_distrusts(relay->op->registry->errands, relay->file->id)) {
-        if (!run(relay->op, transfer_order_piece(relay->op->arena, relay->file, first, end),
+    if (!is_near && stream->has_ranges && end - first <= LARGEST_PIECE
+        && !fetch_jobs_distrusts(stream->op->registry->jobs, stream->file->id)) {
+        if (!run(stream->op, transfer_order_piece(stream->op->arena, stream->file, first, end),
                  &piece))
             return false;
-        struct progress got = errand_follow(piece, 0, 0);
-        if (got.is_whole && got.size == relay->size) {
-            relay->errand = piece;
-            relay->start = first;
+        struct progress got = fetch_job_follow(piece, 0, 0);
+        if (got.is_whole && got.size == stream->size) {
+            stream->job = piece;
+            stream->start = first;
             return true;
         }
     }
-    if (!relay_whole(relay))
+    if (!stream_through_whole(stream))
         return false;
-    relay->etag = is_near || first <= progress.ready + FAR ? relay->etag : NULL;
+    stream->etag = is_near || first <= progress.ready + FAR ? stream->etag : NULL;
     return true;
 }
 
-ssize_t relay_await(void *context, uint64_t offset)
+ssize_t stream_through_await(void *context, uint64_t offset)
 {
     enum { GATHER_MICROSECONDS = 500, FEW_BYTES = 64 * KIB };
-    struct relay *relay = context;
-    uint64_t at = offset - relay->start;
+    struct stream_through *stream = context;
+    uint64_t at = offset - stream->start;
 
-    if (!relay->errand)
+    if (!stream->job)
         return -1;
     struct progress progress =
-        errand_follow(relay->errand, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
+        fetch_job_follow(stream->job, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
     /* A few bytes are not worth a hand-over. */
     if (at && !progress.is_whole && progress.ready < at + FEW_BYTES) {
         usleep(GATHER_MICROSECONDS);
-        progress = errand_follow(relay->errand, 0, 0);
+        progress = fetch_job_follow(stream->job, 0, 0);
     }
     if (progress.ready <= at || (progress.is_done && !progress.is_whole))
         return progress.is_whole ? 0 : -1;
-    relay->fd = progress.fd;
+    stream->fd = progress.fd;
     return (ssize_t)(progress.ready - at);
 }
 
-ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t size)
+ssize_t stream_through_read(void *context, uint64_t offset, void *bytes, size_t size)
 {
-    const struct relay *relay = context;
+    const struct stream_through *stream = context;
 
-    return file_read_at(relay->fd, offset - relay->start, bytes, size) ? (ssize_t)size : -1;
+    return file_read_at(stream->fd, offset - stream->start, bytes, size) ? (ssize_t)size : -1;
 }
 
 static bool read_stored_metadata(struct op *op, struct download *download, bool *is_offered)
@@ -156,21 +157,21 @@ static bool read_stored_metadata(struct op *op, struct download *download, bool 
     return true;
 }
 
-bool relay_metadata(struct op *op, const char *sha256, const char *filename,
-                    struct download *download)
+bool stream_through_metadata(struct op *op, const char *sha256, const char *filename,
+                             struct download *download)
 {
     const struct upstream_file *file = download->source;
-    struct errand *errand;
+    struct fetch_job *job;
     bool is_offered;
 
     if (!read_stored_metadata(op, download, &is_offered)
         || (download->source && is_offered
-            && !(run(op, transfer_order_metadata(op->arena, file), &errand)
+            && !(run(op, transfer_order_metadata(op->arena, file), &job)
                  && read_stored_metadata(op, download, &is_offered))))
         return false;
     /* The client's page may have offered it, and a 404 would end the installation. */
     if (download->source && text_ends(file->filename, ".whl") && !download->is_inspected
-        && !(run(op, transfer_order(op->arena, file, false), &errand)
+        && !(run(op, transfer_order(op->arena, file, false), &job)
              && download_find(op, sha256, filename, download)))
         return false;
     return !download->source

@@ -2,32 +2,34 @@
 #pragma once
 
 #include "registry/files/download.h"
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 
-struct relay {
+struct stream_through {
     struct op *op;
     const struct upstream_file *file;
     const char *link; /* if set, the client is to go there instead */
     int64_t size;     /* -1 if it is not known */
     const char *etag; /* NULL if no range can be served */
 
-    struct errand *errand; /* that has the bytes from `start` on */
+    struct fetch_job *job; /* that has the bytes from `start` on */
     uint64_t start;
     int fd; /* the errand's, once bytes were awaited */
     bool has_ranges;
 };
 
 /* All calls on a relay need the op's arena to last as long as it does. */
-MUST_CHECK bool relay_open(struct op *op, const struct download *download, struct relay *relay);
+MUST_CHECK bool stream_through_open(struct op *op, const struct download *download,
+                                    struct stream_through *stream);
 /* Finds its size, without fetching it. */
-MUST_CHECK bool relay_measure(struct relay *relay);
-MUST_CHECK bool relay_whole(struct relay *relay);
-/* After relay_measure. For a range that would keep the client waiting long, it clears `etag`. */
-MUST_CHECK bool relay_range(struct relay *relay, uint64_t first, uint64_t end);
+MUST_CHECK bool stream_through_measure(struct stream_through *stream);
+MUST_CHECK bool stream_through_whole(struct stream_through *stream);
+/* After stream_through_measure. For a range that would keep the client waiting long, it clears
+ * `etag`. */
+MUST_CHECK bool stream_through_range(struct stream_through *stream, uint64_t first, uint64_t end);
 /* As response.await and response.read. `context` is a struct relay. */
-ssize_t relay_await(void *context, uint64_t offset);
-ssize_t relay_read(void *context, uint64_t offset, void *bytes, size_t size);
+ssize_t stream_through_await(void *context, uint64_t offset);
+ssize_t stream_through_read(void *context, uint64_t offset, void *bytes, size_t size);
 
 /* Gets the metadata of a download that has a source: from the upstream, or else from the wheel. */
-MUST_CHECK bool relay_metadata(struct op *op, const char *sha256, const char *filename,
-                               struct download *download);
+MUST_CHECK bool stream_through_metadata(struct op *op, const char *sha256, const char *filename,
+                                        struct download *download);

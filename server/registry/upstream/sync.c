@@ -12,11 +12,11 @@ struct sync {
     struct sync_request request;
     struct selectors view;
     struct upstreams taken;
-    struct haul haul;
+    struct sync_fetch fetch;
 
     struct solve_loop loop;
     struct builds files; /* of the last solution, and in its arena */
-    struct builds kept;  /* of all solutions, with no more than haul_keep reads */
+    struct builds kept;  /* of all solutions, with no more than sync_fetch_keep reads */
     struct map kept_keys;
 };
 
@@ -36,11 +36,11 @@ static bool begin(struct sync *sync)
         return FAIL(op->err, ERROR_CONFLICT, "the server is offline");
     EACH(upstream, all)
         if (owner_is_active(upstream) && (!name || text_equal(upstream->name, name))
-            && (sync->request.wishes.count || owner_lists_all(upstream)))
+            && (sync->request.lines.count || owner_lists_all(upstream)))
             PUSH(op->arena, sync->taken, *upstream);
     if (sync->taken.count)
         return true;
-    if (name ? !owner_is_active(owner_named(all, name)) : sync->request.wishes.count || !all.count)
+    if (name ? !owner_is_active(owner_named(all, name)) : sync->request.lines.count || !all.count)
         return FAIL(op->err, ERROR_NOT_FOUND,
                     "there is no upstream%s%.80s; 'wheelyard upstream add' adds one",
                     name ? " named " : "", name ? name : "");
@@ -51,13 +51,13 @@ static bool begin(struct sync *sync)
 static bool list_files(struct sync *sync, const struct upstream *upstream, struct builds *wanted)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct strings projects;
     struct builds builds;
     struct entries judged;
     struct upstreams now;
 
-    if (!snapshot_begin(&snapshot, sync->op, &txn, TXN_READ)
+    if (!judge_context_begin(&ctx, sync->op, &txn, TXN_READ)
         || !upstream_rows_projects(&txn, upstream->name, &projects)
         || !upstream_rows_all(&txn, &now))
         return false;
@@ -65,10 +65,10 @@ static bool list_files(struct sync *sync, const struct upstream *upstream, struc
         op_warn(sync->op, owner_named(now, upstream->name)->warning);
     EACH_STRING(project, projects) {
         if (!build_rows_of_project(&txn, project, NULL, &builds)
-            || !snapshot_judge_all(&snapshot, txn.arena, &sync->view, builds, &judged))
+            || !judge_context_judge_all(&ctx, txn.arena, &sync->view, builds, &judged))
             return false;
         EACH(entry, judged)
-            if (entry->fit.verdict != VERDICT_NO && offer_serves(entry->offer.standing))
+            if (entry->fit.verdict != VERDICT_NO && offer_serves(entry->offer.status))
                 PUSH(txn.arena, *wanted, *entry->build);
     }
     return true;
@@ -82,16 +82,16 @@ static bool sync_lists(struct sync *sync)
         if (!lookup_page(sync->op, upstream, "", LOOKUP_SYNC)
             || !list_files(sync, upstream, &wanted))
             return false;
-    return haul_files(&sync->haul, wanted, &(bool){false}) && haul_keep(&sync->haul, wanted);
+    return sync_fetch_files(&sync->fetch, wanted, &(bool){false})
+           && sync_fetch_keep(&sync->fetch, wanted);
 }
 
 static bool solve(struct op *op, const struct stack_request *request, struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
-    struct snapshot snapshot;
+    struct judge_context ctx;
 
-    return snapshot_begin(&snapshot, op, &txn, TXN_READ)
-           && stack_solve(&snapshot, request, solution);
+    return judge_context_begin(&ctx, op, &txn, TXN_READ) && stack_solve(&ctx, request, solution);
 }
 
 /* The members, and the other wheels of their versions that the whole view lists. */
@@ -99,20 +99,20 @@ static bool list_versions(struct sync *sync, struct op *op, const struct solutio
 {
     AUTO_TXN struct txn txn = {0};
     struct selectors view = sync->view;
-    struct snapshot snapshot;
+    struct judge_context ctx;
     struct builds builds;
     struct entries listed;
 
     view.given = pairs_without(op->arena, view.given, "");
     if ((solution->torch && !selectors_add(op->arena, &view, "torch", solution->torch, op->err))
-        || !snapshot_begin(&snapshot, op, &txn, TXN_READ))
+        || !judge_context_begin(&ctx, op, &txn, TXN_READ))
         return false;
     sync->files = (struct builds){0};
     EACH(member, solution->members) {
         const struct build *chosen = member->build;
         struct version release = version_public(&chosen->package.name.version);
         if (!build_rows_of_project(&txn, member->project, &release, &builds)
-            || !view_list(&snapshot, op->arena, &view, builds, &listed))
+            || !view_list(&ctx, op->arena, &view, builds, &listed))
             return false;
         PUSH(op->arena, sync->files, *chosen);
         EACH(entry, listed)
@@ -132,10 +132,11 @@ static bool sync_files(void *context, struct op *op, const struct solution *solu
     EACH(member, solution->members)
         if (!build_is_inspected(member->build) && !member->build->metadata_sha256)
             PUSH(op->arena, blind, *member->build);
-    if (blind.count && !haul_files(&sync->haul, blind, is_news))
+    if (blind.count && !sync_fetch_files(&sync->fetch, blind, is_news))
         return false;
     return *is_news
-           || (list_versions(sync, op, solution) && haul_files(&sync->haul, sync->files, is_news));
+           || (list_versions(sync, op, solution)
+               && sync_fetch_files(&sync->fetch, sync->files, is_news));
 }
 
 static void keep_files(struct sync *sync, const char *world)
@@ -215,8 +216,8 @@ static bool is_outdated(struct arena *arena, const struct stack_request *request
     const struct selectors *machine = &request->machine.selectors;
     struct strings markers = {0};
 
-    EACH(wish, request->wishes)
-        PUSH(arena, markers, wish->requirement.marker);
+    EACH(asked, request->lines)
+        PUSH(arena, markers, asked->requirement.marker);
     EACH(member, solution->members) {
         if (!python_satisfies(other, member->build->package.requires_python))
             return true;
@@ -238,7 +239,7 @@ static bool sync_world(struct sync *sync, struct world world, bool explains,
                        struct solution *solution, bool *is_solved)
 {
     struct stack_request request = {.machine.selectors = world.view,
-                                    .wishes = sync->request.wishes,
+                                    .lines = sync->request.lines,
                                     .skips_explanation = !explains,
                                     .as_pip = &sync->loop.looked_up};
     struct dotted *python = &request.machine.selectors.python.version;
@@ -275,16 +276,16 @@ static bool refuse(struct sync *sync, struct world world)
     if (!sync_world(sync, world, true, &solution, &(bool){false}))
         return false;
     if (solution.conflict.reason)
-        PUSH(arena, sync->haul.failures,
+        PUSH(arena, sync->fetch.failures,
              text_format(arena, "for %s: %s", world.name,
                          message_words(arena, sync->op->language, solution.conflict.reason)));
     if (solution.conflict.lacking)
-        PUSH(arena, sync->haul.failures,
+        PUSH(arena, sync->fetch.failures,
              text_format(arena, "the view has no %s", text_trim(arena, solution.conflict.lacking)));
     return true;
 }
 
-static bool sync_wishes(struct sync *sync)
+static bool sync_lines(struct sync *sync)
 {
     struct arena *arena = sync->op->arena;
     struct worlds worlds = {0}, failed = {0};
@@ -312,23 +313,23 @@ static bool sync_wishes(struct sync *sync)
                                       "the requirements cannot be met for %zu of %zu systems and "
                                       "Pythons, such as %s; add that to the view to see why",
                                       failed.count, worlds.count, failed.items[0].name));
-    return haul_keep(&sync->haul, sync->kept);
+    return sync_fetch_keep(&sync->fetch, sync->kept);
 }
 
 bool sync_run(struct op *op, struct sync_request request, json_t **answer)
 {
     struct sync sync = {op, request, .kept_keys.arena = op->arena};
 
-    sync.haul = (struct haul){op, request.manner, .tried.arena = op->arena};
-    if (!begin(&sync) || !(request.wishes.count ? sync_wishes(&sync) : sync_lists(&sync))) {
-        haul_abandon(&sync.haul);
+    sync.fetch = (struct sync_fetch){op, request.manner, .tried.arena = op->arena};
+    if (!begin(&sync) || !(request.lines.count ? sync_lines(&sync) : sync_lists(&sync))) {
+        sync_fetch_abandon(&sync.fetch);
         return false;
     }
     *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{sI sI sI so}", "files", (json_int_t)sync.haul.files,
-                                           "fetched", (json_int_t)sync.haul.fetched.count, "bytes",
-                                           (json_int_t)sync.haul.bytes, "failures",
-                                           json_texts(sync.haul.failures))));
+        op, json_keep(op->arena, json_pack("{sI sI sI so}", "files", (json_int_t)sync.fetch.files,
+                                           "fetched", (json_int_t)sync.fetch.fetched.count, "bytes",
+                                           (json_int_t)sync.fetch.bytes, "failures",
+                                           json_texts(sync.fetch.failures))));
     return true;
 }
 
@@ -347,6 +348,6 @@ bool sync_upstream(struct op *op, const char *name, json_t *fields, json_t **ans
         return FAIL(op->err, ERROR_INVALID,
                     "require and view must be strings, and confirm true or false");
     return (!require
-            || wishes_read(op->arena, json_string_value(require), &request.wishes, op->err))
+            || request_lines_read(op->arena, json_string_value(require), &request.lines, op->err))
            && sync_run(op, request, answer);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/json.h"
-#include "formats/wishes.h"
-#include "registry/upstream/haul.h"
+#include "formats/request_lines.h"
+#include "registry/upstream/sync_fetch.h"
 
 struct sync_request {
-    struct wishes wishes; /* without any, all files of the upstreams that list them all */
-    const char *view;     /* selectors, as in an index's path; or NULL */
-    struct haul_manner manner;
+    struct request_lines lines; /* without any, all files of the upstreams that list them all */
+    const char *view;           /* selectors, as in an index's path; or NULL */
+    struct sync_fetch_manner manner;
 };
 
 /* Goes on where an earlier run stopped. Answers {"files", "fetched", "bytes", "failures",

@@ -1,60 +1,61 @@
-#include "registry/upstream/haul.h"
+#include "registry/upstream/sync_fetch.h"
 
 #include "base/date.h"
 #include "base/log.h"
-#include "registry/core/history.h"
+#include "registry/core/audit_log.h"
 #include "registry/upstream/transfer.h"
 
 #define ASK_ABOVE (10 * GIB)
 
 enum { AT_ONCE = 4, WAIT_MILLISECONDS = 600000 };
 
-static bool is_taken(const struct haul *haul, const struct build *build)
+static bool is_taken(const struct sync_fetch *fetch, const struct build *build)
 {
     return build->upstream
-           && (!haul->manner.upstream || text_equal(build->upstream, haul->manner.upstream));
+           && (!fetch->manner.upstream || text_equal(build->upstream, fetch->manner.upstream));
 }
 
-/* `*was` is KEEPING_UNFETCHED for one that is not served. */
-static bool change_keeping(struct txn *txn, const char *key, enum keeping from, enum keeping to,
-                           enum keeping *was)
+/* `*was` is STORAGE_UNFETCHED for one that is not served. */
+static bool change_storage(struct txn *txn, const char *key, enum storage_state from,
+                           enum storage_state to, enum storage_state *was)
 {
     struct build *build;
 
     if (!build_rows_find_listed(txn, key, &build))
         return false;
-    *was = build && !build->deleted && !build->withdrawn ? build->keeping : KEEPING_UNFETCHED;
-    if (!build || build->keeping != from)
+    *was = build && !build->deleted && !build->withdrawn ? build->storage : STORAGE_UNFETCHED;
+    if (!build || build->storage != from)
         return true;
-    build->keeping = to;
+    build->storage = to;
     return build_rows_update_listing(txn, build);
 }
 
 /* Takes the cached ones out of the cache, which could evict them while the others are fetched, and
  * tells where each is now. */
-static bool hold_cached(struct haul *haul, struct op *op, struct builds builds, struct builds *now)
+static bool hold_cached(struct sync_fetch *fetch, struct op *op, struct builds builds,
+                        struct builds *now)
 {
     AUTO_TXN struct txn txn = {0};
-    size_t before = haul->held.count;
+    size_t before = fetch->held.count;
 
     *now = (struct builds){0};
     if (!op_begin(op, &txn, TXN_WRITE))
         return false;
     EACH(each, builds) {
         struct build build = *each;
-        if (!is_taken(haul, &build))
+        if (!is_taken(fetch, &build))
             continue;
-        if (!change_keeping(&txn, build.key, KEEPING_CACHED, KEEPING_SYNCED, &build.keeping))
+        if (!change_storage(&txn, build.key, STORAGE_CACHED, STORAGE_SYNCED, &build.storage))
             return false;
-        if (build.keeping == KEEPING_CACHED)
-            PUSH(haul->op->arena, haul->held, text_copy(haul->op->arena, build.key));
+        if (build.storage == STORAGE_CACHED)
+            PUSH(fetch->op->arena, fetch->held, text_copy(fetch->op->arena, build.key));
         PUSH(op->arena, *now, build);
     }
-    return haul->held.count == before || txn_commit(&txn);
+    return fetch->held.count == before || txn_commit(&txn);
 }
 
 /* The rows of those that are neither here nor were tried. */
-static bool find_due(struct haul *haul, struct op *op, struct builds builds,
+static bool find_due(struct sync_fetch *fetch, struct op *op, struct builds builds,
                      struct upstream_files *due)
 {
     AUTO_TXN struct txn txn = {0};
@@ -64,10 +65,10 @@ static bool find_due(struct haul *haul, struct op *op, struct builds builds,
     if (!op_begin(op, &txn, TXN_READ))
         return false;
     EACH(build, builds) {
-        if (!is_taken(haul, build) || keeping_is_ready(build->keeping)
-            || map_find(&haul->tried, build->key))
+        if (!is_taken(fetch, build) || storage_is_ready(build->storage)
+            || map_find(&fetch->tried, build->key))
             continue;
-        map_add(&haul->tried, build->key, 0);
+        map_add(&fetch->tried, build->key, 0);
         if (!upstream_file_rows_at(&txn, build->key, &files))
             return false;
         EACH(file, files) {
@@ -96,31 +97,31 @@ static uint64_t measure(struct op op, struct upstream_files files)
     op.err = &(struct error){0};
     for (size_t at = 0; at < files.count;) {
         AUTO_ARENA struct arena arena = {0};
-        struct errand_orders orders = {0};
+        struct fetch_job_orders orders = {0};
         for (op.arena = &arena; at < files.count && orders.count < BATCH; at++) {
             bytes += plausible(files.items[at].size);
             if (!files.items[at].size)
                 PUSH(&arena, orders, transfer_order_piece(&arena, &files.items[at], 0, 1));
         }
-        struct errand_list probes =
-            errand_run_all(op, orders, date_milliseconds() + WAIT_MILLISECONDS);
+        struct fetch_job_list probes =
+            fetch_job_run_all(op, orders, date_milliseconds() + WAIT_MILLISECONDS);
         EACH(probe, probes)
-            if (errand_await(&op, *probe, 0) && errand_follow(*probe, 0, 0).size > 0)
-                bytes += plausible((uint64_t)errand_follow(*probe, 0, 0).size);
+            if (fetch_job_await(&op, *probe, 0) && fetch_job_follow(*probe, 0, 0).size > 0)
+                bytes += plausible((uint64_t)fetch_job_follow(*probe, 0, 0).size);
     }
     return bytes;
 }
 
-static bool check_amount(struct haul *haul, struct upstream_files due)
+static bool check_amount(struct sync_fetch *fetch, struct upstream_files due)
 {
-    struct haul_manner *manner = &haul->manner;
-    uint64_t bytes = manner->is_confirmed ? 0 : haul->bytes + measure(*haul->op, due);
+    struct sync_fetch_manner *manner = &fetch->manner;
+    uint64_t bytes = manner->is_confirmed ? 0 : fetch->bytes + measure(*fetch->op, due);
 
     if (bytes <= ASK_ABOVE)
         return true;
     manner->is_confirmed = manner->confirm && manner->confirm(bytes);
     return manner->is_confirmed
-           || FAIL(haul->op->err, ERROR_CONFLICT,
+           || FAIL(fetch->op->err, ERROR_CONFLICT,
                    "this would fetch %.1f GiB; narrow it with a view, or confirm it (--yes)",
                    (double)bytes / (double)GIB);
 }
@@ -128,35 +129,36 @@ static bool check_amount(struct haul *haul, struct upstream_files due)
 /* One file that is under way. Its errand goes with its arena, and with that its temporary file. */
 struct load {
     struct arena arena;
-    struct errand *errand; /* NULL if it could not be started */
+    struct fetch_job *job; /* NULL if it could not be started */
     struct error err;
 };
 
-static void finish(struct haul *haul, struct load *load, struct upstream_files due, size_t place)
+static void finish(struct sync_fetch *fetch, struct load *load, struct upstream_files due,
+                   size_t place)
 {
     const struct upstream_file *file = &due.items[place];
-    struct haul_step step = {place + 1, due.count, .filename = file->filename};
-    struct op op = *haul->op;
+    struct sync_fetch_step step = {place + 1, due.count, .filename = file->filename};
+    struct op op = *fetch->op;
 
     op.err = &load->err;
     while (!step.is_done) {
         struct progress progress = {.is_done = true};
-        if (load->errand) {
-            (void)!errand_await(&op, load->errand, date_milliseconds() + 1000);
-            progress = errand_follow(load->errand, 0, 0);
+        if (load->job) {
+            (void)!fetch_job_await(&op, load->job, date_milliseconds() + 1000);
+            progress = fetch_job_follow(load->job, 0, 0);
         }
         step.is_done = progress.is_done;
-        step.has_failed = step.is_done && !(load->errand && errand_await(&op, load->errand, 0));
+        step.has_failed = step.is_done && !(load->job && fetch_job_await(&op, load->job, 0));
         step.arrived = progress.ready;
         step.size = progress.size;
-        if (haul->manner.progress)
-            haul->manner.progress(&step);
+        if (fetch->manner.progress)
+            fetch->manner.progress(&step);
     }
     if (step.has_failed) {
-        PUSH(op.arena, haul->failures, text_copy(op.arena, load->err.message));
+        PUSH(op.arena, fetch->failures, text_copy(op.arena, load->err.message));
     } else {
-        PUSH(op.arena, haul->fetched, text_copy(op.arena, upstream_file_key(file)));
-        haul->bytes += step.arrived;
+        PUSH(op.arena, fetch->fetched, text_copy(op.arena, upstream_file_key(file)));
+        fetch->bytes += step.arrived;
     }
     arena_release(&load->arena);
 }
@@ -165,75 +167,75 @@ static void start(struct op op, struct load *load, const struct upstream_file *f
 {
     op.arena = &load->arena;
     op.err = &load->err;
-    if (!errand_join(&op, transfer_order(op.arena, file, true),
-                     date_milliseconds() + WAIT_MILLISECONDS, &load->errand))
-        load->errand = NULL;
+    if (!fetch_job_join(&op, transfer_order(op.arena, file, true),
+                        date_milliseconds() + WAIT_MILLISECONDS, &load->job))
+        load->job = NULL;
 }
 
-bool haul_files(struct haul *haul, struct builds builds, bool *is_news)
+bool sync_fetch_files(struct sync_fetch *fetch, struct builds builds, bool *is_news)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct op op = *haul->op;
+    struct op op = *fetch->op;
     struct load loads[AT_ONCE] = {0};
     struct upstream_files due;
-    size_t before = haul->fetched.count;
+    size_t before = fetch->fetched.count;
 
     op.arena = &arena;
-    if (!hold_cached(haul, &op, builds, &builds) || !find_due(haul, &op, builds, &due)
-        || !check_amount(haul, due))
+    if (!hold_cached(fetch, &op, builds, &builds) || !find_due(fetch, &op, builds, &due)
+        || !check_amount(fetch, due))
         return false;
     for (size_t i = 0; i < due.count + AT_ONCE; i++) {
         if (i >= AT_ONCE)
-            finish(haul, &loads[i % AT_ONCE], due, i - AT_ONCE);
+            finish(fetch, &loads[i % AT_ONCE], due, i - AT_ONCE);
         if (i < due.count)
             start(op, &loads[i % AT_ONCE], &due.items[i]);
     }
-    *is_news = haul->fetched.count > before;
+    *is_news = fetch->fetched.count > before;
     return true;
 }
 
 static bool give_to_cache(struct txn *txn, struct strings keys)
 {
     EACH_STRING(key, keys)
-        if (!change_keeping(txn, key, KEEPING_SYNCED, KEEPING_CACHED, &(enum keeping){0}))
+        if (!change_storage(txn, key, STORAGE_SYNCED, STORAGE_CACHED, &(enum storage_state){0}))
             return false;
     return true;
 }
 
-void haul_abandon(struct haul *haul)
+void sync_fetch_abandon(struct sync_fetch *fetch)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op op = *haul->op;
+    struct op op = *fetch->op;
 
     op.err = &(struct error){0};
-    if (haul->held.count
-        && !(op_begin(&op, &txn, TXN_URGENT) && give_to_cache(&txn, haul->held)
+    if (fetch->held.count
+        && !(op_begin(&op, &txn, TXN_URGENT) && give_to_cache(&txn, fetch->held)
              && txn_commit(&txn)))
         log_line("cannot give a sync's files back to the cache: %s", op.err->message);
 }
 
-bool haul_keep(struct haul *haul, struct builds builds)
+bool sync_fetch_keep(struct sync_fetch *fetch, struct builds builds)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op *op = haul->op;
-    size_t failures = haul->failures.count;
-    enum keeping was;
+    struct op *op = fetch->op;
+    size_t failures = fetch->failures.count;
+    enum storage_state was;
 
-    if (!op_begin(op, &txn, TXN_WRITE) || !give_to_cache(&txn, haul->held)
-        || !give_to_cache(&txn, haul->fetched))
+    if (!op_begin(op, &txn, TXN_WRITE) || !give_to_cache(&txn, fetch->held)
+        || !give_to_cache(&txn, fetch->fetched))
         return false;
     EACH(build, builds) {
-        if (!is_taken(haul, build))
+        if (!is_taken(fetch, build))
             continue;
-        if (!change_keeping(&txn, build->key, KEEPING_CACHED, KEEPING_SYNCED, &was))
+        if (!change_storage(&txn, build->key, STORAGE_CACHED, STORAGE_SYNCED, &was))
             return false;
-        haul->files += keeping_is_ready(was);
-        if (!keeping_is_ready(was) && !failures)
-            PUSH(op->arena, haul->failures,
+        fetch->files += storage_is_ready(was);
+        if (!storage_is_ready(was) && !failures)
+            PUSH(op->arena, fetch->failures,
                  text_format(op->arena, "%s has gone meanwhile", build->package.name.text));
     }
-    return history_commit(
-        op, &txn, "upstream.sync", haul->manner.upstream ? haul->manner.upstream : "*",
-        json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)haul->files, "fetched",
-                                       (json_int_t)haul->fetched.count)));
+    return audit_log_commit(
+        op, &txn, "upstream.sync", fetch->manner.upstream ? fetch->manner.upstream : "*",
+        json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)fetch->files, "fetched",
+                                       (json_int_t)fetch->fetched.count)));
 }

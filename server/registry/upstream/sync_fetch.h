@@ -5,7 +5,7 @@
 #include "catalog/build_rows.h"
 #include "registry/core/registry.h"
 
-struct haul_step {
+struct sync_fetch_step {
     size_t number, count;
     const char *filename;
     uint64_t arrived;
@@ -13,22 +13,22 @@ struct haul_step {
     bool is_done, has_failed;
 };
 
-struct haul_manner {
+struct sync_fetch_manner {
     const char *upstream; /* whose files alone are taken; or NULL */
     bool is_confirmed;    /* any amount may be fetched */
     /* Each may be NULL. The second is called about once a second, and for each file that is done.
      */
     bool (*confirm)(uint64_t bytes);
-    void (*progress)(const struct haul_step *step);
+    void (*progress)(const struct sync_fetch_step *step);
 };
 
 /* Set the op, the manner and the map's arena. */
-struct haul {
+struct sync_fetch {
     struct op *op;
-    struct haul_manner manner;
+    struct sync_fetch_manner manner;
     struct map tried;
 
-    size_t files;           /* that are kept, after haul_keep */
+    size_t files;           /* that are kept, after sync_fetch_keep */
     struct strings held;    /* the keys of those that it took out of the cache */
     struct strings fetched; /* and of those that it fetched */
     uint64_t bytes;
@@ -36,8 +36,8 @@ struct haul {
 };
 
 /* Sets `*is_news` if it got any. A file that cannot be had is noted, and is no failure. */
-MUST_CHECK bool haul_files(struct haul *haul, struct builds builds, bool *is_news);
+MUST_CHECK bool sync_fetch_files(struct sync_fetch *fetch, struct builds builds, bool *is_news);
 /* Keeps these from eviction, but not what else was fetched on the way. */
-MUST_CHECK bool haul_keep(struct haul *haul, struct builds builds);
+MUST_CHECK bool sync_fetch_keep(struct sync_fetch *fetch, struct builds builds);
 /* For a sync that ends early. What it fetched stays synced, so that the next run can go on. */
-void haul_abandon(struct haul *haul);
+void sync_fetch_abandon(struct sync_fetch *fetch);

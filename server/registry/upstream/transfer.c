@@ -7,15 +7,15 @@
 #include "inspect/limits.h"
 #include "registry/files/download.h"
 #include "registry/upstream/cache.h"
-#include "registry/upstream/forecasts.h"
 #include "registry/upstream/intake.h"
+#include "registry/upstream/predictions.h"
 #include "registry/upstream/sources.h"
 
 /* pip answers a cut with some 30 requests. */
 enum { MAX_ATTEMPTS = 3, WRONG_SECONDS = 15 };
 
 struct transfer {
-    struct errand *errand;
+    struct fetch_job *job;
     struct source_fetch source;
     struct cache_claim claim;
     struct upload *upload;
@@ -25,18 +25,18 @@ struct transfer {
 };
 
 /* `stored` gets the file's metadata, unless it is NULL. */
-static bool begin(struct errand *errand, struct transfer *transfer, const char **stored)
+static bool begin(struct fetch_job *job, struct transfer *transfer, const char **stored)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op *op = &errand->op;
+    struct op *op = &job->op;
     struct source_fetch *source = &transfer->source;
 
     *transfer =
-        (struct transfer){errand, .progress = {.fd = -1, .size = -1}, .metadata.arena = op->arena};
-    cache_hold(op, errand->order.project);
+        (struct transfer){job, .progress = {.fd = -1, .size = -1}, .metadata.arena = op->arena};
+    cache_hold(op, job->order.project);
     return op_begin(op, &txn, TXN_READ)
-           && upstream_file_rows_get(&txn, errand->order.file, &source->file)
-           && contact_open(op, &txn, source->file.upstream, &source->contact)
+           && upstream_file_rows_get(&txn, job->order.file, &source->file)
+           && upstream_client_open(op, &txn, source->file.upstream, &source->client)
            && (!stored || upstream_file_rows_metadata(&txn, source->file.id, stored));
 }
 
@@ -50,20 +50,20 @@ static bool begin_file(void *context, const struct fetched *fetched, struct erro
         return fetched->size == progress->size
                || FAIL(err, ERROR_UNAVAILABLE, "the file's size has changed");
     if (!fetched->size
-        || (fetched->size > 0 && (uint64_t)fetched->size > transfer->errand->op.registry->max_file))
+        || (fetched->size > 0 && (uint64_t)fetched->size > transfer->job->op.registry->max_file))
         return FAIL(err, ERROR_UNAVAILABLE,
                     "the file is empty, or larger than --max-upload allows");
     if (fetched->size > 0
-        && !cache_claim(&transfer->errand->op, &transfer->claim,
+        && !cache_claim(&transfer->job->op, &transfer->claim,
                         blob_descriptor(transfer->upload->writer), (uint64_t)fetched->size,
-                        transfer->errand->order.is_sync))
+                        transfer->job->order.is_sync))
         return false;
     progress->fd = fcntl(blob_descriptor(transfer->upload->writer), F_DUPFD_CLOEXEC, 0);
     if (progress->fd < 0)
         return FAIL_ERRNO(err, "cannot share a temporary file");
     progress->has_begun = true;
     progress->size = fetched->size;
-    errand_report(transfer->errand, *progress);
+    fetch_job_report(transfer->job, *progress);
     return true;
 }
 
@@ -78,14 +78,14 @@ static bool receive_file(void *context, const void *bytes, size_t size, struct e
     /* One whose size is not told claims its room as it grows. */
     uint64_t end = transfer->source.arrived + size - skipped;
     if (end > transfer->claim.bytes
-        && !cache_claim(&transfer->errand->op, &transfer->claim, -1, end + end / 4,
-                        transfer->errand->order.is_sync))
+        && !cache_claim(&transfer->job->op, &transfer->claim, -1, end + end / 4,
+                        transfer->job->order.is_sync))
         return false;
     if (!upload_receive(transfer->upload, (const char *)bytes + skipped, size - skipped, err))
         return false;
     transfer->source.arrived += size - skipped;
     transfer->progress.ready = transfer->source.arrived - 1;
-    errand_report(transfer->errand, transfer->progress);
+    fetch_job_report(transfer->job, transfer->progress);
     return true;
 }
 
@@ -98,7 +98,7 @@ static bool has_hash(const struct upstream_file *file)
  * hash can vouch for two parts that are joined. */
 static bool download(struct transfer *transfer)
 {
-    struct op *op = &transfer->errand->op;
+    struct op *op = &transfer->job->op;
     const struct progress *progress = &transfer->progress;
     struct fetched fetched;
 
@@ -122,7 +122,7 @@ static bool download(struct transfer *transfer)
                       && transfer->source.arrived > before
                       && progress->size > (int64_t)transfer->source.arrived;
         if (!is_worth_another || attempt == MAX_ATTEMPTS)
-            return is_answered && contact_fail(&transfer->source.contact, &fetched);
+            return is_answered && upstream_client_fail(&transfer->source.client, &fetched);
     }
 }
 
@@ -138,7 +138,7 @@ static bool check_not_deleted(struct op *op, const char *sha256)
 
 static bool verify(struct transfer *transfer)
 {
-    struct errand *errand = transfer->errand;
+    struct fetch_job *job = transfer->job;
     const struct upstream_file *file = &transfer->source.file;
     struct blob blob = blob_finish(transfer->upload->writer);
     uint64_t size = transfer->progress.size < 0 ? file->size : (uint64_t)transfer->progress.size;
@@ -150,37 +150,37 @@ static bool verify(struct transfer *transfer)
         expected = "its page gives the hash of";
     else if (!has_hash(file) && (!blob.size || (size && blob.size != size)))
         expected = "it announced";
-    if (!expected && (file->sha256 || check_not_deleted(&errand->op, blob.sha256)))
+    if (!expected && (file->sha256 || check_not_deleted(&job->op, blob.sha256)))
         return true;
-    errands_distrust(errand->op.registry->errands, file->id);
-    errand->remember_seconds = WRONG_SECONDS;
+    fetch_jobs_distrust(job->op.registry->jobs, file->id);
+    job->remember_seconds = WRONG_SECONDS;
     if (expected)
-        error_set(errand->op.err, ERROR_UNAVAILABLE, "it sent other bytes than %s", expected);
-    return contact_blame(&transfer->source.contact);
+        error_set(job->op.err, ERROR_UNAVAILABLE, "it sent other bytes than %s", expected);
+    return upstream_client_blame(&transfer->source.client);
 }
 
 static bool keep(struct transfer *transfer)
 {
     AUTO_ARENA struct arena turn = {0};
-    const struct upstream *upstream = &transfer->source.contact.upstream;
+    const struct upstream *upstream = &transfer->source.client.upstream;
 
     transfer->progress.is_whole = true;
     transfer->progress.ready = transfer->source.arrived;
-    errand_report(transfer->errand, transfer->progress);
+    fetch_job_report(transfer->job, transfer->progress);
     cache_claim_whole(&transfer->claim);
-    errand_take_turn(transfer->errand, TURN_INSPECTION, &turn);
+    fetch_job_take_turn(transfer->job, TURN_INSPECTION, &turn);
     return intake_record(transfer->upload, upstream, &transfer->source.file,
-                         upstream->links                   ? KEEPING_LINKED
-                         : transfer->errand->order.is_sync ? KEEPING_SYNCED
-                                                           : KEEPING_CACHED);
+                         upstream->links                ? STORAGE_LINKED
+                         : transfer->job->order.is_sync ? STORAGE_SYNCED
+                                                        : STORAGE_CACHED);
 }
 
-static bool fetch_file(struct errand *errand)
+static bool fetch_file(struct fetch_job *job)
 {
-    struct op *op = &errand->op;
+    struct op *op = &job->op;
     struct transfer transfer;
 
-    if (!begin(errand, &transfer, NULL))
+    if (!begin(job, &transfer, NULL))
         return false;
     bool is_kept = upload_begin(op, &transfer.upload) && download(&transfer) && verify(&transfer)
                    && keep(&transfer);
@@ -189,7 +189,7 @@ static bool fetch_file(struct errand *errand)
     if (!is_kept) {
         error_set(op->err, op->err->kind, "%s was not kept: %s", transfer.source.file.filename,
                   op->err->message);
-        if (!errand->order.is_sync)
+        if (!job->order.is_sync)
             log_line("%s", op->err->message);
         return false;
     }
@@ -214,14 +214,14 @@ static bool receive_piece(void *context, const void *bytes, size_t size, struct 
     return file_write(transfer->progress.fd, bytes, size, err);
 }
 
-static bool fetch_piece(struct errand *errand)
+static bool fetch_piece(struct fetch_job *job)
 {
-    const struct errand_order *order = &errand->order;
-    struct op *op = &errand->op;
+    const struct fetch_job_order *order = &job->order;
+    struct op *op = &job->op;
     struct transfer transfer;
     struct fetched fetched;
 
-    if (!begin(errand, &transfer, NULL) || !cache_find_room(op, order->end - order->first)
+    if (!begin(job, &transfer, NULL) || !cache_find_room(op, order->end - order->first)
         || !file_open_unnamed(blob_scratch_folder(op->registry->blobs), &transfer.progress.fd,
                               op->err))
         return false;
@@ -234,10 +234,10 @@ static bool fetch_piece(struct errand *errand)
                                      &fetched);
     transfer.progress.is_whole =
         is_answered && transfer.progress.ready == order->end - order->first;
-    errand_report(errand, transfer.progress);
-    return is_answered
-               ? transfer.progress.has_begun || contact_fail(&transfer.source.contact, &fetched)
-               : op->err->kind == ERROR_RANGE;
+    fetch_job_report(job, transfer.progress);
+    return is_answered ? transfer.progress.has_begun
+                             || upstream_client_fail(&transfer.source.client, &fetched)
+                       : op->err->kind == ERROR_RANGE;
 }
 
 static bool receive_metadata(void *context, const void *bytes, size_t size, struct error *err)
@@ -253,7 +253,7 @@ static bool receive_metadata(void *context, const void *bytes, size_t size, stru
 static bool save_metadata(struct transfer *transfer, bool was_sent)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op *op = &transfer->errand->op;
+    struct op *op = &transfer->job->op;
     const char *text = buffer_text(&transfer->metadata),
                *sha256 = digest_sha256(op->arena, text, transfer->metadata.size);
     struct upstream_file file;
@@ -266,17 +266,17 @@ static bool save_metadata(struct transfer *transfer, bool was_sent)
                     && (!*file.metadata_sha256 || text_equal(file.metadata_sha256, sha256));
     file.metadata_sha256 = is_right ? sha256 : NULL;
     return (!is_right || upstream_file_rows_save_metadata(&txn, file.id, text))
-           && forecasts_renew(&txn, &transfer->source.contact.upstream, file) && txn_commit(&txn);
+           && predictions_renew(&txn, &transfer->source.client.upstream, file) && txn_commit(&txn);
 }
 
-static bool fetch_metadata(struct errand *errand)
+static bool fetch_metadata(struct fetch_job *job)
 {
-    struct op *op = &errand->op;
+    struct op *op = &job->op;
     struct transfer transfer;
     struct fetched fetched;
     const char *stored;
 
-    if (!begin(errand, &transfer, &stored))
+    if (!begin(job, &transfer, &stored))
         return false;
     if (stored || !transfer.source.file.metadata_sha256)
         return true;
@@ -287,17 +287,17 @@ static bool fetch_metadata(struct errand *errand)
                        &fetched))
         return false;
     if (fetched.status != 200 && fetched.status != 403 && fetched.status != 404)
-        return contact_fail(&transfer.source.contact, &fetched);
+        return upstream_client_fail(&transfer.source.client, &fetched);
     /* Before, so that this is still there when its client reads it. */
     cache_trim(op);
     return save_metadata(&transfer, fetched.status == 200);
 }
 
-struct errand_order transfer_order(struct arena *arena, const struct upstream_file *file,
-                                   bool is_sync)
+struct fetch_job_order transfer_order(struct arena *arena, const struct upstream_file *file,
+                                      bool is_sync)
 {
-    return (struct errand_order){
-        ERRAND_FILE,
+    return (struct fetch_job_order){
+        JOB_FILE,
         text_format(arena, "file %lld%s", (long long)file->id, is_sync ? " sync" : ""),
         fetch_file,
         file->upstream,
@@ -306,24 +306,25 @@ struct errand_order transfer_order(struct arena *arena, const struct upstream_fi
         .is_sync = is_sync};
 }
 
-struct errand_order transfer_order_piece(struct arena *arena, const struct upstream_file *file,
-                                         uint64_t first, uint64_t end)
+struct fetch_job_order transfer_order_piece(struct arena *arena, const struct upstream_file *file,
+                                            uint64_t first, uint64_t end)
 {
-    return (struct errand_order){ERRAND_PIECE,
-                                 text_format(arena, "piece %lld %llu %llu", (long long)file->id,
-                                             (unsigned long long)first, (unsigned long long)end),
-                                 fetch_piece,
-                                 file->upstream,
-                                 file->project,
-                                 .file = file->id,
-                                 .first = first,
-                                 .end = end};
+    return (struct fetch_job_order){JOB_PIECE,
+                                    text_format(arena, "piece %lld %llu %llu", (long long)file->id,
+                                                (unsigned long long)first, (unsigned long long)end),
+                                    fetch_piece,
+                                    file->upstream,
+                                    file->project,
+                                    .file = file->id,
+                                    .first = first,
+                                    .end = end};
 }
 
-struct errand_order transfer_order_metadata(struct arena *arena, const struct upstream_file *file)
+struct fetch_job_order transfer_order_metadata(struct arena *arena,
+                                               const struct upstream_file *file)
 {
-    return (struct errand_order){
-        ERRAND_PIECE,   text_format(arena, "metadata %lld", (long long)file->id),
+    return (struct fetch_job_order){
+        JOB_PIECE,      text_format(arena, "metadata %lld", (long long)file->id),
         fetch_metadata, file->upstream,
         file->project,  .file = file->id};
 }

@@ -1,4 +1,4 @@
-#include "registry/upstream/contact.h"
+#include "registry/upstream/upstream_client.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "registry/core/owner.h"
-#include "registry/upstream/errands.h"
+#include "registry/upstream/fetch_jobs.h"
 
 /* A file is read at each use, so that a token which expires can be renewed under a running server.
  * Only the server's environment can name it, or an admin's token would read any of its files. */
@@ -34,7 +34,8 @@ static bool read_secret(struct op *op, const struct upstream *upstream, const ch
                    upstream->name, variable, variable);
 }
 
-bool contact_open(struct op *op, struct txn *txn, const char *name, struct contact *contact)
+bool upstream_client_open(struct op *op, struct txn *txn, const char *name,
+                          struct upstream_client *client)
 {
     struct upstreams all;
 
@@ -45,33 +46,33 @@ bool contact_open(struct op *op, struct txn *txn, const char *name, struct conta
         return FAIL(op->err, ERROR_NOT_FOUND, "this is not stored here, and %s",
                     op->registry->is_offline ? "the server is offline"
                                              : "its upstream is no longer asked");
-    *contact = (struct contact){op, *upstream, {upstream->urls, upstream->hosts, NULL}};
-    return !upstream->auth_env || read_secret(op, upstream, &contact->trust.secret);
+    *client = (struct upstream_client){op, *upstream, {upstream->urls, upstream->hosts, NULL}};
+    return !upstream->auth_env || read_secret(op, upstream, &client->trust.secret);
 }
 
-bool contact_refuse(struct contact *contact, const char *reason)
+bool upstream_client_refuse(struct upstream_client *client, const char *reason)
 {
-    return FAIL(contact->op->err, ERROR_UNAVAILABLE, "the upstream %s failed: %s",
-                contact->upstream.name, reason);
+    return FAIL(client->op->err, ERROR_UNAVAILABLE, "the upstream %s failed: %s",
+                client->upstream.name, reason);
 }
 
-bool contact_blame(struct contact *contact)
+bool upstream_client_blame(struct upstream_client *client)
 {
-    struct error *err = contact->op->err;
+    struct error *err = client->op->err;
 
-    return err->kind == ERROR_UNAVAILABLE && contact_refuse(contact, err->message);
+    return err->kind == ERROR_UNAVAILABLE && upstream_client_refuse(client, err->message);
 }
 
 /* When an answer lets us ask again, in seconds since 1970; or 0 if it is no rate limit. GitHub's
  * secondary limit is a 403 that may have no header. */
-static int64_t end_of_pause(const struct contact *contact, const struct fetched *fetched)
+static int64_t end_of_pause(const struct upstream_client *client, const struct fetched *fetched)
 {
     enum { USUAL = 60, LONGEST = 3600 };
     const char *after = pairs_get(fetched->headers, "retry-after"),
                *reset = pairs_get(fetched->headers, "x-ratelimit-reset");
     bool is_used_up = text_equal(pairs_get(fetched->headers, "x-ratelimit-remaining"), "0"),
          is_of_api =
-             owner_is_github(&contact->upstream) && link_is_own(&contact->trust, fetched->url);
+             owner_is_github(&client->upstream) && link_is_own(&client->trust, fetched->url);
     int64_t now = time(NULL), until;
 
     if (fetched->status != 429 && !(fetched->status == 403 && (after || is_used_up || is_of_api)))
@@ -88,62 +89,62 @@ static int64_t end_of_pause(const struct contact *contact, const struct fetched 
 }
 
 /* In the catalog, so that commands and a restart obey it too. */
-static void record_pause(const struct contact *contact)
+static void record_pause(const struct upstream_client *client)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op op = *contact->op;
+    struct op op = *client->op;
 
     op.err = &(struct error){0};
     if (!op_begin(&op, &txn, TXN_WRITE)
-        || !upstream_rows_pause(&txn, contact->upstream.name, contact->upstream.paused_until)
+        || !upstream_rows_pause(&txn, client->upstream.name, client->upstream.paused_until)
         || !txn_commit_heartbeat(&txn))
         log_line("cannot record an upstream's rate limit: %s", op.err->message);
 }
 
-static bool fail_paused(struct contact *contact)
+static bool fail_paused(struct upstream_client *client)
 {
-    return contact_refuse(
-        contact,
-        PRINTED("its rate limit holds until %s%s",
-                date_at(contact->op->arena, contact->upstream.paused_until),
-                contact->trust.secret ? "" : "; a token, through --auth-env, may raise it"));
+    return upstream_client_refuse(
+        client, PRINTED("its rate limit holds until %s%s",
+                        date_at(client->op->arena, client->upstream.paused_until),
+                        client->trust.secret ? "" : "; a token, through --auth-env, may raise it"));
 }
 
-bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched)
+bool upstream_client_fetch(struct upstream_client *client, struct fetch fetch,
+                           struct fetched *fetched)
 {
-    struct op *op = contact->op;
-    struct upstream *upstream = &contact->upstream;
+    struct op *op = client->op;
+    struct upstream *upstream = &client->upstream;
 
     /* GitHub's limits are on its API, and not on downloads. */
     if (upstream->paused_until > time(NULL)
-        && (!owner_is_github(upstream) || link_is_own(&contact->trust, fetch.url)))
-        return fail_paused(contact);
-    fetch.trust = &contact->trust;
-    if (!fetch_run(errands_fetcher(op->registry->errands), op->arena, &fetch, fetched, op->err))
-        return contact_blame(contact);
-    int64_t until = end_of_pause(contact, fetched);
+        && (!owner_is_github(upstream) || link_is_own(&client->trust, fetch.url)))
+        return fail_paused(client);
+    fetch.trust = &client->trust;
+    if (!fetch_run(fetch_jobs_fetcher(op->registry->jobs), op->arena, &fetch, fetched, op->err))
+        return upstream_client_blame(client);
+    int64_t until = end_of_pause(client, fetched);
     if (!until)
         return true;
     upstream->paused_until = until;
-    record_pause(contact);
-    return fail_paused(contact);
+    record_pause(client);
+    return fail_paused(client);
 }
 
-bool contact_fail(struct contact *contact, const struct fetched *fetched)
+bool upstream_client_fail(struct upstream_client *client, const struct fetched *fetched)
 {
-    struct arena *arena = contact->op->arena;
+    struct arena *arena = client->op->arena;
     const char *advice = "";
 
     if (fetched->elsewhere)
-        return contact_refuse(
-            contact,
+        return upstream_client_refuse(
+            client,
             text_format(arena, "its page redirects to %.200s, which --page-origin does not name",
                         url_origin_of(arena, fetched->elsewhere)));
     /* A dead link of a bucket is a 403 too. */
-    if (!fetched->was_redirected && contact->trust.secret
+    if (!fetched->was_redirected && client->trust.secret
         && (fetched->status == 401 || fetched->status == 403))
         advice = "; check its secret";
     else if (!fetched->was_redirected && fetched->status == 401)
         advice = "; it may need a secret, through --auth-env";
-    return contact_refuse(contact, PRINTED("it answered %ld%s", fetched->status, advice));
+    return upstream_client_refuse(client, PRINTED("it answered %ld%s", fetched->status, advice));
 }

@@ -6,20 +6,21 @@
 #include "client/fetch.h"
 #include "registry/core/registry.h"
 
-struct contact {
+struct upstream_client {
     struct op *op;
     struct upstream upstream;
     struct link_trust trust;
 };
 
 /* Fails unless that upstream may be asked now. */
-MUST_CHECK bool contact_open(struct op *op, struct txn *txn, const char *name,
-                             struct contact *contact);
+MUST_CHECK bool upstream_client_open(struct op *op, struct txn *txn, const char *name,
+                                     struct upstream_client *client);
 
 /* As fetch_run, with the upstream's trust, and its name in a failure. A rate limit is a failure,
  * and pauses the whole upstream. */
-MUST_CHECK bool contact_fetch(struct contact *contact, struct fetch fetch, struct fetched *fetched);
+MUST_CHECK bool upstream_client_fetch(struct upstream_client *client, struct fetch fetch,
+                                      struct fetched *fetched);
 /* All return false. The first puts the upstream's name before the op's error. */
-bool contact_blame(struct contact *contact);
-bool contact_refuse(struct contact *contact, const char *reason);
-bool contact_fail(struct contact *contact, const struct fetched *fetched);
+bool upstream_client_blame(struct upstream_client *client);
+bool upstream_client_refuse(struct upstream_client *client, const char *reason);
+bool upstream_client_fail(struct upstream_client *client, const struct fetched *fetched);

@@ -67,7 +67,7 @@ def test_a_publisher_sees_what_was_asked_for_in_vain_and_what_to_build(server):
     for _ in range(2):
         assert server.files("demo", "/gpu=k80") == []
     answer = server.api("GET", "wanted")
-    counts = {wish["machine"]["cc"]: wish["count"] for wish in answer["wanted"]}
+    counts = {request["machine"]["cc"]: request["count"] for request in answer["wanted"]}
     assert counts == {"6.1": 2, "3.7": 2, "8.6": 1, "7.5": 1, "9.0": 1}
     best, *others = answer["advice"]
     assert best["settings"] == ["TORCH_CUDA_ARCH_LIST='6.1;7.5;8.6'"] and best["count"] == 4

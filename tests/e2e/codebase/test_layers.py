@@ -13,9 +13,10 @@ ROWS = [
     "pages",
     "registry/import",
     "registry/publish registry/overview registry/upstream",
-    "registry/manage registry/finder registry/export",
+    "registry/solve registry/diagnose registry/demand registry/manage registry/auth"
+    " registry/export",
     "registry/describe registry/search",
-    "registry/index registry/care",
+    "registry/index registry/maintenance",
     "registry/files",
     "registry/core",
     "render catalog blob",
@@ -114,8 +115,8 @@ def test_one_file_opens_stored_bytes_and_one_links_to_them():
 
 
 def test_pages_open_no_transaction():
-    assert sources_with("(?i)txn|snapshot|_rows[_.]", "pages") == set()
-    assert len(sources_with("(?i)txn|snapshot|_rows[_.]", "registry/overview")) > 3
+    assert sources_with("(?i)txn|judge_context|_rows[_.]", "pages") == set()
+    assert len(sources_with("(?i)txn|judge_context|_rows[_.]", "registry/overview")) > 3
 
 
 def test_few_files_spell_a_makers_name():

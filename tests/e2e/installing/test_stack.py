@@ -49,7 +49,7 @@ def test_requirements_as_people_write_them(filled):
     file += (
         "attn  # fast\r\nserve; sys_platform == 'win32'\r\nx @ https://example.org/x.whl\r\nlost"
     )
-    assert "vision 6, attn 2" in find(filled, HOPPER, requirements=file).texts("#set", "h2")[0]
+    assert "vision 6, attn 2" in find(filled, HOPPER, requirements=file).texts("#stack", "h2")[0]
     answer = stack(filled, HOPPER, *file.replace("\\\r\n", "").splitlines())
     # The view lacks one of them, and the user's own index must not be asked for a hosted name.
     assert chosen(answer) == {"torch": "2.6.0", "vision": "6", "attn": "2", "plain": "1.0"}
@@ -111,12 +111,12 @@ def works(members, asked):
     )
 
 
-def test_it_finds_a_set_just_when_brute_force_does(server):
+def test_it_finds_a_stack_just_when_brute_force_does(server):
     rng, outcomes = random.Random(15), []
     for version in ("2.5.1", "2.6.0"):
         server.publish(torch(version), cuda="12.4", cc="9.0")
     for world in range(14):
-        projects, builds, sets = random_world(rng, f"w{world}")
+        projects, builds, stacks = random_world(rng, f"w{world}")
         for project, version, label, cc, needs in builds:
             server.publish(extension(project, version, label, *map(str, needs)), cuda="12.4", cc=cc)
         for _ in range(12):
@@ -124,12 +124,12 @@ def test_it_finds_a_set_just_when_brute_force_does(server):
             asked, answer = list(map(Requirement, texts)), stack(server, HOPPER, *texts)
             members = [one for one in builds if chosen(answer).get(one[0]) == one[1]]
             outcomes.append(bool(members))
-            assert bool(members) == any(works(one, asked) for one in sets), (texts, builds)
+            assert bool(members) == any(works(one, asked) for one in stacks), (texts, builds)
             assert not members or works(members, asked), (texts, builds)
             assert {one[2] for one in members} - {None} == {chosen(answer).get("torch")} - {None}
             for conflict in answer["conflicts"]:
                 core = list(map(Requirement, conflict["requirements"]))
-                assert not any(works(one, core) for one in sets)
+                assert not any(works(one, core) for one in stacks)
     assert 30 < sum(outcomes) < len(outcomes) - 30
 
 
@@ -142,13 +142,13 @@ def test_a_sync_succeeds_just_when_brute_force_does_in_any_order(cache, index):
     for version in "12":
         index.add(make_wheel("nvidia-x", version))
     for world in range(24):
-        projects, builds, sets = random_world(rng, f"w{world}")
+        projects, builds, stacks = random_world(rng, f"w{world}")
         for project, version, label, cc, needs in builds:
             lines = [*map(str, needs), *[f"torch=={label}"] * bool(label)]
             index.add(gpu_wheel(project, version, cc, requires=lines), has_metadata=world % 2)
         texts = random_requirements(rng, projects)
         asked = list(map(Requirement, texts))
-        outcomes.append(any(works(one, asked) for one in sets))
+        outcomes.append(any(works(one, asked) for one in stacks))
         for number, order in enumerate(itertools.permutations(texts)):
             answer = try_sync(cache, view, *order)
             assert bool(answer["failures"]) != outcomes[-1], (order, builds, answer)
@@ -161,7 +161,7 @@ def test_a_sync_succeeds_just_when_brute_force_does_in_any_order(cache, index):
 
 @pytest.mark.parametrize("machine", [HOPPER, "gpu=h100"])
 @pytest.mark.parametrize("tool", ["pip", "uv", "pylock", "dockerfile"])
-def test_its_commands_install_the_set_over_a_twin(filled, clients, tool, machine):
+def test_its_commands_install_the_stack_over_a_twin(filled, clients, tool, machine):
     clients.run(sys.executable, "-m", "venv", "--without-pip", "env")
     environment = clients.folder / "env"
     env = {"PIP_PYTHON": str(environment), "UV_PYTHON": str(environment)}
@@ -190,7 +190,7 @@ def test_the_table_the_grid_and_the_finder_go_by_torch(filled):
     assert [len(row.all(".gap")) for row in grid.all(".grid", "tbody", "tr")] == [2, 2, 2]
 
     for fields in ({"project": "attn"}, {"project": "vision", "requirements": "attn\r\n"}):
-        assert "torch 2.6.0+cu124" in find(filled, HOPPER, **fields).texts("#set", "h2")[0]
+        assert "torch 2.6.0+cu124" in find(filled, HOPPER, **fields).texts("#stack", "h2")[0]
     [conflict] = find(filled, HOPPER, project="attn vision>=8").texts("#conflict")
     assert conflict.startswith("attn and vision>=8 cannot")
 
@@ -233,7 +233,7 @@ def test_a_long_file_gets_its_conflict(filled):
     assert "more than 500 requirements" in page.texts(".alert")[0]
 
 
-def test_older_torches_are_not_tried_once_the_newest_gives_a_flawless_set(server):
+def test_older_torches_are_not_tried_once_the_newest_gives_a_flawless_stack(server):
     """A round for each torch, through every release of the other, would be refused as too wide."""
 
     def releases(project, facts, requires):

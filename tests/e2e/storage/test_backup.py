@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.faults import FAULTY, Faults, Mode
 from tests.support.repository import Reopened, query, shown, stored_path
-from tests.support.scenarios import KEPT, NEW, stock
+from tests.support.scenarios import KEPT, NEW, populate
 from tests.support.server import run_program, traced
 from tests.support.stress import assert_sound, wheel_numbered
 from tests.support.upstream import add_upstream, fetch, keeping
@@ -43,7 +43,7 @@ def restore(server, backup, tmp_path_factory):
 def test_a_restored_repository_is_the_same_and_pip_installs_from_it(
     server, backup, restore, clients, tmp_path
 ):
-    stock(server)
+    populate(server)
     assert "Files: 2, copied: 2" in server.command("backup", backup).stdout
     written = {path: path.read_bytes() for path in backup.rglob("*") if path.is_file()}
     copy = restore()

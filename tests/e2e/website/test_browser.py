@@ -325,7 +325,7 @@ def test_markup_and_script_links_stay_text(server, page):
     assert page.evaluate(inspect) == harmless
 
 
-def test_the_finder_resolves_a_conflict_and_gives_a_set(server, clients, page):
+def test_the_finder_resolves_a_conflict_and_gives_a_stack(server, clients, page):
     stacks.fill(server)
     page.goto("/find")
     page.get_by_label("Machine output or error").fill(stacks.HOPPER + " torch=2.8.0+cu128")
@@ -338,7 +338,7 @@ def test_the_finder_resolves_a_conflict_and_gives_a_set(server, clients, page):
 
     page.get_by_label("The installed torch may be replaced").check()
     page.get_by_role("button", name="Find builds").click()
-    expect(page.locator("#set h2")).to_contain_text("torch 2.6.0+cu124")
+    expect(page.locator("#stack h2")).to_contain_text("torch 2.6.0+cu124")
     assert not serious_violations(page)
     page.get_by_text("uv pip", exact=True).click()
     clients.run("uv", "venv", "-q", "env")

@@ -17,7 +17,7 @@ ENDINGS = {
     "level": "unstable note",
     "verdict": "yes jit partly unknown no",
     "cell": "yes jit partly unknown mixed unstable yanked quarantined gap",
-    "standing": "deprecated archived quarantined",
+    "project_status": "deprecated archived quarantined",
     "error": "missing denied refused failed",
     "caution": "unstable yanked listed withheld",
     "hint": "project dependencies extras",
@@ -74,7 +74,7 @@ def kinds_in_use():
     kinds = set(re.findall(rf'"((?:{groups})\.[a-z-]+)"', source))
     kinds |= set(re.findall(r'(?:SAID\(|SAY\([\w&>-]+, )"([^"%]+)"', source))
     tables = "".join(path.read_text() for path in ROOT.glob("server/*/*_table.c"))
-    parsed = re.findall(r'\{"(\w+)", (?:FORM|ASPECT)_[^}]*?(?:parse|spell_)', tables)
+    parsed = re.findall(r'\{"(\w+)", (?:FORM|GROUP)_[^}]*?(?:parse|spell_)', tables)
     return kinds | {f"expected.{key}" for key in parsed}
 
 
