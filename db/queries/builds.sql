@@ -1,4 +1,4 @@
--- is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE) answers by the transaction's sight; see
+-- is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE) answers by the transaction's visibility; see
 -- catalog/visibility.h.
 
 -- name: build_by_hash

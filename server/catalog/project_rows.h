@@ -24,9 +24,9 @@ MUST_CHECK bool project_rows_by_status(struct txn *txn, const char *status, bool
                                        struct strings *names);
 
 MUST_CHECK bool project_rows_with_retention(struct txn *txn, struct strings *names);
-/* Whatever the transaction's sight. */
+/* Whatever the transaction may see. */
 MUST_CHECK bool project_rows_private(struct txn *txn, struct strings *names);
-/* Sets the sight's `staged` and `claimed` from its stage. */
+/* Sets the visibility's `staged` and `claimed` from its stage. */
 MUST_CHECK bool project_rows_in_stage(struct txn *txn, struct visibility *visibility);
 /* Drops the patterns of a glob that tell of hidden projects alone, which may leave it empty. */
 MUST_CHECK bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed);

@@ -22,7 +22,7 @@ MUST_CHECK bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps);
 /* For the files that upstreams list, which are too many for a trigger each. */
 MUST_CHECK bool stamp_rows_renew(struct txn *txn, const char *project);
 
-/* The stamps of two projects and all upstreams' settings, whatever the sight. NULL if the first has
- * no row. */
+/* The stamps of two projects and all upstreams' settings, whatever is visible. NULL if the first
+ * has no row. */
 MUST_CHECK bool stamp_rows_with_upstreams(struct txn *txn, const char *project, const char *other,
                                           const char **text);

@@ -84,7 +84,7 @@ static void write_usage(struct op *op, bool *was_written)
     bool is_written = usage_flush(op);
 
     if (*was_written && !is_written)
-        log_line("counts of downloads and wishes cannot be written: %s", op->err->message);
+        log_line("counts of downloads and unmet requests cannot be written: %s", op->err->message);
     *was_written = is_written;
 }
 

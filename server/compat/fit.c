@@ -4,7 +4,7 @@
 #include "compat/selector_table.h"
 #include "pkg/alternatives.h"
 
-/* Runs the judges of the given selectors that belong to these aspects. */
+/* Runs the judges of the given selectors that belong to these fact groups. */
 static void run_judges(struct judge *judge, unsigned groups)
 {
     judging *last = NULL;

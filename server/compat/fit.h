@@ -28,7 +28,7 @@ struct siblings {
 struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
                      const struct package *package, struct siblings siblings);
 
-/* The same by the selectors of some aspects alone, with a bit for each. */
+/* The same by the selectors of some fact groups alone, with a bit for each. */
 struct fit fit_judge_groups(struct arena *arena, const struct selectors *selectors,
                             const struct package *package, struct siblings siblings,
                             unsigned groups);

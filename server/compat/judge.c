@@ -64,7 +64,7 @@ struct facts judge_facts(const struct judge *judge, const char *keys)
 
     EACH_STRING(key, each)
         if (!(fact_readers(key) >> judge->group & 1))
-            log_fatal("a judge reads %s, but its aspect is not in that fact's read_by", key);
+            log_fatal("a judge reads %s, but its group is not in that fact's read_by", key);
 #endif
     (void)keys;
     return judge->package->facts;

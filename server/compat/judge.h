@@ -30,8 +30,8 @@ void judge_doubt(struct judge *judge, const char *reason);
 void judge_adopt(struct judge *judge, const struct fit *fit);
 
 /* The only way to a judge's facts. `keys` names those that it will read, with spaces between. The
- * tests' build aborts unless the fact table says that its aspect reads them, since builds that
- * differ in one would wrongly share a verdict. */
+ * tests' build aborts unless the fact table says that the judge's group reads them, since builds
+ * that differ in one would wrongly share a verdict. */
 struct facts judge_facts(const struct judge *judge, const char *keys);
 
 const char *judge_fact(const struct judge *judge, const char *key);

@@ -20,7 +20,7 @@ MUST_CHECK bool rule_parse(struct arena *arena, struct pairs conditions, struct 
 /* True only if every condition is known to hold. */
 bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256);
 
-/* Its three parts. The last looks only at the aspects that the conditions ask about. */
+/* Its three parts. The last looks only at the fact groups that the conditions ask about. */
 bool rule_is_about(const struct rule *rule, const char *project);
 bool rule_picks(const struct rule *rule, const struct version *version, const char *sha256);
 bool rule_suits(const struct rule *rule, const struct package *package);

@@ -1,10 +1,10 @@
-/* Every selector, defined once. fit_judge, the aspects, advisories' conditions and their flags,
+/* Every selector, defined once. fit_judge, the fact groups, advisories' conditions and their flags,
  * the OpenAPI document and the messages all come from these rows. */
 #pragma once
 
 #include "compat/judge.h"
 
-/* The selectors of other aspects that its judges read, with spaces between. */
+/* The selectors of other groups that its judges read, with spaces between. */
 extern const char *const fact_group_consults[FIT_GROUP_COUNT];
 
 /* What the key means in an advisory: the build's fact of that name, or a machine that it fits. */

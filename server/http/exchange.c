@@ -1,5 +1,5 @@
 /* The callbacks run on a few event threads, which must never wait. For anything that might, the
- * connection is suspended and the crew takes over; the library calls back when it is resumed. */
+ * connection is suspended and the pool takes over; the library calls back when it is resumed. */
 #include "http/exchange.h"
 
 #include <inttypes.h>

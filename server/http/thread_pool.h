@@ -13,7 +13,7 @@ struct job {
 
 struct thread_pool *thread_pool_new(struct arena *arena);
 
-/* False if the crew was dismissed, or has no thread and cannot start one. */
+/* False if the pool was stopped, or has no thread and cannot start one. */
 MUST_CHECK bool thread_pool_submit(struct thread_pool *pool, struct job *job);
 
 /* Refuses further jobs, and waits for those given. */

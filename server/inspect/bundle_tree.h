@@ -25,7 +25,7 @@ MUST_CHECK bool tree_write(void *out, const void *bytes, size_t size, struct err
 bool tree_fail_to_write(struct archive *out, struct error *err);
 
 /* Lists a tar, tar.gz or zip, and copies its regular files into an uncompressed zip, which is what
- * the survey reads. */
+ * the member scan reads. */
 MUST_CHECK bool tree_spool(struct arena *arena, const struct inspect_input *input, int zip_fd,
                            struct tree *tree, struct error *err);
 

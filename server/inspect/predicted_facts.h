@@ -12,7 +12,7 @@ struct listing_info {
     struct facts declared;                  /* for all of its upstream */
 };
 
-/* The result borrows from the clues. */
+/* The result borrows from `info`. */
 struct package predicted_facts_package(struct arena *arena, const struct listing_info *info);
 
 /* For an inspected file: adds what its tag and folder say, where it does not know better. */

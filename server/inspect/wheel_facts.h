@@ -1,4 +1,4 @@
-/* From a survey of a wheel to its facts. Each kind of evidence has its own file, and
+/* From a scan of a wheel's members to its facts. Each kind of evidence has its own file, and
  * wheel_facts_settle takes them from the strongest to the weakest. */
 #pragma once
 

@@ -30,7 +30,7 @@ bool page_projects(struct page *page)
     return frame_render(page, "projects", "/projects/", data);
 }
 
-/* Without a stable build, a cell shows the worst standing that it has. */
+/* Without a stable build, a cell shows the worst status that it has. */
 static const char *state_of(const struct browse_cell *cell)
 {
     if (cell->by_status[STATUS_STABLE])

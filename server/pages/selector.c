@@ -23,7 +23,7 @@ static json_t *link_with(const struct page *page, const struct overview_table *t
     return frame_link(page, "/", frame_query_with(&scratch, query, key, value));
 }
 
-/* How many of the choices come before this one for a place in sight. Versions come newest
+/* How many of the choices come before this one among those shown first. Versions come newest
  * first. */
 static size_t place_of(const char *key, struct browse_choices choices,
                        const struct browse_choice *choice)

@@ -134,7 +134,7 @@ static const char *parse_capabilities(struct arena *arena, const char *text)
     return strings_join(arena, targets_of_kind(arena, plain, false), ",");
 }
 
-/* Builds that differ only in facts that an aspect does not read share its verdict. */
+/* Builds that differ only in facts that a group's judges do not read share its verdict. */
 enum {
     CUDA = 1 << GROUP_CUDA,
     CUDNN = 1 << GROUP_CUDNN,

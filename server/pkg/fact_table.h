@@ -7,7 +7,7 @@
 
 #define LABEL_PREFIX "label."
 
-/* Fit, taken apart; compat/fact_group.h says why. GROUP_ALL is for what bears on every aspect, or
+/* Fit, taken apart; compat/fact_group.h says why. GROUP_ALL is for what bears on every group, or
  * on none. */
 enum fact_group {
     GROUP_CUDA, /* and ROCm */
@@ -40,7 +40,7 @@ struct fact_kind {
     bool is_indexed;        /* in the table build_facts */
     bool is_of_wheels;      /* a bundle lacks it */
     bool keeps_case;
-    unsigned read_by; /* a bit for each aspect whose judges read it */
+    unsigned read_by; /* a bit for each group whose judges read it */
     /* Facts that are worth nothing once an admin has overridden this one, with spaces between. */
     const char *outdates;
 };

@@ -11,7 +11,7 @@
 /* Up to FREE_BYTES a request, the limit on connections is bound enough. */
 enum { PATIENCE_SECONDS = 30, FREE_BYTES = 16 * KIB };
 
-/* Of each lane's memory. */
+/* Of each queue's memory. */
 enum { OPEN_BYTES = 28 * MIB, RESERVED_BYTES = 24 * MIB };
 
 struct load {

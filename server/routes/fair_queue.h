@@ -1,4 +1,4 @@
-/* Fair shares of the server for reads that cost something. A lane runs a few at a time, takes
+/* Fair shares of the server for reads that cost something. A queue runs a few at a time, takes
  * origins in turn, and bounds the memory of what is being received and sent. Each kind of read has
  * its own, so installers never wait behind searches, and downloads wait for neither. */
 #pragma once

@@ -279,8 +279,7 @@ void page_cache_put(struct page_cache *cache, struct page_key key, const struct 
 
     pthread_mutex_lock(&cache->lock);
     cache->figures.misses++;
-    /* One that was made before the latest change may be stale already, which only a basis can tell.
-     */
+    /* One from before the latest change may be stale already, which only a validator can tell. */
     if (page && (key.generation == cache->generation || (key.validator && *key.validator))
         && !find(cache, key.request))
         add_entry(cache, key, call, page);

@@ -1,5 +1,5 @@
 /* Finished pages, shared by all threads and bounded in bytes. A change to the catalog drops them
- * all, except those whose route can name a basis, and only while that stays the same. */
+ * all, except those whose route has a validator, and only while that stays the same. */
 #pragma once
 
 #include "routes/call.h"

@@ -22,7 +22,7 @@ struct route {
     bool (*one)(struct op *op, const char *subject, json_t **answer);
     bool (*add)(struct op *op, json_t *fields, json_t **answer); /* answers 201 */
     bool (*change)(struct op *op, const char *subject, json_t *changes, json_t **answer);
-    /* With this, its cached page outlives the changes that leave the basis as it was. */
+    /* With this, its cached page outlives the changes that leave the validator as it was. */
     bool (*validator)(struct op *op, const char *subject, const char **validator);
 };
 

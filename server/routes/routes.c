@@ -296,7 +296,7 @@ static bool hold_answer(struct call *call)
     return false;
 }
 
-/* A costly request's place in its lane, and its turn at making a page. */
+/* A costly request's place in its queue, and the page that it is making. */
 struct place {
     struct call *call;
     struct fair_queue_ticket ticket;
@@ -312,7 +312,7 @@ static void leave_place(void *context)
     fair_queue_leave(&place->ticket);
 }
 
-/* With the basis. A failure to read that is left for the handler to meet. */
+/* With the validator. A failure to read that is left for the handler to meet. */
 static struct page_key whole_key_of(struct call *call, struct page_key earlier)
 {
     struct page_key key = page_key_of(call, catalog_generation(call->site->registry->catalog));

@@ -5,7 +5,7 @@
 
 struct single_flight *single_flight_new(struct arena *arena);
 
-/* A request's turn at making a page. Zeros are a turn not taken. */
+/* One request's making of a page. Zeros are a flight that has not begun. */
 struct flight {
     struct single_flight *flights;
     struct page_key key;
@@ -13,7 +13,7 @@ struct flight {
     struct flight *prev, *next;
 };
 
-/* Takes the turn, or else waits until the request that has it is done. After a change, one client
+/* Begins the flight, or else waits until the one under way has ended. After a change, one client
  * then makes the page that a fleet of them asks for. */
 void single_flight_await(struct flight *flight, struct single_flight *flights, struct page_key key);
 void single_flight_end(struct flight *flight);

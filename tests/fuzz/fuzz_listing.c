@@ -1,4 +1,4 @@
-/* An upstream's pages. What is read from them goes into pages of our own, and into forecasts. */
+/* An upstream's pages. What is read from them goes into pages of our own, and into predictions. */
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "formats/listing.h"

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     struct fit fit = fit_judge(&arena, &selectors, &package, (struct siblings){0});
     DEMAND(fit.verdict == VERDICT_YES || fit.reasons.count);
-    /* The table judges aspect by aspect, and must agree with a view. */
+    /* The table judges each fact group alone, and must agree with a view. */
     DEMAND(fit.verdict == by_groups(&arena, &selectors, &package));
     return 0;
 }

@@ -1,4 +1,4 @@
-"""Real sets are chosen for three machines, installed by the printed commands, and loaded."""
+"""Real stacks are chosen for three machines, installed by the printed commands, and loaded."""
 
 import shutil
 import sys

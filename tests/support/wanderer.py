@@ -54,7 +54,7 @@ class Wanderer:
         self.send("POST", "/find", data={"text": whims.paste(), **whims.fields("gpu project")})
 
     def compare_view_with_list(self) -> None:
-        """A view judges its builds one by one, and the list by the roster. They must agree."""
+        """A view judges its builds one by one, and the list by profiles. They must agree."""
         selectors, project = self.whims.selectors(), self.whims.word("tensorflow demo torch")
         path = "".join(f"/{key}={quote(value, safe='')}" for key, value in selectors.items())
         view = self.send("GET", f"{path}/simple/{project}/", headers={"Accept": SIMPLE_JSON})

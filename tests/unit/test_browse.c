@@ -1,4 +1,4 @@
-/* What the roster counts and ranks must be what fit_judge says of each build, one at a time. */
+/* What a search counts and ranks must be what fit_judge says of each build, one at a time. */
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -381,7 +381,7 @@ TEST(deleted_builds_leave_no_growing_trace)
     struct world *world = make_world(arena, err);
 
     assert_int_equal(table_for(world, (struct pairs){0}).all, BUILDS);
-    /* A night's build may be new in each trait. */
+    /* A night's build may be new in each fact group. */
     size_t most = 2 * (count_profiles(world) + GROUP_COUNT) + SEARCH_INDEX_SPARE_PROFILES;
     assert_true(projects_admit_upload(&world->op, &world->txn, "nightly", false));
     for (size_t night = 0; night < most; night++) {

@@ -189,7 +189,7 @@ TEST(judges_the_host)
     check_cases(arena, cases, COUNT_OF(cases));
 }
 
-/* Does the process survive when a judge of that aspect reads the fact? */
+/* Does the process survive when a judge of that group reads the fact? */
 static bool may_read(enum fact_group group, const char *key)
 {
     const struct package package = {0};

@@ -108,7 +108,7 @@ def install_wheels(tool, wheels, others, view):
         raise Failure("cannot install the builds with all that they require")
 
     for rival in sum(rivals.values(), []):  # type: Distribution
-        if users_of(rival):  # The set itself has turned out to require it.
+        if users_of(rival):  # The stack itself has turned out to require it.
             continue
         if not tool.uninstall(rival.name):
             raise Failure("cannot remove " + rival.name)

@@ -10,7 +10,7 @@ struct judged_project {
     struct project project;
     struct advisory_refs advisories;
     unsigned groups;                              /* that these ask about */
-    struct classes classes;                       /* by those aspects */
+    struct classes classes;                       /* by those fact groups */
     struct LIST_OF(struct advisory_refs) suiting; /* by class */
     struct map hashes, covering; /* that they name; and lists of them, by class and version */
     struct sibling_index sibling_index;
@@ -182,7 +182,7 @@ bool judge_context_load_torches(struct judge_context *ctx)
     return ctx->has_torches;
 }
 
-/* What of a build's company these selectors can ask about. */
+/* What of a build's siblings these selectors can ask about. */
 enum curiosity { ASKS_NOTHING, ASKS_PLATFORMS, ASKS_RELEASES, CURIOSITIES };
 
 static enum curiosity curiosity_of(const struct selectors *selectors)
@@ -236,7 +236,7 @@ bool judge_context_judge(struct judge_context *ctx, struct arena *arena,
     return true;
 }
 
-/* A build's class, all of which get one verdict from some kind of selectors, and its company. */
+/* A build's class, all of which get one verdict from some kind of selectors, and its siblings. */
 struct member {
     uint32_t class : 31 - ACCELERATOR_COUNT, makers : ACCELERATOR_COUNT, has_cpu : 1;
 };

@@ -10,7 +10,7 @@ MUST_CHECK bool localized_text_parse(struct arena *arena, json_t *given, const c
 /* The key of the text in that language ("zh-CN" will do for "zh"), else in English, else in any. */
 const char *localized_text_language(json_t *localized, const char *language);
 
-/* That text. Both give NULL for no prose. */
+/* That text. Both give NULL if there is none. */
 const char *localized_text_in(json_t *localized, const char *language);
 
 /* Every language, English first, on one line: for clients that cannot choose. */

@@ -36,7 +36,7 @@ bool offer_recommends(enum status status);
 /* May it be downloaded, and may commands for that be shown? */
 bool offer_serves(enum status status);
 
-/* The best standing that a build of the project can have. */
+/* The best status that a build of the project can have. */
 enum status offer_of_project(const struct project *project);
 
 /* Does the advisory make the builds that it covers unstable? */
@@ -54,7 +54,7 @@ const char *offer_index_warning(struct arena *arena, const struct offer *offer);
 /* Fails, with the reason, unless the files of that project are served. */
 MUST_CHECK bool offer_check_project(struct txn *txn, const char *name);
 
-/* What the standing of bundles and patches depends on. */
+/* What the status of bundles and patches depends on. */
 struct quarantine {
     struct strings closed, open; /* hosted projects; the latter only if there are closed ones */
 };

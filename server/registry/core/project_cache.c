@@ -13,7 +13,7 @@ enum { MOST_BYTES = 24 * MIB, MOST_KEPT = 256 };
 struct record {
     const struct project_part *part;
     struct stamp stamp;
-    enum storage_state hides_from; /* all of a sight that stamps do not tell */
+    enum storage_state hides_from; /* the visibility that stamps do not tell */
     int audience;       /* a later record for the same one takes its place among the kept */
     struct arena arena; /* owns the record itself too */
     struct project_cache *cache;

@@ -1,5 +1,5 @@
-/* Counts of downloads, of tokens' uses and of wishes. A server gathers them in memory, and writes
- * them in batches that leave cached pages alone. A command or a replica counts nothing. */
+/* Counts of downloads, of tokens' uses and of unmet requests. A server gathers them in memory, and
+ * writes them in batches that leave cached pages alone. A command or a replica counts nothing. */
 #pragma once
 
 #include "base/json.h"

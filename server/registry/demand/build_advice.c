@@ -10,7 +10,7 @@ enum { FOR_A_PROJECT = 3, OLDEST_CUDA = 7, NEWEST_CUDA = 19 };
 /* What one build can be for only one value of. */
 enum part { VERSIONS, PYTHON, SYSTEM, ARCH, TORCH, ROCM, MAKER, PARTS };
 
-/* One build, and the wishes that it would serve. Unknown parts are free. */
+/* One build, and the requests that it would serve. Unknown parts are free. */
 struct plan {
     const char *project, *parts[PARTS];
     struct targets capabilities;

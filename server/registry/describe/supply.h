@@ -1,5 +1,5 @@
 /* Who supplies the libraries that a build needs. It is worked out whenever it is asked for, so the
- * order of uploads does not matter. The snapshot must have its bundles. */
+ * order of uploads does not matter. The context must have its bundles. */
 #pragma once
 
 #include "registry/core/judge_context.h"

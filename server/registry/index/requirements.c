@@ -77,7 +77,7 @@ static bool look_for(struct view_search *search, const struct requirement *requi
     return true;
 }
 
-/* The builds of a list mostly ask the same, so the snapshot remembers the answers. */
+/* The builds of a list mostly ask the same, so the context remembers the answers. */
 static bool view_supplies(struct view_search *search, const struct requirement *requirement,
                           bool *supplies)
 {

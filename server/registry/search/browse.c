@@ -89,7 +89,7 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
            && judge_context_take_stage(op, &query->selectors);
 }
 
-/* Sorted by a text or else by a number, and then by its place in the roster. */
+/* Sorted by a text or else by a number, and then by its place in the search index. */
 struct pick {
     const char *text;
     uint64_t number;
@@ -258,7 +258,7 @@ bool browse_walk(struct judge_context *ctx, const struct browse_query *query, si
     return true;
 }
 
-/* The build itself may have left the roster since. */
+/* The build itself may have left the search index since. */
 static size_t rows_up_to(struct arena *arena, const struct search_index *index,
                          const struct search_project *project, const struct build *last)
 {

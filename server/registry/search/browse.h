@@ -44,12 +44,12 @@ struct browse_page {
     size_t all;         /* of builds in the repository */
     size_t page, pages; /* a page past the end becomes the last; there is at least one */
     /* `version` is empty without a project. `cc` has each compute capability that some GPU has,
-     * with counts that also hold for a choice of "gpu". Each count varies one aspect alone, so it
-     * can be off where a choice bears on another: for a build with alternatives, or a cuDNN that
+     * with counts that also hold for a choice of "gpu". Each count varies one fact group alone, so
+     * it can be off where a choice bears on another: for a build with alternatives, or a cuDNN that
      * has left the GPU. */
     struct browse_choices project, version, status, accelerator, cuda, cudnn, cc, torch, python,
         platform;
-    struct browse_choices advisory; /* one for each of snapshot->advisories, in that order */
+    struct browse_choices advisory; /* one for each of ctx->advisories, in that order */
 };
 
 MUST_CHECK bool browse_table(struct judge_context *ctx, const struct browse_query *query,
@@ -98,6 +98,6 @@ struct browse_grid {
 MUST_CHECK bool browse_grid(struct judge_context *ctx, const struct browse_query *query,
                             const char *axis, struct browse_grid *grid);
 
-/* Reads the roster that the op's actor would use, and judges its first table, so that no request
- * has to. */
+/* Reads the search index that the op's actor would use, and judges its first table, so that no
+ * request has to. */
 MUST_CHECK bool browse_prepare(struct op *op);

@@ -7,7 +7,7 @@
 /* For each filter, the builds that pass all the others. */
 struct choice_counts {
     const struct row_filter *filter;
-    uint32_t *by_profile[GROUP_COUNT]; /* NULL for a trait that offers no choices */
+    uint32_t *by_profile[GROUP_COUNT]; /* NULL for a group that offers no choices */
     uint32_t *by_project;
     uint32_t by_status[SHOWN_STATUS_COUNT];
 };
@@ -22,7 +22,7 @@ void choices_count(struct choice_counts *counted, size_t project, const struct s
 void choices_finish(const struct choice_counts *counted, struct judge_context *ctx,
                     struct browse_page *page);
 
-/* The distinct values of a trait among the profiles that have a count, in ascending order. */
+/* The distinct values of a group among the profiles that have a count, in ascending order. */
 struct strings choices_values(struct arena *arena, const struct profile_list *profiles,
                               const uint32_t *counts);
 

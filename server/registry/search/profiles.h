@@ -1,4 +1,4 @@
-/* The distinct ways that builds are, trait by trait, and what fit_judge has said of each.
+/* The distinct ways that builds are in each fact group, and what fit_judge has said of each.
  * A profile never changes, so an answer here goes stale only when the hosted torches do. */
 #pragma once
 
@@ -6,7 +6,8 @@
 #include "compat/fit.h"
 #include "pkg/specifier.h"
 
-/* The aspects of fit, and four more. The keys of the last two are lists with spaces between. */
+/* The groups that decide fit, and four more. The keys of the last two are lists with spaces
+ * between. */
 enum {
     GROUP_VERSION = FIT_GROUP_COUNT,
     GROUP_BUILD_TAG,
@@ -16,7 +17,7 @@ enum {
 };
 
 struct profile {
-    const char *key; /* only for the last two traits */
+    const char *key; /* only for the last two groups */
     uint32_t number;
     const char *value; /* for a filter: CUDA, cuDNN, torch, Python, system or release; or NULL */
     const char *value_order; /* sorts values as versions; "" without a value */
@@ -49,7 +50,7 @@ struct brief_fit {
     uint16_t known : 1, verdict : 3, rank : 3, kernels : 3, matching_labels : 6;
 };
 
-/* What some selectors make of the profiles of one trait. */
+/* What some selectors make of the profiles of one group. */
 struct judgement {
     int group;
     const char *key;
@@ -62,22 +63,22 @@ struct judgement {
     size_t count;
 };
 
-/* Sets the number of its profile for each trait, and adds those that are new. `advisories` has the
+/* Sets the number of its profile for each group, and adds those that are new. `advisories` has the
  * numbers of those that cover it, with spaces between. */
 void profiles_add(struct profiles *profiles, const struct package *package,
                   struct siblings siblings, const char *advisories, uint32_t numbers[GROUP_COUNT]);
 
-/* `given` holds selectors, and perhaps "versions" and "advisory"; those about other traits are
+/* `given` holds selectors, and perhaps "versions" and "advisory"; those about other groups are
  * passed over. The result serves until the next profiles_add or profiles_trim. */
 MUST_CHECK bool profiles_judge(struct profiles *profiles, int group, struct pairs given,
                                struct judgement **judgement, struct error *err);
 
 struct brief_fit judgement_of(struct judgement *judgement, uint32_t number);
 
-/* Of the facts of its aspect. */
+/* Of the facts of its group. */
 bool profile_has_fact(const struct profile *profile, const char *key);
 
-/* What fit_judge would say of a build with these profiles, given a judgement for each aspect. */
+/* What fit_judge would say of a build with these profiles, given a judgement for each group. */
 struct brief_fit judgements_combine(struct judgement *const judgements[FIT_GROUP_COUNT],
                                     const uint32_t numbers[GROUP_COUNT]);
 

@@ -20,7 +20,7 @@ struct contest {
     bool wants_gpu;
     struct judgement *judgements[GROUP_COUNT];
     struct shortlist fitting, rejected;
-    /* Of each aspect, and of each selector alone. */
+    /* Of each fact group, and of each selector alone. */
     struct LIST_OF(struct judgement *) tests;
     struct LIST_OF(struct contender) nearest;
 };

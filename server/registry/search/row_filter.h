@@ -1,10 +1,10 @@
-/* A table's filters, made ready to be put to each row of the roster. Private to browse*.c. */
+/* A table's filters, made ready to be put to each row of the search index. Private to browse*.c. */
 #pragma once
 
 #include "registry/search/browse.h"
 #include "registry/search/search_index.h"
 
-/* Each trait is a filter, and so are these. */
+/* Each fact group is a filter, and so are these. */
 enum { FILTER_PROJECT = GROUP_COUNT, FILTER_STATUS, FILTER_SEARCH };
 
 enum { ROW_FILTER_MAX_WORDS = 16, ROW_FILTER_FIRST_WORD = 16 };
@@ -20,7 +20,7 @@ struct row_filter {
     struct {
         int group;
         uint32_t *marks;    /* by profile */
-    } telling[GROUP_COUNT]; /* the traits that have any mark */
+    } telling[GROUP_COUNT]; /* the groups that have any mark */
     size_t telling_count;
     uint32_t status_marks[SHOWN_STATUS_COUNT];
     uint32_t all_words;

@@ -8,11 +8,11 @@
 #include "registry/core/judge_context.h"
 #include "registry/search/profiles.h"
 
-/* Profiles outlive their builds. Once the unused ones outnumber the rest by this many, the roster
+/* Profiles outlive their builds. Once the unused ones outnumber the rest by this many, the index
  * starts afresh. */
 enum { SEARCH_INDEX_SPARE_PROFILES = 256 };
 
-/* What a list shows as a build's status: its standing, unless that is stable and it is staged. */
+/* A list shows a build's status, except that a stable one in a stage shows as staged. */
 enum { STATUS_STAGED = STATUS_COUNT, SHOWN_STATUS_COUNT };
 
 int search_status_of(const struct entry *entry);
@@ -60,7 +60,7 @@ struct search_index *search_index_new(struct arena *arena);
 
 #define AUTO_SEARCH_INDEX ON_EXIT(search_index_close)
 
-/* Locks the registry's roster, and makes it agree with the snapshot's transaction. Others wait
+/* Locks the registry's index, and makes it agree with the context's transaction. Others wait
  * until it is closed, so pick rows, close it, and only then read their builds. */
 MUST_CHECK bool search_index_open(struct judge_context *ctx, struct search_index **index);
 

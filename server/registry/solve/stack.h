@@ -45,7 +45,7 @@ struct solution {
     bool doubts_torch;     /* a torch is needed, and none is known that would do */
     struct stack_conflict conflict;
     json_t *answer;        /* set by stack_answer */
-    struct solver *solver; /* what was read on the way, for as long as the snapshot lasts */
+    struct solver *solver; /* what was read on the way, for as long as the context lasts */
 };
 
 /* Takes "require", any number of times, "change_torch" and "inspect". */

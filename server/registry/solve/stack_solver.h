@@ -54,8 +54,9 @@ MUST_CHECK bool round_solve(struct round *round, bool *is_solved);
 
 bool slot_needs_torch(const struct slot *slot);
 
-/* Over all the torches that a stack could have. A torch among the machine's selectors stays. Wishes
- * that are not hosted are left out. The members have no verdicts yet, and there is no conflict. */
+/* Over all the torches that a stack could have. A torch among the machine's selectors stays.
+ * Projects that are not hosted are left out. The members have no verdicts yet, and there is no
+ * conflict. */
 MUST_CHECK bool solver_search(struct solver *solver, struct request_lines lines,
                               struct solution *solution);
 

@@ -43,7 +43,7 @@ static void forget(struct fetch_job *job)
     free_if_unused(job);
 }
 
-/* Outcomes may take half of the room. Returns how many errands are left. */
+/* Outcomes may take half of the room. Returns how many jobs are left. */
 static size_t forget_old(struct fetch_jobs *all, int64_t now)
 {
     struct fetch_job *job, *next;

@@ -1,4 +1,4 @@
-/* Work that waits on an upstream. Each errand runs once, on a thread of its own, for all who want
+/* Work that waits on an upstream. Each job runs once, on a thread of its own, for all who want
  * it, and outlives them. */
 #pragma once
 
@@ -27,10 +27,10 @@ struct fetch_job_order {
 struct fetch_job_orders LIST_OF(struct fetch_job_order);
 struct fetch_job_list LIST_OF(struct fetch_job *);
 
-/* Of an errand that writes a temporary file, which others read meanwhile. */
+/* Of a job that writes a temporary file, which others read meanwhile. */
 struct progress {
     bool has_begun, is_whole, is_done;
-    int fd;       /* the errand's own */
+    int fd;       /* the job's own */
     int64_t size; /* of the upstream's whole file; -1 if that is not told */
     uint64_t ready;
 };
@@ -56,7 +56,7 @@ struct fetch_job {
 
 /* The arena owns them. */
 struct fetch_jobs *fetch_jobs_new(struct arena *arena);
-/* Fails those that still wait on an upstream, and waits for all. `errands` is a struct errands. */
+/* Fails those that still wait on an upstream, and waits for all. It takes a struct fetch_jobs. */
 void fetch_jobs_stop(void *jobs);
 struct fetcher *fetch_jobs_fetcher(struct fetch_jobs *jobs);
 
@@ -79,7 +79,7 @@ MUST_CHECK bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t de
 
 /* Waits until it has begun and has that many bytes ready, or can have no more. */
 struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t deadline);
-/* For `run`. A whole file leaves its place to another errand. */
+/* For `run`. A whole file leaves its place to another job. */
 void fetch_job_report(struct fetch_job *job, struct progress progress);
 
 /* Work that takes much memory is done by few at a time. A turn lasts as long as the arena. */

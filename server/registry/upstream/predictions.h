@@ -13,7 +13,7 @@ MUST_CHECK bool predictions_listing_info(struct txn *txn, const struct upstream 
                                          const struct upstream_file *file,
                                          struct listing_info *info);
 
-/* Saves files of one project, each with its forecast. `*has_changed` is only ever set. */
+/* Saves files of one project, each with its prediction. `*has_changed` is only ever set. */
 MUST_CHECK bool predictions_save(struct txn *txn, const struct upstream *upstream,
                                  struct upstream_files files, bool *has_changed);
 /* Saves one whose metadata has come or gone, and renews the stamp. */

@@ -172,7 +172,7 @@ const char *refresh_subject(const struct upstream *upstream, const char *project
 struct fetch_job_order refresh_order(struct arena *arena, const struct upstream *upstream,
                                      const char *project, enum lookup_manner manner)
 {
-    manner = manner == LOOKUP_FALLBACK ? LOOKUP_USUAL : manner; /* they share one errand */
+    manner = manner == LOOKUP_FALLBACK ? LOOKUP_USUAL : manner; /* they share one job */
     project = refresh_subject(upstream, project);
     return (struct fetch_job_order){JOB_PAGE,
                                     text_format(arena, "page %d %lld %s %s", manner,

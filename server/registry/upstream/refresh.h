@@ -1,4 +1,4 @@
-/* The errand that reads an upstream's pages of one project, or its list of all, and stores them. */
+/* The job that reads an upstream's pages of one project, or its list of all, and stores them. */
 #pragma once
 
 #include "catalog/upstream_rows.h"

@@ -13,20 +13,19 @@ struct stream_through {
 
     struct fetch_job *job; /* that has the bytes from `start` on */
     uint64_t start;
-    int fd; /* the errand's, once bytes were awaited */
+    int fd; /* the job's, once bytes were awaited */
     bool has_ranges;
 };
 
-/* All calls on a relay need the op's arena to last as long as it does. */
+/* All calls on a stream need the op's arena to last as long as it does. */
 MUST_CHECK bool stream_through_open(struct op *op, const struct download *download,
                                     struct stream_through *stream);
 /* Finds its size, without fetching it. */
 MUST_CHECK bool stream_through_measure(struct stream_through *stream);
 MUST_CHECK bool stream_through_whole(struct stream_through *stream);
-/* After stream_through_measure. For a range that would keep the client waiting long, it clears
- * `etag`. */
+/* After stream_through_measure. It clears `etag` if the client would wait long for the range. */
 MUST_CHECK bool stream_through_range(struct stream_through *stream, uint64_t first, uint64_t end);
-/* As response.await and response.read. `context` is a struct relay. */
+/* As response.await and response.read. `context` is a struct stream_through. */
 ssize_t stream_through_await(void *context, uint64_t offset);
 ssize_t stream_through_read(void *context, uint64_t offset, void *bytes, size_t size);
 

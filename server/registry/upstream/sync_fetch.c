@@ -126,7 +126,7 @@ static bool check_amount(struct sync_fetch *fetch, struct upstream_files due)
                    (double)bytes / (double)GIB);
 }
 
-/* One file that is under way. Its errand goes with its arena, and with that its temporary file. */
+/* One file that is under way. Its job goes with its arena, and with that its temporary file. */
 struct load {
     struct arena arena;
     struct fetch_job *job; /* NULL if it could not be started */

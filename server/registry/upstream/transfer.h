@@ -1,4 +1,4 @@
-/* The errands that fetch an upstream's file, a piece of it, or its metadata. */
+/* The jobs that fetch an upstream's file, a piece of it, or its metadata. */
 #pragma once
 
 #include "catalog/upstream_file_rows.h"

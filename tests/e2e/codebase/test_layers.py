@@ -136,3 +136,41 @@ def test_no_test_imports_another():
     assert sum(name.startswith("tests.support.") for _, name in imports) > 500
     for path, name in imports:
         assert not re.search(r"\b(test_|conftest)", name), f"{path}: move {name} to tests/support/"
+
+
+# Metaphors that names once used. "needs" is a fact, and "sign" and "change" are verbs.
+RETIRED = re.compile(
+    r"(?<![a-z])(need|signs|change_rows|shel(f|ves)|(asking|aspect|basis|care|clue|company|contact"
+    r"|crew|effort|errand|forecast|haul|history|keeping|lane|lesson|likeness|neighbour|option"
+    r"|page_turn|prose|relay|roster|sight|snapshot|standing|stock|survey|tending|trait|wish)(e?s)?)"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def code_of(path):
+    return re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', "", path.read_text(), flags=re.DOTALL)
+
+
+def test_no_file_is_named_by_a_retired_word():
+    # A released migration keeps its name.
+    for folder in ("server", "www", "db/queries", "tests"):
+        for path in (ROOT / folder).rglob("*"):
+            name = str(path.relative_to(ROOT))
+            assert "__pycache__" in name or not RETIRED.search(name), name
+
+
+def test_no_exported_name_has_a_retired_word():
+    tag_function_or_constant = r"(?:struct|enum) \w+|\w+\(|\b[A-Z][A-Z\d_]+\b|extern [^;]+"
+    names = {
+        name
+        for path in SERVER.rglob("*.h")
+        for name in re.findall(tag_function_or_constant, code_of(path))
+    }
+    assert {"struct thread_pool", "fit_judge(", "STATUS_STABLE"} <= names
+    assert set(filter(RETIRED.search, names)) == set()
+
+
+def test_a_vague_tag_names_one_thing_at_most():
+    for tag in ("wanted", "search", "outcome"):
+        assert len(sources_with(rf"struct {tag} (\{{|LIST_OF)", "")) <= 1, tag

@@ -1,4 +1,4 @@
-"""Sets of builds: the stack route, its commands, and the pages that show them."""
+"""Stacks of builds: their route, their commands, and the pages that show them."""
 
 import itertools
 import random

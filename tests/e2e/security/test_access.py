@@ -128,7 +128,7 @@ def cases_for(method, pattern, needed, private, tokens):
     is_open = pattern in (*OPEN, "/healthz") or not (needed or private or pattern == "/login")
     cases = [(token, done if is_open else 401) for token in strangers]
     cases += [(readers[0], 403 if needed else done)]
-    # Another project's publisher finds its own stages and wishes, which are none.
+    # Another project's publisher finds its own stages and unmet requests, which are none.
     elsewhere = {"/api/v1/stages": 200, "/api/v1/wanted": 200}.get(pattern, 403)
     cases += [(readers[1], 404 if "stages/*" in pattern else elsewhere if needed else done)]
     cases += [(publisher, 403 if needed == ADMIN else done)]
