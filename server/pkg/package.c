@@ -139,7 +139,7 @@ struct package package_share(struct arena *arena, struct map *shared, const stru
     AUTO_ARENA struct arena scratch = {0};
     const struct filename *name = &package->name;
     struct buffer packed = package_pack(&scratch, package);
-    size_t name_size = strlen(packed.data) + 1;
+    size_t name_size = strlen(buffer_text(&packed)) + 1;
     char *key = text_slice(&scratch, packed.data + name_size, packed.size - name_size);
     struct error err;
 

@@ -104,6 +104,7 @@ def first_start(program, folder, streams, **env):
                 yield said
         finally:
             process.terminate()
+            process.communicate()  # A log line may still be on its way.
     assert process.returncode == 0
 
 
