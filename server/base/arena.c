@@ -114,9 +114,8 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 
 void arena_defer(struct arena *arena, void (*release)(void *), void *object)
 {
-    struct arena_duty *duty = ARENA_NEW(arena, struct arena_duty);
+    struct arena_duty *duty = ARENA_MAKE(arena, struct arena_duty, arena->duties, release, object);
 
-    *duty = (struct arena_duty){arena->duties, release, object};
     arena->duties = duty;
 }
 

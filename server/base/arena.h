@@ -2,6 +2,8 @@
  * which AddressSanitizer sees overruns. Failed allocation aborts. An arena serves one thread. */
 #pragma once
 
+#include <string.h>
+
 #include "base/macros.h"
 
 struct arena {
@@ -33,6 +35,9 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
     __attribute__((returns_nonnull));
 
 #define ARENA_NEW(arena, type) ((type *)arena_alloc((arena), sizeof(type)))
+/* The same, from an initializer. */
+#define ARENA_MAKE(arena, type, ...)                                                               \
+    ((type *)memcpy(ARENA_NEW(arena, type), &(type){__VA_ARGS__}, sizeof(type)))
 
 /* Appends to a struct that has `items` and `count`. This can move the items. */
 #define PUSH(arena, list, ...)                                                                     \
@@ -42,3 +47,8 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
             arena_grow((arena), (list).items, (list).count, sizeof(__typeof__(pushed)));           \
         (list).items[(list).count++] = pushed;                                                     \
     } while (0)
+
+/* Appends each item of another list. */
+#define PUSH_ALL(arena, list, others)                                                              \
+    EACH(other_item, others)                                                                       \
+    PUSH(arena, list, *other_item)

@@ -52,9 +52,8 @@ void digest_add(struct digest *digest, const void *bytes, size_t size)
         crypto_generichash_update(digest->blake2, bytes, size);
 }
 
-static bool add_to(void *digest, const void *bytes, size_t size, struct error *err)
+static bool add_to(void *digest, const void *bytes, size_t size, UNUSED struct error *err)
 {
-    (void)err;
     digest_add(digest, bytes, size);
     return true;
 }
@@ -117,9 +116,8 @@ size_t digest_length_of(const char *name)
     return method_of(name) ? 2 * (size_t)EVP_MD_get_size(method_of(name)) : 0;
 }
 
-static bool update_method(void *context, const void *bytes, size_t size, struct error *err)
+static bool update_method(void *context, const void *bytes, size_t size, UNUSED struct error *err)
 {
-    (void)err;
     return EVP_DigestUpdate(context, bytes, size);
 }
 

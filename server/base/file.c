@@ -81,6 +81,17 @@ struct byte_sink file_as_sink(int *fd)
     return (struct byte_sink){write_to, fd};
 }
 
+static bool add_to_buffer(void *buffer, const void *bytes, size_t size, UNUSED struct error *err)
+{
+    buffer_add_bytes(buffer, bytes, size);
+    return true;
+}
+
+struct byte_sink buffer_as_sink(struct buffer *buffer)
+{
+    return (struct byte_sink){add_to_buffer, buffer};
+}
+
 bool file_read_rest(int fd, size_t limit, struct buffer *out, struct error *err)
 {
     char chunk[16 * KIB];

@@ -29,6 +29,7 @@ MUST_CHECK bool file_stream(int fd, uint64_t offset, uint64_t size, struct byte_
 
 /* Writes to *fd, which must outlive it. */
 struct byte_sink file_as_sink(int *fd);
+struct byte_sink buffer_as_sink(struct buffer *buffer);
 
 /* Appends all that remains to be read, refusing more than `limit` bytes. */
 MUST_CHECK bool file_read_rest(int fd, size_t limit, struct buffer *out, struct error *err);

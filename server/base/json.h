@@ -25,8 +25,14 @@
 /* Hands the reference to the arena, and returns the value. */
 json_t *json_keep(struct arena *arena, json_t *value);
 
+/* As json_pack, for a value that the arena owns, and for one more item of an array. */
+#define json_make(arena, ...) json_keep(arena, json_pack(__VA_ARGS__))
+#define json_push(array, ...) json_array_append_new(array, json_pack(__VA_ARGS__))
+
 /* Sets a key, taking over the reference. */
 void json_put(json_t *object, const char *key, json_t *value);
+#define json_put_text(object, key, text) json_put(object, key, json_text(text))
+#define json_put_bool(object, key, truth) json_put(object, key, json_boolean(truth))
 
 /* New references. NULL text gives null; bytes that are not UTF-8 become '?'. */
 json_t *json_text(const char *text);
@@ -34,6 +40,7 @@ json_t *json_texts(struct strings list);
 
 /* The string under a key, borrowed, or NULL if there is none. */
 const char *json_text_at(const json_t *object, const char *key);
+#define json_says(object, key, text) text_equal(json_text_at(object, key), text)
 
 /* The integer under a key, or 0. */
 #define json_number_at(object, key) json_integer_value(json_object_get(object, key))

@@ -66,12 +66,11 @@ bool json_walk_array(struct json_walk *walk, json_visitor *visit, void *context)
     return walk_within(walk, "[]", visit, context);
 }
 
-static bool skip(void *context, struct json_walk *walk, const char *key)
+static bool skip(void *context, struct json_walk *walk, UNUSED const char *key)
 {
     AUTO_ARENA struct arena scratch = {0};
     json_t *value;
 
-    (void)key;
     return peek(walk) == '{'   ? json_walk_object(walk, skip, context)
            : peek(walk) == '[' ? json_walk_array(walk, skip, context)
                                : json_walk_take(walk, &scratch, &value);

@@ -65,9 +65,7 @@ static bool read_list(struct output_folder *folder, struct error *err)
         return FAIL(err, err->kind, "%s/" LIST_NAME ": %s", folder->path, err->message);
 
     const char *after_mark = text_after(buffer_text(&text), "\xEF\xBB\xBF");
-    struct strings paths =
-        text_split(&scratch, after_mark ? after_mark : buffer_text(&text), "\r\n");
-    EACH_STRING(path, paths)
+    EACH_PIECE(path, &scratch, after_mark ? after_mark : buffer_text(&text), "\r\n")
         if (is_allowed(path))
             json_object_set_new_nocheck(folder->owned, path, json_false());
     return !text.size || text.data[text.size - 1] == '\n'

@@ -1,8 +1,6 @@
 /* NUL-terminated strings and lists of them. Results belong to the arena. Case means ASCII case. */
 #pragma once
 
-#include <string.h>
-
 #include "base/arena.h"
 
 #define DIGITS "0123456789"
@@ -18,6 +16,11 @@ struct strings LIST_OF(const char *);
     for (const char *item, **item##_at = (list).items;                                             \
          item##_at && item##_at < (list).items + (list).count && (item = *item##_at, true);        \
          item##_at++)
+/* The same for each piece that text_split gives. */
+#define EACH_PIECE(item, arena, text, separators)                                                  \
+    for (struct strings item##_all = text_split(arena, text, separators); item##_all.count;        \
+         item##_all.count = 0)                                                                     \
+        EACH_STRING(item, item##_all)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 char *text_copy(struct arena *arena, const char *text); /* NULL stays NULL */

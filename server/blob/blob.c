@@ -59,9 +59,8 @@ bool blob_open(const struct blob_store *store, const char *sha256, uint64_t size
     return false;
 }
 
-static bool fill(void *next, const void *bytes, size_t size, struct error *err)
+static bool fill(void *next, const void *bytes, size_t size, UNUSED struct error *err)
 {
-    (void)err;
     *(void **)next = mempcpy(*(void **)next, bytes, size);
     return true;
 }

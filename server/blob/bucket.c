@@ -70,10 +70,7 @@ struct blob_store *blob_store_in_bucket(struct arena *arena, const struct blob_s
 {
     static const struct blob_backend backend = {put,    commit, measure,      fetch,
                                                 stream, list,   remove_object};
-    struct blob_store *store = ARENA_NEW(arena, struct blob_store);
-
-    *store = (struct blob_store){&backend, folder, disk->scratch, .bucket = bucket};
-    return store;
+    return ARENA_MAKE(arena, struct blob_store, &backend, folder, disk->scratch, .bucket = bucket);
 }
 
 const char *blob_signed_url(const struct blob_store *store, struct arena *arena, const char *sha256,

@@ -59,7 +59,7 @@ bool advisory_rows_save(struct txn *txn, struct advisory *advisory)
     json_t *conditions = json_keep(txn->arena, json_object());
 
     EACH(condition, advisory->rule.conditions)
-        json_put(conditions, condition->key, json_text(condition->value));
+        json_put_text(conditions, condition->key, condition->value);
     if (!query_run(txn, "advisory_save",
                    ARGUMENTS(NUMBER(advisory->id), TEXT(advisory->level), TEXT(advisory->date),
                              JSON(conditions), JSON(advisory->text),

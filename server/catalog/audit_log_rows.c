@@ -19,13 +19,11 @@ bool audit_log_rows_find(struct txn *txn, const struct audit_filter *filter, jso
     *changes = json_keep(txn->arena, json_array());
     while (rows_next(&rows)) {
         int64_t token = rows_number(&rows, "token");
-        json_array_append_new(
-            *changes,
-            json_pack("{sI ss so? so ss so sO?}", "id", (json_int_t)rows_number(&rows, "id"),
-                      "time", rows_text(&rows, "time"), "token", token ? json_integer(token) : NULL,
-                      "account", json_text(rows_text(&rows, "account")), "action",
-                      rows_text(&rows, "action"), "subject", json_text(rows_text(&rows, "subject")),
-                      "details", rows_json(&rows, "details")));
+        json_push(*changes, "{sI ss so? so ss so sO?}", "id", (json_int_t)rows_number(&rows, "id"),
+                  "time", rows_text(&rows, "time"), "token", token ? json_integer(token) : NULL,
+                  "account", json_text(rows_text(&rows, "account")), "action",
+                  rows_text(&rows, "action"), "subject", json_text(rows_text(&rows, "subject")),
+                  "details", rows_json(&rows, "details"));
     }
     return !rows.failed;
 }

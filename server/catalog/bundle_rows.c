@@ -58,10 +58,9 @@ bool bundle_rows_files(struct txn *txn, const struct bundle *bundle, json_t **fi
 
     *files = json_keep(txn->arena, json_array());
     while (rows_next(&rows))
-        json_array_append_new(*files, json_pack("{ss ss? ss? sI}", "path", rows_text(&rows, "path"),
-                                                "link", rows_text(&rows, "link"), "sha256",
-                                                rows_text(&rows, "sha256"), "size",
-                                                (json_int_t)rows_number(&rows, "size")));
+        json_push(*files, "{ss ss? ss? sI}", "path", rows_text(&rows, "path"), "link",
+                  rows_text(&rows, "link"), "sha256", rows_text(&rows, "sha256"), "size",
+                  (json_int_t)rows_number(&rows, "size"));
     return !rows.failed;
 }
 

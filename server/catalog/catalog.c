@@ -1,9 +1,9 @@
 #include "catalog/catalog.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 #include "catalog/connection.h"
 #include "catalog/query.h"
 #include "catalog/watch.h"
@@ -46,14 +46,12 @@ static void close_catalog(void *object)
 
 static struct catalog *new_catalog(struct arena *arena, const char *path, bool keeps_room)
 {
-    struct catalog *catalog = ARENA_NEW(arena, struct catalog);
+    struct catalog *catalog =
+        ARENA_MAKE(arena, struct catalog,
+                   .source = {home_at(arena, path, keeps_room), connection_load_queries(arena)},
+                   .pool_lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER,
+                   .writer_lock = PTHREAD_MUTEX_INITIALIZER);
 
-    *catalog = (struct catalog){
-        .source = {home_at(arena, path, keeps_room), connection_load_queries(arena)},
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
-        .returned = PTHREAD_COND_INITIALIZER,
-        .writer_lock = PTHREAD_MUTEX_INITIALIZER,
-    };
     arena_defer(arena, close_catalog, catalog);
     catalog->watch = watch_new(arena, &catalog->source);
     return catalog;
@@ -165,10 +163,9 @@ static void give_back(struct catalog *catalog, struct connection *connection)
 {
     if (catalog->source.is_replica)
         connection_close(connection);
-    pthread_mutex_lock(&catalog->pool_lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&catalog->pool_lock);
     catalog->borrowed[connection - catalog->connections] = false;
     pthread_cond_signal(&catalog->returned);
-    pthread_mutex_unlock(&catalog->pool_lock);
 }
 
 bool txn_begin(struct txn *txn, struct catalog *catalog, enum txn_mode mode, struct arena *arena,
@@ -309,10 +306,8 @@ bool catalog_shrink(struct catalog *catalog, struct error *err)
 
 bool catalog_make_shrinkable(struct catalog *catalog, struct error *err)
 {
-    pthread_mutex_lock(&catalog->writer_lock);
-    bool is_made = connection_make_shrinkable(&catalog->keeper, err);
-    pthread_mutex_unlock(&catalog->writer_lock);
-    return is_made;
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&catalog->writer_lock);
+    return connection_make_shrinkable(&catalog->keeper, err);
 }
 
 bool txn_read_age(struct txn *txn, int64_t *seconds)

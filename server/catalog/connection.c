@@ -174,12 +174,11 @@ static bool prepare_for_writing(struct connection *connection, struct error *err
 }
 
 /* The SQL function is_seen(KEEPING, OF_PRIVATE_UPSTREAM, PROJECT, STAGE). */
-static void is_seen(sqlite3_context *context, int count, sqlite3_value **values)
+static void is_seen(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
 {
     const struct visibility *visibility = sqlite3_user_data(context);
     const char *project = (const char *)sqlite3_value_text(values[2]);
 
-    (void)count;
     sqlite3_result_int(
         context,
         visibility_sees(visibility, (enum storage_state)sqlite3_value_int(values[0]), project,

@@ -9,8 +9,7 @@ static struct pairs rows_for(struct arena *arena, const struct package *package)
     EACH(fact, package->facts) {
         if (!fact_kind_of(fact->key)->is_indexed)
             continue;
-        struct strings values = text_split(arena, fact->value, ",");
-        EACH_STRING(value, values)
+        EACH_PIECE(value, arena, fact->value, ",")
             pairs_add(arena, &rows, fact->key, value);
     }
     EACH_STRING(tag, package->name.python)

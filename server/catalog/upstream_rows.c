@@ -42,14 +42,12 @@ bool upstream_rows_any_private(struct txn *txn, bool *any)
 
 bool upstream_rows_save(struct txn *txn, const struct upstream *upstream)
 {
-    json_t *settings = json_keep(
-        txn->arena,
-        json_pack("{ss so ss? sb sb sI ss? so so so}", "kind", upstream->kind, "urls",
-                  json_texts(upstream->urls), "projects", upstream->projects, "links",
-                  upstream->links, "drops", upstream->drops, "min_age",
-                  (json_int_t)upstream->min_age, "auth_env", upstream->auth_env, "hosts",
-                  json_texts(upstream->hosts), "declared", facts_encode(upstream->declared),
-                  "page_origins", json_texts(upstream->page_origins)));
+    json_t *settings = json_make(
+        txn->arena, "{ss so ss? sb sb sI ss? so so so}", "kind", upstream->kind, "urls",
+        json_texts(upstream->urls), "projects", upstream->projects, "links", upstream->links,
+        "drops", upstream->drops, "min_age", (json_int_t)upstream->min_age, "auth_env",
+        upstream->auth_env, "hosts", json_texts(upstream->hosts), "declared",
+        facts_encode(upstream->declared), "page_origins", json_texts(upstream->page_origins));
 
     return query_run(txn, "upstream_save",
                      ARGUMENTS(NUMBER(upstream->id), TEXT(upstream->name), TEXT(upstream->state),

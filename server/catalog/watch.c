@@ -1,9 +1,9 @@
 #include "catalog/watch.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 #include "base/log.h"
 
 /* A look holds for FRESH. It costs a replica the opening of a connection. */
@@ -44,7 +44,7 @@ static void *keep_looking(void *object)
     struct watch *watch = object;
     bool is_replica = watch->source->is_replica;
 
-    pthread_mutex_lock(&watch->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&watch->lock);
     while (!watch->ending) {
         look(watch);
         int64_t wake = date_milliseconds() + (is_replica ? REPLICA_LOOK_MS : LOOK_MS);
@@ -54,7 +54,6 @@ static void *keep_looking(void *object)
             pthread_cond_clockwait(&watch->roused, &watch->lock, CLOCK_MONOTONIC,
                                    &(struct timespec){wake / 1000, wake % 1000 * 1000000});
     }
-    pthread_mutex_unlock(&watch->lock);
     return NULL;
 }
 
@@ -76,10 +75,10 @@ static void end_watch(void *object)
 
 struct watch *watch_new(struct arena *arena, struct source *source)
 {
-    struct watch *watch = ARENA_NEW(arena, struct watch);
+    struct watch *watch =
+        ARENA_MAKE(arena, struct watch, .source = source, .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .roused = PTHREAD_COND_INITIALIZER);
 
-    *watch = (struct watch){
-        .source = source, .lock = PTHREAD_MUTEX_INITIALIZER, .roused = PTHREAD_COND_INITIALIZER};
     arena_defer(arena, end_watch, watch);
     return watch;
 }

@@ -21,14 +21,14 @@ static bool read_fields(struct invocation *invocation, json_t **fields)
         if (text_equal(field->key, "sha256") && *field->value
             && !build_names_resolve(&invocation->op, field->value, false, &hashes))
             return false;
-        json_put(*fields, field->key,
-                 json_text(hashes.count    ? hashes.items[0]
-                           : *field->value ? field->value
-                                           : NULL));
+        json_put_text(*fields, field->key,
+                      hashes.count    ? hashes.items[0]
+                      : *field->value ? field->value
+                                      : NULL);
     }
     EACH(flag, invocation->flags) {
         if (text_is_one_of(flag->key, "text text-zh"))
-            json_put(text, text_equal(flag->key, "text") ? "en" : "zh", json_text(flag->value));
+            json_put_text(text, text_equal(flag->key, "text") ? "en" : "zh", flag->value);
         if (text_equal(flag->key, "symptom"))
             json_array_append_new(symptoms, json_text(flag->value));
     }
@@ -91,8 +91,7 @@ static void print_advisories(struct arena *arena, json_t *answer)
             if (!text_is_one_of(key, "id level date project text symptoms target patch"))
                 PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
         json_put(advisory, "conditions", json_texts(conditions));
-        json_put(advisory, "text",
-                 json_text(localized_text_in(json_object_get(advisory, "text"), "en")));
+        json_put_text(advisory, "text", localized_text_in(json_object_get(advisory, "text"), "en"));
     }
     output_table(json_object_get(answer, "advisories"), "id level date project conditions text");
 }

@@ -46,7 +46,7 @@ static void print_reasons(struct arena *arena, const json_t *build)
     EACH_JSON(advisory, json_object_get(build, "advisories")) {
         json_t *texts = json_object_get(advisory, "text"), *english = json_object_get(texts, "en");
         const json_t *text = english ? english : json_object_iter_value(json_object_iter(texts));
-        if (text_equal(json_text_at(advisory, "level"), "unstable"))
+        if (json_says(advisory, "level", "unstable"))
             output_line("    %s", output_value(arena, text, ""));
     }
     if (yanked && *yanked)

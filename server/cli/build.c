@@ -35,7 +35,7 @@ static bool list(struct invocation *invocation)
     if (total > MOST)
         log_line("these are the first %d of %zu builds; name a project", MOST, total);
     if (command_flag(invocation, "json")) {
-        output_json(json_keep(arena, json_pack("{sO}", "builds", rows)));
+        output_json(json_make(arena, "{sO}", "builds", rows));
         return true;
     }
     EACH_JSON(row, rows)

@@ -247,8 +247,8 @@ json_t *command_fields(struct invocation *invocation, const char *names)
 
     EACH(flag, invocation->flags)
         if (text_is_one_of(flag->key, names))
-            json_put(fields, text_replace(invocation->arena, flag->key, "-", "_"),
-                     json_text(flag->value));
+            json_put_text(fields, text_replace(invocation->arena, flag->key, "-", "_"),
+                          flag->value);
     return fields;
 }
 

@@ -94,7 +94,7 @@ static bool inspect_path(struct invocation *invocation, const struct selectors *
     *misfits += fit.verdict == VERDICT_NO;
     if (command_flag(invocation, "json")) {
         if (machine->given.count) {
-            json_put(build, "verdict", json_text(verdict_name(fit.verdict)));
+            json_put_text(build, "verdict", verdict_name(fit.verdict));
             json_put(build, "reasons", messages_json(NULL, fit.reasons));
         }
         output_json(build);

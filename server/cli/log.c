@@ -11,9 +11,9 @@ static void print_changes(struct arena *arena, json_t *answer)
 {
     EACH_JSON(change, json_object_get(answer, "changes")) {
         json_int_t token = json_number_at(change, "token");
-        json_put(change, "who",
-                 json_text(token ? text_format(arena, "token %lld", token)
-                                 : json_text_at(change, "account")));
+        json_put_text(change, "who",
+                      token ? text_format(arena, "token %lld", token)
+                            : json_text_at(change, "account"));
     }
     output_table(json_object_get(answer, "changes"), "id time who action subject details");
 }

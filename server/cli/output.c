@@ -51,7 +51,7 @@ void output_table(json_t *rows, const char *keys)
     struct strings columns = text_split(&scratch, keys, " ");
 
     if (json_is_object(rows))
-        rows = json_keep(&scratch, json_pack("[O]", rows));
+        rows = json_make(&scratch, "[O]", rows);
 
     size_t count = json_array_size(rows) + 1;
     struct buffer *lines = arena_alloc(&scratch, count * sizeof *lines);

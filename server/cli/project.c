@@ -9,14 +9,13 @@ static bool set(struct invocation *invocation)
 
     EACH(flag, invocation->flags) {
         if (text_is_one_of(flag->key, "status reason"))
-            json_put(changes, flag->key, json_text(flag->value));
+            json_put_text(changes, flag->key, flag->value);
         if (text_is_one_of(flag->key, "fallback merge private"))
             json_put(changes, flag->key, json_true());
         if (text_is_one_of(flag->key, "no-fallback no-merge no-private"))
             json_put(changes, text_after(flag->key, "no-"), json_false());
         if (text_equal(flag->key, "keep-dev"))
-            json_put(changes, "keep_dev",
-                     json_text(text_equal(flag->value, "all") ? NULL : flag->value));
+            json_put_text(changes, "keep_dev", text_equal(flag->value, "all") ? NULL : flag->value);
     }
     return projects_change(&invocation->op, invocation->subject, changes, &invocation->answer);
 }

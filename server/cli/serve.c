@@ -53,10 +53,9 @@ static bool read_upstream(struct invocation *invocation, const struct serve_sett
     if (is_under(&url, &settings->site.listen) || is_under(&url, &settings->site.base))
         return FAIL(err, ERROR_INVALID,
                     "--upstream %s points back at this server; name another index", url.text);
-    *fields =
-        json_keep(invocation->arena, json_pack("{s[s] ss so}", "urls", url.text, "keep",
-                                               settings->links ? "link" : "cache", "allow_hosts",
-                                               json_texts(settings->allowed_hosts)));
+    *fields = json_make(invocation->arena, "{s[s] ss so}", "urls", url.text, "keep",
+                        settings->links ? "link" : "cache", "allow_hosts",
+                        json_texts(settings->allowed_hosts));
     return true;
 }
 

@@ -17,13 +17,13 @@ static bool add(struct invocation *invocation)
     struct arena *arena = invocation->arena;
     struct strings operands = invocation->operands, globs = command_values(invocation, "project");
     json_t *facts = json_object();
-    json_t *fields = json_keep(
-        arena, json_pack("{so so so so so sb}", "urls",
-                         json_texts((struct strings){operands.items + 1, operands.count - 1}),
-                         "project", json_text(globs.count ? strings_join(arena, globs, ",") : NULL),
-                         "allow_hosts", json_texts(command_values(invocation, "allow-host")),
-                         "page_origins", json_texts(command_values(invocation, "page-origin")),
-                         "facts", facts, "public", command_flag(invocation, "public") != NULL));
+    json_t *fields =
+        json_make(arena, "{so so so so so sb}", "urls",
+                  json_texts((struct strings){operands.items + 1, operands.count - 1}), "project",
+                  json_text(globs.count ? strings_join(arena, globs, ",") : NULL), "allow_hosts",
+                  json_texts(command_values(invocation, "allow-host")), "page_origins",
+                  json_texts(command_values(invocation, "page-origin")), "facts", facts, "public",
+                  command_flag(invocation, "public") != NULL);
     struct pairs declared = {0};
 
     json_object_update(fields, command_fields(invocation, "kind keep removed min-age auth-env"));
@@ -31,16 +31,14 @@ static bool add(struct invocation *invocation)
         return false;
     EACH(fact, declared) {
         const char *earlier = json_text_at(facts, fact->key);
-        json_put(
-            facts, fact->key,
-            json_text(earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value));
+        json_put_text(facts, fact->key,
+                      earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value);
     }
     return adding_upstream(&invocation->op, operands.items[0], fields, &invocation->answer);
 }
 
-static void print_removed(struct arena *arena, json_t *answer)
+static void print_removed(UNUSED struct arena *arena, json_t *answer)
 {
-    (void)arena;
     output_line("Removed the upstream %s", json_text_at(answer, "name"));
 }
 

@@ -4,9 +4,8 @@
 
 static bool set(struct invocation *invocation)
 {
-    json_t *answer,
-        *fields = json_keep(invocation->arena, json_pack("{so}", "selectors",
-                                                         json_text(invocation->operands.items[1])));
+    json_t *answer, *fields = json_make(invocation->arena, "{so}", "selectors",
+                                        json_text(invocation->operands.items[1]));
 
     if (!views_set(&invocation->op, invocation->subject, fields, &answer))
         return false;
@@ -15,9 +14,8 @@ static bool set(struct invocation *invocation)
     return true;
 }
 
-static void print_removed(struct arena *arena, json_t *answer)
+static void print_removed(UNUSED struct arena *arena, json_t *answer)
 {
-    (void)arena;
     output_line("Removed the view %s", json_text_at(answer, "name"));
 }
 

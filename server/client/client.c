@@ -11,11 +11,10 @@ static void release_form(void *form)
     curl_mime_free(form);
 }
 
-static size_t collect(char *bytes, size_t one, size_t size, void *context)
+static size_t collect(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     struct buffer *body = context;
 
-    (void)one;
     if (body->size + size > MAX_ANSWER)
         return 0;
     buffer_add_bytes(body, bytes, size);

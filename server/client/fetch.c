@@ -93,13 +93,12 @@ static bool end_head(struct hop *hop)
                && check_size(hop, length < 0 ? 0 : (uint64_t)length));
 }
 
-static size_t take_header(char *bytes, size_t one, size_t size, void *context)
+static size_t take_header(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct hop *hop = context;
     char *line = text_trim(&scratch, text_slice(&scratch, bytes, size)), *colon = strchr(line, ':');
 
-    (void)one;
     if (hop->has_head) /* trailers */
         return size;
     if (!*line) {
@@ -124,12 +123,11 @@ static bool pass_on(struct hop *hop)
     return !hop->was_refused;
 }
 
-static size_t take_body(char *bytes, size_t one, size_t size, void *context)
+static size_t take_body(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     enum { MAX_UNWANTED = 64 * KIB };
     struct hop *hop = context;
 
-    (void)one;
     hop->received += size;
     hop->fetcher->bytes += size;
     if (!has_body(hop))

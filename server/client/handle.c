@@ -1,8 +1,8 @@
 #include "client/handle.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "base/log.h"
 
 struct handle_pool {
@@ -31,10 +31,8 @@ struct handle_pool *handle_pool_new(struct arena *arena, size_t most_idle)
 
 CURL *handle_borrow(struct handle_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    CURL *handle = pool->count ? pool->idle[--pool->count] : curl_easy_init();
-    pthread_mutex_unlock(&pool->lock);
-    return handle;
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&pool->lock);
+    return pool->count ? pool->idle[--pool->count] : curl_easy_init();
 }
 
 void handle_give_back(struct handle_pool *pool, CURL *handle)

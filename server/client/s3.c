@@ -5,9 +5,8 @@
 
 enum { USUAL_TIMEOUT = 30, LONGEST_TIMEOUT = 3600, MAX_PAGES = 1000, IDLE_HANDLES = 8 };
 
-static void end_libcurl(void *unused)
+static void end_libcurl(UNUSED void *unused)
 {
-    (void)unused;
     curl_global_cleanup();
 }
 

@@ -27,13 +27,12 @@ struct attempt {
     bool failed_here;        /* not the store's fault, and told in `err` */
 };
 
-static size_t supply(char *bytes, size_t one, size_t size, void *context)
+static size_t supply(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     struct attempt *attempt = context;
     const struct s3_request *request = attempt->request;
     uint64_t left = request->size - attempt->sent;
 
-    (void)one;
     size = left < size ? left : size;
     if (request->text)
         memcpy(bytes, request->text + attempt->sent, size);
@@ -43,13 +42,12 @@ static size_t supply(char *bytes, size_t one, size_t size, void *context)
     return attempt->failed_here ? CURL_READFUNC_ABORT : size;
 }
 
-static size_t receive(char *bytes, size_t one, size_t size, void *context)
+static size_t receive(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     struct attempt *attempt = context;
     struct s3_request *request = attempt->request;
     long status;
 
-    (void)one;
     curl_easy_getinfo(attempt->handle, CURLINFO_RESPONSE_CODE, &status);
     if (!request->sink.write || status / 100 != 2) {
         if (attempt->answer->body.size + size > MAX_ANSWER)

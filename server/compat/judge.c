@@ -56,17 +56,15 @@ void judge_adopt(struct judge *judge, const struct fit *fit)
     }
 }
 
-struct facts judge_facts(const struct judge *judge, const char *keys)
+struct facts judge_facts(const struct judge *judge, UNUSED const char *keys)
 {
 #ifdef __SANITIZE_ADDRESS__
     AUTO_ARENA struct arena scratch = {0};
-    struct strings each = text_split(&scratch, keys, " ");
 
-    EACH_STRING(key, each)
+    EACH_PIECE(key, &scratch, keys, " ")
         if (!(fact_readers(key) >> judge->group & 1))
             log_fatal("a judge reads %s, but its group is not in that fact's read_by", key);
 #endif
-    (void)keys;
     return judge->package->facts;
 }
 

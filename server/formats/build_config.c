@@ -214,8 +214,7 @@ bool build_config_parse(struct arena *arena, const char *text, struct pairs *set
                     "the build configuration is over %zu KiB; send only its settings",
                     MAX_SIZE / KIB);
     const char *joined = text_replace(arena, saved_text_plain(arena, text), "\\\n ", " ");
-    struct strings lines = text_split(arena, joined, "\n");
-    EACH_STRING(line, lines)
+    EACH_PIECE(line, arena, joined, "\n")
         read_line(&reader, line);
     if (reader.toolkit_version && !pairs_get(reader.settings, "TF_CUDA_VERSION")
         && !pairs_get(reader.settings, "HERMETIC_CUDA_VERSION"))

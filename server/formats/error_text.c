@@ -256,9 +256,8 @@ static struct strings modules_in(struct arena *arena, const char *text)
 struct error_text error_text_read(struct arena *arena, const char *text)
 {
     struct error_text found = {.modules = modules_in(arena, text)};
-    struct strings lines = text_split(arena, text, "\r\n");
 
-    EACH_STRING(line, lines)
+    EACH_PIECE(line, arena, text, "\r\n")
         read_line(arena, text, text_trim(arena, text_slice(arena, line, strnlen(line, MAX_LINE))),
                   &found);
     return found;

@@ -86,11 +86,10 @@ static bool pick_tables(struct arena *arena, struct strings lines, struct grid *
     return true;
 }
 
-static int enter_block(MD_BLOCKTYPE type, void *detail, void *context)
+static int enter_block(MD_BLOCKTYPE type, UNUSED void *detail, void *context)
 {
     struct reader *reader = context;
 
-    (void)detail;
     if (type == MD_BLOCK_TH) {
         reader->text = (struct buffer){.arena = reader->arena};
         reader->links = (struct strings){0};
@@ -98,11 +97,10 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *context)
     return 0;
 }
 
-static int leave_block(MD_BLOCKTYPE type, void *detail, void *context)
+static int leave_block(MD_BLOCKTYPE type, UNUSED void *detail, void *context)
 {
     struct reader *reader = context;
 
-    (void)detail;
     if (type == MD_BLOCK_TH && reader->rows_read < reader->grid->count)
         PUSH(reader->arena, reader->grid->items[reader->rows_read],
              {text_trim(reader->arena, buffer_text(&reader->text)), reader->links});

@@ -31,7 +31,7 @@ bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct er
         return FAIL(err, ERROR_INVALID,
                     "this is no JSON Web Token in RS256; send the one that your CI gives its job");
     const json_t *header = cjose_jws_get_protected(jwt->token);
-    if (!text_equal(json_text_at(header, "alg"), "RS256") || json_object_get(header, "crit"))
+    if (!json_says(header, "alg", "RS256") || json_object_get(header, "crit"))
         return FAIL(err, ERROR_INVALID, "the token's algorithm must be plain RS256");
     jwt->key_id = json_text_at(header, "kid");
     return jwt->key_id || FAIL(err, ERROR_INVALID, "the token lacks the name of its key");
@@ -39,7 +39,7 @@ bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct er
 
 static bool allows(const json_t *key, const char *name, const char *value)
 {
-    return !json_object_get(key, name) || text_equal(json_text_at(key, name), value);
+    return !json_object_get(key, name) || json_says(key, name, value);
 }
 
 /* With an exponent of 1, anyone could sign. */
@@ -53,15 +53,13 @@ bool jwt_is_signed_by(const struct jwt *jwt, const json_t *key)
     AUTO_ARENA struct arena scratch = {0};
     const char *modulus = json_text_at(key, "n"), *exponent = json_text_at(key, "e");
 
-    if (!text_equal(json_text_at(key, "kty"), "RSA") || !allows(key, "use", "sig")
-        || !allows(key, "alg", "RS256"))
+    if (!json_says(key, "kty", "RSA") || !allows(key, "use", "sig") || !allows(key, "alg", "RS256"))
         return false;
     if (!modulus || !exponent || !text_has_only(modulus, BASE64URL)
         || !text_has_only(exponent, BASE64URL))
         return false;
     cjose_jwk_t *imported = cjose_jwk_import_json(
-        json_keep(&scratch, json_pack("{ss ss ss}", "kty", "RSA", "n", modulus, "e", exponent)),
-        NULL);
+        json_make(&scratch, "{ss ss ss}", "kty", "RSA", "n", modulus, "e", exponent), NULL);
     bool is_signed = imported && is_strong(cjose_jwk_get_keydata(imported, NULL))
                      && cjose_jws_verify(jwt->token, imported, NULL);
 

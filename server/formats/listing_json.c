@@ -33,12 +33,11 @@ static const char *digest_of(struct arena *arena, json_t *hashes)
     return best ? text_format(arena, "%s=%s", best, json_text_at(hashes, best)) : NULL;
 }
 
-static bool read_file(void *listing, struct json_walk *walk, const char *key)
+static bool read_file(void *listing, struct json_walk *walk, UNUSED const char *key)
 {
     AUTO_ARENA struct arena scratch = {0};
     json_t *file;
 
-    (void)key;
     if (!json_walk_take(walk, &scratch, &file))
         return false;
     listing_add(listing, (struct listed_file){
@@ -87,13 +86,12 @@ bool listing_read_json(struct listing *listing, const char *bytes, size_t size, 
                          "a project's page in JSON", err);
 }
 
-static bool read_asset(void *context, struct json_walk *walk, const char *key)
+static bool read_asset(void *context, struct json_walk *walk, UNUSED const char *key)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct reading *reading = context;
     json_t *asset;
 
-    (void)key;
     if (!json_walk_take(walk, &scratch, &asset))
         return false;
     const char *state = json_text_at(asset, "state"), *digest = json_text_at(asset, "digest"),
@@ -131,13 +129,12 @@ static bool read_release_member(void *context, struct json_walk *walk, const cha
     return true;
 }
 
-static bool read_release(void *context, struct json_walk *walk, const char *key)
+static bool read_release(void *context, struct json_walk *walk, UNUSED const char *key)
 {
     struct reading reading = *(struct reading *)context;
     struct listing *listing = reading.listing;
     size_t first = listing->count;
 
-    (void)key;
     if (!json_walk_object(walk, read_release_member, &reading))
         return false;
     for (size_t i = first; i < listing->count; i++)

@@ -147,9 +147,7 @@ static bool read_labelled_name(struct notes *notes, const char *line)
 
 static bool has_brand(struct notes *notes, const char *text)
 {
-    struct strings words = text_split(notes->arena, text_lower(notes->arena, text), " -_" DIGITS);
-
-    EACH_STRING(word, words)
+    EACH_PIECE(word, notes->arena, text_lower(notes->arena, text), " -_" DIGITS)
         if (text_is_one_of(word, "geforce gt gtx rtx tesla quadro titan jetson tegra"))
             return true;
     return false;

@@ -243,10 +243,8 @@ static void settle_selectors(struct reading *reading)
         pairs_add(arena, &reading->notes.hinted, "cudnn", reading->notes.cudnn_files.items[0]);
     notes_finish_torch(&reading->notes);
     machine->has_torch_installed = !selectors_get(&machine->selectors, "torch");
-    EACH(note, reading->notes.stated)
-        PUSH(arena, found, *note);
-    EACH(note, reading->notes.hinted)
-        PUSH(arena, found, *note);
+    PUSH_ALL(arena, found, reading->notes.stated);
+    PUSH_ALL(arena, found, reading->notes.hinted);
     /* Software for a GPU that the machine lacks is of no use. */
     if (without_gpu || is_amds)
         found = pairs_without(arena, found, "toolkit cudnn driver driver_cuda");

@@ -98,9 +98,8 @@ bool request_lines_read(struct arena *arena, const char *text, struct request_li
                         struct error *err)
 {
     const char *joined = text_replace(arena, text_replace(arena, text, "\\\r\n", " "), "\\\n", " ");
-    struct strings raw_lines = text_split(arena, joined, "\r\n");
 
-    EACH_STRING(line, raw_lines)
+    EACH_PIECE(line, arena, joined, "\r\n")
         if (!read_line(arena, line, lines, err))
             return false;
     return true;

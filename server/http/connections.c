@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -13,6 +12,7 @@
 
 #include "base/date.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "http/origin.h"
 
@@ -107,7 +107,7 @@ static void *watch(void *object)
     struct connections *connections = object;
     struct timespec wake;
 
-    pthread_mutex_lock(&connections->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&connections->lock);
     while (!connections->ending) {
         int64_t now = date_milliseconds();
         for (struct peer *peer = connections->peers; peer; peer = peer->next)
@@ -119,7 +119,6 @@ static void *watch(void *object)
     }
     age_lingering(connections);
     age_lingering(connections);
-    pthread_mutex_unlock(&connections->lock);
     return NULL;
 }
 
@@ -137,12 +136,10 @@ static void end_watching(void *object)
 struct connections *connections_watch(struct arena *arena, struct connection_limits limits,
                                       bool encrypted)
 {
-    struct connections *connections = ARENA_NEW(arena, struct connections);
+    struct connections *connections =
+        ARENA_MAKE(arena, struct connections, .limits = limits, .encrypted = encrypted,
+                   .lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER);
 
-    *connections = (struct connections){.limits = limits,
-                                        .encrypted = encrypted,
-                                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                                        .ended = PTHREAD_COND_INITIALIZER};
     if (pthread_create(&connections->watcher, NULL, watch, connections) != 0)
         log_fatal("cannot start a thread");
     arena_defer(arena, end_watching, connections);
@@ -184,7 +181,7 @@ struct peer *connections_add(struct connections *connections, int socket, unsign
     if (!peer)
         log_fatal("out of memory");
     *peer = (struct peer){.socket = socket, .origin = origin, .seen_at = date_milliseconds()};
-    pthread_mutex_lock(&connections->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&connections->lock);
     if (connections->count >= connections->limits.count)
         make_way(connections, origin);
     peer->surplus = connections->count >= connections->limits.count;
@@ -193,7 +190,6 @@ struct peer *connections_add(struct connections *connections, int socket, unsign
         shutdown(socket, SHUT_RDWR);
     count_peer(connections, peer, 1);
     DL_APPEND(connections->peers, peer);
-    pthread_mutex_unlock(&connections->lock);
     return peer;
 }
 
@@ -220,10 +216,9 @@ bool connections_are_busy(struct connections *connections)
 {
     bool busy = false;
 
-    pthread_mutex_lock(&connections->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&connections->lock);
     for (const struct peer *peer = connections->peers; peer; peer = peer->next)
         busy |= peer->phase != PHASE_WAITING;
-    pthread_mutex_unlock(&connections->lock);
     return busy;
 }
 

@@ -276,12 +276,11 @@ static enum MHD_Result answer_without_body(struct exchange *exchange)
 }
 
 enum MHD_Result exchange_step(void *exchanges, struct MHD_Connection *connection, const char *path,
-                              const char *method, const char *version, const char *bytes,
+                              const char *method, UNUSED const char *version, const char *bytes,
                               size_t *size, void **state)
 {
     struct exchange *exchange = *state;
 
-    (void)version;
     if (!exchange) {
         *state = exchange = malloc(sizeof *exchange);
         if (!exchange)
@@ -315,13 +314,12 @@ static void release(void *context)
     free(exchange);
 }
 
-void exchange_end(void *exchanges, struct MHD_Connection *connection, void **state,
+void exchange_end(void *exchanges, UNUSED struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode code)
 {
     struct exchanges *all = exchanges;
     struct exchange *exchange = *state;
 
-    (void)connection;
     reason_set(0, NULL);
     if (!exchange)
         return;

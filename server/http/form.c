@@ -111,9 +111,9 @@ bool form_expect(struct request *request, struct file_sink sink, bool (*keeps)(c
     static const char multipart[] = "multipart/form-data";
     const char *type = request_header(request, "Content-Type");
     char *boundary = type ? strstr(type, "boundary=") : NULL;
-    struct form *form = ARENA_NEW(&request->arena, struct form);
+    struct form *form =
+        ARENA_MAKE(&request->arena, struct form, .request = request, .sink = sink, .keeps = keeps);
 
-    *form = (struct form){.request = request, .sink = sink, .keeps = keeps};
     if (boundary && strncasecmp(type, multipart, strlen(multipart)) == 0) {
         /* The parser would take any later parameter as part of the boundary. */
         *strchrnul(boundary, ';') = '\0';

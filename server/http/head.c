@@ -7,14 +7,13 @@
 #include "base/message.h"
 #include "base/url.h"
 
-static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *key,
+static enum MHD_Result add_parameter(void *context, UNUSED enum MHD_ValueKind kind, const char *key,
                                      const char *value)
 {
     struct request *request = context;
     struct pair pair = {url_decode(&request->arena, key),
                         url_decode(&request->arena, value ? value : "")};
 
-    (void)kind;
     if (!pair.key || !pair.value)
         error_set(&request->err, ERROR_INVALID,
                   "the query has a control character or is not UTF-8");
@@ -23,12 +22,11 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
     return MHD_YES;
 }
 
-static enum MHD_Result check_framing(void *context, enum MHD_ValueKind kind, const char *key,
+static enum MHD_Result check_framing(void *context, UNUSED enum MHD_ValueKind kind, const char *key,
                                      const char *value)
 {
     struct request *request = context;
 
-    (void)kind;
     if (strcasecmp(key, "Content-Length") == 0
         && (!text_equal(value, request_header(request, key))
             || request_header(request, "Transfer-Encoding")))
@@ -73,7 +71,7 @@ struct reading {
 };
 
 /* The library leaves escapes as they are, so each space that it gives was a plus. */
-static enum MHD_Result add_as_typed(void *context, enum MHD_ValueKind kind, const char *key,
+static enum MHD_Result add_as_typed(void *context, UNUSED enum MHD_ValueKind kind, const char *key,
                                     const char *value)
 {
     struct reading *reading = context;
@@ -81,7 +79,6 @@ static enum MHD_Result add_as_typed(void *context, enum MHD_ValueKind kind, cons
     struct pair pair = {url_decode(arena, key),
                         url_decode(arena, text_replace(arena, value ? value : "", " ", "%2B"))};
 
-    (void)kind;
     if (pair.key && pair.value && *pair.key)
         PUSH(arena, reading->typed, pair);
     return MHD_YES;

@@ -49,8 +49,7 @@ static struct response copy_parts(struct arena *arena, const struct response *pa
     struct response copy = {
         .etag = parts->etag, .body = parts->body, .size = parts->size, .fd = parts->fd};
 
-    EACH(header, parts->headers)
-        PUSH(arena, copy.headers, *header);
+    PUSH_ALL(arena, copy.headers, parts->headers);
     return copy;
 }
 

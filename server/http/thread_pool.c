@@ -1,8 +1,9 @@
 #include "http/thread_pool.h"
 
-#include <pthread.h>
 #include <time.h>
 #include <utlist.h>
+
+#include "base/lock.h"
 
 enum { IDLE_SECONDS = 10 };
 
@@ -17,12 +18,8 @@ struct thread_pool {
 
 struct thread_pool *thread_pool_new(struct arena *arena)
 {
-    struct thread_pool *pool = ARENA_NEW(arena, struct thread_pool);
-
-    *pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .job_given = PTHREAD_COND_INITIALIZER,
-                                 .all_ended = PTHREAD_COND_INITIALIZER};
-    return pool;
+    return ARENA_MAKE(arena, struct thread_pool, .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .job_given = PTHREAD_COND_INITIALIZER, .all_ended = PTHREAD_COND_INITIALIZER);
 }
 
 /* NULL when the thread is to end. */
@@ -79,7 +76,7 @@ static bool start_thread(struct thread_pool *pool)
 
 bool thread_pool_submit(struct thread_pool *pool, struct job *job)
 {
-    pthread_mutex_lock(&pool->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&pool->lock);
     if (!pool->is_stopped && pool->unfinished >= pool->threads)
         pool->threads += start_thread(pool);
     bool taken = !pool->is_stopped && pool->threads;
@@ -88,17 +85,15 @@ bool thread_pool_submit(struct thread_pool *pool, struct job *job)
         pool->unfinished++;
         pthread_cond_signal(&pool->job_given);
     }
-    pthread_mutex_unlock(&pool->lock);
     return taken;
 }
 
 void thread_pool_stop(struct thread_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&pool->lock);
     pool->is_stopped = true;
     pthread_cond_broadcast(&pool->job_given);
     while (pool->threads)
         pthread_cond_wait(&pool->all_ended, &pool->lock);
     join_ended_thread(pool);
-    pthread_mutex_unlock(&pool->lock);
 }

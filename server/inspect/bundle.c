@@ -136,7 +136,7 @@ bool bundle_repack(struct arena *arena, const struct inspect_input *input,
     if (!scratch_files_borrow(files, &scratch, &zip_fd, err)
         || !tree_spool(&scratch, input, zip_fd, &tree, err) || !tree_settle(&scratch, &tree, err))
         return false;
-    *contents = json_keep(arena, json_pack("{s[] s[]}", "files", "libraries"));
+    *contents = json_make(arena, "{s[] s[]}", "files", "libraries");
     return zipfile_open(&scratch, zip_fd, file_size(zip_fd), &zipfile, err)
            && read_facts(&scratch, files, &zipfile, tree, *contents, err)
            && write_tar(input->filename, tree, &zipfile, tar_fd,

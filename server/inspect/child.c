@@ -91,8 +91,8 @@ int inspect_child_main(int argc, char **argv)
     struct task task = {&arena, text_equal(argv[3], "bundle"),
                         .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2], false}};
     if (!do_task(&task, &err))
-        task.reply = json_keep(
-            &arena, json_pack("{si so}", "kind", err.kind, "error", json_text(err.message)));
+        task.reply =
+            json_make(&arena, "{si so}", "kind", err.kind, "error", json_text(err.message));
     const char *line = json_to_text(&arena, task.reply, JSON_COMPACT);
 
     return file_write(STDOUT_FILENO, line, strlen(line) + 1, &err)

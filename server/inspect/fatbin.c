@@ -35,10 +35,8 @@ struct fatbin_scan {
 struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena,
                                       struct fatbins *found)
 {
-    struct fatbin_scan *scan = ARENA_NEW(scratch, struct fatbin_scan);
-
-    *scan = (struct fatbin_scan){.arena = arena, .found = found, .window = {.arena = scratch}};
-    return scan;
+    return ARENA_MAKE(scratch, struct fatbin_scan, .arena = arena, .found = found,
+                      .window = {.arena = scratch});
 }
 
 /* The oldest CUDA that can have written that PTX; unknown for a version that is not known. */

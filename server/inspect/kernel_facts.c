@@ -170,8 +170,7 @@ static void state_found(struct wheel *wheel, const struct gpu_code *code)
     else if (kernels.vendor_only)
         PUSH(arena, kernels, {vendor_targets(arena, code), 1});
     else
-        EACH(group, code->main)
-            PUSH(arena, kernels, *group);
+        PUSH_ALL(arena, kernels, code->main);
 
     struct targets all = kernels_common_targets(arena, kernels, 0),
                    shown = kernels_common_targets(arena, kernels, (int64_t)kernels.count / 2);

@@ -27,15 +27,13 @@ struct marker_scan {
     int bundles;
 };
 
-static void note_runtime(struct marker_scan *scan, size_t at)
+static void note_runtime(struct marker_scan *scan, UNUSED size_t at)
 {
-    (void)at;
     scan->found->has_runtime = true;
 }
 
-static void note_module(struct marker_scan *scan, size_t at)
+static void note_module(struct marker_scan *scan, UNUSED size_t at)
 {
-    (void)at;
     scan->found->is_module = true;
 }
 
@@ -216,10 +214,8 @@ static void look_through(struct marker_scan *scan, bool is_last)
 struct marker_scan *marker_scan_start(struct arena *scratch, struct arena *arena,
                                       struct markers *found)
 {
-    struct marker_scan *scan = ARENA_NEW(scratch, struct marker_scan);
-
-    *scan = (struct marker_scan){.arena = arena, .found = found, .window = {.arena = scratch}};
-    return scan;
+    return ARENA_MAKE(scratch, struct marker_scan, .arena = arena, .found = found,
+                      .window = {.arena = scratch});
 }
 
 void marker_scan_add(struct marker_scan *scan, struct chunk chunk)

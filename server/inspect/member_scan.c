@@ -94,8 +94,7 @@ static struct binary copy_binary(struct arena *arena, struct binary read)
 
     EACH(need, read.needs)
         PUSH(arena, copy.needs, {text_copy(arena, need->name), need->version});
-    EACH(floor, read.floors)
-        PUSH(arena, copy.floors, *floor);
+    PUSH_ALL(arena, copy.floors, read.floors);
     return copy;
 }
 

@@ -126,8 +126,7 @@ static void relay_log(struct arena *arena, int fd)
 
     if (read(fd, text, sizeof text - 1) <= 0)
         return;
-    struct strings lines = text_split(arena, text, "\n");
-    EACH_STRING(line, lines)
+    EACH_PIECE(line, arena, text, "\n")
         log_line("the inspection says: %s", line);
 }
 
@@ -224,13 +223,6 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
            || disbelieve("file name", err);
 }
 
-static bool add_to_digest(void *digest, const void *bytes, size_t size, struct error *err)
-{
-    (void)err;
-    digest_add(digest, bytes, size);
-    return true;
-}
-
 /* A bundle's files are served by their digests, so a false one could stand in for any wheel. */
 static bool check_file(int tar_fd, const json_t *file, struct error *err)
 {
@@ -243,8 +235,7 @@ static bool check_file(int tar_fd, const json_t *file, struct error *err)
     if (!sha256)
         return json_text_at(file, "link") || disbelieve("link", err);
     return file_stream(tar_fd, (uint64_t)json_number_at(file, "start"),
-                       (uint64_t)json_number_at(file, "size"),
-                       (struct byte_sink){add_to_digest, digest}, err)
+                       (uint64_t)json_number_at(file, "size"), digest_as_sink(digest), err)
            && (text_equal(digest_finish(digest), sha256) || disbelieve("digest", err));
 }
 

@@ -15,12 +15,11 @@ static size_t read_packed(void *context, void *bytes, size_t size)
     return size;
 }
 
-static la_ssize_t read_inflated(struct archive *tar, void *context, const void **bytes)
+static la_ssize_t read_inflated(UNUSED struct archive *tar, void *context, const void **bytes)
 {
     struct tarball *tarball = context;
     struct chunk chunk;
 
-    (void)tar;
     if (!inflater_next(tarball->inflater, &chunk))
         return -1;
     *bytes = chunk.bytes;

@@ -11,8 +11,7 @@ static void keep_configured_targets(struct wheel *wheel, const struct build_sett
         || (wheel->configured.targets.count && !settings->tells_ptx))
         return;
     wheel->configured.targets.count = 0;
-    EACH(target, settings->targets)
-        PUSH(wheel->arena, wheel->configured.targets, *target);
+    PUSH_ALL(wheel->arena, wheel->configured.targets, settings->targets);
     wheel->configured.source = path;
     wheel->configured.tells_ptx = settings->tells_ptx;
 }

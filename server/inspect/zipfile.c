@@ -1,9 +1,9 @@
 #include "inspect/zipfile.h"
 
 #include <isa-l/crc.h>
-#include <pthread.h>
 #include <zip.h>
 
+#include "base/lock.h"
 #include "inspect/inflater.h"
 #include "inspect/limits.h"
 
@@ -164,9 +164,9 @@ static bool list_members(struct arena *arena, struct zipfile *zipfile, struct er
 bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct zipfile *zipfile,
                   struct error *err)
 {
-    struct zipfile_reader *reader = ARENA_NEW(arena, struct zipfile_reader);
+    struct zipfile_reader *reader = ARENA_MAKE(
+        arena, struct zipfile_reader, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = fd, .size = size);
 
-    *reader = (struct zipfile_reader){.lock = PTHREAD_MUTEX_INITIALIZER, .fd = fd, .size = size};
     *zipfile = (struct zipfile){.reader = reader};
     arena_defer(arena, close_zip, reader);
     /* The second opening compares each member's own header with the list. It comes last, because
@@ -190,10 +190,9 @@ static struct stored_bytes open_stored(struct zipfile_reader *reader, const stru
 
 static void close_stored(struct stored_bytes *stored)
 {
-    pthread_mutex_lock(&stored->reader->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&stored->reader->lock);
     if (stored->file)
         zip_fclose(stored->file);
-    pthread_mutex_unlock(&stored->reader->lock);
 }
 
 /* Gives 0 at the end, and where the archive is damaged. */
@@ -243,16 +242,9 @@ bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member,
     return crc == member->crc || refuse(member, "its CRC is wrong", err);
 }
 
-static bool append(void *buffer, const void *bytes, size_t size, struct error *err)
-{
-    (void)err;
-    buffer_add_bytes(buffer, bytes, size);
-    return true;
-}
-
 bool zipfile_unpack_whole(const struct zipfile *zipfile, const struct member *member, size_t limit,
                           struct buffer *out, struct error *err)
 {
     return limits_check_text(member->path, member->size, limit, err)
-           && zipfile_unpack(zipfile, member, (struct byte_sink){append, out}, err);
+           && zipfile_unpack(zipfile, member, buffer_as_sink(out), err);
 }

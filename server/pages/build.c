@@ -20,7 +20,7 @@ static void add_twins(const struct overview_build *found, json_t *data)
     }
     json_put(data, "twins", twins);
     json_put(data, "stable_twin", stable ? json_incref(stable) : json_null());
-    json_put(data, "has_twins", json_boolean(found->twins.count));
+    json_put_bool(data, "has_twins", found->twins.count);
 }
 
 /* An advisory about this build alone is what the page's own form makes, and can take back. */
@@ -43,9 +43,9 @@ static void add_recipe(const struct page *page, json_t *described, json_t *data)
     struct strings commands = json_strings_at(page->op->arena, recipe, "commands");
 
     json_put(data, "written_notes", notes);
-    json_put(data, "commands", json_text(strings_join(page->op->arena, commands, "\n")));
-    json_put(data, "has_recipe",
-             json_boolean(!json_is_null(notes) || !json_is_null(recipe) || !json_is_null(tested)));
+    json_put_text(data, "commands", strings_join(page->op->arena, commands, "\n"));
+    json_put_bool(data, "has_recipe",
+                  !json_is_null(notes) || !json_is_null(recipe) || !json_is_null(tested));
 }
 
 static size_t length_of(const json_t *described, const char *key)
@@ -65,15 +65,14 @@ static void add_details(const struct page *page, const struct overview_build *fo
     json_put(data, "gpus", facts_shown_gpus(package, found->torches));
     json_put(data, "requires", json_texts(package->requires_dist));
     json_put(data, "flags", own_flags(described));
-    json_put(data, "is_wheel", json_boolean(package->name.kind == FILE_WHEEL));
-    json_put(data, "has_metadata", json_boolean(build->metadata_sha256));
-    json_put(data, "has_missing", json_boolean(length_of(described, "missing")));
-    json_put(data, "has_libraries", json_boolean(length_of(described, "needs")));
-    json_put(data, "has_needs",
-             json_boolean(package->requires_dist.count || length_of(described, "needs")));
-    json_put(data, "has_requires", json_boolean(package->requires_dist.count));
-    json_put(data, "has_issues",
-             json_boolean(package->warnings.count || length_of(described, "advisories")));
+    json_put_bool(data, "is_wheel", package->name.kind == FILE_WHEEL);
+    json_put_bool(data, "has_metadata", build->metadata_sha256);
+    json_put_bool(data, "has_missing", length_of(described, "missing"));
+    json_put_bool(data, "has_libraries", length_of(described, "needs"));
+    json_put_bool(data, "has_needs", package->requires_dist.count || length_of(described, "needs"));
+    json_put_bool(data, "has_requires", package->requires_dist.count);
+    json_put_bool(data, "has_issues",
+                  package->warnings.count || length_of(described, "advisories"));
     add_recipe(page, described, data);
 }
 

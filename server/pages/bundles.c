@@ -17,9 +17,9 @@ static json_t *show_bundle(const struct page *page, json_t *described)
             PUSH(arena, names, library_index < MAX_LIBRARIES ? own.items[0] : "…");
     }
     shown_bundle(described);
-    json_put(described, "supplies", json_text(strings_join(arena, names, ", ")));
+    json_put_text(described, "supplies", strings_join(arena, names, ", "));
     struct strings projects = json_strings_at(arena, described, "project");
-    json_put(described, "projects", json_text(strings_join(arena, projects, ", ")));
+    json_put_text(described, "projects", strings_join(arena, projects, ", "));
     return described;
 }
 
@@ -41,10 +41,9 @@ static json_t *describe_files(json_t *all)
 
     EACH_JSON(file, all)
         if (file_index < MAX_FILES)
-            json_array_append_new(
-                files, json_pack("{sO ss? ss? so}", "path", json_object_get(file, "path"), "link",
-                                 json_text_at(file, "link"), "url", json_text_at(file, "url"),
-                                 "size", shown_size(json_object_get(file, "size"))));
+            json_push(files, "{sO ss? ss? so}", "path", json_object_get(file, "path"), "link",
+                      json_text_at(file, "link"), "url", json_text_at(file, "url"), "size",
+                      shown_size(json_object_get(file, "size")));
     return json_pack("{so sI}", "list", files, "count",
                      (json_int_t)(json_array_size(all) - json_array_size(files)));
 }
@@ -59,7 +58,7 @@ bool page_bundle(struct page *page)
         return false;
     json_put(data, "listing", shown_listing(page, found.users));
     json_put(data, "count", json_integer((json_int_t)found.user_count));
-    json_put(data, "cut", json_boolean(found.is_cut));
+    json_put_bool(data, "cut", found.is_cut);
     json_object_set(data, "bundle", show_bundle(page, found.described));
     json_put(data, "facts", facts_shown_rows(page->language->code, &found.bundle.package));
     json_put(data, "files", describe_files(json_object_get(found.described, "files")));

@@ -65,11 +65,10 @@ json_t *facts_shown_differences(struct facts ours, struct facts theirs)
     EACH_STRING(key, keys)
         if (fact_kind_of(key)->tells_twins
             && !text_equal(facts_get(ours, key), facts_get(theirs, key)))
-            json_array_append_new(
-                differences,
-                json_pack("{ss ss? so so}", "key", key, "label", text_after(key, LABEL_PREFIX),
-                          "ours", fact_row(&scratch, key, facts_find(ours, key)), "theirs",
-                          fact_row(&scratch, key, facts_find(theirs, key))));
+            json_push(differences, "{ss ss? so so}", "key", key, "label",
+                      text_after(key, LABEL_PREFIX), "ours",
+                      fact_row(&scratch, key, facts_find(ours, key)), "theirs",
+                      fact_row(&scratch, key, facts_find(theirs, key)));
     return differences;
 }
 
@@ -101,10 +100,9 @@ json_t *facts_shown_gpus(const struct package *package, struct torch_builds torc
         if (verdict == VERDICT_NO)
             PUSH(&scratch, failing, group->capability);
         else
-            json_array_append_new(running, json_pack("{ss ss sI ss}", "cc", group->capability,
-                                                     "verdict", verdict_name(verdict), "count",
-                                                     (json_int_t)group->names.count, "names",
-                                                     strings_join(&scratch, group->names, ", ")));
+            json_push(running, "{ss ss sI ss}", "cc", group->capability, "verdict",
+                      verdict_name(verdict), "count", (json_int_t)group->names.count, "names",
+                      strings_join(&scratch, group->names, ", "));
     }
     return json_pack("{so ss}", "running", running, "failing",
                      strings_join(&scratch, failing, ", "));

@@ -79,7 +79,7 @@ static struct pairs add_machine(const struct page *page, const char *project, js
     struct pairs filters = frame_query_with(arena, (struct pairs){0}, "project", project);
 
     if (capabilities.count)
-        json_put(machine, "cc", json_text(strings_join(arena, capabilities, ",")));
+        json_put_text(machine, "cc", strings_join(arena, capabilities, ","));
     EACH_MEMBER(key, value, machine) {
         if (!json_is_string(value))
             continue;
@@ -90,7 +90,7 @@ static struct pairs add_machine(const struct page *page, const char *project, js
         json_array_append_new(unknown, shown_condition(json_string_value(value), ""));
     json_put(answer, "known", known);
     json_put(answer, "unknown", unknown);
-    json_put(answer, "has_unknown", json_boolean(json_array_size(unknown)));
+    json_put_bool(answer, "has_unknown", json_array_size(unknown));
     json_put(answer, "table", frame_link(page, "/", filters));
     return filters;
 }
@@ -135,12 +135,11 @@ static bool add_stack(struct page *page, const char *text, const char *wanted, j
     }
     shown_tools(json_object_get(answer, "tools"));
     add_machine(page, NULL, answer);
-    json_put(answer, "title", json_text(strings_join(op->arena, names, ", ")));
-    json_put(answer, "verdict", json_text(verdict_name(worst)));
+    json_put_text(answer, "title", strings_join(op->arena, names, ", "));
+    json_put_text(answer, "verdict", verdict_name(worst));
     json_put(answer, "turned_down", turned_down ? json_incref(turned_down) : json_null());
     json_put(answer, "listing", shown_listing(page, builds));
-    json_put(answer, "has_others",
-             json_boolean(json_array_size(json_object_get(answer, "others"))));
+    json_put_bool(answer, "has_others", json_array_size(json_object_get(answer, "others")));
     json_put(answer, "is_stack", json_true());
     json_put(data, "answer", json_incref(answer));
     return true;
@@ -195,11 +194,10 @@ bool page_find(struct page *page)
     const char *file = frame_parameter(page, "requirements"),
                *wanted =
                    file ? text_format(op->arena, "%s\n%s", project ? project : "", file) : project;
-    json_t *data = json_keep(
-        op->arena,
-        json_pack("{so so so so sb s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
-                  "wanted", json_text(project), "requirements", json_text(file), "change_torch",
-                  frame_parameter(page, "change_torch") != NULL, "findings", "answer", "problem"));
+    json_t *data = json_make(
+        op->arena, "{so so so so sb s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
+        "wanted", json_text(project), "requirements", json_text(file), "change_torch",
+        frame_parameter(page, "change_torch") != NULL, "findings", "answer", "problem");
     const char *whole = text_format(op->arena, "%s\ngpu=%s", text ? text : "",
                                     gpu ? text_one_line(op->arena, gpu) : "");
 

@@ -71,9 +71,8 @@ static json_t *other_languages(const struct page *page, const char *path)
         other.language = language;
         other.links_name_language = true;
         if (language != page->language)
-            json_array_append_new(others, json_pack("{ss ss so}", "tag", language->tag, "name",
-                                                    language->name, "href",
-                                                    frame_link(&other, path, page->query)));
+            json_push(others, "{ss ss so}", "tag", language->tag, "name", language->name, "href",
+                      frame_link(&other, path, page->query));
     }
     return others;
 }
@@ -89,12 +88,12 @@ bool frame_render(struct page *page, const char *template, const char *path, jso
 
     json_put(at, template, json_true());
     json_put(data, "at", at);
-    json_put(data, "language", json_text(code));
-    json_put(data, "language_tag", json_text(page->language->tag));
+    json_put_text(data, "language", code);
+    json_put_text(data, "language_tag", page->language->tag);
     json_put(data, "other_languages", other_languages(page, path));
-    json_put(data, "static", json_boolean(page->is_static));
-    json_put(data, "server", json_text(op->base.text));
-    json_put(data, "base", json_text(op->base.path));
+    json_put_bool(data, "static", page->is_static);
+    json_put_text(data, "server", op->base.text);
+    json_put_text(data, "base", op->base.path);
     /* A template links to another page as {{home}}/PATH{{keep}}. */
     json_put(data, "home", json_sprintf("%s%s", op->base.path, folder));
     json_put(data, "keep",
@@ -117,7 +116,7 @@ bool page_error(struct page *page, unsigned status, const char *detail)
                                                         : "failed";
 
     json_put(data, "code", json_integer(status));
-    json_put(data, "kind", json_text(kind));
+    json_put_text(data, "kind", kind);
     json_put(data, "detail", message_json(page->language->code, detail));
     return frame_render(page, "error", "/", data);
 }

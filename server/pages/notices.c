@@ -24,7 +24,7 @@ void notices_add(const struct page *page, json_t *notices, json_t *data)
 
 bool page_advisories(struct page *page)
 {
-    json_t *data = json_keep(page->op->arena, json_pack("{s[] s[]}", "current", "idle"));
+    json_t *data = json_make(page->op->arena, "{s[] s[]}", "current", "idle");
     json_t *advisories;
 
     if (!overview_advisories(page->op, &advisories))
@@ -34,6 +34,6 @@ bool page_advisories(struct page *page)
         bool covers = json_number_at(advisory, "count");
         json_array_append(json_object_get(data, covers ? "current" : "idle"), advisory);
     }
-    json_put(data, "has_idle", json_boolean(json_array_size(json_object_get(data, "idle"))));
+    json_put_bool(data, "has_idle", json_array_size(json_object_get(data, "idle")));
     return frame_render(page, "advisories", "/advisories/", data);
 }

@@ -20,12 +20,11 @@ bool page_projects(struct page *page)
                            &found))
         return false;
     EACH(each, found)
-        json_array_append_new(
-            list, json_pack("{ss sI sb ss? so}", "name", each->project.name, "count",
-                            (json_int_t)each->builds, "private", each->project.is_private,
-                            "upstream", each->project.is_hosted ? NULL : each->project.upstream,
-                            "project_status", shown_project_status(&each->project)));
-    json_put(data, "q", json_text(search ? search : ""));
+        json_push(list, "{ss sI sb ss? so}", "name", each->project.name, "count",
+                  (json_int_t)each->builds, "private", each->project.is_private, "upstream",
+                  each->project.is_hosted ? NULL : each->project.upstream, "project_status",
+                  shown_project_status(&each->project));
+    json_put_text(data, "q", search ? search : "");
     json_put(data, "more", json_integer((json_int_t)(found.total - found.count)));
     return frame_render(page, "projects", "/projects/", data);
 }
@@ -76,11 +75,9 @@ static json_t *describe_row(const struct page *page, const char *project,
         EACH(filter, grid->columns.items[i].filters)
             query = page->is_static ? query
                                     : frame_query_with(&scratch, query, filter->key, filter->value);
-        json_array_append_new(cells,
-                              json_pack("{ss sI sI so}", "state", state_of(cell), "count",
-                                        (json_int_t)cell->builds, "mixed",
-                                        (json_int_t)unstable_among_stable(cell), "href",
-                                        cell->builds ? frame_link(page, "/", query) : json_null()));
+        json_push(cells, "{ss sI sI so}", "state", state_of(cell), "count",
+                  (json_int_t)cell->builds, "mixed", (json_int_t)unstable_among_stable(cell),
+                  "href", cell->builds ? frame_link(page, "/", query) : json_null());
     }
     return json_pack("{ss so so}", "version", row->version, "href", frame_link(page, "/", release),
                      "cells", cells);
@@ -111,7 +108,7 @@ static json_t *describe_grid(const struct page *page, const char *project,
         page->op->arena, "yes jit partly unknown mixed unstable yanked quarantined gap", " ");
     EACH_STRING(state, order)
         if (strings_contain(states, state))
-            json_array_append_new(legend, json_pack("{ss}", "state", state));
+            json_push(legend, "{ss}", "state", state);
     return json_pack("{so so so sI}", "columns", columns, "rows", rows, "legend", legend, "older",
                      (json_int_t)(grid->versions - grid->rows.count));
 }
@@ -120,17 +117,15 @@ static json_t *describe_axes(const struct page *page, const char *path, const ch
                              bool has_torch)
 {
     struct arena *arena = page->op->arena;
-    struct strings axes = text_split(arena, BROWSE_AXES, " ");
     json_t *described = json_array();
 
-    EACH_STRING(axis, axes)
+    EACH_PIECE(axis, arena, BROWSE_AXES, " ")
         if (has_torch || !text_equal(axis, "torch") || text_equal(axis, chosen))
-            json_array_append_new(
-                described,
-                json_pack("{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen), "href",
-                          frame_link(page, path,
-                                     frame_query_with(arena, (struct pairs){0}, "by",
-                                                      text_equal(axis, CUDA_KEY) ? NULL : axis))));
+            json_push(described, "{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen),
+                      "href",
+                      frame_link(page, path,
+                                 frame_query_with(arena, (struct pairs){0}, "by",
+                                                  text_equal(axis, CUDA_KEY) ? NULL : axis)));
     return described;
 }
 
@@ -140,10 +135,10 @@ static void add_about(struct arena *arena, const char *metadata, json_t *data)
 
     if (about.text)
         about.text = text_format(arena, "%.*s", MAX_DESCRIPTION, about.text);
-    json_put(data, "summary",
-             json_text(about.summary ? text_format(arena, "%.1000s", about.summary) : NULL));
-    json_put(data, "description", json_text(about.text));
-    json_put(data, "is_markdown", json_boolean(about.markdown));
+    json_put_text(data, "summary",
+                  about.summary ? text_format(arena, "%.1000s", about.summary) : NULL);
+    json_put_text(data, "description", about.text);
+    json_put_bool(data, "is_markdown", about.markdown);
 }
 
 static json_t *gpus_with(struct arena *arena, const char *capabilities)
@@ -199,21 +194,21 @@ bool page_project(struct page *page)
 
     const char *name = found.project.name, *path = text_format(op->arena, "/projects/%s/", name);
     add_about(op->arena, found.metadata, data);
-    json_put(data, "name", json_text(name));
+    json_put_text(data, "name", name);
     json_put(data, "count", json_integer((json_int_t)found.builds));
     json_put(data, "table", frame_table_link(page, "project", name));
     json_put(data, "finder",
              frame_link(page, "/find", (struct pairs){&(struct pair){"project", name}, 1}));
     json_put(data, "project_status", shown_project_status(&found.project));
-    json_put(data, "script",
-             json_text(found.builds && offer_serves(offer_of_project(&found.project))
-                           ? steps_script(op, SYSTEM_LINUX, name)
-                           : NULL));
-    json_put(data, "windows_script", json_text(steps_script(op, SYSTEM_WINDOWS, name)));
+    json_put_text(data, "script",
+                  found.builds && offer_serves(offer_of_project(&found.project))
+                      ? steps_script(op, SYSTEM_LINUX, name)
+                      : NULL);
+    json_put_text(data, "windows_script", steps_script(op, SYSTEM_WINDOWS, name));
     json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
     json_put(data, "grid", describe_grid(page, name, &found.grid));
     json_put(data, "wanted", describe_wanted(op->arena, found.wanted));
-    json_put(data, "is_private", json_boolean(found.project.is_private));
+    json_put_bool(data, "is_private", found.project.is_private);
     notices_add(page, found.notices, data);
     return frame_render(page, "project", path, data);
 }

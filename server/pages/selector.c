@@ -90,11 +90,9 @@ void selector_add_gpus(struct arena *arena, const struct browse_choices *counts,
         for (size_t i = 0; counts && i < counts->count; i++)
             if (text_equal(counts->items[i].value, group->capability))
                 own = counts->items[i];
-        json_array_append_new(described,
-                              json_pack("{ss so sb sI sI}", "cc", group->capability, "names",
-                                        json_texts(group->names), "counted", counts != NULL,
-                                        "count", (json_int_t)(own.count - own.unknown), "unknown",
-                                        (json_int_t)own.unknown));
+        json_push(described, "{ss so sb sI sI}", "cc", group->capability, "names",
+                  json_texts(group->names), "counted", counts != NULL, "count",
+                  (json_int_t)(own.count - own.unknown), "unknown", (json_int_t)own.unknown);
     }
     json_put(data, "gpu_groups", described);
     json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(arena)));
@@ -118,9 +116,9 @@ static void add_carried(const struct page *page, const struct overview_table *ta
         json_decref(field);
     }
     json_put(data, "extras", extras);
-    json_put(data, "has_extras", json_boolean(json_array_size(extras)));
+    json_put_bool(data, "has_extras", json_array_size(extras));
     json_put(data, "hidden", hidden);
-    json_put(data, "filtered", json_boolean(filtered));
+    json_put_bool(data, "filtered", filtered);
 }
 
 void selector_add_filters(const struct page *page, const struct overview_table *table, json_t *data)
@@ -142,12 +140,11 @@ void selector_add_filters(const struct page *page, const struct overview_table *
     if (!found->torch.count)
         json_put(filters, "torch", json_null());
     json_put(data, "filters", filters);
-    json_put(data, "gfx", json_text(strings_join(arena, asked->gfx, ", ")));
+    json_put_text(data, "gfx", strings_join(arena, asked->gfx, ", "));
     selector_add_gpus(arena, &found->cc, data);
-    json_put(data, "lacks_gpu", json_boolean(asked->lacks_gpu));
+    json_put_bool(data, "lacks_gpu", asked->lacks_gpu);
     json_put(data, "no_gpu", link_with(page, table, "gpu", NULL));
-    json_put(
-        data, "capability",
-        json_text(strings_join(arena, targets_of_kind(arena, asked->capabilities, false), ", ")));
+    json_put_text(data, "capability",
+                  strings_join(arena, targets_of_kind(arena, asked->capabilities, false), ", "));
     add_carried(page, table, data);
 }

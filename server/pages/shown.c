@@ -25,7 +25,7 @@ static void move_torch_to_column(json_t *build)
         shown, "torch",
         json_pack("{sO?}", "value", json_object_get(json_object_get(build, "labels"), "torch")));
     EACH_JSON(label, labels)
-        if (text_equal(json_text_at(label, "name"), "torch"))
+        if (json_says(label, "name", "torch"))
             json_array_remove(labels, label_index);
 }
 
@@ -50,7 +50,7 @@ json_t *shown_listing(const struct page *page, json_t *builds)
     EACH_STRING(key, keys)
         if ((has_torch || !text_equal(key, "torch"))
             && (has_install || !text_equal(key, "install")))
-            json_array_append_new(columns, json_pack("{ss sn sn}", "key", key, "href", "order"));
+            json_push(columns, "{ss sn sn}", "key", key, "href", "order");
     return json_pack("{sO sb so sI sI}", "builds", builds, "has_install", has_install, "columns",
                      columns, "count", (json_int_t)json_array_size(builds), "width",
                      (json_int_t)json_array_size(columns));
@@ -80,7 +80,7 @@ static json_t *shown_members(json_t *object)
     json_t *members = json_array();
 
     EACH_MEMBER(name, value, object)
-        json_array_append_new(members, json_pack("{ss sO}", "name", name, "value", value));
+        json_push(members, "{ss sO}", "name", name, "value", value);
     return members;
 }
 
@@ -153,8 +153,8 @@ static json_t *shown_file(struct arena *arena, json_t *file)
         if (!text_equal(tag, "any"))
             strings_add(arena, &words, platform_words(arena, tag));
     json_put(shown, "served", is_served(file));
-    json_put(shown, "anywhere", json_boolean(strings_contain(tags, "any")));
-    json_put(shown, "platform", json_text(strings_join(arena, words, ", ")));
+    json_put_bool(shown, "anywhere", strings_contain(tags, "any"));
+    json_put_text(shown, "platform", strings_join(arena, words, ", "));
     json_put(file, "shown", shown);
     return shown;
 }
@@ -190,8 +190,7 @@ void shown_advisory(const struct page *page, json_t *advisory)
     if (json_is_object(patch))
         json_put(patch, "served", is_served(patch));
     json_put(advisory, "message", shown_localized_text(page, json_object_get(advisory, "text")));
-    json_put(advisory, "unstable",
-             json_boolean(text_equal(json_text_at(advisory, "level"), "unstable")));
+    json_put_bool(advisory, "unstable", json_says(advisory, "level", "unstable"));
 }
 
 static json_t *counted(size_t count)
@@ -216,20 +215,18 @@ void shown_build(const struct page *page, json_t *build)
     EACH_JSON(item, json_object_get(build, "bundles"))
         shown_bundle(item);
     json_put(shown, "python", pythons_of(&scratch, build));
-    json_put(shown, "compiles",
-             json_boolean(json_array_size(json_object_get(build, "compiles"))
-                          && !json_array_size(json_object_get(build, "sass"))));
+    json_put_bool(shown, "compiles",
+                  json_array_size(json_object_get(build, "compiles"))
+                      && !json_array_size(json_object_get(build, "sass")));
     json_put(shown, "torch", json_null());
     json_put(shown, "alarms", alarms);
-    json_put(shown, "unread",
-             json_boolean(text_equal(json_text_at(build, "keeping"), "unfetched")));
+    json_put_bool(shown, "unread", json_says(build, "keeping", "unfetched"));
     json_put(shown, "reasons",
              json_array_size(reasons) ? json_pack("{sO}", "list", reasons) : json_null());
     json_put(shown, "notes", counted(notes));
     json_put(shown, "lacking", counted(json_array_size(json_object_get(build, "missing"))));
-    json_put(shown, "has_steps", json_boolean(json_array_size(json_object_get(build, "install"))));
-    json_put(shown, "stable",
-             json_boolean(offer_recommends(offer_named(json_text_at(build, "status")))));
+    json_put_bool(shown, "has_steps", json_array_size(json_object_get(build, "install")));
+    json_put_bool(shown, "stable", offer_recommends(offer_named(json_text_at(build, "status"))));
     json_put(shown, "staged",
              json_text_at(build, "stage") && json_is_true(json_object_get(shown, "stable"))
                  ? json_pack("{ss}", "status", "staged")
@@ -243,5 +240,5 @@ void shown_build(const struct page *page, json_t *build)
 void shown_tools(json_t *tools)
 {
     EACH_JSON(tool, tools)
-        json_put(tool, "first", json_boolean(!tool_index));
+        json_put_bool(tool, "first", !tool_index);
 }

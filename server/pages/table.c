@@ -51,7 +51,7 @@ static void make_sortable(const struct page *page, const struct browse_query *qu
                             frame_query_with(arena, others, "sort",
                                              text_format(arena, "%s%s", descend ? "-" : "", key))));
         if (current)
-            json_put(column, "order", json_text(query->descending ? "descending" : "ascending"));
+            json_put_text(column, "order", query->descending ? "descending" : "ascending");
     }
 }
 
@@ -78,10 +78,8 @@ static json_t *describe_paging(const struct page *page, size_t current, size_t p
         bool near = number == 1 || number == pages
                     || (number + NEIGHBOURS >= current && number <= current + NEIGHBOURS);
         if (near || !skipping)
-            json_array_append_new(numbers,
-                                  json_pack("{sI so sb}", "number", (json_int_t)(near ? number : 0),
-                                            "href", link_to_page(page, number, pages), "current",
-                                            number == current));
+            json_push(numbers, "{sI so sb}", "number", (json_int_t)(near ? number : 0), "href",
+                      link_to_page(page, number, pages), "current", number == current);
         skipping = !near;
     }
     return json_pack("{so so so}", "previous", link_to_page(page, current - 1, pages), "next",
@@ -116,9 +114,9 @@ static void add_results(const struct page *page, const struct overview_table *ta
 bool page_table(struct page *page)
 {
     struct op *op = page->op;
-    json_t *data = json_keep(
-        op->arena, json_pack("{so so sn sn}", "gpu", json_text(frame_parameter(page, "gpu")), "q",
-                             json_text(frame_parameter(page, "q")), "problem", "command"));
+    json_t *data =
+        json_make(op->arena, "{so so sn sn}", "gpu", json_text(frame_parameter(page, "gpu")), "q",
+                  json_text(frame_parameter(page, "q")), "problem", "command");
     enum overview_rows rows = page->is_static ? ROWS_STATIC : ROWS_WITH_STEPS;
     struct overview_table table;
 
@@ -136,6 +134,6 @@ bool page_table(struct page *page)
     selector_add_filters(page, &table, data);
     notices_add(page, table.notices, data);
     json_put(data, "all", json_integer((json_int_t)table.found.all));
-    json_put(data, "only_project", json_text(table.project));
+    json_put_text(data, "only_project", table.project);
     return frame_render(page, "table", "/", data);
 }

@@ -75,9 +75,8 @@ static void declare_accelerator(struct arena *arena, struct facts *facts, struct
 static void drop_outdated(struct arena *arena, struct facts *facts, const char *key)
 {
     const char *outdated = fact_kind_of(key)->outdates;
-    struct strings keys = text_split(arena, outdated ? outdated : "", " ");
 
-    EACH_STRING(other, keys)
+    EACH_PIECE(other, arena, outdated ? outdated : "", " ")
         facts_remove(facts, other);
 }
 
@@ -105,8 +104,7 @@ struct facts evidence_settle(struct arena *arena, const struct evidence *evidenc
 {
     struct facts facts = {0};
 
-    EACH(fact, evidence->read)
-        PUSH(arena, facts, *fact);
+    PUSH_ALL(arena, facts, evidence->read);
     EACH(fact, evidence->declared)
         declare(arena, &facts, *fact, warnings);
     EACH(fact, evidence->overridden)

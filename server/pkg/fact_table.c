@@ -31,9 +31,8 @@ static const char *parse_simd(struct arena *arena, const char *text)
     return rank < 0 ? NULL : text_split(arena, simd_levels[rank], " ").items[0];
 }
 
-static const char *parse_accelerator(struct arena *arena, const char *text)
+static const char *parse_accelerator(UNUSED struct arena *arena, const char *text)
 {
-    (void)arena;
     return text_equal(text, "cpu") ? "none" : accelerators[accelerator_named(text)].name;
 }
 

@@ -190,7 +190,7 @@ void facts_describe(struct arena *arena, const char *language, struct facts fact
     EACH(fact, facts) {
         const char *label = text_after(fact->key, LABEL_PREFIX);
         if (label)
-            json_put(labels, label, json_text(fact->value));
+            json_put_text(labels, label, fact->value);
         if (fact_is_shown(fact_kind_of(fact->key)))
             json_put(sources, fact->key, message_json(language, fact->source));
     }

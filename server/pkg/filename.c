@@ -244,8 +244,7 @@ static const char *sorted_tag_set(struct arena *arena, struct strings tags)
 {
     struct strings sorted = {0};
 
-    EACH_STRING(tag, tags)
-        PUSH(arena, sorted, tag);
+    PUSH_ALL(arena, sorted, tags);
     strings_sort(sorted);
     return strings_join(arena, sorted, ".");
 }

@@ -14,8 +14,7 @@ void kernels_add(struct arena *arena, struct kernels *kernels, struct targets ta
             return;
         }
     }
-    EACH(target, targets)
-        PUSH(arena, added.targets, *target);
+    PUSH_ALL(arena, added.targets, targets);
     PUSH(arena, *kernels, added);
 }
 
@@ -82,10 +81,9 @@ const char *kernels_text(struct arena *arena, struct kernels kernels)
 
 static struct kernels parse_groups(struct arena *arena, const char *text)
 {
-    struct strings words = text_split(arena, text, " ");
     struct kernels kernels = {.vendor_only = text_starts(text, VENDOR_MARK)};
 
-    EACH_STRING(word, words) {
+    EACH_PIECE(word, arena, text, " ") {
         struct strings halves = text_fields(arena, word, ':');
         struct kernel_group group = {0};
         struct error ignored;

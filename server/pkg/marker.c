@@ -103,9 +103,7 @@ static struct operand take_operand(struct parser *parser)
 
 static bool has_extra(struct arena *arena, const char *extras, const char *name)
 {
-    struct strings given = text_split(arena, extras, ", ");
-
-    EACH_STRING(extra, given)
+    EACH_PIECE(extra, arena, extras, ", ")
         if (text_equal(name_normalize(arena, extra), name_normalize(arena, name)))
             return true;
     return false;

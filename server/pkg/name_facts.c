@@ -187,8 +187,7 @@ const char *name_facts_of_local(struct arena *arena, const char *local, struct f
     struct facts foreseen = {0};
 
     /* The CUDA that says how to read torch's digits may stand after them. */
-    EACH(fact, *facts)
-        PUSH(arena, foreseen, *fact);
+    PUSH_ALL(arena, foreseen, *facts);
     read_local(&(struct reader){arena, &foreseen, .source = ""}, local);
     return read_local(
         &(struct reader){arena, facts, warnings, SAY(arena, "source.local", local), foreseen},
@@ -205,11 +204,10 @@ static bool ends_in_major(const char *word)
 
 void name_facts_of_folder(struct arena *arena, const char *name, struct facts *facts)
 {
-    struct strings parts = text_split(arena, text_lower(arena, name), "-_+=,()[] ");
     struct buffer local = {.arena = arena};
     const char *before = "";
 
-    EACH_STRING(part, parts) {
+    EACH_PIECE(part, arena, text_lower(arena, name), "-_+=,()[] ") {
         bool is_number = isdigit((unsigned char)*part), is_digit = is_number && !part[1];
         /* "cuda-9_2" is one version, but "cu92_1.8.0" is two. */
         if (is_number && text_is_one_of(before, "cu cuda cudnn rocm torch pytorch"))
@@ -234,9 +232,8 @@ static bool is_cuda_word(const char *part)
 bool name_facts_project_says_cuda(const char *project)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct strings parts = text_split(&scratch, project, "-");
 
-    EACH_STRING(part, parts)
+    EACH_PIECE(part, &scratch, project, "-")
         if (is_cuda_word(part))
             return true;
     return false;

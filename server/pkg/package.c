@@ -184,15 +184,15 @@ json_t *package_describe(struct arena *arena, const char *language, const struct
     const struct filename *name = &package->name;
     json_t *build = json_keep(arena, json_object());
 
-    json_put(build, "sha256", json_text(sha256));
-    json_put(build, "filename", json_text(name->text));
+    json_put_text(build, "sha256", sha256);
+    json_put_text(build, "filename", name->text);
     json_put(build, "size", json_integer((json_int_t)size));
-    json_put(build, "project", json_text(name->project));
-    json_put(build, "version", json_text(version_text(arena, &name->version)));
+    json_put_text(build, "project", name->project);
+    json_put_text(build, "version", version_text(arena, &name->version));
     json_put(build, "python", json_texts(name->python));
     json_put(build, "abi", json_texts(name->abi));
     json_put(build, "platform", json_texts(name->platform));
-    json_put(build, "requires_python", json_text(package->requires_python));
+    json_put_text(build, "requires_python", package->requires_python);
     facts_describe(arena, language, package->facts, build);
     json_put(build, "warnings", messages_json(language, package->warnings));
     return build;

@@ -54,8 +54,7 @@ bool specifier_parse(struct arena *arena, const char *text, struct specifier *sp
     *specifier = (struct specifier){0};
     if (strlen(text) > MAX_SIZE)
         return false;
-    struct strings pieces = text_split(arena, text, ",");
-    EACH_STRING(piece, pieces) {
+    EACH_PIECE(piece, arena, text, ",") {
         struct specifier_clause clause = {0};
         const char *trimmed = text_trim(arena, piece);
         if (!*trimmed)
@@ -209,9 +208,7 @@ struct specifier specifier_join(struct arena *arena, struct specifier one, struc
 {
     struct specifier both = {0};
 
-    EACH(clause, one)
-        PUSH(arena, both, *clause);
-    EACH(clause, other)
-        PUSH(arena, both, *clause);
+    PUSH_ALL(arena, both, one);
+    PUSH_ALL(arena, both, other);
     return both;
 }

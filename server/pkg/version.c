@@ -173,8 +173,7 @@ const char *version_key(struct arena *arena, const struct version *version)
     add_marked_number(&key, 'p', version->post ? version->post : "");
     add_marked_number(&key, version->dev ? 'd' : 'z', version->dev);
 
-    struct strings segments = text_split(arena, version->local ? version->local : "", ".");
-    EACH_STRING(segment, segments) {
+    EACH_PIECE(segment, arena, version->local ? version->local : "", ".") {
         if (text_has_only(segment, DIGITS))
             add_marked_number(&key, '-', segment);
         else

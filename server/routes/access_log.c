@@ -30,14 +30,13 @@ void access_log_write(const struct call *call)
     char *line;
 
     if (call->site->access_log == ACCESS_LOG_JSON)
-        line = json_to_text(
-            arena,
-            json_keep(arena,
-                      json_pack("{ss ss so ss ss si sI sf ss}", "time", time, "client", client,
-                                "token", token ? json_integer(token) : json_null(), "method",
-                                method, "path", path, "status", (int)outcome.status, "bytes",
-                                (json_int_t)outcome.bytes, "seconds", seconds, "agent", agent)),
-            JSON_COMPACT | JSON_REAL_PRECISION(9));
+        line = json_to_text(arena,
+                            json_make(arena, "{ss ss so ss ss si sI sf ss}", "time", time, "client",
+                                      client, "token", token ? json_integer(token) : json_null(),
+                                      "method", method, "path", path, "status", (int)outcome.status,
+                                      "bytes", (json_int_t)outcome.bytes, "seconds", seconds,
+                                      "agent", agent),
+                            JSON_COMPACT | JSON_REAL_PRECISION(9));
     else
         line = text_format(arena, "%s %s %s %s %s %u %" PRIu64 " %.6f %s", time, client,
                            token ? text_format(arena, "%" PRId64, token) : "-", method, path,

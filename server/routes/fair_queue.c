@@ -1,9 +1,9 @@
 #include "routes/fair_queue.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <utlist.h>
 
+#include "base/lock.h"
 #include "base/message.h"
 #include "http/origin.h"
 #include "http/server.h"
@@ -143,9 +143,8 @@ static void let_go(void *object)
 {
     const struct holding *holding = object;
 
-    pthread_mutex_lock(&holding->queue->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&holding->queue->lock);
     add_load(holding->queue, holding->origin, (struct load){.bytes = -holding->bytes});
-    pthread_mutex_unlock(&holding->queue->lock);
 }
 
 /* The open part goes to whoever comes first. The last may pass its end, or an answer larger than it
@@ -172,8 +171,8 @@ bool fair_queue_hold(struct fair_queue *queue, unsigned origin, uint64_t bytes, 
     if (!has_room)
         return FAIL_SAYING(err, ERROR_UNAVAILABLE, "refusal.large");
 
-    struct holding *holding = ARENA_NEW(arena, struct holding);
-    *holding = (struct holding){queue, origin, bytes};
+    struct holding *holding = ARENA_MAKE(arena, struct holding, queue, origin, bytes);
+
     arena_defer(arena, let_go, holding);
     return true;
 }

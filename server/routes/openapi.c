@@ -71,7 +71,7 @@ bool openapi_get(struct call *call)
         return false;
     expand(call->op.arena, document);
     json_put(document, "servers", json_pack("[{ss}]", "url", call->op.base.text));
-    json_put(json_object_get(document, "info"), "version", json_text(WHEELYARD_VERSION));
+    json_put_text(json_object_get(document, "info"), "version", WHEELYARD_VERSION);
     return call_document(call, "application/json",
                          json_to_text(call->op.arena, document, JSON_INDENT(1)));
 }

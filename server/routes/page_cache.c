@@ -1,12 +1,12 @@
 #include "routes/page_cache.h"
 
-#include <pthread.h>
 #include <time.h>
 #include <uthash.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "compat/reference.h"
 #include "http/gzip.h"
 #include "http/prepared.h"
@@ -142,9 +142,9 @@ static void drop_all(void *object)
 
 struct page_cache *page_cache_new(struct arena *arena, uint64_t capacity)
 {
-    struct page_cache *cache = ARENA_NEW(arena, struct page_cache);
+    struct page_cache *cache = ARENA_MAKE(arena, struct page_cache,
+                                          .lock = PTHREAD_MUTEX_INITIALIZER, .capacity = capacity);
 
-    *cache = (struct page_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .capacity = capacity};
     arena_defer(arena, drop_all, cache);
     return cache;
 }
@@ -290,8 +290,6 @@ void page_cache_put(struct page_cache *cache, struct page_key key, const struct 
 
 struct page_cache_figures page_cache_figures(struct page_cache *cache)
 {
-    pthread_mutex_lock(&cache->lock);
-    struct page_cache_figures figures = cache->figures;
-    pthread_mutex_unlock(&cache->lock);
-    return figures;
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->lock);
+    return cache->figures;
 }

@@ -39,11 +39,11 @@ void refusal_answer(struct call *call, const char *code)
     request->response.status = status;
     request->response.reason = detail;
 
-    json_t *problem = json_keep(arena, json_pack("{ss ss si so}", "type", "about:blank", "title",
-                                                 http_status_title(status), "status", (int)status,
-                                                 "detail", json_text(detail)));
+    json_t *problem =
+        json_make(arena, "{ss ss si so}", "type", "about:blank", "title", http_status_title(status),
+                  "status", (int)status, "detail", json_text(detail));
     if (code) {
-        json_put(problem, "message", json_text(detail));
+        json_put_text(problem, "message", detail);
         json_put(problem, "errors",
                  json_pack("[{ss so}]", "code", code, "description", json_text(detail)));
     }

@@ -10,9 +10,8 @@ json_t *simple_root_document(struct arena *arena, struct strings names)
     json_t *projects = json_array();
 
     EACH_STRING(name, names)
-        json_array_append_new(projects, json_pack("{ss}", "name", name));
-    return json_keep(
-        arena, json_pack("{s{ss} so}", "meta", "api-version", API_VERSION, "projects", projects));
+        json_push(projects, "{ss}", "name", name);
+    return json_make(arena, "{s{ss} so}", "meta", "api-version", API_VERSION, "projects", projects);
 }
 
 static const char *url_of(struct arena *arena, struct op op, const struct index_file *file)
@@ -52,9 +51,8 @@ static bool render_files(struct op *op, const struct templates *templates,
     json_t *filename = json_string(""), *url = json_string(""), *sha256 = json_string(""),
            *metadata = json_string(""), *python = json_string(""), *time = json_string("");
     json_t *data =
-        json_keep(op->arena, json_pack("{so so so so so so}", "filename", filename, "url", url,
-                                       "sha256", sha256, "metadata", metadata, "upload-time", time,
-                                       "requires-python", python));
+        json_make(op->arena, "{so so so so so so}", "filename", filename, "url", url, "sha256",
+                  sha256, "metadata", metadata, "upload-time", time, "requires-python", python);
 
     EACH(file, *page) {
         AUTO_ARENA struct arena scratch = {0};
@@ -87,9 +85,9 @@ static bool render_variants(struct op *op, const struct templates *templates,
 {
     EACH(file, page->variants) {
         const char *line;
-        json_t *data = json_keep(
-            op->arena, json_pack("{ss ss sn sn sn sn sn}", "filename", file->name, "url", file->url,
-                                 "sha256", "metadata", "upload-time", "requires-python", "yanked"));
+        json_t *data =
+            json_make(op->arena, "{ss ss sn sn sn sn sn}", "filename", file->name, "url", file->url,
+                      "sha256", "metadata", "upload-time", "requires-python", "yanked");
         if (!templates_render(op->arena, templates, "simple-file", data, &line, op->err))
             return false;
         buffer_add(out, line);
@@ -101,10 +99,9 @@ bool simple_project_html(struct op *op, const struct templates *templates,
                          const struct index_page *page, const char **html)
 {
     struct buffer out = {.arena = op->arena};
-    json_t *data =
-        json_keep(op->arena, json_pack("{ss ss ss so}", "api-version", API_VERSION, "name",
-                                       page->project.name, "status", page->project.status, "reason",
-                                       json_text(page->project.reason)));
+    json_t *data = json_make(op->arena, "{ss ss ss so}", "api-version", API_VERSION, "name",
+                             page->project.name, "status", page->project.status, "reason",
+                             json_text(page->project.reason));
     const char *head, *foot;
 
     if (!templates_render(op->arena, templates, "simple-project", data, &head, op->err)
@@ -171,10 +168,9 @@ static json_t *describe_head(struct arena *arena, const struct index_page *page)
             PUSH(arena, versions, version_text(arena, version));
         }
     }
-    return json_keep(arena, json_pack("{s{ss} ss s{ss ss*} so}", "meta", "api-version", api_version,
-                                      "name", page->project.name, "project-status", "status",
-                                      page->project.status, "reason", page->project.reason,
-                                      "versions", json_texts(versions)));
+    return json_make(arena, "{s{ss} ss s{ss ss*} so}", "meta", "api-version", api_version, "name",
+                     page->project.name, "project-status", "status", page->project.status, "reason",
+                     page->project.reason, "versions", json_texts(versions));
 }
 
 /* The files are written out directly, since Jansson would take longer than all else together. */

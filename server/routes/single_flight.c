@@ -1,7 +1,8 @@
 #include "routes/single_flight.h"
 
-#include <pthread.h>
 #include <utlist.h>
+
+#include "base/lock.h"
 
 struct single_flight {
     pthread_mutex_t lock;
@@ -12,10 +13,8 @@ struct single_flight {
 
 struct single_flight *single_flight_new(struct arena *arena)
 {
-    struct single_flight *flights = ARENA_NEW(arena, struct single_flight);
-
-    *flights = (struct single_flight){PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
-    return flights;
+    return ARENA_MAKE(arena, struct single_flight, PTHREAD_MUTEX_INITIALIZER,
+                      .ended = PTHREAD_COND_INITIALIZER);
 }
 
 static const struct flight *flight_at(const struct single_flight *flights, struct page_key key)
@@ -31,8 +30,7 @@ static const struct flight *flight_at(const struct single_flight *flights, struc
 
 void single_flight_await(struct flight *flight, struct single_flight *flights, struct page_key key)
 {
-
-    pthread_mutex_lock(&flights->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&flights->lock);
     const struct flight *other = flight_at(flights, key);
     uint64_t awaited = other ? other->number : 0;
     if (!other) {
@@ -42,7 +40,6 @@ void single_flight_await(struct flight *flight, struct single_flight *flights, s
     /* Only for that one: the answer may be of a kind that is never kept. */
     for (; other && other->number == awaited; other = flight_at(flights, key))
         pthread_cond_wait(&flights->ended, &flights->lock);
-    pthread_mutex_unlock(&flights->lock);
 }
 
 void single_flight_end(struct flight *flight)

@@ -13,8 +13,8 @@
 bool status_health_get(struct call *call)
 {
     const char *writer = call->site->writer;
-    json_t *answer = json_keep(call->op.arena, json_pack("{ss ss}", "status", "ok", "role",
-                                                         writer ? "replica" : "writer"));
+    json_t *answer =
+        json_make(call->op.arena, "{ss ss}", "status", "ok", "role", writer ? "replica" : "writer");
     struct upstreams_health upstreams;
     int64_t age;
 
@@ -22,7 +22,7 @@ bool status_health_get(struct call *call)
     if (!health_check(&call->op) || !was_read)
         return false;
     if (writer) {
-        json_put(answer, "writer", json_text(writer));
+        json_put_text(answer, "writer", writer);
         json_put(answer, "catalog_age_seconds", json_integer(age));
     }
     if (upstreams.active)

@@ -16,8 +16,7 @@ static bool names_own_file(struct arena *arena, const json_t *claims, const char
     const char *ends[] = {json_text_at(claims, ref_claim), json_text_at(claims, "sha")};
 
     EACH_OF(end, ends)
-        if (*end && **end
-            && text_equal(json_text_at(claims, claim), text_format(arena, "%s@%s", file, *end)))
+        if (*end && **end && json_says(claims, claim, text_format(arena, "%s@%s", file, *end)))
             return true;
     return false;
 }
@@ -57,8 +56,7 @@ static const char *check_gitlab(struct arena *arena, const struct publisher *pub
                         text_format(arena, "%s/%s//%s", host, path, publisher->workflow),
                         "ref_path"))
         return "ci_config_ref_uri";
-    if (publisher->environment
-        && !text_equal(json_text_at(claims, "environment"), publisher->environment))
+    if (publisher->environment && !json_says(claims, "environment", publisher->environment))
         return "environment";
     return NULL;
 }
@@ -83,9 +81,9 @@ bool identity_is_at_home(const struct publisher *publisher, const json_t *claims
 {
     const struct ci_system *system = identity_system(publisher->kind);
 
-    return text_equal(json_text_at(claims, "iss"), publisher->issuer)
+    return json_says(claims, "iss", publisher->issuer)
            && is_alike(json_text_at(claims, system->repository_claim), publisher->repository)
-           && text_equal(json_text_at(claims, system->owner_claim), publisher->owner_id);
+           && json_says(claims, system->owner_claim, publisher->owner_id);
 }
 
 const char *identity_objection(struct arena *arena, const struct publisher *publisher,
@@ -99,10 +97,9 @@ json_t *identity_describe(struct arena *arena, const struct publisher *publisher
 {
     const struct ci_system *system = identity_system(publisher->kind);
 
-    return json_keep(
-        arena,
-        json_pack("{ss ss ss ss ss? ss? ss?}", "kind", publisher->kind, "issuer", publisher->issuer,
-                  "repository", json_text_at(claims, system->repository_claim), "workflow",
-                  publisher->workflow, "ref", json_text_at(claims, system->ref_claim), "commit",
-                  json_text_at(claims, "sha"), "environment", json_text_at(claims, "environment")));
+    return json_make(
+        arena, "{ss ss ss ss ss? ss? ss?}", "kind", publisher->kind, "issuer", publisher->issuer,
+        "repository", json_text_at(claims, system->repository_claim), "workflow",
+        publisher->workflow, "ref", json_text_at(claims, system->ref_claim), "commit",
+        json_text_at(claims, "sha"), "environment", json_text_at(claims, "environment"));
 }

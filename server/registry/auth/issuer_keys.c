@@ -1,8 +1,7 @@
 #include "registry/auth/issuer_keys.h"
 
-#include <pthread.h>
-
 #include "base/date.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "client/fetch.h"
@@ -45,7 +44,7 @@ static void release_issuer(void *issuer)
 
 static struct issuer *issuer_at(struct issuer_keys *all, const char *url)
 {
-    pthread_mutex_lock(&all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&all->lock);
     struct issuer *issuer = map_find(&all->issuers, url);
     if (!issuer) {
         issuer = map_add(&all->issuers, url, sizeof *issuer);
@@ -53,15 +52,7 @@ static struct issuer *issuer_at(struct issuer_keys *all, const char *url)
         arena_defer(&all->arena, release_issuer, issuer);
     }
     all->fetcher = all->fetcher ? all->fetcher : fetcher_new(&all->arena);
-    pthread_mutex_unlock(&all->lock);
     return issuer;
-}
-
-static bool add_bytes(void *buffer, const void *bytes, size_t size, struct error *err)
-{
-    (void)err;
-    buffer_add_bytes(buffer, bytes, size);
-    return true;
 }
 
 static bool fetch_object(struct op *op, const struct link_trust *trust, const char *url,
@@ -73,7 +64,7 @@ static bool fetch_object(struct op *op, const struct link_trust *trust, const ch
                           "application/json",
                           .is_page = true,
                           .limit = 128 * KIB,
-                          .sink = {add_bytes, &body}};
+                          .sink = buffer_as_sink(&body)};
     struct fetched fetched;
 
     return fetch_run(op->registry->issuer_keys->fetcher, op->arena, &fetch, &fetched, op->err)
@@ -130,8 +121,7 @@ static void renew(struct op op, const char *url, struct issuer *issuer)
 static json_t *key_within(const struct issuer *issuer, const char *key_id, int64_t age)
 {
     EACH_JSON(key, issuer->keys)
-        if (seconds_now() - issuer->fetched_at <= age
-            && text_equal(json_text_at(key, "kid"), key_id))
+        if (seconds_now() - issuer->fetched_at <= age && json_says(key, "kid", key_id))
             return key;
     return NULL;
 }

@@ -35,7 +35,7 @@ bool oidc_audience(struct op *op, json_t **answer)
 
     if (!op_begin(op, &txn, TXN_READ) || !read_audience(op, &txn, &audience))
         return false;
-    *answer = json_keep(op->arena, json_pack("{ss}", "audience", audience));
+    *answer = json_make(op->arena, "{ss}", "audience", audience);
     return true;
 }
 
@@ -71,7 +71,7 @@ static bool check_claims(struct op *op, const json_t *claims, const char *audien
     const char *id = json_text_at(claims, "jti");
     double now = (double)time(NULL);
 
-    if (!text_equal(json_text_at(claims, "aud"), audience))
+    if (!json_says(claims, "aud", audience))
         return FAIL(op->err, ERROR_INVALID, "the token's audience must be %s, and that alone",
                     audience);
     if (!json_is_number(issued) || !json_is_number(expires) || (begins && !json_is_number(begins))
@@ -140,11 +140,11 @@ static bool issue(struct op *op, const json_t *claims, json_t **answer)
     if (!tokens_insert(op, &txn, &token, &secret))
         return false;
     op->actor = access_actor_of(&token);
-    *answer = json_keep(op->arena, json_pack("{sb ss sI}", "success", true, "token", secret,
-                                             "expires", (json_int_t)expires));
-    return audit_log_commit(op, &txn, "token.mint", PRINTED("%lld", (long long)token.id),
-                            json_keep(op->arena, json_pack("{ss sO}", "project", token.projects,
-                                                           "publisher", token.publisher)));
+    *answer = json_make(op->arena, "{sb ss sI}", "success", true, "token", secret, "expires",
+                        (json_int_t)expires);
+    return audit_log_commit(
+        op, &txn, "token.mint", PRINTED("%lld", (long long)token.id),
+        json_make(op->arena, "{ss sO}", "project", token.projects, "publisher", token.publisher));
 }
 
 bool oidc_mint(struct op *op, const char *identity, json_t **answer)

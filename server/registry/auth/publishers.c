@@ -14,12 +14,11 @@ enum { MAX_PUBLISHERS = 2000, MAX_FIELD = 255 };
 
 static json_t *describe(struct arena *arena, const struct publisher *publisher)
 {
-    return json_keep(arena,
-                     json_pack("{sI ss ss ss ss ss ss? ss}", "id", (json_int_t)publisher->id,
-                               "project", publisher->projects, "kind", publisher->kind,
-                               "repository", publisher->repository, "owner_id", publisher->owner_id,
-                               "workflow", publisher->workflow, "environment",
-                               publisher->environment, "issuer", publisher->issuer));
+    return json_make(arena, "{sI ss ss ss ss ss ss? ss}", "id", (json_int_t)publisher->id,
+                     "project", publisher->projects, "kind", publisher->kind, "repository",
+                     publisher->repository, "owner_id", publisher->owner_id, "workflow",
+                     publisher->workflow, "environment", publisher->environment, "issuer",
+                     publisher->issuer);
 }
 
 static bool is_line(const char *value)
@@ -109,7 +108,7 @@ bool publishers_list(struct op *op, json_t **answer)
     if (!access_require(op, SCOPE_ADMIN, "listing publishers") || !op_begin(op, &txn, TXN_READ)
         || !publisher_rows_all(&txn, &all))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "publishers"));
+    *answer = json_make(op->arena, "{s[]}", "publishers");
     EACH(publisher, all)
         json_array_append(json_object_get(*answer, "publishers"), describe(op->arena, publisher));
     return true;

@@ -22,11 +22,10 @@ bool tokens_insert(struct op *op, struct txn *txn, struct token *token, const ch
 
 static json_t *describe(struct op *op, const struct token *token, struct count uses)
 {
-    return json_keep(op->arena,
-                     json_pack("{sI ss ss? ss ss? ss? so ss?}", "id", (json_int_t)token->id,
-                               "scope", token->scope, "project", token->projects, "created",
-                               token->created, "expires", token->expires, "revoked", token->revoked,
-                               "last_used", usage_last(uses), "name", token->name));
+    return json_make(op->arena, "{sI ss ss? ss ss? ss? so ss?}", "id", (json_int_t)token->id,
+                     "scope", token->scope, "project", token->projects, "created", token->created,
+                     "expires", token->expires, "revoked", token->revoked, "last_used",
+                     usage_last(uses), "name", token->name);
 }
 
 static bool issue(struct op *op, struct txn *txn, struct token token, json_t **answer)
@@ -37,7 +36,7 @@ static bool issue(struct op *op, struct txn *txn, struct token token, json_t **a
         || !tokens_insert(op, txn, &token, &secret))
         return false;
     *answer = describe(op, &token, (struct count){0});
-    json_put(*answer, "token", json_text(secret));
+    json_put_text(*answer, "token", secret);
     return audit_log_commit(
         op, txn, "token.create", PRINTED("%lld", (long long)token.id),
         audit_log_pick(op, *answer,
@@ -101,7 +100,7 @@ bool tokens_list(struct op *op, json_t **answer)
     if (!access_require(op, SCOPE_ADMIN, "listing tokens") || !op_begin(op, &txn, TXN_READ)
         || !token_rows_all(&txn, &all))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "tokens"));
+    *answer = json_make(op->arena, "{s[]}", "tokens");
     EACH(token, all) {
         if (token->publisher && (token->revoked || strcmp(token->expires, now) <= 0))
             continue;
@@ -121,7 +120,7 @@ bool tokens_revoke(struct op *op, const char *id, json_t **answer)
     if (!text_to_number(id, &number))
         return FAIL(op->err, ERROR_INVALID,
                     "give the token's number, which 'wheelyard token list' shows");
-    *answer = json_keep(op->arena, json_pack("{sI}", "revoked", (json_int_t)number));
+    *answer = json_make(op->arena, "{sI}", "revoked", (json_int_t)number);
     return access_require(op, SCOPE_ADMIN, "revoking a token") && op_begin(op, &txn, TXN_URGENT)
            && token_rows_revoke(&txn, number, date_now(op->arena), &found)
            && (found

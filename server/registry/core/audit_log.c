@@ -30,7 +30,7 @@ static json_t *shorten(struct arena *arena, const json_t *details)
     EACH_MEMBER(key, value, kept) {
         size_t size = json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
         if (size > MAX_DETAIL)
-            json_put(kept, key, json_text(text_format(arena, "(%zu bytes)", size)));
+            json_put_text(kept, key, text_format(arena, "(%zu bytes)", size));
     }
     return kept;
 }
@@ -57,9 +57,8 @@ bool audit_log_commit(struct op *op, struct txn *txn, const char *action, const 
 const json_t *audit_log_pick(struct op *op, const json_t *object, const char *keys)
 {
     json_t *picked = json_keep(op->arena, json_object());
-    struct strings wanted = text_split(op->arena, keys, " ");
 
-    EACH_STRING(key, wanted)
+    EACH_PIECE(key, op->arena, keys, " ")
         if (json_object_get(object, key))
             json_object_set(picked, key, json_object_get(object, key));
     return picked;
@@ -100,6 +99,6 @@ bool audit_log_list(struct op *op, struct pairs parameters, json_t **answer)
     if (!access_require(op, SCOPE_ADMIN, "reading the log") || !read_filter(op, parameters, &filter)
         || !op_begin(op, &txn, TXN_READ) || !audit_log_rows_find(&txn, &filter, &changes))
         return false;
-    *answer = json_keep(op->arena, json_pack("{sO}", "changes", changes));
+    *answer = json_make(op->arena, "{sO}", "changes", changes);
     return true;
 }

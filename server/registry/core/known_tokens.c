@@ -1,9 +1,9 @@
 #include "registry/core/known_tokens.h"
 
-#include <pthread.h>
 #include <time.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 #include "base/map.h"
 
 enum { MOST = 4096 };
@@ -43,7 +43,7 @@ struct known_tokens *known_tokens_new(struct arena *arena)
 void known_tokens_add(struct known_tokens *known, const char *hash, uint64_t generation,
                       struct actor actor, const char *expires)
 {
-    pthread_mutex_lock(&known->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&known->lock);
     if (generation > known->generation || known->count == MOST) {
         forget(known);
         known->generation = generation;
@@ -55,7 +55,6 @@ void known_tokens_add(struct known_tokens *known, const char *hash, uint64_t gen
             .expires = text_copy(&known->arena, expires)};
         known->count++;
     }
-    pthread_mutex_unlock(&known->lock);
 }
 
 bool known_tokens_find(struct known_tokens *known, const char *hash, uint64_t generation,
@@ -63,7 +62,7 @@ bool known_tokens_find(struct known_tokens *known, const char *hash, uint64_t ge
 {
     time_t now = time(NULL);
 
-    pthread_mutex_lock(&known->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&known->lock);
     struct known_token *token =
         generation == known->generation ? map_find(&known->by_hash, hash) : NULL;
     bool is_valid = token
@@ -75,6 +74,5 @@ bool known_tokens_find(struct known_tokens *known, const char *hash, uint64_t ge
         *actor = token->actor;
         actor->projects = text_copy(arena, actor->projects);
     }
-    pthread_mutex_unlock(&known->lock);
     return is_valid;
 }

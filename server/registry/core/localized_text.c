@@ -9,7 +9,7 @@ enum { MAX_LANGUAGES = 16, MAX_LANGUAGE_TAG = 16, MAX_REASON = 1000 };
 bool localized_text_parse(struct arena *arena, json_t *given, const char *what, size_t max_size,
                           json_t **localized, struct error *err)
 {
-    *localized = json_is_string(given) ? json_keep(arena, json_pack("{sO}", "en", given)) : given;
+    *localized = json_is_string(given) ? json_make(arena, "{sO}", "en", given) : given;
     if (!json_object_size(*localized) || json_object_size(*localized) > MAX_LANGUAGES)
         return FAIL(err, ERROR_INVALID, "%s must have 1 to %d languages, as in {\"en\": \"...\"}",
                     what, MAX_LANGUAGES);

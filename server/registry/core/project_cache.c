@@ -1,10 +1,10 @@
 #include "registry/core/project_cache.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdalign.h>
 #include <utlist.h>
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "catalog/upstream_file_rows.h"
 
@@ -91,10 +91,10 @@ static void evict_all(void *object)
 
 struct project_cache *project_cache_new(struct arena *arena)
 {
-    struct project_cache *cache = ARENA_NEW(arena, struct project_cache);
+    struct project_cache *cache =
+        ARENA_MAKE(arena, struct project_cache, .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                   .long_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP);
 
-    *cache = (struct project_cache){.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
-                                    .long_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     arena_defer(arena, evict_all, cache);
     return cache;
 }
@@ -124,7 +124,7 @@ static void keep(struct project_cache *cache, struct record *record)
 /* Counts one more holder of the record that equals `wanted`, or gives NULL. */
 static struct record *hold(struct project_cache *cache, const struct record *wanted, bool may_add)
 {
-    pthread_mutex_lock(&cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->lock);
     struct record **found = may_add ? tsearch(wanted, &cache->records, compare_records)
                                     : tfind(wanted, &cache->records, compare_records);
     struct record *record = found ? *found : NULL;
@@ -135,7 +135,6 @@ static struct record *hold(struct project_cache *cache, const struct record *wan
     } else if (may_add) {
         log_fatal("out of memory");
     }
-    pthread_mutex_unlock(&cache->lock);
     return record;
 }
 
@@ -184,9 +183,9 @@ static void *take_current(struct project_cache *cache, struct txn *txn,
     return project_cache_take(cache, txn, part, stamp, context);
 }
 
-static bool add_torch(void *torches, struct arena *scratch, const struct build *build, bool *keeps)
+static bool add_torch(void *torches, UNUSED struct arena *scratch, const struct build *build,
+                      bool *keeps)
 {
-    (void)scratch;
     *keeps = false;
     torch_builds_add(&record_of(torches)->arena, torches, &build->package);
     return true;
@@ -213,13 +212,12 @@ bool project_cache_torches(struct project_cache *cache, struct txn *txn, struct 
     return found;
 }
 
-static bool read_builds(struct txn *txn, const char *project, void *context, void *data)
+static bool read_builds(struct txn *txn, const char *project, UNUSED void *context, void *data)
 {
     enum { ROOM_FOR_CLASSES = 32, ROOM_FOR_LINES = 640 * CACHED_FORMS }; /* for each build */
     struct cached_builds *cached = data;
     size_t *room = &record_of(data)->room;
 
-    (void)context;
     if (!build_rows_shared(txn, project, &cached->builds))
         return false;
 
@@ -263,10 +261,9 @@ void project_cache_fill(struct cached_builds *cached, cached_slot *slot, const v
         return;
 
     struct record *record = record_of(cached);
-    pthread_mutex_lock(&record->cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&record->cache->lock);
     if (!*slot && size <= record->room) {
         record->room -= size;
         *slot = memcpy(arena_alloc(&record->arena, size), bytes, size);
     }
-    pthread_mutex_unlock(&record->cache->lock);
 }

@@ -23,8 +23,7 @@ bool recipe_read_config(struct arena *arena, const char *text, struct recipe *re
     recipe->declaration = build_config_facts(arena, settings);
     recipe->settings = json_keep(arena, json_array());
     EACH(setting, settings)
-        json_array_append_new(recipe->settings, json_pack("[oo]", json_text(setting->key),
-                                                          json_text(setting->value)));
+        json_push(recipe->settings, "[oo]", json_text(setting->key), json_text(setting->value));
     return true;
 }
 
@@ -45,9 +44,8 @@ bool recipe_from_fields(struct arena *arena, struct pairs fields, struct recipe 
             text_equal(field->key, "notes") ? "en" : text_after(field->key, "notes.");
         const char *unmarked = text_after(field->value, "\xEF\xBB\xBF");
         if (language)
-            json_put(
-                notes, language,
-                json_text(text_replace(arena, unmarked ? unmarked : field->value, "\r\n", "\n")));
+            json_put_text(notes, language,
+                          text_replace(arena, unmarked ? unmarked : field->value, "\r\n", "\n"));
     }
     return (!config || recipe_read_config(arena, config, recipe, err))
            && (!json_object_size(notes) || recipe_read_notes(arena, notes, recipe, err));
@@ -148,7 +146,7 @@ void recipe_describe(struct arena *arena, const char *language, const struct bui
     if (row) {
         json_put(tested, "bazel", json_null()); /* old releases for Windows used CMake */
         EACH(cell, *row)
-            json_put(tested, cell->key, json_text(cell->value));
+            json_put_text(tested, cell->key, cell->value);
         json_put(tested, "differences",
                  messages_json(language, differences_from(arena, &build->package, *row)));
     }

@@ -1,9 +1,9 @@
 #include "registry/core/usage.h"
 
-#include <pthread.h>
 #include <time.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 #include "base/map.h"
 
 /* Subjects of one kind between two writes. More go uncounted. */
@@ -52,7 +52,7 @@ static void add_up(struct count *sum, const struct count *more)
 
 static void add(struct usage *usage, enum usage_kind kind, const struct count *more)
 {
-    pthread_mutex_lock(&usage->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&usage->lock);
     struct batch *batch = usage->open;
     struct count *count = map_find(&batch->by_subject[kind], more->subject);
     if (!count && batch->counts[kind].count < most_subjects[kind]) {
@@ -62,7 +62,6 @@ static void add(struct usage *usage, enum usage_kind kind, const struct count *m
     }
     if (count)
         add_up(count, more);
-    pthread_mutex_unlock(&usage->lock);
 }
 
 void usage_note(const struct registry *registry, enum usage_kind kind, const char *subject)
@@ -80,11 +79,10 @@ bool usage_read(const struct op *op, struct txn *txn, enum usage_kind kind, cons
         return false;
     if (!usage)
         return true;
-    pthread_mutex_lock(&usage->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&usage->lock);
     const struct count *unwritten = map_find(&usage->open->by_subject[kind], subject);
     if (unwritten)
         add_up(count, unwritten);
-    pthread_mutex_unlock(&usage->lock);
     return true;
 }
 
@@ -97,10 +95,9 @@ json_t *usage_last(struct count count)
 
 static struct batch *close_batch(struct usage *usage)
 {
-    pthread_mutex_lock(&usage->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&usage->lock);
     struct batch *closed = usage->open;
     usage->open = &usage->batches[closed == usage->batches];
-    pthread_mutex_unlock(&usage->lock);
     return closed;
 }
 
@@ -108,10 +105,9 @@ static bool has_news(struct usage *usage)
 {
     bool any = false;
 
-    pthread_mutex_lock(&usage->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&usage->lock);
     EACH_OF(counts, usage->open->counts)
         any |= counts->count > 0;
-    pthread_mutex_unlock(&usage->lock);
     return any;
 }
 
@@ -148,8 +144,6 @@ bool usage_flush(struct op *op)
 
     if (!usage)
         return true;
-    pthread_mutex_lock(&usage->flush_lock);
-    bool is_flushed = !has_news(usage) || flush(op, usage);
-    pthread_mutex_unlock(&usage->flush_lock);
-    return is_flushed;
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&usage->flush_lock);
+    return !has_news(usage) || flush(op, usage);
 }

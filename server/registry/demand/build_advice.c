@@ -148,7 +148,7 @@ static json_t *describe(struct arena *arena, const struct plan *plan)
         json_texts(plan->gfx), "cuda_least", dotted_text(arena, plan->least_cuda), "cuda_most",
         dotted_text(arena, plan->most_cuda), "settings", json_texts(settings));
     for (int part = 0; part < MAKER; part++)
-        json_put(described, keys[part], json_text(plan->parts[part]));
+        json_put_text(described, keys[part], plan->parts[part]);
     return described;
 }
 

@@ -133,7 +133,7 @@ static json_t *describe(const struct unmet_request *request)
     json_t *machine = json_object();
 
     EACH(selector, request->machine.given)
-        json_put(machine, selector->key, json_text(selector->value));
+        json_put_text(machine, selector->key, selector->value);
     return json_pack("{ss ss? so sI so sb}", "project", request->project, "versions",
                      request->versions, "machine", machine, "count",
                      (json_int_t)request->count.times, "last", usage_last(request->count), "served",
@@ -157,7 +157,7 @@ bool wanted_list(struct op *op, const char *project, json_t **answer)
         *op->err = (struct error){0};
     if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !usage_rows_unmet(&txn, project, &counts))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "wanted"));
+    *answer = json_make(op->arena, "{s[]}", "wanted");
     EACH(count, counts) {
         if (requests.count == MAX_LISTED || !read_request(op->arena, count, &request)
             || !access_publishes(op, request.project))

@@ -24,7 +24,7 @@ void describe_fit(const struct op *op, json_t *described, struct fit fit)
     EACH_STRING(reason, fit.reasons)
         json_array_append_new(kinds,
                               json_text(text_after(message_kind(op->arena, reason), "reason.")));
-    json_put(described, "verdict", json_text(verdict_name(fit.verdict)));
+    json_put_text(described, "verdict", verdict_name(fit.verdict));
     json_put(described, "reasons", messages_json(op->language, fit.reasons));
     json_put(described, "reason_kinds", kinds);
 }
@@ -32,22 +32,22 @@ void describe_fit(const struct op *op, json_t *described, struct fit fit)
 json_t *describe_advisory(const struct judge_context *ctx, const struct advisory *advisory)
 {
     const struct op *op = ctx->op;
-    json_t *described = json_keep(
-        op->arena, json_pack("{sI ss}", "id", (json_int_t)advisory->id, "level", advisory->level));
+    json_t *described =
+        json_make(op->arena, "{sI ss}", "id", (json_int_t)advisory->id, "level", advisory->level);
     const char *patch = advisory->patch_sha256;
 
     EACH(condition, advisory->rule.conditions)
-        json_put(described, condition->key, json_text(condition->value));
+        json_put_text(described, condition->key, condition->value);
     json_put(described, "text", json_incref(advisory->text));
     json_put(described, "symptoms", json_texts(advisory->symptoms));
-    json_put(described, "target", json_text(advisory->target));
+    json_put_text(described, "target", advisory->target);
     json_put(described, "patch",
              patch ? json_pack(
                  "{ss sI so ss}", "sha256", patch, "size", (json_int_t)advisory->patch_size, "url",
                  link_to(op, patch, text_base_name(advisory->target)), "status",
                  offer_name(offer_of_attachment(&ctx->quarantine, advisory->rule.projects)))
                    : json_null());
-    json_put(described, "date", json_text(advisory->date));
+    json_put_text(described, "date", advisory->date);
     return described;
 }
 
@@ -56,21 +56,20 @@ json_t *describe_bundle(const struct judge_context *ctx, const struct bundle *bu
     const struct op *op = ctx->op;
     enum status status = offer_of_attachment(&ctx->quarantine, bundle->projects);
     const char *filename = steps_bundle_filename(op->arena, bundle);
-    json_t *described = json_keep(
-        op->arena,
-        json_pack("{sI ss ss so ss ss ss sI so ss so}", "id", (json_int_t)bundle->id, "name",
-                  bundle->name, "version", bundle->version, "project",
+    json_t *described =
+        json_make(op->arena, "{sI ss ss so ss ss ss sI so ss so}", "id", (json_int_t)bundle->id,
+                  "name", bundle->name, "version", bundle->version, "project",
                   json_texts(text_split(op->arena, bundle->projects, ",")), "dest", bundle->dest,
                   "filename", filename, "sha256", bundle->sha256, "size", (json_int_t)bundle->size,
                   "url", link_to(op, bundle->sha256, filename), "uploaded", bundle->uploaded,
-                  "platform", json_texts(bundle->package.name.platform)));
+                  "platform", json_texts(bundle->package.name.platform));
 
     facts_describe(op->arena, op->language, bundle->package.facts, described);
     EACH(kind, fact_table)
         if (kind->is_of_wheels)
             json_object_del(described, kind->key);
     json_put(described, "warnings", messages_json(op->language, bundle->package.warnings));
-    json_put(described, "status", json_text(offer_name(status)));
+    json_put_text(described, "status", offer_name(status));
     json_put(described, "install",
              op->base.text && offer_serves(status) ? json_pack("[s]", steps_for_bundle(op, bundle))
                                                    : json_array());
@@ -148,7 +147,7 @@ static bool add_record(struct judge_context *ctx, const struct build *build, jso
     if (!usage_read(ctx->op, ctx->txn, USAGE_DOWNLOAD, build->key, &downloads)
         || !build_rows_publisher(ctx->txn, build, &publisher))
         return false;
-    json_put(out, "stage", json_text(build->stage));
+    json_put_text(out, "stage", build->stage);
     json_put(out, "publisher", publisher ? json_incref(publisher) : json_null());
     json_put(out, "downloads", json_integer(downloads.times));
     json_put(out, "last_download", usage_last(downloads));
@@ -169,12 +168,12 @@ static bool describe(struct judge_context *ctx, const struct selectors *selector
         package_describe(op->arena, op->language, &build->package, build_hash(build), build->size);
     if (!build->size)
         json_put(out, "size", json_null());
-    json_put(out, "key", json_text(build->key));
-    json_put(out, "url", json_text(file_link_of(op, build)));
-    json_put(out, "upstream", json_text(build->upstream));
-    json_put(out, "keeping", json_text(storage_names[build->storage]));
-    json_put(out, "uploaded", json_text(build->uploaded));
-    json_put(out, "status", json_text(offer_name(entry.offer.status)));
+    json_put_text(out, "key", build->key);
+    json_put_text(out, "url", file_link_of(op, build));
+    json_put_text(out, "upstream", build->upstream);
+    json_put_text(out, "keeping", storage_names[build->storage]);
+    json_put_text(out, "uploaded", build->uploaded);
+    json_put_text(out, "status", offer_name(entry.offer.status));
     json_put(out, "yanked", entry.offer.yanked ? json_text(entry.offer.yanked) : json_false());
     recipe_describe(op->arena, op->language, build, out);
     if (selectors)

@@ -34,8 +34,7 @@ struct strings plan_requirements(struct arena *arena, const struct package *pack
 
     if (pin)
         PUSH(arena, requirements, pin);
-    EACH_STRING(line, package->requires_dist)
-        PUSH(arena, requirements, line);
+    PUSH_ALL(arena, requirements, package->requires_dist);
     return requirements;
 }
 
@@ -105,12 +104,11 @@ static bool choose_static_index(struct txn *txn, const struct build *build, stru
 }
 
 /* pip prefers a wheel to the sdist of its version. */
-static bool keep_if_twin(void *context, struct arena *scratch, const struct build *other,
+static bool keep_if_twin(void *context, UNUSED struct arena *scratch, const struct build *other,
                          bool *keep)
 {
     const struct build *build = context;
 
-    (void)scratch;
     *keep = other->id != build->id
             && (other->package.name.kind == FILE_WHEEL || build->package.name.kind != FILE_WHEEL
                 || !text_equal(other->version_key, build->version_key));

@@ -78,7 +78,7 @@ const char *steps_index_url(const struct op *op, const struct selectors *view)
 
 static void add_step(json_t *steps, const char *kind, const char *text)
 {
-    json_array_append_new(steps, json_pack("{ss so}", "kind", kind, "text", json_text(text)));
+    json_push(steps, "{ss so}", "kind", kind, "text", json_text(text));
 }
 
 /* Each of these pieces of a command begins with a space, unless it is empty. */
@@ -265,7 +265,7 @@ static void to_dockerfile(const struct plan *plan, json_t *steps)
     EACH_JSON(step, steps) {
         const char *command = text_replace(arena, json_text_at(step, "text"), "&& sudo ", "&& ");
         json_put(step, "text", json_sprintf("RUN %s%s", secret, command));
-        json_put(step, "kind", json_text("Dockerfile"));
+        json_put_text(step, "kind", "Dockerfile");
     }
 }
 
@@ -289,8 +289,7 @@ static void with_requirements(const struct plan *plan, json_t *steps)
              text_format(op->arena, "--index-url %s", steps_index_url(op, &plan->view)));
     EACH(member, plan->members)
         PUSH(op->arena, lines, member_as(plan, member, AS_NAMED_URL));
-    EACH_STRING(other, plan->others)
-        PUSH(op->arena, lines, other);
+    PUSH_ALL(op->arena, lines, plan->others);
     EACH(line, lines)
         *line = shell_with_token(op, *line, "${WHEELYARD_TOKEN}");
     add_step(steps, "requirements.txt", strings_join(op->arena, lines, "\n"));
@@ -463,8 +462,7 @@ json_t *steps_for_tools(const struct plan *plan)
 
     EACH_OF(tool, tools)
         if (suits(tool, plan))
-            json_array_append_new(
-                all, json_pack("{ss sO}", "tool", tool->name, "steps", steps_of(tool, plan)));
+            json_push(all, "{ss sO}", "tool", tool->name, "steps", steps_of(tool, plan));
     return all;
 }
 

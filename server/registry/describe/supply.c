@@ -11,9 +11,8 @@
 static bool has_name(const json_t *library, const char *name)
 {
     EACH_JSON(own, json_object_get(library, "names"))
-        if (text_equal(json_text_at(library, "system"), "linux")
-                ? text_equal(json_string_value(own), name)
-                : strcasecmp(json_string_value(own), name) == 0)
+        if (json_says(library, "system", "linux") ? text_equal(json_string_value(own), name)
+                                                  : strcasecmp(json_string_value(own), name) == 0)
             return true;
     return false;
 }
@@ -60,7 +59,6 @@ static void index_libraries(struct judge_context *ctx, const struct bundle *bund
 /* Whatever the name's case, which only Linux minds. */
 static struct holdings holdings_of(struct arena *arena, struct judge_context *ctx, const char *name)
 {
-
     if (!ctx->holders.entries)
         EACH(bundle, ctx->bundles)
             index_libraries(ctx, bundle);

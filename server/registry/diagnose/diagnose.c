@@ -16,11 +16,10 @@ static bool add_finding(struct judge_context *ctx, const struct finding *finding
         return false;
 
     json_t *bundles = json_array();
-    json_array_append_new(findings, json_pack("{ss so so so sO? so sO}", "kind", finding->kind,
-                                              "evidence", json_text(evidence), "cause",
-                                              message_json(language, finding->cause), "cure",
-                                              message_json(language, finding->cure), "advisory",
-                                              advisory, "bundles", bundles, "builds", builds));
+    json_push(findings, "{ss so so so sO? so sO}", "kind", finding->kind, "evidence",
+              json_text(evidence), "cause", message_json(language, finding->cause), "cure",
+              message_json(language, finding->cure), "advisory", advisory, "bundles", bundles,
+              "builds", builds);
     EACH(bundle, finding->bundles)
         json_array_append(bundles, describe_bundle(ctx, bundle));
     return true;
@@ -74,7 +73,7 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
     struct machine machine;
     struct judge_context ctx;
 
-    *answer = json_keep(op->arena, json_pack("{s[]}", "findings"));
+    *answer = json_make(op->arena, "{s[]}", "findings");
     json_t *findings = json_object_get(*answer, "findings");
     if ((project && *project && !name_parse(op->arena, project, &name, op->err))
         || !judge_context_begin(&ctx, op, &txn, TXN_READ))

@@ -19,8 +19,7 @@ struct inquiry inquiry_begin(struct judge_context *ctx, const char *project, str
         return inquiry_about(&inquiry, text_split(ctx->arena, project, ","));
     EACH_STRING(module, modules) {
         struct strings family = family_of_module(ctx->arena, module);
-        EACH_STRING(name, family)
-            PUSH(ctx->arena, inquiry.projects, name);
+        PUSH_ALL(ctx->arena, inquiry.projects, family);
     }
     return inquiry;
 }
@@ -61,8 +60,7 @@ static bool prepare(struct build_search *search, struct arena *arena, struct pro
         machine = pairs_without(
             arena, machine, text_is_one_of(selector->key, "cc gfx") ? "cc gfx gpu" : selector->key);
     /* What a driver must accept depends on the GPU. */
-    EACH(selector, wanted->selectors.given)
-        PUSH(arena, machine, *selector);
+    PUSH_ALL(arena, machine, wanted->selectors.given);
     for (int group = 0; group < FIT_GROUP_COUNT; group++)
         if (!profiles_judge(profiles, group, wanted->selectors.given, &search->judgements[group],
                             err)

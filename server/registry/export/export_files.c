@@ -110,7 +110,7 @@ static bool check_addresses_differ(struct op *op)
             return FAIL(op->err, ERROR_CONFLICT,
                         "two different files are named %s; put {sha256} into --files-url",
                         file->filename);
-        json_put(hash_at, url, json_text(file->sha256));
+        json_put_text(hash_at, url, file->sha256);
     }
     return true;
 }

@@ -141,6 +141,6 @@ bool requirements_show_name(struct op *op, const char *name, json_t **answer)
     if (!name_parse(op->arena, name, &normal, op->err) || !op_begin(op, &txn, TXN_READ)
         || !requirements_are_free(&txn, (struct strings){&normal, 1}, &is_free))
         return false;
-    *answer = json_keep(op->arena, json_pack("{ss sb}", "name", normal, "free", is_free));
+    *answer = json_make(op->arena, "{ss sb}", "name", normal, "free", is_free);
     return true;
 }

@@ -75,9 +75,8 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
     add_changed_keys(op->arena, build->package.facts, before, &changed);
     if (changed.count)
         op_advise_refresh(op, "A changed fact");
-    *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{ss so}", "filename", build->package.name.text,
-                                           "changed", json_texts(changed))));
+    *answer = op_answer(op, json_make(op->arena, "{ss so}", "filename", build->package.name.text,
+                                      "changed", json_texts(changed)));
     return build_rows_update(&txn, build, &origin) && build_rows_mark_read(&txn, build)
            && (changed.count ? audit_log_commit(op, &txn, "build.rescan", build->key,
                                                 audit_log_pick(op, *answer, "filename changed"))

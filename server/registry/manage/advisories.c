@@ -149,7 +149,7 @@ bool advisories_list(struct op *op, json_t **answer)
 
     if (!judge_context_begin(&ctx, op, &txn, TXN_READ))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "advisories"));
+    *answer = json_make(op->arena, "{s[]}", "advisories");
     EACH(advisory, ctx.advisories)
         json_array_append(json_object_get(*answer, "advisories"),
                           describe_advisory(&ctx, advisory));
@@ -231,8 +231,7 @@ bool advisories_remove(struct op *op, const char *id, json_t **answer)
     if (!judge_context_begin(&ctx, op, &txn, TXN_URGENT) || !find_advisory(&ctx, id, &advisory)
         || !admit_change(op, &advisory) || !check_not_admins(op, &txn, &advisory))
         return false;
-    *answer =
-        op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)advisory.id)));
+    *answer = op_answer(op, json_make(op->arena, "{sI}", "removed", (json_int_t)advisory.id));
     return advisory_rows_remove(&txn, advisory.id)
            && audit_log_commit(op, &txn, "advisory.remove", id, describe_advisory(&ctx, &advisory));
 }

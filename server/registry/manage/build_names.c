@@ -67,11 +67,11 @@ static bool add_row(void *rows, struct arena *scratch, const struct entry *entry
     struct strings keys = text_split(scratch, "cuda rocm sass gfx label.torch", " ");
     json_t *row = builds_mention(entry->build);
 
-    json_put(row, "status", json_text(search_status_name(search_status_of(entry))));
-    json_put(row, "verdict", json_text(verdict_name(entry->fit.verdict)));
+    json_put_text(row, "status", search_status_name(search_status_of(entry)));
+    json_put_text(row, "verdict", verdict_name(entry->fit.verdict));
     EACH_STRING(key, keys)
-        json_put(row, text_starts(key, "label.") ? text_after(key, "label.") : key,
-                 json_text(facts_get(package->facts, key)));
+        json_put_text(row, text_starts(key, "label.") ? text_after(key, "label.") : key,
+                      facts_get(package->facts, key));
     json_array_append_new(rows, row);
     return true;
 }

@@ -230,9 +230,8 @@ bool builds_delete(struct op *op, const char *sha256, bool forget, json_t **answ
         return false;
     build->deleted = date_now(op->arena);
     op_advise_refresh(op, "A deletion");
-    *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{ss ss sb}", "deleted", build->key, "filename",
-                                           build->package.name.text, "forgotten", forget)));
+    *answer = op_answer(op, json_make(op->arena, "{ss ss sb}", "deleted", build->key, "filename",
+                                      build->package.name.text, "forgotten", forget));
     return (forget ? build_rows_forget(&txn, build) : build_rows_update(&txn, build, &origin))
            && (!build->upstream || upstream_rows_expire_pages(&txn, build->package.name.project))
            && audit_log_commit(op, &txn, forget ? "build.forget" : "build.delete", build->key,

@@ -36,9 +36,7 @@ bool bundle_rules_read(struct op *op, struct pairs fields, struct bundle *bundle
 
 bool bundle_rules_authorize(struct op *op, const struct bundle *bundle)
 {
-    struct strings projects = text_split(op->arena, bundle->projects, ",");
-
-    EACH_STRING(project, projects)
+    EACH_PIECE(project, op->arena, bundle->projects, ",")
         if (!access_require_project(op, project))
             return false;
     if (!access_require_whole(op, bundle->is_narrowed))

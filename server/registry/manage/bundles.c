@@ -18,7 +18,7 @@ bool bundles_list(struct op *op, struct pairs parameters, json_t **answer)
                                 pairs_without(op->arena, parameters, "project"), op->err)
         || !judge_context_begin(&ctx, op, &txn, TXN_READ) || !judge_context_load_bundles(&ctx))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "bundles"));
+    *answer = json_make(op->arena, "{s[]}", "bundles");
     EACH(bundle, ctx.bundles) {
         struct fit fit = fit_judge(op->arena, &selectors, &bundle->package, (struct siblings){0});
         if (fit.verdict == VERDICT_NO
@@ -85,8 +85,7 @@ bool bundles_remove(struct op *op, const char *id, json_t **answer)
     if (!judge_context_begin(&ctx, op, &txn, TXN_URGENT) || !bundles_find(&ctx, id, &bundle)
         || !bundle_rules_authorize(op, &bundle))
         return false;
-    *answer =
-        op_answer(op, json_keep(op->arena, json_pack("{sI}", "removed", (json_int_t)bundle.id)));
+    *answer = op_answer(op, json_make(op->arena, "{sI}", "removed", (json_int_t)bundle.id));
     return bundle_rows_remove(&txn, &bundle)
            && audit_log_commit(
                op, &txn, "bundle.remove", id,

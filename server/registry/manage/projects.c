@@ -51,13 +51,11 @@ static bool describe_project(struct txn *txn, const struct project *project, jso
 
     if (!project_rows_count_builds(txn, project->name, &builds, &staged))
         return false;
-    *described =
-        json_keep(txn->arena, json_pack("{ss ss ss? sb sb sb ss? sb ss? sI}", "name", project->name,
-                                        "status", project->status, "reason", project->reason,
-                                        "fallback", project->fallback, "merge", project->merges,
-                                        "hosted", project->is_hosted, "upstream", project->upstream,
-                                        "private", project->is_private, "keep_dev",
-                                        project->keep_dev, "builds", (json_int_t)builds));
+    *described = json_make(
+        txn->arena, "{ss ss ss? sb sb sb ss? sb ss? sI}", "name", project->name, "status",
+        project->status, "reason", project->reason, "fallback", project->fallback, "merge",
+        project->merges, "hosted", project->is_hosted, "upstream", project->upstream, "private",
+        project->is_private, "keep_dev", project->keep_dev, "builds", (json_int_t)builds);
     return true;
 }
 
@@ -70,7 +68,7 @@ bool projects_list(struct op *op, json_t **answer)
 
     if (!op_begin(op, &txn, TXN_READ) || !project_rows_names(&txn, &names))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "projects"));
+    *answer = json_make(op->arena, "{s[]}", "projects");
     EACH_STRING(name, names) {
         if (!find_project(op, &txn, name, &project)
             || !describe_project(&txn, &project, &described))
@@ -194,7 +192,7 @@ bool projects_forget(struct op *op, const char *name, json_t **answer)
             return false;
     }
     op_advise_refresh(op, "Forgetting a project");
-    *answer = op_answer(op, json_keep(op->arena, json_pack("{ss}", "forgotten", project.name)));
+    *answer = op_answer(op, json_make(op->arena, "{ss}", "forgotten", project.name));
     if (!project_rows_forget(&txn, project.name) || !upstream_rows_expire_pages(&txn, project.name)
         || !audit_log_commit(op, &txn, "project.forget", project.name, NULL))
         return false;

@@ -1,7 +1,6 @@
 #include "registry/manage/references.h"
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "catalog/reference_rows.h"
 #include "compat/reference_input.h"
 #include "formats/grid.h"
@@ -30,10 +29,9 @@ bool references_follow(struct op *op)
 
     if (generation == loaded)
         return true;
-    pthread_mutex_lock(&lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&lock);
     bool is_loaded = generation == loaded || references_load(op);
     loaded = is_loaded ? generation : UINT64_MAX;
-    pthread_mutex_unlock(&lock);
     return is_loaded;
 }
 
@@ -51,7 +49,7 @@ static bool save_row(struct txn *txn, enum reference_table table, struct grid_ro
     if (!reference_input_row(arena, table, row, txn->err))
         return FAIL(txn->err, ERROR_INVALID, "line %zu: %s", given.line, txn->err->message);
     EACH(cell, row)
-        json_put(cells, cell->key, json_text(cell->value));
+        json_put_text(cells, cell->key, cell->value);
     return reference_rows_save(txn, reference_kinds[table].name,
                                reference_row_key(arena, table, row), cells);
 }
@@ -90,7 +88,7 @@ bool references_add(struct op *op, const char *name, const char *text, size_t *c
             return false;
     return check_size(&txn, name)
            && audit_log_commit(op, &txn, "reference.add", name,
-                               json_keep(op->arena, json_pack("{sI}", "rows", (json_int_t)*count)));
+                               json_make(op->arena, "{sI}", "rows", (json_int_t)*count));
 }
 
 bool references_reset(struct op *op, const char *name, int64_t *count)
@@ -109,7 +107,7 @@ static bool is_added(struct arena *arena, enum reference_table table, struct pai
     json_t *cells = json_keep(arena, json_object());
 
     EACH(cell, row)
-        json_put(cells, cell->key, json_text(cell->value));
+        json_put_text(cells, cell->key, cell->value);
     EACH_JSON(added, reference_added(table))
         if (json_equal(added, cells))
             return true;

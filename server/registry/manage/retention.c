@@ -117,7 +117,7 @@ static bool expire(struct op *op, bool deletes, json_t **answer)
         || !project_rows_with_retention(&txn, &names))
         return false;
     txn_end(&txn);
-    *answer = json_keep(op->arena, json_pack("{s[]}", "expired"));
+    *answer = json_make(op->arena, "{s[]}", "expired");
     EACH_STRING(name, names)
         if (!expire_project(*op, name, deletes, json_object_get(*answer, "expired")))
             return false;

@@ -26,11 +26,11 @@ bool stages_list(struct op *op, json_t **answer)
 
     if (!op_begin(op, &txn, TXN_READ) || !build_rows_staged(&txn, NULL, &staged))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "stages"));
+    *answer = json_make(op->arena, "{s[]}", "stages");
     EACH(build, staged) {
         if (!access_publishes(op, build->package.name.project))
             continue;
-        if (!text_equal(json_text_at(stage, "name"), build->stage)) {
+        if (!json_says(stage, "name", build->stage)) {
             stage = json_pack("{ss s[]}", "name", build->stage, "builds");
             json_array_append_new(json_object_get(*answer, "stages"), stage);
         }
@@ -99,7 +99,7 @@ static bool end_stage(struct op *op, const char *name, const char *projects, str
         if (!ending.apply(op, &txn, build)
             || !audit_log_add(
                 op, &txn, ending.build_action, build->key,
-                json_keep(op->arena, json_pack("{ss ss}", "filename", file->text, "stage", name))))
+                json_make(op->arena, "{ss ss}", "filename", file->text, "stage", name)))
             return false;
         json_array_append_new(taken, builds_mention(build));
     }
@@ -107,11 +107,10 @@ static bool end_stage(struct op *op, const char *name, const char *projects, str
         return FAIL(op->err, ERROR_NOT_FOUND,
                     "the stage %s has no builds of your projects; upload them with stage=%s", name,
                     name);
-    *answer =
-        op_answer(op, json_keep(op->arena, json_pack("{ss sO}", "stage", name, ending.key, taken)));
+    *answer = op_answer(op, json_make(op->arena, "{ss sO}", "stage", name, ending.key, taken));
     return audit_log_commit(
         op, &txn, ending.stage_action, name,
-        json_keep(op->arena, json_pack("{sI}", "builds", (json_int_t)json_array_size(taken))));
+        json_make(op->arena, "{sI}", "builds", (json_int_t)json_array_size(taken)));
 }
 
 bool stages_promote(struct op *op, const char *name, const char *projects, json_t **answer)

@@ -168,16 +168,14 @@ json_t *upstream_fields_describe(struct op *op, const struct upstream *upstream)
     json_t *facts = json_object();
 
     EACH(fact, upstream->declared)
-        json_put(facts, fact->key, json_text(fact->value));
-    return json_keep(
-        op->arena,
-        json_pack("{ss ss ss so ss? ss ss so ss? sb so so so}", "name", upstream->name, "state",
-                  upstream->state, "kind", upstream->kind, "urls", json_texts(upstream->urls),
-                  "project", upstream->projects, "keep", upstream->links ? "link" : "cache",
-                  "removed", upstream->drops ? "drop" : "keep", "min_age",
-                  upstream->min_age ? json_sprintf("%llds", (long long)upstream->min_age)
-                                    : json_null(),
-                  "auth_env", upstream->auth_env, "public", !upstream->is_private, "allow_hosts",
-                  json_texts(upstream->hosts), "page_origins", json_texts(upstream->page_origins),
-                  "facts", facts));
+        json_put_text(facts, fact->key, fact->value);
+    return json_make(
+        op->arena, "{ss ss ss so ss? ss ss so ss? sb so so so}", "name", upstream->name, "state",
+        upstream->state, "kind", upstream->kind, "urls", json_texts(upstream->urls), "project",
+        upstream->projects, "keep", upstream->links ? "link" : "cache", "removed",
+        upstream->drops ? "drop" : "keep", "min_age",
+        upstream->min_age ? json_sprintf("%llds", (long long)upstream->min_age) : json_null(),
+        "auth_env", upstream->auth_env, "public", !upstream->is_private, "allow_hosts",
+        json_texts(upstream->hosts), "page_origins", json_texts(upstream->page_origins), "facts",
+        facts);
 }

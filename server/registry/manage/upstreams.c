@@ -17,8 +17,8 @@ static bool describe(struct op *op, struct txn *txn, const struct upstream *upst
                      json_t **described)
 {
     *described = upstream_fields_describe(op, upstream);
-    json_put(*described, "failure", json_text(upstream->failure));
-    json_put(*described, "warning", json_text(upstream->warning));
+    json_put_text(*described, "failure", upstream->failure);
+    json_put_text(*described, "warning", upstream->warning);
     return upstream_rows_count(txn, upstream->name, *described);
 }
 
@@ -43,7 +43,7 @@ bool upstreams_list(struct op *op, json_t **answer)
 
     if (!read_all(op, &txn, TXN_READ, &all))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "upstreams"));
+    *answer = json_make(op->arena, "{s[]}", "upstreams");
     EACH(upstream, all) {
         if (!describe(op, &txn, upstream, &described))
             return false;

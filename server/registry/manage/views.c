@@ -13,10 +13,9 @@ static json_t *describe(const struct op *op, const json_t *row)
 {
     const char *name = json_text_at(row, "view");
 
-    return json_keep(op->arena, json_pack("{ss ss so}", "name", name, "selectors",
-                                          json_text_at(row, "selectors"), "index_url",
-                                          json_sprintf("%s/view=%s/simple/",
-                                                       op->base.text ? op->base.text : "", name)));
+    return json_make(op->arena, "{ss ss so}", "name", name, "selectors",
+                     json_text_at(row, "selectors"), "index_url",
+                     json_sprintf("%s/view=%s/simple/", op->base.text ? op->base.text : "", name));
 }
 
 static bool read_all(struct op *op, struct txn *txn, enum txn_mode mode, json_t **rows)
@@ -32,7 +31,7 @@ static bool read_all(struct op *op, struct txn *txn, enum txn_mode mode, json_t 
 static json_t *row_named(const json_t *rows, const char *name)
 {
     EACH_JSON(row, rows)
-        if (text_equal(json_text_at(row, "view"), name))
+        if (json_says(row, "view", name))
             return row;
     return NULL;
 }
@@ -57,7 +56,7 @@ bool views_list(struct op *op, json_t **answer)
 
     if (!read_all(op, &txn, TXN_READ, &rows))
         return false;
-    *answer = json_keep(op->arena, json_pack("{s[]}", "views"));
+    *answer = json_make(op->arena, "{s[]}", "views");
     EACH_JSON(row, rows)
         json_array_append(json_object_get(*answer, "views"), describe(op, row));
     return true;
@@ -107,11 +106,11 @@ bool views_set(struct op *op, const char *name, json_t *fields, json_t **answer)
     if (json_array_size(rows) >= MAX_VIEWS && !row_named(rows, name))
         return FAIL(op->err, ERROR_CONFLICT, "there are %d views already; remove one", MAX_VIEWS);
 
-    json_t *row = json_keep(op->arena, json_pack("{ss ss}", "view", name, "selectors", selectors));
+    json_t *row = json_make(op->arena, "{ss ss}", "view", name, "selectors", selectors);
     *answer = op_answer(op, describe(op, row));
     return reference_rows_save(&txn, TABLE, name, row)
            && audit_log_commit(op, &txn, "view.set", name,
-                               json_keep(op->arena, json_pack("{ss}", "selectors", selectors)));
+                               json_make(op->arena, "{ss}", "selectors", selectors));
 }
 
 bool views_remove(struct op *op, const char *name, json_t **answer)

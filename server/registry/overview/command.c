@@ -66,9 +66,8 @@ static bool describe_only(struct judge_context *ctx, const struct entry *entry, 
     if (!describe_build(ctx, NULL, entry->build, &build))
         return false;
     json_put(command, "lines", json_incref(json_object_get(build, "install")));
-    json_put(
-        command, "caution",
-        json_text(offer_recommends(entry->offer.status) ? NULL : offer_name(entry->offer.status)));
+    json_put_text(command, "caution",
+                  offer_recommends(entry->offer.status) ? NULL : offer_name(entry->offer.status));
     return true;
 }
 
@@ -93,7 +92,7 @@ static bool describe_lines(struct judge_context *ctx, enum overview_rows rows,
     if (pin)
         PUSH(op->arena, plan.others, pin);
     json_put(command, "lines", steps_lines(&plan, "pip"));
-    json_put(command, "index", json_text(steps_index_url(op, &plan.view)));
+    json_put_text(command, "index", steps_index_url(op, &plan.view));
     return true;
 }
 
@@ -121,8 +120,8 @@ static bool describe_choice(struct judge_context *ctx, const struct overview_tab
         hint = "dependencies";
     else if (needs_more_than_pip(table->builds))
         hint = "extras";
-    json_put(command, "caution", json_text(caution));
-    json_put(command, "hint", json_text(hint));
+    json_put_text(command, "caution", caution);
+    json_put_text(command, "hint", hint);
     return true;
 }
 
@@ -135,9 +134,8 @@ bool overview_command(struct judge_context *ctx, enum overview_rows rows,
     table->command = NULL;
     if (!entries.count || !is_any_served(table))
         return true;
-    table->command =
-        json_keep(op->arena, json_pack("{ss sn}", "index",
-                                       steps_index_url(op, &table->query.selectors), "hint"));
+    table->command = json_make(op->arena, "{ss sn}", "index",
+                               steps_index_url(op, &table->query.selectors), "hint");
     return table->found.total == 1 && rows == ROWS_WITH_STEPS
                ? describe_only(ctx, entries.items, table->command)
                : describe_lines(ctx, rows, table, table->command)

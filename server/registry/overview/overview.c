@@ -36,8 +36,8 @@ json_t *overview_notices(const struct judge_context *ctx, struct browse_choices 
         if (count++ < MAX_FOLDED)
             add_counted(folded, ctx, i, covering);
     }
-    return json_keep(ctx->op->arena, json_pack("{so s{sI sI so}}", "alarms", alarms, "folded",
-                                               "count", count, "grave", grave, "list", folded));
+    return json_make(ctx->op->arena, "{so s{sI sI so}}", "alarms", alarms, "folded", "count", count,
+                     "grave", grave, "list", folded);
 }
 
 bool overview_advisories(struct op *op, json_t **advisories)
@@ -125,9 +125,8 @@ bool overview_candidates(struct op *op, struct pairs filters, json_t **candidate
         if (fitting
                 ? is_among_the_largest(found.project, fitting)
                 : names.count <= MAX_CANDIDATES && !strings_contain(ctx.quarantine.closed, name))
-            json_array_append_new(*candidates,
-                                  json_pack("{ss sI}", "name", name, "count",
-                                            (json_int_t)(fitting ? fitting->count : 0)));
+            json_push(*candidates, "{ss sI}", "name", name, "count",
+                      (json_int_t)(fitting ? fitting->count : 0));
     }
     return true;
 }

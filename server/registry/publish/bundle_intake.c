@@ -80,9 +80,8 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
 static void warn_of_missing(struct judge_context *ctx, const struct bundle *bundle)
 {
     struct arena *arena = ctx->op->arena;
-    struct strings projects = text_split(arena, bundle->projects, ",");
 
-    EACH_STRING(project, projects) {
+    EACH_PIECE(project, arena, bundle->projects, ",") {
         struct supply supply = supply_for(arena, ctx, &bundle->package, project);
         if (supply.missing.count)
             op_warn(ctx->op,

@@ -2,12 +2,11 @@
 
 #include "registry/describe/supply.h"
 
-static bool keep_if_earlier(void *context, struct arena *scratch, const struct build *build,
+static bool keep_if_earlier(void *context, UNUSED struct arena *scratch, const struct build *build,
                             bool *keep)
 {
     const struct filename *later = context, *name = &build->package.name;
 
-    (void)scratch;
     *keep = version_compare(&name->version, &later->version) < 0
             && platform_tags_overlap(name->platform, later->platform)
             && facts_get(build->package.facts, "needs");

@@ -166,11 +166,10 @@ static int compare_names(const void *left, const void *right)
                   ((const struct browse_choice *)right)->value);
 }
 
-static int compare_importance(const void *left, const void *right, void *context)
+static int compare_importance(const void *left, const void *right, UNUSED void *context)
 {
     const struct browse_choice *one = left, *other = right;
 
-    (void)context;
     if (one->chosen != other->chosen)
         return one->chosen ? -1 : 1;
     return one->count != other->count ? COMPARE(other->count, one->count)
@@ -213,9 +212,7 @@ static void count_advisories(const struct choice_counts *counted, struct arena *
     struct map covered = {.arena = &scratch};
 
     for (size_t i = 0; i < profiles->count; i++) {
-        struct strings numbers =
-            text_split(&scratch, counts[i] ? profiles->items[i]->key : "", " ");
-        EACH_STRING(number, numbers)
+        EACH_PIECE(number, &scratch, counts[i] ? profiles->items[i]->key : "", " ")
             *(size_t *)map_at(&covered, number, sizeof(size_t)) += counts[i];
     }
     EACH(advisory, advisories) {

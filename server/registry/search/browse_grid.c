@@ -75,8 +75,7 @@ static void plot_column(struct plotting *plotting, const char *title, const char
         pairs_add(arena, &column.filters, "accelerator", accelerators[accelerator].name);
     struct pairs given =
         pairs_without(plotting->scratch, plotting->filter.given, accelerator ? "accelerator" : "");
-    EACH(filter, column.filters)
-        PUSH(plotting->scratch, given, *filter);
+    PUSH_ALL(plotting->scratch, given, column.filters);
     for (int group = 0; group < FIT_GROUP_COUNT; group++)
         if (!profiles_judge(&plotting->filter.index->profiles, group, given, &judgements[group],
                             &refusal))

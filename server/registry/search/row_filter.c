@@ -72,8 +72,7 @@ bool row_filter_prepare(struct row_filter *filter, struct judge_context *ctx,
                         struct arena *arena)
 {
     *filter = (struct row_filter){.index = index, .query = query};
-    EACH(selector, query->selectors.given)
-        PUSH(arena, filter->given, *selector);
+    PUSH_ALL(arena, filter->given, query->selectors.given);
     if (query->versions)
         pairs_add(arena, &filter->given, "versions", query->versions);
     if (query->advisory)

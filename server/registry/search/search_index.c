@@ -19,9 +19,9 @@ static void release_index(void *object)
 
 struct search_index *search_index_new(struct arena *arena)
 {
-    struct search_index *index = ARENA_NEW(arena, struct search_index);
+    struct search_index *index =
+        ARENA_MAKE(arena, struct search_index, .lock = PTHREAD_MUTEX_INITIALIZER);
 
-    *index = (struct search_index){.lock = PTHREAD_MUTEX_INITIALIZER};
     arena_defer(arena, release_index, index);
     return index;
 }

@@ -29,8 +29,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
             return false;
 
         struct strings objections = offer_reasons(arena, &entry.offer);
-        EACH_STRING(objection, objections)
-            PUSH(arena, entry.fit.reasons, objection);
+        PUSH_ALL(arena, entry.fit.reasons, objections);
         if (!offer_recommends(entry.offer.status))
             entry.fit.verdict = VERDICT_NO;
         json_t *described =
@@ -50,12 +49,10 @@ json_t *match_describe_machine(struct arena *arena, const struct machine *machin
     bool lacks_nvidia = machine->selectors.gfx.count && !machine->selectors.capabilities.count;
 
     EACH(gpu, machine->gpus)
-        json_array_append_new(json_object_get(described, "gpus"),
-                              json_pack("{so ss? ss*}", "name", json_text(gpu->name), "cc",
-                                        gpu->kind.capability
-                                            ? target_capability_text(arena, gpu->kind.capability)
-                                            : NULL,
-                                        "gfx", gpu->kind.gfx));
+        json_push(json_object_get(described, "gpus"), "{so ss? ss*}", "name", json_text(gpu->name),
+                  "cc",
+                  gpu->kind.capability ? target_capability_text(arena, gpu->kind.capability) : NULL,
+                  "gfx", gpu->kind.gfx);
     EACH_STRING(key, usual) {
         json_put(described, key, json_null());
         if (!selectors_get(&machine->selectors, key)
@@ -63,7 +60,7 @@ json_t *match_describe_machine(struct arena *arena, const struct machine *machin
             PUSH(arena, unknown, key);
     }
     EACH(selector, machine->selectors.given)
-        json_put(described, selector->key, json_text(selector->value));
+        json_put_text(described, selector->key, selector->value);
     json_put(described, "cc",
              json_texts(targets_of_kind(arena, machine->selectors.capabilities, false)));
     json_put(described, "unknown", json_texts(unknown));
@@ -116,11 +113,10 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         || !judge_context_begin(&matching.ctx, op, &txn, TXN_READ)
         || !ranking_find(&matching.ctx, &matching.query, &matching.ranking))
         return false;
-    *answer =
-        json_keep(op->arena, json_pack("{so so sn s[] s[] s[]}", "machine",
-                                       match_describe_machine(op->arena, machine), "questions",
-                                       messages_json(op->language, machine->questions), "index_url",
-                                       "matches", "rejected", "suggestions"));
+    *answer = json_make(op->arena, "{so so sn s[] s[] s[]}", "machine",
+                        match_describe_machine(op->arena, machine), "questions",
+                        messages_json(op->language, machine->questions), "index_url", "matches",
+                        "rejected", "suggestions");
     if (machine->questions.count)
         return true;
     json_put(*answer, "index_url",

@@ -119,15 +119,10 @@ bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
 {
     struct op *op = ctx->op;
     const struct selectors *machine = &request->machine.selectors;
-    struct solver *solver = ARENA_NEW(op->arena, struct solver);
+    struct solver *solver = ARENA_MAKE(op->arena, struct solver, ctx, op->arena, *machine,
+                                       open_lines(op->arena, request), request->as_pip,
+                                       .candidates.arena = op->arena, .depth = FIRST_DEPTH);
 
-    *solver = (struct solver){ctx,
-                              op->arena,
-                              *machine,
-                              open_lines(op->arena, request),
-                              request->as_pip,
-                              .candidates.arena = op->arena,
-                              .depth = FIRST_DEPTH};
     bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch);
     if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))
         return false;

@@ -81,9 +81,9 @@ static bool describe_stack(struct judge_context *ctx, const struct stack_request
     }
     if (!plan_for_stack(ctx, &plan))
         return false;
-    json_put(answer, "index_url", json_text(steps_index_url(op, &plan.view)));
+    json_put_text(answer, "index_url", steps_index_url(op, &plan.view));
     json_put(answer, "others", json_texts(plan.others));
-    json_put(answer, "dependencies_in_view", json_boolean(has_rest));
+    json_put_bool(answer, "dependencies_in_view", has_rest);
     json_put(answer, "install",
              json_pack("{so so so so}", "pip", steps_lines(&plan, "pip"), "uv",
                        steps_lines(&plan, "uv"), "pylock", steps_lines(&plan, "pylock"),
@@ -97,18 +97,18 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
     AUTO_TXN struct txn txn = {0};
     const struct stack_conflict *conflict = &solution->conflict;
     struct judge_context ctx;
-    json_t *answer = json_keep(
-        op->arena, json_pack("{so so sn sn s[] s[] sn sb sn s[] s[] s[]}", "machine",
-                             match_describe_machine(op->arena, &request->machine), "questions",
-                             messages_json(op->language, request->machine.questions), "torch",
-                             "keeps_torch", "builds", "others", "index_url", "dependencies_in_view",
-                             false, "install", "tools", "conflicts", "suggestions"));
+    json_t *answer =
+        json_make(op->arena, "{so so sn sn s[] s[] sn sb sn s[] s[] s[]}", "machine",
+                  match_describe_machine(op->arena, &request->machine), "questions",
+                  messages_json(op->language, request->machine.questions), "torch", "keeps_torch",
+                  "builds", "others", "index_url", "dependencies_in_view", false, "install",
+                  "tools", "conflicts", "suggestions");
 
     if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !stack_solve(&ctx, request, solution)
         || (solution->is_found && !describe_stack(&ctx, request, solution, answer)))
         return false;
-    json_put(answer, "torch", json_text(solution->torch));
-    json_put(answer, "keeps_torch", json_boolean(solution->keeps_torch));
+    json_put_text(answer, "torch", solution->torch);
+    json_put_bool(answer, "keeps_torch", solution->keeps_torch);
     json_put(answer, "suggestions", messages_json(op->language, conflict->suggestions));
     if (conflict->reason)
         json_put(answer, "conflicts",

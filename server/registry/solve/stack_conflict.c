@@ -112,8 +112,7 @@ static bool suggest_for_machine(struct solver *solver, const struct request_line
         PUSH(solver->arena, *suggestions, SAY(solver->arena, "suggestion.publish", line->text));
     if (ranking.nearest.count && !suggestions_find(ctx, query.machine, ranking.nearest, &more))
         return false;
-    EACH_STRING(suggestion, more)
-        PUSH(solver->arena, *suggestions, suggestion);
+    PUSH_ALL(solver->arena, *suggestions, more);
     return true;
 }
 

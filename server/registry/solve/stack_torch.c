@@ -140,8 +140,7 @@ static bool try_round(struct torch_search *search, enum torch_mode mode, struct 
         trial.torch_pin = NULL;
     }
     search->best_slots = (struct slots){0};
-    EACH(slot, round.slots)
-        PUSH(solver->arena, search->best_slots, *slot);
+    PUSH_ALL(solver->arena, search->best_slots, round.slots);
     *search->best = trial;
     return true;
 }
@@ -292,8 +291,7 @@ static void add_members(struct arena *arena, struct slots slots, struct solution
             if (slot->base != NO_SLOT)
                 member->extras = join_lists(arena, member->extras, wanted->extras);
             member->needs_torch |= slot_needs_torch(slot);
-            EACH(dependency, slot->part.dependencies)
-                PUSH(arena, member->dependencies, *dependency);
+            PUSH_ALL(arena, member->dependencies, slot->part.dependencies);
         }
     }
 }

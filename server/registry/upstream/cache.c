@@ -1,12 +1,12 @@
 #include "registry/upstream/cache.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "catalog/cache_rows.h"
 #include "registry/upstream/eviction.h"
@@ -43,10 +43,10 @@ static void release_cache(void *cache)
 
 struct cache *cache_new(struct arena *arena, uint64_t capacity)
 {
-    struct cache *cache = ARENA_NEW(arena, struct cache);
+    struct cache *cache =
+        ARENA_MAKE(arena, struct cache, capacity, PTHREAD_MUTEX_INITIALIZER,
+                   PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER);
 
-    *cache = (struct cache){capacity, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                            .changed = PTHREAD_COND_INITIALIZER};
     arena_defer(arena, release_cache, cache);
     return cache;
 }
@@ -59,11 +59,10 @@ void cache_note_use(const struct registry *registry, const char *sha256)
     if (!cache)
         return;
     snprintf(use.sha256, sizeof use.sha256, "%s", sha256);
-    pthread_mutex_lock(&cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->lock);
     cache->uses = cache->uses ? cache->uses : calloc(USE_PLACES, sizeof use);
     if (cache->uses)
         cache->uses[strtoul(use.sha256 + HASH_SIZE - 4, NULL, 16) % USE_PLACES] = use;
-    pthread_mutex_unlock(&cache->lock);
 }
 
 static bool record_uses(struct op *op)
@@ -91,9 +90,8 @@ static void let_go(void *object)
 {
     struct hold *hold = object;
 
-    pthread_mutex_lock(&hold->cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&hold->cache->lock);
     DL_DELETE(hold->cache->holds, hold);
-    pthread_mutex_unlock(&hold->cache->lock);
 }
 
 void cache_hold(const struct op *op, const char *project)
@@ -102,8 +100,9 @@ void cache_hold(const struct op *op, const char *project)
 
     if (!cache)
         return;
-    struct hold *hold = ARENA_NEW(op->arena, struct hold);
-    *hold = (struct hold){cache, .project = text_copy(op->arena, project)};
+    struct hold *hold =
+        ARENA_MAKE(op->arena, struct hold, cache, .project = text_copy(op->arena, project));
+
     pthread_mutex_lock(&cache->lock);
     while (cache->dropping && text_equal(cache->dropping, project))
         pthread_cond_wait(&cache->changed, &cache->lock);
@@ -150,9 +149,8 @@ static void evict_in_turn(const struct op *op, struct eviction eviction)
 
     if (!cache)
         return;
-    pthread_mutex_lock(&cache->trim_lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->trim_lock);
     evict(op, eviction);
-    pthread_mutex_unlock(&cache->trim_lock);
 }
 
 void cache_trim(const struct op *op)
@@ -249,13 +247,12 @@ static void change_claim(struct cache_claim *claim, uint64_t bytes, bool is_whol
         claim->bytes = bytes;
         return;
     }
-    pthread_mutex_lock(&cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->lock);
     if (!claim->bytes && bytes)
         await_room(cache, bytes);
     count_claim(claim, -1);
     *claim = (struct cache_claim){cache, bytes, is_whole};
     count_claim(claim, 1);
-    pthread_mutex_unlock(&cache->lock);
 }
 
 bool cache_claim(const struct op *op, struct cache_claim *claim, int fd, uint64_t size,
@@ -268,13 +265,12 @@ bool cache_claim(const struct op *op, struct cache_claim *claim, int fd, uint64_
     change_claim(claim, size, false);
     if (!cache)
         return check_room(op, more);
-    pthread_mutex_lock(&cache->trim_lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->trim_lock);
     evict(op, for_upstream(op, more));
     bool has_room = check_room(op, more);
     /* So that the next file does not count on the same room. Not every file system can. */
     if (has_room && fd >= 0)
         fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
-    pthread_mutex_unlock(&cache->trim_lock);
     return has_room;
 }
 

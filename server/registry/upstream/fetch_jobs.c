@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/date.h"
+#include "base/lock.h"
 
 enum { MAX_JOBS = 1024, MAX_DISTRUSTED = 256 };
 
@@ -66,17 +67,16 @@ void fetch_jobs_stop(void *jobs)
 
     fetcher_stop(all->fetcher);
     thread_pool_stop(all->pool);
-    pthread_mutex_lock(&all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&all->lock);
     forget_old(all, INT64_MAX);
-    pthread_mutex_unlock(&all->lock);
 }
 
 struct fetch_jobs *fetch_jobs_new(struct arena *arena)
 {
-    struct fetch_jobs *all = ARENA_NEW(arena, struct fetch_jobs);
+    struct fetch_jobs *all =
+        ARENA_MAKE(arena, struct fetch_jobs, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                   .pool = thread_pool_new(arena), .fetcher = fetcher_new(arena));
 
-    *all = (struct fetch_jobs){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                               .pool = thread_pool_new(arena), .fetcher = fetcher_new(arena)};
     for (int turn = 0; turn < TURN_KINDS; turn++)
         sem_init(&all->turns[turn], 0, turns[turn]);
     arena_defer(arena, fetch_jobs_stop, all);
@@ -109,10 +109,8 @@ static struct running count_running(const struct fetch_jobs *all, struct fetch_j
 
 int64_t fetch_jobs_running(struct fetch_jobs *jobs, enum fetch_job_kind kind)
 {
-    pthread_mutex_lock(&jobs->lock);
-    int64_t count = count_running(jobs, (struct fetch_job_order){.kind = kind}, 0).all;
-    pthread_mutex_unlock(&jobs->lock);
-    return count;
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&jobs->lock);
+    return count_running(jobs, (struct fetch_job_order){.kind = kind}, 0).all;
 }
 
 static bool wait_until(pthread_cond_t *condition, struct fetch_jobs *all, int64_t deadline)
@@ -128,10 +126,9 @@ static void let_go(void *object)
     struct fetch_job *job = object;
     struct fetch_jobs *all = job->all;
 
-    pthread_mutex_lock(&all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&all->lock);
     job->holders--;
     free_if_unused(job);
-    pthread_mutex_unlock(&all->lock);
 }
 
 static struct fetch_job *find(struct fetch_jobs *all, const char *key)
@@ -260,10 +257,9 @@ void fetch_job_send(const struct op *op, struct fetch_job_order order)
 {
     struct fetch_jobs *all = op->registry->jobs;
 
-    pthread_mutex_lock(&all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&all->lock);
     if (!find(all, order.key) && has_room(all, order, op->origin))
         start(op, order);
-    pthread_mutex_unlock(&all->lock);
 }
 
 bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t deadline)
@@ -313,24 +309,21 @@ struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t 
 {
     const struct progress *now = &job->progress;
 
-    pthread_mutex_lock(&job->all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&job->all->lock);
     while (!now->is_done && !now->is_whole && !(now->has_begun && now->ready >= bytes)
            && wait_until(&job->moved, job->all, deadline))
         continue;
-    struct progress progress = *now;
-    pthread_mutex_unlock(&job->all->lock);
-    return progress;
+    return *now;
 }
 
 void fetch_job_report(struct fetch_job *job, struct progress progress)
 {
-    pthread_mutex_lock(&job->all->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&job->all->lock);
     job->progress = progress;
     job->has_place = !progress.is_whole;
     pthread_cond_broadcast(&job->moved);
     if (progress.is_whole)
         pthread_cond_broadcast(&job->all->has_room);
-    pthread_mutex_unlock(&job->all->lock);
 }
 
 static void end_turn(void *semaphore)
@@ -347,18 +340,16 @@ void fetch_job_take_turn(struct fetch_job *job, enum fetch_job_turn turn, struct
 
 void fetch_jobs_distrust(struct fetch_jobs *jobs, int64_t file)
 {
-    pthread_mutex_lock(&jobs->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&jobs->lock);
     jobs->distrusted[jobs->distrusted_count++ % MAX_DISTRUSTED] = file;
-    pthread_mutex_unlock(&jobs->lock);
 }
 
 bool fetch_jobs_distrusts(struct fetch_jobs *jobs, int64_t file)
 {
     bool is_there = false;
 
-    pthread_mutex_lock(&jobs->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&jobs->lock);
     EACH_OF(other, jobs->distrusted)
         is_there |= *other == file;
-    pthread_mutex_unlock(&jobs->lock);
     return is_there;
 }

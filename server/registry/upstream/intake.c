@@ -123,10 +123,9 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     file.sha256 = intake->blob.sha256;
     file.size = intake->blob.size;
     /* Any visitor can have an evicted file fetched again. */
-    *entry =
-        (struct upload_entry){known ? NULL : "build.fetch", file.sha256,
-                              json_keep(op->arena, json_pack("{ss ss}", "filename", file.filename,
-                                                             "upstream", file.upstream))};
+    *entry = (struct upload_entry){
+        known ? NULL : "build.fetch", file.sha256,
+        json_make(op->arena, "{ss ss}", "filename", file.filename, "upstream", file.upstream)};
     return (known ? keep_again(intake, txn, &file, known) : insert(intake, txn, &file, &added))
            && (intake->is_unread
                || patch_targets_index_build(&ctx, known ? known : &added, intake->blob.fd,

@@ -46,10 +46,10 @@ static struct rows_of_name *rows_named(struct batch *batch, const char *filename
 static struct row *add_row(struct batch *batch, const struct upstream_file *file)
 {
     struct arena *arena = batch->txn.arena;
-    struct row *row = ARENA_NEW(arena, struct row);
+    struct row *row = ARENA_MAKE(arena, struct row, *file, address_of(arena, file->url),
+                                 rows_named(batch, file->filename), file->yanked,
+                                 .was_gone = text_equal(file->withheld, "gone"));
 
-    *row = (struct row){*file, address_of(arena, file->url), rows_named(batch, file->filename),
-                        file->yanked, .was_gone = text_equal(file->withheld, "gone")};
     PUSH(arena, *row->namesakes, row);
     PUSH(arena, batch->rows, row);
     return row;

@@ -109,8 +109,7 @@ static struct strings origins_of(struct arena *arena, const struct upstream *ups
         PUSH(arena, origins, url);
         PUSH(arena, origins, text_replace(arena, url, "http://", "https://"));
     }
-    EACH_STRING(origin, upstream->page_origins)
-        PUSH(arena, origins, origin);
+    PUSH_ALL(arena, origins, upstream->page_origins);
     return origins;
 }
 
@@ -151,9 +150,8 @@ static bool read_page(struct page_reading *reading, unsigned place)
 static const char *next_page(struct arena *arena, const struct fetched *fetched)
 {
     const char *header = pairs_get(fetched->headers, "link");
-    struct strings links = text_split(arena, header ? header : "", "<");
 
-    EACH_STRING(link, links)
+    EACH_PIECE(link, arena, header ? header : "", "<")
         if (strstr(link, "rel=\"next\""))
             return link_resolve(arena, fetched->url, text_slice(arena, link, strcspn(link, ">")));
     return NULL;

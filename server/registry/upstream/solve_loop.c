@@ -79,12 +79,12 @@ static bool order_metadata(struct prefetch *prefetch, struct txn *txn, const str
     return true;
 }
 
-static bool is_kin(void *context, struct arena *scratch, const struct build *build, bool *keep)
+static bool is_kin(void *context, UNUSED struct arena *scratch, const struct build *build,
+                   bool *keep)
 {
     const struct kin *kin = context;
     const struct filename *name = &build->package.name, *like = kin->like;
 
-    (void)scratch;
     *keep = name->kind == FILE_WHEEL && !build->yanked
             && (!kin->below || strcmp(build->version_key, kin->below) < 0)
             && specifier_admits(&kin->versions, &name->version)
@@ -276,7 +276,7 @@ bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, 
         || !solve_loop_run(&loop, &request, &solution))
         return false;
     *answer = op_answer(op, solution.answer);
-    json_put(*answer, "pending", json_boolean(loop.is_pending));
+    json_put_bool(*answer, "pending", loop.is_pending);
     wanted_note_stack(op, &request.machine.selectors, solution.torch,
                       solution.conflict.requirements);
     return true;

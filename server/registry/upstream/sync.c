@@ -326,10 +326,9 @@ bool sync_run(struct op *op, struct sync_request request, json_t **answer)
         return false;
     }
     *answer = op_answer(
-        op, json_keep(op->arena, json_pack("{sI sI sI so}", "files", (json_int_t)sync.fetch.files,
-                                           "fetched", (json_int_t)sync.fetch.fetched.count, "bytes",
-                                           (json_int_t)sync.fetch.bytes, "failures",
-                                           json_texts(sync.fetch.failures))));
+        op, json_make(op->arena, "{sI sI sI so}", "files", (json_int_t)sync.fetch.files, "fetched",
+                      (json_int_t)sync.fetch.fetched.count, "bytes", (json_int_t)sync.fetch.bytes,
+                      "failures", json_texts(sync.fetch.failures)));
     return true;
 }
 

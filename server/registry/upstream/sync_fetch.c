@@ -234,8 +234,8 @@ bool sync_fetch_keep(struct sync_fetch *fetch, struct builds builds)
             PUSH(op->arena, fetch->failures,
                  text_format(op->arena, "%s has gone meanwhile", build->package.name.text));
     }
-    return audit_log_commit(
-        op, &txn, "upstream.sync", fetch->manner.upstream ? fetch->manner.upstream : "*",
-        json_keep(op->arena, json_pack("{sI sI}", "files", (json_int_t)fetch->files, "fetched",
-                                       (json_int_t)fetch->fetched.count)));
+    return audit_log_commit(op, &txn, "upstream.sync",
+                            fetch->manner.upstream ? fetch->manner.upstream : "*",
+                            json_make(op->arena, "{sI sI}", "files", (json_int_t)fetch->files,
+                                      "fetched", (json_int_t)fetch->fetched.count));
 }

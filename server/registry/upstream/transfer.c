@@ -240,11 +240,11 @@ static bool fetch_piece(struct fetch_job *job)
                        : op->err->kind == ERROR_RANGE;
 }
 
-static bool receive_metadata(void *context, const void *bytes, size_t size, struct error *err)
+static bool receive_metadata(void *context, const void *bytes, size_t size,
+                             UNUSED struct error *err)
 {
     struct transfer *transfer = context;
 
-    (void)err;
     buffer_add_bytes(&transfer->metadata, bytes, size);
     transfer->source.arrived += size;
     return true;
