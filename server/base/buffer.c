@@ -82,3 +82,18 @@ char *buffer_text(struct buffer *buffer)
     extend(buffer, 0);
     return buffer->data;
 }
+
+void buffer_add_escaped(struct buffer *out, const char *text)
+{
+    static const char special[] = "&<>\"'";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+
+    for (;;) {
+        size_t plain = strcspn(text, special);
+        buffer_add_bytes(out, text, plain);
+        if (!text[plain])
+            return;
+        buffer_add(out, entities[strchr(special, text[plain]) - special]);
+        text += plain + 1;
+    }
+}

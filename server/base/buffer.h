@@ -20,3 +20,6 @@ void buffer_format_list(struct buffer *buffer, const char *format, va_list argum
 
 /* Never NULL. Valid until the next addition. */
 char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
+
+/* As HTML that is safe between tags, and in a quoted attribute. */
+void buffer_add_escaped(struct buffer *out, const char *text);

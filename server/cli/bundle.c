@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "registry/manage/bundle_rules.h"
 #include "registry/manage/bundles.h"
 #include "registry/publish/bundle_intake.h"
 

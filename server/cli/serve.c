@@ -6,8 +6,7 @@
 #include "cli/greeting.h"
 #include "cli/serve_settings.h"
 #include "registry/core/usage.h"
-#include "registry/maintenance/health.h"
-#include "registry/maintenance/refresher.h"
+#include "registry/maintenance/rescan.h"
 #include "registry/manage/references.h"
 #include "registry/manage/upstreams.h"
 #include "registry/search/browse.h"
@@ -97,7 +96,7 @@ static void run_until_signalled(struct invocation *invocation, const sigset_t *s
         AUTO_ARENA struct arena arena = {0};
         struct op op = invocation->op;
         op.arena = &arena;
-        bool is_beating = !beats || health_beat(&op);
+        bool is_beating = !beats || registry_beat(&op);
         if (was_beating && !is_beating)
             log_line("the heartbeat fails: %s", op.err->message);
         was_beating = is_beating;
@@ -169,7 +168,7 @@ static bool serve(struct invocation *invocation)
         return false;
     if (!settings.site.writer
         && catalog_check_writable(invocation->registry.catalog, invocation->err)
-        && !refresher_start(&lifetime, &invocation->op))
+        && !rescan_start_thread(&lifetime, &invocation->op))
         log_line("older builds are not read again: %s", invocation->err->message);
     run_until_signalled(invocation, &stops);
     let_transfers_finish(server, settings.stop_seconds, &stops);

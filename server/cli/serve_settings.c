@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "registry/auth/issuer_keys.h"
+#include "registry/auth/tokens.h"
 #include "registry/core/known_tokens.h"
 #include "registry/core/usage.h"
-#include "registry/manage/privacy.h"
 #include "registry/upstream/cache.h"
 
 /* "512M", "8GiB", "1.5 GB" or bytes; every unit is a power of 1024. */
@@ -167,7 +167,8 @@ static bool read_privacy(struct invocation *invocation)
     if (closes && opens)
         return FAIL(invocation->err, ERROR_INVALID, "give --private or --public, not both");
     if (!registry->is_replica
-        && !privacy_settle(&invocation->op, closes || opens ? &closes : NULL, &registry->private))
+        && !tokens_settle_privacy(&invocation->op, closes || opens ? &closes : NULL,
+                                  &registry->private))
         return false;
     if (registry->private && !closes)
         log_line("reading needs a token, as it did before; --public ends that");

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "render/escape.h"
 
 enum { MAX_COLUMNS = 32, MAX_REFERENCE_BYTES = 16 * 1024 * 1024, MAX_OUTPUT = 2 * 1024 * 1024 };
 
@@ -79,7 +78,7 @@ void markdown_render(struct buffer *out, const char *text)
 
     if (could_explode(text) || md_html(text, (unsigned)strlen(text), collect, &html, flags, 0) != 0
         || html.size > MAX_OUTPUT) {
-        escape_html(out, text);
+        buffer_add_escaped(out, text);
         return;
     }
     for (const char *at = buffer_text(&html); *at;) {

@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 #include "base/embedded.h"
-#include "render/escape.h"
 #include "render/language.h"
 #include "render/markdown.h"
 
@@ -84,7 +83,7 @@ static bool add_strings(struct arena *arena, const char *language, struct pairs 
         return FAIL(err, ERROR_INTERNAL, "%s: %s", file->path, err->message);
     EACH_MEMBER(key, text, strings) {
         struct buffer escaped = {.arena = arena};
-        escape_html(&escaped, json_is_string(text) ? json_string_value(text) : "");
+        buffer_add_escaped(&escaped, json_is_string(text) ? json_string_value(text) : "");
         pairs_add(arena, sources, text_format(arena, "%s:%s", language, key),
                   buffer_text(&escaped));
     }
@@ -143,7 +142,7 @@ static bool add_value(struct rendering *rendering, const struct node *node, cons
     if (text && node->kind == '&')
         markdown_render(out, text);
     else if (text)
-        escape_html(out, text);
+        buffer_add_escaped(out, text);
     else if (json_is_integer(value) && node->kind == ',')
         add_grouped(out, json_integer_value(value));
     else if (json_is_integer(value))

@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "pages/pages.h"
 #include "registry/export/export_files.h"
-#include "registry/export/export_subjects.h"
 #include "registry/export/export_views.h"
 #include "routes/simple.h"
 

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "registry/maintenance/health.h"
 #include "registry/manage/upstreams.h"
 #include "registry/upstream/cache.h"
 #include "registry/upstream/fetch_jobs.h"
@@ -18,8 +17,9 @@ bool status_health_get(struct call *call)
     struct upstreams_health upstreams;
     int64_t age;
 
-    bool was_read = health_catalog_age(&call->op, &age) && upstreams_health(&call->op, &upstreams);
-    if (!health_check(&call->op) || !was_read)
+    bool was_read =
+        registry_catalog_age(&call->op, &age) && upstreams_health(&call->op, &upstreams);
+    if (!registry_check_sound(&call->op) || !was_read)
         return false;
     if (writer) {
         json_put_text(answer, "writer", writer);
@@ -80,7 +80,7 @@ bool status_metrics_get(struct call *call)
     struct buffer out = {.arena = call->op.arena};
     int64_t age;
 
-    if (!health_catalog_age(&call->op, &age))
+    if (!registry_catalog_age(&call->op, &age))
         return false;
     buffer_add(&out, "# HELP wheelyard_build_info The version that is running.\n"
                      "# TYPE wheelyard_build_info gauge\n"

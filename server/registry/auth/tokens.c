@@ -11,6 +11,8 @@
 #include "registry/core/usage.h"
 #include <string.h>
 
+#include "catalog/repository_rows.h"
+
 enum { SECRET_BYTES = 24, MAX_NAME = 100 };
 
 bool tokens_insert(struct op *op, struct txn *txn, struct token *token, const char **secret)
@@ -127,4 +129,21 @@ bool tokens_revoke(struct op *op, const char *id, json_t **answer)
                || FAIL(op->err, ERROR_NOT_FOUND,
                        "there is no token %s; 'wheelyard token list' shows them", id))
            && audit_log_commit(op, &txn, "token.revoke", id, NULL);
+}
+
+bool tokens_settle_privacy(struct op *op, const bool *wanted, bool *is_private)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct repository repository;
+
+    if (!op_begin(op, &txn, TXN_READ) || !repository_rows_read(&txn, &repository))
+        return false;
+    txn_end(&txn);
+    *is_private = wanted ? *wanted : repository.is_private;
+    if (*is_private == repository.is_private
+        || !catalog_check_writable(op->registry->catalog, &(struct error){0}))
+        return true;
+    return op_begin(op, &txn, TXN_URGENT) && repository_rows_set_private(&txn, *is_private)
+           && audit_log_commit(op, &txn, "repository.set", *is_private ? "private" : "public",
+                               NULL);
 }

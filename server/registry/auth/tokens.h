@@ -1,4 +1,4 @@
-/* Creating, listing and revoking tokens. */
+/* Creating, listing and revoking tokens, and whether reading needs one. */
 #pragma once
 
 #include "catalog/token_rows.h"
@@ -15,3 +15,7 @@ MUST_CHECK bool tokens_revoke(struct op *op, const char *id, json_t **answer);
 /* For other operations, inside their transaction. It checks no access, and sets the id. */
 MUST_CHECK bool tokens_insert(struct op *op, struct txn *txn, struct token *token,
                               const char **secret);
+
+/* Whether reading needs a token is part of the repository, so that a restart or a restore without
+ * the flag does not open it. With `wanted`, records that first. */
+MUST_CHECK bool tokens_settle_privacy(struct op *op, const bool *wanted, bool *is_private);

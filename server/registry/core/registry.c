@@ -138,3 +138,22 @@ json_t *op_answer(struct op *op, json_t *answer)
     op->warnings = (struct strings){0};
     return answer;
 }
+
+bool registry_catalog_age(struct op *op, int64_t *seconds)
+{
+    AUTO_TXN struct txn txn = {0};
+
+    return op_begin(op, &txn, TXN_READ) && txn_read_age(&txn, seconds);
+}
+
+bool registry_check_sound(struct op *op)
+{
+    return catalog_check_sound(op->registry->catalog, op->err);
+}
+
+bool registry_beat(struct op *op)
+{
+    AUTO_TXN struct txn txn = {0};
+
+    return op_begin(op, &txn, TXN_WRITE) && txn_commit_heartbeat(&txn);
+}

@@ -89,3 +89,12 @@ void op_advise_refresh(struct op *op, const char *cause);
 
 /* Appends the op's warnings to the answer's "warnings", and returns the answer. */
 json_t *op_answer(struct op *op, json_t *answer);
+
+/* Seconds since its last change or heartbeat. Fails if the catalog cannot be read. */
+MUST_CHECK bool registry_catalog_age(struct op *op, int64_t *seconds);
+
+/* Fails once the catalog is known to be damaged, or to have left its place. */
+MUST_CHECK bool registry_check_sound(struct op *op);
+
+/* Tells replicas that the writer is alive, though nothing has changed. */
+MUST_CHECK bool registry_beat(struct op *op);

@@ -20,3 +20,6 @@ void supply_add_bundle(struct arena *arena, struct bundles *bundles, const struc
 
 /* Is `one` a later version of `other`? */
 bool supply_supersedes(const struct bundle *one, const struct bundle *other);
+
+/* Tells an uploader of libraries that nobody supplies. It loads the bundles itself. */
+MUST_CHECK bool supply_warn_of_missing(struct judge_context *ctx, const struct build *build);

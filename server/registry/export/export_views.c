@@ -1,7 +1,9 @@
 #include "registry/export/export_views.h"
 
 #include "catalog/build_rows.h"
+#include "catalog/bundle_rows.h"
 #include "catalog/fact_rows.h"
+#include "catalog/project_rows.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
 #include "pkg/gfx.h"
@@ -131,5 +133,19 @@ bool export_views_add(struct op *op, const char *typed, struct strings *views)
     buffer_add(&path, "/simple/");
     strings_add(op->arena, views, buffer_text(&path));
     strings_add(op->arena, views, selectors_index_path(op->arena, &selectors));
+    return true;
+}
+
+bool export_subjects(struct op *op, struct export_subjects *subjects)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct bundles bundles;
+
+    *subjects = (struct export_subjects){0};
+    if (!op_begin(op, &txn, TXN_READ) || !project_rows_names(&txn, &subjects->projects)
+        || !build_rows_listed_hashes(&txn, &subjects->builds) || !bundle_rows_all(&txn, &bundles))
+        return false;
+    EACH(bundle, bundles)
+        PUSH(op->arena, subjects->bundles, text_format(op->arena, "%lld", (long long)bundle->id));
     return true;
 }

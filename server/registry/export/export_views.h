@@ -1,4 +1,4 @@
-/* The views that a static site holds. Each is a path such as "/cu90/simple/". */
+/* What a static site holds: subjects, and views. A view is a path such as "/cu90/simple/". */
 #pragma once
 
 #include "compat/selectors.h"
@@ -12,3 +12,12 @@ MUST_CHECK bool export_views_in_use(struct op *op, struct strings *views);
 MUST_CHECK bool export_views_add(struct op *op, const char *typed, struct strings *views);
 
 MUST_CHECK bool export_view_selectors(struct op *op, const char *view, struct selectors *selectors);
+
+/* What a static site has pages about. */
+struct export_subjects {
+    struct strings projects; /* names */
+    struct strings builds;   /* hashes */
+    struct strings bundles;  /* numbers */
+};
+
+MUST_CHECK bool export_subjects(struct op *op, struct export_subjects *subjects);

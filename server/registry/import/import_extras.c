@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "registry/import/import_run.h"
 #include "registry/manage/advisories.h"
-#include "registry/manage/bundle_rules.h"
+#include "registry/manage/bundles.h"
 #include "registry/publish/bundle_intake.h"
 #include "registry/publish/patch_intake.h"
 

@@ -9,5 +9,6 @@ MUST_CHECK bool rescan_candidates(struct op *op, struct strings *hashes);
 /* Keeps what was declared or overridden. Answers {"filename", "changed": [KEY…], "warnings"}. */
 MUST_CHECK bool rescan_build(struct op *op, const char *sha256, json_t **answer);
 
-/* The build keeps its facts, and is not read again unasked. */
-MUST_CHECK bool rescan_give_up(struct op *op, const char *sha256);
+/* After an upgrade, a thread reads once more the builds that an earlier release has read, if there
+ * are any. Releasing the arena stops it; the next start goes on from there. */
+MUST_CHECK bool rescan_start_thread(struct arena *lifetime, struct op *op);

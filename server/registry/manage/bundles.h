@@ -15,3 +15,18 @@ MUST_CHECK bool bundles_change(struct op *op, const char *id, json_t *changes, j
 MUST_CHECK bool bundles_remove(struct op *op, const char *id, json_t **answer);
 
 MUST_CHECK bool bundles_find(struct judge_context *ctx, const char *id, struct bundle *found);
+
+#define BUNDLE_USUAL_DEST "/usr/local/lib"
+
+/* Sets its projects and dest from the fields that are there. */
+MUST_CHECK bool bundles_read_fields(struct op *op, struct pairs fields, struct bundle *bundle);
+
+/* A bundle may reach no further than a wheel of the same token would. */
+MUST_CHECK bool bundles_authorize(struct op *op, const struct bundle *bundle);
+
+/* Another bundle with this name and version for any of its projects; or NULL. */
+const struct bundle *bundles_namesake(struct bundles all, const struct bundle *bundle);
+bool bundles_fail_taken(struct op *op, const struct bundle *holder);
+
+/* What the audit log keeps of a bundle. */
+#define BUNDLE_LOGGED_KEYS "name version project dest sha256"

@@ -13,7 +13,7 @@
 #include "registry/core/audit_log.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/supply.h"
-#include "registry/manage/bundle_rules.h"
+#include "registry/manage/bundles.h"
 #include "registry/publish/claims.h"
 
 #define OWN_FIELDS "name version project dest sha256_digest"
@@ -57,11 +57,11 @@ static bool repack(struct op *op, struct blob received, struct facts declared,
 /* The same contents again may only add projects. */
 static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle *bundle)
 {
-    const struct bundle *holder = bundle_rules_namesake(all, bundle);
+    const struct bundle *holder = bundles_namesake(all, bundle);
     if (!holder)
         return true;
     if (!text_equal(holder->sha256, bundle->sha256) || !text_equal(holder->dest, bundle->dest))
-        return bundle_rules_fail_taken(op, holder);
+        return bundles_fail_taken(op, holder);
 
     struct strings projects = text_split(op->arena, holder->projects, ","),
                    added = text_split(op->arena, bundle->projects, ",");
@@ -69,12 +69,12 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
         if (strpbrk(project, "*?") || !name_glob_matches(holder->projects, project))
             strings_add(op->arena, &projects, project);
     const char *merged = strings_join(op->arena, projects, ",");
-    if (!text_equal(merged, holder->projects) && !bundle_rules_authorize(op, holder))
+    if (!text_equal(merged, holder->projects) && !bundles_authorize(op, holder))
         return false;
     *bundle = *holder;
     bundle->projects = merged;
-    holder = bundle_rules_namesake(all, bundle);
-    return !holder || bundle_rules_fail_taken(op, holder);
+    holder = bundles_namesake(all, bundle);
+    return !holder || bundles_fail_taken(op, holder);
 }
 
 static void warn_of_missing(struct judge_context *ctx, const struct bundle *bundle)
@@ -127,7 +127,7 @@ bool bundle_intake_add(struct upload *upload, struct pairs fields, json_t **answ
 
     bool added = read_word(op, fields, "name", &bundle->name)
                  && read_word(op, fields, "version", &bundle->version)
-                 && bundle_rules_read(op, fields, bundle) && bundle_rules_authorize(op, bundle)
+                 && bundles_read_fields(op, fields, bundle) && bundles_authorize(op, bundle)
                  && fact_input_declaration(op->arena, pairs_without(op->arena, fields, OWN_FIELDS),
                                            &declared, op->err)
                  && claims_check_digests(op->arena, fields, received, NULL, op->err)

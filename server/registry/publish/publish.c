@@ -11,12 +11,12 @@
 #include "registry/core/recipe.h"
 #include "registry/core/settle.h"
 #include "registry/describe/describe.h"
+#include "registry/describe/supply.h"
 #include "registry/index/variants.h"
 #include "registry/manage/patch_targets.h"
 #include "registry/manage/projects.h"
 #include "registry/manage/stages.h"
 #include "registry/publish/claims.h"
-#include "registry/publish/unsupplied.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -300,7 +300,8 @@ static bool record(void *context, struct txn *txn, struct upload_entry *entry)
     entry->subject = arrival->blob.sha256;
     if (!(known ? record_again : record_new)(arrival, txn, build)
         || !patch_targets_index_build(&ctx, build, arrival->blob.fd, &arrival->search)
-        || !unsupplied_warn(&ctx, build) || !describe_build(&ctx, NULL, build, &arrival->answer))
+        || !supply_warn_of_missing(&ctx, build)
+        || !describe_build(&ctx, NULL, build, &arrival->answer))
         return false;
     entry->details = audit_log_pick(op, arrival->answer,
                                     text_format(op->arena, "filename accelerator cuda cudnn%s%s",
