@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <stdalign.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"

@@ -1,6 +1,5 @@
 #include "base/shortlist.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static char *item_at(const struct shortlist *list, size_t position)

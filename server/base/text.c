@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/urlapi.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 /* The store in the repository's own folder. */
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

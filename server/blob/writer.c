@@ -1,7 +1,6 @@
 /* A file arrives in the scratch folder, whichever store it is for. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/digest.h"

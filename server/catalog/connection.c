@@ -1,7 +1,6 @@
 #include "catalog/connection.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/embedded.h"
 #include "base/log.h"

@@ -1,8 +1,5 @@
 #include "catalog/visibility.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "pkg/name.h"
 
 static int compare_with_name(const void *name, const void *item)

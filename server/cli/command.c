@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "cli/output.h"

@@ -1,7 +1,6 @@
 #include "inspect/inspect.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/digest.h"
 #include "base/file.h"

@@ -1,7 +1,5 @@
 #include "cli/serve_settings.h"
 
-#include <stdlib.h>
-
 #include "base/file.h"
 #include "base/log.h"
 #include "registry/auth/issuer_keys.h"

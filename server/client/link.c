@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 #include <netdb.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 

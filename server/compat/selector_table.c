@@ -1,7 +1,6 @@
 #include "compat/selector_table.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* Each of these gives the canonical spelling of a lower-case value, or NULL. */
 

@@ -3,7 +3,6 @@
 #include "http/exchange.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/date.h"
 #include "base/file.h"

@@ -1,7 +1,6 @@
 #include "http/head.h"
 
 #include <microhttpd.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/message.h"

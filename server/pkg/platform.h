@@ -1,8 +1,6 @@
 /* Platform tags (PEP 425, 600, 656). */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/text.h"
 #include "pkg/dotted.h"
 

@@ -1,7 +1,5 @@
 #include "pkg/variant.h"
 
-#include <string.h>
-
 #include "pkg/metadata.h"
 
 #define SCHEMAS "https://variants-schema.wheelnext.dev/peps/"

@@ -1,6 +1,5 @@
 #include "render/language.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/text.h"

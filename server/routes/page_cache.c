@@ -4,7 +4,6 @@
 #include <uthash.h>
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/lock.h"
 #include "compat/reference.h"

@@ -1,7 +1,6 @@
 #include "routes/simple_forms.h"
 #include "registry/core/project_cache.h"
 #include "registry/files/file_link.h"
-#include <string.h>
 
 #define API_VERSION "1.4"
 

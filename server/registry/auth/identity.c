@@ -1,6 +1,5 @@
 #include "registry/auth/identity.h"
 
-#include <string.h>
 #include <strings.h>
 
 static bool is_alike(const char *claimed, const char *expected)

@@ -1,6 +1,5 @@
 #include "registry/auth/oidc.h"
 
-#include <string.h>
 #include <time.h>
 
 #include "base/date.h"

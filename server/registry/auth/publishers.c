@@ -1,7 +1,5 @@
 #include "registry/auth/publishers.h"
 
-#include <string.h>
-
 #include "base/message.h"
 #include "base/utf8.h"
 #include "catalog/token_rows.h"

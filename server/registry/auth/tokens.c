@@ -9,7 +9,6 @@
 #include "registry/core/access.h"
 #include "registry/core/audit_log.h"
 #include "registry/core/usage.h"
-#include <string.h>
 
 #include "catalog/repository_rows.h"
 

@@ -1,7 +1,6 @@
 #include "registry/core/audit_log.h"
 
 #include <pwd.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/date.h"

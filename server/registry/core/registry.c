@@ -115,18 +115,23 @@ bool op_needs_token(const struct op *op)
     return op->registry->private || (op->actor.token && op->sees_private);
 }
 
-void op_warn(struct op *op, const char *warning)
+void op_warn(struct op *op, const char *format, ...)
 {
-    strings_add(op->arena, &op->warnings, warning);
+    struct buffer warning = {.arena = op->arena};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_format_list(&warning, format, arguments);
+    va_end(arguments);
+    strings_add(op->arena, &op->warnings, buffer_text(&warning));
 }
 
 void op_advise_refresh(struct op *op, const char *cause)
 {
     op_warn(op,
-            text_format(op->arena,
-                        "%s can change which bytes a file name gives. uv's cache trusts names, so "
-                        "tell its users to install once with --refresh",
-                        cause));
+            "%s can change which bytes a file name gives. uv's cache trusts names, so "
+            "tell its users to install once with --refresh",
+            cause);
 }
 
 json_t *op_answer(struct op *op, json_t *answer)

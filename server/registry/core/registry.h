@@ -82,7 +82,7 @@ MUST_CHECK bool op_begin(struct op *op, struct txn *txn, enum txn_mode mode);
 
 /* Must the commands that it prints carry a token? */
 bool op_needs_token(const struct op *op);
-void op_warn(struct op *op, const char *warning);
+void op_warn(struct op *op, const char *format, ...) PRINTF_LIKE(2);
 
 /* Warns that `cause` can change the bytes behind a file name. */
 void op_advise_refresh(struct op *op, const char *cause);

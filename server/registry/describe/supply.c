@@ -213,19 +213,18 @@ bool supply_warn_of_missing(struct judge_context *ctx, const struct build *build
     struct strings missing = supply_for(arena, ctx, &build->package, name.project).missing;
     if (!missing.count)
         return true;
-    op_warn(ctx->op, text_format(arena,
-                                 "It needs %s, which no bundle supplies; its users must have "
-                                 "that already, or add a bundle",
-                                 strings_join(arena, missing, ", ")));
+    op_warn(ctx->op,
+            "It needs %s, which no bundle supplies; its users must have "
+            "that already, or add a bundle",
+            strings_join(arena, missing, ", "));
     if (!build_rows_scan(ctx->txn, &scan, &previous))
         return false;
     EACH(before, previous) {
         struct strings was_missing = supply_for(arena, ctx, &before->package, name.project).missing;
         EACH_STRING(library, missing)
             if (!strings_contain(was_missing, library))
-                op_warn(ctx->op,
-                        text_format(arena, "The previous release, %s, did not need %s",
-                                    version_text(arena, &before->package.name.version), library));
+                op_warn(ctx->op, "The previous release, %s, did not need %s",
+                        version_text(arena, &before->package.name.version), library);
     }
     return true;
 }

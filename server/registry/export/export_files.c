@@ -194,10 +194,10 @@ static bool warn_of_link(void *context, struct arena *scratch, const struct buil
 
     *keep = false;
     if (build->link && !text_equal(name, build->package.name.text))
-        op_warn(op, text_format(op->arena,
-                                "pip will refuse %s, since its metadata names it %s; rename it "
-                                "upstream, or use --keep cache",
-                                name ? name : build->link, build->package.name.text));
+        op_warn(op,
+                "pip will refuse %s, since its metadata names it %s; rename it "
+                "upstream, or use --keep cache",
+                name ? name : build->link, build->package.name.text);
     return true;
 }
 

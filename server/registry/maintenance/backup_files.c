@@ -4,7 +4,6 @@
 #include "registry/maintenance/backup_files.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "base/json.h"
 

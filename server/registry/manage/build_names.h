@@ -1,8 +1,6 @@
 /* Builds as people name and list them on a command line. */
 #pragma once
 
-#include "catalog/build_rows.h"
-#include "compat/selectors.h"
 #include "registry/core/registry.h"
 
 /* Takes a SHA-256, its first 8 digits or more, or NAME==VERSION, and finds at least one. A whole

@@ -28,10 +28,10 @@ bool projects_admit_upload(struct op *op, struct txn *txn, const char *name, boo
     if (!owner_is_asked(txn, name, &is_cached))
         return false;
     if (is_cached && !project.merges)
-        op_warn(op, text_format(op->arena,
-                                "%s is now hosted here, which hides the upstream's project of that "
-                                "name; an admin can turn on its fallback, or merge the two",
-                                name));
+        op_warn(op,
+                "%s is now hosted here, which hides the upstream's project of that "
+                "name; an admin can turn on its fallback, or merge the two",
+                name);
     project = project.name ? project : (struct project){.name = name, .status = "active"};
     project.is_hosted = true;
     return project_rows_save(txn, &project);

@@ -1,6 +1,5 @@
 #include "registry/manage/retention.h"
 
-#include <string.h>
 #include <time.h>
 
 #include "base/date.h"

@@ -66,10 +66,10 @@ static bool discard(struct op *op, struct txn *txn, const struct build *build)
         return false;
     if (!(build->yanked && has_admins_yank) && !origin.overridden.count)
         return build_rows_forget(txn, build);
-    op_warn(op, text_format(op->arena,
-                            "An admin yanked %s or set its facts, so its name stays reserved until "
-                            "an admin forgets it",
-                            build->package.name.text));
+    op_warn(op,
+            "An admin yanked %s or set its facts, so its name stays reserved until "
+            "an admin forgets it",
+            build->package.name.text);
     deleted.deleted = date_now(op->arena);
     return build_rows_update_listing(txn, &deleted);
 }

@@ -84,9 +84,8 @@ static void warn_of_missing(struct judge_context *ctx, const struct bundle *bund
     EACH_PIECE(project, arena, bundle->projects, ",") {
         struct supply supply = supply_for(arena, ctx, &bundle->package, project);
         if (supply.missing.count)
-            op_warn(ctx->op,
-                    text_format(arena, "Its files need %s, which no bundle for %s supplies",
-                                strings_join(arena, supply.missing, ", "), project));
+            op_warn(ctx->op, "Its files need %s, which no bundle for %s supplies",
+                    strings_join(arena, supply.missing, ", "), project);
     }
 }
 

@@ -18,7 +18,6 @@
 #include "registry/manage/stages.h"
 #include "registry/publish/claims.h"
 #include <limits.h>
-#include <stdlib.h>
 #include <strings.h>
 
 struct arrival {
@@ -196,8 +195,7 @@ static bool settle_stage(struct arrival *arrival, struct txn *txn, struct build 
     build->stage = arrival->stage;
     if (!before || build->stage)
         return true;
-    op_warn(op,
-            text_format(op->arena, "The build was in the stage %s, and is now released", before));
+    op_warn(op, "The build was in the stage %s, and is now released", before);
     return build_rows_promote(txn, build);
 }
 
@@ -239,9 +237,8 @@ static bool record_again(struct arrival *arrival, struct txn *txn, struct build 
     if (has_new_facts)
         op_advise_refresh(op, "A declaration that adds facts");
     if (!text_equal(read->name.text, build->package.name.text))
-        op_warn(op,
-                text_format(op->arena, "These bytes are already stored as %s, and keep that name",
-                            build->package.name.text));
+        op_warn(op, "These bytes are already stored as %s, and keep that name",
+                build->package.name.text);
     if (build->deleted)
         op_warn(op, "The build had been deleted, and is now restored");
     bool changed = build->deleted || has_new_facts || build->upstream;

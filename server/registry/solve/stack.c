@@ -31,7 +31,7 @@ bool stack_request_read(struct op *op, const char *text, struct pairs parameters
             && !request_lines_read(op->arena, parameter->value, &request->lines, op->err))
             return false;
     EACH_STRING(line, request->lines.passed_over)
-        op_warn(op, SAY(op->arena, "warning.passed-over", line));
+        op_warn(op, "%s", SAY(op->arena, "warning.passed-over", line));
     if (!request->lines.count)
         return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.no-requirement");
     return machine_text_read(op->arena, text, &request->machine, op->err)

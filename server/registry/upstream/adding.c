@@ -17,19 +17,17 @@ static bool read_list(struct op *op, const char *name)
     if (!owner_lists_all(upstream) || !upstream->is_new || op->registry->is_offline)
         return true;
     if (!lookup_page(op, upstream, "", LOOKUP_SYNC)) {
-        op_warn(op, text_format(op->arena, "its list cannot be read: %s%s", op->err->message,
-                                upstream->projects
-                                    ? ""
-                                    : ". Until it can, any name that is new here may "
-                                      "be its own, and gets a 503; --project ends that"));
+        op_warn(op, "its list cannot be read: %s%s", op->err->message,
+                upstream->projects ? ""
+                                   : ". Until it can, any name that is new here may "
+                                     "be its own, and gets a 503; --project ends that");
         return true;
     }
     if (!op_begin(op, &txn, TXN_READ) || !upstream_rows_projects(&txn, name, &names))
         return false;
     if (!upstream->projects && names.count)
-        op_warn(op,
-                text_format(op->arena, "these names now come from it, and from no index: %.1000s",
-                            strings_join(op->arena, names, ", ")));
+        op_warn(op, "these names now come from it, and from no index: %.1000s",
+                strings_join(op->arena, names, ", "));
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "registry/upstream/page_reading.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/digest.h"

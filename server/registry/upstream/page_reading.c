@@ -1,6 +1,5 @@
 #include "registry/upstream/page_reading.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/map.h"

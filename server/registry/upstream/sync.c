@@ -62,7 +62,7 @@ static bool list_files(struct sync *sync, const struct upstream *upstream, struc
         || !upstream_rows_all(&txn, &now))
         return false;
     if (owner_named(now, upstream->name)->warning)
-        op_warn(sync->op, owner_named(now, upstream->name)->warning);
+        op_warn(sync->op, "%s", owner_named(now, upstream->name)->warning);
     EACH_STRING(project, projects) {
         if (!build_rows_of_project(&txn, project, NULL, &builds)
             || !judge_context_judge_all(&ctx, txn.arena, &sync->view, builds, &judged))
@@ -153,10 +153,8 @@ static void keep_files(struct sync *sync, const char *world)
               .upstream = text_copy(arena, build->upstream),
               .package.name.text = text_copy(arena, name)});
         if (build->package.name.kind != FILE_WHEEL)
-            op_warn(sync->op,
-                    text_format(arena,
-                                "%s has no wheel for %s; what building it takes was not synced",
-                                name, world));
+            op_warn(sync->op, "%s has no wheel for %s; what building it takes was not synced", name,
+                    world);
     }
 }
 
@@ -255,9 +253,8 @@ static bool sync_world(struct sync *sync, struct world world, bool explains,
                         "the requirements do not settle; pin more of them");
         keep_files(sync, world.name);
         if (*is_solved && !solution->is_found)
-            op_warn(sync->op, text_format(sync->op->arena,
-                                          "the requirements cannot be met for %s with Python %s",
-                                          world.name, dotted_text(sync->op->arena, *python)));
+            op_warn(sync->op, "the requirements cannot be met for %s with Python %s", world.name,
+                    dotted_text(sync->op->arena, *python));
         *is_solved |= solution->is_found;
         if (!is_open)
             break;
@@ -309,10 +306,10 @@ static bool sync_lines(struct sync *sync)
     if (failed.items && failed.count == worlds.count && !refuse(sync, failed.items[0]))
         return false;
     if (failed.items && failed.count < worlds.count)
-        op_warn(sync->op, text_format(arena,
-                                      "the requirements cannot be met for %zu of %zu systems and "
-                                      "Pythons, such as %s; add that to the view to see why",
-                                      failed.count, worlds.count, failed.items[0].name));
+        op_warn(sync->op,
+                "the requirements cannot be met for %zu of %zu systems and "
+                "Pythons, such as %s; add that to the view to see why",
+                failed.count, worlds.count, failed.items[0].name);
     return sync_fetch_keep(&sync->fetch, sync->kept);
 }
 

@@ -1,6 +1,5 @@
 #include "registry/upstream/upstream_client.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/date.h"
