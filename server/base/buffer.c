@@ -70,11 +70,7 @@ void buffer_format_list(struct buffer *buffer, const char *format, va_list argum
 
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    buffer_format_list(buffer, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, buffer_format_list, buffer);
 }
 
 char *buffer_text(struct buffer *buffer)

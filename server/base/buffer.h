@@ -1,8 +1,6 @@
 /* Growing text in an arena. Start one as `struct buffer out = {.arena = arena}`. */
 #pragma once
 
-#include <stdarg.h>
-
 #include "base/arena.h"
 
 struct buffer {

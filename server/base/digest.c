@@ -89,7 +89,7 @@ const char *digest_file(struct arena *arena, enum digest_kind kind, int fd, uint
 {
     struct digest *digest = digest_start(arena, kind);
 
-    if (!file_stream(fd, 0, size, digest_as_sink(digest), &(struct error){0}))
+    if (!file_stream(fd, 0, size, digest_as_sink(digest), ERROR_IGNORED))
         return NULL;
     return digest_finish(digest);
 }
@@ -132,7 +132,7 @@ bool digest_file_matches(const char *given, int fd, uint64_t size)
 
     bool is_done =
         method && context && EVP_DigestInit(context, method)
-        && file_stream(fd, 0, size, (struct byte_sink){update_method, context}, &(struct error){0})
+        && file_stream(fd, 0, size, (struct byte_sink){update_method, context}, ERROR_IGNORED)
         && EVP_DigestFinal(context, result, &length);
     EVP_MD_CTX_free(context);
     return is_done && text_equal(text_hex(&arena, result, length), parts.items[1]);

@@ -1,7 +1,6 @@
 #include "base/error.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,11 +9,8 @@
 void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 {
     char message[sizeof err->message];
-    va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, vsnprintf, message, sizeof message);
     utf8_make_printable(message);
     memcpy(err->message, message, sizeof message);
     memcpy(err->said, message, sizeof message);
@@ -25,11 +21,8 @@ void error_set_errno(struct error *err, const char *format, ...)
 {
     int cause = errno;
     char action[sizeof err->message];
-    va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(action, sizeof action, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, vsnprintf, action, sizeof action);
     bool is_full = cause == ENOSPC || cause == EDQUOT;
     error_set(err, is_full ? ERROR_NO_SPACE : ERROR_INTERNAL, "%s: %s%s", action, strerror(cause),
               is_full          ? "; make room on that disk"

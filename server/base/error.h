@@ -27,6 +27,9 @@ struct error {
     char said[1024];    /* the same as message.h has it, to be worded in any language */
 };
 
+/* For a failure whose cause nobody reads. It lasts for the enclosing block. */
+#define ERROR_IGNORED (&(struct error){0})
+
 /* The arguments may include err->message, to add context to an earlier error. */
 void error_set(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3);
 

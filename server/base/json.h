@@ -31,6 +31,7 @@ json_t *json_keep(struct arena *arena, json_t *value);
 
 /* Sets a key, taking over the reference. */
 void json_put(json_t *object, const char *key, json_t *value);
+#define json_put_pack(object, key, ...) json_put(object, key, json_pack(__VA_ARGS__))
 #define json_put_text(object, key, text) json_put(object, key, json_text(text))
 #define json_put_bool(object, key, truth) json_put(object, key, json_boolean(truth))
 
@@ -42,7 +43,8 @@ json_t *json_texts(struct strings list);
 const char *json_text_at(const json_t *object, const char *key);
 #define json_says(object, key, text) text_equal(json_text_at(object, key), text)
 
-/* The integer under a key, or 0. */
+/* The integer or truth under a key, or 0. */
+#define json_true_at(object, key) json_is_true(json_object_get(object, key))
 #define json_number_at(object, key) json_integer_value(json_object_get(object, key))
 
 /* The strings of an array, borrowed. */

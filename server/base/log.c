@@ -1,6 +1,5 @@
 #include "base/log.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -30,19 +29,11 @@ __attribute__((format(printf, 1, 0))) static void write_line(const char *format,
 
 void log_line(const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    write_line(format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, write_line);
 }
 
 void log_fatal(const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    write_line(format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, write_line);
     abort();
 }

@@ -1,6 +1,7 @@
 /* Compiler attributes and array helpers that every layer uses. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,6 +11,15 @@
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define ON_EXIT(function) __attribute__((cleanup(function)))
+
+/* Within a function like printf, calls one like vprintf: function(…, format, va_list). */
+#define PASS_FORMAT(format, function, ...)                                                         \
+    do {                                                                                           \
+        va_list passed;                                                                            \
+        va_start(passed, format);                                                                  \
+        function(__VA_ARGS__ __VA_OPT__(, ) format, passed);                                       \
+        va_end(passed);                                                                            \
+    } while (0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB ((size_t)1 << 10)

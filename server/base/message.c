@@ -35,11 +35,7 @@ const char *message_make(struct arena *arena, const char *kind, struct strings a
 
 const char *message_print(char text[static 256], const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, 256, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, vsnprintf, text, 256);
     return text;
 }
 

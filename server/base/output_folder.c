@@ -122,7 +122,7 @@ static int open_existing(const struct output_folder *folder, const char *path, u
 /* True the first time in a run. */
 static bool want(struct output_folder *folder, const char *path)
 {
-    bool first = !json_is_true(json_object_get(folder->owned, path));
+    bool first = !json_true_at(folder->owned, path);
 
     json_object_set_new_nocheck(folder->owned, path, json_true());
     return first;

@@ -20,11 +20,8 @@ char *text_copy(struct arena *arena, const char *text)
 char *text_format(struct arena *arena, const char *format, ...)
 {
     struct buffer out = {.arena = arena};
-    va_list arguments;
 
-    va_start(arguments, format);
-    buffer_format_list(&out, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, buffer_format_list, &out);
     return buffer_text(&out);
 }
 

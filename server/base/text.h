@@ -62,6 +62,8 @@ struct strings text_split(struct arena *arena, const char *text, const char *sep
 /* The pieces between separators, empty ones included. */
 struct strings text_fields(struct arena *arena, const char *text, char separator);
 
+#define PUSH_FORMAT(arena, list, ...) PUSH(arena, list, text_format(arena, __VA_ARGS__))
+
 bool strings_contain(struct strings list, const char *text);
 bool strings_equal(struct strings left, struct strings right);
 

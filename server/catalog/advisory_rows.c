@@ -60,12 +60,11 @@ bool advisory_rows_save(struct txn *txn, struct advisory *advisory)
 
     EACH(condition, advisory->rule.conditions)
         json_put_text(conditions, condition->key, condition->value);
-    if (!query_run(txn, "advisory_save",
-                   ARGUMENTS(NUMBER(advisory->id), TEXT(advisory->level), TEXT(advisory->date),
-                             JSON(conditions), JSON(advisory->text),
-                             JSON(json_keep(txn->arena, json_texts(advisory->symptoms))),
-                             TEXT(advisory->target), TEXT(advisory->patch_sha256),
-                             NUMBER(advisory->patch_size))))
+    if (!QUERY_RUN(txn, "advisory_save", NUMBER(advisory->id), TEXT(advisory->level),
+                   TEXT(advisory->date), JSON(conditions), JSON(advisory->text),
+                   JSON(json_keep(txn->arena, json_texts(advisory->symptoms))),
+                   TEXT(advisory->target), TEXT(advisory->patch_sha256),
+                   NUMBER(advisory->patch_size)))
         return false;
     if (!advisory->id)
         advisory->id = query_inserted_id(txn);
@@ -74,5 +73,5 @@ bool advisory_rows_save(struct txn *txn, struct advisory *advisory)
 
 bool advisory_rows_remove(struct txn *txn, int64_t id)
 {
-    return query_run(txn, "advisory_remove", ARGUMENTS(NUMBER(id)));
+    return QUERY_RUN(txn, "advisory_remove", NUMBER(id));
 }

@@ -4,17 +4,16 @@
 
 bool audit_log_rows_insert(struct txn *txn, const struct audit_entry *entry)
 {
-    return query_run(txn, "audit_log_insert",
-                     ARGUMENTS(TEXT(entry->time), NUMBER(entry->token), TEXT(entry->account),
-                               TEXT(entry->action), TEXT(entry->subject), JSON(entry->details)));
+    return QUERY_RUN(txn, "audit_log_insert", TEXT(entry->time), NUMBER(entry->token),
+                     TEXT(entry->account), TEXT(entry->action), TEXT(entry->subject),
+                     JSON(entry->details));
 }
 
 bool audit_log_rows_find(struct txn *txn, const struct audit_filter *filter, json_t **changes)
 {
     AUTO_ROWS struct rows rows =
-        rows_open(txn, "audit_log",
-                  ARGUMENTS(NUMBER(filter->before), TEXT(filter->since), NUMBER(filter->token),
-                            TEXT(filter->text), NUMBER(filter->limit)));
+        ROWS_OPEN(txn, "audit_log", NUMBER(filter->before), TEXT(filter->since),
+                  NUMBER(filter->token), TEXT(filter->text), NUMBER(filter->limit));
 
     *changes = json_keep(txn->arena, json_array());
     while (rows_next(&rows)) {

@@ -75,7 +75,7 @@ bool build_rows_by_hash_start(struct txn *txn, const char *digits, struct builds
 
 bool build_rows_wheels(struct txn *txn, const char *project, struct builds *wheels)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "project_wheels", ARGUMENTS(TEXT(project)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "project_wheels", TEXT(project));
 
     return ROWS_COLLECT(rows, *wheels,
                         {rows_number(&rows, "id"), rows_text(&rows, "sha256"),
@@ -102,7 +102,7 @@ bool build_rows_complete(struct txn *txn, struct builds builds)
 
 bool build_rows_origin(struct txn *txn, const struct build *build, struct build_origin *origin)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "build_origin", ARGUMENTS(NUMBER(build->id)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "build_origin", NUMBER(build->id));
 
     if (!build_is_inspected(build))
         return FAIL(txn->err, ERROR_CONFLICT,
@@ -121,7 +121,7 @@ bool build_rows_origin(struct txn *txn, const struct build *build, struct build_
 bool build_rows_metadata(struct txn *txn, const struct build *build, const char **text,
                          size_t *size)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "build_metadata", ARGUMENTS(NUMBER(build->id)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "build_metadata", NUMBER(build->id));
 
     if (!rows_next(&rows))
         return !rows.failed && FAIL(txn->err, ERROR_NOT_FOUND, "only wheels have a metadata file");
@@ -173,7 +173,7 @@ static struct build share_build(struct arena *arena, struct map *shared, struct 
 bool build_rows_shared(struct txn *txn, const char *project, struct builds *builds)
 {
     AUTO_ARENA struct arena keys = {0};
-    AUTO_ROWS struct rows rows = rows_open(txn, "builds_of_project", ARGUMENTS(TEXT(project)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "builds_of_project", TEXT(project));
     struct map shared = {.arena = &keys};
     struct build earlier = {0}, build;
 
@@ -213,13 +213,12 @@ bool build_rows_staged(struct txn *txn, const char *stage, struct builds *builds
 
 bool build_rows_promote(struct txn *txn, const struct build *build)
 {
-    return query_run(txn, "build_promote",
-                     ARGUMENTS(NUMBER(build->id), TEXT(date_now(txn->arena))));
+    return QUERY_RUN(txn, "build_promote", NUMBER(build->id), TEXT(date_now(txn->arena)));
 }
 
 bool build_rows_publisher(struct txn *txn, const struct build *build, json_t **publisher)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "build_publisher", ARGUMENTS(NUMBER(build->id)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "build_publisher", NUMBER(build->id));
 
     *publisher = rows_next(&rows) ? rows_json(&rows, "publisher") : NULL;
     return !rows.failed;
@@ -227,7 +226,7 @@ bool build_rows_publisher(struct txn *txn, const struct build *build, json_t **p
 
 bool build_rows_set_publisher(struct txn *txn, const struct build *build, const json_t *publisher)
 {
-    return query_run(txn, "build_set_publisher", ARGUMENTS(NUMBER(build->id), JSON(publisher)));
+    return QUERY_RUN(txn, "build_set_publisher", NUMBER(build->id), JSON(publisher));
 }
 
 bool build_rows_platforms(struct txn *txn, const char *project, enum accelerator maker,
@@ -257,7 +256,7 @@ bool build_rows_stale(struct txn *txn, struct strings *hashes)
 
 bool build_rows_mark_read(struct txn *txn, const struct build *build)
 {
-    return query_run(txn, "build_not_stale", ARGUMENTS(NUMBER(build->id)));
+    return QUERY_RUN(txn, "build_not_stale", NUMBER(build->id));
 }
 
 bool build_rows_listed_hashes(struct txn *txn, struct strings *hashes)
@@ -303,26 +302,22 @@ bool build_rows_scan(struct txn *txn, const struct build_scan *scan, struct buil
 static bool save_origin(struct txn *txn, const struct build *build,
                         const struct build_origin *origin)
 {
-    struct arena *arena = txn->arena;
-
-    return query_run(txn, "build_save_origin",
-                     ARGUMENTS(NUMBER(build->id), TEXT(origin->given_name),
-                               JSON(json_keep(arena, package_encode(&origin->read))),
-                               JSON(json_keep(arena, facts_encode(origin->declared))),
-                               JSON(json_keep(arena, facts_encode(origin->overridden)))));
+    return QUERY_RUN(txn, "build_save_origin", NUMBER(build->id), TEXT(origin->given_name),
+                     JSON(json_keep(txn->arena, package_encode(&origin->read))),
+                     JSON(json_keep(txn->arena, facts_encode(origin->declared))),
+                     JSON(json_keep(txn->arena, facts_encode(origin->overridden))));
 }
 
 static bool save(struct txn *txn, const struct build *build, const struct build_origin *origin)
 {
     struct buffer package = package_pack(txn->arena, &build->package);
 
-    return query_run(txn, "build_update",
-                     ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
-                               JSON(build->notes),
-                               TEXT(facts_get(build->package.facts, "accelerator")),
-                               BYTES(package.data, package.size), JSON(build->recipe),
-                               TEXT(build->upstream), NUMBER(build->storage), TEXT(build->link),
-                               TEXT(build->stage), NUMBER(build->has_own_yank)))
+    return QUERY_RUN(txn, "build_update", NUMBER(build->id), TEXT(build->yanked),
+                     TEXT(build->deleted), JSON(build->notes),
+                     TEXT(facts_get(build->package.facts, "accelerator")),
+                     BYTES(package.data, package.size), JSON(build->recipe), TEXT(build->upstream),
+                     NUMBER(build->storage), TEXT(build->link), TEXT(build->stage),
+                     NUMBER(build->has_own_yank))
            && fact_rows_insert(txn, build->id, &build->package) && save_origin(txn, build, origin);
 }
 
@@ -333,24 +328,20 @@ bool build_rows_insert(struct txn *txn, struct build *build, const struct build_
     const struct filename *name = &build->package.name;
 
     /* pip takes no variant, so one must not count as the GPU build for its platforms. */
-    if (!query_run(txn, "build_insert",
-                   ARGUMENTS(TEXT(build->key), NUMBER(build->size), TEXT(build->metadata_sha256),
-                             TEXT(build->uploaded), TEXT(name->project),
-                             TEXT(filename_identity(arena, name)),
-                             TEXT(version_key(arena, &name->version)),
-                             TEXT(name->variant ? "" : strings_join(arena, name->platform, ".")))))
+    if (!QUERY_RUN(txn, "build_insert", TEXT(build->key), NUMBER(build->size),
+                   TEXT(build->metadata_sha256), TEXT(build->uploaded), TEXT(name->project),
+                   TEXT(filename_identity(arena, name)), TEXT(version_key(arena, &name->version)),
+                   TEXT(name->variant ? "" : strings_join(arena, name->platform, "."))))
         return false;
     build->id = query_inserted_id(txn);
-    return save(txn, build, origin)
-           && query_run(txn, "file_wanted_again", ARGUMENTS(TEXT(build->key)))
+    return save(txn, build, origin) && QUERY_RUN(txn, "file_wanted_again", TEXT(build->key))
            && (!metadata || build_rows_save_metadata(txn, build, metadata, metadata_size));
 }
 
 bool build_rows_save_metadata(struct txn *txn, const struct build *build, const char *metadata,
                               size_t size)
 {
-    return query_run(txn, "build_save_metadata",
-                     ARGUMENTS(NUMBER(build->id), BYTES(metadata, size)));
+    return QUERY_RUN(txn, "build_save_metadata", NUMBER(build->id), BYTES(metadata, size));
 }
 
 bool build_rows_update(struct txn *txn, const struct build *build,
@@ -361,10 +352,9 @@ bool build_rows_update(struct txn *txn, const struct build *build,
 
 bool build_rows_update_listing(struct txn *txn, const struct build *build)
 {
-    return query_run(txn, "build_update_listing",
-                     ARGUMENTS(NUMBER(build->id), TEXT(build->yanked), TEXT(build->deleted),
-                               TEXT(build->upstream), NUMBER(build->storage), TEXT(build->link),
-                               TEXT(build->withdrawn)));
+    return QUERY_RUN(txn, "build_update_listing", NUMBER(build->id), TEXT(build->yanked),
+                     TEXT(build->deleted), TEXT(build->upstream), NUMBER(build->storage),
+                     TEXT(build->link), TEXT(build->withdrawn));
 }
 
 bool build_rows_is_spare(struct txn *txn, const struct build *build, bool *is_spare)
@@ -374,7 +364,7 @@ bool build_rows_is_spare(struct txn *txn, const struct build *build, bool *is_sp
 
 bool build_rows_forget(struct txn *txn, const struct build *build)
 {
-    return query_run(txn, "build_forget", ARGUMENTS(NUMBER(build->id)));
+    return QUERY_RUN(txn, "build_forget", NUMBER(build->id));
 }
 
 bool build_rows_targets(struct txn *txn, const struct build *build, struct strings *paths)
@@ -384,5 +374,5 @@ bool build_rows_targets(struct txn *txn, const struct build *build, struct strin
 
 bool build_rows_add_target(struct txn *txn, const struct build *build, const char *path)
 {
-    return query_run(txn, "build_target_insert", ARGUMENTS(NUMBER(build->id), TEXT(path)));
+    return QUERY_RUN(txn, "build_target_insert", NUMBER(build->id), TEXT(path));
 }

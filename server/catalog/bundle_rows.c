@@ -31,30 +31,27 @@ bool bundle_rows_all(struct txn *txn, struct bundles *bundles)
 
 bool bundle_rows_save(struct txn *txn, struct bundle *bundle, const json_t *files)
 {
-    if (!query_run(txn, "bundle_save",
-                   ARGUMENTS(NUMBER(bundle->id), TEXT(bundle->sha256), NUMBER(bundle->size),
-                             TEXT(bundle->name), TEXT(bundle->version), TEXT(bundle->projects),
-                             TEXT(bundle->dest), TEXT(bundle->uploaded),
-                             JSON(json_keep(txn->arena, package_encode(&bundle->package))),
-                             JSON(bundle->libraries))))
+    if (!QUERY_RUN(txn, "bundle_save", NUMBER(bundle->id), TEXT(bundle->sha256),
+                   NUMBER(bundle->size), TEXT(bundle->name), TEXT(bundle->version),
+                   TEXT(bundle->projects), TEXT(bundle->dest), TEXT(bundle->uploaded),
+                   JSON(json_keep(txn->arena, package_encode(&bundle->package))),
+                   JSON(bundle->libraries)))
         return false;
     if (bundle->id)
         return true;
     bundle->id = query_inserted_id(txn);
     EACH_JSON(file, files)
-        if (!query_run(txn, "bundle_file_insert",
-                       ARGUMENTS(NUMBER(bundle->id), TEXT(json_text_at(file, "path")),
-                                 TEXT(json_text_at(file, "link")),
-                                 TEXT(json_text_at(file, "sha256")),
-                                 NUMBER(json_number_at(file, "size")),
-                                 NUMBER(json_number_at(file, "start")))))
+        if (!QUERY_RUN(txn, "bundle_file_insert", NUMBER(bundle->id),
+                       TEXT(json_text_at(file, "path")), TEXT(json_text_at(file, "link")),
+                       TEXT(json_text_at(file, "sha256")), NUMBER(json_number_at(file, "size")),
+                       NUMBER(json_number_at(file, "start"))))
             return false;
     return true;
 }
 
 bool bundle_rows_files(struct txn *txn, const struct bundle *bundle, json_t **files)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "bundle_files", ARGUMENTS(NUMBER(bundle->id)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "bundle_files", NUMBER(bundle->id));
 
     *files = json_keep(txn->arena, json_array());
     while (rows_next(&rows))
@@ -66,13 +63,13 @@ bool bundle_rows_files(struct txn *txn, const struct bundle *bundle, json_t **fi
 
 bool bundle_rows_remove(struct txn *txn, const struct bundle *bundle)
 {
-    return query_run(txn, "bundle_remove", ARGUMENTS(NUMBER(bundle->id)));
+    return QUERY_RUN(txn, "bundle_remove", NUMBER(bundle->id));
 }
 
 bool bundle_rows_attachments(struct txn *txn, const char *sha256, const char *filename,
                              struct attachments *attachments)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "attachments", ARGUMENTS(TEXT(sha256)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "attachments", TEXT(sha256));
 
     *attachments = (struct attachments){0};
     while (rows_next(&rows)) {

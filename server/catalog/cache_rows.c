@@ -17,22 +17,22 @@ bool cache_rows_measure(struct txn *txn, struct cache_bytes *bytes)
 
 bool cache_rows_weigh_build(struct txn *txn, int64_t id)
 {
-    return query_run(txn, "cache_weigh_build", ARGUMENTS(NUMBER(id)));
+    return QUERY_RUN(txn, "cache_weigh_build", NUMBER(id));
 }
 
 bool cache_rows_note_file(struct txn *txn, const char *sha256, int64_t time)
 {
-    return query_run(txn, "cache_file_used", ARGUMENTS(TEXT(sha256), NUMBER(time)));
+    return QUERY_RUN(txn, "cache_file_used", TEXT(sha256), NUMBER(time));
 }
 
 bool cache_rows_note_list(struct txn *txn, const char *project, int64_t time)
 {
-    return query_run(txn, "cache_list_used", ARGUMENTS(TEXT(project), NUMBER(time)));
+    return QUERY_RUN(txn, "cache_list_used", TEXT(project), NUMBER(time));
 }
 
 bool cache_rows_spare_files(struct txn *txn, uint64_t capacity, struct spare_files *files)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "cache_least_used", ARGUMENTS(NUMBER(capacity)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "cache_least_used", NUMBER(capacity));
 
     *files = (struct spare_files){0};
     while (rows_next(&rows)) {
@@ -46,7 +46,7 @@ bool cache_rows_spare_files(struct txn *txn, uint64_t capacity, struct spare_fil
 bool cache_rows_spare_rows(struct txn *txn, struct spare_rows *spare)
 {
     AUTO_ROWS struct rows rows =
-        rows_open(txn, "cache_least_used_rows", ARGUMENTS(NUMBER(date_milliseconds_since_1970())));
+        ROWS_OPEN(txn, "cache_least_used_rows", NUMBER(date_milliseconds_since_1970()));
 
     return ROWS_COLLECT(rows, *spare, {rows_text(&rows, "project"), rows_number(&rows, "file")});
 }
@@ -58,7 +58,7 @@ bool cache_rows_withdrawn(struct txn *txn, enum storage_state storage, struct st
 
 bool cache_rows_drop_metadata(struct txn *txn, int64_t file)
 {
-    return query_run(txn, "cache_drop_metadata", ARGUMENTS(NUMBER(file)));
+    return QUERY_RUN(txn, "cache_drop_metadata", NUMBER(file));
 }
 
 bool cache_rows_drop_list(struct txn *txn, const char *project, int64_t most, bool *is_done)
@@ -67,21 +67,19 @@ bool cache_rows_drop_list(struct txn *txn, const char *project, int64_t most, bo
     enum { BUILD_WEIGHT = 8 };
 
     *is_done = false;
-    if (!query_run(txn, "cache_drop_pages", ARGUMENTS(TEXT(project)))
-        || !query_run(txn, "cache_expire_pages", ARGUMENTS(TEXT(project)))
-        || !stamp_rows_renew(txn, project)
-        || !query_run(txn, "cache_drop_builds",
-                      ARGUMENTS(TEXT(project), NUMBER(1 + most / BUILD_WEIGHT))))
+    if (!QUERY_RUN(txn, "cache_drop_pages", TEXT(project))
+        || !QUERY_RUN(txn, "cache_expire_pages", TEXT(project)) || !stamp_rows_renew(txn, project)
+        || !QUERY_RUN(txn, "cache_drop_builds", TEXT(project), NUMBER(1 + most / BUILD_WEIGHT)))
         return false;
     if (query_changed_rows(txn) > most / BUILD_WEIGHT)
         return true;
-    if (!query_run(txn, "cache_drop_files", ARGUMENTS(TEXT(project), NUMBER(most))))
+    if (!QUERY_RUN(txn, "cache_drop_files", TEXT(project), NUMBER(most)))
         return false;
     *is_done = query_changed_rows(txn) < most;
-    return !*is_done || query_run(txn, "cache_drop_list", ARGUMENTS(TEXT(project)));
+    return !*is_done || QUERY_RUN(txn, "cache_drop_list", TEXT(project));
 }
 
 bool cache_rows_drop_project(struct txn *txn, const char *project)
 {
-    return query_run(txn, "cache_drop_project", ARGUMENTS(TEXT(project)));
+    return QUERY_RUN(txn, "cache_drop_project", TEXT(project));
 }

@@ -149,13 +149,12 @@ static struct connection *borrow(struct catalog *catalog)
 {
     bool *slot;
 
-    pthread_mutex_lock(&catalog->pool_lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&catalog->pool_lock);
     while (!(slot = free_slot(catalog)))
         pthread_cond_wait(&catalog->returned, &catalog->pool_lock);
     *slot = true;
     if (free_slot(catalog))
         pthread_cond_signal(&catalog->returned);
-    pthread_mutex_unlock(&catalog->pool_lock);
     return &catalog->connections[slot - catalog->borrowed];
 }
 
@@ -209,7 +208,7 @@ bool txn_hides(const struct txn *txn, const char *project)
  * the commits in the log, for the next time. */
 static void checkpoint(struct txn *txn)
 {
-    if (connection_execute(txn->connection, "BEGIN IMMEDIATE", &(struct error){0}))
+    if (connection_execute(txn->connection, "BEGIN IMMEDIATE", ERROR_IGNORED))
         sqlite3_wal_checkpoint_v2(txn->catalog->keeper.db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
                                   NULL);
 }
@@ -221,8 +220,7 @@ static bool is_log_long(struct connection *connection, int usual_pages)
     int64_t is_replicated;
 
     return connection->log_pages >= usual_pages
-           && connection_read_number(connection, "is_replicated", &is_replicated,
-                                     &(struct error){0})
+           && connection_read_number(connection, "is_replicated", &is_replicated, ERROR_IGNORED)
            && (!is_replicated || connection->log_pages >= REPLICATED_PAGES);
 }
 

@@ -144,7 +144,7 @@ bool connection_migrate(struct connection *connection, struct error *err)
                  && apply_migration(connection, file->text, number, err)))
             return false;
     /* This needs room for a copy. Without that, gc tries again. */
-    if (number > format && !connection_make_shrinkable(connection, &(struct error){0}))
+    if (number > format && !connection_make_shrinkable(connection, ERROR_IGNORED))
         log_line("the catalog cannot give room back until 'wheelyard gc' has rewritten it");
     return check_format(connection, err);
 }

@@ -24,15 +24,14 @@ bool fact_rows_insert(struct txn *txn, int64_t build, const struct package *pack
     struct pairs rows = rows_for(txn->arena, package);
 
     EACH(row, rows)
-        if (!query_run(txn, "build_fact_insert",
-                       ARGUMENTS(NUMBER(build), TEXT(row->key), TEXT(row->value))))
+        if (!QUERY_RUN(txn, "build_fact_insert", NUMBER(build), TEXT(row->key), TEXT(row->value)))
             return false;
     return true;
 }
 
 bool fact_rows_clear(struct txn *txn, int64_t build)
 {
-    return query_run(txn, "build_facts_clear", ARGUMENTS(NUMBER(build)));
+    return QUERY_RUN(txn, "build_facts_clear", NUMBER(build));
 }
 
 /* A package that cannot be read is told of elsewhere. */
@@ -45,7 +44,7 @@ static bool agrees(struct rows row)
 
     row.arena = &scratch;
     const char *packed = rows_bytes(&row, "package", &size), *indexed = rows_text(&row, "indexed");
-    if (!package_unpack(&scratch, packed, size, &package, &(struct error){0}))
+    if (!package_unpack(&scratch, packed, size, &package, ERROR_IGNORED))
         return true;
 
     struct strings found = text_split(&scratch, indexed ? indexed : "", " ");

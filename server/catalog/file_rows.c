@@ -4,7 +4,7 @@
 
 bool file_rows_wanted(struct txn *txn, const char *start, struct wanted_files *files)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "wanted_files", ARGUMENTS(TEXT(start)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "wanted_files", TEXT(start));
 
     return ROWS_COLLECT(rows, *files,
                         {rows_text(&rows, "sha256"), (uint64_t)rows_number(&rows, "size"),
@@ -41,10 +41,10 @@ bool file_rows_forgotten(struct txn *txn, const char *start, struct strings *has
 
 bool file_rows_forget(struct txn *txn, const char *sha256)
 {
-    return query_run(txn, "file_forget", ARGUMENTS(TEXT(sha256)));
+    return QUERY_RUN(txn, "file_forget", TEXT(sha256));
 }
 
 bool file_rows_settle(struct txn *txn, const char *sha256)
 {
-    return query_run(txn, "file_settled", ARGUMENTS(TEXT(sha256)));
+    return QUERY_RUN(txn, "file_settled", TEXT(sha256));
 }

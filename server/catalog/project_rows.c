@@ -5,7 +5,7 @@
 
 bool project_rows_find(struct txn *txn, const char *name, struct project *project)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "project_by_name", ARGUMENTS(TEXT(name)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "project_by_name", TEXT(name));
     struct visibility visibility = txn_visibility(txn);
 
     *project = (struct project){0};
@@ -45,8 +45,7 @@ bool project_rows_private(struct txn *txn, struct strings *names)
 
 bool project_rows_in_stage(struct txn *txn, struct visibility *visibility)
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "projects_in_stage", ARGUMENTS(TEXT(visibility->stage)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "projects_in_stage", TEXT(visibility->stage));
 
     while (rows_next(&rows)) {
         const char *name = rows_text(&rows, "name");
@@ -83,7 +82,7 @@ bool project_rows_narrow(struct txn *txn, const char **glob, bool *is_narrowed)
 bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *released,
                                int64_t *staged)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "project_build_count", ARGUMENTS(TEXT(name)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "project_build_count", TEXT(name));
 
     bool has_row = rows_next(&rows);
     *released = has_row ? rows_number(&rows, "released") : 0;
@@ -93,11 +92,10 @@ bool project_rows_count_builds(struct txn *txn, const char *name, int64_t *relea
 
 bool project_rows_save(struct txn *txn, const struct project *project)
 {
-    return query_run(txn, "project_save",
-                     ARGUMENTS(TEXT(project->name), TEXT(project->status), TEXT(project->reason),
-                               NUMBER(project->fallback), NUMBER(project->is_hosted),
-                               NUMBER(project->merges), TEXT(project->upstream),
-                               NUMBER(project->is_private), TEXT(project->keep_dev)));
+    return QUERY_RUN(txn, "project_save", TEXT(project->name), TEXT(project->status),
+                     TEXT(project->reason), NUMBER(project->fallback), NUMBER(project->is_hosted),
+                     NUMBER(project->merges), TEXT(project->upstream), NUMBER(project->is_private),
+                     TEXT(project->keep_dev));
 }
 
 bool project_rows_forget(struct txn *txn, const char *name)
@@ -107,7 +105,7 @@ bool project_rows_forget(struct txn *txn, const char *name)
                                         "project_reset",         "project_forget"};
 
     EACH_OF(step, steps)
-        if (!query_run(txn, *step, ARGUMENTS(TEXT(name))))
+        if (!QUERY_RUN(txn, *step, TEXT(name)))
             return false;
     return true;
 }

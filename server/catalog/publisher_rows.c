@@ -15,11 +15,10 @@ bool publisher_rows_all(struct txn *txn, struct publishers *publishers)
 
 bool publisher_rows_insert(struct txn *txn, struct publisher *publisher)
 {
-    bool ran = query_run(txn, "publisher_insert",
-                         ARGUMENTS(TEXT(publisher->kind), TEXT(publisher->issuer),
-                                   TEXT(publisher->repository), TEXT(publisher->owner_id),
-                                   TEXT(publisher->workflow), TEXT(publisher->environment),
-                                   TEXT(publisher->projects)));
+    bool ran =
+        QUERY_RUN(txn, "publisher_insert", TEXT(publisher->kind), TEXT(publisher->issuer),
+                  TEXT(publisher->repository), TEXT(publisher->owner_id), TEXT(publisher->workflow),
+                  TEXT(publisher->environment), TEXT(publisher->projects));
 
     publisher->id = query_inserted_id(txn);
     return ran;
@@ -27,13 +26,13 @@ bool publisher_rows_insert(struct txn *txn, struct publisher *publisher)
 
 bool publisher_rows_remove(struct txn *txn, int64_t id)
 {
-    return query_run(txn, "publisher_remove", ARGUMENTS(NUMBER(id)));
+    return QUERY_RUN(txn, "publisher_remove", NUMBER(id));
 }
 
 bool publisher_rows_spend(struct txn *txn, const char *issuer, const char *id, int64_t until,
                           bool *is_fresh)
 {
-    bool ran = query_run(txn, "identity_spend", ARGUMENTS(TEXT(issuer), TEXT(id), NUMBER(until)));
+    bool ran = QUERY_RUN(txn, "identity_spend", TEXT(issuer), TEXT(id), NUMBER(until));
 
     *is_fresh = query_changed_rows(txn) > 0;
     return ran && query_run(txn, "identities_expire", NULL);

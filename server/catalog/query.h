@@ -33,6 +33,7 @@ struct rows {
 
 /* `arguments` may be NULL. */
 struct rows rows_open(struct txn *txn, const char *name, const struct argument *arguments);
+#define ROWS_OPEN(txn, name, ...) rows_open(txn, name, ARGUMENTS(__VA_ARGS__))
 bool rows_next(struct rows *rows);
 void rows_close(struct rows *rows);
 
@@ -53,6 +54,7 @@ json_t *rows_json(struct rows *rows, const char *column);
 
 /* For statements without a result. */
 MUST_CHECK bool query_run(struct txn *txn, const char *name, const struct argument *arguments);
+#define QUERY_RUN(txn, name, ...) query_run(txn, name, ARGUMENTS(__VA_ARGS__))
 
 /* The first column of the first row; NULL if there is none. */
 MUST_CHECK bool query_text(struct txn *txn, const char *name, const struct argument *arguments,

@@ -18,12 +18,12 @@ bool reference_rows_all(struct txn *txn, json_t **added)
 
 bool reference_rows_save(struct txn *txn, const char *table, const char *key, const json_t *cells)
 {
-    return query_run(txn, "reference_row_save", ARGUMENTS(TEXT(table), TEXT(key), JSON(cells)));
+    return QUERY_RUN(txn, "reference_row_save", TEXT(table), TEXT(key), JSON(cells));
 }
 
 bool reference_rows_clear(struct txn *txn, const char *table, int64_t *count)
 {
-    bool cleared = query_run(txn, "reference_rows_clear", ARGUMENTS(TEXT(table)));
+    bool cleared = QUERY_RUN(txn, "reference_rows_clear", TEXT(table));
 
     *count = query_changed_rows(txn);
     return cleared;
@@ -31,5 +31,5 @@ bool reference_rows_clear(struct txn *txn, const char *table, int64_t *count)
 
 bool reference_rows_remove(struct txn *txn, const char *table, const char *key)
 {
-    return query_run(txn, "reference_row_remove", ARGUMENTS(TEXT(table), TEXT(key)));
+    return QUERY_RUN(txn, "reference_row_remove", TEXT(table), TEXT(key));
 }

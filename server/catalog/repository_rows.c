@@ -18,12 +18,12 @@ bool repository_rows_read(struct txn *txn, struct repository *repository)
 
 bool repository_rows_set_store(struct txn *txn, const char *store)
 {
-    return query_run(txn, "repository_set_store", ARGUMENTS(TEXT(store)));
+    return QUERY_RUN(txn, "repository_set_store", TEXT(store));
 }
 
 bool repository_rows_set_private(struct txn *txn, bool is_private)
 {
-    return query_run(txn, "repository_set_private", ARGUMENTS(NUMBER(is_private)));
+    return QUERY_RUN(txn, "repository_set_private", NUMBER(is_private));
 }
 
 bool repository_rows_mark_restored(struct txn *txn)

@@ -4,7 +4,7 @@
 
 bool stamp_rows_of_project(struct txn *txn, const char *project, int64_t *value)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "project_stamp", ARGUMENTS(TEXT(project)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "project_stamp", TEXT(project));
 
     struct visibility visibility = txn_visibility(txn);
     *value =
@@ -33,7 +33,7 @@ bool stamp_rows_of_projects(struct txn *txn, struct stamps *stamps)
 
 bool stamp_rows_renew(struct txn *txn, const char *project)
 {
-    return query_run(txn, "stamps_renew", ARGUMENTS(TEXT(project)));
+    return QUERY_RUN(txn, "stamps_renew", TEXT(project));
 }
 
 bool stamp_rows_with_upstreams(struct txn *txn, const char *project, const char *other,

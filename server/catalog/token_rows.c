@@ -38,10 +38,9 @@ bool token_rows_expiry(struct txn *txn, const char *sha256, const char **expired
 
 bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token)
 {
-    bool ran = query_run(txn, "token_insert",
-                         ARGUMENTS(TEXT(sha256), TEXT(token->scope), TEXT(token->projects),
-                                   TEXT(token->created), TEXT(token->expires), TEXT(token->name),
-                                   JSON(token->publisher)));
+    bool ran = QUERY_RUN(txn, "token_insert", TEXT(sha256), TEXT(token->scope),
+                         TEXT(token->projects), TEXT(token->created), TEXT(token->expires),
+                         TEXT(token->name), JSON(token->publisher));
 
     token->id = query_inserted_id(txn);
     return ran;
@@ -49,7 +48,7 @@ bool token_rows_insert(struct txn *txn, const char *sha256, struct token *token)
 
 bool token_rows_revoke(struct txn *txn, int64_t id, const char *when, bool *found)
 {
-    bool ran = query_run(txn, "token_revoke", ARGUMENTS(NUMBER(id), TEXT(when)));
+    bool ran = QUERY_RUN(txn, "token_revoke", NUMBER(id), TEXT(when));
 
     *found = query_changed_rows(txn) > 0;
     return ran;
@@ -57,6 +56,6 @@ bool token_rows_revoke(struct txn *txn, int64_t id, const char *when, bool *foun
 
 bool token_rows_revoke_minted(struct txn *txn, const char *issuer, const char *repository)
 {
-    return query_run(txn, "tokens_revoke_minted",
-                     ARGUMENTS(TEXT(issuer), TEXT(repository), TEXT(date_now(txn->arena))));
+    return QUERY_RUN(txn, "tokens_revoke_minted", TEXT(issuer), TEXT(repository),
+                     TEXT(date_now(txn->arena)));
 }

@@ -97,7 +97,7 @@ bool upstream_file_rows_named(struct txn *txn, const char *upstream, const struc
 
 bool upstream_file_rows_get(struct txn *txn, int64_t id, struct upstream_file *file)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "upstream_file_by_id", ARGUMENTS(NUMBER(id)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "upstream_file_by_id", NUMBER(id));
 
     if (!rows_next(&rows))
         return !rows.failed
@@ -115,7 +115,7 @@ bool upstream_file_rows_first_young(struct txn *txn, const char *upstream, const
                                     int64_t *time)
 {
     AUTO_ROWS struct rows rows =
-        rows_open(txn, "upstream_first_young", ARGUMENTS(TEXT(upstream), TEXT(project)));
+        ROWS_OPEN(txn, "upstream_first_young", TEXT(upstream), TEXT(project));
 
     *time = rows_next(&rows) ? rows_number(&rows, "time") : 0;
     return !rows.failed;
@@ -128,28 +128,27 @@ bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file,
     const struct filename *name = &package->name;
     struct buffer packed = package_pack(&scratch, package);
 
-    bool is_saved = query_run(
-        txn, "upstream_file_save",
-        ARGUMENTS(NUMBER(file->id), TEXT(file->upstream), TEXT(name->project), NUMBER(file->places),
-                  TEXT(file->withheld), TEXT(file->url), TEXT(file->filename), TEXT(file->tag),
-                  TEXT(file->sha256), TEXT(file->stand_in), NUMBER(file->size),
-                  TEXT(file->uploaded), TEXT(file->yanked), TEXT(file->requires_python),
-                  TEXT(file->metadata_sha256), TEXT(filename_identity(&scratch, name)),
-                  TEXT(version_key(&scratch, &name->version)),
-                  TEXT(strings_join(&scratch, name->platform, ".")),
-                  TEXT(facts_get(package->facts, "accelerator")), BYTES(packed.data, packed.size),
-                  TEXT(file->digest)));
+    bool is_saved = QUERY_RUN(txn, "upstream_file_save", NUMBER(file->id), TEXT(file->upstream),
+                              TEXT(name->project), NUMBER(file->places), TEXT(file->withheld),
+                              TEXT(file->url), TEXT(file->filename), TEXT(file->tag),
+                              TEXT(file->sha256), TEXT(file->stand_in), NUMBER(file->size),
+                              TEXT(file->uploaded), TEXT(file->yanked), TEXT(file->requires_python),
+                              TEXT(file->metadata_sha256), TEXT(filename_identity(&scratch, name)),
+                              TEXT(version_key(&scratch, &name->version)),
+                              TEXT(strings_join(&scratch, name->platform, ".")),
+                              TEXT(facts_get(package->facts, "accelerator")),
+                              BYTES(packed.data, packed.size), TEXT(file->digest));
     *has_changed |= is_saved && query_changed_rows(txn);
     return is_saved;
 }
 
 bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata)
 {
-    return query_run(txn, "upstream_metadata_save",
-                     ARGUMENTS(NUMBER(id), TEXT(metadata), NUMBER(date_milliseconds_since_1970())));
+    return QUERY_RUN(txn, "upstream_metadata_save", NUMBER(id), TEXT(metadata),
+                     NUMBER(date_milliseconds_since_1970()));
 }
 
 bool upstream_file_rows_remove(struct txn *txn, const struct upstream_file *file)
 {
-    return query_run(txn, "upstream_file_remove", ARGUMENTS(NUMBER(file->id)));
+    return QUERY_RUN(txn, "upstream_file_remove", NUMBER(file->id));
 }

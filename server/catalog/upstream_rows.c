@@ -13,8 +13,8 @@ static struct upstream read_upstream(struct rows *rows)
         .kind = json_text_at(settings, "kind"),
         .urls = json_strings_at(rows->arena, settings, "urls"),
         .projects = json_text_at(settings, "projects"),
-        .links = json_is_true(json_object_get(settings, "links")),
-        .drops = json_is_true(json_object_get(settings, "drops")),
+        .links = json_true_at(settings, "links"),
+        .drops = json_true_at(settings, "drops"),
         .min_age = json_number_at(settings, "min_age"),
         .auth_env = json_text_at(settings, "auth_env"),
         .is_private = rows_number(rows, "private") != 0,
@@ -49,26 +49,25 @@ bool upstream_rows_save(struct txn *txn, const struct upstream *upstream)
         upstream->auth_env, "hosts", json_texts(upstream->hosts), "declared",
         facts_encode(upstream->declared), "page_origins", json_texts(upstream->page_origins));
 
-    return query_run(txn, "upstream_save",
-                     ARGUMENTS(NUMBER(upstream->id), TEXT(upstream->name), TEXT(upstream->state),
-                               NUMBER(upstream->is_private), JSON(settings),
-                               NUMBER(upstream->is_new)))
-           && query_run(txn, "upstream_renew_stamps", ARGUMENTS(TEXT(upstream->name)));
+    return QUERY_RUN(txn, "upstream_save", NUMBER(upstream->id), TEXT(upstream->name),
+                     TEXT(upstream->state), NUMBER(upstream->is_private), JSON(settings),
+                     NUMBER(upstream->is_new))
+           && QUERY_RUN(txn, "upstream_renew_stamps", TEXT(upstream->name));
 }
 
 bool upstream_rows_set_failure(struct txn *txn, const char *name, const char *failure)
 {
-    return query_run(txn, "upstream_set_failure", ARGUMENTS(TEXT(name), TEXT(failure)));
+    return QUERY_RUN(txn, "upstream_set_failure", TEXT(name), TEXT(failure));
 }
 
 bool upstream_rows_pause(struct txn *txn, const char *name, int64_t until)
 {
-    return query_run(txn, "upstream_pause", ARGUMENTS(TEXT(name), NUMBER(until)));
+    return QUERY_RUN(txn, "upstream_pause", TEXT(name), NUMBER(until));
 }
 
 bool upstream_rows_note_list(struct txn *txn, const char *name, const char *warning)
 {
-    return query_run(txn, "upstream_note_list", ARGUMENTS(TEXT(name), TEXT(warning)));
+    return QUERY_RUN(txn, "upstream_note_list", TEXT(name), TEXT(warning));
 }
 
 bool upstream_rows_clear(struct txn *txn, const char *name)
@@ -78,7 +77,7 @@ bool upstream_rows_clear(struct txn *txn, const char *name)
                                         "upstream_drop_pages"};
 
     EACH_OF(step, steps)
-        if (!query_run(txn, *step, ARGUMENTS(TEXT(name))))
+        if (!QUERY_RUN(txn, *step, TEXT(name)))
             return false;
     return true;
 }
@@ -91,7 +90,7 @@ bool upstream_rows_projects(struct txn *txn, const char *name, struct strings *p
 bool upstream_rows_count(struct txn *txn, const char *name, json_t *figures)
 {
     static const char *const keys[] = {"projects", "files", "fetched", "bytes"};
-    AUTO_ROWS struct rows rows = rows_open(txn, "upstream_figures", ARGUMENTS(TEXT(name)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "upstream_figures", TEXT(name));
 
     if (rows_next(&rows))
         EACH_OF(key, keys)
@@ -102,8 +101,7 @@ bool upstream_rows_count(struct txn *txn, const char *name, json_t *figures)
 bool upstream_rows_pages(struct txn *txn, const char *name, const char *project,
                          struct upstream_page pages[UPSTREAM_MAX_URLS])
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "upstream_pages", ARGUMENTS(TEXT(name), TEXT(project)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "upstream_pages", TEXT(name), TEXT(project));
 
     memset(pages, 0, UPSTREAM_MAX_URLS * sizeof *pages);
     while (rows_next(&rows))
@@ -120,26 +118,24 @@ bool upstream_rows_pages(struct txn *txn, const char *name, const char *project,
 bool upstream_rows_save_page(struct txn *txn, const char *name, const char *project, size_t place,
                              const struct upstream_page *page)
 {
-    return query_run(txn, "upstream_page_save",
-                     ARGUMENTS(TEXT(name), TEXT(project), NUMBER(place), TEXT(page->etag),
-                               NUMBER(page->serial), NUMBER(page->fresh_until), TEXT(page->digest),
-                               NUMBER(page->page_size)));
+    return QUERY_RUN(txn, "upstream_page_save", TEXT(name), TEXT(project), NUMBER(place),
+                     TEXT(page->etag), NUMBER(page->serial), NUMBER(page->fresh_until),
+                     TEXT(page->digest), NUMBER(page->page_size));
 }
 
 bool upstream_rows_doubt_pages(struct txn *txn, const char *name, const char *project)
 {
-    return query_run(txn, "upstream_page_doubt", ARGUMENTS(TEXT(name), TEXT(project)));
+    return QUERY_RUN(txn, "upstream_page_doubt", TEXT(name), TEXT(project));
 }
 
 bool upstream_rows_expire_pages(struct txn *txn, const char *project)
 {
-    return query_run(txn, "project_expire_pages", ARGUMENTS(TEXT(project)));
+    return QUERY_RUN(txn, "project_expire_pages", TEXT(project));
 }
 
 bool upstream_rows_reset_pages(struct txn *txn, const char *name, bool forget)
 {
-    return query_run(txn, forget ? "upstream_drop_pages" : "upstream_expire_pages",
-                     ARGUMENTS(TEXT(name)));
+    return QUERY_RUN(txn, forget ? "upstream_drop_pages" : "upstream_expire_pages", TEXT(name));
 }
 
 bool upstream_rows_stalest(struct txn *txn, const char *name, int64_t time, const char **project)

@@ -15,8 +15,7 @@ static struct count read_count(const struct rows *rows)
 bool usage_rows_find(struct txn *txn, enum usage_kind kind, const char *subject,
                      struct count *count)
 {
-    AUTO_ROWS struct rows rows =
-        rows_open(txn, "usage_of", ARGUMENTS(TEXT(kinds[kind]), TEXT(subject)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "usage_of", TEXT(kinds[kind]), TEXT(subject));
 
     *count = rows_next(&rows) ? read_count(&rows) : (struct count){0};
     return !rows.failed;
@@ -24,14 +23,13 @@ bool usage_rows_find(struct txn *txn, enum usage_kind kind, const char *subject,
 
 bool usage_rows_add(struct txn *txn, enum usage_kind kind, const struct count *count)
 {
-    return query_run(txn, "usage_add",
-                     ARGUMENTS(TEXT(kinds[kind]), TEXT(count->subject), NUMBER(count->times),
-                               NUMBER(count->last)));
+    return QUERY_RUN(txn, "usage_add", TEXT(kinds[kind]), TEXT(count->subject),
+                     NUMBER(count->times), NUMBER(count->last));
 }
 
 bool usage_rows_unmet(struct txn *txn, const char *project, struct counts *requests)
 {
-    AUTO_ROWS struct rows rows = rows_open(txn, "unmet", ARGUMENTS(TEXT(project)));
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "unmet", TEXT(project));
 
     return ROWS_COLLECT(rows, *requests, read_count(&rows));
 }
@@ -40,7 +38,6 @@ bool usage_rows_trim_unmet(struct txn *txn)
 {
     enum { FOR_A_PROJECT = 200, IN_ALL = 5000, SECONDS = 90 * 86400 };
 
-    return query_run(
-        txn, "unmet_trim",
-        ARGUMENTS(NUMBER(FOR_A_PROJECT), NUMBER(IN_ALL), NUMBER(time(NULL) - SECONDS)));
+    return QUERY_RUN(txn, "unmet_trim", NUMBER(FOR_A_PROJECT), NUMBER(IN_ALL),
+                     NUMBER(time(NULL) - SECONDS));
 }

@@ -107,11 +107,10 @@ uint64_t watch_generation(struct watch *watch)
 
     if (watch_generation_at_once(watch, &generation))
         return generation;
-    pthread_mutex_lock(&watch->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&watch->lock);
     if (!watch_generation_at_once(watch, &generation))
         look(watch);
     pthread_cond_signal(&watch->roused);
-    pthread_mutex_unlock(&watch->lock);
     return watch->generation;
 }
 

@@ -89,7 +89,7 @@ static void print_advisories(struct arena *arena, json_t *answer)
         struct strings conditions = {0};
         EACH_MEMBER(key, value, advisory)
             if (!text_is_one_of(key, "id level date project text symptoms target patch"))
-                PUSH(arena, conditions, text_format(arena, "%s=%s", key, json_string_value(value)));
+                PUSH_FORMAT(arena, conditions, "%s=%s", key, json_string_value(value));
         json_put(advisory, "conditions", json_texts(conditions));
         json_put_text(advisory, "text", localized_text_in(json_object_get(advisory, "text"), "en"));
     }

@@ -1,6 +1,5 @@
 #include "cli/output.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
@@ -10,11 +9,8 @@
 void output_line(const char *format, ...)
 {
     char line[8192];
-    va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, vsnprintf, line, sizeof line);
     utf8_make_printable(line);
     puts(line);
     fflush(stdout);

@@ -128,7 +128,7 @@ static void prepare_searches(const struct registry *registry)
 
     EACH_OF(scope, readers) {
         AUTO_ARENA struct arena arena = {0};
-        struct op op = {registry, &arena, &(struct error){0}, .actor.scope = *scope};
+        struct op op = {registry, &arena, ERROR_IGNORED, .actor.scope = *scope};
         if (!references_follow(&op) || !browse_prepare(&op))
             return;
     }

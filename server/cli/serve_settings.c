@@ -137,7 +137,7 @@ static bool read_upstreams(struct invocation *invocation, struct serve_settings 
     registry->max_file = settings->site.max_upload;
     /* What is evicted offline could not be fetched again. */
     if (!registry->is_offline && !registry->is_replica
-        && catalog_check_writable(registry->catalog, &(struct error){0}))
+        && catalog_check_writable(registry->catalog, ERROR_IGNORED))
         registry->cache = cache_new(arena, capacity);
     return true;
 }
@@ -149,7 +149,7 @@ static bool read_teams(struct invocation *invocation)
     registry->audience = command_setting(invocation, "oidc-audience", NULL);
     registry->issuer_keys = issuer_keys_new(invocation->arena);
     registry->known_tokens = known_tokens_new(invocation->arena);
-    if (!registry->is_replica && catalog_check_writable(registry->catalog, &(struct error){0}))
+    if (!registry->is_replica && catalog_check_writable(registry->catalog, ERROR_IGNORED))
         registry->usage = usage_new(invocation->arena);
     return !registry->audience || text_has_only(registry->audience, ALPHANUMERIC ".:/_-")
            || FAIL(invocation->err, ERROR_INVALID,

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "formats/saved_text.h"
 #include "registry/manage/upstreams.h"
-#include "registry/upstream/adding.h"
+#include "registry/upstream/lookup.h"
 #include "registry/upstream/sync.h"
 
 #define COLUMNS "name kind project keep removed state files fetched urls failure warning"
@@ -34,7 +34,7 @@ static bool add(struct invocation *invocation)
         json_put_text(facts, fact->key,
                       earlier ? text_format(arena, "%s,%s", earlier, fact->value) : fact->value);
     }
-    return adding_upstream(&invocation->op, operands.items[0], fields, &invocation->answer);
+    return lookup_add_upstream(&invocation->op, operands.items[0], fields, &invocation->answer);
 }
 
 static void print_removed(UNUSED struct arena *arena, json_t *answer)

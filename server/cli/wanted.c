@@ -13,7 +13,7 @@ static void print_wanted(struct arena *arena, json_t *answer)
     EACH_JSON(request, json_object_get(answer, "wanted")) {
         struct strings words = {0};
         EACH_MEMBER(key, value, json_object_get(request, "machine"))
-            PUSH(arena, words, text_format(arena, "%s=%s", key, json_string_value(value)));
+            PUSH_FORMAT(arena, words, "%s=%s", key, json_string_value(value));
         json_put(request, "machine", json_texts(words));
     }
     output_table(json_object_get(answer, "wanted"), "project versions count last served machine");

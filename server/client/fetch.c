@@ -169,18 +169,18 @@ static void set_headers(const struct hop *hop)
     struct strings lines = {0};
 
     if (fetch->accept)
-        PUSH(arena, lines, text_format(arena, "Accept: %s", fetch->accept));
+        PUSH_FORMAT(arena, lines, "Accept: %s", fetch->accept);
     if (fetch->etag)
-        PUSH(arena, lines, text_format(arena, "If-None-Match: %s", fetch->etag));
+        PUSH_FORMAT(arena, lines, "If-None-Match: %s", fetch->etag);
     if (fetch->end)
-        PUSH(arena, lines,
-             text_format(arena, "Range: bytes=%" PRIu64 "-%" PRIu64, fetch->first, fetch->end - 1));
+        PUSH_FORMAT(arena, lines, "Range: bytes=%" PRIu64 "-%" PRIu64, fetch->first,
+                    fetch->end - 1);
     if (secret && strchr(secret, ':')) {
         curl_easy_setopt(hop->handle, CURLOPT_USERNAME,
                          text_slice(arena, secret, strcspn(secret, ":")));
         curl_easy_setopt(hop->handle, CURLOPT_PASSWORD, strchr(secret, ':') + 1);
     } else if (secret) {
-        PUSH(arena, lines, text_format(arena, "Authorization: Bearer %s", secret));
+        PUSH_FORMAT(arena, lines, "Authorization: Bearer %s", secret);
     }
     curl_easy_setopt(hop->handle, CURLOPT_HTTPHEADER, handle_list(arena, lines));
 }

@@ -8,7 +8,7 @@
 
 static bool parse_origin(struct arena *arena, const char *url, struct url *origin)
 {
-    return url_parse(arena, url_origin_of(arena, url), origin, &(struct error){0});
+    return url_parse(arena, url_origin_of(arena, url), origin, ERROR_IGNORED);
 }
 
 const char *link_resolve(struct arena *arena, const char *base, const char *link)

@@ -38,7 +38,7 @@ static const char *sign_in_turn(struct arena *arena, const char *secret, struct 
 /* The name is in lower case. */
 static void add_header(struct signing *signing, const char *name, const char *value)
 {
-    PUSH(signing->arena, signing->headers, text_format(signing->arena, "%s:%s", name, value));
+    PUSH_FORMAT(signing->arena, signing->headers, "%s:%s", name, value);
     PUSH(signing->arena, signing->header_names, name);
     strings_sort(signing->headers);
     strings_sort(signing->header_names);
@@ -70,8 +70,7 @@ static const char *query_of(struct arena *arena, const struct s3_request *reques
 
     EACH_OF(pair, request->query)
         if (pair->value)
-            PUSH(arena, pieces,
-                 text_format(arena, "%s=%s", pair->key, url_encode(arena, pair->value)));
+            PUSH_FORMAT(arena, pieces, "%s=%s", pair->key, url_encode(arena, pair->value));
     strings_sort(pieces);
     return text_replace(arena, strings_join(arena, pieces, "&"), ",", "%2C");
 }
@@ -86,9 +85,8 @@ static const char *signature_of(const struct signing *signing, const char *metho
                     strings_join(arena, signing->header_names, ";"));
     struct strings texts = text_split(arena, signing->scope, "/");
 
-    PUSH(arena, texts,
-         text_format(arena, ALGORITHM "\n%s\n%s\n%s", signing->moment, signing->scope,
-                     digest_sha256(arena, request, strlen(request))));
+    PUSH_FORMAT(arena, texts, ALGORITHM "\n%s\n%s\n%s", signing->moment, signing->scope,
+                digest_sha256(arena, request, strlen(request)));
     return sign_in_turn(arena, text_format(arena, "AWS4%s", signing->bucket->secret_key), texts);
 }
 
@@ -103,11 +101,10 @@ const char *s3_sign_request(const struct s3_bucket *bucket, struct arena *arena,
     add_header(&signing, "x-amz-date", signing.moment);
     if (md5)
         add_header(&signing, "content-md5", md5);
-    PUSH(arena, signing.headers,
-         text_format(arena,
-                     "Authorization: " ALGORITHM " Credential=%s, SignedHeaders=%s, Signature=%s",
-                     signing.credential, strings_join(arena, signing.header_names, ";"),
-                     signature_of(&signing, request->method, query)));
+    PUSH_FORMAT(arena, signing.headers,
+                "Authorization: " ALGORITHM " Credential=%s, SignedHeaders=%s, Signature=%s",
+                signing.credential, strings_join(arena, signing.header_names, ";"),
+                signature_of(&signing, request->method, query));
     *headers = signing.headers;
     return text_format(arena, "%s%s%s%s", signing.origin, signing.path, *query ? "?" : "", query);
 }

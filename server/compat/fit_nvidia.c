@@ -86,13 +86,12 @@ static void judge_floors(struct judge *judge, int capability)
 static void judge_without_kernels(struct judge *judge, int capability)
 {
     enum { SERVED_BY_EVERY_COMPILER = 75 };
-    struct arena *arena = judge->arena;
     const char *cuda = judge_fact(judge, CUDA_KEY),
-               *gpu = target_capability_text(arena, capability);
+               *gpu = target_capability_text(judge->arena, capability);
     int least = target_capability_of(judge->notes.least_cc);
 
     if (cuda_has_dropped(dotted_parse(cuda), capability))
-        judge_say_of_kernels(judge, VERDICT_NO, SAY(arena, "reason.dropped", cuda, gpu));
+        judge_say_of_kernels(judge, VERDICT_NO, SAY(judge->arena, "reason.dropped", cuda, gpu));
     else if (judge->notes.supports_torch || capability < least)
         return;
     else if (judge_fact_lists(judge, "compiles", CUDA_KEY)

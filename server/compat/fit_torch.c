@@ -50,7 +50,6 @@ static struct specifier specifier_of(struct arena *arena, const char *text)
 
 static struct extension extension_of(const struct judge *judge)
 {
-    struct arena *arena = judge->arena;
     const char *label = judge_fact(judge, TORCH_LABEL);
     bool has_two_abis = judge->system != SYSTEM_WINDOWS && judge->system != SYSTEM_MACOS;
     struct extension extension = {
@@ -60,9 +59,9 @@ static struct extension extension_of(const struct judge *judge)
         .only = channel_parse(judge_fact(judge, "torch.channel"))};
     bool is_for_gpu = accelerator_is_gpu(extension.channel.accelerator);
 
-    extension.required = specifier_of(arena, extension.requires);
-    extension.having_symbols = specifier_of(arena, extension.releases);
-    if (!label || !torch_parse(arena, label, &extension.label))
+    extension.required = specifier_of(judge->arena, extension.requires);
+    extension.having_symbols = specifier_of(judge->arena, extension.releases);
+    if (!label || !torch_parse(judge->arena, label, &extension.label))
         extension.label = (struct torch){0};
     /* A label such as 2.6.0+cu124 may be all that tells. */
     if (!is_for_gpu && extension.label.channel.accelerator)
@@ -272,7 +271,7 @@ static struct torch_builds builds_on_machine(const struct judge *judge)
     struct torch_builds builds = {0};
     struct targets targets = {0};
 
-    if (!stated || !targets_parse(arena, stated, &targets, &(struct error){0}))
+    if (!stated || !targets_parse(arena, stated, &targets, ERROR_IGNORED))
         return builds_asked(judge, false);
     PUSH(arena, builds,
          {.sass = strings_join(arena, targets_of_kind(arena, targets, false), ","),

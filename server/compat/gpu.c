@@ -141,7 +141,7 @@ bool gpu_named(struct arena *arena, const char *name, struct gpu *gpu, struct er
     struct pairs found = find_closest(arena, text_slice(arena, name, strnlen(name, MAX_NAME_SIZE)));
     EACH(candidate, found) {
         if (!strings_contain(seen, candidate->value) && examples.count < MAX_EXAMPLES)
-            PUSH(arena, examples, text_format(arena, "%s (%s)", candidate->key, candidate->value));
+            PUSH_FORMAT(arena, examples, "%s (%s)", candidate->key, candidate->value);
         strings_add(arena, &seen, candidate->value);
     }
     if (!seen.count)

@@ -32,3 +32,21 @@ struct project_notes project_notes_of(const struct filename *name)
     }
     return (struct project_notes){0};
 }
+
+struct strings project_family(struct arena *arena, const char *project)
+{
+    EACH_ROW(row, REFERENCE_FAMILIES)
+        if (name_glob_matches(pairs_get(*row, "projects"), project))
+            return text_split(arena, pairs_get(*row, "projects"), ",");
+    return text_split(arena, project, ",");
+}
+
+struct strings project_family_of_module(struct arena *arena, const char *module)
+{
+    const char *namesake = name_normalize(arena, module);
+
+    EACH_ROW(row, REFERENCE_FAMILIES)
+        if (text_equal(pairs_get(*row, "module"), module))
+            return text_split(arena, pairs_get(*row, "projects"), ",");
+    return namesake ? project_family(arena, namesake) : (struct strings){0};
+}

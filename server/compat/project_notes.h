@@ -1,6 +1,7 @@
-/* What no binary tells of a project, from db/reference/projects.tsv. */
+/* What no binary tells of a project, from the tables of projects and of families. */
 #pragma once
 
+#include "base/text.h"
 #include "pkg/dotted.h"
 #include "pkg/filename.h"
 
@@ -15,3 +16,11 @@ struct project_notes {
 /* From the last row that takes the project and its version. Without a version, only rows for all
  * count. */
 struct project_notes project_notes_of(const struct filename *name);
+
+/* The project and those that stand in for it, as tensorflow-gpu does for tensorflow. Only our table
+ * and the names themselves say so: what a wheel holds is its uploader's choice, and must give it no
+ * hold on another project's users. */
+struct strings project_family(struct arena *arena, const char *project);
+
+/* The projects that a top-level module comes from. */
+struct strings project_family_of_module(struct arena *arena, const char *module);

@@ -32,7 +32,7 @@ static const char *spell_capabilities(struct arena *arena, const char *text)
 
     if (text_equal(text_lower(arena, text), "none"))
         return "none";
-    return targets_parse(arena, text, &targets, &(struct error){0})
+    return targets_parse(arena, text, &targets, ERROR_IGNORED)
                    && !targets_of_kind(arena, targets, true).count
                ? strings_join(arena, targets_of_kind(arena, targets, false), " ")
                : NULL;
@@ -78,7 +78,7 @@ static const char *spell_glob(struct arena *arena, const char *text)
 {
     const char *glob;
 
-    return name_glob_parse(arena, text, &glob, &(struct error){0}) ? glob : NULL;
+    return name_glob_parse(arena, text, &glob, ERROR_IGNORED) ? glob : NULL;
 }
 
 static const char *spell_specifier(struct arena *arena, const char *text)

@@ -92,8 +92,8 @@ static const char *spell_targets(struct arena *arena, const char *text)
 {
     struct targets targets = {0};
 
-    return targets_parse(arena, text, &targets, &(struct error){0}) ? targets_text(arena, targets)
-                                                                    : NULL;
+    return targets_parse(arena, text, &targets, ERROR_IGNORED) ? targets_text(arena, targets)
+                                                               : NULL;
 }
 
 const char *const fact_group_consults[FIT_GROUP_COUNT] = {

@@ -166,7 +166,7 @@ struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct se
             || !filename_parse(
                 arena,
                 text_format(arena, "torch-%s-py3-none-linux_x86_64.whl", pairs_get(row, "torch")),
-                &torch.name, &(struct error){0}))
+                &torch.name, ERROR_IGNORED))
             continue;
         PUSH(arena, torch.facts, {"accelerator", accelerators[channel.accelerator].name, ""});
         PUSH(arena, torch.facts, {CUDA_KEY, dotted_text(arena, channel.version), ""});

@@ -57,7 +57,7 @@ static const char *version_ending(struct arena *arena, const char *path)
 
     if (!strchr(number, '.') && !text_starts(last, "cuda"))
         return NULL;
-    return fact_input_value(arena, "cuda", number, &version, &(struct error){0}) ? version : NULL;
+    return fact_input_value(arena, "cuda", number, &version, ERROR_IGNORED) ? version : NULL;
 }
 
 /* Takes PowerShell's $env:NAME, CMake's -DNAME:TYPE and Python's os.environ["NAME"] too. */

@@ -76,7 +76,7 @@ static const char *capabilities_of(struct arena *arena, const char *list)
 {
     struct targets named = {0}, built = {0};
 
-    if (!targets_parse(arena, list, &named, &(struct error){0}))
+    if (!targets_parse(arena, list, &named, ERROR_IGNORED))
         return list;
     EACH(target, named) {
         targets_add(arena, &built, *target);
@@ -193,9 +193,8 @@ static struct strings tensorflow_commands(struct arena *arena, struct pairs sett
     }
     /* Given to bazel alone, they would be added to ./configure's default of -march=native. */
     if (flags.count)
-        PUSH(arena, lines,
-             text_format(arena, "export CC_OPT_FLAGS=%s",
-                         text_shell_word(arena, strings_join(arena, flags, " "))));
+        PUSH_FORMAT(arena, lines, "export CC_OPT_FLAGS=%s",
+                    text_shell_word(arena, strings_join(arena, flags, " ")));
     PUSH(arena, lines, "./configure");
     /* The releases that read HERMETIC_* have renamed the target. */
     buffer_format(&bazel, " //tensorflow/tools/pip_package:%s",

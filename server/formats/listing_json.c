@@ -40,18 +40,17 @@ static bool read_file(void *listing, struct json_walk *walk, UNUSED const char *
 
     if (!json_walk_take(walk, &scratch, &file))
         return false;
-    listing_add(listing, (struct listed_file){
-                             .link = json_text_at(file, "url"),
-                             .filename = json_text_at(file, "filename"),
-                             .sha256 = json_text_at(json_object_get(file, "hashes"), "sha256"),
-                             .digest = digest_of(&scratch, json_object_get(file, "hashes")),
-                             .metadata_sha256 = metadata_of(file),
-                             .requires_python = json_text_at(file, "requires-python"),
-                             .yanked = json_is_true(json_object_get(file, "yanked"))
-                                           ? ""
-                                           : json_text_at(file, "yanked"),
-                             .uploaded = json_text_at(file, "upload-time"),
-                             .size = (uint64_t)json_number_at(file, "size")});
+    listing_add(listing,
+                (struct listed_file){
+                    .link = json_text_at(file, "url"),
+                    .filename = json_text_at(file, "filename"),
+                    .sha256 = json_text_at(json_object_get(file, "hashes"), "sha256"),
+                    .digest = digest_of(&scratch, json_object_get(file, "hashes")),
+                    .metadata_sha256 = metadata_of(file),
+                    .requires_python = json_text_at(file, "requires-python"),
+                    .yanked = json_true_at(file, "yanked") ? "" : json_text_at(file, "yanked"),
+                    .uploaded = json_text_at(file, "upload-time"),
+                    .size = (uint64_t)json_number_at(file, "size")});
     return true;
 }
 

@@ -214,7 +214,7 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
     if (!has_brand(notes, name) && !text_starts(name, "AMD Radeon")
         && !text_starts(name, "AMD Instinct")
         && !((strpbrk(name, DIGITS) || (strchr(name, ' ') && gpu_name_is_whole(notes->arena, name)))
-             && gpu_named(notes->arena, name, &found, &(struct error){0})))
+             && gpu_named(notes->arena, name, &found, ERROR_IGNORED)))
         return false;
     notes_add_gpu(notes, name, 0, false);
     return true;

@@ -78,7 +78,7 @@ static bool read_short_forms(struct notes *notes, struct strings words)
 {
     struct selectors found = {0};
 
-    if (!selectors_add_path(notes->arena, &found, words, &(struct error){0}))
+    if (!selectors_add_path(notes->arena, &found, words, ERROR_IGNORED))
         return false;
     EACH(selector, found.given)
         if (!text_is_one_of(selector->key, "cc gfx"))

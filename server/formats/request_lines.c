@@ -81,7 +81,7 @@ static bool read_line(struct arena *arena, const char *raw, struct request_lines
         return true;
     if (*line == '-' || *line == '.' || strcspn(line, "/\\") < strcspn(line, "@;")) {
         if (lines->passed_over.count < REQUEST_LINES_MAX)
-            PUSH(arena, lines->passed_over, text_format(arena, "%.200s", line));
+            PUSH_FORMAT(arena, lines->passed_over, "%.200s", line);
         return true;
     }
     if (strpbrk(line, ";@") || strlen(line) > MAX_LINE_SIZE)

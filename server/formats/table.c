@@ -92,7 +92,7 @@ static bool gives_nothing(const struct column *column, const struct cell *cell)
     struct table_row alone = {0};
 
     return !table_cell_is_blank(&scratch, cell->text) && !table_cell_names_file(&scratch, cell)
-           && table_facts_of_cell(&scratch, column, cell->text, &alone, &(struct error){0})
+           && table_facts_of_cell(&scratch, column, cell->text, &alone, ERROR_IGNORED)
            && !alone.fields.count && !alone.features.count;
 }
 
@@ -248,8 +248,8 @@ static void word_notes(struct arena *arena, const struct leftovers *left, struct
 
     EACH_OF(each, notes)
         if (each->list.count)
-            PUSH(arena, table->notes,
-                 text_format(arena, "%s: %s", each->text, strings_join(arena, each->list, ", ")));
+            PUSH_FORMAT(arena, table->notes, "%s: %s", each->text,
+                        strings_join(arena, each->list, ", "));
 }
 
 /* A comment or a spreadsheet's sums. "#1" only numbers its row. */

@@ -97,7 +97,7 @@ char table_columns_separator(const char *text)
         AUTO_ARENA struct arena scratch = {0};
         struct grid grid;
         /* Reading to the end only breaks a tie, so that an open quote is still reported. */
-        bool whole = grid_from_separated(&scratch, text, *separator, &grid, &(struct error){0});
+        bool whole = grid_from_separated(&scratch, text, *separator, &grid, ERROR_IGNORED);
         size_t score = 2 * most_known_columns(grid) + whole;
         if (score > best_score) {
             best_score = score;

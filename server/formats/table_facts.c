@@ -92,7 +92,7 @@ static void read_capabilities(struct arena *arena, const char *text, struct pair
     EACH_STRING(word, words) {
         /* A spreadsheet shortens 7.0 to 7. */
         if (strlen(word) == 1 && isdigit((unsigned char)*word))
-            PUSH(arena, targets, text_format(arena, "%s.0", word));
+            PUSH_FORMAT(arena, targets, "%s.0", word);
         else if (!text_is_one_of(word, "compute capability cc sm and"))
             PUSH(arena, targets, word);
     }

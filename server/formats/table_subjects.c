@@ -16,7 +16,7 @@ static const char *file_named(struct arena *arena, const char *reference)
     struct filename parsed;
 
     EACH_OF(spelling, spellings)
-        if (filename_parse(arena, *spelling, &parsed, &(struct error){0})
+        if (filename_parse(arena, *spelling, &parsed, ERROR_IGNORED)
             && (parsed.kind != FILE_WHEEL || !text_has_only(parsed.python.items[0], DIGITS)))
             return *spelling;
     return NULL;
@@ -136,7 +136,7 @@ static struct strings pythons_of(struct arena *arena, const char *text)
         PUSH(arena, all, ends.items[0]);
         for (int64_t minor = (int64_t)first.version.part[1] + 1;
              minor <= end && all.count < MAX_ITEMS; minor++)
-            PUSH(arena, all, text_format(arena, "%d.%d", (int)first.version.part[0], (int)minor));
+            PUSH_FORMAT(arena, all, "%d.%d", (int)first.version.part[0], (int)minor);
     }
     return all;
 }

@@ -19,7 +19,7 @@ struct version_columns table_versions_begin(struct arena *arena, struct strings 
         AUTO_ARENA struct arena scratch = {0};
         struct filename name;
         if (!filename_parse_variant(&scratch, filename_repair(&scratch, path), &name,
-                                    &(struct error){0}))
+                                    ERROR_IGNORED))
             continue;
         map_at(&seen.releases, release_key(&scratch, &name.version), 0);
         if (!map_find(&known, name.project))

@@ -58,7 +58,7 @@ static void add_targets(struct arena *arena, const char *list, struct targets *t
 
     EACH_STRING(word, words) {
         const char *code = text_after(word, "code=");
-        if (targets_parse(arena, code ? code : word, targets, &(struct error){0})
+        if (targets_parse(arena, code ? code : word, targets, ERROR_IGNORED)
             && targets->count >= MAX_TARGETS)
             break;
     }
@@ -142,8 +142,7 @@ static const json_t *parse_json(struct arena *arena, const char *text)
 {
     json_t *object;
 
-    return json_parse_object(arena, text, strlen(text), &object, &(struct error){0}) ? object
-                                                                                     : NULL;
+    return json_parse_object(arena, text, strlen(text), &object, ERROR_IGNORED) ? object : NULL;
 }
 
 static void read_xformers(struct arena *arena, const char *text, struct build_settings *settings)

@@ -30,7 +30,7 @@ static char **child_environment(struct arena *arena)
     EACH_OF(name, passed_on) {
         const char *value = getenv(*name);
         if (value)
-            PUSH(arena, variables, text_format(arena, "%s=%s", *name, value));
+            PUSH_FORMAT(arena, variables, "%s=%s", *name, value);
     }
     PUSH(arena, variables, NULL);
     return (char **)variables.items;

@@ -3,9 +3,10 @@
 #define ZLIB_CONST
 #include <endian.h>
 #include <lz4.h>
-#include <pthread.h>
 #include <zlib.h>
 #include <zstd.h>
+
+#include "base/lock.h"
 
 /* A frame may ask for a window of this size, which all threads together could not have. */
 enum { ZSTD_LARGEST_WINDOW_LOG = 28 };
@@ -16,14 +17,13 @@ static size_t unpack_zstd(struct chunk packed, void *out, size_t room)
     ZSTD_inBuffer in = {packed.bytes, packed.size, 0};
     ZSTD_outBuffer filled = {out, room, 0};
 
-    pthread_mutex_lock(&zstd_lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&zstd_lock);
     ZSTD_DCtx *context = ZSTD_createDCtx();
     bool sound = context
                  && !ZSTD_isError(
                      ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, ZSTD_LARGEST_WINDOW_LOG))
                  && !ZSTD_isError(ZSTD_decompressStream(context, &filled, &in));
     ZSTD_freeDCtx(context);
-    pthread_mutex_unlock(&zstd_lock);
     return sound ? filled.pos : 0;
 }
 

@@ -53,7 +53,7 @@ struct facts predicted_facts_declared(const struct listing_info *info,
                                       const struct package *package)
 {
     return has_platform(&package->name)
-                   && evidence_check(package->facts, info->declared, &(struct error){0})
+                   && evidence_check(package->facts, info->declared, ERROR_IGNORED)
                ? info->declared
                : (struct facts){0};
 }
@@ -154,8 +154,7 @@ struct package predicted_facts_package(struct arena *arena, const struct listing
     struct wheel wheel = {.arena = arena, .package = &package};
 
     if (info->metadata
-        && naming_apply_metadata(arena, info->metadata, &read, &wheel.dropped_local,
-                                 &(struct error){0}))
+        && naming_apply_metadata(arena, info->metadata, &read, &wheel.dropped_local, ERROR_IGNORED))
         package = read;
     else if (info->sibling)
         package.requires_dist = info->sibling->requires_dist;

@@ -78,9 +78,9 @@ static void offer_releases(struct wheel *wheel, struct torch_use use, const char
     if (use.first.count && use.gone.count && dotted_compare(use.first, use.gone) >= 0)
         return;
     if (use.first.count)
-        PUSH(arena, bounds, text_format(arena, ">=%s", dotted_text(arena, use.first)));
+        PUSH_FORMAT(arena, bounds, ">=%s", dotted_text(arena, use.first));
     if (use.gone.count)
-        PUSH(arena, bounds, text_format(arena, "<%s", dotted_text(arena, use.gone)));
+        PUSH_FORMAT(arena, bounds, "<%s", dotted_text(arena, use.gone));
     if (bounds.count)
         wheel_offer(wheel, "torch_releases", strings_join(arena, bounds, ","), source);
 }

@@ -26,7 +26,7 @@ static void offer_checked(struct wheel *wheel, const char *key, struct strings v
 
     if (values.count
         && fact_input_value(wheel->arena, key, strings_join(wheel->arena, values, ","), &value,
-                            &(struct error){0}))
+                            ERROR_IGNORED))
         wheel_offer(wheel, key, value, VARIANT_DOCUMENT);
 }
 

@@ -182,9 +182,8 @@ const struct member *zipfile_find(const struct zipfile *zipfile, const char *pat
 
 static struct stored_bytes open_stored(struct zipfile_reader *reader, const struct member *member)
 {
-    pthread_mutex_lock(&reader->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&reader->lock);
     zip_file_t *file = zip_fopen_index(reader->zip, member->index, ZIP_FL_COMPRESSED);
-    pthread_mutex_unlock(&reader->lock);
     return (struct stored_bytes){reader, file};
 }
 
@@ -200,9 +199,8 @@ static size_t read_stored(void *context, void *bytes, size_t size)
 {
     struct stored_bytes *stored = context;
 
-    pthread_mutex_lock(&stored->reader->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&stored->reader->lock);
     zip_int64_t got = zip_fread(stored->file, bytes, size);
-    pthread_mutex_unlock(&stored->reader->lock);
     return got > 0 ? (size_t)got : 0;
 }
 

@@ -29,8 +29,7 @@ static json_t *own_flags(const json_t *described)
     json_t *flags = json_array();
 
     EACH_JSON(advisory, json_object_get(described, "advisories"))
-        if (json_is_true(json_object_get(advisory, "unstable"))
-            && json_object_get(advisory, "sha256"))
+        if (json_true_at(advisory, "unstable") && json_object_get(advisory, "sha256"))
             json_array_append(flags, advisory);
     return flags;
 }

@@ -77,7 +77,7 @@ static enum verdict verdict_on(struct arena *arena, const struct package *packag
 {
     struct selectors gpu = {0};
 
-    return selectors_add(arena, &gpu, "cc", capability, &(struct error){0})
+    return selectors_add(arena, &gpu, "cc", capability, ERROR_IGNORED)
                ? fit_judge(arena, &gpu, package, siblings).verdict
                : VERDICT_UNKNOWN;
 }

@@ -104,7 +104,7 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
     if (!overview_candidates(op, filters, &candidates))
         return false;
     if (candidates)
-        json_put(answer, "candidates", json_pack("{sO}", "list", candidates));
+        json_put_pack(answer, "candidates", "{sO}", "list", candidates);
     return true;
 }
 
@@ -128,10 +128,9 @@ static bool add_stack(struct page *page, const char *text, const char *wanted, j
         enum verdict verdict = verdict_named(json_text_at(member, "verdict"));
         worst = verdict > worst ? verdict : worst;
         json_array_append(builds, build);
-        if (json_is_true(json_object_get(member, "asked")))
-            PUSH(op->arena, names,
-                 text_format(op->arena, "%s %s", json_text_at(build, "project"),
-                             json_text_at(build, "version")));
+        if (json_true_at(member, "asked"))
+            PUSH_FORMAT(op->arena, names, "%s %s", json_text_at(build, "project"),
+                        json_text_at(build, "version"));
     }
     shown_tools(json_object_get(answer, "tools"));
     add_machine(page, NULL, answer);

@@ -116,15 +116,14 @@ static json_t *describe_grid(const struct page *page, const char *project,
 static json_t *describe_axes(const struct page *page, const char *path, const char *chosen,
                              bool has_torch)
 {
-    struct arena *arena = page->op->arena;
     json_t *described = json_array();
 
-    EACH_PIECE(axis, arena, BROWSE_AXES, " ")
+    EACH_PIECE(axis, page->op->arena, BROWSE_AXES, " ")
         if (has_torch || !text_equal(axis, "torch") || text_equal(axis, chosen))
             json_push(described, "{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen),
                       "href",
                       frame_link(page, path,
-                                 frame_query_with(arena, (struct pairs){0}, "by",
+                                 frame_query_with(page->op->arena, (struct pairs){0}, "by",
                                                   text_equal(axis, CUDA_KEY) ? NULL : axis)));
     return described;
 }
@@ -165,7 +164,7 @@ static json_t *describe_wanted(struct arena *arena, const json_t *wanted)
     json_t *rows = json_array();
     EACH_JSON(request, json_object_get(wanted, "wanted")) {
         json_t *machine = json_object_get(request, "machine");
-        if (json_is_true(json_object_get(request, "served")) || json_array_size(rows) == MAX_ROWS)
+        if (json_true_at(request, "served") || json_array_size(rows) == MAX_ROWS)
             continue;
         json_put(request, "known", json_array());
         EACH_MEMBER(key, value, machine)

@@ -42,8 +42,7 @@ static const char *labels_of(struct arena *arena, struct facts facts)
 
     EACH(fact, facts)
         if (text_starts(fact->key, LABEL_PREFIX))
-            PUSH(arena, labels,
-                 text_format(arena, "%s=%s", text_after(fact->key, LABEL_PREFIX), fact->value));
+            PUSH_FORMAT(arena, labels, "%s=%s", text_after(fact->key, LABEL_PREFIX), fact->value);
     return strings_join(arena, labels, " ");
 }
 
@@ -53,8 +52,7 @@ static const char *capabilities_of(struct arena *arena, struct facts facts)
     struct strings all = facts_list(arena, facts, "sass"), ptx = facts_list(arena, facts, "ptx");
 
     EACH_STRING(capability, ptx)
-        PUSH(arena, all,
-             text_format(arena, "compute_%s", text_replace(arena, capability, ".", "")));
+        PUSH_FORMAT(arena, all, "compute_%s", text_replace(arena, capability, ".", ""));
     return strings_join(arena, all, ",");
 }
 
@@ -177,15 +175,14 @@ static const char *markdown_head(const struct sheet *sheet)
 
 bool sheet_write(const struct page *page, enum sheet_format format, const char **text)
 {
-    struct op *op = page->op;
-    struct sheet sheet = {.page = page, .rows.arena = op->arena};
+    struct sheet sheet = {.page = page, .rows.arena = page->op->arena};
     browse_visitor *add_row = format == SHEET_CSV ? add_csv_row : add_markdown_row;
 
-    if (!overview_walk(op, page->query, MAX_ROWS, add_row, &sheet))
+    if (!overview_walk(page->op, page->query, MAX_ROWS, add_row, &sheet))
         return false;
     /* Excel takes a file without the byte order mark for another encoding. */
     *text =
-        text_format(op->arena, "%s%s",
+        text_format(page->op->arena, "%s%s",
                     format == SHEET_CSV ? "\xEF\xBB\xBF" CSV_HEAD "\r\n" : markdown_head(&sheet),
                     buffer_text(&sheet.rows));
     return true;

@@ -21,9 +21,8 @@ static void move_torch_to_column(json_t *build)
 {
     json_t *shown = json_object_get(build, "shown"), *labels = json_object_get(shown, "labels");
 
-    json_put(
-        shown, "torch",
-        json_pack("{sO?}", "value", json_object_get(json_object_get(build, "labels"), "torch")));
+    json_put_pack(shown, "torch", "{sO?}", "value",
+                  json_object_get(json_object_get(build, "labels"), "torch"));
     EACH_JSON(label, labels)
         if (json_says(label, "name", "torch"))
             json_array_remove(labels, label_index);
@@ -207,7 +206,7 @@ void shown_build(const struct page *page, json_t *build)
 
     EACH_JSON(item, json_object_get(build, "advisories")) {
         shown_advisory(page, item);
-        if (json_is_true(json_object_get(item, "unstable")))
+        if (json_true_at(item, "unstable"))
             json_array_append(alarms, item);
         else
             notes++;
@@ -228,7 +227,7 @@ void shown_build(const struct page *page, json_t *build)
     json_put_bool(shown, "has_steps", json_array_size(json_object_get(build, "install")));
     json_put_bool(shown, "stable", offer_recommends(offer_named(json_text_at(build, "status"))));
     json_put(shown, "staged",
-             json_text_at(build, "stage") && json_is_true(json_object_get(shown, "stable"))
+             json_text_at(build, "stage") && json_true_at(shown, "stable")
                  ? json_pack("{ss}", "status", "staged")
                  : json_null());
     json_put(shown, "yank",

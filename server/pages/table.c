@@ -24,7 +24,7 @@ static struct pairs acceptable(const struct op *op, struct pairs query)
     struct browse_query parsed;
     struct pairs kept = {0};
 
-    trial.err = &(struct error){0};
+    trial.err = ERROR_IGNORED;
     for (size_t i = 0; i < query.count && i < SELECTORS_MAX; i++) {
         struct pairs longer = pairs_without(op->arena, kept, "");
         PUSH(op->arena, longer, query.items[i]);

@@ -157,8 +157,7 @@ json_t *facts_encode(struct facts facts)
     json_t *encoded = json_object();
 
     EACH(fact, facts)
-        json_put(encoded, fact->key,
-                 json_pack("[oo]", json_text(fact->value), json_text(fact->source)));
+        json_put_pack(encoded, fact->key, "[oo]", json_text(fact->value), json_text(fact->source));
     return encoded;
 }
 

@@ -176,8 +176,7 @@ bool filename_parse(struct arena *arena, const char *text, struct filename *name
 bool filename_parse_variant(struct arena *arena, const char *text, struct filename *name,
                             struct error *err)
 {
-    return parse(arena, text, false, name, err)
-           || parse(arena, text, true, name, &(struct error){0});
+    return parse(arena, text, false, name, err) || parse(arena, text, true, name, ERROR_IGNORED);
 }
 
 /* Without a project, the version is the longest that has a dot before its first hyphen. */
@@ -188,7 +187,7 @@ bool filename_parse_listed(struct arena *arena, const char *text, const char *pr
     if (!find_kind(text, &name->kind) || !has_plain_characters(text))
         return false;
     if (name->kind == FILE_WHEEL)
-        return filename_parse(arena, text, name, &(struct error){0})
+        return filename_parse(arena, text, name, ERROR_IGNORED)
                && (!project || text_equal(name->project, project));
 
     struct strings parts = split_stem(arena, name);
@@ -211,7 +210,7 @@ bool filename_is_irregular(const struct filename *name)
     struct filename plain;
 
     return name->kind != FILE_WHEEL
-           && !(filename_parse(&scratch, name->text, &plain, &(struct error){0})
+           && !(filename_parse(&scratch, name->text, &plain, ERROR_IGNORED)
                 && text_equal(plain.project, name->project));
 }
 

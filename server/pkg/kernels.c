@@ -67,15 +67,14 @@ const char *kernels_text(struct arena *arena, struct kernels kernels)
     if (kernels.vendor_only)
         PUSH(arena, words, VENDOR_MARK);
     EACH(group, kernels)
-        PUSH(arena, words,
-             text_format(arena, "%lld:%s", (long long)group->containers,
-                         targets_text(arena, group->targets)));
+        PUSH_FORMAT(arena, words, "%lld:%s", (long long)group->containers,
+                    targets_text(arena, group->targets));
     if (kernels.special.count)
-        PUSH(arena, words, text_format(arena, "special:%s", targets_text(arena, kernels.special)));
+        PUSH_FORMAT(arena, words, "special:%s", targets_text(arena, kernels.special));
     if (kernels.packed.count)
-        PUSH(arena, words, text_format(arena, "packed:%s", targets_text(arena, kernels.packed)));
+        PUSH_FORMAT(arena, words, "packed:%s", targets_text(arena, kernels.packed));
     if (kernels.ptx_cuda.count)
-        PUSH(arena, words, text_format(arena, "ptx:%s", dotted_text(arena, kernels.ptx_cuda)));
+        PUSH_FORMAT(arena, words, "ptx:%s", dotted_text(arena, kernels.ptx_cuda));
     return strings_join(arena, words, " ");
 }
 

@@ -137,7 +137,7 @@ static struct fact take_number(const struct reader *reader, const struct word *w
         return torch_fact(reader, word->text, number, rest);
     if (word->accelerator == ACCELERATOR_ROCM)
         fact.value = dotted_text(reader->arena, dotted_parse_rocm(number));
-    else if (!fact_input_value(reader->arena, word->key, number, &fact.value, &(struct error){0}))
+    else if (!fact_input_value(reader->arena, word->key, number, &fact.value, ERROR_IGNORED))
         fact.value = NULL;
     return fact;
 }

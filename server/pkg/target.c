@@ -104,9 +104,8 @@ struct strings targets_of_kind(struct arena *arena, struct targets targets, bool
 
     EACH(target, targets)
         if (target->ptx == ptx)
-            PUSH(arena, names,
-                 text_format(arena, "%s%.1s", target_capability_text(arena, target->capability),
-                             &target->suffix));
+            PUSH_FORMAT(arena, names, "%s%.1s", target_capability_text(arena, target->capability),
+                        &target->suffix);
     return names;
 }
 
@@ -118,9 +117,8 @@ const char *targets_text(struct arena *arena, struct targets targets)
         const char *number = target->capability < SMALLEST_BARE
                                  ? target_capability_text(arena, target->capability)
                                  : text_format(arena, "%d", target->capability);
-        PUSH(arena, names,
-             text_format(arena, "%s_%s%.1s", target->ptx ? "compute" : "sm", number,
-                         &target->suffix));
+        PUSH_FORMAT(arena, names, "%s_%s%.1s", target->ptx ? "compute" : "sm", number,
+                    &target->suffix);
     }
     return strings_join(arena, names, ",");
 }

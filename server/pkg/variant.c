@@ -27,7 +27,7 @@ static bool is_provider(struct arena *arena, json_t *provider)
     json_t *requires = json_object_get(provider, "requires"),
            *api = json_object_get(provider, "plugin-api");
     bool is_sound = json_is_object(provider)
-                    && json_check_keys(provider, "requires plugin-api", &(struct error){0})
+                    && json_check_keys(provider, "requires plugin-api", ERROR_IGNORED)
                     && is_word_list(requires, NULL) && (!api || json_is_string(api));
     struct requirement requirement;
 

@@ -75,7 +75,7 @@ static bool leave_to_writer(struct op *op)
     struct op asking = *op;
     bool has_upstreams;
 
-    asking.err = &(struct error){0};
+    asking.err = ERROR_IGNORED;
     op->needs_writer = op->registry->is_replica && message_is(op->err->said, "refusal.no-build")
                        && lookup_has_upstreams(&asking, &has_upstreams) && has_upstreams;
     return false;

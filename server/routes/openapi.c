@@ -27,10 +27,9 @@ static json_t *members_for(const char *word, json_t *schema)
         if (text_equal(word, "*conditions") && selector->condition)
             json_object_set(members, selector->key, schema);
         if (text_equal(word, "*selectors"))
-            json_put(members, selector->key,
-                     json_pack("{ss ss so s{ss}}", "name", selector->key, "in", "query",
-                               "description", json_sprintf("Builds %s.", selector->help), "schema",
-                               "type", "string"));
+            json_put_pack(members, selector->key, "{ss ss so s{ss}}", "name", selector->key, "in",
+                          "query", "description", json_sprintf("Builds %s.", selector->help),
+                          "schema", "type", "string");
     }
     return members;
 }
@@ -70,7 +69,7 @@ bool openapi_get(struct call *call)
     if (!json_parse_object(call->op.arena, file->text, file->size, &document, call->op.err))
         return false;
     expand(call->op.arena, document);
-    json_put(document, "servers", json_pack("[{ss}]", "url", call->op.base.text));
+    json_put_pack(document, "servers", "[{ss}]", "url", call->op.base.text);
     json_put_text(json_object_get(document, "info"), "version", WHEELYARD_VERSION);
     return call_document(call, "application/json",
                          json_to_text(call->op.arena, document, JSON_INDENT(1)));

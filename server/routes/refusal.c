@@ -44,8 +44,8 @@ void refusal_answer(struct call *call, const char *code)
                   "status", (int)status, "detail", json_text(detail));
     if (code) {
         json_put_text(problem, "message", detail);
-        json_put(problem, "errors",
-                 json_pack("[{ss so}]", "code", code, "description", json_text(detail)));
+        json_put_pack(problem, "errors", "[{ss so}]", "code", code, "description",
+                      json_text(detail));
     }
     if (!is_from_browser(request) || !pages_refusal(call, status, said))
         response_text(request, "application/problem+json",

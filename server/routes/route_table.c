@@ -13,7 +13,7 @@
 #include "registry/manage/stages.h"
 #include "registry/manage/upstreams.h"
 #include "registry/manage/views.h"
-#include "registry/upstream/adding.h"
+#include "registry/upstream/lookup.h"
 #include "registry/upstream/sync.h"
 #include "routes/handlers.h"
 
@@ -68,7 +68,8 @@ static const struct route routes[] = {
     {"DELETE", "/api/v1/views/*", SCOPE_ADMIN, BODY_NONE, QUEUE_NONE, .one = views_remove},
     {"GET", "/api/v1/upstreams", SCOPE_ADMIN, BODY_NONE, QUEUE_NONE, .all = upstreams_list},
     {"GET", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, QUEUE_NONE, .one = upstreams_show},
-    {"PUT", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_JSON, QUEUE_NONE, .change = adding_upstream},
+    {"PUT", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_JSON, QUEUE_NONE,
+     .change = lookup_add_upstream},
     {"DELETE", "/api/v1/upstreams/*", SCOPE_ADMIN, BODY_NONE, QUEUE_NONE, .one = upstreams_remove},
     {"POST", "/api/v1/upstreams/*/sync", SCOPE_ADMIN, BODY_JSON, QUEUE_NONE,
      .change = sync_upstream},

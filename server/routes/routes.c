@@ -322,7 +322,7 @@ static struct page_key whole_key_of(struct call *call, struct page_key earlier)
         return earlier;
 
     op.arena = &call->request->arena;
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     if (!call->site->page_cache_size || !call->route->validator || !references_follow(&op)
         || !call->route->validator(&op, call->parameters[0], &key.validator))
         key.validator = "";

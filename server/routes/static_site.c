@@ -148,14 +148,12 @@ static bool write_language(const struct writer *writer, const struct language *l
 
 static bool write_assets(const struct writer *writer)
 {
-    struct error *err = writer->op->err;
-
     for (const struct embedded *file = NULL; (file = embedded_next("www/static/", file));)
         if (!output_folder_put(writer->folder, text_after(file->path, "www/"), file->text,
-                               file->size, err))
+                               file->size, writer->op->err))
             return false;
     /* Without it, GitHub Pages drops files whose names start with an underscore. */
-    return output_folder_put(writer->folder, ".nojekyll", "", 0, err);
+    return output_folder_put(writer->folder, ".nojekyll", "", 0, writer->op->err);
 }
 
 static bool write_pages(struct writer *writer, struct strings views)

@@ -26,10 +26,9 @@ bool status_health_get(struct call *call)
         json_put(answer, "catalog_age_seconds", json_integer(age));
     }
     if (upstreams.active)
-        json_put(answer, "upstreams",
-                 json_pack("{sI sI sb}", "count", (json_int_t)upstreams.active, "failing",
-                           (json_int_t)upstreams.failing, "offline",
-                           call->site->registry->is_offline));
+        json_put_pack(answer, "upstreams", "{sI sI sb}", "count", (json_int_t)upstreams.active,
+                      "failing", (json_int_t)upstreams.failing, "offline",
+                      call->site->registry->is_offline);
     return call_json(call, answer);
 }
 

@@ -39,15 +39,14 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
 /* People type 2.6.0+cu124 and g++ into a URL as they are. In lists and prose, "+" is a space. */
 static void add_query(struct call *call, struct pairs *fields)
 {
-    struct arena *arena = call->op.arena;
     struct pairs typed = head_query_as_typed(call->request), decoded = call->request->query;
 
     for (size_t i = 0; i < typed.count && i < decoded.count; i++) {
-        const char *key = text_lower(arena, typed.items[i].key);
+        const char *key = text_lower(call->op.arena, typed.items[i].key);
         if (text_starts(key, LABEL_PREFIX) || text_is_one_of(key, "name version target"))
-            PUSH(arena, *fields, typed.items[i]);
+            PUSH(call->op.arena, *fields, typed.items[i]);
         else
-            PUSH(arena, *fields, decoded.items[i]);
+            PUSH(call->op.arena, *fields, decoded.items[i]);
     }
 }
 

@@ -105,7 +105,7 @@ static void renew(struct op op, const char *url, struct issuer *issuer)
 {
     json_t *keys = NULL;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     issuer->is_failing = !fetch_keys(&op, url, &keys);
     issuer->next_fetch =
         seconds_now() + (issuer->is_failing ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_SUCCESS);

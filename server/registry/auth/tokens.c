@@ -140,7 +140,7 @@ bool tokens_settle_privacy(struct op *op, const bool *wanted, bool *is_private)
     txn_end(&txn);
     *is_private = wanted ? *wanted : repository.is_private;
     if (*is_private == repository.is_private
-        || !catalog_check_writable(op->registry->catalog, &(struct error){0}))
+        || !catalog_check_writable(op->registry->catalog, ERROR_IGNORED))
         return true;
     return op_begin(op, &txn, TXN_URGENT) && repository_rows_set_private(&txn, *is_private)
            && audit_log_commit(op, &txn, "repository.set", *is_private ? "private" : "public",

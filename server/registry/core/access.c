@@ -117,6 +117,6 @@ bool access_publishes(const struct op *op, const char *project)
 {
     struct op asking = *op;
 
-    asking.err = &(struct error){0};
+    asking.err = ERROR_IGNORED;
     return access_require_project(&asking, project);
 }

@@ -34,8 +34,7 @@ struct entry {
 
 struct entries LIST_OF(struct entry);
 
-/* Has the op's later transactions see the stage that these selectors name, if they do. Always true.
- */
+/* Has the op's later transactions see the stage that the selectors name, if any. Always true. */
 bool judge_context_take_stage(struct op *op, const struct selectors *selectors);
 /* Begins the transaction too. */
 MUST_CHECK bool judge_context_begin(struct judge_context *ctx, struct op *op, struct txn *txn,

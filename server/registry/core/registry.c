@@ -118,11 +118,8 @@ bool op_needs_token(const struct op *op)
 void op_warn(struct op *op, const char *format, ...)
 {
     struct buffer warning = {.arena = op->arena};
-    va_list arguments;
 
-    va_start(arguments, format);
-    buffer_format_list(&warning, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, buffer_format_list, &warning);
     strings_add(op->arena, &op->warnings, buffer_text(&warning));
 }
 

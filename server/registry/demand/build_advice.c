@@ -132,15 +132,13 @@ static json_t *describe(struct arena *arena, const struct plan *plan)
     struct strings capabilities = targets_of_kind(arena, plan->capabilities, false), settings = {0};
 
     if (capabilities.count)
-        PUSH(arena, settings,
-             text_format(arena, "TORCH_CUDA_ARCH_LIST='%s'",
-                         strings_join(arena, capabilities, ";")));
+        PUSH_FORMAT(arena, settings, "TORCH_CUDA_ARCH_LIST='%s'",
+                    strings_join(arena, capabilities, ";"));
     if (capabilities.count && text_starts(plan->project, "tensorflow"))
         settings.items[0] = text_format(arena, "TF_CUDA_COMPUTE_CAPABILITIES=%s",
                                         strings_join(arena, capabilities, ","));
     if (plan->gfx.count)
-        PUSH(arena, settings,
-             text_format(arena, "PYTORCH_ROCM_ARCH='%s'", strings_join(arena, plan->gfx, ";")));
+        PUSH_FORMAT(arena, settings, "PYTORCH_ROCM_ARCH='%s'", strings_join(arena, plan->gfx, ";"));
 
     json_t *described = json_pack(
         "{ss sI ss? so so ss? ss? so}", "project", plan->project, "count", (json_int_t)plan->count,

@@ -42,7 +42,7 @@ static const char *machine_text(struct arena *arena, const char *project,
             pairs_add(arena, &kept, selector->key, recorded_value(arena, machine, *selector));
     EACH(selector, kept)
         if (selector->value && *selector->value && strlen(selector->value) <= MAX_VALUE)
-            PUSH(arena, words, text_format(arena, "%s=%s", selector->key, selector->value));
+            PUSH_FORMAT(arena, words, "%s=%s", selector->key, selector->value);
     strings_sort(words);
     return strings_join(arena, words, "/");
 }
@@ -52,7 +52,7 @@ static bool is_known(struct op op, const char *name)
     AUTO_TXN struct txn txn = {0};
     struct project project;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     return op_begin(&op, &txn, TXN_READ) && project_rows_find(&txn, name, &project) && project.name
            && offer_serves(offer_of_project(&project));
 }
@@ -111,7 +111,7 @@ static bool read_request(struct arena *arena, const struct count *count,
     request->versions = parts.count == 3 && *parts.items[1] ? parts.items[1] : NULL;
     return parts.count == 3
            && selectors_add_path(arena, &request->machine, text_split(arena, parts.items[2], "/"),
-                                 &(struct error){0});
+                                 ERROR_IGNORED);
 }
 
 static bool find_if_served(struct judge_context *ctx, struct unmet_request *request)

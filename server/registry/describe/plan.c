@@ -64,7 +64,7 @@ static bool add_files(struct judge_context *ctx, const struct build *build, stru
 static void narrow(struct plan *plan, const char *key, const char *value)
 {
     if (value)
-        (void)!selectors_add(plan->op->arena, &plan->view, key, value, &(struct error){0});
+        (void)!selectors_add(plan->op->arena, &plan->view, key, value, ERROR_IGNORED);
 }
 
 /* Through the view of its CUDA and labels, it gets requirements that were built alike. */
@@ -118,9 +118,8 @@ static bool keep_if_twin(void *context, UNUSED struct arena *scratch, const stru
 bool plan_for_build(struct judge_context *ctx, const struct build *build, bool files_only,
                     struct plan *plan)
 {
-    struct arena *arena = ctx->op->arena;
     const struct package *package = &build->package;
-    const char *pin = plan_torch_pin(arena, package);
+    const char *pin = plan_torch_pin(ctx->op->arena, package);
     /* The key of 1.0 begins that of 1.0+local, which "==1.0" matches too. */
     struct build_scan scan = {package->name.project, build->version_key, 1, keep_if_twin,
                               (void *)build};
@@ -140,9 +139,9 @@ bool plan_for_build(struct judge_context *ctx, const struct build *build, bool f
         .has_requirements = pin || package->requires_dist.count || package->name.kind != FILE_WHEEL
                             || !build_is_inspected(build),
         .suits_installer = !files_only};
-    PUSH(arena, plan->members, {.build = build});
+    PUSH(ctx->op->arena, plan->members, {.build = build});
     if (pin)
-        PUSH(arena, plan->others, pin);
+        PUSH(ctx->op->arena, plan->others, pin);
     if (!add_files(ctx, build, plan))
         return false;
     if (files_only)

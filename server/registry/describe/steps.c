@@ -283,10 +283,9 @@ static void with_requirements(const struct plan *plan, json_t *steps)
     struct strings lines = {0};
 
     if (needs_trusted_host(op))
-        PUSH(op->arena, lines, text_format(op->arena, "--trusted-host %s", op->base.host));
+        PUSH_FORMAT(op->arena, lines, "--trusted-host %s", op->base.host);
     if (plan->index == PLAN_VIEW)
-        PUSH(op->arena, lines,
-             text_format(op->arena, "--index-url %s", steps_index_url(op, &plan->view)));
+        PUSH_FORMAT(op->arena, lines, "--index-url %s", steps_index_url(op, &plan->view));
     EACH(member, plan->members)
         PUSH(op->arena, lines, member_as(plan, member, AS_NAMED_URL));
     PUSH_ALL(op->arena, lines, plan->others);
@@ -372,16 +371,15 @@ static void with_poetry(const struct plan *given, json_t *steps)
     struct strings lines = {0};
 
     if (plan.index == PLAN_VIEW || !plan.by_url)
-        PUSH(arena, lines,
-             text_format(arena, "poetry source add --priority=%s %s%s",
-                         plan.index == PLAN_VIEW ? "primary" : "supplemental", name,
-                         word(&plan, "", url)));
+        PUSH_FORMAT(arena, lines, "poetry source add --priority=%s %s%s",
+                    plan.index == PLAN_VIEW ? "primary" : "supplemental", name,
+                    word(&plan, "", url));
     if (plan.members.count)
-        PUSH(arena, lines,
-             text_format(arena, "poetry add%s%s", plan.by_url ? "" : word(&plan, " --source", name),
-                         member_words(&plan, AS_NAMED_URL)));
+        PUSH_FORMAT(arena, lines, "poetry add%s%s",
+                    plan.by_url ? "" : word(&plan, " --source", name),
+                    member_words(&plan, AS_NAMED_URL));
     if (plan.others.count)
-        PUSH(arena, lines, text_format(arena, "poetry add%s", other_words(&plan)));
+        PUSH_FORMAT(arena, lines, "poetry add%s", other_words(&plan));
     add_step(steps, "install", strings_join(arena, lines, "\n"));
     add_replace(given, "poetry run ", steps);
 }

@@ -84,7 +84,7 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
         return false;
     /* People paste a report with the error, and an error's text may look like a mistyped selector.
      */
-    if (symptoms.count && machine_text_read(op->arena, text, &machine, &(struct error){0}))
+    if (symptoms.count && machine_text_read(op->arena, text, &machine, ERROR_IGNORED))
         inquiry.machine = machine.selectors.given;
     EACH(symptom, symptoms) {
         struct finding finding;

@@ -89,7 +89,7 @@ static bool explain_tags(struct finding *finding)
                *repaired = filename_repair(arena, given ? given : "");
     struct filename name;
 
-    if (!given || !filename_parse(arena, repaired, &name, &(struct error){0}))
+    if (!given || !filename_parse(arena, repaired, &name, ERROR_IGNORED))
         return true;
     if (!text_equal(repaired, text_base_name(given))) {
         finding->cause = SAID("cause.saved-name");

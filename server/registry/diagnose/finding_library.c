@@ -73,7 +73,7 @@ static bool offer_others(struct finding *finding, const struct package *package)
 
     return !selectors_add(finding->arena, &wanted.selectors, "platform",
                           platform_system_name(platform_tags_system(package->name.platform)),
-                          &(struct error){0})
+                          ERROR_IGNORED)
            || inquiry_builds(&narrowed, &wanted, &finding->builds);
 }
 
@@ -92,7 +92,7 @@ bool finding_explain_library(struct finding *finding)
         return false;
     finding->bundles = bundles_with(arena, &finding->inquiry, affected, name);
     EACH(bundle, finding->bundles)
-        PUSH(arena, names, text_format(arena, "%s %s", bundle->name, bundle->version));
+        PUSH_FORMAT(arena, names, "%s %s", bundle->name, bundle->version);
     finding->cause = SAY(arena, "cause.library", name);
     if (names.count) {
         cure = SAY(arena, "cure.bundle", message_make(arena, "join.and", names));

@@ -1,5 +1,5 @@
 /* Errors of an extension beside a torch that it was not built for. */
-#include "compat/family.h"
+#include "compat/project_notes.h"
 #include "registry/diagnose/finding.h"
 
 /* The error names the extension better than its paths do. */
@@ -7,7 +7,7 @@ static void narrow_to(struct finding *finding, const char *module)
 {
     if (module)
         finding->inquiry =
-            inquiry_about(&finding->inquiry, family_of_module(finding->arena, module));
+            inquiry_about(&finding->inquiry, project_family_of_module(finding->arena, module));
 }
 
 static void cure_by_view(struct finding *finding)

@@ -1,6 +1,6 @@
 #include "registry/diagnose/inquiry.h"
 
-#include "compat/family.h"
+#include "compat/project_notes.h"
 #include "pkg/name.h"
 #include "registry/search/search_index.h"
 
@@ -18,7 +18,7 @@ struct inquiry inquiry_begin(struct judge_context *ctx, const char *project, str
     if (project)
         return inquiry_about(&inquiry, text_split(ctx->arena, project, ","));
     EACH_STRING(module, modules) {
-        struct strings family = family_of_module(ctx->arena, module);
+        struct strings family = project_family_of_module(ctx->arena, module);
         PUSH_ALL(ctx->arena, inquiry.projects, family);
     }
     return inquiry;
@@ -107,7 +107,6 @@ bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *
     struct build_criteria wanted = {.having = fact};
 
     return !value
-           || !selectors_add(inquiry->ctx->op->arena, &wanted.selectors, key, value,
-                             &(struct error){0})
+           || !selectors_add(inquiry->ctx->op->arena, &wanted.selectors, key, value, ERROR_IGNORED)
            || inquiry_builds(inquiry, &wanted, builds);
 }

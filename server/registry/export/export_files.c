@@ -179,8 +179,8 @@ bool export_files_write(struct op *op, struct output_folder *folder, const char 
         /* The next file would fare no better. */
         if (op->err->kind == ERROR_NO_SPACE || op->err->kind == ERROR_UNAVAILABLE)
             return false;
-        PUSH(op->arena, *failures,
-             text_format(op->arena, "%s %s (%s)", file->sha256, file->filename, op->err->message));
+        PUSH_FORMAT(op->arena, *failures, "%s %s (%s)", file->sha256, file->filename,
+                    op->err->message);
     }
     return true;
 }

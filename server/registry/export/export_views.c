@@ -45,7 +45,7 @@ static void add_view(const struct gathering *gathering, struct arena *scratch, c
 {
     struct selectors selectors = {0};
 
-    if (!value || !selectors_add(scratch, &selectors, key, value, &(struct error){0}))
+    if (!value || !selectors_add(scratch, &selectors, key, value, ERROR_IGNORED))
         return;
 
     const char *view = selectors_index_path(scratch, &selectors);
@@ -146,6 +146,6 @@ bool export_subjects(struct op *op, struct export_subjects *subjects)
         || !build_rows_listed_hashes(&txn, &subjects->builds) || !bundle_rows_all(&txn, &bundles))
         return false;
     EACH(bundle, bundles)
-        PUSH(op->arena, subjects->bundles, text_format(op->arena, "%lld", (long long)bundle->id));
+        PUSH_FORMAT(op->arena, subjects->bundles, "%lld", (long long)bundle->id);
     return true;
 }

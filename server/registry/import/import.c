@@ -104,7 +104,7 @@ static void tell_published(struct import *import, struct arena *arena,
              file->row ? text_format(arena, "line %zu", file->row->line) : "no row in the table");
     EACH_STRING(key, keys)
         if (facts_get(file->facts, key))
-            PUSH(arena, details, text_format(arena, "%s %s", key, facts_get(file->facts, key)));
+            PUSH_FORMAT(arena, details, "%s %s", key, facts_get(file->facts, key));
     if (status && !text_equal(status, "stable"))
         PUSH(arena, details, status);
     import_tell(import, IMPORT_DONE, "%s %s%s%s", answer ? "Published" : "Would publish", path,

@@ -1,16 +1,12 @@
 #include "registry/import/import_run.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 void import_tell(struct import *import, enum import_news news, const char *format, ...)
 {
     char text[2 * KIB];
-    va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    PASS_FORMAT(format, vsnprintf, text, sizeof text);
     import->totals->unplaced += news == IMPORT_UNPLACED;
     import->request->tell(news, text);
 }

@@ -50,7 +50,7 @@ static void sort_file(struct import *import, const char *path)
     const char *name = filename_repair(arena, path), *lower = text_lower(arena, name);
     struct filename parsed;
 
-    if (text_ends(lower, ".whl") || filename_parse(arena, name, &parsed, &(struct error){0})) {
+    if (text_ends(lower, ".whl") || filename_parse(arena, name, &parsed, ERROR_IGNORED)) {
         PUSH(arena, import->dists, path);
     } else if (text_starts(lower, "readme")) {
         if (!strchr(path, '/'))
@@ -66,16 +66,15 @@ static void sort_file(struct import *import, const char *path)
 /* Returns whether to look inside it. */
 static bool visit(struct import *import, const FTSENT *entry)
 {
-    struct arena *arena = import->op.arena;
     const char *inside = entry->fts_path + strlen(import->request->folder);
-    const char *path = text_copy(arena, inside + strspn(inside, "/"));
+    const char *path = text_copy(import->op.arena, inside + strspn(inside, "/"));
 
     if (*entry->fts_name == '.' || text_equal(entry->fts_name, "__MACOSX"))
         return false;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
         import_tell(import, IMPORT_UNPLACED, "%s: %s", path, strerror(entry->fts_errno));
     else if (text_is_one_of(entry->fts_name, LIBRARY_NAMES))
-        PUSH(arena, import->bundles, path);
+        PUSH(import->op.arena, import->bundles, path);
     else if (entry->fts_info == FTS_D)
         return !is_repository(import, entry);
     else if (entry->fts_info != FTS_DC)

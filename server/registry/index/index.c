@@ -40,12 +40,11 @@ static bool is_listed_whole(struct builds builds)
 static bool list_view(struct judge_context *ctx, const struct selectors *selectors,
                       struct builds builds, struct entries *listed)
 {
-    struct op *op = ctx->op;
     const char *unstable = selectors_get(selectors, "unstable");
     struct selectors whole = {0};
 
-    return (!unstable || selectors_add(op->arena, &whole, "unstable", unstable, op->err))
-           && view_list(ctx, op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
+    return (!unstable || selectors_add(ctx->op->arena, &whole, "unstable", unstable, ctx->op->err))
+           && view_list(ctx, ctx->op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
                         listed);
 }
 

@@ -47,9 +47,8 @@ static bool update_copy(const struct update *update, struct shard *shard, struct
         stamp = stamp_of(update, shard, file->sha256);
     if (copying.report->damaged > before.damaged)
         stamp = NULL;
-    json_put(record->after, file->sha256,
-             json_pack("{ss? sb}", "stamp", stamp, "cached",
-                       json_object_get(record->cached, file->sha256) != NULL));
+    json_put_pack(record->after, file->sha256, "{ss? sb}", "stamp", stamp, "cached",
+                  json_object_get(record->cached, file->sha256) != NULL);
     return true;
 }
 
@@ -62,7 +61,7 @@ static void judge_spare_copy(const struct update *update, struct record *record,
     if (entry)
         json_object_set(record->after, sha256, entry);
     if (update->request.prune || json_object_get(record->cached, sha256)
-        || json_is_true(json_object_get(entry, "cached")))
+        || json_true_at(entry, "cached"))
         PUSH(update->arena, *update->unwanted, text_copy(update->arena, sha256));
 }
 

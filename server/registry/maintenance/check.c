@@ -50,7 +50,7 @@ static void check_author(struct op op, const struct advisory *advisory, const st
                          struct report *report)
 {
     op.actor = access_actor_of(author);
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     if (access_require_project(&op, advisory->rule.projects))
         return;
     report->suspect++;

@@ -48,8 +48,7 @@ bool build_names_resolve(struct op *op, const char *text, bool takes_several,
         return false;
     EACH(build, found) {
         PUSH(op->arena, *hashes, build->key);
-        PUSH(op->arena, names,
-             text_format(op->arena, "%.12s %s", build->key, build->package.name.text));
+        PUSH_FORMAT(op->arena, names, "%.12s %s", build->key, build->package.name.text);
     }
     if (!found.count)
         return FAIL(op->err, ERROR_NOT_FOUND,

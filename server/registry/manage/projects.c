@@ -132,7 +132,7 @@ static bool find_changeable(struct op *op, struct txn *txn, const char *name, co
                             struct project *project)
 {
     const char *normal = name_normalize(op->arena, name);
-    bool is_claimed = json_is_true(json_object_get(changes, "private")), is_cached = false;
+    bool is_claimed = json_true_at(changes, "private"), is_cached = false;
 
     if (find_project(op, txn, name, project)) {
         if (is_claimed && !project->is_hosted && project->upstream && !project->merges)

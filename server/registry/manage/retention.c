@@ -30,7 +30,7 @@ static const char *machines_of(struct arena *arena, const struct package *wheel)
     PUSH(arena, parts, filename_tags(arena, &wheel->name));
     EACH_OF(key, keys)
         if (facts_get(wheel->facts, *key))
-            PUSH(arena, parts, text_format(arena, "%s=%s", *key, facts_get(wheel->facts, *key)));
+            PUSH_FORMAT(arena, parts, "%s=%s", *key, facts_get(wheel->facts, *key));
     /* Each nightly may name another nightly of torch. */
     struct dotted minor = dotted_minor(facts_get(wheel->facts, TORCH_LABEL));
     if (minor.count)

@@ -79,7 +79,7 @@ static bool spell_selectors(struct op *op, const char *text, const char **spelle
         && !selectors_add_path(op->arena, &selectors, text_split(op->arena, text, "/"), op->err))
         return false;
     EACH(selector, selectors.given)
-        PUSH(op->arena, words, text_format(op->arena, "%s=%s", selector->key, selector->value));
+        PUSH_FORMAT(op->arena, words, "%s=%s", selector->key, selector->value);
     *spelled = strings_join(op->arena, words, "/");
     return words.count
            || FAIL(op->err, ERROR_INVALID,

@@ -81,12 +81,11 @@ static bool note_if_user(void *context, struct arena *scratch, const struct entr
 
 static bool find_users(struct judge_context *ctx, struct users *users)
 {
-    struct op *op = ctx->op;
     struct browse_query query;
     struct strings projects;
 
     if (!project_rows_names(ctx->txn, &projects)
-        || !browse_parse_query(op, (struct pairs){0}, &query))
+        || !browse_parse_query(ctx->op, (struct pairs){0}, &query))
         return false;
     EACH_STRING(project, projects) {
         size_t room = MAX_EXAMINED - users->examined, total = 0;

@@ -79,13 +79,11 @@ static bool merge_with_namesake(struct op *op, struct bundles all, struct bundle
 
 static void warn_of_missing(struct judge_context *ctx, const struct bundle *bundle)
 {
-    struct arena *arena = ctx->op->arena;
-
-    EACH_PIECE(project, arena, bundle->projects, ",") {
-        struct supply supply = supply_for(arena, ctx, &bundle->package, project);
+    EACH_PIECE(project, ctx->op->arena, bundle->projects, ",") {
+        struct supply supply = supply_for(ctx->op->arena, ctx, &bundle->package, project);
         if (supply.missing.count)
             op_warn(ctx->op, "Its files need %s, which no bundle for %s supplies",
-                    strings_join(arena, supply.missing, ", "), project);
+                    strings_join(ctx->op->arena, supply.missing, ", "), project);
     }
 }
 

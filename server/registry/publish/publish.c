@@ -181,36 +181,33 @@ static bool record_new(struct arrival *arrival, struct txn *txn, struct build *b
 /* What is released stays so, and no stage loses a build to another. */
 static bool settle_stage(struct arrival *arrival, struct txn *txn, struct build *build)
 {
-    struct op *op = arrival->op;
     const char *before = build->stage;
 
     if (arrival->stage && !text_equal(before, arrival->stage)) {
         if (!before)
-            op_warn(op, "These bytes are released already, and stay so");
+            op_warn(arrival->op, "These bytes are released already, and stay so");
         return !before
-               || FAIL(op->err, ERROR_CONFLICT,
+               || FAIL(arrival->op->err, ERROR_CONFLICT,
                        "these bytes wait in the stage %s; promote or discard that stage first",
                        before);
     }
     build->stage = arrival->stage;
     if (!before || build->stage)
         return true;
-    op_warn(op, "The build was in the stage %s, and is now released", before);
+    op_warn(arrival->op, "The build was in the stage %s, and is now released", before);
     return build_rows_promote(txn, build);
 }
 
 /* Only an admin undoes a deletion, and never into a stage whose discarding would free the name. */
 static bool check_restorable(struct arrival *arrival, const struct build *build)
 {
-    struct op *op = arrival->op;
-
-    if (op->actor.scope < SCOPE_ADMIN)
-        return FAIL(op->err, ERROR_CONFLICT,
+    if (arrival->op->actor.scope < SCOPE_ADMIN)
+        return FAIL(arrival->op->err, ERROR_CONFLICT,
                     "%s was deleted here, and only an admin can restore it; raise the version, or "
                     "ask an admin to upload it",
                     build->package.name.text);
     if (arrival->stage && !text_equal(arrival->stage, build->stage))
-        return FAIL(op->err, ERROR_CONFLICT,
+        return FAIL(arrival->op->err, ERROR_CONFLICT,
                     "%s was deleted here, and cannot enter a stage; upload it without one",
                     build->package.name.text);
     return true;

@@ -1,7 +1,7 @@
 #include "registry/search/ranking.h"
 
 #include "base/shortlist.h"
-#include "compat/family.h"
+#include "compat/project_notes.h"
 #include "registry/search/search_index.h"
 
 struct contender {
@@ -174,7 +174,7 @@ static bool hold_contest(struct judge_context *ctx, const struct ranking_query *
                               .wants_gpu = query->project && query->machine->names_gpu};
     if (query->project)
         contest.family = query->without_family ? (struct strings){(const char **)&query->project, 1}
-                                               : family_of_project(&scratch, query->project);
+                                               : project_family(&scratch, query->project);
     for (int group = 0; group < GROUP_COUNT; group++)
         if (!profiles_judge(&index->profiles, group,
                             group == GROUP_VERSION ? versions : query->machine->given,
@@ -206,7 +206,7 @@ bool ranking_presence(struct judge_context *ctx, const char *project, bool with_
     AUTO_ARENA struct arena scratch = {0};
     AUTO_SEARCH_INDEX struct search_index *index = NULL;
     struct strings names =
-        with_family ? family_of_project(&scratch, project) : (struct strings){&project, 1};
+        with_family ? project_family(&scratch, project) : (struct strings){&project, 1};
 
     *presence = (struct presence){0};
     if (!search_index_open(ctx, &index))

@@ -33,8 +33,7 @@ static bool find_rest_in_view(struct judge_context *ctx, const struct stack_requ
 
     EACH(member, solution->members)
         EACH(dependency, member->dependencies)
-            PUSH(arena, rest,
-                 text_format(arena, "%s%s", dependency->project, dependency->specifier));
+            PUSH_FORMAT(arena, rest, "%s%s", dependency->project, dependency->specifier);
     EACH_STRING(line, rest)
         if (requirement_parse(arena, line, &requirement)
             && !solution_member(solution, requirement.project)
@@ -64,7 +63,6 @@ static bool add_member(struct judge_context *ctx, const struct stack_member *mem
 static bool describe_stack(struct judge_context *ctx, const struct stack_request *request,
                            struct solution *solution, json_t *answer)
 {
-    struct op *op = ctx->op;
     bool has_rest;
 
     if (!find_rest_in_view(ctx, request, solution, &has_rest)
@@ -72,22 +70,21 @@ static bool describe_stack(struct judge_context *ctx, const struct stack_request
         return false;
 
     struct plan plan = {.view = solution->view,
-                        .others = others_of(op->arena, request, solution),
+                        .others = others_of(ctx->op->arena, request, solution),
                         .index = has_rest ? PLAN_VIEW : PLAN_GUARDED};
     EACH(member, solution->members) {
-        PUSH(op->arena, plan.members, {.build = member->build, .extras = member->extras});
+        PUSH(ctx->op->arena, plan.members, {.build = member->build, .extras = member->extras});
         if (!add_member(ctx, member, json_object_get(answer, "builds")))
             return false;
     }
     if (!plan_for_stack(ctx, &plan))
         return false;
-    json_put_text(answer, "index_url", steps_index_url(op, &plan.view));
+    json_put_text(answer, "index_url", steps_index_url(ctx->op, &plan.view));
     json_put(answer, "others", json_texts(plan.others));
     json_put_bool(answer, "dependencies_in_view", has_rest);
-    json_put(answer, "install",
-             json_pack("{so so so so}", "pip", steps_lines(&plan, "pip"), "uv",
-                       steps_lines(&plan, "uv"), "pylock", steps_lines(&plan, "pylock"),
-                       "dockerfile", steps_lines(&plan, "dockerfile")));
+    json_put_pack(answer, "install", "{so so so so}", "pip", steps_lines(&plan, "pip"), "uv",
+                  steps_lines(&plan, "uv"), "pylock", steps_lines(&plan, "pylock"), "dockerfile",
+                  steps_lines(&plan, "dockerfile"));
     json_put(answer, "tools", steps_for_tools(&plan));
     return true;
 }
@@ -111,9 +108,9 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
     json_put_bool(answer, "keeps_torch", solution->keeps_torch);
     json_put(answer, "suggestions", messages_json(op->language, conflict->suggestions));
     if (conflict->reason)
-        json_put(answer, "conflicts",
-                 json_pack("[{so so}]", "requirements", json_texts(conflict->requirements),
-                           "reason", message_json(op->language, conflict->reason)));
+        json_put_pack(answer, "conflicts", "[{so so}]", "requirements",
+                      json_texts(conflict->requirements), "reason",
+                      message_json(op->language, conflict->reason));
     solution->answer = answer;
     return true;
 }

@@ -27,7 +27,6 @@ static struct request_lines without(struct arena *arena, struct request_lines li
 /* Leaves out each requirement without which there is still no stack. */
 static bool narrow(struct solver *solver, struct request_lines lines, struct request_lines *core)
 {
-    struct arena *arena = solver->arena;
     struct candidates *candidates;
     struct solution solution;
 
@@ -36,10 +35,10 @@ static bool narrow(struct solver *solver, struct request_lines lines, struct req
         if (!candidates_get(solver, line->requirement.project, true, &candidates))
             return false;
         if (candidates->is_hosted || text_equal(line->requirement.project, TORCH_PROJECT))
-            PUSH(arena, *core, *line);
+            PUSH(solver->arena, *core, *line);
     }
     for (size_t place = core->count; place-- && core->count > 1;) {
-        struct request_lines rest = without(arena, *core, place);
+        struct request_lines rest = without(solver->arena, *core, place);
         if (!solver_search(solver, rest, &solution))
             return false;
         *core = solution.is_found ? *core : rest;
@@ -149,7 +148,7 @@ static bool explain(struct solver *solver, struct request_lines lines, const cha
     EACH(line, core)
         PUSH(arena, conflict->requirements, line->text);
     if (torch)
-        PUSH(arena, conflict->requirements, text_format(arena, "torch==%s", torch));
+        PUSH_FORMAT(arena, conflict->requirements, "torch==%s", torch);
     if (!give_reason(solver, core, conflict))
         return false;
     conflict->lacking = solver->lacking;

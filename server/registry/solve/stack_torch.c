@@ -162,7 +162,7 @@ static bool try_torch(struct torch_search *search, const struct package *torch,
 
     trial.view.given = pairs_without(arena, trial.view.given, "");
     /* One with a version such as 2 cannot be named. */
-    if (!selectors_add(arena, &trial.view, "torch", trial.torch, &(struct error){0}))
+    if (!selectors_add(arena, &trial.view, "torch", trial.torch, ERROR_IGNORED))
         return true;
     if (!hosted)
         trial.torch_pin =

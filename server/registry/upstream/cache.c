@@ -115,12 +115,11 @@ static bool mark_dropping(struct cache *cache, const char *project)
 {
     bool is_held = false;
 
-    pthread_mutex_lock(&cache->lock);
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&cache->lock);
     for (const struct hold *hold = cache->holds; project && hold; hold = hold->next)
         is_held |= text_equal(hold->project, project);
     cache->dropping = is_held ? NULL : project;
     pthread_cond_broadcast(&cache->changed);
-    pthread_mutex_unlock(&cache->lock);
     return !is_held;
 }
 

@@ -290,7 +290,7 @@ struct fetch_job_list fetch_job_run_all(struct op op, struct fetch_job_orders or
     struct fetch_job_list joined = {0};
     struct fetch_job *job;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     EACH(order, orders)
         if (fetch_job_join(&op, *order, deadline, &job))
             PUSH(op.arena, joined, job);

@@ -17,3 +17,8 @@ MUST_CHECK bool lookup_page(struct op *op, const struct upstream *upstream, cons
 
 /* False if there is none that could be asked. */
 MUST_CHECK bool lookup_has_upstreams(struct op *op, bool *has);
+
+/* As upstreams_set, and reads its list at once if it has one for all projects. The names in it are
+ * the ones that the admin accepts. A list that cannot be read is a warning. */
+MUST_CHECK bool lookup_add_upstream(struct op *op, const char *name, json_t *fields,
+                                    json_t **answer);

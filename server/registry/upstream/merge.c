@@ -24,11 +24,9 @@ bool merge_begin(struct merge *merge)
 
 bool merge_commit(struct merge *merge)
 {
-    struct op *op = merge->op;
-
     if (merge->dropped.count || merge->changed.count)
-        return audit_log_commit(op, merge->txn, "upstream.follow", merge->upstream->name,
-                                json_make(op->arena, "{so so}", "dropped",
+        return audit_log_commit(merge->op, merge->txn, "upstream.follow", merge->upstream->name,
+                                json_make(merge->op->arena, "{so so}", "dropped",
                                           json_texts(merge->dropped), "changed",
                                           json_texts(merge->changed)));
     return merge->has_changed ? txn_commit(merge->txn) : txn_commit_heartbeat(merge->txn);

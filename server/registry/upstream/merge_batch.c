@@ -68,13 +68,11 @@ static bool may_be_same(const struct upstream_file *file, const struct listed_fi
 static bool has_moved(struct batch *batch, const struct upstream_file *file,
                       const struct listed_file *listed)
 {
-    struct arena *arena = batch->txn.arena;
-
     return !file->places && may_be_same(file, listed)
            && (listed->sha256 || !file->sha256
                || (batch->merge->is_first_look
-                   && text_equal(predictions_folder(arena, file->url),
-                                 predictions_folder(arena, listed->link))));
+                   && text_equal(predictions_folder(batch->txn.arena, file->url),
+                                 predictions_folder(batch->txn.arena, listed->link))));
 }
 
 static struct row *new_row(struct batch *batch, const struct listed_file *listed,

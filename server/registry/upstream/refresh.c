@@ -71,10 +71,9 @@ static bool note_list(struct merge *merge, const struct page_reading *reading)
             "it has more releases than GitHub lists, so the oldest are missing, and no file counts "
             "as removed");
     if (merge->passed_over.count)
-        PUSH(arena, warnings,
-             text_format(arena,
-                         "these names come from the index, unless its --project takes them: %.300s",
-                         strings_join(arena, merge->passed_over, ", ")));
+        PUSH_FORMAT(arena, warnings,
+                    "these names come from the index, unless its --project takes them: %.300s",
+                    strings_join(arena, merge->passed_over, ", "));
     const char *warning = warnings.count ? strings_join(arena, warnings, "; ") : NULL;
     if (warning && !text_equal(warning, merge->upstream->warning))
         log_line("the upstream %s: %s", merge->upstream->name, warning);
@@ -129,7 +128,7 @@ static void note_health(struct op op, const char *name, const char *before, cons
         log_line("%s", failure);
     else
         log_line("the upstream %s answers again", name);
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     if (!op_begin(&op, &txn, TXN_WRITE) || !upstream_rows_set_failure(&txn, name, failure)
         || !txn_commit_heartbeat(&txn))
         log_line("cannot record that: %s", op.err->message);

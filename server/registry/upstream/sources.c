@@ -7,16 +7,15 @@
 static bool find_more(struct source_fetch *source, struct strings *urls)
 {
     AUTO_TXN struct txn txn = {0};
-    struct op *op = source->client.op;
     struct upstream_files rows;
 
-    if (!op_begin(op, &txn, TXN_READ)
+    if (!op_begin(source->client.op, &txn, TXN_READ)
         || !upstream_file_rows_at(&txn, upstream_file_key(&source->file), &rows))
         return false;
     EACH(row, rows)
         if (row->places && text_equal(row->upstream, source->file.upstream)
             && text_equal(row->project, source->file.project))
-            strings_add(op->arena, urls, row->url);
+            strings_add(source->client.op->arena, urls, row->url);
     return true;
 }
 
@@ -27,7 +26,7 @@ static void read_page_again(struct source_fetch *source, bool was_refused)
     const struct upstream *upstream = &source->client.upstream;
     struct op op = *source->client.op;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     (void)!lookup_page(&op, upstream, source->file.project,
                        was_refused && !owner_is_github(upstream) ? LOOKUP_ANEW : LOOKUP_USUAL);
 }

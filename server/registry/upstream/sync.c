@@ -191,7 +191,7 @@ static bool find_worlds(struct sync *sync, struct worlds *worlds)
     if (!systems.count)
         PUSH(arena, systems, named.system ? "" : "/platform=linux");
     for (int minor = newest; !sync->view.python.version.count && minor >= OLDEST_MINOR; minor--)
-        PUSH(arena, pythons, text_format(arena, "/python=3.%d", minor));
+        PUSH_FORMAT(arena, pythons, "/python=3.%d", minor);
     PUSH(arena, pythons, pythons.count ? "/python=2.7" : "");
     EACH_STRING(python, pythons) {
         EACH_STRING(system, systems) {
@@ -273,18 +273,16 @@ static bool refuse(struct sync *sync, struct world world)
     if (!sync_world(sync, world, true, &solution, &(bool){false}))
         return false;
     if (solution.conflict.reason)
-        PUSH(arena, sync->fetch.failures,
-             text_format(arena, "for %s: %s", world.name,
-                         message_words(arena, sync->op->language, solution.conflict.reason)));
+        PUSH_FORMAT(arena, sync->fetch.failures, "for %s: %s", world.name,
+                    message_words(arena, sync->op->language, solution.conflict.reason));
     if (solution.conflict.lacking)
-        PUSH(arena, sync->fetch.failures,
-             text_format(arena, "the view has no %s", text_trim(arena, solution.conflict.lacking)));
+        PUSH_FORMAT(arena, sync->fetch.failures, "the view has no %s",
+                    text_trim(arena, solution.conflict.lacking));
     return true;
 }
 
 static bool sync_lines(struct sync *sync)
 {
-    struct arena *arena = sync->op->arena;
     struct worlds worlds = {0}, failed = {0};
     struct solution solution;
 
@@ -301,7 +299,7 @@ static bool sync_lines(struct sync *sync)
         if (!sync_world(sync, *world, false, &solution, &is_solved))
             return false;
         if (!is_solved)
-            PUSH(arena, failed, *world);
+            PUSH(sync->op->arena, failed, *world);
     }
     if (failed.items && failed.count == worlds.count && !refuse(sync, failed.items[0]))
         return false;

@@ -94,7 +94,7 @@ static uint64_t measure(struct op op, struct upstream_files files)
     enum { BATCH = 16 };
     uint64_t bytes = 0;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     for (size_t at = 0; at < files.count;) {
         AUTO_ARENA struct arena arena = {0};
         struct fetch_job_orders orders = {0};
@@ -207,7 +207,7 @@ void sync_fetch_abandon(struct sync_fetch *fetch)
     AUTO_TXN struct txn txn = {0};
     struct op op = *fetch->op;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     if (fetch->held.count
         && !(op_begin(&op, &txn, TXN_URGENT) && give_to_cache(&txn, fetch->held)
              && txn_commit(&txn)))
@@ -231,8 +231,8 @@ bool sync_fetch_keep(struct sync_fetch *fetch, struct builds builds)
             return false;
         fetch->files += storage_is_ready(was);
         if (!storage_is_ready(was) && !failures)
-            PUSH(op->arena, fetch->failures,
-                 text_format(op->arena, "%s has gone meanwhile", build->package.name.text));
+            PUSH_FORMAT(op->arena, fetch->failures, "%s has gone meanwhile",
+                        build->package.name.text);
     }
     return audit_log_commit(op, &txn, "upstream.sync",
                             fetch->manner.upstream ? fetch->manner.upstream : "*",

@@ -93,7 +93,7 @@ static void record_pause(const struct upstream_client *client)
     AUTO_TXN struct txn txn = {0};
     struct op op = *client->op;
 
-    op.err = &(struct error){0};
+    op.err = ERROR_IGNORED;
     if (!op_begin(&op, &txn, TXN_WRITE)
         || !upstream_rows_pause(&txn, client->upstream.name, client->upstream.paused_until)
         || !txn_commit_heartbeat(&txn))
