@@ -156,7 +156,8 @@ SELECT path FROM build_targets WHERE build = ?1;
 
 -- A project with a private upstream is another to a reader who does not see that.
 -- name: project_stamp
-SELECT iif(is_seen(0, upstream IN private_upstreams, project, NULL), stamp, ~stamp) AS stamp
+SELECT iif(upstream IS NULL OR is_seen(0, upstream IN private_upstreams, project, NULL),
+    stamp, ~stamp) AS stamp
 FROM stamps LEFT JOIN projects ON name = project WHERE project = ?1;
 
 -- name: project_stamps

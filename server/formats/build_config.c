@@ -27,7 +27,7 @@ static bool is_known_variable(const char *name)
         "TF_CONFIGURE_IOS",  "TF2_BEHAVIOR",       "TF_SET_ANDROID_WORKSPACE",
         "TF_ROCM_*_TARGETS", "HERMETIC_*_VERSION", "HERMETIC_CUDA_COMPUTE_CAPABILITIES"};
 
-    if (strlen(name) > MAX_KEY_SIZE || !text_has_only(name, ALPHANUMERIC "_"))
+    if (*name > 'Z' || strlen(name) > MAX_KEY_SIZE || !text_has_only(name, ALPHANUMERIC "_"))
         return false;
     EACH_OF(pattern, patterns)
         if (fnmatch(*pattern, name, 0) == 0)

@@ -104,7 +104,7 @@ class Comparison:
             return lambda: wrk(server.page(PROJECT), HTML, self.bench.seconds, options=token).rate
 
         with self.serving(data, "--private") as servers:
-            self.row("Project page with a token, pages/s", servers, with_token)
+            self.row("Project page with a token, pages/s", servers, with_token, is_close=True)
 
     def views(self) -> None:
         data = self.new_folder()
@@ -157,6 +157,7 @@ class Comparison:
         self.report(
             "Upload of torch, s",
             {name: partial(upload, kind, self.new_folder()) for name, kind in kinds},
+            is_close=True,
         )
         self.report(
             "`inspect` of torch, s",
@@ -187,7 +188,12 @@ class Comparison:
             for cache in warm.values():
                 upstreams.install(self.bench, cache)
                 upstreams.await_inspections(cache)
-            self.row("The same, warm, s", warm, lambda s: partial(upstreams.install, self.bench, s))
+            self.row(
+                "The same, warm, s",
+                warm,
+                lambda s: partial(upstreams.install, self.bench, s),
+                is_close=True,
+            )
 
 
 PARTS: dict[str, Callable[[Comparison], None]] = {
