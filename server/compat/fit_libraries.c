@@ -89,7 +89,8 @@ void judge_cudnn(struct judge *judge)
 
 bool judge_loads_installed_cudnn(const struct judge *judge)
 {
-    return !comes_with_torch(judge) && !judge_fact_lists(judge, "brings", "cudnn")
+    return !comes_with_torch(judge) && !judge->notes.has_optional_cudnn
+           && !judge_fact_lists(judge, "brings", "cudnn")
            && (judge_fact(judge, "cudnn") || !judge_fact(judge, "cudnn.unused"));
 }
 

@@ -25,10 +25,12 @@ struct project_notes project_notes_of(const struct filename *name)
         if (!takes(row, name))
             continue;
 
-        return (struct project_notes){
-            (int)number, text_equal(pairs_get(row, "supports_torch"), "yes"),
-            text_equal(pairs_get(row, "torch_channel"), "same"),
-            dotted_parse(pairs_get(row, "least_cc")), pairs_get(row, "without_gpu")};
+        return (struct project_notes){(int)number,
+                                      text_equal(pairs_get(row, "supports_torch"), "yes"),
+                                      text_equal(pairs_get(row, "torch_channel"), "same"),
+                                      dotted_parse(pairs_get(row, "least_cc")),
+                                      pairs_get(row, "without_gpu"),
+                                      text_equal(pairs_get(row, "optional_cudnn"), "yes")};
     }
     return (struct project_notes){0};
 }

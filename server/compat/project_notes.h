@@ -11,6 +11,7 @@ struct project_notes {
     bool needs_same_channel; /* as torch's, where the same major would do for others */
     struct dotted least_cc;  /* or unknown */
     const char *without_gpu; /* as the fact; or NULL */
+    bool has_optional_cudnn; /* it loads the modules that link that only when they are used */
 };
 
 /* From the last row that takes the project and its version. Without a version, only rows for all

@@ -192,6 +192,13 @@ def test_the_drivers_cuda_prevails_over_its_number(server):
     )
 
 
+@pytest.mark.parametrize(("project", "verdict"), [("cupy-cuda12x", "yes"), ("demo", "no")])
+def test_an_optional_cudnn_does_not_hide_a_build(server, project, verdict):
+    build = server.publish(make_wheel(project, "13.6.0"), cuda="12.9", cudnn="8.8", cc="8.0")
+    listed = server.listed(project, "/cc=8.0/cudnn=9.19")
+    assert listed == ([build.sha256] if verdict == "yes" else [])
+
+
 def test_cudnn_9_11_has_left_old_gpus(server):
     installed = server.publish(make_wheel(), cudnn="9.1", cc="6.0,7.5")
     assert_verdicts(
