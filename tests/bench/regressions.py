@@ -128,7 +128,9 @@ class Comparison:
 
         with self.serving(data) as servers:
             self.row("A new view of 4,000 files, ms", servers, lambda s: partial(new_views, s))
-            self.row("Views of 4,000 files under uploads, pages/s", servers, under_uploads)
+            self.row(
+                "Views of 4,000 files under uploads, pages/s", servers, under_uploads, is_close=True
+            )
 
     def searches(self, count: int, works: Sequence[scale.Work]) -> None:
         with self.serving(self.data_with(count), *NO_CACHE) as servers:

@@ -50,7 +50,9 @@ static bool add_files(struct judge_context *ctx, const struct build *build, stru
         || !judge_context_patches(ctx, &entry, &patched))
         return false;
 
-    struct bundles bundles = supply_for(arena, ctx, &build->package, name->project).bundles;
+    struct bundles bundles = {0};
+    if (ctx->bundles.count)
+        bundles = supply_for(arena, ctx, &build->package, name->project).bundles;
     EACH(bundle, bundles)
         supply_add_bundle(arena, &plan->bundles, bundle);
     EACH(advisory, patched)
