@@ -93,6 +93,7 @@ void without_gpu_facts_offer(struct wheel *wheel); /* without_gpu */
 void platform_facts_offer(struct wheel *wheel); /* glibc, macos, and tags that promise too much */
 void import_facts_offer(struct wheel *wheel);
 void variant_facts_offer(struct wheel *wheel);
+void tabled_facts_offer(struct wheel *wheel); /* only for a wheel that has not been read */
 
 /* What most of a member's fatbins, or bundles, are for. Empty if it has none. */
 struct kernels kernel_facts_of_member(struct arena *arena, const struct finding *finding);
