@@ -7,6 +7,7 @@ import os
 import re
 import threading
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from tests.support.waiting import wait_until
 from tests.support.wheels import Dist
 
 LONG_AGO = "2020-01-02T03:04:05.123456Z"
+PIECE = 1 << 20
 
 
 @dataclass
@@ -40,6 +42,16 @@ class Answer:
         return self.body.open("rb") if isinstance(self.body, Path) else BytesIO(self.body)
 
 
+def asked_range(header: str, size: int) -> tuple[int, int] | None:
+    """The first byte and the end. A header that is not one range asks for all."""
+    asked = re.fullmatch(r"bytes=(?:(\d+)-(\d*)|-(\d+))", header)
+    if not asked:
+        return None
+    if asked[3]:
+        return max(0, size - int(asked[3])), size
+    return int(asked[1]), min(int(asked[2] or size) + 1, size)
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -55,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.server.seen.append((self.path, dict(self.headers)))
         self.server.awake.wait()
-        found = self.server.outage or self.server.answers.get(self.path, self.server.missing)
+        found = self.server.outage or self.server.find(self.path)
         answer = found(self) if callable(found) else found
         if self.headers.get("If-None-Match", "?") == answer.headers.get("ETag"):
             answer = Answer(status=304, headers=answer.headers)
@@ -66,13 +78,17 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, answer: Answer, body: BinaryIO) -> None:
         size = body.seek(0, 2)
-        asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
+        asked = asked_range(self.headers.get("Range", ""), size)
+        has_ranges = answer.has_ranges and self.server.has_ranges
         first, end, headers = 0, size, dict(answer.headers)
-        if asked and answer.has_ranges and answer.status == 200:
-            first, end = int(asked[1]), min(int(asked[2] or size) + 1, size)
+        if asked and has_ranges and answer.status == 200:
+            first, end = asked
+            if first >= end:
+                self.send(Answer(status=416), BytesIO())
+                return
             headers["Content-Range"] = f"bytes {first}-{end - 1}/{size}"
         self.send_response(206 if "Content-Range" in headers else answer.status)
-        headers |= {"Accept-Ranges": "bytes"} if answer.has_ranges else {}
+        headers |= {"Accept-Ranges": "bytes"} if has_ranges else {}
         length = {"Content-Length": str(end - first)}
         for header in (
             headers | ({"Transfer-Encoding": "chunked"} if answer.is_chunked else length)
@@ -91,12 +107,17 @@ class Handler(BaseHTTPRequestHandler):
 
     def copy(self, answer: Answer, body: BinaryIO, first: int, end: int) -> None:
         body.seek(first)
-        if answer.is_chunked:
-            self.wfile.write(b"%x\r\n%s\r\n" % (end - first, body.read(end - first)))
-        elif isinstance(answer.body, Path):
-            self.connection.sendfile(body, first, end - first)
-        else:
-            self.wfile.write(body.read(end - first))
+        for start in range(first, end, PIECE):
+            size = min(PIECE, end - start)
+            # Counted first, so that a test that has the answer has the count.
+            with self.server.counting:
+                self.server.sent[self.path] += size
+            if answer.is_chunked:
+                self.wfile.write(b"%x\r\n%s\r\n" % (size, body.read(size)))
+            elif isinstance(answer.body, Path):
+                self.connection.sendfile(body, start, size)
+            else:
+                self.wfile.write(body.read(size))
 
 
 class Host(ThreadingHTTPServer):
@@ -110,6 +131,10 @@ class Host(ThreadingHTTPServer):
         self.url = f"http://{self.address}"
         self.answers: dict[str, Answer | Callable[[Handler], Answer]] = {}
         self.seen: list[tuple[str, dict[str, str]]] = []
+        # Bytes of bodies, by path. What a client that hangs up left in the socket counts too.
+        self.sent: Counter[str] = Counter()
+        self.counting = threading.Lock()
+        self.has_ranges = True
         self.missing = Answer(status=404)
         self.outage: Answer | None = None
         self.awake = threading.Event()
@@ -120,6 +145,13 @@ class Host(ThreadingHTTPServer):
         self.awake.set()
         self.shutdown()
         self.server_close()
+
+    def find(self, path: str) -> Answer | Callable[[Handler], Answer]:
+        return self.answers.get(path, self.missing)
+
+    def bytes_sent(self, ending: str = ".whl") -> int:
+        with self.counting:
+            return sum(size for path, size in self.sent.items() if path.endswith(ending))
 
     def asked(self, ending: str = "") -> list[dict[str, str]]:
         """The headers of each request for a path that ends so."""
@@ -143,6 +175,7 @@ class File:
     source: Dist | Path
     has_hash: bool = True
     has_metadata: bool = True
+    has_size: bool = True
     uploaded: str | None = LONG_AGO
     yanked: bool | str = False
     requires_python: str | None = None
@@ -200,7 +233,7 @@ class File:
             if self.metadata
             else False,
             "requires-python": self.requires_python,
-            "size": self.size,
+            **({"size": self.size} if self.has_size else {}),
             "upload-time": self.uploaded,
             "yanked": self.yanked,
         }
