@@ -10,6 +10,14 @@
 #define INSPECT_CHILD_COMMAND "inspect-child"
 enum { CHILD_TAR_FD = 3 }; /* where a bundle's tar goes */
 
+/* How much of a wheel is read. A part gives only facts that the whole would give too, and the fact
+ * "unread" unless they settle its verdicts. */
+enum inspect_depth {
+    DEPTH_WHOLE,
+    DEPTH_DIRECTORY, /* the list of members, the .dist-info and the build files */
+    DEPTH_SYMBOLS,   /* also the start of its largest libraries */
+};
+
 struct inspect_input {
     int fd; /* readable; borrowed */
     uint64_t size;
@@ -22,6 +30,9 @@ struct inspection {
     struct package package; /* its facts are those read from the file and its name */
     const char *metadata;   /* a wheel's METADATA, unchanged; NULL for an sdist */
     size_t metadata_size;
+    /* A digest of a wheel's list of members, equal for builds that differ only in their Python. */
+    const char *members;
+    bool has_gpu_sign; /* in a part: something in it speaks of a GPU or of torch */
 };
 
 /* Inspects in this process. */
