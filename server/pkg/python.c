@@ -97,10 +97,9 @@ bool python_tags_overlap(struct strings left_python, struct strings left_abi,
 
 bool python_satisfies(struct dotted version, const char *requires_python)
 {
-    enum { HIGHEST_PATCH = 30 };
     AUTO_ARENA struct arena scratch = {0};
     struct specifier specifier;
 
     return !requires_python || !specifier_parse(&scratch, requires_python, &specifier)
-           || specifier_admits_release(&specifier, version, HIGHEST_PATCH);
+           || specifier_admits_series(&specifier, version);
 }

@@ -149,6 +149,67 @@ bool specifier_admits_release(const struct specifier *specifier, struct dotted r
     return false;
 }
 
+static bool admits_final(const struct specifier *specifier, struct dotted release)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct version version;
+
+    return version_parse(&scratch, dotted_text(&scratch, release), &version)
+           && specifier_admits(specifier, &version);
+}
+
+static struct dotted release_named(struct arena *arena, const struct specifier_clause *clause)
+{
+    if (clause->comparison == IDENTICAL)
+        return dotted_prefix(clause->text, NULL);
+    return dotted_prefix(strings_join(arena, clause->version.release, "."), NULL);
+}
+
+/* What it admits is a union of intervals. Each begins at a release that a clause names, or at the
+ * patch, minor or major after one. So only these are tried. */
+struct dotted specifier_first_release(const struct specifier *specifier, struct dotted from)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct dotted first = {0};
+
+    from = (struct dotted){3, {from.part[0], from.part[1], from.part[2]}};
+    if (admits_final(specifier, from))
+        return from;
+    EACH(clause, *specifier) {
+        struct dotted named = release_named(&scratch, clause);
+        int major = named.part[0], minor = named.part[1], patch = named.part[2];
+        const struct dotted starts[] = {{3, {major, minor, patch}},
+                                        {3, {major, minor, patch + 1}},
+                                        {3, {major, minor + 1}},
+                                        {3, {major + 1}}};
+        EACH_OF(start, starts)
+            if (dotted_compare(*start, from) > 0
+                && (!first.count || dotted_compare(*start, first) < 0)
+                && admits_final(specifier, *start))
+                first = *start;
+    }
+    return first;
+}
+
+bool specifier_admits_series(const struct specifier *specifier, struct dotted series)
+{
+    if (series.count >= 3)
+        return admits_final(specifier, dotted_cut(series, 3));
+
+    struct dotted first = specifier_first_release(specifier, series);
+    return first.count && dotted_compare(first, series) == 0;
+}
+
+struct dotted specifier_only_minor(const struct specifier *specifier)
+{
+    struct dotted minor = dotted_cut(specifier_first_release(specifier, (struct dotted){0}), 2),
+                  next = {2, {minor.part[0], minor.part[1] + 1}};
+
+    if (specifier_first_release(specifier, next).count)
+        return (struct dotted){0};
+    return minor;
+}
+
 const char *specifier_key_start(struct arena *arena, const struct specifier *specifier)
 {
     EACH(clause, *specifier)

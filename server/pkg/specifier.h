@@ -14,6 +14,17 @@ bool specifier_admits(const struct specifier *specifier, const struct version *v
 bool specifier_admits_release(const struct specifier *specifier, struct dotted release,
                               int last_patch);
 
+/* These three know only final releases, as major.minor.patch. */
+
+/* Does it admit that release or, for a major or a minor such as 2.16, any release within it? */
+bool specifier_admits_series(const struct specifier *specifier, struct dotted series);
+
+/* The lowest release that it admits from that one on; unknown if there is none. */
+struct dotted specifier_first_release(const struct specifier *specifier, struct dotted from);
+
+/* The minor that all releases it admits are within; unknown if there is no such one. */
+struct dotted specifier_only_minor(const struct specifier *specifier);
+
 /* How the version_key of every version that it admits begins; perhaps empty. */
 const char *specifier_key_start(struct arena *arena, const struct specifier *specifier);
 

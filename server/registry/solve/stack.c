@@ -56,8 +56,7 @@ static bool names_other_torch(struct request_lines lines, const struct torch *to
     EACH(line, lines) {
         bool is_coarse = torch->release.count < 3 && !torch->is_prerelease;
         if (text_equal(line->requirement.project, TORCH_PROJECT) && torch->release.count
-            && !(is_coarse ? specifier_admits_release(&line->versions, torch->release,
-                                                      TORCH_HIGHEST_PATCH)
+            && !(is_coarse ? specifier_admits_series(&line->versions, torch->release)
                            : specifier_admits(&line->versions, &torch->version)))
             return true;
     }

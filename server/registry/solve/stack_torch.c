@@ -176,10 +176,8 @@ static bool try_unhosted_torches(struct torch_search *search)
     struct stack_packages torches = stack_torches_on_pypi(solver->arena, &solver->machine);
 
     EACH(torch, torches)
-        if (specifier_admits_release(
-                &search->torch.wanted.versions,
-                dotted_parse(version_text(solver->arena, &torch->name.version)),
-                TORCH_HIGHEST_PATCH)
+        if (specifier_admits_series(&search->torch.wanted.versions,
+                                    dotted_parse(version_text(solver->arena, &torch->name.version)))
             && !try_torch(search, torch, NULL))
             return false;
     return search->best->is_found
