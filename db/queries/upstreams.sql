@@ -130,4 +130,4 @@ WHERE (places, withheld, url, tag, sha256, size, uploaded, yanked, requires_pyth
 DELETE FROM upstream_files WHERE id = ?1;
 
 -- name: upstream_metadata_save
-INSERT INTO upstream_metadata VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING;
+INSERT INTO upstream_metadata (file, content, used) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING;

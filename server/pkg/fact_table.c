@@ -213,6 +213,11 @@ static const struct fact_kind kinds[] = {
     {"torch.imports", .form = FORM_WORD,
      .read_by = GPU}, /* if it links torch: "c++", "stable" or "none" */
     {"torch.channel", .form = FORM_WORD, .read_by = GPU}, /* the only one that it accepts */
+    /* How far an upstream's wheel was read: "name", "metadata", "directory" or "symbols". */
+    {"unread", .form = FORM_WORD, .read_by = CUDA | CUDNN | GPU},
+    {"gpu.sign", .form = FORM_WORD}, /* something in what was read speaks of a GPU or of torch */
+    {"members", .form = FORM_WORD},  /* a digest of their names, for an upstream's wheel */
+    {"unannounced", .form = FORM_WORD}, /* its index's page does not tell its accelerator */
     /* What the names of linked libraries alone prove; no declaration may contradict it. */
     {"linked.accelerator", .form = FORM_WORD},
     {"linked.cuda", .form = FORM_DOTTED},
