@@ -7,21 +7,22 @@
 #include "base/map.h"
 
 const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
-    [REFERENCE_GPUS] = {"gpus", "name", "name compute_capability"},
+    [REFERENCE_GPUS] = {"gpus", .keys = "name", .required = "name compute_capability"},
     [REFERENCE_AMBIGUOUS_GPUS] = {.name = "gpus_ambiguous"},
-    [REFERENCE_AMD_GPUS] = {"amd_gpus", "name", "name gfx"},
-    [REFERENCE_CAPABILITIES] = {"capabilities", "cc", "cc first_cuda"},
-    [REFERENCE_GFX] = {"gfx", "gfx", "gfx"},
-    [REFERENCE_CUDA] = {"cuda", "cuda", "cuda linux_driver"},
+    [REFERENCE_AMD_GPUS] = {"amd_gpus", .keys = "name", .required = "name gfx"},
+    [REFERENCE_CAPABILITIES] = {"capabilities", .keys = "cc", .required = "cc first_cuda"},
+    [REFERENCE_GFX] = {"gfx", .keys = "gfx", .required = "gfx"},
+    [REFERENCE_CUDA] = {"cuda", .keys = "cuda", .required = "cuda linux_driver"},
     [REFERENCE_CUDNN_EXACT] = {.name = "cudnn_exact"},
-    [REFERENCE_TORCH] = {"torch", "torch channel", "torch channel cxx11abi"},
-    [REFERENCE_TORCH_SYMBOLS] = {"torch_symbols", "symbol", "symbol"},
-    [REFERENCE_PROJECTS] = {"projects", "projects versions", "projects"},
+    [REFERENCE_TORCH] = {"torch", "torch channel platform", "torch channel", "linux_x86_64"},
+    [REFERENCE_COMPANIONS] = {.name = "companions"},
+    [REFERENCE_TORCH_SYMBOLS] = {"torch_symbols", .keys = "symbol", .required = "symbol"},
+    [REFERENCE_PROJECTS] = {"projects", .keys = "projects versions", .required = "projects"},
     [REFERENCE_TENSORFLOW] = {.name = "tensorflow"},
     [REFERENCE_CUDA_LIBRARIES] = {.name = "cuda_libraries"},
     [REFERENCE_WHEEL_LIBRARIES] = {.name = "wheel_libraries"},
     [REFERENCE_FAMILIES] = {.name = "families"},
-    [REFERENCE_VIEWS] = {"views", "view", "view selectors"},
+    [REFERENCE_VIEWS] = {"views", .keys = "view", .required = "view selectors"},
 };
 
 struct edition {
@@ -88,6 +89,10 @@ const char *reference_row_key(struct arena *scratch, enum reference_table table,
 
     EACH(cell, cells)
         *cell = pairs_get(row, *cell) ? pairs_get(row, *cell) : "";
+
+    const char *usual = reference_kinds[table].usual, *last = cells.items[cells.count - 1];
+    if (usual && (!*last || text_equal(last, usual)))
+        cells.count--;
     return text_lower(scratch, strings_join(scratch, cells, "\t"));
 }
 

@@ -13,6 +13,7 @@ enum reference_table {
     REFERENCE_CUDA,
     REFERENCE_CUDNN_EXACT,
     REFERENCE_TORCH,
+    REFERENCE_COMPANIONS,
     REFERENCE_TORCH_SYMBOLS,
     REFERENCE_PROJECTS,
     REFERENCE_TENSORFLOW,
@@ -27,6 +28,7 @@ struct reference_kind {
     const char *name;
     /* With spaces between. An added row replaces the one that has its cells in the key columns. */
     const char *keys, *required; /* NULL if no row can be added */
+    const char *usual;           /* what an empty cell in the last key column means; or NULL */
 };
 
 extern const struct reference_kind reference_kinds[REFERENCE_COUNT];

@@ -1,8 +1,10 @@
 #include "compat/reference_input.h"
 
 #include "base/utf8.h"
+#include "compat/torch_table.h"
 #include "pkg/gfx.h"
 #include "pkg/name.h"
+#include "pkg/python.h"
 #include "pkg/specifier.h"
 #include "pkg/target.h"
 #include "pkg/torch.h"
@@ -57,6 +59,29 @@ static const char *spell_channel(struct arena *arena, const char *text)
     return text_equal(channel_text(arena, channel_parse(lower)), lower) ? lower : NULL;
 }
 
+static const char *spell_platform(struct arena *arena, const char *text)
+{
+    const char *lower = text_lower(arena, text);
+
+    return torch_table_has_platform(lower) ? lower : NULL;
+}
+
+static const char *spell_pythons(struct arena *arena, const char *text)
+{
+    enum { MAX_PYTHONS = 12 }; /* they become the tags of a file name */
+    struct strings abis = text_split(arena, text_lower(arena, text), ", ");
+    struct python python;
+
+    EACH(abi, abis) {
+        if (!python_parse(*abi, &python) || !text_equal(python.implementation, "cp")
+            || python.version.count != 2)
+            return NULL;
+        *abi = text_format(arena, "cp%d%d%s", python.version.part[0], python.version.part[1],
+                           python.abi_flags);
+    }
+    return abis.count && abis.count <= MAX_PYTHONS ? strings_join(arena, abis, " ") : NULL;
+}
+
 static const char *spell_truth(struct arena *arena, const char *text)
 {
     return text_copy(arena, torch_abi_named(text));
@@ -101,6 +126,10 @@ static const struct form {
      spell_driver, "a driver's version, such as 580.65.06"},
     {"gfx generic", spell_gfx, "a target such as gfx1100"},
     {"channel", spell_channel, "a channel such as cu130"},
+    {"platform", spell_platform,
+     "linux_x86_64, linux_aarch64, win_amd64, win_arm64, macosx_arm64 or macosx_x86_64"},
+    {"pythons", spell_pythons, "a list of at most 12, such as cp313 cp314 cp314t"},
+    {"glibc macos", spell_release, "a major and a minor, such as 2.28"},
     {"cxx11abi", spell_truth, "true or false"},
     {"tegra integrated on_pypi supports_torch without_gpu optional_cudnn", spell_answer,
      "yes or no"},

@@ -1,7 +1,7 @@
 #include "compat/stack.h"
 
 #include "compat/judge.h"
-#include "compat/reference.h"
+#include "compat/torch_table.h"
 #include "pkg/metadata.h"
 
 struct platform stack_platform_of(const struct selectors *machine)
@@ -146,46 +146,35 @@ const char *stack_torch_of(struct arena *arena, const struct package *torch)
                : text_format(arena, "%s+%s", version, channel_text(arena, channel));
 }
 
-static void add_list(struct arena *arena, struct facts *facts, const char *key, const char *cell)
+static int newest_first(const void *left, const void *right)
 {
-    if (cell)
-        PUSH(arena, *facts,
-             {key, text_equal(cell, "none") ? "" : text_replace(arena, cell, " ", ","), ""});
+    const struct torch_row *one = left, *other = right;
+    int order = dotted_compare(other->release, one->release);
+
+    return order ? order : dotted_compare_padded(other->channel.version, one->channel.version);
 }
 
 struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct selectors *machine)
 {
-    const struct reference *table = reference_table(REFERENCE_TORCH);
+    struct strings platform = torch_table_platform_for(stack_platform_of(machine));
+    struct torch_rows rows =
+        torch_table_rows(arena, platform_tags_reach(platform), (struct dotted){0});
     struct stack_packages torches = {0};
+    struct package torch;
 
-    for (size_t i = table->count; i--;) {
-        struct pairs row = table->items[i];
-        struct channel channel = channel_parse(pairs_get(row, "channel"));
-        struct package torch = {0};
-        if (!text_equal(pairs_get(row, "on_pypi"), "yes") || channel.accelerator != ACCELERATOR_CUDA
-            || !filename_parse(
-                arena,
-                text_format(arena, "torch-%s-py3-none-linux_x86_64.whl", pairs_get(row, "torch")),
-                &torch.name, ERROR_IGNORED))
-            continue;
-        PUSH(arena, torch.facts, {"accelerator", accelerators[channel.accelerator].name, ""});
-        PUSH(arena, torch.facts, {CUDA_KEY, dotted_text(arena, channel.version), ""});
-        PUSH(arena, torch.facts, {"brings", "cuda,cudnn", ""});
-        add_list(arena, &torch.facts, "sass", pairs_get(row, "sass"));
-        add_list(arena, &torch.facts, "ptx", pairs_get(row, "ptx"));
-        if (fit_judge(arena, machine, &torch, (struct siblings){0}).verdict != VERDICT_NO)
+    SORT(rows, newest_first);
+    EACH(row, rows)
+        if (row->is_on_pypi && torch_table_package(arena, row, &torch)
+            && fit_judge(arena, machine, &torch, (struct siblings){0}).verdict != VERDICT_NO)
             PUSH(arena, torches, torch);
-    }
     return torches;
 }
 
 bool stack_torch_may_run(struct arena *arena, const struct selectors *machine,
                          struct torch_builds hosted)
 {
-    const char *tag = stack_platform_of(machine).system == SYSTEM_WINDOWS ? "win_amd64"
-                      : stack_platform_of(machine).arches == ARCH_AARCH64 ? "linux_aarch64"
-                                                                          : "linux_x86_64";
-    struct package any_extension = {.name.platform = {&tag, 1}};
+    struct package any_extension = {.name.platform =
+                                        torch_table_platform_for(stack_platform_of(machine))};
     struct judge judge = {arena, machine, &any_extension, {.torches = hosted}, .group = GROUP_GPU};
 
     if (machine->capabilities.count)

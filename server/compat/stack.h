@@ -43,7 +43,8 @@ bool stack_is_chosen_for(const struct package *package);
 /* The value of the selector torch that means this wheel of torch. */
 const char *stack_torch_of(struct arena *arena, const struct package *torch);
 
-/* Stand-ins for the torches of PyPI, newest first, that may run on the machine. */
+/* Stand-ins for the torches of PyPI, newest first, that have a file for the machine and may run on
+ * it. Where its platform is open, they are for the most usual one. */
 struct stack_packages LIST_OF(struct package);
 struct stack_packages stack_torches_on_pypi(struct arena *arena, const struct selectors *machine);
 
