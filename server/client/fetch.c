@@ -72,21 +72,40 @@ static bool check_size(struct hop *hop, uint64_t size)
                    "its answer is larger than the %" PRIu64 " bytes allowed", hop->fetch->limit);
 }
 
+/* Reads "bytes FIRST-LAST/SIZE". Is that the range that was asked for, or its start? */
+static bool take_range(struct hop *hop)
+{
+    struct fetched *fetched = hop->fetched;
+    const struct fetch *fetch = hop->fetch;
+    const char *header = pairs_get(fetched->headers, "content-range");
+    struct strings words = text_split(hop->arena, header ? header : "", " -/");
+    int64_t first, last;
+
+    if (words.count != 4 || !text_equal(words.items[0], "bytes")
+        || !text_to_number(words.items[1], &first) || !text_to_number(words.items[2], &last)
+        || !text_to_number(words.items[3], &fetched->size) || first > last || last >= fetched->size)
+        return false;
+
+    uint64_t size = (uint64_t)fetched->size;
+    fetched->first = (uint64_t)first;
+    fetched->end = (uint64_t)last + 1;
+    if (fetch->last_bytes)
+        return fetched->end == size
+               && fetched->first == (fetch->last_bytes < size ? size - fetch->last_bytes : 0);
+    return fetched->first == fetch->first && fetched->end <= fetch->end;
+}
+
 static bool end_head(struct hop *hop)
 {
     struct fetched *fetched = hop->fetched;
     const struct fetch *fetch = hop->fetch;
-    const char *range = pairs_get(fetched->headers, "content-range");
     curl_off_t length = -1;
 
     curl_easy_getinfo(hop->handle, CURLINFO_RESPONSE_CODE, &fetched->status);
     curl_easy_getinfo(hop->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     fetched->size = length;
     hop->has_head = fetched->status >= 200;
-    if (fetched->status == 206
-        && !(fetch->end && range
-             && text_starts(range, text_format(hop->arena, "bytes %" PRIu64 "-", fetch->first))
-             && text_to_number(text_base_name(range), &fetched->size)))
+    if (fetched->status == 206 && !take_range(hop))
         return FAIL(hop->err, ERROR_UNAVAILABLE, "it sent a range that was not asked for");
     return !has_body(hop)
            || ((!fetch->begin || fetch->begin(fetch->sink.context, fetched, hop->err))
@@ -154,11 +173,16 @@ static bool has_stalled(struct hop *hop)
 }
 
 /* libcurl calls it after each read, and every second. */
-static int go_on(void *hop, curl_off_t expected, curl_off_t received, curl_off_t to_send,
+static int go_on(void *context, curl_off_t expected, curl_off_t received, curl_off_t to_send,
                  curl_off_t sent)
 {
+    struct hop *hop = context;
+    const struct fetch *fetch = hop->fetch;
+
     (void)expected, (void)received, (void)to_send, (void)sent;
-    return !pass_on(hop) || ((struct hop *)hop)->fetcher->is_stopped || has_stalled(hop);
+    if (fetch->go_on && !hop->was_refused)
+        hop->was_refused = !fetch->go_on(fetch->sink.context, hop->err);
+    return !pass_on(hop) || hop->fetcher->is_stopped || has_stalled(hop);
 }
 
 static void set_headers(const struct hop *hop)
@@ -172,7 +196,9 @@ static void set_headers(const struct hop *hop)
         PUSH_FORMAT(arena, lines, "Accept: %s", fetch->accept);
     if (fetch->etag)
         PUSH_FORMAT(arena, lines, "If-None-Match: %s", fetch->etag);
-    if (fetch->end)
+    if (fetch->last_bytes)
+        PUSH_FORMAT(arena, lines, "Range: bytes=-%" PRIu64, fetch->last_bytes);
+    else if (fetch->end)
         PUSH_FORMAT(arena, lines, "Range: bytes=%" PRIu64 "-%" PRIu64, fetch->first,
                     fetch->end - 1);
     if (secret && strchr(secret, ':')) {

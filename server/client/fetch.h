@@ -24,6 +24,7 @@ struct fetched {
     const char *elsewhere; /* where a redirect led that was not followed; or NULL */
     struct pairs headers;  /* with keys in lower case */
     int64_t size;          /* of the whole file, also under a range; -1 if it is not told */
+    uint64_t first, end;   /* the range that a 206 holds */
 };
 
 struct fetch {
@@ -31,6 +32,7 @@ struct fetch {
     const struct link_trust *trust;
     const char *accept, *etag; /* or NULL */
     uint64_t first, end;       /* a range, unless `end` is 0 */
+    uint64_t last_bytes;       /* or, unless it is 0, that many from the file's end */
     bool is_page;              /* it may come compressed, and has a time limit */
     bool is_patient;           /* it waits minutes for the first byte */
     struct strings origins;    /* URLs whose origins redirects must keep to; none for any */
@@ -38,6 +40,8 @@ struct fetch {
     /* Both only for a 200 or 206. `begin` may be NULL, and gets the sink's context. */
     bool (*begin)(void *context, const struct fetched *fetched, struct error *err);
     struct byte_sink sink;
+    /* Or NULL. It is asked every second, with that context, and fails to end the request. */
+    bool (*go_on)(void *context, struct error *err);
 };
 
 /* Any status is a success. A body that is cut, stalls or is too large is ERROR_UNAVAILABLE. No

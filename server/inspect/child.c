@@ -54,13 +54,20 @@ static bool limit_self(uint64_t size, struct error *err)
 static bool read_input(void *context, struct error *err)
 {
     struct task *task = context;
+    struct inspection *inspection = &task->inspection;
 
     if (task->is_bundle)
         return bundle_repack(task->arena, &task->input, &task->files, CHILD_TAR_FD, &task->reply,
                              err);
-    if (!inspect_file(task->arena, &task->input, &task->files, &task->inspection, err))
+    if (!inspect_file(task->arena, &task->input, &task->files, inspection, err))
         return false;
-    task->reply = json_keep(task->arena, package_encode(&task->inspection.package));
+    if (inspection->wanted.count) {
+        task->reply = json_make(task->arena, "{so}", "wanted", extents_encode(inspection->wanted));
+        return true;
+    }
+    task->reply = json_make(task->arena, "{so ss* sb}", "package",
+                            package_encode(&inspection->package), "members", inspection->members,
+                            "has_gpu_sign", inspection->has_gpu_sign);
     return true;
 }
 
@@ -79,17 +86,21 @@ int inspect_child_main(int argc, char **argv)
     AUTO_ARENA struct arena arena = {0};
     struct error err;
     int64_t size;
-    json_t *added;
+    json_t *added, *order;
+    struct extents held;
 
     if (argc != 5 || !text_to_number(argv[0], &size)
-        || !json_parse_object(&arena, argv[4], strlen(argv[4]), &added, &err)) {
+        || !json_parse_object(&arena, argv[4], strlen(argv[4]), &added, &err)
+        || !json_parse_object(&arena, argv[3], strlen(argv[3]), &order, &err)
+        || !extents_decode(&arena, json_object_get(order, "held"), (uint64_t)size, &held)) {
         log_line(INSPECT_CHILD_COMMAND " is for wheelyard's own use; try `wheelyard inspect FILE`");
         return EXIT_FAILURE;
     }
     reference_extend(added);
 
-    struct task task = {&arena, text_equal(argv[3], "bundle"),
-                        .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2], false}};
+    struct task task = {&arena, json_true_at(order, "is_bundle"),
+                        .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2],
+ .depth = (enum inspect_depth)json_number_at(order, "depth"), .held = held}};
     if (!do_task(&task, &err))
         task.reply =
             json_make(&arena, "{si so}", "kind", err.kind, "error", json_text(err.message));

@@ -65,11 +65,11 @@ bool inflater_next(struct inflater *inflater, struct chunk *chunk)
         uint32_t room = state->avail_out;
         if (isal_inflate(state) != ISAL_DECOMP_OK)
             return false;
+        chunk->size = sizeof inflater->out - state->avail_out;
         if (state->block_state == ISAL_BLOCK_FINISH)
             inflater->finished = !start_next_stream(inflater);
         else if (starved && state->avail_out == room)
             return false;
     }
-    chunk->size = sizeof inflater->out - state->avail_out;
     return true;
 }

@@ -22,5 +22,5 @@ struct inflater *inflater_start(struct arena *arena, enum packing packing, infla
                                 void *context);
 
 /* The next bytes, valid until the next call; none at the end. Only the last chunk can be shorter
- * than 256 KiB. False if the stream is damaged or cut short. */
+ * than 256 KiB. False if the stream is damaged or cut short; the chunk then has what came first. */
 MUST_CHECK bool inflater_next(struct inflater *inflater, struct chunk *chunk);

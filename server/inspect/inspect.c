@@ -3,9 +3,29 @@
 #include <archive_entry.h>
 
 #include "inspect/dist_info.h"
+#include "inspect/member_names.h"
 #include "inspect/naming.h"
+#include "inspect/part.h"
 #include "inspect/tarball.h"
 #include "inspect/wheel_facts.h"
+
+static bool read_dist_info(struct wheel *wheel, struct dist_info *info,
+                           struct inspection *inspection, struct error *err)
+{
+    struct arena *arena = wheel->arena;
+    struct package *package = wheel->package;
+
+    if (!dist_info_read(arena, wheel->zipfile, info, err)
+        || !naming_apply_metadata(arena, buffer_text(&info->metadata), package,
+                                  &wheel->dropped_local, err)
+        || !dist_info_check_project(arena, info, package->name.project, err)
+        || !variant_facts_read(wheel, info->folder, err))
+        return false;
+    inspection->metadata = info->metadata.data;
+    inspection->metadata_size = info->metadata.size;
+    inspection->members = member_names_digest(arena, wheel->zipfile);
+    return true;
+}
 
 static bool inspect_wheel(struct arena *arena, const struct inspect_input *input,
                           struct scratch_files *files, struct inspection *inspection,
@@ -17,18 +37,38 @@ static bool inspect_wheel(struct arena *arena, const struct inspect_input *input
     struct dist_info info;
 
     if (!zipfile_open(arena, input->fd, input->size, &zipfile, err)
-        || !dist_info_read(arena, &zipfile, &info, err)
-        || !naming_apply_metadata(arena, buffer_text(&info.metadata), package, &wheel.dropped_local,
-                                  err)
-        || !dist_info_check_project(arena, &info, package->name.project, err)
-        || !variant_facts_read(&wheel, info.folder, err)
+        || !read_dist_info(&wheel, &info, inspection, err)
         || !member_scan_run(arena, files, &zipfile, info.record, &wheel.scan, &package->warnings,
                             err))
         return false;
     wheel_facts_settle(&wheel);
-    inspection->metadata = info.metadata.data;
-    inspection->metadata_size = info.metadata.size;
     return true;
+}
+
+static bool read_part(struct arena *arena, const struct inspect_input *input,
+                      struct zipfile_part *part, struct inspection *inspection, struct error *err)
+{
+    struct zipfile zipfile;
+    struct wheel wheel = {.arena = arena, .package = &inspection->package, .zipfile = &zipfile};
+    struct dist_info info;
+
+    if (!zipfile_open_part(arena, input->fd, input->size, part, &zipfile, err))
+        return false;
+    part_ask_for_texts(&zipfile);
+    return part->wanted.count
+           || (read_dist_info(&wheel, &info, inspection, err)
+               && part_settle(&wheel, input->depth, &inspection->has_gpu_sign, err));
+}
+
+static bool inspect_part(struct arena *arena, const struct inspect_input *input,
+                         struct inspection *inspection, struct error *err)
+{
+    struct zipfile_part part = {.held = input->held};
+    bool is_read = read_part(arena, input, &part, inspection, err);
+
+    if (part.wanted.count)
+        *inspection = (struct inspection){.wanted = part.wanted};
+    return is_read || part.wanted.count;
 }
 
 static bool is_top_pkg_info(const char *path)
@@ -120,6 +160,8 @@ bool inspect_file(struct arena *arena, const struct inspect_input *input,
     if (!filename_parse_variant(arena, filename_repair(arena, input->filename), &package->name,
                                 err))
         return false;
+    if (input->depth != DEPTH_WHOLE)
+        return inspect_part(arena, input, inspection, err);
     return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, files, inspection, err)
                                             : inspect_sdist(arena, input, package, err);
 }

@@ -2,6 +2,7 @@
  * Nothing in the file is ever executed. */
 #pragma once
 
+#include "inspect/extents.h"
 #include "inspect/scratch_files.h"
 #include "pkg/package.h"
 
@@ -24,6 +25,8 @@ struct inspect_input {
     const char *filename;       /* as its owner gave it, before any repair */
     const char *scratch_folder; /* where the child makes its temporary files */
     bool is_background;         /* other work goes first */
+    enum inspect_depth depth;
+    struct extents held; /* for a part: the ranges of the file that are filled in */
 };
 
 struct inspection {
@@ -33,6 +36,8 @@ struct inspection {
     /* A digest of a wheel's list of members, equal for builds that differ only in their Python. */
     const char *members;
     bool has_gpu_sign; /* in a part: something in it speaks of a GPU or of torch */
+    /* In a part: the ranges to add before asking again. If there are any, all else is empty. */
+    struct extents wanted;
 };
 
 /* Inspects in this process. */

@@ -50,12 +50,14 @@ static const char *added_rows(struct arena *arena)
 static bool spawn(struct arena *arena, const struct inspect_input *input, int reply_fd, int log_fd,
                   int tar_fd, pid_t *pid, struct error *err)
 {
+    json_t *order = json_make(arena, "{sb si so}", "is_bundle", tar_fd >= 0, "depth", input->depth,
+                              "held", extents_encode(input->held));
     const char *arguments[] = {"wheelyard",
                                INSPECT_CHILD_COMMAND,
                                text_format(arena, "%llu", (unsigned long long)input->size),
                                input->filename,
                                input->scratch_folder,
-                               tar_fd < 0 ? "wheel" : "bundle",
+                               json_to_text(arena, order, JSON_COMPACT),
                                added_rows(arena),
                                NULL};
     posix_spawn_file_actions_t actions;
@@ -213,11 +215,23 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
         || !ask_child(input, -1, &reply, &object, err))
         return false;
 
+    *inspection = (struct inspection){0};
+    if (input->depth != DEPTH_WHOLE
+        && !extents_decode(arena, json_object_get(object, "wanted"), input->size,
+                           &inspection->wanted))
+        return disbelieve("range", err);
+    if (inspection->wanted.count)
+        return true;
+
     size_t start = strlen(reply.data) + 1;
     *inspection = (struct inspection){.metadata = start < reply.size ? reply.data + start : NULL,
-                                      .metadata_size = reply.size - start};
-    if (!package_decode(arena, object, &inspection->package, err))
+                                      .metadata_size = reply.size - start,
+                                      .members = json_text_at(object, "members"),
+                                      .has_gpu_sign = json_true_at(object, "has_gpu_sign")};
+    if (!package_decode(arena, json_object_get(object, "package"), &inspection->package, err))
         return false;
+    if (inspection->members && !digest_is_sha256(inspection->members))
+        return disbelieve("digest", err);
     return text_equal(inspection->package.name.text, name.text)
            || naming_may_serve_as(arena, &name, &inspection->package.name)
            || disbelieve("file name", err);

@@ -15,12 +15,20 @@ struct zipfile_reader {
     uint64_t allowance; /* bytes that libzip may yet read, since it keeps all it reads on opening */
     bool over_allowance;
     zip_error_t error;
+
+    /* Of a part. libzip tells where a thing lies only by reading it, and gets zeros for a hole. */
+    struct arena *arena;
+    struct zipfile_part *part;
+    uint64_t first_lacked, last_read;
 };
 
 struct stored_bytes {
     struct zipfile_reader *reader;
     zip_file_t *file;
+    uint64_t left; /* that may be read */
 };
+
+#define NOWHERE UINT64_MAX
 
 static zip_int64_t supply_bytes(struct zipfile_reader *reader, void *bytes, uint64_t size)
 {
@@ -31,6 +39,10 @@ static zip_int64_t supply_bytes(struct zipfile_reader *reader, void *bytes, uint
         zip_error_set(&reader->error, ZIP_ER_READ, 0);
         return -1;
     }
+    if (reader->part && reader->first_lacked == NOWHERE
+        && !extents_hold(reader->part->held, (struct extent){reader->offset, reader->offset + size}))
+        reader->first_lacked = reader->offset;
+    reader->last_read = reader->offset;
     reader->allowance -= size;
     reader->offset += size;
     return (zip_int64_t)size;
@@ -130,7 +142,7 @@ static bool add_member(struct arena *arena, struct zipfile *zipfile, uint64_t in
                     status.name);
     PUSH(arena, *zipfile,
          (struct member){text_copy(arena, status.name), index, status.size, status.crc,
-                         status.comp_method == ZIP_CM_DEFLATE});
+                         status.comp_method == ZIP_CM_DEFLATE, status.comp_size});
     return true;
 }
 
@@ -161,18 +173,66 @@ static bool list_members(struct arena *arena, struct zipfile *zipfile, struct er
     return true;
 }
 
+static struct zipfile_reader *new_reader(struct arena *arena, int fd, uint64_t size)
+{
+    struct zipfile_reader *reader =
+        ARENA_MAKE(arena, struct zipfile_reader, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = fd,
+                   .size = size, .arena = arena, .first_lacked = NOWHERE);
+
+    arena_defer(arena, close_zip, reader);
+    return reader;
+}
+
 bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct zipfile *zipfile,
                   struct error *err)
 {
-    struct zipfile_reader *reader = ARENA_MAKE(
-        arena, struct zipfile_reader, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = fd, .size = size);
+    struct zipfile_reader *reader = new_reader(arena, fd, size);
 
     *zipfile = (struct zipfile){.reader = reader};
-    arena_defer(arena, close_zip, reader);
     /* The second opening compares each member's own header with the list. It comes last, because
      * it does not say what is wrong. */
     return open_zip(reader, 0, LIMIT_DIRECTORY_SIZE, err) && list_members(arena, zipfile, err)
            && open_zip(reader, ZIP_CHECKCONS, 2 * LIMIT_DIRECTORY_SIZE, err);
+}
+
+/* Returns whether they are held already. */
+static bool want(struct zipfile_reader *reader, uint64_t start, uint64_t size)
+{
+    struct extent extent = {start, size < reader->size - start ? start + size : reader->size};
+
+    extent = extents_lacking(reader->part->held, extent);
+    extents_add(reader->arena, &reader->part->wanted, extent, 0);
+    return extent.start == extent.end;
+}
+
+/* Most wheels end with METADATA, then RECORD, which is about half the size of the list that
+ * follows. Fetching those along with the list saves a request, unless they are large. */
+static bool want_directory(struct zipfile_reader *reader, struct error *err)
+{
+    enum { USUAL_METADATA = 32 * KIB, WORTH_A_REQUEST = 256 * KIB };
+    uint64_t start = reader->first_lacked, before = (reader->size - start) / 2 + USUAL_METADATA;
+
+    reader->over_allowance = reader->size - start > LIMIT_DIRECTORY_SIZE;
+    if (reader->over_allowance)
+        return explain_failure(reader, ZIP_ER_READ, err);
+    if (before <= WORTH_A_REQUEST)
+        start -= before < start ? before : start;
+    want(reader, start, UINT64_MAX);
+    return FAIL(err, ERROR_INVALID, "the list of members is not at hand");
+}
+
+bool zipfile_open_part(struct arena *arena, int fd, uint64_t size, struct zipfile_part *part,
+                       struct zipfile *zipfile, struct error *err)
+{
+    struct zipfile_reader *reader = new_reader(arena, fd, size);
+
+    *zipfile = (struct zipfile){.reader = reader};
+    reader->part = part;
+
+    bool is_open = open_zip(reader, 0, LIMIT_DIRECTORY_SIZE, err);
+    if (reader->first_lacked != NOWHERE)
+        return want_directory(reader, err);
+    return is_open && list_members(arena, zipfile, err);
 }
 
 const struct member *zipfile_find(const struct zipfile *zipfile, const char *path)
@@ -184,7 +244,7 @@ static struct stored_bytes open_stored(struct zipfile_reader *reader, const stru
 {
     AUTO_LOCK pthread_mutex_t *locked = lock_take(&reader->lock);
     zip_file_t *file = zip_fopen_index(reader->zip, member->index, ZIP_FL_COMPRESSED);
-    return (struct stored_bytes){reader, file};
+    return (struct stored_bytes){reader, file, UINT64_MAX};
 }
 
 static void close_stored(struct stored_bytes *stored)
@@ -200,8 +260,49 @@ static size_t read_stored(void *context, void *bytes, size_t size)
     struct stored_bytes *stored = context;
 
     AUTO_LOCK pthread_mutex_t *locked = lock_take(&stored->reader->lock);
-    zip_int64_t got = zip_fread(stored->file, bytes, size);
-    return got > 0 ? (size_t)got : 0;
+    zip_int64_t got = zip_fread(stored->file, bytes, size < stored->left ? size : stored->left);
+    if (got <= 0)
+        return 0;
+    stored->left -= (uint64_t)got;
+    return (size_t)got;
+}
+
+bool zipfile_ask(const struct zipfile *zipfile, const struct member *member, uint64_t packed)
+{
+    enum { USUAL_HEADER = 256 }; /* without the path */
+    struct zipfile_reader *reader = zipfile->reader;
+
+    packed = packed < member->packed_size ? packed : member->packed_size;
+    packed = packed < reader->size ? packed : reader->size;
+    reader->first_lacked = NOWHERE;
+
+    ON_EXIT(close_stored) struct stored_bytes stored = open_stored(reader, member);
+    bool has_bytes = stored.file && read_stored(&stored, &(char){0}, 1);
+    if (reader->first_lacked != NOWHERE)
+        return want(reader, reader->first_lacked, USUAL_HEADER + strlen(member->path) + packed);
+    return !has_bytes || want(reader, reader->last_read, packed);
+}
+
+static struct inflater *start_inflating(struct arena *arena, const struct member *member,
+                                        struct stored_bytes *stored)
+{
+    return inflater_start(arena, member->deflated ? PACKING_DEFLATE : PACKING_STORED, read_stored,
+                          stored);
+}
+
+void zipfile_unpack_start(const struct zipfile *zipfile, const struct member *member,
+                          uint64_t packed, size_t limit, struct buffer *out)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    ON_EXIT(close_stored) struct stored_bytes stored = open_stored(zipfile->reader, member);
+    struct inflater *inflater = start_inflating(&scratch, member, &stored);
+    struct chunk chunk;
+
+    stored.left = packed;
+    for (bool has_more = stored.file; has_more && out->size < limit;) {
+        has_more = inflater_next(inflater, &chunk) && chunk.size;
+        buffer_add_bytes(out, chunk.bytes, chunk.size);
+    }
 }
 
 static bool refuse(const struct member *member, const char *fault, struct error *err)
@@ -216,8 +317,7 @@ bool zipfile_unpack(const struct zipfile *zipfile, const struct member *member,
 {
     AUTO_ARENA struct arena scratch = {0};
     ON_EXIT(close_stored) struct stored_bytes stored = open_stored(zipfile->reader, member);
-    struct inflater *inflater = inflater_start(
-        &scratch, member->deflated ? PACKING_DEFLATE : PACKING_STORED, read_stored, &stored);
+    struct inflater *inflater = start_inflating(&scratch, member, &stored);
     struct chunk chunk;
     uint64_t size = 0;
     uint32_t crc = 0;

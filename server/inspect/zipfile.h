@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/file.h"
-#include "base/text.h"
+#include "inspect/extents.h"
 
 struct member {
     const char *path;
     uint64_t index, size;
     uint32_t crc;
     bool deflated;
+    uint64_t packed_size;
 };
 
 struct zipfile {
@@ -21,6 +22,25 @@ struct zipfile {
 /* Checks the structure, the paths and the limits. The arena closes the archive, but not `fd`. */
 MUST_CHECK bool zipfile_open(struct arena *arena, int fd, uint64_t size, struct zipfile *zipfile,
                              struct error *err);
+
+/* A file that holds only some ranges of an archive. One thread reads it. */
+struct zipfile_part {
+    struct extents held;
+    struct extents wanted; /* what was asked for in vain, and what is likely to be next */
+};
+
+/* The same for a part, whose members' own headers are not checked. It fails, too, for want of the
+ * list of members. */
+MUST_CHECK bool zipfile_open_part(struct arena *arena, int fd, uint64_t size,
+                                  struct zipfile_part *part, struct zipfile *zipfile,
+                                  struct error *err);
+
+/* Does the part hold the member's first packed bytes, up to that many? If not, they are wanted. */
+bool zipfile_ask(const struct zipfile *zipfile, const struct member *member, uint64_t packed);
+
+/* Appends what those unpack to, unchecked, and stops soon after `limit` bytes. */
+void zipfile_unpack_start(const struct zipfile *zipfile, const struct member *member,
+                          uint64_t packed, size_t limit, struct buffer *out);
 
 /* NULL if there is none. */
 const struct member *zipfile_find(const struct zipfile *zipfile, const char *path);

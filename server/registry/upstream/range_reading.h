@@ -17,9 +17,9 @@ struct range_reading *range_reading_begin(struct source_fetch *source, struct ra
 
 /* Blocks, so no transaction may be open. A later call may go deeper, and fetches no byte again.
  * The op's error tells a failure's kind:
- *   ERROR_RANGE        only the whole file will do: the upstream serves no ranges, or the wheel
- *                      cannot be read in part
- *   ERROR_UNAVAILABLE  the upstream failed, its file changed, or the demand ended
+ *   ERROR_RANGE        only the whole file will do: the upstream serves no ranges, its file
+ *                      changed meanwhile, or the wheel cannot be read in part
+ *   ERROR_UNAVAILABLE  the upstream failed, or the demand ended
  * Any other is this server's own. */
 MUST_CHECK bool range_reading_inspect(struct range_reading *reading, enum inspect_depth depth,
                                       struct inspection *inspection);

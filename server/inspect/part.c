@@ -1,0 +1,226 @@
+/* The facts of a part come from the same rules as those of a whole wheel. They get a scan that is
+ * marked incomplete, so that none concludes from absence, in which a library that was not read has
+ * only its name. Then all is dropped that an unread member could overturn. */
+#include "inspect/part.h"
+
+#include "inspect/build_files.h"
+#include "inspect/elf_start.h"
+#include "inspect/member_names.h"
+#include "pkg/evidence.h"
+#include "pkg/torch.h"
+#include "pkg/variant.h"
+
+enum { MAX_LIBRARIES = 6, MAX_LIBRARIES_WITHOUT_SIGN = 2, MAX_BUILD_FILES = 16 };
+
+/* Up to 2.7 it has the flag for the C++ ABI, which the whole wheel shows by its symbols. */
+#define TORCH_CONFIG "torch/share/cmake/Torch/TorchConfig.cmake"
+
+struct part {
+    struct wheel *wheel;
+    struct member_names names;
+    bool is_configured; /* a build file names its accelerator */
+    size_t unread_libraries;
+};
+
+static bool is_text_to_read(const struct member *member)
+{
+    const char *info = strstr(member->path, ".dist-info/"), *slash = strchr(member->path, '/');
+
+    if (info && info < slash)
+        return text_is_one_of(slash + 1, "METADATA WHEEL " VARIANT_DOCUMENT);
+    return build_files_include(member->path, member->size);
+}
+
+void part_ask_for_texts(const struct zipfile *zipfile)
+{
+    size_t count = 0;
+
+    EACH(member, *zipfile)
+        if (is_text_to_read(member) && count++ < 2 * MAX_BUILD_FILES)
+            zipfile_ask(zipfile, member, UINT64_MAX);
+}
+
+static bool add_build_file(struct part *part, const struct member *member, struct error *err)
+{
+    struct wheel *wheel = part->wheel;
+    struct buffer text = {.arena = wheel->arena};
+
+    if (!zipfile_unpack(wheel->zipfile, member, buffer_as_sink(&text), err))
+        return false;
+    PUSH(wheel->arena, wheel->scan, {member->path, member->size, .build_file = buffer_text(&text)});
+    part->is_configured |=
+        build_files_read(wheel->arena, member->path, text.data).accelerator != ACCELERATOR_UNKNOWN;
+    return true;
+}
+
+/* Any library may be a module that does without torch, and so make torch optional. */
+static bool scan_directory(struct part *part, struct error *err)
+{
+    struct wheel *wheel = part->wheel;
+    struct platform platform = platform_parse(wheel->package->name.platform.items[0]);
+    size_t build_files = 0;
+
+    EACH(member, *wheel->zipfile) {
+        if (member_names_kind(member) == MEMBER_LIBRARY) {
+            PUSH(wheel->arena, wheel->scan,
+                 {member->path, member->size, .binary = {platform.system, platform.arches},
+                  .markers.is_module = true});
+            part->unread_libraries += !wheel_is_vendors(&wheel->scan.items[wheel->scan.count - 1]);
+        } else if (build_files_include(member->path, member->size)) {
+            if (++build_files > MAX_BUILD_FILES)
+                return FAIL(err, ERROR_TOO_LARGE, "the wheel has too many build files");
+            if (!add_build_file(part, member, err))
+                return false;
+        }
+    }
+    wheel->scan.complete = !part->names.may_have_code;
+    return true;
+}
+
+/* Reads in steps of fixed sizes, so that the result does not depend on what else is at hand. Only a
+ * sign is worth a second step. */
+static void read_library(struct part *part, struct finding *finding)
+{
+    enum { SHARE = 128, LEAST = 32 * KIB, MOST = 256 * KIB, GROWTH = 4, STEPS = 2 };
+    struct wheel *wheel = part->wheel;
+    const struct member *member = zipfile_find(wheel->zipfile, finding->path);
+    uint64_t step = member->packed_size / SHARE;
+
+    step = step < LEAST ? LEAST : step;
+    step = step > MOST ? MOST : step;
+    for (int steps = 0; steps < STEPS && zipfile_ask(wheel->zipfile, member, step); steps++) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct buffer bytes = {.arena = &scratch};
+        zipfile_unpack_start(wheel->zipfile, member, step, 16 * MIB, &bytes);
+
+        struct elf_start start = elf_start_read(
+            &scratch, finding->path, (struct chunk){(const unsigned char *)bytes.data, bytes.size});
+        part->names.has_gpu_sign |= start.has_gpu_sign;
+        if (start.binary.arches) {
+            finding->binary = start.binary;
+            member_scan_keep_binary(wheel->arena, finding);
+            part->unread_libraries--;
+        }
+        if (!start.is_cut_short || !part->names.has_gpu_sign)
+            return;
+        step *= GROWTH;
+    }
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct finding *const *one = left, *const *other = right;
+    int order = COMPARE((*other)->size, (*one)->size);
+
+    return order ? order : strcmp((*one)->path, (*other)->path);
+}
+
+/* auditwheel has moved the tables of those that it copied into NAME.libs. */
+static void read_largest_libraries(struct part *part)
+{
+    struct wheel *wheel = part->wheel;
+    struct LIST_OF(struct finding *) own = {0};
+
+    EACH(finding, wheel->scan)
+        if (!finding->build_file && strstr(text_base_name(finding->path), ".so")
+            && !strstr(finding->path, ".libs/") && !wheel_is_vendors(finding))
+            PUSH(wheel->arena, own, finding);
+    SORT(own, compare_sizes);
+    for (size_t i = 0; i < own.count; i++)
+        if (i < (part->names.has_gpu_sign ? MAX_LIBRARIES : MAX_LIBRARIES_WITHOUT_SIGN))
+            read_library(part, own.items[i]);
+}
+
+static bool is_several(unsigned makers)
+{
+    return makers & (makers - 1);
+}
+
+static bool is_torch(const struct wheel *wheel)
+{
+    return text_equal(wheel->package->name.project, TORCH_PROJECT);
+}
+
+static bool offer_torch_abi(struct wheel *wheel, struct error *err)
+{
+    const struct member *config = zipfile_find(wheel->zipfile, TORCH_CONFIG);
+    const struct filename *name = &wheel->package->name;
+    struct buffer text = {.arena = wheel->arena};
+
+    if (!config || platform_tags_system(name->platform) != SYSTEM_LINUX)
+        return true;
+    if (dotted_compare(dotted_minor(version_text(wheel->arena, &name->version)),
+                       dotted_parse("2.8"))
+        >= 0) {
+        wheel_offer(wheel, TORCH_ABI_LABEL, "true", SAID("source.version"));
+        return true;
+    }
+    if (!zipfile_ask(wheel->zipfile, config, UINT64_MAX))
+        return true;
+    if (!zipfile_unpack_whole(wheel->zipfile, config, MIB, &text, err))
+        return false;
+    if (strstr(buffer_text(&text), "-D_GLIBCXX_USE_CXX11_ABI=0"))
+        wheel_offer(wheel, TORCH_ABI_LABEL, "false", TORCH_CONFIG);
+    else if (strstr(text.data, "-D_GLIBCXX_USE_CXX11_ABI=1"))
+        wheel_offer(wheel, TORCH_ABI_LABEL, "true", TORCH_CONFIG);
+    return true;
+}
+
+static void drop(struct wheel *wheel, const char *keys)
+{
+    EACH_PIECE(key, wheel->arena, keys, " ")
+        facts_remove(&wheel->package->facts, key);
+}
+
+/* Returns whether the rest settles its verdicts. Only torch builds all its kernels by one list. */
+static bool drop_unsure(const struct part *part)
+{
+    struct wheel *wheel = part->wheel;
+    struct facts *facts = &wheel->package->facts;
+    enum accelerator maker = facts_accelerator(*facts);
+    bool has_list = is_torch(wheel) && wheel->configured.tells_ptx;
+
+    drop(wheel, "needs");
+    if (!has_list)
+        drop(wheel, "sass ptx gfx");
+    if (part->unread_libraries && !facts_say(*facts, "torch.imports", "c++"))
+        drop(wheel, "torch.imports");
+    if (!part->is_configured && part->names.has_choice)
+        drop(wheel, "cuda cuda.traced cudnn rocm without_gpu");
+    if (!part->is_configured && maker && part->names.makers & ~(1U << maker))
+        drop(wheel, "accelerator accelerators linked.accelerator linked.cuda without_gpu");
+    *facts = evidence_settle(wheel->arena, &(struct evidence){.read = *facts}, NULL);
+    return has_list && facts_get(*facts, "sass") && facts_get(*facts, CUDA_KEY);
+}
+
+static bool facts_have_sign(struct facts facts)
+{
+    return facts_serve_gpu(facts) || facts_get(facts, "torch_requires");
+}
+
+bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_sign,
+                 struct error *err)
+{
+    struct package *package = wheel->package;
+    struct part part = {wheel, .names = member_names_read(wheel->zipfile)};
+    size_t warnings = package->warnings.count;
+
+    if (!scan_directory(&part, err) || (is_torch(wheel) && !offer_torch_abi(wheel, err)))
+        return false;
+    /* Where it chooses among its libraries, a few of them prove nothing but a sign. */
+    bool chooses = part.names.has_choice || is_several(part.names.makers);
+    if (depth == DEPTH_SYMBOLS && !is_torch(wheel) && !(chooses && part.names.has_gpu_sign))
+        read_largest_libraries(&part);
+    EACH(finding, wheel->scan)
+        if (chooses)
+            finding->binary.needs.count = 0;
+    wheel_facts_settle(wheel);
+    *has_gpu_sign = part.names.has_gpu_sign || facts_have_sign(package->facts);
+    if (wheel->scan.complete)
+        return true;
+    package->warnings.count = warnings;
+    if (!drop_unsure(&part))
+        facts_set(wheel->arena, &package->facts,
+                  (struct fact){"unread", depth == DEPTH_SYMBOLS ? "symbols" : "directory", ""});
+    return true;
+}
