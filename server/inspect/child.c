@@ -65,9 +65,9 @@ static bool read_input(void *context, struct error *err)
         task->reply = json_make(task->arena, "{so}", "wanted", extents_encode(inspection->wanted));
         return true;
     }
-    task->reply = json_make(task->arena, "{so ss* sb}", "package",
-                            package_encode(&inspection->package), "members", inspection->members,
-                            "has_gpu_sign", inspection->has_gpu_sign);
+    task->reply =
+        json_make(task->arena, "{so ss* sb}", "package", package_encode(&inspection->package),
+                  "members", inspection->members, "has_gpu_sign", inspection->has_gpu_sign);
     return true;
 }
 
@@ -100,7 +100,8 @@ int inspect_child_main(int argc, char **argv)
 
     struct task task = {&arena, json_true_at(order, "is_bundle"),
                         .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2],
- .depth = (enum inspect_depth)json_number_at(order, "depth"), .held = held}};
+                                  .depth = (enum inspect_depth)json_number_at(order, "depth"),
+                                  .held = held}};
     if (!do_task(&task, &err))
         task.reply =
             json_make(&arena, "{si so}", "kind", err.kind, "error", json_text(err.message));

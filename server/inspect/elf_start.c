@@ -38,8 +38,9 @@ static uint64_t first_segment_size(struct chunk file)
 
 static bool is_symbol(const unsigned char *bytes, size_t at)
 {
-    uint64_t name = FIELD(bytes, at, Elf64_Sym, st_name), info = FIELD(bytes, at, Elf64_Sym, st_info),
-             binding = ELF64_ST_BIND(info), type = ELF64_ST_TYPE(info);
+    uint64_t name = FIELD(bytes, at, Elf64_Sym, st_name),
+             info = FIELD(bytes, at, Elf64_Sym, st_info), binding = ELF64_ST_BIND(info),
+             type = ELF64_ST_TYPE(info);
 
     if (binding == STB_LOCAL)
         return (type == STT_SECTION || (name && type)) && FIELD(bytes, at, Elf64_Sym, st_shndx);
@@ -118,7 +119,7 @@ static bool names_fit(const struct tables *tables)
         at_starts += name && !tables->bytes[tables->strings + name - 1];
     }
     EACH_NAME(name, tables)
-        strings++;
+    strings++;
     return 2 * at_starts > tables->count && strings <= 2 * tables->count + MAX_OTHER_STRINGS;
 }
 
@@ -159,7 +160,8 @@ static bool is_gpu_library(const char *name, const char *own_path)
 static void take_tables(struct arena *arena, const struct tables *tables, const char *path,
                         struct binary *binary)
 {
-    EACH_NAME(name, tables) {
+    EACH_NAME(name, tables)
+    {
         if (binary->needs.count == MAX_NEEDS || !is_gpu_library(name, path))
             continue;
         PUSH(arena, binary->needs, {.name = text_copy(arena, name)});
@@ -188,7 +190,7 @@ static bool has_string(const struct tables *tables, const char *start)
 static bool has_gpu_sign(const struct tables *tables)
 {
     static const char *const starts[] = {
-        "__cudaRegister", "__hipRegister", "cudaMalloc", "hipMalloc", "cuInit",    "libcuda",
+        "__cudaRegister", "__hipRegister", "cudaMalloc", "hipMalloc", "cuInit",      "libcuda",
         "libamdhip",      "libsycl",       "libtorch",   "libc10",    "aoti_torch_", "_ZN3c10"};
 
     EACH_OF(start, starts)
@@ -202,7 +204,8 @@ static bool was_overwritten(const struct tables *tables)
     char filler[64];
 
     return memmem(tables->bytes, tables->size, memset(filler, 'X', sizeof filler), sizeof filler)
-           || memmem(tables->bytes, tables->size, memset(filler, 'Z', sizeof filler), sizeof filler);
+           || memmem(tables->bytes, tables->size, memset(filler, 'Z', sizeof filler),
+                     sizeof filler);
 }
 
 struct elf_start elf_start_read(struct arena *arena, const char *path, struct chunk bytes)

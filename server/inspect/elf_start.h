@@ -1,5 +1,6 @@
 /* What the start of a 64-bit ELF library tells. The table that points to its symbols and their
- * strings lies near its end, but linkers put those themselves first, where their shape shows them. */
+ * strings lies near its end, but linkers put those themselves first, where their shape shows them.
+ */
 #pragma once
 
 #include "inspect/binary.h"

@@ -57,8 +57,9 @@ static struct strings words_of(struct arena *arena, const char *path)
 
     for (const char *at = path; *at;) {
         size_t size = 0;
-        while (isalpha((unsigned char)at[size])
-               && !(size && islower((unsigned char)at[size - 1]) && isupper((unsigned char)at[size])))
+        while (
+            isalpha((unsigned char)at[size])
+            && !(size && islower((unsigned char)at[size - 1]) && isupper((unsigned char)at[size])))
             size++;
         const char *word = text_lower(arena, text_slice(arena, at, size));
         if (size)
@@ -93,8 +94,8 @@ static void note_signs(struct arena *arena, const char *path, struct member_name
 }
 
 /* A library's path without makers and their releases, and without numbers of two digits or more,
- * unless those name a GPU: lib_cu118.so and lib_rocm6.so are of one family, and so are torch26/_C.so
- * and torch27/_C.so. */
+ * unless those name a GPU: lib_cu118.so and lib_rocm6.so are of one family, and so are
+ * torch26/_C.so and torch27/_C.so. */
 static const char *family_of(struct arena *arena, const char *stem)
 {
     static const char *const makers[] = {"cuda", "rocm", "hip", "xpu", "cu", "torch", "pt"};

@@ -77,6 +77,14 @@ static bool scan_directory(struct part *part, struct error *err)
     return true;
 }
 
+static void keep_binary(struct arena *arena, struct binary read, struct finding *finding)
+{
+    finding->torch = torch_use_of(read.imports);
+    finding->binary = (struct binary){read.system, read.arches, .has_imports = read.has_imports};
+    EACH(need, read.needs)
+        PUSH(arena, finding->binary.needs, {.name = text_copy(arena, need->name)});
+}
+
 /* Reads in steps of fixed sizes, so that the result does not depend on what else is at hand. Only a
  * sign is worth a second step. */
 static void read_library(struct part *part, struct finding *finding)
@@ -97,8 +105,7 @@ static void read_library(struct part *part, struct finding *finding)
             &scratch, finding->path, (struct chunk){(const unsigned char *)bytes.data, bytes.size});
         part->names.has_gpu_sign |= start.has_gpu_sign;
         if (start.binary.arches) {
-            finding->binary = start.binary;
-            member_scan_keep_binary(wheel->arena, finding);
+            keep_binary(wheel->arena, start.binary, finding);
             part->unread_libraries--;
         }
         if (!start.is_cut_short || !part->names.has_gpu_sign)

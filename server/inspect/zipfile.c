@@ -40,7 +40,8 @@ static zip_int64_t supply_bytes(struct zipfile_reader *reader, void *bytes, uint
         return -1;
     }
     if (reader->part && reader->first_lacked == NOWHERE
-        && !extents_hold(reader->part->held, (struct extent){reader->offset, reader->offset + size}))
+        && !extents_hold(reader->part->held,
+                         (struct extent){reader->offset, reader->offset + size}))
         reader->first_lacked = reader->offset;
     reader->last_read = reader->offset;
     reader->allowance -= size;

@@ -32,8 +32,9 @@ static bool print(struct op *op, struct strings views, const struct inspection *
     puts(json_to_text(arena,
                       json_make(arena, "{sO sO ss ss sb sI sI}", "facts", facts, "verdicts",
                                 verdicts, "metadata", inspection->metadata, "members",
-                                inspection->members, "has_sign", inspection->has_gpu_sign, "requests",
-                                (json_int_t)figures.requests, "bytes", (json_int_t)figures.bytes),
+                                inspection->members, "has_sign", inspection->has_gpu_sign,
+                                "requests", (json_int_t)figures.requests, "bytes",
+                                (json_int_t)figures.bytes),
                       JSON_COMPACT));
     return true;
 }
@@ -61,14 +62,13 @@ static bool read_whole(struct op *op, struct strings views, const char *path)
 
 static bool read_depths(struct op *op, char **arguments)
 {
-    struct source_fetch *source =
-        ARENA_MAKE(op->arena, struct source_fetch,
-                   .file = {.upstream = arguments[UPSTREAM],
-                            .project = "demo",
-                            .sha256 = "",
-                            .url = arguments[URL],
-                            .filename = arguments[FILENAME],
-                            .size = strtoull(arguments[SIZE], NULL, 10)});
+    struct source_fetch *source = ARENA_MAKE(op->arena, struct source_fetch,
+                                             .file = {.upstream = arguments[UPSTREAM],
+                                                      .project = "demo",
+                                                      .sha256 = "",
+                                                      .url = arguments[URL],
+                                                      .filename = arguments[FILENAME],
+                                                      .size = strtoull(arguments[SIZE], NULL, 10)});
     struct buffer input = {.arena = op->arena};
     struct inspection inspection;
 

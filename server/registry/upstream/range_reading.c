@@ -34,7 +34,8 @@ static void close_file(void *fd)
 struct range_reading *range_reading_begin(struct source_fetch *source, struct range_demand demand)
 {
     struct arena *arena = source->client.op->arena;
-    struct range_reading *reading = ARENA_MAKE(arena, struct range_reading, source, demand, .fd = -1);
+    struct range_reading *reading =
+        ARENA_MAKE(arena, struct range_reading, source, demand, .fd = -1);
 
     arena_defer(arena, close_file, &reading->fd);
     return reading;
@@ -161,7 +162,8 @@ static bool fetch_tail(struct range_reading *reading)
     }
 
     uint64_t tail = LEAST_TAIL + spare_bytes(size);
-    return fetch_range(reading, (struct fetch){.first = tail < size ? size - tail : 0, .end = size});
+    return fetch_range(reading,
+                       (struct fetch){.first = tail < size ? size - tail : 0, .end = size});
 }
 
 /* Two are joined only across bytes that are not held yet. */
@@ -189,8 +191,11 @@ static bool ask_child(struct range_reading *reading, enum inspect_depth depth,
                       struct inspection *inspection)
 {
     struct op *op = reading->source->client.op;
-    struct inspect_input input = {reading->fd, reading->size, reading->source->file.filename,
-                                  blob_scratch_folder(op->registry->blobs), .depth = depth,
+    struct inspect_input input = {reading->fd,
+                                  reading->size,
+                                  reading->source->file.filename,
+                                  blob_scratch_folder(op->registry->blobs),
+                                  .depth = depth,
                                   .held = reading->held};
 
     if (++reading->rounds > MAX_ROUNDS)
