@@ -37,6 +37,23 @@ static bool is_better(const struct fit *one, const struct fit *other)
     return fit_compare(one, other) ? fit_compare(one, other) < 0 : one->verdict < other->verdict;
 }
 
+/* Where none is for the very channel, only the project's loader knows what happens. */
+static struct alternatives loadable(struct judge *judge, struct alternatives alternatives)
+{
+    struct channel channel = judge->selectors->torch.channel;
+
+    EACH(alternative, alternatives)
+        if (channels_agree(alternative->channel, channel))
+            return alternatives;
+    if (judge->notes.needs_same_channel)
+        return alternatives;
+
+    struct alternatives nearest = alternatives_nearest(judge->arena, alternatives, channel);
+    if (nearest.count && !judge->notes.loads_nearest)
+        judge_say(judge, VERDICT_UNKNOWN, SAID("reason.nearest-alternative"));
+    return nearest;
+}
+
 static void judge_alternatives(struct judge *judge, struct alternatives alternatives,
                                unsigned group)
 {
@@ -80,7 +97,7 @@ struct fit fit_judge_groups(struct arena *arena, const struct selectors *selecto
     for (int group = GROUP_CUDA; alternatives.count && group <= GROUP_GPU; group++) {
         if (group == GROUP_CUDNN || !(asked & groups & 1U << group))
             continue;
-        judge_alternatives(&judge, alternatives, 1U << group);
+        judge_alternatives(&judge, loadable(&judge, alternatives), 1U << group);
         groups &= ~(1U << group);
     }
     run_judges(&judge, groups | 1U << GROUP_ALL);

@@ -9,6 +9,11 @@ static const char *spell_cuda(struct arena *arena, const char *text)
     return dotted_text(arena, dotted_parse_cuda(text));
 }
 
+static const char *spell_toolkit(struct arena *arena, const char *text)
+{
+    return text_equal(text, "none") ? "none" : spell_cuda(arena, text);
+}
+
 static const char *spell_driver(struct arena *arena, const char *text)
 {
     enum { OLDEST_BRANCH = 100 }; /* anything lower is a CUDA version, given by mistake */
@@ -107,8 +112,8 @@ const char *const fact_group_consults[FIT_GROUP_COUNT] = {
 static const struct selector_kind kinds[] = {
     {CUDA_KEY, GROUP_CUDA, judge_cuda, "built for that CUDA", .condition = CONDITION_FACT,
      .names_gpu = true},
-    {"toolkit", GROUP_CUDA, judge_cuda, "that run with that toolkit installed", spell_cuda,
-     .names_gpu = true},
+    {"toolkit", GROUP_CUDA, judge_cuda, "that run with that toolkit installed, or with \"none\"",
+     spell_toolkit, .names_gpu = true},
     {ROCM_KEY, GROUP_CUDA, judge_rocm, "that run with that ROCm installed",
      .condition = CONDITION_FACT, .names_gpu = true},
     {"cudnn", GROUP_CUDNN, judge_cudnn, "for that cuDNN", .condition = CONDITION_FACT,

@@ -30,6 +30,7 @@ struct wheel {
     const struct finding *lead; /* the member of its own that its GPUs are judged by; or NULL */
     struct {
         const char *source;
+        bool has_triton;
         bool has_libraries; /* among them, one that gives it the toolkit's */
     } required;             /* wheels for CUDA */
 };
@@ -70,6 +71,9 @@ struct library wheel_library_of(struct arena *arena, const struct finding *findi
 
 /* Is it one of NVIDIA's or AMD's libraries? */
 bool wheel_is_vendors(const struct finding *finding);
+
+/* Is it part of NVIDIA's profiler, which says nothing of the wheel that bundles it? */
+bool wheel_is_profiler(const struct finding *finding);
 
 /* Does it link a torch that lies outside the wheel? */
 bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding);

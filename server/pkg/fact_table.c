@@ -207,7 +207,15 @@ static const struct fact_kind kinds[] = {
     {"required.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA,
      .read_by = GPU}, /* of the wheels that it requires */
     {"cudnn.unused", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
-    /* What it needs of an installed toolkit, whatever it brings: "none" or "major". */
+    /* The oldest GPU that its own sources are named for. */
+    {"sources.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    /* The release of each assembler that it bundles. */
+    {"compiler.cudas", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    /* Its extras that bring the toolkit's libraries, and those that bring cuDNN. */
+    {"extras.cuda", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
+    {"extras.cudnn", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
+    /* What it needs of an installed toolkit, whatever it brings: "none", "major", "release" or
+       "unknown". */
     {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
     {"binaries", .form = FORM_WORD}, /* "none" if it has none of its own */
     {"torch.imports", .form = FORM_WORD,
