@@ -30,7 +30,8 @@ struct project_notes project_notes_of(const struct filename *name)
                                       text_equal(pairs_get(row, "torch_channel"), "same"),
                                       dotted_parse(pairs_get(row, "least_cc")),
                                       pairs_get(row, "without_gpu"),
-                                      text_equal(pairs_get(row, "optional_cudnn"), "yes")};
+                                      text_equal(pairs_get(row, "optional_cudnn"), "yes"),
+                                      text_equal(pairs_get(row, "torch_channel"), "major")};
     }
     return (struct project_notes){0};
 }

@@ -12,6 +12,7 @@ struct project_notes {
     struct dotted least_cc;  /* or unknown */
     const char *without_gpu; /* as the fact; or NULL */
     bool has_optional_cudnn; /* it loads the modules that link that only when they are used */
+    bool loads_nearest;      /* of its alternatives, where none is for torch's very channel */
 };
 
 /* From the last row that takes the project and its version. Without a version, only rows for all

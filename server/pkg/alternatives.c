@@ -30,6 +30,30 @@ struct alternatives alternatives_of(struct arena *arena, struct facts facts)
     return alternatives;
 }
 
+static bool is_nearer(struct dotted one, struct dotted other, struct dotted wanted)
+{
+    if (dotted_compare(one, other) > 0)
+        return dotted_compare(one, wanted) <= 0;
+    return dotted_compare(other, wanted) > 0;
+}
+
+struct alternatives alternatives_nearest(struct arena *arena, struct alternatives alternatives,
+                                         struct channel channel)
+{
+    struct channel major = {channel.accelerator, dotted_cut(channel.version, 1)};
+    const struct alternative *best = NULL;
+    struct alternatives nearest = {0};
+
+    EACH(alternative, alternatives)
+        if (major.version.count && channels_agree(alternative->channel, major)
+            && (!best
+                || is_nearer(alternative->channel.version, best->channel.version, channel.version)))
+            best = alternative;
+    if (best)
+        PUSH(arena, nearest, {major, best->code});
+    return nearest;
+}
+
 struct facts alternative_facts(struct arena *arena, struct facts whole, struct alternative chosen)
 {
     const struct accelerator_kind *kind = &accelerators[chosen.channel.accelerator];

@@ -19,5 +19,10 @@ void alternatives_state(struct arena *arena, struct facts *facts, struct alterna
 /* Empty for most builds. */
 struct alternatives alternatives_of(struct arena *arena, struct facts facts);
 
+/* Of those for the channel's major, the newest that is no newer, or else the oldest. Its channel is
+ * cut to that major. Empty if there is none. */
+struct alternatives alternatives_nearest(struct arena *arena, struct alternatives alternatives,
+                                         struct channel channel);
+
 /* The facts of the build if it had only this one. */
 struct facts alternative_facts(struct arena *arena, struct facts whole, struct alternative chosen);
