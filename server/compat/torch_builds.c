@@ -1,7 +1,7 @@
 #include "compat/torch_builds.h"
 
 #include "compat/gpu.h"
-#include "compat/reference.h"
+#include "compat/torch_table.h"
 #include "pkg/platform.h"
 
 bool torch_marks_extension(const char *key)
@@ -97,22 +97,17 @@ static bool may_be(const struct dotted *release, const struct dotted *wanted)
 struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
                                        struct strings platform, struct dotted minor)
 {
-    uint64_t reach = platform_tags_reach(platform),
-             tabled = platform_tags_reach((struct strings){(const char *[]){"linux_x86_64"}, 1});
-    const char *wanted = minor.count < 2 ? NULL : dotted_text(arena, dotted_cut(minor, 2));
+    uint64_t reach = platform_tags_reach(platform);
+    struct torch_rows rows = torch_table_rows(arena, reach, minor);
     struct torch_builds known = {0};
 
     EACH(build, hosted)
         if (build->reach & reach && may_be(&build->release, &minor))
             PUSH(arena, known, *build);
-    if (!(reach & tabled))
-        return known;
-    EACH_ROW(row, REFERENCE_TORCH)
-        if (!wanted || text_equal(pairs_get(*row, "torch"), wanted))
-            PUSH(arena, known,
-                 {dotted_parse(pairs_get(*row, "torch")), channel_parse(pairs_get(*row, "channel")),
-                  .abi = pairs_get(*row, "cxx11abi"), .sass = pairs_get(*row, "sass"),
-                  .ptx = pairs_get(*row, "ptx"), .reach = tabled, .is_official = true});
+    EACH(row, rows)
+        PUSH(arena, known,
+             {row->release, row->channel, .abi = row->abi, .sass = row->sass, .ptx = row->ptx,
+              .reach = row->reach, .is_official = true});
     return known;
 }
 

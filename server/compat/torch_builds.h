@@ -32,7 +32,7 @@ struct torch_builds torch_builds_copy(struct arena *arena, struct torch_builds b
 bool torch_builds_equal(struct torch_builds one, struct torch_builds other);
 
 /* For that platform and, if it is known, that minor release: the hosted ones, and then the official
- * ones, which are known for Linux on x86-64. */
+ * ones. */
 struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds hosted,
                                        struct strings platform, struct dotted minor);
 
