@@ -50,6 +50,7 @@ ALTER TABLE upstream_files ADD COLUMN row_bytes INTEGER AS (
     550 + length(url) + 3 * length(filename) + length(package)
     + coalesce(length(yanked), 0) + coalesce(length(requires_python), 0));
 ALTER TABLE upstream_metadata ADD COLUMN used INTEGER NOT NULL DEFAULT 0;  -- as in upstream_files
+ALTER TABLE upstream_metadata ADD COLUMN part TEXT;  -- the package, as ranges of the wheel gave it
 CREATE INDEX upstream_metadata_by_use ON upstream_metadata (used);
 
 -- The projects whose lists of files the cache may drop.
@@ -78,10 +79,12 @@ CREATE TRIGGER count_removed_file AFTER DELETE ON upstream_files BEGIN
         AND NOT EXISTS (SELECT 1 FROM builds WHERE sha256 = old.sha256);
 END;
 CREATE TRIGGER count_new_metadata AFTER INSERT ON upstream_metadata BEGIN
-    UPDATE cached_rows SET bytes = bytes + length(CAST(new.content AS BLOB));
+    UPDATE cached_rows SET bytes = bytes + length(CAST(new.content AS BLOB))
+        + coalesce(length(new.part), 0);
 END;
 CREATE TRIGGER count_removed_metadata AFTER DELETE ON upstream_metadata BEGIN
-    UPDATE cached_rows SET bytes = bytes - length(CAST(old.content AS BLOB));
+    UPDATE cached_rows SET bytes = bytes - length(CAST(old.content AS BLOB))
+        - coalesce(length(old.part), 0);
 END;
 CREATE TRIGGER count_new_list AFTER INSERT ON cached_lists BEGIN
     UPDATE cached_rows SET bytes = bytes + 500;
