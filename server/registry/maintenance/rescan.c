@@ -57,6 +57,14 @@ static void add_changed_keys(struct arena *arena, struct facts one, struct facts
             strings_add(arena, keys, fact->key);
 }
 
+/* The name of a later upload, a folder or an upstream's listing told it, and not the bytes. */
+static bool is_from_outside(const struct fact *fact)
+{
+    return message_is(fact->source, "source.local") || message_is(fact->source, "source.folder")
+           || message_is(fact->source, "source.release")
+           || text_is_one_of(fact->key, "unannounced members");
+}
+
 bool rescan_build(struct op *op, const char *sha256, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
@@ -70,10 +78,10 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
         return false;
 
     struct facts before = build->package.facts;
-    /* A published name never changes, and labels may have come from the name of a later upload. */
+    /* A published name never changes. */
     inspection.package.name = origin.read.name;
     EACH(fact, origin.read.facts)
-        if (message_is(fact->source, "source.local"))
+        if (is_from_outside(fact))
             facts_offer(op->arena, &inspection.package.facts, *fact, NULL);
     origin.read = inspection.package;
     settle_build(op->arena, &origin, build);
