@@ -1,0 +1,182 @@
+"""Real jobs, each on a cold server, through the machine's view, with plain pip and uv.
+
+The right results are model-labelled, from the wheels' metadata and binaries and without wheelyard,
+for Python 3.11 on Linux x86-64. `plain_uv` is `same` where all that uv takes without a view fits.
+"""
+
+import functools
+import json
+import re
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import distributions
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.tags import sys_tags
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.version import Version
+
+from tests.real.labels import table
+from tests.support.clients import Clients
+from tests.support.cold import PROJECT, new_server
+from tests.support.pages import BROWSER_ACCEPT
+from tests.support.recorded_index import RecordedIndex, files_of, path_of
+from tests.support.server import ROOT
+
+JOBS = {j["job"]: j for j in table(ROOT / "tests/data/jobs.tsv") if j["by_view"] == "yes"}
+TOOLS = ["uv", "pip"]
+TAGS = {tag: -place for place, tag in enumerate(sys_tags())}
+NO_SOLUTION = "No solution found|No matching distribution found|ResolutionImpossible"
+
+
+@dataclass
+class Outcome:
+    # None if the client failed.
+    versions: dict[str, Version] | None
+    output: str
+    # Bytes that the index sent, by path.
+    sent: dict[str, int]
+
+    def files(self):
+        found = (file_taken(*release) for release in (self.versions or {}).items())
+        return [file for file in found if file]
+
+    def installed_bytes(self):
+        return sum(file.size for file in self.files())
+
+    def fetched_bytes(self):
+        """With the downloads that an install would add to the resolution."""
+        lacking = [file for file in self.files() if self.sent.get(path_of(file), 0) < file.size]
+        return sum(self.sent.values()) + sum(file.size for file in lacking)
+
+
+def file_taken(project, version):
+    """The release's wheel that pip prefers here, if it has one."""
+    ranked = []
+    for file in files_of(project):
+        with suppress(InvalidWheelFilename):
+            _, own, build, tags = parse_wheel_filename(file.filename)
+            if own == version:
+                ranked += [(TAGS[tag], build, file) for tag in tags if tag in TAGS]
+    return max(ranked)[2] if ranked else None
+
+
+def pins(text):
+    return re.findall(r"(\S+)==(\S+)", text)
+
+
+def versions_of(releases):
+    return {canonicalize_name(name): Version(version) for name, version in releases}
+
+
+def run_client(job, tool, folder, url):
+    """The versions, and the output. Only small jobs install; the others stop at the resolution."""
+    clients, result = Clients(folder, url), folder / "result"
+    (folder / "wanted.txt").write_text(job["requirements"].replace(" ", "\n"))
+    if job["installs"]:
+        command = [*{"pip": ["pip"], "uv": ["uv", "pip"]}[tool], "install", "--no-compile"]
+        command += ["--target", result, "-r"]
+    elif tool == "pip":
+        command = ["pip", "install", "--dry-run", "--ignore-installed", "--report", result, "-r"]
+    else:
+        command = ["uv", "pip", "compile", "--no-annotate", "--no-header", "-o", result]
+    done = clients.attempt(*command, "wanted.txt")
+    if done.returncode:
+        return None, done.stdout
+    if job["installs"]:
+        releases = [(found.name, found.version) for found in distributions(path=[str(result)])]
+    elif tool == "pip":
+        items = [item["metadata"] for item in json.loads(result.read_text())["install"]]
+        releases = [(item["name"], item["version"]) for item in items]
+    else:
+        releases = pins(result.read_text())
+    return versions_of(releases), done.stdout
+
+
+def projects_of(job):
+    return [Requirement(line).name for line in job["requirements"].split()]
+
+
+def through_view(job, tool, folder, url):
+    view = "/" + job["machine"].replace(" ", "/")
+    with new_server("--upstream", url) as server:
+        versions, output = run_client(job, tool, folder, f"{server.url}{view}/simple/")
+        # What the page leaves out, no client can tell of. A browser is told.
+        for project in projects_of(job) if job["cause"] else []:
+            page = server.get(f"{view}/simple/{project}/", headers={"Accept": BROWSER_ACCEPT})
+            output += re.sub(r"<[^>]*>", "", page.text)
+    return versions, output
+
+
+def on_recorded_index(work, projects, sdists=()):
+    """Repeats the work, from nothing, until the index had all that it was asked for."""
+    for _ in range(20):
+        with RecordedIndex(projects, sdists) as index, tempfile.TemporaryDirectory() as folder:
+            result = work(Path(folder), f"{index.url}/simple/")
+            if index.complete():
+                assert not index.refused, result
+                return result, index.sent
+    raise AssertionError(f"it goes on asking for more: {list(index.missed)}")
+
+
+@functools.cache
+def outcome(name, tool, way=through_view):
+    job = JOBS[name]
+    # An extension need not require its torch, nor an sdist what builds it.
+    projects = [*projects_of(job), "torch", "setuptools", "wheel"]
+    work = functools.partial(way, job, tool)
+    (versions, output), sent = on_recorded_index(work, projects, job["sdist"].split())
+    return Outcome(versions, output, sent)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_is_right_the_first_time(name, tool):
+    job, got = JOBS[name], outcome(name, tool)
+    fetched, installed = got.fetched_bytes() / 1e6, got.installed_bytes() / 1e6
+    print(f"\n{name}, {tool}: {fetched:,.0f} MB fetched for {installed:,.0f} MB")
+    if job["right"] == "refusal":
+        assert got.versions is None and re.search(NO_SOLUTION, got.output), got.output
+        assert re.search(job["cause"], got.output.replace("-", " ")), got.output
+        return
+    assert got.versions, got.output
+    right = versions_of(pins(job["right"]))
+    assert {project: got.versions.get(project) for project in right} == right, got.output
+    if job["plain_uv"] == "same":
+        assert got.versions == outcome(name, "uv", run_client).versions
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_little_more_is_fetched_than_is_installed(tool):
+    outcomes = [outcome(name, tool) for name in JOBS]
+    fetched = sum(got.fetched_bytes() for got in outcomes)
+    installed = sum(got.installed_bytes() for got in outcomes)
+    print(f"\n{tool}: {fetched / 1e9:.2f} GB fetched for {installed / 1e9:.2f} GB")
+    assert installed <= fetched <= 1.25 * installed
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_project_without_a_gpu_costs_no_extra_download(tool):
+    """Only the directories of its zips may be read besides."""
+    got = outcome("no-gpu-code", tool)
+    fetched = sum(size for path, size in got.sent.items() if path.endswith(".whl"))
+    assert 0 < got.installed_bytes() <= fetched <= 1.02 * got.installed_bytes()
+
+
+def test_one_lock_of_torch_serves_a_gtx_1080_and_an_h100():
+    """Later releases have wheels for macOS, Windows and Arm, but none for the GTX 1080."""
+
+    def lock(folder, url):
+        (folder / "pyproject.toml").write_text(PROJECT.format("torch"))
+        with new_server("--upstream", url) as server:
+            clients = Clients(folder, f"{server.url}/gpu=gtx-1080,h100/simple/")
+            done = clients.attempt("uv", "lock")
+            if done.returncode == 0:
+                done = clients.attempt("uv", "sync", "--frozen", "--dry-run")
+        return done
+
+    done, _ = on_recorded_index(lock, ["torch"])
+    assert done.returncode == 0 and "+ torch==2.7.1" in done.stdout, done.stdout
