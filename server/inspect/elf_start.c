@@ -42,12 +42,13 @@ static bool is_symbol(const unsigned char *bytes, size_t at)
              info = FIELD(bytes, at, Elf64_Sym, st_info), binding = ELF64_ST_BIND(info),
              type = ELF64_ST_TYPE(info);
 
+    if (name > 64 * MIB || FIELD(bytes, at, Elf64_Sym, st_value) > UINT32_MAX
+        || FIELD(bytes, at, Elf64_Sym, st_size) > UINT32_MAX)
+        return false;
     if (binding == STB_LOCAL)
         return (type == STT_SECTION || (name && type)) && FIELD(bytes, at, Elf64_Sym, st_shndx);
-    return name && name < 64 * MIB && (binding <= STB_WEAK || binding == STB_GNU_UNIQUE)
-           && (type <= STT_TLS || type == STT_GNU_IFUNC)
-           && FIELD(bytes, at, Elf64_Sym, st_value) < 64 * GIB
-           && FIELD(bytes, at, Elf64_Sym, st_size) < 64 * GIB;
+    return name && (binding <= STB_WEAK || binding == STB_GNU_UNIQUE)
+           && (type <= STT_TLS || type == STT_GNU_IFUNC);
 }
 
 /* Moves on to the next run. */
@@ -77,7 +78,7 @@ static bool find_strings(struct tables *tables)
     enum { SHORTEST = 8 };
     const unsigned char *bytes = tables->bytes;
 
-    for (size_t at = tables->strings_end; at < tables->size; at++) {
+    for (size_t at = tables->strings + 1; at < tables->size; at++) {
         if (bytes[at])
             continue;
         size_t end = at + 1;
@@ -126,7 +127,7 @@ static bool names_fit(const struct tables *tables)
 static bool find_tables(struct tables *tables)
 {
     for (int runs = 0; runs < MAX_TRIALS && find_symbols(tables); runs++) {
-        tables->strings_end = tables->symbols + tables->count * sizeof(Elf64_Sym);
+        tables->strings = tables->symbols + tables->count * sizeof(Elf64_Sym) - 1;
         for (int trials = 0; trials < MAX_TRIALS && find_strings(tables); trials++)
             if (names_fit(tables))
                 return true;

@@ -35,15 +35,16 @@ static const char *ending_of(struct arena *arena, const char *path)
 
 enum member_kind member_names_kind(const struct member *member)
 {
-    enum { SMALLEST_PROGRAM = 4 * KIB };
+    enum { SMALLEST_LIBRARY = 512, SMALLEST_PROGRAM = 4 * KIB };
     AUTO_ARENA struct arena scratch = {0};
     const char *name = text_base_name(member->path), *ending = ending_of(&scratch, name),
                *info = strstr(member->path, ".dist-info/");
 
     if (!member->size || info || text_is_one_of(ending, PLAIN_ENDINGS))
         return MEMBER_PLAIN;
+    /* A small one is a link that was packed as text, or a linker's script. */
     if (text_is_one_of(ending, "so pyd dll dylib") || strstr(name, ".so."))
-        return MEMBER_LIBRARY;
+        return member->size < SMALLEST_LIBRARY ? MEMBER_PLAIN : MEMBER_LIBRARY;
     if (text_is_one_of(ending, KERNEL_ENDINGS) || text_equal(name, "ocml.bc")
         || (strstr(name, "libdevice") && text_equal(ending, "bc")))
         return MEMBER_KERNELS;
@@ -155,6 +156,7 @@ struct member_names member_names_read(const struct zipfile *zipfile)
         AUTO_ARENA struct arena scratch = {0};
         enum member_kind kind = member_names_kind(member);
         names.may_have_code |= kind != MEMBER_PLAIN;
+        names.has_code |= kind >= MEMBER_LIBRARY;
         names.has_gpu_sign |=
             kind == MEMBER_KERNELS
             || text_is_one_of(ending_of(&scratch, member->path), KERNEL_SOURCE_ENDINGS);

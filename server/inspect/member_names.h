@@ -13,7 +13,8 @@ enum member_kind {
 enum member_kind member_names_kind(const struct member *member);
 
 struct member_names {
-    bool may_have_code; /* native code */
+    bool has_code;      /* libraries or kernels */
+    bool may_have_code; /* those, or an opaque member */
     bool has_gpu_sign;  /* or one of torch */
     unsigned makers;    /* a bit for each accelerator that its native code is named for */
     bool has_choice;    /* libraries that differ only in a release or a maker, so it may load one */

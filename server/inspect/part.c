@@ -6,6 +6,7 @@
 #include "inspect/build_files.h"
 #include "inspect/elf_start.h"
 #include "inspect/member_names.h"
+#include "inspect/naming.h"
 #include "pkg/evidence.h"
 #include "pkg/torch.h"
 #include "pkg/variant.h"
@@ -73,7 +74,10 @@ static bool scan_directory(struct part *part, struct error *err)
                 return false;
         }
     }
-    wheel->scan.complete = !part->names.may_have_code;
+    /* In a wheel for all platforms, what is opaque is data, or a launcher such as pip's. */
+    wheel->scan.complete =
+        !part->names.may_have_code
+        || (platform.system == SYSTEM_ANY && !part->names.has_code && !part->names.has_gpu_sign);
     return true;
 }
 
@@ -200,9 +204,17 @@ static bool drop_unsure(const struct part *part)
     return has_list && facts_get(*facts, "sass") && facts_get(*facts, CUDA_KEY);
 }
 
-static bool facts_have_sign(struct facts facts)
+static bool metadata_has_sign(const struct wheel *wheel)
 {
-    return facts_serve_gpu(facts) || facts_get(facts, "torch_requires");
+    struct package package = *wheel->package;
+    struct wheel alone = {.arena = wheel->arena, .package = &package};
+
+    package.facts = (struct facts){0};
+    package.warnings = (struct strings){0};
+    requirement_facts_offer(&alone);
+    naming_offer_facts(wheel->arena, &package, wheel->dropped_local);
+    torch_facts_offer(&alone);
+    return facts_serve_gpu(package.facts) || facts_get(package.facts, "torch_requires");
 }
 
 bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_sign,
@@ -212,6 +224,7 @@ bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_si
     struct part part = {wheel, .names = member_names_read(wheel->zipfile)};
     size_t warnings = package->warnings.count;
 
+    part.names.has_gpu_sign |= metadata_has_sign(wheel);
     if (!scan_directory(&part, err) || (is_torch(wheel) && !offer_torch_abi(wheel, err)))
         return false;
     /* Where it chooses among its libraries, a few of them prove nothing but a sign. */
@@ -222,7 +235,7 @@ bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_si
         if (chooses)
             finding->binary.needs.count = 0;
     wheel_facts_settle(wheel);
-    *has_gpu_sign = part.names.has_gpu_sign || facts_have_sign(package->facts);
+    *has_gpu_sign = part.names.has_gpu_sign || facts_serve_gpu(package->facts);
     if (wheel->scan.complete)
         return true;
     package->warnings.count = warnings;

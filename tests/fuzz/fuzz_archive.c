@@ -1,7 +1,31 @@
-/* The whole inspection. The input is a file name on one line, then the file. */
+/* The inspection, whole and in part. The input is a file name on one line, then the file. */
 #include "base/utf8.h"
 #include "fuzz.h"
 #include "inspect/inspect.h"
+
+/* Each round must ask for bytes of the file that it lacks, and so the rounds must end. */
+static void read_in_part(struct arena *arena, struct inspect_input input,
+                         const struct inspection *whole)
+{
+    struct inspection part;
+    struct error err;
+
+    input.depth = DEPTH_SYMBOLS;
+    do {
+        if (!inspect_file(arena, &input, fuzz_scratch_files(), &part, &err)) {
+            DEMAND(err.kind == ERROR_INVALID || err.kind == ERROR_TOO_LARGE);
+            return;
+        }
+        EACH(wanted, part.wanted)
+            DEMAND(wanted->end <= input.size && !extents_hold(input.held, *wanted));
+        EACH(wanted, part.wanted)
+            extents_add(arena, &input.held, *wanted, 0);
+    } while (part.wanted.count);
+    if (whole && whole->members)
+        DEMAND(text_equal(part.members, whole->members)
+               && part.metadata_size == whole->metadata_size
+               && memcmp(part.metadata, whole->metadata, part.metadata_size) == 0);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -12,8 +36,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct package stored;
     struct error err;
 
-    if (!inspect_file(&arena, &(struct inspect_input){fd, size, .filename = filename},
-                      fuzz_scratch_files(), &inspection, &err)) {
+    struct inspect_input input = {fd, size, .filename = filename};
+    bool is_read = inspect_file(&arena, &input, fuzz_scratch_files(), &inspection, &err);
+    read_in_part(&arena, input, is_read ? &inspection : NULL);
+    if (!is_read) {
         DEMAND(err.kind == ERROR_INVALID || err.kind == ERROR_TOO_LARGE);
         DEMAND(utf8_is_printable(err.message));
         return 0;
