@@ -94,9 +94,11 @@ static const char *spell_answer(struct arena *arena, const char *text)
     return !truth ? NULL : text_equal(truth, "true") ? "yes" : "no";
 }
 
-static const char *spell_same(struct arena *arena, const char *text)
+static const char *spell_strictness(struct arena *arena, const char *text)
 {
-    return text_equal(text_lower(arena, text), "same") ? "same" : NULL;
+    const char *lower = text_lower(arena, text);
+
+    return text_is_one_of(lower, "same major") ? lower : NULL;
 }
 
 static const char *spell_glob(struct arena *arena, const char *text)
@@ -120,7 +122,7 @@ static const struct form {
     {"cc compute_capability family least_cc", spell_capability,
      "a compute capability such as 12.0"},
     {"sass ptx", spell_capabilities, "a list such as 8.0 9.0, or none"},
-    {"cuda first_cuda last_cuda torch first gone", spell_release,
+    {"cuda first_cuda last_cuda last_cudnn shares_from torch first gone", spell_release,
      "a major and a minor, such as 13.0"},
     {"linux_driver windows_driver linux_minor_floor windows_minor_floor macos_driver_seen",
      spell_driver, "a driver's version, such as 580.65.06"},
@@ -133,7 +135,7 @@ static const struct form {
     {"cxx11abi", spell_truth, "true or false"},
     {"tegra integrated on_pypi supports_torch without_gpu optional_cudnn", spell_answer,
      "yes or no"},
-    {"torch_channel", spell_same, "same, or empty"},
+    {"torch_channel", spell_strictness, "same, major or empty"},
     {"projects", spell_glob, "a list of project names, in which * is a wildcard"},
     {"versions", spell_specifier, "a specifier such as >=24.2"},
     {"name symbol source", spell_text, "text"},
