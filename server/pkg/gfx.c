@@ -62,3 +62,41 @@ const char *gfx_processor(struct arena *arena, const char *target)
 {
     return text_slice(arena, target, strcspn(target, ":"));
 }
+
+struct strings gfx_with_extras(struct arena *arena, struct strings requires_dist)
+{
+    struct strings processors = {0};
+
+    EACH_STRING(line, requires_dist) {
+        const char *marker = strchr(line, ';');
+        for (const char *at = marker; at && (at = strstr(at, GFX_EXTRA "gfx")); at++) {
+            const char *start = at + strlen(GFX_EXTRA);
+            char name[sizeof "gfx1100"] = "";
+            size_t size = strcspn(start, "'\"");
+            if (size < sizeof name)
+                memcpy(name, start, size);
+            if (is_processor(name) && processors.count < MAX_TARGETS
+                && !strings_contain(processors, name))
+                PUSH(arena, processors, text_copy(arena, name));
+        }
+    }
+    SORT(processors, compare_targets);
+    return processors;
+}
+
+const char *gfx_add_extras(struct arena *arena, const char *extras, struct strings requires_dist,
+                           struct strings gpus)
+{
+    if (!gpus.count)
+        return extras;
+
+    struct strings offered = gfx_with_extras(arena, requires_dist);
+    if (!offered.count)
+        return extras;
+
+    struct strings all = text_split(arena, extras, ",");
+    EACH_STRING(gpu, gpus)
+        if (strings_contain(offered, gfx_processor(arena, gpu)))
+            strings_add(arena, &all, text_format(arena, GFX_EXTRA "%s", gfx_processor(arena, gpu)));
+    return strings_join(arena, all, ",");
+}
