@@ -83,11 +83,10 @@ static void add_surroundings(struct buffer *key, unsigned groups,
     const struct package *package = parts->package;
     struct siblings siblings = parts->siblings;
     const struct filename *name = &package->name;
-    bool is_cpu = facts_say(package->facts, "accelerator", "none"),
-         of_gpu = groups >> GROUP_GPU & 1;
+    bool of_gpu = groups >> GROUP_GPU & 1;
 
-    buffer_add_char(key, (char)('0' + parts->is_extension
-                                + 2 * (is_cpu ? siblings.makers : siblings.has_cpu && of_gpu)));
+    buffer_add_char(key, (char)('0' + parts->is_extension + 2 * (siblings.has_cpu && of_gpu)
+                                + siblings.makers)); /* whose bits start at 4 */
     if (parts->notes_row)
         buffer_format(key, " %d", parts->notes_row);
     if (groups >> GROUP_CUDNN & 1 && facts_get(package->facts, "cudnn")

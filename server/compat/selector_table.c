@@ -132,7 +132,7 @@ static const struct selector_kind kinds[] = {
      .condition = CONDITION_MACHINE},
     {"torch_cc", GROUP_GPU, NULL, "for a torch that has code for these compute capabilities",
      .spell = spell_targets},
-    {"accelerator", GROUP_CUDA, judge_accelerator, .help = "for cuda, rocm or none"},
+    {"accelerator", GROUP_CUDA, judge_accelerator, .help = "for cuda, rocm, xpu or none"},
     {"python", GROUP_PYTHON, judge_python, "that install on that Python", spell_python,
      .condition = CONDITION_MACHINE},
     {"abi", GROUP_PYTHON, judge_python, "that load with that ABI", .spell = spell_abi},

@@ -1,6 +1,7 @@
 #include "inspect/predicted_facts.h"
 
 #include "base/message.h"
+#include "base/url.h"
 #include "inspect/naming.h"
 #include "inspect/wheel_facts.h"
 #include "pkg/evidence.h"
@@ -27,6 +28,37 @@ static void offer_words(struct arena *arena, const char *text, const char *kind,
                     (struct fact){fact->key, fact->value, SAY(arena, kind, text)}, NULL);
 }
 
+/* A file mostly tells only its major, or the minor of some compiler. Its channel tells the rest. */
+static bool yields_to(struct facts facts, struct channel channel)
+{
+    struct dotted own = dotted_parse(facts_get(facts, accelerators[channel.accelerator].name));
+
+    return facts_accelerator(facts) == channel.accelerator && !facts_get(facts, "alternatives")
+           && own.part[0] == channel.version.part[0]
+           && (own.count < channel.version.count || facts_say(facts, "cuda.traced", "minor"));
+}
+
+/* PyTorch keeps twins in a folder for each channel, and copies of NVIDIA's wheels too. */
+static void offer_folder(struct arena *arena, const struct listing_info *info,
+                         struct package *package)
+{
+    struct channel channel = channel_parse(info->folder);
+    struct facts *facts = &package->facts;
+
+    if (!channel.accelerator)
+        return;
+    if (facts_get(*facts, CUDA_KEY) || facts_get(*facts, ROCM_KEY)) {
+        if (info->is_shared || name_facts_project_says_cuda(package->name.project)
+            || !yields_to(*facts, channel))
+            return;
+        facts_remove(facts, accelerators[channel.accelerator].name);
+        facts_remove(facts, "cuda.traced");
+    }
+    if (channel.accelerator == facts_accelerator(*facts))
+        facts_remove(facts, "xpu.optional");
+    offer_words(arena, info->folder, "source.folder", package);
+}
+
 void predicted_facts_offer_place(struct arena *arena, const struct listing_info *info,
                                  struct package *package)
 {
@@ -34,10 +66,22 @@ void predicted_facts_offer_place(struct arena *arena, const struct listing_info 
         return;
     if (info->tag)
         offer_words(arena, info->tag, "source.release", package);
-    /* PyTorch keeps twins in a folder for each channel, and copies of NVIDIA's wheels too. */
-    if (channel_parse(info->folder).accelerator && !facts_get(package->facts, "cuda")
-        && !facts_get(package->facts, "rocm"))
-        offer_words(arena, info->folder, "source.folder", package);
+    offer_folder(arena, info, package);
+}
+
+void predicted_facts_locate(struct arena *arena, const char *url, const char *tag, uint32_t places,
+                            struct listing_info *info)
+{
+    info->tag = tag;
+    info->folder = predicted_facts_folder(arena, url);
+    info->is_shared = __builtin_popcount(places) > 1;
+}
+
+const char *predicted_facts_folder(struct arena *arena, const char *url)
+{
+    struct strings steps = text_split(arena, url_path_of(arena, url), "/");
+
+    return steps.count > 1 ? steps.items[steps.count - 2] : NULL;
 }
 
 struct facts predicted_facts_declared(const struct listing_info *info,

@@ -10,7 +10,15 @@ struct listing_info {
     const char *folder;                     /* that it lies in */
     const struct package *sibling;          /* inspected, and only for another Python */
     struct facts declared;                  /* for all of its upstream */
+    bool is_shared;                         /* several of the upstream's URLs list it */
 };
+
+/* Sets the tag, the folder and `is_shared`, from an upstream's file. */
+void predicted_facts_locate(struct arena *arena, const char *url, const char *tag, uint32_t places,
+                            struct listing_info *info);
+
+/* The last folder of the URL's path; or NULL. */
+const char *predicted_facts_folder(struct arena *arena, const char *url);
 
 /* The result borrows from `info`. */
 struct package predicted_facts_package(struct arena *arena, const struct listing_info *info);

@@ -78,7 +78,7 @@ bool wheel_is_profiler(const struct finding *finding);
 /* Does it link a torch that lies outside the wheel? */
 bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding);
 
-/* Notes that the wheel serves "cuda" or "rocm", beside whatever else it serves. */
+/* Notes that the wheel serves that maker, beside whatever else it serves. */
 void wheel_serves(struct wheel *wheel, enum accelerator maker, const char *source);
 
 void alternative_facts_offer(struct wheel *wheel);   /* libraries of which it loads one */
@@ -87,6 +87,8 @@ void link_facts_offer_bundled(struct wheel *wheel);  /* NVIDIA's and AMD's libra
 void kernel_facts_offer(struct wheel *wheel);        /* sass, ptx, kernels */
 void kernel_facts_offer_traces(struct wheel *wheel); /* the CUDA that compiled them */
 void rocm_facts_offer(struct wheel *wheel);          /* gfx */
+void rocm_facts_offer_required(struct wheel *wheel); /* gfx and ROCm that other wheels bring */
+void xpu_facts_offer(struct wheel *wheel);           /* links to Intel's runtime, or its wheels */
 void requirement_facts_offer(struct wheel *wheel);   /* wheels for CUDA that it requires */
 void requirement_facts_offer_weakest(struct wheel *wheel); /* its own version, and floors */
 void torch_facts_offer_linked(struct wheel *wheel);        /* what its symbols say of torch */

@@ -143,10 +143,11 @@ enum {
 };
 
 static const struct fact_kind kinds[] = {
-    {"accelerator", FORM_WORD, parse_accelerator, "cuda, rocm or none", "NAME", .tells_twins = true,
-     .outdates = "accelerators choices", .read_by = CUDA | CUDNN | GPU},
-    /* Stored only if there are two; see facts_accelerators. */
-    {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda and rocm it serves",
+    {"accelerator", FORM_WORD, parse_accelerator, "cuda, rocm, xpu or none", "NAME",
+     .tells_twins = true, .outdates = "accelerators choices xpu.optional",
+     .read_by = CUDA | CUDNN | GPU},
+    /* Stored only if there are several; see facts_accelerators. */
+    {"accelerators", FORM_LIST, parse_makers, .help = "which of cuda, rocm and xpu it serves",
      .read_by = CUDA | CUDNN | GPU},
     {"cuda", FORM_DOTTED, parse_cuda, "the CUDA that it was built for", "VERSION", ACCELERATOR_CUDA,
      .tells_twins = true, .is_indexed = true, .outdates = "cuda.traced", .read_by = CUDA | GPU},
@@ -164,7 +165,7 @@ static const struct fact_kind kinds[] = {
     {"ptx", FORM_LIST, parse_capabilities, "those that it has PTX for", .maker = ACCELERATOR_CUDA,
      .tells_twins = true, .is_indexed = true, .outdates = "kernels choices", .read_by = GPU},
     {"gfx", FORM_LIST, parse_gfx, "the AMD processors that it has code for", "LIST",
-     ACCELERATOR_ROCM, .tells_twins = true, .is_indexed = true, .outdates = "choices",
+     ACCELERATOR_ROCM, .tells_twins = true, .is_indexed = true, .outdates = "choices gfx.extras",
      .read_by = GPU},
     {"compiles", FORM_LIST, parse_makers,
      "for which of cuda and rocm it makes or gets its kernels at run time", .is_of_wheels = true,
@@ -217,14 +218,17 @@ static const struct fact_kind kinds[] = {
     /* What it needs of an installed toolkit, whatever it brings: "none", "major", "release" or
        "unknown". */
     {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
+    {"gfx.extras", FORM_WORD, .maker = ACCELERATOR_ROCM, .read_by = GPU}, /* hold its kernels */
+    /* It uses Intel's GPUs where there are any, and is a CPU build elsewhere. */
+    {"xpu.optional", FORM_WORD, .read_by = CUDA | CUDNN | GPU},
     {"binaries", .form = FORM_WORD}, /* "none" if it has none of its own */
     {"torch.imports", .form = FORM_WORD,
      .read_by = GPU}, /* if it links torch: "c++", "stable" or "none" */
     {"torch.channel", .form = FORM_WORD, .read_by = GPU}, /* the only one that it accepts */
     /* How far an upstream's wheel was read: "name", "metadata", "directory" or "symbols". */
     {"unread", .form = FORM_WORD, .read_by = CUDA | CUDNN | GPU},
-    {"gpu.sign", .form = FORM_WORD}, /* something in what was read speaks of a GPU or of torch */
-    {"members", .form = FORM_WORD},  /* a digest of their names, for an upstream's wheel */
+    {"gpu.sign", .form = FORM_WORD},    /* something in what was read speaks of a GPU or of torch */
+    {"members", .form = FORM_WORD},     /* a digest of their names, for an upstream's wheel */
     {"unannounced", .form = FORM_WORD}, /* its index's page does not tell its accelerator */
     /* What the names of linked libraries alone prove; no declaration may contradict it. */
     {"linked.accelerator", .form = FORM_WORD},

@@ -71,8 +71,8 @@ static bool has_moved(struct batch *batch, const struct upstream_file *file,
     return !file->places && may_be_same(file, listed)
            && (listed->sha256 || !file->sha256
                || (batch->merge->is_first_look
-                   && text_equal(predictions_folder(batch->txn.arena, file->url),
-                                 predictions_folder(batch->txn.arena, listed->link))));
+                   && text_equal(predicted_facts_folder(batch->txn.arena, file->url),
+                                 predicted_facts_folder(batch->txn.arena, listed->link))));
 }
 
 static struct row *new_row(struct batch *batch, const struct listed_file *listed,

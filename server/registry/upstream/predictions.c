@@ -3,15 +3,7 @@
 #include "base/digest.h"
 #include "base/map.h"
 #include "base/message.h"
-#include "base/url.h"
 #include "catalog/stamp_rows.h"
-
-const char *predictions_folder(struct arena *arena, const char *url)
-{
-    struct strings steps = text_split(arena, url_path_of(arena, url), "/");
-
-    return steps.count > 1 ? steps.items[steps.count - 2] : NULL;
-}
 
 static bool read_name(struct txn *txn, const struct upstream_file *file, struct filename *name)
 {
@@ -24,9 +16,8 @@ bool predictions_listing_info(struct txn *txn, const struct upstream *upstream,
                               const struct upstream_file *file, struct listing_info *info)
 {
     *info = (struct listing_info){.requires_python = file->requires_python,
-                                  .tag = file->tag,
-                                  .folder = predictions_folder(txn->arena, file->url),
                                   .declared = upstream->declared};
+    predicted_facts_locate(txn->arena, file->url, file->tag, file->places, info);
     return read_name(txn, file, &info->name)
            && (!file->id || upstream_file_rows_metadata(txn, file->id, &info->metadata));
 }
@@ -43,7 +34,7 @@ bool predictions_is_unread(const struct build *build)
 static const char *kin_of(struct arena *arena, const struct upstream_file *file,
                           const struct filename *name)
 {
-    const char *folder = predictions_folder(arena, file->url);
+    const char *folder = predicted_facts_folder(arena, file->url);
     bool has_own_folder = folder && strlen(folder) > 8 && text_has_only(folder, DIGITS "abcdef");
 
     return text_format(arena, "%s %s %s %u %s %s", version_key(arena, &name->version),

@@ -6,8 +6,6 @@
 #include "catalog/upstream_rows.h"
 #include "inspect/predicted_facts.h"
 
-/* The one that a file lies in; or NULL. */
-const char *predictions_folder(struct arena *arena, const char *url);
 /* Without a sibling. */
 MUST_CHECK bool predictions_listing_info(struct txn *txn, const struct upstream *upstream,
                                          const struct upstream_file *file,
