@@ -191,8 +191,8 @@ static const struct fact_kind kinds[] = {
     {"torch_requires", FORM_WORD, parse_specifier,
      "the versions of torch that it requires, if it does", .is_of_wheels = true, .read_by = GPU},
     {"torch_releases", FORM_WORD, parse_specifier,
-     "the releases of torch that may have all the symbols that it imports", .is_of_wheels = true,
-     .read_by = GPU},
+     "the releases of torch on PyPI that have all the symbols that it imports",
+     .is_of_wheels = true, .outdates = "torch.symbols", .read_by = GPU},
     {"variant", FORM_WORD, parse_label, "its label, if it is a wheel variant (experimental)",
      .is_of_wheels = true},
 
@@ -225,6 +225,9 @@ static const struct fact_kind kinds[] = {
     {"torch.imports", .form = FORM_WORD,
      .read_by = GPU}, /* if it links torch: "c++", "stable" or "none" */
     {"torch.channel", .form = FORM_WORD, .read_by = GPU}, /* the only one that it accepts */
+    {"torch.symbols", .form = FORM_WORD, .read_by = GPU}, /* see compat/torch_links.h */
+    {"torch.names", .form = FORM_WORD},                   /* of those, for reasons alone */
+    {"torch.exports", .form = FORM_WORD}, /* of a torch: the digest of its exports */
     /* How far an upstream's wheel was read: "name", "metadata", "directory" or "symbols". */
     {"unread", .form = FORM_WORD, .read_by = CUDA | CUDNN | GPU},
     {"gpu.sign", .form = FORM_WORD},    /* something in what was read speaks of a GPU or of torch */
