@@ -1,6 +1,7 @@
 /* AMD's code has no PTX and no order: it runs on the processors that it names. */
 #include "compat/gpu.h"
 #include "compat/judge.h"
+#include "pkg/gfx.h"
 
 /* Code for both values of a setting serves a GPU whose setting is not known. */
 static bool covers_all_settings(struct arena *arena, struct strings targets, const char *gpu)
@@ -33,6 +34,9 @@ static void judge_processor(struct judge *judge, struct strings targets, const c
                              SAY(arena, "reason.no-gfx", gpu, strings_join(arena, targets, ", ")));
     else if (best == ANSWER_UNKNOWN && !covers_all_settings(arena, targets, gpu))
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAY(arena, "reason.gfx-setting", gpu));
+    else if (judge_fact(judge, "gfx.extras"))
+        JUDGE_SAY(judge, VERDICT_YES, "reason.kernels-in-extra",
+                  text_format(arena, GFX_EXTRA "%s", gfx_processor(arena, gpu)));
 }
 
 void judge_amd_gpus(struct judge *judge)
@@ -41,6 +45,8 @@ void judge_amd_gpus(struct judge *judge)
 
     if (!targets.count && judge_fact_lists(judge, "compiles", ROCM_KEY))
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
+    else if (judge->notes.supports_torch)
+        return; /* torch takes one such wheel for each GPU, and answers for them */
     else if (!targets.count)
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
     else

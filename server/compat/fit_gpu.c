@@ -18,10 +18,18 @@ static void judge_without_gpu(struct judge *judge)
         judge_say(judge, VERDICT_NO, SAID("reason.needs-gpu"));
 }
 
+/* Their kernels are not read. */
+static void judge_intel_gpus(struct judge *judge)
+{
+    if (!judge->notes.supports_torch)
+        judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
+}
+
 void judge_gpu(struct judge *judge)
 {
-    static judging *const judges[ACCELERATOR_COUNT] = {
-        [ACCELERATOR_CUDA] = judge_nvidia_gpus, [ACCELERATOR_ROCM] = judge_amd_gpus};
+    static judging *const judges[ACCELERATOR_COUNT] = {[ACCELERATOR_CUDA] = judge_nvidia_gpus,
+                                                       [ACCELERATOR_ROCM] = judge_amd_gpus,
+                                                       [ACCELERATOR_XPU] = judge_intel_gpus};
     const struct selectors *asked = judge->selectors;
     bool has_driver = selectors_get(asked, "driver") || selectors_get(asked, "driver_cuda");
 

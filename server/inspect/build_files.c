@@ -101,6 +101,8 @@ static void read_torch_version(struct arena *arena, const char *text,
 {
     if (*find_string(arena, text, "hip"))
         settings->accelerator = ACCELERATOR_ROCM;
+    if (*find_string(arena, text, XPU_KEY))
+        settings->accelerator = ACCELERATOR_XPU;
     settings->rocm = dotted_minor(find_string(arena, text, "hip"));
     settings->cuda = dotted_parse_cuda(find_string(arena, text, "cuda"));
 }
@@ -122,10 +124,10 @@ static void take_channel(struct channel channel, struct build_settings *settings
 {
     if (channel.accelerator == ACCELERATOR_CUDA)
         settings->cuda = channel.version;
-    if (channel.accelerator == ACCELERATOR_ROCM) {
-        settings->accelerator = ACCELERATOR_ROCM;
+    if (channel.accelerator == ACCELERATOR_ROCM)
         settings->rocm = channel.version;
-    }
+    if (accelerator_is_gpu(channel.accelerator))
+        settings->accelerator = channel.accelerator;
 }
 
 /* __version__ = '0.21.0+cu124' */

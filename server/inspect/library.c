@@ -186,6 +186,15 @@ bool library_is_torchs(const char *name)
     struct parts parts = split_name(&scratch, name);
 
     return parts.system_stems
-           && matches_any(parts.stem, "c10 c10_cuda c10_hip torch torch_cpu torch_cuda "
-                                      "torch_cuda_c* torch_hip torch_python");
+           && matches_any(parts.stem, "c10 c10_cuda c10_hip c10_xpu torch torch_cpu torch_cuda "
+                                      "torch_cuda_c* torch_hip torch_python torch_xpu");
+}
+
+bool library_is_intels(const char *name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct parts parts = split_name(&scratch, name);
+
+    return parts.system_stems
+           && matches_any(parts.stem, "sycl sycl[0-9]* sycl-preview ze_loader c10_xpu torch_xpu");
 }

@@ -22,3 +22,7 @@ struct library {
 struct library library_named(struct arena *arena, const char *name, struct dotted current);
 
 bool library_is_torchs(const char *name);
+
+/* SYCL, Level Zero, or torch's part for them. These have no `accelerator`, since a link to one does
+ * not make a build Intel's; xpu_facts.c says what does. */
+bool library_is_intels(const char *name);

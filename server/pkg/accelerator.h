@@ -3,15 +3,18 @@
 
 #include "pkg/dotted.h"
 
-/* A maker's name is also the key of the fact, and of the selector, for its software's version. */
+/* A maker's name is also the key of the fact, and of the selector, for its software's version.
+ * Intel's builds have no such version. */
 #define CUDA_KEY "cuda"
 #define ROCM_KEY "rocm"
+#define XPU_KEY "xpu"
 
 enum accelerator {
     ACCELERATOR_UNKNOWN,
     ACCELERATOR_NONE, /* the CPU; the makers follow */
     ACCELERATOR_CUDA,
     ACCELERATOR_ROCM,
+    ACCELERATOR_XPU,
     ACCELERATOR_COUNT,
 };
 
@@ -25,8 +28,7 @@ extern const struct accelerator_kind {
     const char *channel_prefix;
     const char *target_fact;    /* which says what GPU code a build has */
     const char *declared_facts; /* in words, those that an uploader gives for it alone */
-    struct dotted (*parse_version)(const char *text);
-    const char *against_other_maker, *against_cpu; /* why such a build does not fit its GPUs */
+    struct dotted (*parse_version)(const char *text); /* NULL if its channels have none */
 } accelerators[ACCELERATOR_COUNT];
 
 /* Unknown for NULL, and for any other name. */

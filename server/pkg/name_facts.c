@@ -21,6 +21,7 @@ static const struct word words[] = {
     {"cu", "cuda", NULL, ACCELERATOR_CUDA},
     {"rocmsdk", "label.rocm", NULL, ACCELERATOR_ROCM},
     {"rocm", "label.rocm", NULL, ACCELERATOR_ROCM},
+    {XPU_KEY, "accelerator", XPU_KEY, ACCELERATOR_XPU},
     {"cpu", "accelerator", "none", ACCELERATOR_UNKNOWN},
     {"pytorch", "label.torch", NULL, ACCELERATOR_UNKNOWN},
     {"torch", "label.torch", NULL, ACCELERATOR_UNKNOWN},
@@ -250,6 +251,9 @@ void name_facts_of_project(struct arena *arena, const char *project, struct fact
         const char *part = parts.items[i], *number = text_after(part, "rocm");
         if (is_cuda_word(part)) {
             take_word(&reader, part);
+        } else if (i && text_equal(part, XPU_KEY) && !text_starts(project, "paddle")) {
+            /* PaddlePaddle's XPU is Baidu's chip. */
+            offer(&reader, "accelerator", XPU_KEY);
         } else if (i && number && (!*number || text_has_only(number, DIGITS))) {
             /* jax-rocm7-plugin, cupy-rocm-7-0 */
             if (!*number)

@@ -18,6 +18,10 @@ static const char *read_channel(const char *local, struct channel *channel)
         char number[16] = "";
         if (!digits)
             continue;
+        if (!kind->parse_version) {
+            channel->accelerator = maker;
+            return digits;
+        }
         dotted_prefix(digits, &end);
         if ((size_t)(end - digits) < sizeof number)
             memcpy(number, digits, (size_t)(end - digits));
@@ -62,7 +66,7 @@ bool torch_parse(struct arena *arena, const char *text, struct torch *torch)
 {
     /* A query turns the plus before a channel into a space. */
     const char *space = strrchr(text, ' ');
-    if (space && (channel_parse(space + 1).accelerator || text_starts(space + 1, "xpu")))
+    if (space && channel_parse(space + 1).accelerator)
         text = text_format(arena, "%.*s+%s", (int)(space - text), text, space + 1);
 
     const char *floor = text_after(text, ">=");

@@ -39,7 +39,7 @@ const char *torch_abi_named(const char *text);
 /* From the start of a local version; NULL gives the unknown channel. */
 struct channel channel_parse(const char *local);
 
-/* "cu124", "rocm6.2" or "cpu"; NULL if it is not known. */
+/* "cu124", "rocm6.2", "xpu" or "cpu"; NULL if it is not known. */
 const char *channel_text(struct arena *arena, struct channel channel);
 
 /* True unless they are known to differ. */

@@ -51,16 +51,20 @@ struct siblings siblings_of(const struct sibling_index *index, const struct pack
 
     if (!index->has_gpu_builds)
         return (struct siblings){0};
-    if (facts_say(package->facts, "accelerator", "none")) {
+
+    bool is_cpu = facts_say(package->facts, "accelerator", "none");
+    struct siblings siblings = {0};
+    if (is_cpu || facts_get(package->facts, "xpu.optional")) {
         uint64_t reach = platform_tags_reach(name->platform);
-        struct siblings siblings = {0};
         EACH_MAKER(maker)
             if (reach & index->reach[maker])
                 siblings.makers |= 1U << maker;
-        return siblings;
     }
+    if (is_cpu)
+        return siblings;
 
     const uint64_t *for_cpu =
         index->cpu_reach.entries ? map_find(&index->cpu_reach, release_key(&scratch, name)) : NULL;
-    return (struct siblings){.has_cpu = for_cpu && *for_cpu & platform_tags_reach(name->platform)};
+    siblings.has_cpu = for_cpu && *for_cpu & platform_tags_reach(name->platform);
+    return siblings;
 }
