@@ -23,6 +23,7 @@ struct judge_context {
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
     struct cached_builds *cached; /* if they are being listed */
+    struct strings gfx;           /* of the machine that install steps are for, if it is known */
 };
 
 struct entry {
@@ -30,6 +31,13 @@ struct entry {
     struct fit fit;
     struct advisory_refs advisories; /* that cover it, newest first */
     struct offer offer;
+
+    /* A view sets the rest. */
+    int64_t place;             /* in the order of publication */
+    bool uses_gpu;             /* and the view names one */
+    const struct build *cause; /* the wheel for whose sake it is left out; or NULL */
+    /* One, perhaps itself, that must be read to know which twin is the best; or NULL. */
+    const struct build *unread_twin;
 };
 
 struct entries LIST_OF(struct entry);

@@ -54,7 +54,9 @@ struct siblings siblings_of(const struct sibling_index *index, const struct pack
 
     bool is_cpu = facts_say(package->facts, "accelerator", "none");
     struct siblings siblings = {0};
-    if (is_cpu || facts_get(package->facts, "xpu.optional")) {
+    /* An unannounced one's fate must not depend on which other releases somebody has had read. */
+    if ((is_cpu || facts_get(package->facts, "xpu.optional"))
+        && !facts_get(package->facts, "unannounced")) {
         uint64_t reach = platform_tags_reach(name->platform);
         EACH_MAKER(maker)
             if (reach & index->reach[maker])
