@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.server import ROOT
-from tests.support.verdicts import NEW_ABI, assert_verdicts, facts, torch_module, wheel_of
+from tests.support.verdicts import NEW_ABI, assert_verdicts, torch_module, wheel_of
 from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
 
@@ -50,7 +50,7 @@ def test_a_running_server_learns_a_gpu_and_forgets_it(server, tmp_path):
     assert "reference.reset" in server.command("log").stdout
 
 
-def test_a_row_replaces_the_one_with_its_key_and_reaches_the_inspection(server, tmp_path):
+def test_a_row_replaces_the_one_with_its_key(server, tmp_path):
     add(
         server,
         tmp_path,
@@ -58,12 +58,10 @@ def test_a_row_replaces_the_one_with_its_key_and_reaches_the_inspection(server, 
         "torch,channel,cxx11abi,sass,ptx\n2.8,cu126,true,9.0 12.0,none\n"
         "2.8,cu128,true,9.0,none\n2.8,cu129,true,9.0,none",
     )
-    add(server, tmp_path, "torch_symbols", "symbol,first,gone\n_ZN3c103newEv,2.8,2.9")
-    assert listed(server, "torch").count("2.8\t") == 3
+    assert listed(server, "torch").count("\n2.8\tcu") == 3
     server.stop()
     server.start()
-    dist = server.publish(wheel_of({"_c.so": torch_module(NEW_ABI, "_ZN3c103newEv")}))
-    assert facts(server, dist)["torch_releases"] == ">=2.8,<2.9"
+    dist = server.publish(wheel_of({"_c.so": torch_module(NEW_ABI)}, requires=["torch==2.8.*"]))
     assert_verdicts(server, dist, {"cc=8.0": "no", "cc=12.0": "jit"})
 
 

@@ -1,0 +1,4 @@
+.PHONY: reference
+
+reference: build/wheelyard $(VENV)/ready
+	$(VENV)/bin/python -m tests.reference.write_tables $<
