@@ -10,6 +10,7 @@ const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
     [REFERENCE_GPUS] = {"gpus", .keys = "name", .required = "name compute_capability"},
     [REFERENCE_AMBIGUOUS_GPUS] = {.name = "gpus_ambiguous"},
     [REFERENCE_AMD_GPUS] = {"amd_gpus", .keys = "name", .required = "name gfx"},
+    [REFERENCE_INTEL_GPUS] = {"intel_gpus", .keys = "name", .required = "name kind"},
     [REFERENCE_CAPABILITIES] = {"capabilities", .keys = "cc", .required = "cc first_cuda"},
     [REFERENCE_GFX] = {"gfx", .keys = "gfx", .required = "gfx"},
     [REFERENCE_CUDA] = {"cuda", .keys = "cuda", .required = "cuda linux_driver"},

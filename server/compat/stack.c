@@ -137,7 +137,7 @@ const char *stack_torch_of(struct arena *arena, const struct package *torch)
     struct channel channel = torch_channel_of(torch->facts, ACCELERATOR_UNKNOWN);
     const char *version = version_text(arena, &torch->name.version);
     /* One without binaries is no build for the CPU. */
-    bool is_told = channel.version.count == 2
+    bool is_told = channel.version.count == 2 || channel.accelerator == ACCELERATOR_XPU
                    || (channel.accelerator == ACCELERATOR_NONE
                        && !facts_say(torch->facts, "binaries", "none"));
 

@@ -75,7 +75,7 @@ static void find_score(struct slots slots, struct score *score)
                                     sum.leaves_gpu_idle + own.leaves_gpu_idle,
                                     sum.is_prerelease + own.is_prerelease,
                                     sum.rank + own.rank,
-                                    sum.kernels + own.kernels};
+                                    .kernels = sum.kernels + own.kernels};
         if (slot->text)
             score->releases[count++] = slot->chosen->release;
     }
