@@ -200,6 +200,8 @@ static bool drop_unsure(const struct part *part)
         drop(wheel, "cuda cuda.traced cudnn rocm without_gpu");
     if (!part->is_configured && maker && part->names.makers & ~(1U << maker))
         drop(wheel, "accelerator accelerators linked.accelerator linked.cuda without_gpu");
+    /* The part must not know less than the file's name alone. */
+    naming_offer_facts(wheel->arena, wheel->package, wheel->dropped_local);
     *facts = evidence_settle(wheel->arena, &(struct evidence){.read = *facts}, NULL);
     return has_list && facts_get(*facts, "sass") && facts_get(*facts, CUDA_KEY);
 }
@@ -238,9 +240,9 @@ bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_si
     *has_gpu_sign = part.names.has_gpu_sign || facts_serve_gpu(package->facts);
     if (wheel->scan.complete)
         return true;
-    package->warnings.count = warnings;
     if (!drop_unsure(&part))
         facts_set(wheel->arena, &package->facts,
                   (struct fact){"unread", depth == DEPTH_SYMBOLS ? "symbols" : "directory", ""});
+    package->warnings.count = warnings;
     return true;
 }

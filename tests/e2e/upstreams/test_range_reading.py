@@ -108,6 +108,12 @@ def test_a_wheel_that_may_choose_is_not_judged_by_one_library(read, other):
     assert "no" not in symbols["verdicts"].values()
 
 
+def test_a_part_knows_what_the_name_says(read):
+    files = {"demo/cuda/_ops.so": elf(needs=["libamdhip64.so.6"])}
+    for part in read(wheel_of(files, version="1.0+rocm6.2")):
+        assert part["facts"]["accelerator"] == "rocm"
+
+
 def test_a_library_does_not_link_its_own_name(read):
     _, symbols = read(wheel_of({"demo/libtorch.so": elf("libtorch.so", imports=["getpid"])}))
     assert symbols["facts"]["unread"] == "symbols" and "label.cxx11abi" not in symbols["facts"]
