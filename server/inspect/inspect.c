@@ -42,6 +42,7 @@ static bool inspect_wheel(struct arena *arena, const struct inspect_input *input
                             err))
         return false;
     wheel_facts_settle(&wheel);
+    inspection->has_gpu_sign = part_facts_have_sign(package->facts);
     return true;
 }
 
@@ -160,7 +161,8 @@ bool inspect_file(struct arena *arena, const struct inspect_input *input,
     if (!filename_parse_variant(arena, filename_repair(arena, input->filename), &package->name,
                                 err))
         return false;
-    if (input->depth != DEPTH_WHOLE)
+    /* The first range holds all of a small wheel. */
+    if (input->depth != DEPTH_WHOLE && !extents_hold(input->held, (struct extent){0, input->size}))
         return inspect_part(arena, input, inspection, err);
     return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, files, inspection, err)
                                             : inspect_sdist(arena, input, package, err);

@@ -35,7 +35,7 @@ struct inspection {
     size_t metadata_size;
     /* A digest of a wheel's list of members, equal for builds that differ only in their Python. */
     const char *members;
-    bool has_gpu_sign; /* in a part: something in it speaks of a GPU or of torch */
+    bool has_gpu_sign; /* something in it speaks of a GPU or of torch */
     /* In a part: the ranges to add before asking again. If there are any, all else is empty. */
     struct extents wanted;
 };

@@ -228,7 +228,7 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
                                       .metadata_size = reply.size - start,
                                       .members = json_text_at(object, "members"),
                                       .has_gpu_sign = json_true_at(object, "has_gpu_sign")};
-    if (!package_decode(arena, json_object_get(object, "package"), &inspection->package, err))
+    if (!package_decode(arena, object, &inspection->package, err))
         return false;
     if (inspection->members && !digest_is_sha256(inspection->members))
         return disbelieve("digest", err);

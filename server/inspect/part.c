@@ -21,6 +21,7 @@ struct part {
     struct member_names names;
     bool is_configured; /* a build file names its accelerator */
     size_t unread_libraries;
+    uint64_t budget; /* of packed bytes that may yet be read in search of a sign */
 };
 
 static bool is_text_to_read(const struct member *member)
@@ -89,25 +90,37 @@ static void keep_binary(struct arena *arena, struct binary read, struct finding 
         PUSH(arena, finding->binary.needs, {.name = text_copy(arena, need->name)});
 }
 
+static bool holds_gpu_code(struct chunk bytes)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct finding found = {0};
+    struct fatbin_scan *fatbins = fatbin_scan_start(&scratch, &scratch, &found.fatbins);
+    struct marker_scan *markers = marker_scan_start(&scratch, &scratch, &found.markers);
+
+    fatbin_scan_add(fatbins, bytes);
+    fatbin_scan_finish(fatbins);
+    marker_scan_add(markers, bytes);
+    marker_scan_finish(markers);
+    return found.fatbins.kernels.count || found.markers.gfx.count || found.markers.has_runtime;
+}
+
 /* Reads in steps of fixed sizes, so that the result does not depend on what else is at hand. Only a
  * sign is worth a second step. */
-static void read_library(struct part *part, struct finding *finding)
+static void read_library(struct part *part, struct finding *finding, const struct member *member,
+                         uint64_t step)
 {
-    enum { SHARE = 128, LEAST = 32 * KIB, MOST = 256 * KIB, GROWTH = 4, STEPS = 2 };
+    enum { GROWTH = 4, STEPS = 2 };
     struct wheel *wheel = part->wheel;
-    const struct member *member = zipfile_find(wheel->zipfile, finding->path);
-    uint64_t step = member->packed_size / SHARE;
 
-    step = step < LEAST ? LEAST : step;
-    step = step > MOST ? MOST : step;
     for (int steps = 0; steps < STEPS && zipfile_ask(wheel->zipfile, member, step); steps++) {
         AUTO_ARENA struct arena scratch = {0};
-        struct buffer bytes = {.arena = &scratch};
-        zipfile_unpack_start(wheel->zipfile, member, step, 16 * MIB, &bytes);
+        struct buffer unpacked = {.arena = &scratch};
+        zipfile_unpack_start(wheel->zipfile, member, step, 16 * MIB, &unpacked);
 
-        struct elf_start start = elf_start_read(
-            &scratch, finding->path, (struct chunk){(const unsigned char *)bytes.data, bytes.size});
-        part->names.has_gpu_sign |= start.has_gpu_sign;
+        struct chunk bytes = {(const unsigned char *)buffer_text(&unpacked), unpacked.size};
+        struct elf_start start = elf_start_read(&scratch, finding->path, bytes);
+        if (start.has_gpu_sign || holds_gpu_code(bytes))
+            part->names.has_gpu_sign = true;
         if (start.binary.arches) {
             keep_binary(wheel->arena, start.binary, finding);
             part->unread_libraries--;
@@ -116,6 +129,29 @@ static void read_library(struct part *part, struct finding *finding)
             return;
         step *= GROWTH;
     }
+}
+
+/* While a sign is looked for, a library that fits the budget is read whole. Otherwise, only ELF has
+ * its tables at the start. */
+static uint64_t first_step(struct part *part, const struct member *member)
+{
+    enum { SHARE = 128, LEAST = 32 * KIB, MOST = 256 * KIB };
+    uint64_t step = member->packed_size / SHARE;
+
+    if (step < LEAST)
+        step = LEAST;
+    if (step > MOST)
+        step = MOST;
+    if (!strstr(text_base_name(member->path), ".so"))
+        step = 0;
+    if (part->names.has_gpu_sign)
+        return step;
+    if (member->packed_size <= part->budget)
+        step = member->packed_size;
+    if (step > part->budget)
+        return 0;
+    part->budget -= step;
+    return step;
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -129,17 +165,29 @@ static int compare_sizes(const void *left, const void *right)
 /* auditwheel has moved the tables of those that it copied into NAME.libs. */
 static void read_largest_libraries(struct part *part)
 {
+    enum { BUDGET_SHARE = 100, LEAST_BUDGET = 64 * KIB };
     struct wheel *wheel = part->wheel;
     struct LIST_OF(struct finding *) own = {0};
+    size_t count = 0;
 
+    EACH(member, *wheel->zipfile)
+        part->budget += member->packed_size / BUDGET_SHARE;
+    if (part->budget < LEAST_BUDGET)
+        part->budget = LEAST_BUDGET;
     EACH(finding, wheel->scan)
-        if (!finding->build_file && strstr(text_base_name(finding->path), ".so")
-            && !strstr(finding->path, ".libs/") && !wheel_is_vendors(finding))
+        if (!finding->build_file && !strstr(finding->path, ".libs/") && !wheel_is_vendors(finding))
             PUSH(wheel->arena, own, finding);
     SORT(own, compare_sizes);
-    for (size_t i = 0; i < own.count; i++)
-        if (i < (part->names.has_gpu_sign ? MAX_LIBRARIES : MAX_LIBRARIES_WITHOUT_SIGN))
-            read_library(part, own.items[i]);
+    EACH(finding, own) {
+        if (count >= (part->names.has_gpu_sign ? MAX_LIBRARIES : MAX_LIBRARIES_WITHOUT_SIGN))
+            return;
+
+        const struct member *member = zipfile_find(wheel->zipfile, (*finding)->path);
+        uint64_t step = first_step(part, member);
+        count++;
+        if (step)
+            read_library(part, *finding, member, step);
+    }
 }
 
 static bool is_several(unsigned makers)
@@ -206,6 +254,12 @@ static bool drop_unsure(const struct part *part)
     return has_list && facts_get(*facts, "sass") && facts_get(*facts, CUDA_KEY);
 }
 
+bool part_facts_have_sign(struct facts facts)
+{
+    return facts_serve_gpu(facts) || facts_get(facts, "torch_requires")
+           || facts_get(facts, "torch.imports");
+}
+
 static bool metadata_has_sign(const struct wheel *wheel)
 {
     struct package package = *wheel->package;
@@ -216,7 +270,7 @@ static bool metadata_has_sign(const struct wheel *wheel)
     requirement_facts_offer(&alone);
     naming_offer_facts(wheel->arena, &package, wheel->dropped_local);
     torch_facts_offer(&alone);
-    return facts_serve_gpu(package.facts) || facts_get(package.facts, "torch_requires");
+    return part_facts_have_sign(package.facts);
 }
 
 bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_sign,
@@ -237,7 +291,7 @@ bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_si
         if (chooses)
             finding->binary.needs.count = 0;
     wheel_facts_settle(wheel);
-    *has_gpu_sign = part.names.has_gpu_sign || facts_serve_gpu(package->facts);
+    *has_gpu_sign = part.names.has_gpu_sign || part_facts_have_sign(package->facts);
     if (wheel->scan.complete)
         return true;
     if (!drop_unsure(&part))

@@ -108,6 +108,18 @@ def test_a_wheel_that_may_choose_is_not_judged_by_one_library(read, other):
     assert "no" not in symbols["verdicts"].values()
 
 
+@pytest.mark.parametrize("name", ["demo/_C.so", "demo/_C.pyd"])
+def test_kernels_in_a_small_module_are_a_sign(read, name):
+    directory, symbols = read(wheel_of({name: elf(data=NOISE[:50_000] + fatbin("sm_90"))}))
+    assert symbols["has_sign"] and not directory["has_sign"] and "sass" not in symbols["facts"]
+
+
+def test_a_wheel_within_the_first_range_is_read_whole(read):
+    directory, _ = read(make_wheel(tag=TAG, files={"demo/_C.so": elf(data=fatbin("sm_90"))}))
+    assert directory["has_sign"] and directory["requests"] == 1
+    assert directory["facts"]["sass"] == "9.0" and "unread" not in directory["facts"]
+
+
 def test_a_part_knows_what_the_name_says(read):
     files = {"demo/cuda/_ops.so": elf(needs=["libamdhip64.so.6"])}
     for part in read(wheel_of(files, version="1.0+rocm6.2")):
