@@ -183,7 +183,7 @@ static bool has_string(const struct tables *tables, const char *start)
 {
     char text[32] = "";
 
-    memcpy(text + 1, start, strlen(start));
+    memcpy(text + 1, start, strlen(start) + 1);
     return memmem(tables->bytes, tables->size, text, 1 + strlen(start));
 }
 

@@ -13,7 +13,7 @@ from tests.support.upstream import Answer, Host
 class PartReader:
     def __init__(self, program: Path, data: Path, host: Host, *flags: str) -> None:
         self.program, self.data, self.host = program, data, host
-        add = ["upstream", "add", "near", f"{host.url}/simple", *flags, "--data", data]
+        add = ["upstream", "add", "near", f"{host.url}/simple", *flags, "--data", str(data)]
         result = run_program(program, *add)
         assert result.returncode == 0, result.stderr
 
