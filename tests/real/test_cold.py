@@ -7,7 +7,6 @@ import pytest
 
 from tests.real import labels
 from tests.real.downloads import fetch_file
-from tests.real.test_verdicts import chosen_wheels
 from tests.support.clients import Clients, installed_mark
 from tests.support.cold import (
     HANDED_OUT,
@@ -54,17 +53,15 @@ def met_cold(path, machines):
                 yield selectors, answer, bool(ranges.whole_fetches())
 
 
-def test_the_wheels_of_the_score_fare_as_after_an_upload():
-    counts, differences = collections.Counter(), []
-    for wheel, path in chosen_wheels():
-        expected = after_upload(wheel, path)
-        for selectors, answer, was_read_whole in met_cold(path, expected):
-            counts[answer + ", read whole" * was_read_whole] += 1
-            if answer != expected[selectors]:
-                differences.append(f"{path.name}, {selectors}: {answer}, not {expected[selectors]}")
-                print(differences[-1])
-    print(f"\n{counts.total()} cells: {dict(counts)}")
-    assert counts and not differences
+@pytest.mark.parametrize("wheel", labels.WHEELS, ids=lambda wheel: wheel["filename"])
+def test_a_wheel_of_the_score_fares_as_after_an_upload(wheel):
+    path = fetch_file(wheel["filename"])
+    expected, answers, counts = after_upload(wheel, path), {}, collections.Counter()
+    for selectors, answer, was_read_whole in met_cold(path, expected):
+        answers[selectors] = answer
+        counts[answer + " after reading all" * was_read_whole] += 1
+    print(f"\n{path.name}: {dict(counts)}")
+    assert answers and answers == expected
 
 
 @pytest.mark.parametrize("pip", ["20.2.4", "20.3.4"], ids=["old resolver", "new resolver"])
