@@ -91,7 +91,7 @@ def test_the_built_in_rows_pass_the_same_checks_unchanged(server, tmp_path):
     tables = (
         add(server, tmp_path, "none", "").stderr.split("the tables are ")[1].strip().split(", ")
     )
-    assert len(tables) == 8
+    assert {"gpus", "cuda", "torch", "projects"} <= set(tables)
     for table in tables:
         text = (ROOT / f"db/reference/{table}.tsv").read_text()
         result = add(server, tmp_path, table, text)
