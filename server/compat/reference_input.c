@@ -1,6 +1,7 @@
 #include "compat/reference_input.h"
 
 #include "base/utf8.h"
+#include "compat/gpu.h"
 #include "compat/torch_table.h"
 #include "pkg/gfx.h"
 #include "pkg/name.h"
@@ -45,6 +46,11 @@ static const char *spell_capability(struct arena *arena, const char *text)
     const char *list = spell_capabilities(arena, text);
 
     return dotted_parse(list).count ? list : NULL;
+}
+
+static const char *spell_intel_kind(struct arena *arena, const char *text)
+{
+    return gpu_intel_kind(text) ? text_copy(arena, text) : NULL;
 }
 
 static const char *spell_gfx(struct arena *arena, const char *text)
@@ -126,6 +132,7 @@ static const struct form {
      "a major and a minor, such as 13.0"},
     {"linux_driver windows_driver linux_minor_floor windows_minor_floor macos_driver_seen",
      spell_driver, "a driver's version, such as 580.65.06"},
+    {"kind", spell_intel_kind, "card, integrated or plain"},
     {"gfx generic", spell_gfx, "a target such as gfx1100"},
     {"channel", spell_channel, "a channel such as cu130"},
     {"platform", spell_platform,
