@@ -161,8 +161,9 @@ bool inspect_file(struct arena *arena, const struct inspect_input *input,
     if (!filename_parse_variant(arena, filename_repair(arena, input->filename), &package->name,
                                 err))
         return false;
-    /* The first range holds all of a small wheel. */
-    if (input->depth != DEPTH_WHOLE && !extents_hold(input->held, (struct extent){0, input->size}))
+    if (input->depth != DEPTH_WHOLE && package->name.kind != FILE_WHEEL)
+        return FAIL(err, ERROR_INVALID, "it is no wheel");
+    if (input->depth != DEPTH_WHOLE)
         return inspect_part(arena, input, inspection, err);
     return package->name.kind == FILE_WHEEL ? inspect_wheel(arena, input, files, inspection, err)
                                             : inspect_sdist(arena, input, package, err);

@@ -198,6 +198,9 @@ static bool ask_child(struct range_reading *reading, enum inspect_depth depth,
                                   .depth = depth,
                                   .held = reading->held};
 
+    /* The first range holds all of a small wheel. */
+    if (extents_hold(reading->held, (struct extent){0, reading->size}))
+        input.depth = DEPTH_WHOLE;
     if (++reading->rounds > MAX_ROUNDS)
         return FAIL(op->err, ERROR_RANGE, "too much of it would have to be read");
     if (inspect_in_child(op->arena, &input, inspection, op->err))
