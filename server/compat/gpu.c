@@ -23,7 +23,7 @@ static const char *after_words(const char *name, const char *wanted)
 
 static const char *without_brand(const char *name)
 {
-    static const char *const brands[] = {"nvidia", "geforce", "amd"};
+    static const char *const brands[] = {"nvidia", "geforce", "amd", "intel"};
 
     EACH_OF(brand, brands) {
         const char *rest = after_words(name, *brand);
@@ -54,11 +54,22 @@ static bool has_words(const char *name, const char *wanted)
     return false;
 }
 
+char *gpu_name_unmarked(struct arena *arena, const char *name)
+{
+    static const char *const marks[] = {"(tm)", "(r)", "™", "®"};
+    char *plain = text_lower(arena, name);
+
+    EACH_OF(mark, marks)
+        plain = text_replace(arena, plain, *mark, "");
+    return plain;
+}
+
 /* Lower-case letters and digits, without the brand and the suffixes that change nothing. */
 static const char *search_key(struct arena *arena, const char *name)
 {
-    static const char *const noise[] = {"nvidia", "geforce", "withmaxqdesign", "macedition", "amd"};
-    char *key = text_replace(arena, text_lower(arena, name), "(tm)", ""), *end = key;
+    static const char *const noise[] = {"nvidia",     "geforce", "withmaxqdesign",
+                                        "macedition", "amd",     "intel"};
+    char *key = gpu_name_unmarked(arena, name), *end = key;
 
     for (const char *at = key; *at; at++)
         if (isalnum((unsigned char)*at) || (unsigned char)*at >= 0x80)
@@ -69,23 +80,26 @@ static const char *search_key(struct arena *arena, const char *name)
     return key;
 }
 
-/* The tables of names, by maker. A name that both makers use, such as 780M, is NVIDIA's. */
+/* The tables of names, by maker. A name that several use, such as 780M or A40, is the first's. */
 static const struct source {
     enum reference_table table;
     const char *column;
-    bool is_amds;
+    bool starts_maker;
 } sources[] = {{REFERENCE_GPUS, "compute_capability", false},
                {REFERENCE_AMBIGUOUS_GPUS, "compute_capabilities", false},
-               {REFERENCE_AMD_GPUS, "gfx", true}};
+               {REFERENCE_AMD_GPUS, "gfx", true},
+               {REFERENCE_INTEL_GPUS, "kind", true}};
 
 /* Name and kind of each GPU that matches. */
 static struct pairs find_gpus(struct arena *arena, const char *key,
-                              bool (*matches)(const char *, const char *))
+                              bool (*matches)(const char *, const char *), bool is_intels)
 {
     struct pairs found = {0};
 
     EACH_OF(source, sources) {
-        if (!*key || (source->is_amds && found.count))
+        if (is_intels && source->table != REFERENCE_INTEL_GPUS)
+            continue;
+        if (!*key || (source->starts_maker && found.count))
             break;
         EACH_ROW(row, source->table)
             if (matches(pairs_get(*row, "name"), key))
@@ -115,18 +129,36 @@ static bool is_trimming(const char *word)
 
 static struct pairs find_closest(struct arena *arena, const char *name)
 {
-    struct strings words =
-        text_split(arena, text_replace(arena, text_lower(arena, name), "(tm)", ""), " -_");
+    struct strings words = text_split(arena, gpu_name_unmarked(arena, name), " -_()");
+    bool is_intels = strcasestr(name, "intel");
     struct pairs found = {0};
+
+    /* The numbers of processors, and of their plain graphics, are too many to list. */
+    for (size_t i = 1; i < words.count; i++)
+        if (text_is_one_of(words.items[i - 1], "ultra graphics uhd hd")
+            && isdigit((unsigned char)*words.items[i])
+            && text_is_one_of(words.items[0], "intel core uhd iris"))
+            words.count = i;
 
     while (words.count && !found.count) {
         const char *key = search_key(arena, strings_join(arena, words, " "));
-        found = find_gpus(arena, key, is_named);
+        found = find_gpus(arena, key, is_named, is_intels);
         if (!found.count)
-            found = find_gpus(arena, key, has_words);
+            found = find_gpus(arena, key, has_words, is_intels);
         words.count = is_trimming(words.items[words.count - 1]) ? words.count - 1 : 0;
     }
     return found;
+}
+
+enum intel_gpu gpu_intel_kind(const char *word)
+{
+    static const char *const words[] = {
+        [INTEL_PLAIN] = "plain", [INTEL_INTEGRATED] = "integrated", [INTEL_CARD] = "card"};
+
+    for (enum intel_gpu kind = INTEL_PLAIN; kind <= INTEL_CARD; kind++)
+        if (text_equal(word, words[kind]))
+            return kind;
+    return INTEL_NONE;
 }
 
 bool gpu_named(struct arena *arena, const char *name, struct gpu *gpu, struct error *err)
@@ -151,7 +183,9 @@ bool gpu_named(struct arena *arena, const char *name, struct gpu *gpu, struct er
                            strings_join(arena, examples, ", "));
 
     struct dotted capability = dotted_parse(seen.items[0]);
-    *gpu = (struct gpu){target_capability_of(capability), capability.count ? NULL : seen.items[0]};
+    *gpu = (struct gpu){target_capability_of(capability), .intel = gpu_intel_kind(seen.items[0])};
+    if (!capability.count && !gpu->intel)
+        gpu->gfx = seen.items[0];
     return true;
 }
 
@@ -165,8 +199,8 @@ static bool starts_with_key(const char *name, const char *wanted)
 bool gpu_name_is_whole(struct arena *arena, const char *name)
 {
     const char *key = search_key(arena, name);
-    struct pairs named = find_gpus(arena, key, is_named),
-                 longer = named.count ? find_gpus(arena, key, starts_with_key) : named;
+    struct pairs named = find_gpus(arena, key, is_named, false),
+                 longer = named.count ? find_gpus(arena, key, starts_with_key, false) : named;
 
     EACH(other, longer)
         if (!text_equal(other->value, named.items[0].value))
@@ -198,11 +232,13 @@ struct gpu_groups gpu_all(struct arena *arena)
     return groups;
 }
 
-struct strings gpu_all_of_amd(struct arena *arena)
+struct strings gpu_all_of_others(struct arena *arena)
 {
     struct strings names = {0};
 
     EACH_ROW(row, REFERENCE_AMD_GPUS)
+        PUSH(arena, names, pairs_get(*row, "name"));
+    EACH_ROW(row, REFERENCE_INTEL_GPUS)
         PUSH(arena, names, pairs_get(*row, "name"));
     return names;
 }

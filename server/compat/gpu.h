@@ -4,15 +4,25 @@
 #include "pkg/dotted.h"
 #include "pkg/target.h"
 
+/* Least able first. Most PCs have plain graphics, which count as no GPU. */
+enum intel_gpu { INTEL_NONE, INTEL_PLAIN, INTEL_INTEGRATED, INTEL_CARD };
+
 struct gpu {
     int capability;  /* if it is NVIDIA's, else 0 */
     const char *gfx; /* if it is AMD's, else NULL */
+    enum intel_gpu intel;
 };
 
-/* A GPU as people name it: "gtx-970", "NVIDIA A100", "rx 7900 xtx", "gfx90a". A name that is
- * unknown, or could mean several kinds, is an error that lists what it could mean. */
+/* A GPU as people name it: "gtx-970", "NVIDIA A100", "rx 7900 xtx", "gfx90a", "arc-a770". A name
+ * that is unknown, or could mean several kinds, is an error that lists what it could mean. */
 MUST_CHECK bool gpu_named(struct arena *arena, const char *name, struct gpu *gpu,
                           struct error *err);
+
+/* In lower case, without the signs of trade marks. */
+char *gpu_name_unmarked(struct arena *arena, const char *name);
+
+/* As the table spells it; INTEL_NONE for any other word. */
+enum intel_gpu gpu_intel_kind(const char *word);
 
 /* Is it a GPU's whole name, and no beginning of the name of another kind? */
 bool gpu_name_is_whole(struct arena *arena, const char *name);
@@ -39,4 +49,5 @@ struct gpu_groups LIST_OF(struct gpu_group);
 /* Every known GPU of NVIDIA's, by ascending compute capability. */
 struct gpu_groups gpu_all(struct arena *arena);
 
-struct strings gpu_all_of_amd(struct arena *arena);
+/* The names of AMD's and Intel's. */
+struct strings gpu_all_of_others(struct arena *arena);

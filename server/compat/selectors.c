@@ -55,19 +55,19 @@ static bool add_gpu(struct arena *arena, struct selectors *selectors, const char
     struct gpu gpu = {0};
 
     if (text_equal(text_lower(arena, text_trim(arena, *name)), "none"))
-        selectors->lacks_gpu = true;
+        selectors->says_none = true;
     else if (!gpu_named(arena, *name, &gpu, err))
         return false;
     if (gpu.capability)
         targets_add(arena, &selectors->capabilities, (struct target){.capability = gpu.capability});
     if (gpu.gfx)
         strings_add(arena, &selectors->gfx, gpu.gfx);
-    *name = text_lower(arena, *name);
+    if (gpu.intel > selectors->intel)
+        selectors->intel = gpu.intel;
+    *name = gpu_name_unmarked(arena, *name);
     *name = gpu.gfx && strstr(*name, "gfx")
                 ? gpu.gfx
-                : strings_join(arena,
-                               text_split(arena, text_replace(arena, *name, "(tm)", ""), " -_+()/"),
-                               "-");
+                : strings_join(arena, text_split(arena, *name, " -_+()/"), "-");
     return true;
 }
 
@@ -94,9 +94,11 @@ static bool add_hardware(struct arena *arena, struct selectors *selectors, const
                                    : add_gpus)(arena, selectors, value, err))
         return false;
 
-    bool has_gpu = selectors->capabilities.count || selectors->gfx.count;
+    bool has_gpu =
+        selectors->capabilities.count || selectors->gfx.count || selectors->intel > INTEL_PLAIN;
     selectors->names_gpu |= has_gpu;
-    return !has_gpu || !selectors->lacks_gpu
+    selectors->lacks_gpu = !has_gpu && (selectors->says_none || selectors->intel);
+    return !has_gpu || !selectors->says_none
            || FAIL_SAYING(err, ERROR_INVALID, "refusal.gpu-and-none");
 }
 
@@ -158,7 +160,7 @@ static const char *short_form_key(const char *word)
                                         {"rocm", "rocm"},   {"gfx", "gfx"},   {"sm", "cc"},
                                         {"cp", "python"},   {"py", "python"}};
 
-    if (text_equal(word, "cpu"))
+    if (text_is_one_of(word, "cpu " XPU_KEY))
         return "accelerator";
     EACH_OF(form, forms) {
         const char *rest = text_after(word, form->key);
@@ -196,6 +198,16 @@ bool selectors_add_query(struct arena *arena, struct selectors *selectors, struc
             return false;
     }
     return true;
+}
+
+bool selectors_have_only_integrated(const struct selectors *selectors)
+{
+    if (selectors->capabilities.count || selectors->intel == INTEL_CARD)
+        return false;
+    EACH_STRING(gfx, selectors->gfx)
+        if (!gpu_is_integrated(gfx))
+            return false;
+    return selectors->gfx.count || selectors->intel == INTEL_INTEGRATED;
 }
 
 const char *selectors_index_path(struct arena *arena, const struct selectors *selectors)

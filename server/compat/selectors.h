@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pairs.h"
+#include "compat/gpu.h"
 #include "pkg/platform.h"
 #include "pkg/python.h"
 #include "pkg/target.h"
@@ -12,10 +13,12 @@ enum { SELECTORS_MAX = 32 };
 /* All zeros selects everything. */
 struct selectors {
     struct pairs given;          /* in canonical spelling */
-    bool names_gpu;              /* of either maker, or its software */
-    bool lacks_gpu;              /* gpu=none */
+    bool names_gpu;              /* of any maker, or its software */
+    bool lacks_gpu;              /* gpu=none, or nothing but plain graphics */
+    bool says_none;              /* the former */
     struct targets capabilities; /* from cc and gpu */
     struct strings gfx;          /* from gfx and gpu */
+    enum intel_gpu intel;        /* the ablest, from gpu */
     struct torch torch;          /* its release is unknown unless it is given */
     struct python python;        /* from python or, failing that, abi */
 };
@@ -38,14 +41,20 @@ static inline const char *selectors_get(const struct selectors *selectors, const
     return pairs_get(selectors->given, key);
 }
 
-/* Does it name GPUs of that maker? */
+/* Does it name GPUs of that maker? Beside another's, Intel's integrated graphics do not count. */
 static inline bool selectors_have_gpus(const struct selectors *selectors, enum accelerator maker)
 {
-    const size_t counts[ACCELERATOR_COUNT] = {[ACCELERATOR_CUDA] = selectors->capabilities.count,
-                                              [ACCELERATOR_ROCM] = selectors->gfx.count};
-
-    return counts[maker];
+    if (maker == ACCELERATOR_CUDA)
+        return selectors->capabilities.count;
+    if (maker == ACCELERATOR_ROCM)
+        return selectors->gfx.count;
+    if (selectors->intel == INTEL_INTEGRATED)
+        return !selectors->capabilities.count && !selectors->gfx.count;
+    return selectors->intel == INTEL_CARD;
 }
+
+/* Does it name GPUs, and only a processor's own? */
+bool selectors_have_only_integrated(const struct selectors *selectors);
 
 static inline struct dotted selectors_version(const struct selectors *selectors, const char *key)
 {

@@ -204,7 +204,7 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
 {
     enum { MAX_WORDS = 9 };
     const char *name = text_slice(notes->arena, line, strcspn(line, ","));
-    struct gpu found;
+    struct gpu found = {0};
 
     if (strlen(line) > MAX_NAME || !text_has_only(line, ALPHANUMERIC " -_():,[]/")
         || !isalpha((unsigned char)*line) || text_split(notes->arena, line, " ").count > MAX_WORDS
@@ -213,8 +213,12 @@ bool notes_read_bare_name(struct notes *notes, const char *line)
     name = text_replace(notes->arena, name, ":", "");
     if (!has_brand(notes, name) && !text_starts(name, "AMD Radeon")
         && !text_starts(name, "AMD Instinct")
+        && !text_starts(gpu_name_unmarked(notes->arena, name), "intel arc ")
         && !((strpbrk(name, DIGITS) || (strchr(name, ' ') && gpu_name_is_whole(notes->arena, name)))
              && gpu_named(notes->arena, name, &found, ERROR_IGNORED)))
+        return false;
+    /* A list of the machine's parts has these, whatever its GPU is. */
+    if (found.intel == INTEL_PLAIN || (found.intel && strcasestr(name, "core")))
         return false;
     notes_add_gpu(notes, name, 0, false);
     return true;

@@ -19,6 +19,7 @@ struct notes {
     struct pairs stated; /* selectors that a tool's output gives; the first for a key counts */
     struct pairs hinted; /* likewise, but only where nothing is stated */
     bool in_query_csv, in_cuda_object;
+    int intel_lines; /* each of which costs several searches */
     const char *cudnn_major;
     bool in_report;               /* whose lines are not cut */
     struct strings cudnn_files;   /* the versions of those that a report lists */
@@ -42,6 +43,7 @@ bool notes_read_gpu_line(struct notes *notes, const char *line);
 bool notes_read_version_line(struct notes *notes, const char *line);
 bool notes_read_report_line(struct notes *notes, const char *line);
 bool notes_read_amd_line(struct notes *notes, const char *line);
+bool notes_read_intel_line(struct notes *notes, const char *line);
 bool notes_read_package_line(struct notes *notes, const char *line);
 bool notes_read_bare_name(struct notes *notes, const char *line);
 

@@ -68,6 +68,12 @@ static void read_torch_rocm(struct notes *notes, const char *value)
             (struct channel){ACCELERATOR_ROCM, dotted_parse(release_at(notes, value))};
 }
 
+static void read_torch_xpu(struct notes *notes, const char *value)
+{
+    if (strspn(value, DIGITS))
+        notes->torch_channel = (struct channel){.accelerator = ACCELERATOR_XPU};
+}
+
 /* The first GPU, if there is only one; several follow on lines of their own. */
 static void read_gpu_models(struct notes *notes, const char *value)
 {
@@ -104,6 +110,7 @@ static const struct {
     {"torch version", .read = notes_add_torch},
     {"cuda used to build pytorch", .read = read_torch_cuda},
     {"rocm used to build pytorch", .read = read_torch_rocm},
+    {"xpu used to build pytorch", .read = read_torch_xpu},
     {"python version", .read = read_python},
     {"python platform", .read = read_platform},
     {"platform", .read = read_platform},

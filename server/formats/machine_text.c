@@ -102,9 +102,10 @@ static bool read_line(struct reading *reading, const char *raw, struct error *er
     /* Excel names a file's separator in a line such as "sep=;". */
     if (words.count && is_key(words.items[0]) && !text_starts(line, "sep="))
         return read_selectors(reading, words, err);
-    if (!notes_read_report_line(notes, line) && !notes_read_package_line(notes, line)
-        && !notes_read_amd_line(notes, line) && !notes_read_version_line(notes, line)
-        && !notes_read_gpu_line(notes, line) && !read_short_forms(notes, words))
+    if (!notes_read_intel_line(notes, line) && !notes_read_report_line(notes, line)
+        && !notes_read_package_line(notes, line) && !notes_read_amd_line(notes, line)
+        && !notes_read_version_line(notes, line) && !notes_read_gpu_line(notes, line)
+        && !read_short_forms(notes, words))
         notes_read_bare_name(notes, line);
     return true;
 }
@@ -188,7 +189,7 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
                        struct machine *machine)
 {
     struct arena *arena = notes->arena;
-    struct machine_gpu gpu = {sighting->name, {sighting->capability, sighting->gfx}};
+    struct machine_gpu gpu = {sighting->name, {.capability = sighting->capability, sighting->gfx}};
     struct error problem;
     bool is_clear =
         gpu.kind.capability || gpu.kind.gfx
@@ -203,7 +204,45 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
                     SAY(arena, "question.gpu", problem.said, SAID("part.paste")));
 }
 
-/* Beside a card, nobody computes on a processor's own graphics; nor on AMD's beside NVIDIA's. */
+static const char *intel_named(const struct machine *machine, enum intel_gpu kind)
+{
+    EACH(gpu, machine->gpus)
+        if (gpu->kind.intel == kind)
+            return gpu->name;
+    return NULL;
+}
+
+/* A paste may show a laptop's own graphics, and of its other GPU only the software. */
+static bool has_other_software(const struct reading *reading)
+{
+    struct arena *arena = reading->notes.arena;
+    const struct selectors *typed = &reading->machine->selectors;
+    struct pairs stated = reading->notes.stated;
+    struct torch torch = typed->torch;
+
+    if (!torch.release.count && pairs_get(stated, "torch")
+        && !torch_parse(arena, pairs_get(stated, "torch"), &torch))
+        return false;
+    if (torch.channel.accelerator == ACCELERATOR_XPU)
+        return false;
+    return typed->names_gpu || accelerator_is_gpu(torch.channel.accelerator)
+           || pairs_without(arena, stated, "toolkit cudnn driver driver_cuda rocm").count
+                  < stated.count;
+}
+
+/* The name of the ablest that counts; or NULL. */
+static const char *intel_gpu(const struct reading *reading)
+{
+    enum intel_gpu least = has_other_software(reading) ? INTEL_CARD : INTEL_PLAIN;
+
+    for (enum intel_gpu kind = INTEL_CARD; kind >= least; kind--)
+        if (intel_named(reading->machine, kind))
+            return intel_named(reading->machine, kind);
+    return NULL;
+}
+
+/* Beside a card, nobody computes on a processor's own graphics; nor on AMD's beside NVIDIA's,
+ * nor on Intel's beside either. */
 static struct pairs gpu_selectors(const struct reading *reading)
 {
     struct arena *arena = reading->notes.arena;
@@ -220,6 +259,12 @@ static struct pairs gpu_selectors(const struct reading *reading)
                                                                                 : &cards,
                         gpu->kind.gfx);
     }
+    const char *intel = intel_gpu(reading);
+    if (intel && !capabilities.count && !cards.count
+        && (!integrated.count || intel_named(reading->machine, INTEL_CARD))) {
+        pairs_add(arena, &found, "gpu", intel);
+        return found;
+    }
     if (capabilities.count)
         pairs_add(arena, &found, "cc", targets_text(arena, capabilities));
     if ((cards.count || integrated.count) && (!capabilities.count || reading->typed_gfx))
@@ -234,21 +279,21 @@ static void settle_selectors(struct reading *reading)
     struct pairs found = gpu_selectors(reading);
     bool without_gpu =
         reading->said_no_gpu && !machine->gpus.count && !machine->selectors.names_gpu;
-    bool is_amds = !pairs_get(found, "cc")
+    bool is_amds = !pairs_get(found, "cc") && !pairs_get(found, "gpu")
                    && (pairs_get(found, "gfx")
                        || text_equal(selectors_get(&machine->selectors, "accelerator"), "rocm"));
+    bool is_intels = pairs_get(found, "gpu");
     struct error ignored;
 
     if (reading->notes.cudnn_files.count == 1)
         pairs_add(arena, &reading->notes.hinted, "cudnn", reading->notes.cudnn_files.items[0]);
-    notes_finish_torch(&reading->notes);
     machine->has_torch_installed = !selectors_get(&machine->selectors, "torch");
     PUSH_ALL(arena, found, reading->notes.stated);
     PUSH_ALL(arena, found, reading->notes.hinted);
     /* Software for a GPU that the machine lacks is of no use. */
-    if (without_gpu || is_amds)
+    if (without_gpu || is_amds || is_intels)
         found = pairs_without(arena, found, "toolkit cudnn driver driver_cuda");
-    if (!is_amds && (without_gpu || pairs_get(found, "cc")))
+    if (!is_amds && (without_gpu || is_intels || pairs_get(found, "cc")))
         found = pairs_without(arena, found, "rocm");
     if (without_gpu && !selectors_get(&machine->selectors, "accelerator"))
         pairs_add(arena, &found, "gpu", "none");
@@ -275,8 +320,20 @@ bool machine_text_read(struct arena *arena, const char *text, struct machine *ma
     read_build_config(&reading.notes, text);
     EACH(sighting, reading.notes.sightings)
         settle_gpu(&reading.notes, sighting, machine);
+    notes_finish_torch(&reading.notes);
     settle_selectors(&reading);
     if (!machine->selectors.given.count && !machine->questions.count)
         PUSH(arena, machine->questions, SAY(arena, "question.machine", SAID("part.paste")));
     return true;
+}
+
+bool machine_on_cpu(struct arena *arena, const struct machine *machine, struct machine *on_cpu)
+{
+    *on_cpu = *machine;
+    on_cpu->selectors = (struct selectors){0};
+    return selectors_have_only_integrated(&machine->selectors)
+           && selectors_add(arena, &on_cpu->selectors, "gpu", "none", ERROR_IGNORED)
+           && selectors_add_query(arena, &on_cpu->selectors,
+                                  pairs_without(arena, machine->selectors.given, "gpu gfx rocm"),
+                                  ERROR_IGNORED);
 }

@@ -1,7 +1,7 @@
 /* What pasted output says about a machine: nvidia-smi in its forms, nvcc, deviceQuery, cuda-smi,
  * system_profiler, CUDA's version files, cudnn.h, TensorFlow's log and build configuration,
- * reports such as torch's collect_env, AMD's tools, lists of packages, a bare GPU name, and
- * selectors. They may be mixed, and other lines are passed over. */
+ * reports such as torch's collect_env, AMD's and Intel's tools, lists of packages, a bare GPU name,
+ * and selectors. They may be mixed, and other lines are passed over. */
 #pragma once
 
 #include "compat/gpu.h"
@@ -22,3 +22,8 @@ struct machine {
 /* Fails only for a selector that is mistyped. */
 MUST_CHECK bool machine_text_read(struct arena *arena, const char *text, struct machine *machine,
                                   struct error *err);
+
+/* The same machine without its GPU. False unless that is a processor's own graphics, which the
+ * system lists whether or not any build has code for them. */
+MUST_CHECK bool machine_on_cpu(struct arena *arena, const struct machine *machine,
+                               struct machine *on_cpu);

@@ -26,7 +26,7 @@ static json_t *fact_row(struct arena *arena, const char *key, const struct fact 
     if (fact && !*fact->value)
         term = text_equal(key, "torch_requires") ? "any-version" : "none";
     else if (fact && text_is_one_of(key, "accelerator accelerators brings compiles without_gpu")
-             && text_is_one_of(fact->value, "none cuda cudnn rocm cuda,cudnn cuda,rocm yes no"))
+             && text_is_one_of(fact->value, "none cuda cudnn rocm xpu cuda,cudnn cuda,rocm yes no"))
         term = text_replace(arena, text_equal(fact->value, "none") ? "cpu" : fact->value, ",", "-");
     if (fact && label)
         value = fact->value;

@@ -95,7 +95,7 @@ void selector_add_gpus(struct arena *arena, const struct browse_choices *counts,
                   (json_int_t)(own.count - own.unknown), "unknown", (json_int_t)own.unknown);
     }
     json_put(data, "gpu_groups", described);
-    json_put(data, "amd_gpus", json_texts(gpu_all_of_amd(arena)));
+    json_put(data, "other_gpus", json_texts(gpu_all_of_others(arena)));
 }
 
 /* Selectors without a control of their own can still be seen and taken off. */
@@ -142,6 +142,7 @@ void selector_add_filters(const struct page *page, const struct overview_table *
     json_put(data, "filters", filters);
     json_put_text(data, "gfx", strings_join(arena, asked->gfx, ", "));
     selector_add_gpus(arena, &found->cc, data);
+    json_put_bool(data, "xpu", selectors_have_gpus(asked, ACCELERATOR_XPU));
     json_put_bool(data, "lacks_gpu", asked->lacks_gpu);
     json_put(data, "no_gpu", link_with(page, table, "gpu", NULL));
     json_put_text(data, "capability",

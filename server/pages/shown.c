@@ -142,11 +142,11 @@ static json_t *shown_file(struct arena *arena, json_t *file)
 {
     struct strings tags = json_strings_at(arena, file, "platform"), words = {0};
     enum accelerator accelerator = accelerator_named(json_text_at(file, "accelerator"));
-    json_t *shown =
-        json_pack("{so so so sb sb}", "size", shown_size(json_object_get(file, "size")), "day",
-                  json_sprintf("%.10s", json_text_at(file, "uploaded")), "labels",
-                  shown_members(json_object_get(file, "labels")), "cpu",
-                  accelerator == ACCELERATOR_NONE, "rocm", accelerator == ACCELERATOR_ROCM);
+    json_t *shown = json_pack(
+        "{so so so sb sb sb}", "size", shown_size(json_object_get(file, "size")), "day",
+        json_sprintf("%.10s", json_text_at(file, "uploaded")), "labels",
+        shown_members(json_object_get(file, "labels")), "cpu", accelerator == ACCELERATOR_NONE,
+        ROCM_KEY, accelerator == ACCELERATOR_ROCM, XPU_KEY, accelerator == ACCELERATOR_XPU);
 
     EACH_STRING(tag, tags)
         if (!text_equal(tag, "any"))

@@ -16,6 +16,16 @@ CUDA_HOME = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/
 MACOS = not WINDOWS and output_of("uname", "-s") == "Darwin"
 TEGRA_CHIPS = {"124": "3.2", "210": "5.3", "186": "6.2", "194": "7.2", "234": "8.7", "264": "11.0"}
 JETPACKS = {"32": "4", "34": "5", "35": "5", "36": "6", "38": "7", "39": "7"}
+# By the start of the PCI device's number. Intel's other graphics count as no GPU.
+INTEL_CARDS = [
+    ("56c", "Data Center GPU Flex"),
+    ("56", "Arc A-Series"),
+    ("e2", "Arc B-Series"),
+    ("0bd|0b6[9e]", "Data Center GPU Max"),
+]
+INTEL_INTEGRATED = [("7d5|7dd|64a|b08", "Arc Graphics")]
+# Any of these is a part of some toolkit, as a file or as a line of the loader's cache.
+TOOLKIT_FILE = r"(lib)?(cudart|cublas|nvrtc|cufft|curand|cusolver|cusparse)(64_|\.so)"
 # Best first: the level, its flag on Linux or macOS, and its processor feature on Windows.
 SIMD_LEVELS = [
     ("avx512", "avx512f", 41),
@@ -76,6 +86,22 @@ def describe_amd():
     return targets + ["ROCm version: " + version.strip()]
 
 
+def describe_intel():
+    # type: () -> List[str]
+    """Most laptops have Intel's graphics, so those count only where torch is already for them."""
+    if WINDOWS:
+        query = "(Get-CimInstance Win32_VideoController).PNPDeviceID"
+        listed = output_of("powershell", "-NoProfile", "-Command", query)
+        numbers = re.findall(r"ven_8086&dev_(\w+)", listed.lower())
+    else:
+        cards = glob.glob(os.environ.get("WHEELYARD_DRM", "/sys/class/drm") + "/renderD*/device")
+        own = [card for card in cards if read_text(card + "/vendor").strip() == "0x8086"]
+        numbers = [read_text(card + "/device")[2:] for card in own]
+    kinds = INTEL_CARDS + (INTEL_INTEGRATED if "+xpu" in torch_version() else [])
+    names = [name for start, name in kinds for number in numbers if re.match(start, number)]
+    return ["gpu=Intel " + name for name in names[:1]]
+
+
 def describe_gpus(wants_gpu):
     # type: (bool) -> List[str]
     """The last line counts only if no other names a GPU."""
@@ -84,7 +110,7 @@ def describe_gpus(wants_gpu):
         return lines_with("Chipset Model", displays) + ["gpu=none"]
     jetson, amd = describe_jetson(), describe_amd()
     nvidia = describe_nvidia(wants_gpu and not jetson and not lines_with("^gfx", "\n".join(amd)))
-    return (nvidia or amd) + (jetson or ["gpu=none"])
+    return (nvidia or amd + describe_intel()) + (jetson or ["gpu=none"])
 
 
 def describe_cuda():
@@ -102,6 +128,25 @@ def describe_cuda():
         if cudnn:
             return found + cudnn
     return found
+
+
+def has_toolkit_libraries():
+    # type: () -> bool
+    """Wherever a module could load them from. A search that fails counts as a find."""
+    folders = [CUDA_HOME, sys.prefix, os.environ.get("CONDA_PREFIX", sys.prefix)]
+    folders += glob.glob(CUDA_HOME + "-*") + glob.glob("/opt/cuda*")
+    for path in sys.path:
+        folders += glob.glob(path + "/nvidia/*") + [path + "/torch"]
+    inside = ["lib", "lib64", "bin", "bin/x*64", "Library/bin", "targets/*/lib"]
+    folders = [found for one in folders for part in inside for found in glob.glob(one + "/" + part)]
+    folders += os.environ.get("PATH" if WINDOWS else "LD_LIBRARY_PATH", "").split(os.pathsep)
+    names = [os.path.basename(file) for one in folders if one for file in glob.glob(one + "/*")]
+    if not WINDOWS:
+        cache = output_of("ldconfig", "-p") or output_of("/sbin/ldconfig", "-p")
+        if not cache:
+            return True
+        names += cache.split()
+    return any(re.match(TOOLKIT_FILE, name) for name in names)
 
 
 def describe_simd():
@@ -158,24 +203,39 @@ def describe_python():
     return ["python=" + version, "abi=" + abi]
 
 
+def torch_file(name):
+    # type: (str) -> str
+    """Importing torch is slow, and fails where it needs replacing."""
+    folders = [path + "/torch" for path in sys.path if os.path.isfile(path + "/torch/version.py")]
+    return read_text(folders[0] + "/" + name) if folders else ""
+
+
+def torch_version():
+    # type: () -> str
+    """With its channel; empty without a torch."""
+    version, cuda, hip, xpu = [
+        first_group(r"""^%s\b.*=\s*['"](.+)['"]""" % name, torch_file("version.py"))
+        for name in ("__version__", "cuda", "hip", "xpu")
+    ]
+    if "+" in version or not version:
+        return version
+    if hip:
+        return version + "+rocm" + ".".join(hip.split(".")[:2])
+    if cuda:
+        return version + "+cu" + "".join(cuda.split(".")[:2])
+    return version + ("+xpu" if xpu else "+cpu")
+
+
 def describe_torch():
     # type: () -> List[str]
-    """From its files, since importing it is slow, and fails where it needs replacing."""
-    folders = [path + "/torch" for path in sys.path if os.path.isfile(path + "/torch/version.py")]
-    if not folders:
+    version = torch_version()
+    if not version:
         return []
-    settings = read_text(folders[0] + "/version.py")
-    version, cuda, hip = [
-        first_group(r"""^%s\b.*=\s*['"](.+)['"]""" % name, settings)
-        for name in ("__version__", "cuda", "hip")
-    ]
-    channel = "cu" + "".join(cuda.split(".")[:2]) if cuda else "cpu"
-    channel = "rocm" + ".".join(hip.split(".")[:2]) if hip else channel
-    build = read_text(folders[0] + "/share/cmake/Torch/TorchConfig.cmake")
+    build = torch_file("share/cmake/Torch/TorchConfig.cmake")
     abi = {"0": "False", "1": "True"}.get(first_group(r"_GLIBCXX_USE_CXX11_ABI=(\d)", build), "")
-    flags = read_text(folders[0] + "/include/ATen/cuda/CUDAConfig.h")
+    flags = torch_file("include/ATen/cuda/CUDAConfig.h")
     return [
-        "torch=" + (version if "+" in version or not version else version + "+" + channel),
+        "torch=" + version,
         "torch_cc=" + ",".join(re.findall(r"code=((?:sm|compute)_\w+)", flags)),
         "label.torch=" + first_group(r"^(\d+(\.\d+)*)", version),
         "label.cxx11abi=" + abi,
@@ -189,7 +249,11 @@ def describe_machine(selectors, given):
     lines = []  # type: List[str]
     if not keys & {"gpu", "cc", "gfx"}:
         lines += describe_gpus("accelerator" not in keys)
-    lines += describe_cuda() + describe_system() + describe_simd() + describe_python()
+    cuda = describe_cuda()
+    # Only a machine whose own NVIDIA GPU was found is the one that the builds are for.
+    if lines_with("NVIDIA-SMI|driver_version|^cc=", "\n".join(lines)) and not cuda:
+        cuda = [] if has_toolkit_libraries() else ["toolkit=none"]
+    lines += cuda + describe_system() + describe_simd() + describe_python()
     if not keys & {"torch", "label.torch"}:
         lines += describe_torch()
     keys |= {"abi"} if "python" in keys else set()

@@ -19,6 +19,7 @@ def say_machine(machine):
     # type: (Any) -> None
     for gpu in machine["gpus"]:
         kind = "compute capability " + gpu["cc"] if gpu["cc"] else gpu.get("gfx")
+        kind = "XPU" if gpu.get("xpu") else kind
         if kind:
             say("GPU: %s (%s)" % (gpu["name"] or "unnamed", kind))
     known = sorted("%s=%s" % item for item in machine.items() if isinstance(item[1], str))
@@ -30,6 +31,7 @@ def say_wheel(wheel):
     build = wheel.build
     made_for = "ROCm %s" % build["rocm"] if build["rocm"] else "no known CUDA"
     made_for = "CUDA %s" % build["cuda"] if build["cuda"] else made_for
+    made_for = "XPU" if build["accelerator"] == "xpu" else made_for
     title = "Best build" if wheel.member["asked"] else "With it"
     about = [made_for] + (["SHA-256 %.12s" % wheel.sha256] if wheel.sha256 else [])
     about += ["from " + build["upstream"]] if build["upstream"] else []

@@ -37,6 +37,8 @@ static const char *machine_text(struct arena *arena, const char *project,
               strings_join(arena, targets_of_kind(arena, machine->capabilities, false), ","));
     pairs_add(arena, &kept, "gfx", strings_join(arena, machine->gfx, ","));
     pairs_add(arena, &kept, "gpu", machine->lacks_gpu ? "none" : NULL);
+    if (selectors_have_gpus(machine, ACCELERATOR_XPU))
+        pairs_add(arena, &kept, "gpu", selectors_get(machine, "gpu"));
     EACH(selector, machine->given)
         if (!text_equal(selector->key, "torch") || !text_equal(project, TORCH_PROJECT))
             pairs_add(arena, &kept, selector->key, recorded_value(arena, machine, *selector));

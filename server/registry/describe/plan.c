@@ -1,6 +1,7 @@
 #include "registry/describe/plan.h"
 
 #include "compat/stack.h"
+#include "pkg/gfx.h"
 #include "registry/describe/supply.h"
 #include "registry/index/requirements.h"
 #include "registry/index/view.h"
@@ -117,6 +118,17 @@ static bool keep_if_twin(void *context, UNUSED struct arena *scratch, const stru
     return true;
 }
 
+/* Without its kernels it runs on no GPU, so for an unknown machine it gets all. */
+static const char *device_extras(struct arena *arena, const struct package *package,
+                                 struct strings gpus)
+{
+    if (!facts_get(package->facts, "gfx.extras"))
+        return NULL;
+    if (!gpus.count)
+        gpus = facts_list(arena, package->facts, "gfx");
+    return gfx_add_extras(arena, "", package->requires_dist, gpus);
+}
+
 bool plan_for_build(struct judge_context *ctx, const struct build *build, bool files_only,
                     struct plan *plan)
 {
@@ -141,7 +153,8 @@ bool plan_for_build(struct judge_context *ctx, const struct build *build, bool f
         .has_requirements = pin || package->requires_dist.count || package->name.kind != FILE_WHEEL
                             || !build_is_inspected(build),
         .suits_installer = !files_only};
-    PUSH(ctx->op->arena, plan->members, {.build = build});
+    PUSH(ctx->op->arena, plan->members,
+         {.build = build, .extras = device_extras(ctx->op->arena, package, ctx->gfx)});
     if (pin)
         PUSH(ctx->op->arena, plan->others, pin);
     if (!add_files(ctx, build, plan))

@@ -139,7 +139,9 @@ static const char *member_as(const struct plan *plan, const struct plan_member *
     const char *url = file_url_of(plan->op, build);
     if (build_hash(build))
         url = text_format(arena, "%s#sha256=%s", url, build->key);
-    return form == AS_URL ? url : text_format(arena, "%s @ %s", name, url);
+    return form == AS_URL && !(member->extras && *member->extras)
+               ? url
+               : text_format(arena, "%s @ %s", name, url);
 }
 
 static const char *member_words(const struct plan *plan, enum form form)
@@ -396,7 +398,7 @@ const char *steps_script(const struct op *op, enum system system, const char *re
 static void with_script(const struct plan *plan, json_t *steps)
 {
     struct arena *arena = plan->op->arena;
-    const char *before = "", *after = other_words(plan);
+    const char *before = "", *members = member_words(plan, AS_VERSION), *after = other_words(plan);
 
     if (!plan->is_stack) {
         struct facts facts = plan->members.items[0].build->package.facts;
@@ -404,11 +406,11 @@ static void with_script(const struct plan *plan, json_t *steps)
         if (facts_get(facts, key))
             before =
                 word(plan, " --select", text_format(arena, "%s=%s", key, facts_get(facts, key)));
+        members = word(plan, "", plan_version_pin(arena, &plan->members.items[0].build->package));
         after = "";
     }
     add_step(steps, "script",
-             text_format(arena, "%s%s%s%s", installer(plan), before, member_words(plan, AS_VERSION),
-                         after));
+             text_format(arena, "%s%s%s%s", installer(plan), before, members, after));
 }
 
 static const struct tool {

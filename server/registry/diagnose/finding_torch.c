@@ -94,8 +94,13 @@ bool finding_explain_other_torch(struct finding *finding)
 
 bool finding_explain_cpu_torch(struct finding *finding)
 {
-    enum accelerator maker =
-        pairs_get(finding->inquiry.machine, "gfx") ? ACCELERATOR_ROCM : ACCELERATOR_CUDA;
+    /* Of a paste's GPUs, only Intel's are kept by name. */
+    const char *name = pairs_get(finding->inquiry.machine, "gpu");
+    enum accelerator maker = ACCELERATOR_CUDA;
 
+    if (pairs_get(finding->inquiry.machine, "gfx"))
+        maker = ACCELERATOR_ROCM;
+    else if (name && !text_equal(name, "none"))
+        maker = ACCELERATOR_XPU;
     return offer_torch(finding, "accelerator", accelerators[maker].name);
 }

@@ -14,6 +14,7 @@ struct matching {
     struct selectors asked; /* of the builds */
     struct ranking_query query;
     struct ranking ranking;
+    bool is_on_cpu; /* since nothing fits its integrated graphics */
 };
 
 static bool add_builds(struct matching *matching, struct builds builds, json_t *list)
@@ -21,6 +22,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
     struct arena *arena = matching->ctx.op->arena;
     json_t *wholes;
 
+    matching->ctx.gfx = matching->asked.gfx;
     if (!describe_builds(&matching->ctx, NULL, builds, true, &wholes))
         return false;
     EACH(build, builds) {
@@ -32,6 +34,8 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
         PUSH_ALL(arena, entry.fit.reasons, objections);
         if (!offer_recommends(entry.offer.status))
             entry.fit.verdict = VERDICT_NO;
+        if (matching->is_on_cpu && entry.fit.verdict != VERDICT_NO)
+            PUSH(arena, entry.fit.reasons, SAID("reason.integrated"));
         json_t *described =
             json_pack("{sO}", "build", json_array_get(wholes, (size_t)(build - builds.items)));
         describe_fit(matching->ctx.op, described, entry.fit);
@@ -46,13 +50,14 @@ json_t *match_describe_machine(struct arena *arena, const struct machine *machin
                                       " "),
                    unknown = {0};
     json_t *described = json_pack("{s[] sn sn}", "gpus", "gfx", "torch");
-    bool lacks_nvidia = machine->selectors.gfx.count && !machine->selectors.capabilities.count;
+    bool lacks_nvidia = (machine->selectors.gfx.count || machine->selectors.intel)
+                        && !machine->selectors.capabilities.count;
 
     EACH(gpu, machine->gpus)
-        json_push(json_object_get(described, "gpus"), "{so ss? ss*}", "name", json_text(gpu->name),
-                  "cc",
+        json_push(json_object_get(described, "gpus"), "{so ss? ss* so*}", "name",
+                  json_text(gpu->name), "cc",
                   gpu->kind.capability ? target_capability_text(arena, gpu->kind.capability) : NULL,
-                  "gfx", gpu->kind.gfx);
+                  "gfx", gpu->kind.gfx, "xpu", gpu->kind.intel > INTEL_PLAIN ? json_true() : NULL);
     EACH_STRING(key, usual) {
         json_put(described, key, json_null());
         if (!selectors_get(&machine->selectors, key)
@@ -98,6 +103,33 @@ static bool choose_selectors(struct op *op, struct matching *matching)
         pairs_without(op->arena, machine->selectors.given, replaces_torch ? "torch" : ""), op->err);
 }
 
+/* Only a build that is known to run without a GPU is a better answer than none. */
+static bool try_cpu(struct op *op, struct matching *matching)
+{
+    struct matching other = {.query = matching->query};
+    struct entry best;
+
+    if (matching->ranking.fitting.count
+        || !machine_on_cpu(op->arena, &matching->machine, &other.machine))
+        return true;
+    other.query.machine = &other.asked;
+    if (!choose_selectors(op, &other)
+        || !ranking_find(&matching->ctx, &other.query, &other.ranking))
+        return false;
+    if (!other.ranking.fitting.count)
+        return true;
+    if (!judge_context_judge(&matching->ctx, op->arena, &other.asked, other.ranking.fitting.items,
+                             &best))
+        return false;
+    if (best.fit.rank < VERDICT_UNKNOWN || !facts_serve_gpu(best.build->package.facts)) {
+        matching->machine = other.machine;
+        matching->asked = other.asked;
+        matching->ranking = other.ranking;
+        matching->is_on_cpu = true;
+    }
+    return true;
+}
+
 bool match_text(struct op *op, const char *text, struct pairs parameters, json_t **answer,
                 struct unserved *unserved)
 {
@@ -111,7 +143,8 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
         || !choose_selectors(op, &matching) || !judge_context_take_stage(op, &matching.asked)
         || !judge_context_begin(&matching.ctx, op, &txn, TXN_READ)
-        || !ranking_find(&matching.ctx, &matching.query, &matching.ranking))
+        || !ranking_find(&matching.ctx, &matching.query, &matching.ranking)
+        || !try_cpu(op, &matching))
         return false;
     *answer = json_make(op->arena, "{so so sn s[] s[] s[]}", "machine",
                         match_describe_machine(op->arena, machine), "questions",

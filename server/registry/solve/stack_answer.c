@@ -1,6 +1,7 @@
 #include "registry/solve/stack_answer.h"
 
 #include "compat/project_notes.h"
+#include "pkg/gfx.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/steps.h"
 #include "registry/index/requirements.h"
@@ -61,7 +62,7 @@ static bool add_member(struct judge_context *ctx, const struct stack_member *mem
 }
 
 static bool describe_stack(struct judge_context *ctx, const struct stack_request *request,
-                           struct solution *solution, json_t *answer)
+                           struct solution *solution, bool is_on_cpu, json_t *answer)
 {
     bool has_rest;
 
@@ -73,6 +74,10 @@ static bool describe_stack(struct judge_context *ctx, const struct stack_request
                         .others = others_of(ctx->op->arena, request, solution),
                         .index = has_rest ? PLAN_VIEW : PLAN_GUARDED};
     EACH(member, solution->members) {
+        member->extras = gfx_add_extras(ctx->op->arena, member->extras,
+                                        member->build->package.requires_dist, plan.view.gfx);
+        if (is_on_cpu && member->is_asked)
+            PUSH(ctx->op->arena, member->fit.reasons, SAID("reason.integrated"));
         PUSH(ctx->op->arena, plan.members, {.build = member->build, .extras = member->extras});
         if (!add_member(ctx, member, json_object_get(answer, "builds")))
             return false;
@@ -89,20 +94,53 @@ static bool describe_stack(struct judge_context *ctx, const struct stack_request
     return true;
 }
 
+/* Where no stack has code for integrated graphics, the machine gets what one without a GPU does.
+ * A build for other GPUs of their maker is no such answer. */
+static bool try_cpu(struct judge_context *ctx, struct stack_request *request,
+                    struct solution *solution, bool *is_on_cpu)
+{
+    struct stack_request other = *request;
+    struct solution found;
+
+    other.skips_explanation = true;
+    if (solution->is_found || !machine_on_cpu(ctx->op->arena, &request->machine, &other.machine))
+        return true;
+    if (!stack_solve(ctx, &other, &found))
+        return false;
+    EACH(member, found.members) {
+        enum accelerator maker = facts_accelerator(member->build->package.facts);
+        if (accelerator_is_gpu(maker) && selectors_have_gpus(&request->machine.selectors, maker)
+            && member->fit.rank == VERDICT_UNKNOWN)
+            return true;
+    }
+    if (found.is_found) {
+        *request = other;
+        *solution = found;
+        *is_on_cpu = true;
+    }
+    return true;
+}
+
 bool stack_answer(struct op *op, const struct stack_request *request, struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
     const struct stack_conflict *conflict = &solution->conflict;
+    struct stack_request used = *request;
     struct judge_context ctx;
+    bool is_on_cpu = false;
+
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !stack_solve(&ctx, &used, solution)
+        || !try_cpu(&ctx, &used, solution, &is_on_cpu))
+        return false;
+
     json_t *answer =
         json_make(op->arena, "{so so sn sn s[] s[] sn sb sn s[] s[] s[]}", "machine",
-                  match_describe_machine(op->arena, &request->machine), "questions",
-                  messages_json(op->language, request->machine.questions), "torch", "keeps_torch",
+                  match_describe_machine(op->arena, &used.machine), "questions",
+                  messages_json(op->language, used.machine.questions), "torch", "keeps_torch",
                   "builds", "others", "index_url", "dependencies_in_view", false, "install",
                   "tools", "conflicts", "suggestions");
 
-    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !stack_solve(&ctx, request, solution)
-        || (solution->is_found && !describe_stack(&ctx, request, solution, answer)))
+    if (solution->is_found && !describe_stack(&ctx, &used, solution, is_on_cpu, answer))
         return false;
     json_put_text(answer, "torch", solution->torch);
     json_put_bool(answer, "keeps_torch", solution->keeps_torch);

@@ -176,6 +176,8 @@ static const char *build_it(struct arena *arena, const struct selectors *machine
 
     if (machine->gfx.count)
         return SAY(arena, "suggestion.build-for-amd", strings_join(arena, machine->gfx, ";"));
+    if (selectors_have_gpus(machine, ACCELERATOR_XPU))
+        return SAID("suggestion.build-for-intel");
     if (!capabilities.count)
         return SAID("suggestion.build");
     return SAY(arena, "join.sentences",
