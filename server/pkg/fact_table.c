@@ -204,7 +204,7 @@ static const struct fact_kind kinds[] = {
     {"choices", .form = FORM_WORD, .read_by = CUDA | GPU},             /* see alternatives.h */
     /* "minor" if the digits of "cuda" are only the compiler's traces; "floor" if later majors may
        do. */
-    {"cuda.traced", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
+    {"cuda.traced", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA | GPU},
     {"required.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA,
      .read_by = GPU}, /* of the wheels that it requires */
     {"cudnn.unused", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
@@ -217,7 +217,7 @@ static const struct fact_kind kinds[] = {
     {"extras.cudnn", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
     /* What it needs of an installed toolkit, whatever it brings: "none", "major", "release" or
        "unknown". */
-    {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
+    {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA | GPU},
     {"gfx.extras", FORM_WORD, .maker = ACCELERATOR_ROCM, .read_by = GPU}, /* hold its kernels */
     /* It uses Intel's GPUs where there are any, and is a CPU build elsewhere. */
     {"xpu.optional", FORM_WORD, .read_by = CUDA | CUDNN | GPU},
