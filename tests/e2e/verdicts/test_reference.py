@@ -21,7 +21,7 @@ def test_a_running_server_learns_a_gpu_and_forgets_it(server, tmp_path):
     dist = server.publish(make_wheel(), cc="sm_120f")
 
     def files():
-        response = server.get("/gpu=rtx-6090/simple/demo/")
+        response = server.get("/gpu=rtx-6090/fit=yes/simple/demo/")
         return response.text.count(dist.sha256) if response.ok else None
 
     assert files() is None
@@ -35,7 +35,7 @@ def test_a_running_server_learns_a_gpu_and_forgets_it(server, tmp_path):
         == 0
     )
     wait_until(lambda: files() == 0)
-    assert dist.sha256 not in server.get("/?gpu=rtx-6090").text
+    assert dist.sha256 not in server.get("/?gpu=rtx-6090&fit=yes").text
     assert (
         add(
             server, tmp_path, "capabilities", "cc\tfirst_cuda\tfamily\n12.5\t13.5\t12.0\n"
