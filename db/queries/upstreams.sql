@@ -110,7 +110,7 @@ WHERE upstream = ?1 AND project = ?2 AND filename = ?3 ORDER BY withheld IS NOT 
 SELECT * FROM upstream_files WHERE id = ?1;
 
 -- name: upstream_file_metadata
-SELECT content FROM upstream_metadata WHERE file = ?1;
+SELECT content, part FROM upstream_metadata WHERE file = ?1;
 
 -- name: upstream_first_young
 SELECT unixepoch(min(uploaded)) AS time FROM upstream_files
@@ -130,4 +130,5 @@ WHERE (places, withheld, url, tag, sha256, size, uploaded, yanked, requires_pyth
 DELETE FROM upstream_files WHERE id = ?1;
 
 -- name: upstream_metadata_save
-INSERT INTO upstream_metadata (file, content, used) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING;
+INSERT INTO upstream_metadata (file, content, used, part) VALUES (?1, ?2, ?3, ?4)
+ON CONFLICT DO NOTHING;

@@ -111,6 +111,23 @@ bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const char **metad
     return query_text(txn, "upstream_file_metadata", ARGUMENTS(NUMBER(id)), metadata);
 }
 
+bool upstream_file_rows_read(struct txn *txn, int64_t id, const char **metadata,
+                             const struct package **part)
+{
+    AUTO_ROWS struct rows rows = ROWS_OPEN(txn, "upstream_file_metadata", NUMBER(id));
+
+    *metadata = NULL;
+    *part = NULL;
+    if (!rows_next(&rows))
+        return !rows.failed;
+    *metadata = rows_text(&rows, "content");
+
+    json_t *encoded = rows_json(&rows, "part");
+    struct package *package = encoded ? ARENA_NEW(txn->arena, struct package) : NULL;
+    *part = package;
+    return !rows.failed && (!package || package_decode(txn->arena, encoded, package, txn->err));
+}
+
 bool upstream_file_rows_first_young(struct txn *txn, const char *upstream, const char *project,
                                     int64_t *time)
 {
@@ -142,10 +159,14 @@ bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file,
     return is_saved;
 }
 
-bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata)
+bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata,
+                                      const struct package *part)
 {
-    return QUERY_RUN(txn, "upstream_metadata_save", NUMBER(id), TEXT(metadata),
-                     NUMBER(date_milliseconds_since_1970()));
+    json_t *encoded = part ? json_make(txn->arena, "o", package_encode(part)) : NULL;
+
+    return (!part || QUERY_RUN(txn, "cache_drop_metadata", NUMBER(id)))
+           && QUERY_RUN(txn, "upstream_metadata_save", NUMBER(id), TEXT(metadata),
+                        NUMBER(date_milliseconds_since_1970()), JSON(encoded));
 }
 
 bool upstream_file_rows_remove(struct txn *txn, const struct upstream_file *file)

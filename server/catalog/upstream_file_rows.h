@@ -61,6 +61,9 @@ MUST_CHECK bool upstream_file_rows_named(struct txn *txn, const char *upstream,
 MUST_CHECK bool upstream_file_rows_get(struct txn *txn, int64_t id, struct upstream_file *file);
 /* NULL unless it is in the cache. */
 MUST_CHECK bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const char **metadata);
+/* The same, and the package that ranges of the file gave; or NULL. */
+MUST_CHECK bool upstream_file_rows_read(struct txn *txn, int64_t id, const char **metadata,
+                                        const struct package **part);
 /* The time of the oldest that is too young, in seconds since 1970; or 0. "" is any project. */
 MUST_CHECK bool upstream_file_rows_first_young(struct txn *txn, const char *upstream,
                                                const char *project, int64_t *time);
@@ -69,5 +72,7 @@ MUST_CHECK bool upstream_file_rows_first_young(struct txn *txn, const char *upst
  * `*has_changed` is only ever set. */
 MUST_CHECK bool upstream_file_rows_save(struct txn *txn, const struct upstream_file *file,
                                         const struct package *package, bool *has_changed);
-MUST_CHECK bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata);
+/* With a part, it replaces what was saved. */
+MUST_CHECK bool upstream_file_rows_save_metadata(struct txn *txn, int64_t id, const char *metadata,
+                                                 const struct package *part);
 MUST_CHECK bool upstream_file_rows_remove(struct txn *txn, const struct upstream_file *file);

@@ -80,6 +80,18 @@ static void judge_alternatives(struct judge *judge, struct alternatives alternat
         judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
 }
 
+/* A name and metadata hold no GPU code and no symbols. A table or an admin can tell the former. */
+static void judge_unread(struct judge *judge)
+{
+    judge->group = GROUP_GPU;
+    if (!judge_fact(judge, "unread") || judge->fit.verdict == VERDICT_NO)
+        return;
+    bool is_told = judge_fact(judge, "sass") || judge_fact(judge, "gfx")
+                   || text_equal(judge_fact(judge, "accelerator"), "none");
+    if (!is_told || torch_is_extension(judge->package))
+        judge_say(judge, VERDICT_UNKNOWN, SAID("reason.unread"));
+}
+
 struct fit fit_judge_groups(struct arena *arena, const struct selectors *selectors,
                             const struct package *package, struct siblings siblings,
                             unsigned groups)
@@ -93,14 +105,19 @@ struct fit fit_judge_groups(struct arena *arena, const struct selectors *selecto
                           .fit = {0}};
     struct alternatives alternatives = alternatives_of(arena, package->facts);
     unsigned asked = fact_groups_asked(selectors->given);
+    bool asks_gpu = asked & groups & 1U << GROUP_GPU;
 
     for (int group = GROUP_CUDA; alternatives.count && group <= GROUP_GPU; group++) {
         if (group == GROUP_CUDNN || !(asked & groups & 1U << group))
             continue;
+        judge.group = group;
         judge_alternatives(&judge, loadable(&judge, alternatives), 1U << group);
         groups &= ~(1U << group);
     }
-    run_judges(&judge, groups | 1U << GROUP_ALL);
+    run_judges(&judge, groups & ~(1U << GROUP_ALL));
+    if (asks_gpu)
+        judge_unread(&judge);
+    run_judges(&judge, 1U << GROUP_ALL);
     return judge.fit;
 }
 
@@ -108,6 +125,12 @@ struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
                      const struct package *package, struct siblings siblings)
 {
     return fit_judge_groups(arena, selectors, package, siblings, ~0U);
+}
+
+bool fit_fails_on_gpu(const struct fit *fit)
+{
+    return fit->verdict == VERDICT_NO
+           && !(fit->failing & (1U << GROUP_PYTHON | 1U << GROUP_PLATFORM));
 }
 
 int fit_compare(const struct fit *left, const struct fit *right)

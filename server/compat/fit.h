@@ -13,6 +13,8 @@ struct fit {
         rank; /* likewise, but without an unknown from SIMD, the system's libraries or the driver */
     enum verdict kernels; /* about its GPU code alone, which orders builds of one rank */
     int matching_labels;
+    unsigned failing;       /* a bit for each fact group that says no */
+    const char *objection;  /* the first reason that does; or NULL */
     struct strings reasons; /* a message for each answer that is not a plain yes */
     /* If the driver is too old: the CUDA that it must accept and, if known, its least version. */
     const char *needed_cuda, *needed_driver;
@@ -32,6 +34,9 @@ struct fit fit_judge(struct arena *arena, const struct selectors *selectors,
 struct fit fit_judge_groups(struct arena *arena, const struct selectors *selectors,
                             const struct package *package, struct siblings siblings,
                             unsigned groups);
+
+/* Does it suit the machine's Python and system, and fail only on the rest? */
+bool fit_fails_on_gpu(const struct fit *fit);
 
 /* Below 0 if the left is the better: by rank, and then by kernels. */
 int fit_compare(const struct fit *left, const struct fit *right);

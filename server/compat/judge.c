@@ -27,6 +27,11 @@ void judge_say(struct judge *judge, enum verdict verdict, const char *reason)
     strings_add(judge->arena, &judge->fit.reasons, reason);
     judge->fit.verdict = worse(judge->fit.verdict, verdict);
     judge->fit.rank = worse(judge->fit.rank, verdict);
+    if (verdict != VERDICT_NO)
+        return;
+    judge->fit.failing |= 1U << judge->group;
+    if (!judge->fit.objection)
+        judge->fit.objection = reason;
 }
 
 void judge_doubt(struct judge *judge, const char *reason)
@@ -50,6 +55,9 @@ void judge_adopt(struct judge *judge, const struct fit *fit)
     own->verdict = worse(own->verdict, fit->verdict);
     own->rank = worse(own->rank, fit->rank);
     own->kernels = worse(own->kernels, fit->kernels);
+    own->failing |= fit->failing;
+    if (!own->objection)
+        own->objection = fit->objection;
     if (fit->needed_cuda) {
         own->needed_cuda = fit->needed_cuda;
         own->needed_driver = fit->needed_driver;

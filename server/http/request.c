@@ -2,6 +2,7 @@
 
 #include <microhttpd.h>
 #include <openssl/evp.h>
+#include <poll.h>
 #include <strings.h>
 
 #include "base/date.h"
@@ -183,4 +184,13 @@ unsigned http_status_of(enum error_kind kind)
     };
 
     return statuses[kind];
+}
+
+bool request_is_abandoned(const struct request *request)
+{
+    struct pollfd socket = {
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .events = POLLRDHUP};
+
+    return poll(&socket, 1, 0) > 0;
 }

@@ -61,6 +61,8 @@ const char *request_secret(struct request *request);
 
 bool request_has_bearer(const struct request *request);
 bool request_is_encrypted(const struct request *request);
+/* Has its client closed the connection? */
+bool request_is_abandoned(const struct request *request);
 
 /* Percent-encoded again. */
 const char *request_path(struct request *request);

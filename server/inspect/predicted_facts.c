@@ -103,6 +103,25 @@ static void offer_sibling(struct arena *arena, const struct package *sibling,
             PUSH(arena, package->facts, {fact->key, fact->value, source});
 }
 
+static void offer_listing(struct wheel *wheel, const struct listing_info *info)
+{
+    predicted_facts_offer_place(wheel->arena, info, wheel->package);
+    if (has_platform(&wheel->package->name) && !info->declared.count)
+        tabled_facts_offer(wheel);
+}
+
+/* Its tag is believed, unless it is large enough to hide GPU code. */
+static void offer_pure(struct wheel *wheel, const struct listing_info *info)
+{
+    struct facts *facts = &wheel->package->facts;
+
+    if (has_platform(&wheel->package->name) || facts_get(*facts, "accelerator"))
+        return;
+    wheel_offer(wheel, "accelerator", "none", SAID("source.tag"));
+    if (info->size < 4 * MIB)
+        facts_remove(facts, "unread");
+}
+
 /* As wheel_facts_settle, without the members. */
 static void offer_facts(struct wheel *wheel, const struct listing_info *info)
 {
@@ -112,13 +131,28 @@ static void offer_facts(struct wheel *wheel, const struct listing_info *info)
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
     torch_facts_offer(wheel);
     requirement_facts_offer_weakest(wheel);
-    predicted_facts_offer_place(wheel->arena, info, package);
-    if (has_platform(&package->name) && !info->declared.count)
-        tabled_facts_offer(wheel);
-    if (!has_platform(&package->name) && !facts_get(package->facts, "accelerator"))
-        wheel_offer(wheel, "accelerator", "none", SAID("source.tag"));
+    offer_listing(wheel, info);
+    facts_set(wheel->arena, &package->facts,
+              (struct fact){"unread", info->metadata ? "metadata" : "name", ""});
+    if (info->metadata)
+        offer_pure(wheel, info);
     wheel_state_brings(wheel);
     platform_facts_offer(wheel);
+}
+
+void predicted_facts_note_unannounced(struct arena *arena, const struct listing_info *info,
+                                      struct package *package)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct listing_info bare = *info;
+
+    if (!info->is_of_index || facts_accelerator(package->facts) != ACCELERATOR_NONE)
+        return;
+    bare.metadata = NULL;
+    bare.part = bare.sibling = NULL;
+    bare.is_of_index = false;
+    if (!facts_get(predicted_facts_package(&scratch, &bare).facts, "accelerator"))
+        facts_set(arena, &package->facts, (struct fact){"unannounced", "yes", ""});
 }
 
 struct package predicted_facts_package(struct arena *arena, const struct listing_info *info)
@@ -129,14 +163,18 @@ struct package predicted_facts_package(struct arena *arena, const struct listing
     if (info->metadata
         && naming_apply_metadata(arena, info->metadata, &read, &wheel.dropped_local, ERROR_IGNORED))
         package = read;
-    else if (info->sibling)
-        package.requires_dist = info->sibling->requires_dist;
     package.requires_python =
         info->requires_python ? info->requires_python : package.requires_python;
-    if (info->sibling)
+    if (info->sibling) {
         offer_sibling(arena, info->sibling, &package);
-    else if (package.name.kind == FILE_WHEEL)
+    } else if (info->part) {
+        PUSH_ALL(arena, package.facts, info->part->facts);
+        offer_listing(&wheel, info);
+    } else if (package.name.kind == FILE_WHEEL) {
         offer_facts(&wheel, info);
+    }
+    if (info->metadata)
+        predicted_facts_note_unannounced(arena, info, &package);
     package.facts = evidence_settle(
         arena,
         &(struct evidence){package.facts, .declared = predicted_facts_declared(info, &package)},

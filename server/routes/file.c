@@ -1,10 +1,11 @@
 /* Files going out. */
+#include "routes/file.h"
+
 #include "base/message.h"
 #include "http/conditional.h"
 #include "registry/core/usage.h"
 #include "registry/upstream/cache.h"
 #include "registry/upstream/lookup.h"
-#include "registry/upstream/stream_through.h"
 #include "routes/handlers.h"
 
 static bool redirect_to_bucket(struct call *call, const struct download *download)
@@ -32,7 +33,7 @@ static bool start_stream(struct request *request, struct stream_through *stream)
 {
     uint64_t first, end;
 
-    if (text_equal(request->method, "GET") && !request_header(request, "Range"))
+    if (text_equal(request->method, "GET") && (stream->gate || !request_header(request, "Range")))
         return stream_through_whole(stream);
     if (!stream_through_measure(stream))
         return false;
@@ -46,7 +47,8 @@ static bool start_stream(struct request *request, struct stream_through *stream)
                      : stream_through_whole(stream);
 }
 
-static bool stream_file(struct call *call, const struct download *download)
+static bool stream_file(struct call *call, const struct download *download,
+                        const struct stream_gate *gate)
 {
     struct request *request = call->request;
     struct stream_through *stream = ARENA_NEW(call->op.arena, struct stream_through);
@@ -57,10 +59,12 @@ static bool stream_file(struct call *call, const struct download *download)
         response_redirect(request, 302, stream->link);
         return true;
     }
+    stream->gate = gate;
     if (!start_stream(request, stream))
         return false;
     add_headers(call);
-    request->response.etag = stream->etag;
+    /* Ranges could complete it. */
+    request->response.etag = gate ? NULL : stream->etag;
     request->response.await = stream_through_await;
     request->response.read = stream_through_read;
     request->response.source = stream;
@@ -82,9 +86,9 @@ static bool leave_to_writer(struct op *op)
 }
 
 /* It can be evicted between the reading of its row and its opening. */
-static bool find_known(struct call *call, struct download *download)
+static bool find_known(struct call *call, const char *sha256, struct download *download)
 {
-    const char *sha256 = call->parameters[0], *filename = call->parameters[1];
+    const char *filename = call->parameters[1];
 
     return download_find(&call->op, sha256, filename, download)
            || (download->is_cached && download_find(&call->op, sha256, filename, download));
@@ -92,23 +96,23 @@ static bool find_known(struct call *call, struct download *download)
 
 /* A lock asks for no page. So the page is read here if the file's row is missing, says that it was
  * removed, or has a link that the client is to follow. */
-static bool find_download(struct call *call, struct download *download)
+bool file_find(struct call *call, const char *key, struct download *download)
 {
     struct op *op = &call->op;
-    const char *sha256 = call->parameters[0], *filename = call->parameters[1];
-    bool is_known = find_known(call, download);
+    const char *filename = call->parameters[1];
+    bool is_known = find_known(call, key, download);
 
     if (is_known && download->source)
-        is_known = lookup_file(op, filename, download->is_linked) && find_known(call, download);
+        is_known =
+            lookup_file(op, filename, download->is_linked) && find_known(call, key, download);
     if (!is_known
         && (op->registry->is_replica
             || (op->err->kind != ERROR_NOT_FOUND && op->err->kind != ERROR_GONE)))
         return leave_to_writer(op);
-    if (!is_known && !(lookup_file(op, filename, true) && find_known(call, download)))
+    if (!is_known && !(lookup_file(op, filename, true) && find_known(call, key, download)))
         return false;
     *op->err = (struct error){0};
-    return !download->source || !download->is_metadata
-           || stream_through_metadata(op, sha256, filename, download);
+    return true;
 }
 
 /* Not what only looks at a wheel, resumes a download, or checks a copy that it has. */
@@ -131,17 +135,17 @@ void file_count_download(const struct call *call)
         usage_note(call->site->registry, USAGE_DOWNLOAD, call->build_sent);
 }
 
-bool file_get(struct call *call)
+bool file_send(struct call *call, struct download *download, const struct stream_gate *gate)
 {
     struct request *request = call->request;
-    struct download *download = ARENA_NEW(call->op.arena, struct download);
 
-    if (!find_download(call, download))
+    if (download->source && download->is_metadata
+        && !stream_through_metadata(&call->op, call->parameters[0], call->parameters[1], download))
         return false;
     if (download->is_build)
         call->build_sent = download->sha256;
     if (download->source)
-        return stream_file(call, download);
+        return stream_file(call, download, gate);
     if (download->is_cached)
         cache_note_use(call->site->registry, download->sha256);
     /* A signed URL holds for one method and for a whole object. So the server itself answers HEAD,
@@ -159,7 +163,15 @@ bool file_get(struct call *call)
     request->response.etag = download->sha256;
     request->response.body = download->text;
     request->response.fd = download->fd;
+    download->fd = -1;
     request->response.offset = download->start;
     request->response.size = download->size;
     return true;
+}
+
+bool file_get(struct call *call)
+{
+    struct download *download = ARENA_NEW(call->op.arena, struct download);
+
+    return file_find(call, call->parameters[0], download) && file_send(call, download, NULL);
 }

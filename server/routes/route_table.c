@@ -96,6 +96,7 @@ static const struct route routes[] = {
     {"POST", "/api/v1/match", SCOPE_READ, BODY_PASTE, QUEUE_SEARCH, .handle = api_match_post},
     {"POST", "/api/v1/diagnose", SCOPE_READ, BODY_PASTE, QUEUE_SEARCH, .handle = api_diagnose_post},
     {"GET", "/proxy/*/**", SCOPE_READ, BODY_NONE, QUEUE_INDEX, .handle = simple_proxy_get},
+    {"GET", "/**/files/*/*", SCOPE_READ, BODY_NONE, QUEUE_NONE, .handle = view_file_get},
     {"GET", "/**/simple/", SCOPE_READ, BODY_NONE, QUEUE_INDEX, .handle = simple_root_get},
     {"GET", "/**/simple/*/", SCOPE_READ, BODY_NONE, QUEUE_INDEX, .handle = simple_project_get,
      .validator = index_cache_validator},

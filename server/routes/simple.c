@@ -3,6 +3,7 @@
 
 #include "registry/core/judge_context.h"
 #include "registry/demand/wanted.h"
+#include "registry/index/verdict_metadata.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/proxy.h"
 #include "routes/handlers.h"
@@ -104,8 +105,12 @@ bool simple_project_get(struct call *call)
     struct op *op = &call->op;
     const char *name = call->parameters[0];
     struct selectors selectors = {0};
-    struct index_page page = {0};
+    const char *accepted = request_header(call->request, "Accept");
+    /* Only browsers ask for that type. */
+    struct index_page page = {.explains = accepted && strstr(accepted, "application/xhtml+xml")};
 
+    if (verdict_metadata_names(name))
+        return offer_fail_unknown(op->err, name);
     if (!read_view(call, &selectors) || !lookup_project(op, name, LOOKUP_USUAL)
         || !index_project(op, &selectors, name, &page)
         || (page.falls_back

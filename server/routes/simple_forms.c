@@ -19,13 +19,20 @@ static const char *url_of(struct arena *arena, struct op op, const struct index_
     return file->url ? file->url : file_link_of(&op, file->build);
 }
 
-/* Unless it is yanked or linked otherwise, a file has the same line in every view. */
+static const char *hash_of(const struct index_file *file)
+{
+    return file->is_open ? NULL : build_hash(file->build);
+}
+
+/* Unless it is yanked or linked otherwise, a file has the same line in every view, but for the view
+ * that is put into its link. */
 static cached_slot *line_slot(const struct index_page *page, const struct index_file *file,
                               enum cached_form form)
 {
     const struct cached_builds *cached = page->cached;
 
-    if (file->url || file->yanked || !cached || !cached->lines)
+    if (file->url || file->yanked || !cached || !cached->lines
+        || (file->is_gated && !text_equal(file->build->metadata_sha256, "")))
         return NULL;
 
     /* It may be a copy, or another source's. */
@@ -33,13 +40,19 @@ static cached_slot *line_slot(const struct index_page *page, const struct index_
     return place < cached->builds.count ? &cached->lines[place][form] : NULL;
 }
 
-static bool add_known_line(struct buffer *out, cached_slot *slot)
+static void add_line(struct buffer *out, const struct index_page *page,
+                     const struct index_file *file, const char *line)
 {
-    const char *line = slot ? *slot : NULL;
+    const char *at = file->is_gated && !file->url ? strstr(line, "/files/") : NULL;
 
-    if (line)
-        buffer_add(out, line);
-    return line;
+    /* The server's own path may hold that word too. */
+    while (at && !text_starts(at + strlen("/files/"), file->build->key))
+        at = strstr(at + 1, "/files/");
+    if (at) {
+        buffer_add_bytes(out, line, (size_t)(at - line));
+        buffer_add(out, page->view);
+    }
+    buffer_add(out, at ? at : line);
 }
 
 /* The strings of one object are overwritten for each file, which is far quicker than an object for
@@ -56,13 +69,15 @@ static bool render_files(struct op *op, const struct templates *templates,
     EACH(file, *page) {
         AUTO_ARENA struct arena scratch = {0};
         const struct package *package = &file->build->package;
-        const char *line;
         cached_slot *slot = line_slot(page, file, CACHED_HTML);
-        if (add_known_line(out, slot))
+        const char *line = slot ? *slot : NULL;
+        if (line) {
+            add_line(out, page, file, line);
             continue;
+        }
         json_string_set_nocheck(filename, package->name.text);
         json_string_set_nocheck(url, url_of(&scratch, *op, file));
-        json_string_set_nocheck(sha256, build_hash(file->build) ? file->build->key : "");
+        json_string_set_nocheck(sha256, hash_of(file) ? file->build->key : "");
         json_string_set_nocheck(time, file->build->upstream ? file->build->uploaded : "");
         json_string_set_nocheck(metadata, !file->metadata_sha256   ? ""
                                           : *file->metadata_sha256 ? text_format(
@@ -74,7 +89,7 @@ static bool render_files(struct op *op, const struct templates *templates,
         if (!templates_render(&scratch, templates, "simple-file", data, &line, op->err))
             return false;
         project_cache_fill(page->cached, slot, line, strlen(line) + 1);
-        buffer_add(out, line);
+        add_line(out, page, file, line);
     }
     return true;
 }
@@ -98,9 +113,9 @@ bool simple_project_html(struct op *op, const struct templates *templates,
                          const struct index_page *page, const char **html)
 {
     struct buffer out = {.arena = op->arena};
-    json_t *data = json_make(op->arena, "{ss ss ss so}", "api-version", API_VERSION, "name",
+    json_t *data = json_make(op->arena, "{ss ss ss so sO?}", "api-version", API_VERSION, "name",
                              page->project.name, "status", page->project.status, "reason",
-                             json_text(page->project.reason));
+                             json_text(page->project.reason), "left-out", page->left_out);
     const char *head, *foot;
 
     if (!templates_render(op->arena, templates, "simple-project", data, &head, op->err)
@@ -125,12 +140,12 @@ static void add_file(const struct op *op, struct buffer *out, const struct index
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct build *build = file->build;
-    const char *hash = build_hash(build);
+    const char *hash = hash_of(file);
 
     buffer_format(out, "{\"filename\":\"%s\",\"hashes\":{%s%s%s},\"upload-time\":\"%s\"",
                   build->package.name.text, hash ? "\"sha256\":\"" : "", hash ? hash : "",
                   hash ? "\"" : "", build->uploaded);
-    if (build->size)
+    if (build->size && !file->is_open)
         buffer_format(out, ",\"size\":%llu", (unsigned long long)build->size);
     add_member(out, "url", url_of(&scratch, *op, file));
     add_member(out, "requires-python", build->package.requires_python);
@@ -156,7 +171,8 @@ static json_t *describe_head(struct arena *arena, const struct index_page *page)
     EACH(file, *page) {
         const struct version *version = &file->build->package.name.version;
         bool is_listed = false;
-        api_version = file->build->size ? api_version : "1.0"; /* later ones demand sizes */
+        if (!file->build->size || file->is_open)
+            api_version = "1.0"; /* later ones demand sizes */
         if (file > page->items
             && !text_equal(file[-1].build->version_key, file->build->version_key))
             lengths.count = 0;
@@ -176,18 +192,20 @@ static json_t *describe_head(struct arena *arena, const struct index_page *page)
 const char *simple_project_json(const struct op *op, const struct index_page *page)
 {
     struct arena *arena = op->arena;
-    struct buffer out = {.arena = arena};
+    struct buffer out = {.arena = arena}, line = out;
 
     buffer_format(&out, "{%s,\"files\":[",
                   json_to_text(arena, describe_head(arena, page), JSON_COMPACT | JSON_EMBED));
     EACH(file, *page) {
         buffer_add(&out, file == page->items ? "" : ",");
-        size_t start = out.size;
         cached_slot *slot = line_slot(page, file, CACHED_JSON);
-        if (add_known_line(&out, slot))
-            continue;
-        add_file(op, &out, file);
-        project_cache_fill(page->cached, slot, out.data + start, out.size - start + 1);
+        const char *known = slot ? *slot : NULL;
+        if (!known) {
+            line.size = 0;
+            add_file(op, &line, file);
+            project_cache_fill(page->cached, slot, buffer_text(&line), line.size + 1);
+        }
+        add_line(&out, page, file, known ? known : buffer_text(&line));
     }
     /* It may change between the page and its download, so it has no hash. */
     EACH(file, page->variants) {

@@ -159,7 +159,7 @@ static struct entry entry_for(struct judged_project *project, const struct selec
     struct advisory_refs covering = find_covering(project, build);
 
     return (struct entry){build, fit, covering,
-                          offer_of(&project->project, build, covering, selectors)};
+                          .offer = offer_of(&project->project, build, covering, selectors)};
 }
 
 bool judge_context_enter(struct judge_context *ctx, const struct build *build, struct entry *entry)
@@ -296,7 +296,7 @@ bool judge_context_judge_all(struct judge_context *ctx, struct arena *arena,
                                      &fit))
                 return false;
             PUSH(arena, fits,
-                 {fit.verdict, fit.rank, fit.kernels, .matching_labels = fit.matching_labels});
+                 {fit.verdict, fit.rank, fit.kernels, fit.matching_labels, .failing = fit.failing});
         }
         PUSH(arena, *entries,
              entry_for(project, selectors, &builds.items[i], fits.items[member->class]));

@@ -34,3 +34,17 @@ const char *file_url_of(const struct op *op, const struct build *build)
     return op->is_static && build->link ? text_copy(op->arena, build->link)
                                         : file_url(op, build->key, build->package.name.text);
 }
+
+const char *file_link_view(struct arena *arena, const struct selectors *view)
+{
+    const char *path = selectors_index_path(arena, view);
+
+    return text_slice(arena, path, strlen(path) - strlen("/simple/"));
+}
+
+const char *file_link_in_view(const struct op *op, const char *view, const char *key,
+                              const char *filename)
+{
+    return address_of(op, text_format(op->arena, "%s%s", op->base.path ? op->base.path : "", view),
+                      key, filename);
+}

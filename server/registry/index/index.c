@@ -6,7 +6,12 @@
 #include "compat/stack.h"
 #include "pkg/name.h"
 #include "pkg/torch.h"
+#include "registry/core/owner.h"
 #include "registry/core/project_cache.h"
+#include "registry/files/file_link.h"
+#include "registry/index/left_out.h"
+#include "registry/index/torch_pairing.h"
+#include "registry/index/unread.h"
 #include "registry/index/view.h"
 
 bool index_projects(struct op *op, struct strings *names)
@@ -16,36 +21,74 @@ bool index_projects(struct op *op, struct strings *names)
     return op_begin(op, &txn, TXN_READ) && project_rows_names(&txn, names);
 }
 
-static void list_files(struct op *op, struct entries listed, struct index_page *page)
+/* Its metadata and its download must then pass the view. An extension needs that only where the
+ * resolver can get a torch from here too. */
+static bool is_gated(const struct selectors *view, const struct build *build, bool has_torch)
 {
+    if (build->package.name.kind != FILE_WHEEL || !unread_matters(view))
+        return false;
+    return !build_is_inspected(build)
+           || (has_torch && torch_pairing_is_open(view, &build->package));
+}
+
+static bool list_files(struct judge_context *ctx, const struct selectors *view,
+                       struct entries listed, struct index_page *page)
+{
+    struct op *op = ctx->op;
+    bool has_gate = !op->is_static && !op->files_url && !page->among && unread_matters(view),
+         has_torch = false;
+
+    if (has_gate
+        && !(judge_context_load_torches(ctx)
+             && owner_is_asked(ctx->txn, TORCH_PROJECT, &has_torch)))
+        return false;
+    has_torch |= ctx->torches.count > 0;
+    page->view = file_link_view(op->arena, view);
     EACH(entry, listed) {
         const struct build *build = entry->build;
-        PUSH(op->arena, *page,
-             {build, NULL,
-              op->files_url || (op->is_static && build->link) ? NULL : build->metadata_sha256,
-              offer_index_warning(op->arena, &entry->offer)});
+        struct index_file file = {build, .metadata_sha256 = build->metadata_sha256,
+                                  .yanked = offer_index_warning(op->arena, &entry->offer),
+                                  .is_gated = has_gate && is_gated(view, build, has_torch)};
+        if (op->is_static && unread_next(build, view) && unread_has_sign(&build->package))
+            continue;
+        if (op->files_url || (op->is_static && build->link))
+            file.metadata_sha256 = NULL;
+        file.is_open = has_gate && entry->unread_twin;
+        if (file.is_open)
+            file.url =
+                file_link_in_view(op, page->view, FILE_LINK_BEST_TWIN, build->package.name.text);
+        if (file.is_gated || file.is_open)
+            file.metadata_sha256 = "";
+        PUSH(op->arena, *page, file);
     }
+    return true;
 }
 
 /* Most of an upstream's projects have nothing to do with GPUs, and little is known of their files.
  */
-static bool is_listed_whole(struct builds builds)
+const struct selectors *index_selectors_for(struct arena *arena, const struct selectors *view,
+                                            struct builds builds)
 {
+    struct selectors *whole = ARENA_NEW(arena, struct selectors);
+
     EACH(build, builds)
         if (!build->upstream || stack_is_chosen_for(&build->package))
-            return false;
-    return true;
+            return view;
+    if (selectors_get(view, "unstable"))
+        pairs_add(arena, &whole->given, "unstable", "allow");
+    return whole;
 }
 
 static bool list_view(struct judge_context *ctx, const struct selectors *selectors,
-                      struct builds builds, struct entries *listed)
+                      struct builds builds, struct index_page *page, struct entries *listed)
 {
-    const char *unstable = selectors_get(selectors, "unstable");
-    struct selectors whole = {0};
+    struct arena *arena = ctx->op->arena;
+    struct entries judged;
 
-    return (!unstable || selectors_add(ctx->op->arena, &whole, "unstable", unstable, ctx->op->err))
-           && view_list(ctx, ctx->op->arena, is_listed_whole(builds) ? &whole : selectors, builds,
-                        listed);
+    if (!view_judge(ctx, arena, index_selectors_for(arena, selectors, builds), builds, &judged))
+        return false;
+    *listed = view_choose(arena, selectors, judged);
+    return !page->explains || left_out_describe(ctx, selectors, judged, &page->left_out);
 }
 
 static struct builds among(struct arena *arena, struct builds builds, const struct map *keys)
@@ -76,16 +119,17 @@ static bool list_project(struct judge_context *ctx, const struct selectors *sele
         return false;
 
     struct builds builds = ctx->cached->builds;
-    if (!list_view(ctx, selectors, among(ctx->arena, builds, page->among), &listed))
+    if (!list_view(ctx, selectors, among(ctx->arena, builds, page->among), page, &listed))
         return false;
     if (!project->is_hosted && !builds.count)
         return offer_fail_unknown(ctx->op->err, project->name);
     page->falls_back = project->is_hosted && project->fallback && !listed.count;
     if (page->falls_back && project->upstream && !ctx->op->is_static
         && !(build_rows_of_upstream(ctx->txn, project->name, project->upstream, &builds)
-             && list_view(ctx, selectors, builds, &listed)))
+             && list_view(ctx, selectors, builds, page, &listed)))
         return false;
-    list_files(ctx->op, listed, page);
+    if (!list_files(ctx, selectors, listed, page))
+        return false;
     page->cached = ctx->op->is_static ? NULL : ctx->cached;
     return !lists_variant(listed) || variants_gather(ctx->op, builds, &page->variants);
 }
@@ -98,7 +142,7 @@ bool index_project(struct op *op, const struct selectors *selectors, const char 
     const struct project *project = &page->project;
     struct judge_context ctx;
 
-    *page = (struct index_page){.among = page->among};
+    *page = (struct index_page){page->among, .explains = page->explains};
     if (!judge_context_begin_for(&ctx, op, &txn, TXN_READ, normal)
         || (normal && !project_rows_find(&txn, normal, &page->project)))
         return false;

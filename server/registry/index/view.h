@@ -12,3 +12,14 @@ bool view_admits(const struct entry *entry);
 MUST_CHECK bool view_list(struct judge_context *ctx, struct arena *arena,
                           const struct selectors *selectors, struct builds builds,
                           struct entries *listed);
+
+/* Its two halves: an entry for each build, and those of them that are listed. */
+MUST_CHECK bool view_judge(struct judge_context *ctx, struct arena *arena,
+                           const struct selectors *selectors, struct builds builds,
+                           struct entries *judged);
+struct entries view_choose(struct arena *arena, const struct selectors *selectors,
+                           struct entries judged);
+
+/* Why a judged entry is not admitted, as a message in the context's arena. */
+MUST_CHECK bool view_objection(struct judge_context *ctx, const struct selectors *selectors,
+                               const struct entry *entry, const char **objection);

@@ -128,6 +128,7 @@ static void let_go(void *object)
 
     AUTO_LOCK pthread_mutex_t *locked = lock_take(&all->lock);
     job->holders--;
+    job->left_at = date_milliseconds();
     free_if_unused(job);
 }
 
@@ -246,6 +247,8 @@ bool fetch_job_join(struct op *op, struct fetch_job_order order, int64_t deadlin
         if (!wait_until(&all->has_room, all, deadline))
             break;
     }
+    if (*job && (*job)->order.linger && (!order.linger || order.linger > (*job)->order.linger))
+        (*job)->order.linger = order.linger;
     hold_and_unlock(op, *job);
     return (!has_waited || end_waiting(op))
            && (*job
@@ -264,15 +267,11 @@ void fetch_job_send(const struct op *op, struct fetch_job_order order)
 
 bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t deadline)
 {
-    struct fetch_jobs *all = job->all;
     bool is_done = fetch_job_follow(job, 0, 0).is_done;
 
     if (!is_done && deadline > date_milliseconds()) {
         begin_waiting(op);
-        pthread_mutex_lock(&all->lock);
-        while (!(is_done = job->progress.is_done) && wait_until(&job->moved, all, deadline))
-            continue;
-        pthread_mutex_unlock(&all->lock);
+        is_done = fetch_job_await_end(job, deadline).is_done;
         if (!end_waiting(op))
             return false;
     }
@@ -314,6 +313,27 @@ struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t 
            && wait_until(&job->moved, job->all, deadline))
         continue;
     return *now;
+}
+
+struct progress fetch_job_await_end(struct fetch_job *job, int64_t deadline)
+{
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&job->all->lock);
+    while (!job->progress.is_done && wait_until(&job->moved, job->all, deadline))
+        continue;
+    return job->progress;
+}
+
+bool fetch_job_is_wanted(void *object)
+{
+    struct fetch_job *job = object;
+
+    AUTO_LOCK pthread_mutex_t *locked = lock_take(&job->all->lock);
+    if (!job->order.linger || job->holders > 1
+        || date_milliseconds() < job->left_at + job->order.linger)
+        return true;
+    /* A newcomer must start anew, and not share its failure. */
+    job->order.key = "";
+    return false;
 }
 
 void fetch_job_report(struct fetch_job *job, struct progress progress)

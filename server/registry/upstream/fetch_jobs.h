@@ -1,5 +1,5 @@
 /* Work that waits on an upstream. Each job runs once, on a thread of its own, for all who want
- * it, and outlives them. */
+ * it, and outlives them unless it only reads for them. */
 #pragma once
 
 #include <pthread.h>
@@ -22,6 +22,8 @@ struct fetch_job_order {
     int64_t file;
     uint64_t first, end;
     bool is_sync, is_forced;
+    /* If set, it is given up once nobody has waited for that many milliseconds. */
+    int64_t linger;
 };
 
 struct fetch_job_orders LIST_OF(struct fetch_job_order);
@@ -50,7 +52,7 @@ struct fetch_job {
     pthread_cond_t moved;
     unsigned origin, holders;
     bool has_place;
-    int64_t forget_at;
+    int64_t forget_at, left_at;
     struct fetch_job *prev, *next;
 };
 
@@ -79,6 +81,10 @@ MUST_CHECK bool fetch_job_await(struct op *op, struct fetch_job *job, int64_t de
 
 /* Waits until it has begun and has that many bytes ready, or can have no more. */
 struct progress fetch_job_follow(struct fetch_job *job, uint64_t bytes, int64_t deadline);
+/* The same until it is done. */
+struct progress fetch_job_await_end(struct fetch_job *job, int64_t deadline);
+/* For `run`, and it takes a struct fetch_job: false once it has lingered for nobody. */
+bool fetch_job_is_wanted(void *job);
 /* For `run`. A whole file leaves its place to another job. */
 void fetch_job_report(struct fetch_job *job, struct progress progress);
 

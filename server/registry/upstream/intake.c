@@ -45,10 +45,13 @@ static bool inspect(struct intake *intake, const struct upstream_file *file)
     if (intake->is_unread) {
         intake->inspection =
             (struct inspection){predicted_facts_package(op->arena, &info), info.metadata,
-                                info.metadata ? strlen(info.metadata) : 0};
+                                .metadata_size = info.metadata ? strlen(info.metadata) : 0};
         PUSH(op->arena, package->warnings, SAY(op->arena, "warning.unread", op->err->message));
     }
     predicted_facts_offer_place(op->arena, &info, package);
+    predicted_facts_note_unannounced(op->arena, &info, package);
+    facts_offer(op->arena, &package->facts,
+                (struct fact){"members", intake->inspection.members, ""}, NULL);
     package->requires_python =
         file->requires_python ? file->requires_python : package->requires_python;
     intake->origin = (struct build_origin){file->filename, *package,

@@ -1,9 +1,10 @@
 #include "registry/upstream/predictions.h"
 
 #include "base/digest.h"
-#include "base/map.h"
 #include "base/message.h"
 #include "catalog/stamp_rows.h"
+#include "pkg/torch.h"
+#include "registry/core/owner.h"
 
 static bool read_name(struct txn *txn, const struct upstream_file *file, struct filename *name)
 {
@@ -15,11 +16,20 @@ static bool read_name(struct txn *txn, const struct upstream_file *file, struct 
 bool predictions_listing_info(struct txn *txn, const struct upstream *upstream,
                               const struct upstream_file *file, struct listing_info *info)
 {
+    struct upstream_files copies = {0};
+
     *info = (struct listing_info){.requires_python = file->requires_python,
+                                  .size = file->size,
+                                  .is_of_index = !owner_lists_all(upstream),
                                   .declared = upstream->declared};
     predicted_facts_locate(txn->arena, file->url, file->tag, file->places, info);
+    /* The same bytes in another channel's folder are a row of their own. */
+    if (file->sha256 && channel_parse(info->folder).accelerator
+        && !upstream_file_rows_at(txn, file->sha256, &copies))
+        return false;
+    info->is_shared |= copies.count > 1;
     return read_name(txn, file, &info->name)
-           && (!file->id || upstream_file_rows_metadata(txn, file->id, &info->metadata));
+           && (!file->id || upstream_file_rows_read(txn, file->id, &info->metadata, &info->part));
 }
 
 bool predictions_is_unread(const struct build *build)
@@ -44,60 +54,48 @@ static const char *kin_of(struct arena *arena, const struct upstream_file *file,
                        folder && !has_own_folder && !file->tag ? folder : "");
 }
 
-/* The hashes of inspected wheels, by their kin. They are read once for each release. */
-struct sibling_hashes {
-    const struct upstream *upstream;
-    struct map releases, hashes;
-};
-
-static bool read_siblings(struct txn txn, struct sibling_hashes *siblings,
-                          const struct filename *name)
+/* Sets `info->sibling`, if an inspected wheel differs only in its Python and has the same members.
+ */
+static bool find_sibling(struct txn *txn, const struct upstream_file *file,
+                         struct listing_info *info)
 {
-    struct version public = version_public(&name->version);
-    const char *release = version_key(txn.arena, &public);
+    const char *members = facts_get(info->part->facts, "members"),
+               *kin = kin_of(txn->arena, file, &info->name),
+               *tags = filename_tags(txn->arena, &info->name);
     struct upstream_files fetched;
 
-    if (map_find(&siblings->releases, release))
-        return true;
-    map_add(&siblings->releases, release, 0);
-    if (!upstream_file_rows_of_release(&txn, siblings->upstream->name, name, true, &fetched))
-        return false;
-    EACH(file, fetched) {
-        AUTO_ARENA struct arena scratch = {0};
-        struct filename own;
+    if (!members
+        || !upstream_file_rows_of_release(txn, file->upstream, &info->name, true, &fetched))
+        return !members;
+    EACH(other, fetched) {
+        struct filename name;
         struct build *build;
-        txn.arena = &scratch;
-        if (!read_name(&txn, file, &own) || !build_rows_find(&txn, file->sha256, &build))
+        if (!read_name(txn, other, &name))
             return false;
-        if (build && build->package.name.kind == FILE_WHEEL && !predictions_is_unread(build))
-            *(const char **)map_at(&siblings->hashes, kin_of(&scratch, file, &own),
-                                   sizeof(char *)) =
-                text_copy(siblings->hashes.arena, file->sha256);
+        /* Twins share a name, and nothing else. */
+        if (!text_equal(kin_of(txn->arena, other, &name), kin)
+            || text_equal(filename_tags(txn->arena, &name), tags))
+            continue;
+        if (!build_rows_find(txn, other->sha256, &build))
+            return false;
+        if (build && facts_say(build->package.facts, "members", members)) {
+            info->sibling = &build->package;
+            break;
+        }
     }
     return true;
 }
 
-static bool save_one(struct txn txn, struct sibling_hashes *siblings, struct upstream_file file,
+static bool save_one(struct txn txn, const struct upstream *upstream, struct upstream_file file,
                      bool *has_changed)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct build *sibling = NULL;
     struct listing_info info;
 
     txn.arena = &scratch;
-    if (!predictions_listing_info(&txn, siblings->upstream, &file, &info)
-        || !read_siblings(txn, siblings, &info.name))
+    if (!predictions_listing_info(&txn, upstream, &file, &info)
+        || (info.part && !find_sibling(&txn, &file, &info)))
         return false;
-    const char **hash = siblings->hashes.entries
-                            ? map_find(&siblings->hashes, kin_of(&scratch, &file, &info.name))
-                            : NULL;
-    if (hash && !build_rows_find(&txn, *hash, &sibling))
-        return false;
-    /* Twins share a name, and nothing else. */
-    if (sibling
-        && !text_equal(filename_tags(&scratch, &info.name),
-                       filename_tags(&scratch, &sibling->package.name)))
-        info.sibling = &sibling->package;
     if (info.metadata)
         file.metadata_sha256 = digest_sha256(&scratch, info.metadata, strlen(info.metadata));
     struct package package = predicted_facts_package(&scratch, &info);
@@ -107,18 +105,15 @@ static bool save_one(struct txn txn, struct sibling_hashes *siblings, struct ups
 bool predictions_save(struct txn *txn, const struct upstream *upstream, struct upstream_files files,
                       bool *has_changed)
 {
-    struct sibling_hashes siblings = {upstream, {.arena = txn->arena}, {.arena = txn->arena}};
-
     EACH(file, files)
-        if (!save_one(*txn, &siblings, *file, has_changed))
+        if (!save_one(*txn, upstream, *file, has_changed))
             return false;
     return true;
 }
 
 bool predictions_renew(struct txn *txn, const struct upstream *upstream, struct upstream_file file)
 {
-    return predictions_save(txn, upstream, (struct upstream_files){&file, 1}, &(bool){false})
-           && stamp_rows_renew(txn, file.project);
+    return save_one(*txn, upstream, file, &(bool){false}) && stamp_rows_renew(txn, file.project);
 }
 
 bool predictions_learn(struct txn *txn, const struct upstream *upstream,

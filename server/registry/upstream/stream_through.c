@@ -113,6 +113,36 @@ bool stream_through_range(struct stream_through *stream, uint64_t first, uint64_
     return true;
 }
 
+/* The end of the file waits for the gate, and goes out byte by byte lest the client give up. */
+static struct progress follow_gated(struct stream_through *stream, uint64_t at)
+{
+    enum { HELD_BACK = 1024, BETWEEN_BYTES = 3000 };
+
+    for (;;) {
+        int64_t deadline = date_milliseconds() + BETWEEN_BYTES;
+        struct progress progress = fetch_job_follow(stream->job, at + HELD_BACK + 1, deadline);
+        if (progress.is_whole && progress.ready <= at + HELD_BACK)
+            progress = fetch_job_await_end(stream->job, deadline);
+        if (progress.is_done) {
+            progress.is_whole = progress.is_whole && stream->gate->opens(stream->gate->context);
+            stream->gate = progress.is_whole ? NULL : stream->gate;
+            return progress;
+        }
+        progress.is_whole = false;
+        if (progress.ready > at + 1) {
+            progress.ready = progress.ready > at + HELD_BACK ? progress.ready - HELD_BACK : at + 1;
+            return progress;
+        }
+    }
+}
+
+static struct progress follow(struct stream_through *stream, uint64_t at)
+{
+    if (stream->gate)
+        return follow_gated(stream, at);
+    return fetch_job_follow(stream->job, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
+}
+
 ssize_t stream_through_await(void *context, uint64_t offset)
 {
     enum { GATHER_MICROSECONDS = 500, FEW_BYTES = 64 * KIB };
@@ -121,13 +151,11 @@ ssize_t stream_through_await(void *context, uint64_t offset)
 
     if (!stream->job)
         return -1;
-    struct progress progress =
-        fetch_job_follow(stream->job, at + 1, date_milliseconds() + WAIT_FOR_BYTES);
+    struct progress progress = fetch_job_follow(stream->job, 0, 0);
     /* A few bytes are not worth a hand-over. */
-    if (at && !progress.is_whole && progress.ready < at + FEW_BYTES) {
+    if (at && !progress.is_whole && progress.ready < at + FEW_BYTES)
         usleep(GATHER_MICROSECONDS);
-        progress = fetch_job_follow(stream->job, 0, 0);
-    }
+    progress = follow(stream, at);
     if (progress.ready <= at || (progress.is_done && !progress.is_whole))
         return progress.is_whole ? 0 : -1;
     stream->fd = progress.fd;

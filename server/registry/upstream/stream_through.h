@@ -4,12 +4,20 @@
 #include "registry/files/download.h"
 #include "registry/upstream/fetch_jobs.h"
 
+/* It is asked once the file is inspected, and before its last bytes go out. */
+struct stream_gate {
+    bool (*opens)(void *context);
+    void *context;
+};
+
 struct stream_through {
     struct op *op;
     const struct upstream_file *file;
     const char *link; /* if set, the client is to go there instead */
     int64_t size;     /* -1 if it is not known */
     const char *etag; /* NULL if no range can be served */
+
+    const struct stream_gate *gate; /* or NULL, also once it has opened */
 
     struct fetch_job *job; /* that has the bytes from `start` on */
     uint64_t start;

@@ -89,6 +89,12 @@ static bool receive_file(void *context, const void *bytes, size_t size, struct e
     return true;
 }
 
+static bool go_on(void *context, struct error *err)
+{
+    return fetch_job_is_wanted(((struct transfer *)context)->job)
+           || FAIL(err, ERROR_GONE, "nobody waits for it any more");
+}
+
 static bool has_hash(const struct upstream_file *file)
 {
     return file->sha256 || file->digest;
@@ -111,7 +117,8 @@ static bool download(struct transfer *transfer)
                                          .is_patient = true,
                                          .limit = op->registry->max_file,
                                          .begin = begin_file,
-                                         .sink = {receive_file, transfer}},
+                                         .sink = {receive_file, transfer},
+                                         .go_on = go_on},
                           &fetched);
         if (is_answered && (fetched.status == 200 || fetched.status == 206))
             return true;
@@ -265,7 +272,7 @@ static bool save_metadata(struct transfer *transfer, bool was_sent)
                     && strcasestr(text, "Metadata-Version:") && file.metadata_sha256
                     && (!*file.metadata_sha256 || text_equal(file.metadata_sha256, sha256));
     file.metadata_sha256 = is_right ? sha256 : NULL;
-    return (!is_right || upstream_file_rows_save_metadata(&txn, file.id, text))
+    return (!is_right || upstream_file_rows_save_metadata(&txn, file.id, text, NULL))
            && predictions_renew(&txn, &transfer->source.client.upstream, file) && txn_commit(&txn);
 }
 

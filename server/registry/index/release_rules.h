@@ -1,0 +1,14 @@
+/* Files that a view leaves out for the sake of others of their release. */
+#pragma once
+
+#include "registry/core/judge_context.h"
+
+/* Such a view names a GPU and no platform. */
+bool release_rules_serve_locks(const struct selectors *view);
+
+/* The system that the view's GPUs are mostly found in, as platform_tags_reach has it. */
+uint64_t release_rules_usual_reach(const struct selectors *view);
+bool release_rules_is_for_usual_system(const struct selectors *view, const struct filename *name);
+
+/* Gives each such entry the verdict no, and its cause. They must be in order of version. */
+void release_rules_apply(const struct selectors *view, struct entries judged);
