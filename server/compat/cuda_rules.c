@@ -40,12 +40,26 @@ bool cuda_has_dropped(struct dotted built, int capability)
     return dotted_compare(built, gpu_last_cuda(capability)) > 0;
 }
 
-/* From 9.11, cuDNN has no code for Maxwell, Pascal and Volta. */
 bool cuda_cudnn_has_dropped(struct dotted cudnn, int capability)
 {
-    enum { TURING = 75 };
+    return dotted_compare(cudnn, cuda_last_cudnn(capability)) > 0;
+}
 
-    return capability < TURING && dotted_reaches(cudnn, dotted_parse("9.11")) == ANSWER_YES;
+static struct pairs newest_release(void)
+{
+    struct pairs newest = {0};
+
+    EACH_ROW(release, REFERENCE_CUDA)
+        if (dotted_compare(dotted_parse(pairs_get(*release, "cuda")),
+                           dotted_parse(pairs_get(newest, "cuda")))
+            >= 0)
+            newest = *release;
+    return newest;
+}
+
+struct dotted cuda_newest_known(void)
+{
+    return dotted_parse(pairs_get(newest_release(), "cuda"));
 }
 
 bool cuda_demands_exact_cudnn(const struct filename *name)
@@ -117,8 +131,12 @@ enum answer cuda_runs_with_driver(struct dotted built, enum system system, struc
     if (!*needed && jit && dotted_is(built, dotted_parse("12.7")) == ANSWER_YES)
         return ask_releases(dotted_parse("12.8"), system, driver, jit, needed);
     if (!*needed && !jit && built.part[0] >= CUDA_MINOR_COMPATIBLE)
-        return ask_releases(dotted_cut(built, 1), system, driver, jit, needed);
-    return answer;
+        answer = ask_releases(dotted_cut(built, 1), system, driver, jit, needed);
+    if (*needed || dotted_compare(built, cuda_newest_known()) <= 0)
+        return answer;
+    /* No release has asked for an older driver than the one before it. */
+    *needed = driver_for_release(newest_release(), system, true);
+    return dotted_reaches(driver, dotted_parse(*needed)) == ANSWER_NO ? ANSWER_NO : ANSWER_UNKNOWN;
 }
 
 const char *cuda_oldest_driver(struct dotted built, enum system system)

@@ -3,6 +3,7 @@
 
 #include "pkg/filename.h"
 #include "pkg/platform.h"
+#include "pkg/target.h"
 
 /* From these majors on, a build runs with later minors of the same major. */
 enum { CUDA_MINOR_COMPATIBLE = 11, CUDNN_MINOR_COMPATIBLE = 7 };
@@ -14,7 +15,15 @@ enum answer cuda_runs_with_toolkit(struct dotted built, struct dotted installed,
 /* Is the GPU known to be too old for that CUDA? */
 bool cuda_has_dropped(struct dotted built, int capability);
 
+/* As gpu_runs, for code that this CUDA has compiled. */
+bool cuda_code_runs(struct dotted cuda, struct target code, int capability);
+
+/* The last cuDNN with code for it; unknown if the newest has some. */
+struct dotted cuda_last_cudnn(int capability);
 bool cuda_cudnn_has_dropped(struct dotted cudnn, int capability);
+
+/* The last release in the table. */
+struct dotted cuda_newest_known(void);
 
 /* Does this release refuse a later minor version of cuDNN? */
 bool cuda_demands_exact_cudnn(const struct filename *name);

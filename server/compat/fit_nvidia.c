@@ -7,24 +7,119 @@
 /* What the code that the GPUs would load asks of the driver. */
 struct demands {
     bool compiler, zstd;
-    bool nothing; /* it has no such code, and names no CUDA */
+    bool nothing; /* without kernels and a CUDA of its own, it takes torch's or needs none */
 };
 
-static bool has_code_for(struct targets targets, int capability, bool ptx)
+static struct dotted cuda_of(const struct judge *judge)
 {
+    return dotted_parse(judge_fact(judge, CUDA_KEY));
+}
+
+static bool has_code_for(const struct judge *judge, struct targets targets, int capability,
+                         bool ptx)
+{
+    struct dotted cuda = cuda_of(judge);
+
     EACH(target, targets)
-        if (target->ptx == ptx && gpu_runs(*target, capability))
+        if (target->ptx == ptx && cuda_code_runs(cuda, *target, capability))
             return true;
     return false;
 }
 
-/* Torch pins a support wheel also on GPUs that are too old for it. */
-static bool is_pinned_in_vain(const struct judge *judge, struct targets targets, int capability)
+/* Only the table tells which GPUs are of a family. */
+static bool may_be_of_family(struct targets targets, int capability)
 {
-    struct dotted cuda = dotted_parse(judge_fact(judge, CUDA_KEY));
+    EACH(target, targets)
+        if (target->suffix == 'f' && target->capability < capability
+            && target->capability / 10 == capability / 10)
+            return !gpu_first_cuda(capability).count;
+    return false;
+}
 
-    return judge->notes.supports_torch && cuda.count && !cuda_has_dropped(cuda, capability)
-           && targets.count && capability < targets.items[0].capability;
+static bool sources_name_only_newer(const struct judge *judge, int capability)
+{
+    return capability < target_capability_of(dotted_parse(judge_fact(judge, "sources.least_cc")));
+}
+
+/* May a compiler, or a wheel whose kernels are not known, be taken to serve the GPU? */
+static void judge_compiling(struct judge *judge, int capability)
+{
+    enum { SERVED_BY_EVERY_COMPILER = 75 };
+    struct dotted first = gpu_first_cuda(capability), cuda = dotted_cut(cuda_of(judge), 1);
+    int least = target_capability_of(judge->notes.least_cc);
+    bool is_open = text_equal(judge_fact(judge, "cuda.traced"), "floor");
+
+    if (!least && sources_name_only_newer(judge, capability))
+        judge_say_of_kernels(
+            judge, VERDICT_UNKNOWN,
+            SAY(judge->arena, "reason.sources-capability", judge_fact(judge, "sources.least_cc")));
+    else if (capability < (least ? least : SERVED_BY_EVERY_COMPILER)
+             || (!is_open && dotted_compare(cuda, first) < 0))
+        judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
+    else
+        judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
+}
+
+/* Does the driver, if the selectors name one, load SASS from that CUDA? */
+static bool driver_loads(const struct judge *judge, struct dotted cuda)
+{
+    struct dotted level = selectors_version(judge->selectors, "driver_cuda"),
+                  driver = selectors_version(judge->selectors, "driver");
+    const char *needed;
+
+    if (level.count)
+        return cuda_runs_with_driver_level(cuda, level, false) == ANSWER_YES;
+    return !driver.count
+           || cuda_runs_with_driver(cuda, judge->system, driver, false, &needed) == ANSWER_YES;
+}
+
+/* Which of its assemblers it takes for a GPU is not known, so one must serve that, and the driver
+ * must load what any of them makes. */
+static void judge_assemblers(struct judge *judge, int capability)
+{
+    struct dotted newest = {0};
+    bool is_served = false;
+
+    EACH_PIECE(release, judge->arena, judge_fact(judge, "compiler.cudas"), ",") {
+        struct dotted cuda = dotted_parse(release);
+        newest = dotted_newer(newest, cuda);
+        is_served |= dotted_reaches(cuda, gpu_first_cuda(capability)) == ANSWER_YES
+                     && !cuda_has_dropped(cuda, capability);
+    }
+    if (!is_served || !driver_loads(judge, newest))
+        judge_say_of_kernels(
+            judge, VERDICT_UNKNOWN,
+            SAY(judge->arena, "reason.compiler", dotted_text(judge->arena, newest)));
+}
+
+static void judge_without_kernels(struct judge *judge, int capability)
+{
+    struct arena *arena = judge->arena;
+    struct dotted cuda = cuda_of(judge);
+    const char *gpu = target_capability_text(arena, capability);
+    bool compiles = judge_fact_lists(judge, "compiles", CUDA_KEY),
+         has_assembler = judge_fact(judge, "compiler.cudas");
+
+    if (cuda_has_dropped(cuda, capability))
+        judge_say_of_kernels(judge, VERDICT_NO,
+                             SAY(arena, "reason.dropped", dotted_text(arena, cuda), gpu));
+    else if (capability < target_capability_of(judge->notes.least_cc))
+        return;
+    else if (!gpu_first_cuda(capability).count)
+        judge_say_of_kernels(judge, VERDICT_UNKNOWN,
+                             SAY(arena, "reason.newer-than-known", "GPU", gpu));
+    else if (dotted_compare(dotted_cut(cuda, 1), cuda_newest_known()) > 0)
+        judge_say_of_kernels(
+            judge, VERDICT_UNKNOWN,
+            SAY(arena, "reason.newer-than-known", "CUDA", dotted_text(arena, cuda)));
+    else if (judge->notes.supports_torch && !judge_fact_lists(judge, "compiles", ROCM_KEY))
+        return;
+    else if (compiles)
+        judge_compiling(judge, capability);
+    else
+        judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
+    if (has_assembler && judge->fit.kernels == VERDICT_JIT)
+        judge_assemblers(judge, capability);
 }
 
 static void judge_lacking_code(struct judge *judge, struct kernels kernels, int capability)
@@ -32,13 +127,24 @@ static void judge_lacking_code(struct judge *judge, struct kernels kernels, int 
     struct arena *arena = judge->arena;
     struct targets all = kernels_common_targets(arena, kernels, 0);
     const char *gpu = target_capability_text(arena, capability);
+    bool is_dropped = cuda_has_dropped(cuda_of(judge), capability);
 
-    if (has_code_for(kernels.special, capability, false))
+    if (kernels.special_only && judge_fact_lists(judge, "compiles", CUDA_KEY))
+        judge_without_kernels(judge, capability);
+    else if (has_code_for(judge, kernels.special, capability, false))
         judge_say_of_kernels(judge, VERDICT_PARTLY, SAY(arena, "reason.special-kernels", gpu));
-    else if (is_pinned_in_vain(judge, all, capability))
+    /* Torch pins a support wheel also on GPUs that it has nothing for. */
+    else if (judge->notes.supports_torch && cuda_of(judge).count && !is_dropped)
         judge_say_of_kernels(judge, VERDICT_PARTLY, SAY(arena, "reason.pinned", gpu));
-    else
-        judge_say_of_kernels(judge, VERDICT_NO,
+    else if (may_be_of_family(all, capability))
+        judge_say_of_kernels(judge, VERDICT_UNKNOWN,
+                             SAY(arena, "reason.newer-than-known", "GPU", gpu));
+    else /* What works without any GPU, works without its special kernels. */
+        judge_say_of_kernels(judge,
+                             kernels.special_only && !is_dropped
+                                     && text_equal(judge->notes.without_gpu, "yes")
+                                 ? VERDICT_PARTLY
+                                 : VERDICT_NO,
                              SAY(arena, "reason.no-kernels", gpu, targets_text(arena, all)));
 }
 
@@ -50,23 +156,27 @@ static void judge_kernels(struct judge *judge, struct kernels kernels, int capab
     long long total = kernels_containers(kernels), native = 0, running = 0;
 
     EACH(group, kernels) {
-        bool sass = has_code_for(group->targets, capability, false);
+        bool sass = has_code_for(judge, group->targets, capability, false);
         native += sass ? group->containers : 0;
-        running += sass || has_code_for(group->targets, capability, true) ? group->containers : 0;
+        running +=
+            sass || has_code_for(judge, group->targets, capability, true) ? group->containers : 0;
     }
 
     bool compiles = running && (kernels.vendor_only ? !native : 2 * native < total);
     demands->compiler |= compiles;
-    demands->zstd |= has_code_for(kernels.packed, capability, compiles);
+    demands->zstd |= has_code_for(judge, kernels.packed, capability, compiles);
     if (native == total)
         return;
     if (running == total)
         judge_say_of_kernels(judge, VERDICT_JIT, SAY(arena, "reason.jit", gpu));
     else if (running)
-        judge_say_of_kernels(
-            judge, 2 * running >= total || kernels.vendor_only ? VERDICT_PARTLY : VERDICT_NO,
-            SAY(arena, "reason.some-kernels", PRINTED("%lld", running), PRINTED("%lld", total),
-                gpu));
+        judge_say_of_kernels(judge,
+                             2 * running >= total || kernels.vendor_only
+                                     || judge->notes.supports_torch
+                                 ? VERDICT_PARTLY
+                                 : VERDICT_NO,
+                             SAY(arena, "reason.some-kernels", PRINTED("%lld", running),
+                                 PRINTED("%lld", total), gpu));
     else
         judge_lacking_code(judge, kernels, capability);
 }
@@ -83,33 +193,24 @@ static void judge_floors(struct judge *judge, int capability)
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.required-capability", required);
 }
 
-static void judge_without_kernels(struct judge *judge, int capability)
-{
-    enum { SERVED_BY_EVERY_COMPILER = 75 };
-    const char *cuda = judge_fact(judge, CUDA_KEY),
-               *gpu = target_capability_text(judge->arena, capability);
-    int least = target_capability_of(judge->notes.least_cc);
-
-    if (cuda_has_dropped(dotted_parse(cuda), capability))
-        judge_say_of_kernels(judge, VERDICT_NO, SAY(judge->arena, "reason.dropped", cuda, gpu));
-    else if (judge->notes.supports_torch || capability < least)
-        return;
-    else if (judge_fact_lists(judge, "compiles", CUDA_KEY)
-             && capability >= (least ? least : SERVED_BY_EVERY_COMPILER))
-        judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
-    else
-        judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
-}
-
 static void judge_cudnn_on(struct judge *judge, int capability)
 {
-    const char *built = judge_fact(judge, "cudnn"),
+    struct arena *arena = judge->arena;
+    const char *built = judge_fact(judge, "cudnn"), *extras = judge_fact(judge, "extras.cudnn"),
                *installed = selectors_get(judge->selectors, "cudnn");
     const char *loaded = installed && judge_loads_installed_cudnn(judge) ? installed : built;
+    /* A wheel that has not been read may bundle a cuDNN, and load no other. */
+    bool is_sure = built && (loaded == built || !judge_fact(judge, "unread"));
 
-    if (cuda_cudnn_has_dropped(dotted_parse(loaded), capability))
-        JUDGE_SAY(judge, built ? VERDICT_NO : VERDICT_UNKNOWN, "reason.cudnn-for-gpu", loaded,
-                  target_capability_text(judge->arena, capability));
+    if (!cuda_cudnn_has_dropped(dotted_parse(loaded), capability))
+        return;
+    if (extras && !cuda_cudnn_has_dropped(dotted_parse(built), capability))
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.needs-extra", "cuDNN",
+                  text_slice(arena, extras, strcspn(extras, ",")));
+    else
+        JUDGE_SAY(judge, is_sure ? VERDICT_NO : VERDICT_UNKNOWN, "reason.cudnn-for-gpu", loaded,
+                  target_capability_text(arena, capability),
+                  dotted_text(arena, cuda_last_cudnn(capability)));
 }
 
 /* `as_released` asks for the driver that came with that CUDA, not for any of its major. */
@@ -128,11 +229,18 @@ static void ask_driver(struct judge *judge, struct dotted cuda, bool as_released
     /* With cuda-compat, and on a Jetson, a driver accepts more than its number says. */
     enum answer answer = accepted == ANSWER_UNKNOWN ? number : accepted;
 
+    /* Torch asks only for a driver of its major, and then must get what it pins. */
+    if (answer == ANSWER_NO && as_released && judge->notes.supports_torch) {
+        JUDGE_SAY(judge, VERDICT_PARTLY, "reason.pinned-driver", built);
+        return;
+    }
     if (answer == ANSWER_NO) {
         judge->fit.needed_cuda = built;
         judge->fit.needed_driver = number == ANSWER_YES ? NULL : needed;
     }
-    if (answer == ANSWER_UNKNOWN)
+    if (answer == ANSWER_UNKNOWN && dotted_compare(cuda, cuda_newest_known()) > 0)
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.newer-than-known", "CUDA", built);
+    else if (answer == ANSWER_UNKNOWN)
         judge_doubt(judge, SAID("reason.driver-unknown"));
     else if (number == ANSWER_NO && answer == ANSWER_NO)
         JUDGE_SAY(judge, VERDICT_NO, by_number, built, needed, driver);
@@ -149,7 +257,10 @@ static void judge_driver(struct judge *judge, struct kernels kernels, struct dem
                   first_with_zstd = dotted_parse("12.4"),
                   compiler = kernels.ptx_cuda.count ? kernels.ptx_cuda : built;
 
-    if (!built.count && demands.nothing)
+    /* One that names no CUDA is otherwise safe only on a driver for every major. */
+    if (!built.count && !kernels.count
+        && (demands.nothing
+            || (judge_fact(judge, "compiles") && driver_loads(judge, cuda_newest_known()))))
         return;
     built = built.count ? built : dotted_cut(kernels.ptx_cuda, 1);
     if (demands.compiler && !(demands.zstd && dotted_compare(compiler, first_with_zstd) < 0))
@@ -178,8 +289,10 @@ void judge_nvidia_gpus(struct judge *judge)
     const struct selectors *asked = judge->selectors;
     struct kernels kernels = kernels_of(judge->arena, judge_facts(judge, "kernels sass ptx"));
     struct demands demands = {
-        .nothing =
-            !kernels.count && (judge->notes.supports_torch || judge_fact(judge, "compiles"))};
+        .nothing = judge->notes.supports_torch
+                   || (judge_fact(judge, "compiles")
+                       && (torch_is_extension(judge->package)
+                           || text_equal(judge_fact(judge, "toolkit.need"), "none")))};
 
     EACH(gpu, asked->capabilities) {
         judge_floors(judge, gpu->capability);

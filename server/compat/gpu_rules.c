@@ -1,6 +1,7 @@
 /* Which code runs on which GPU. */
 #include "compat/gpu.h"
 
+#include "compat/cuda_rules.h"
 #include "compat/reference.h"
 #include "pkg/gfx.h"
 
@@ -31,6 +32,23 @@ bool gpu_runs(struct target code, int capability)
            || (code.capability / 10 == capability / 10
                && !text_equal(capability_cell(capability, "tegra"), "yes")
                && !text_equal(capability_cell(code.capability, "tegra"), "yes"));
+}
+
+bool cuda_code_runs(struct dotted cuda, struct target code, int capability)
+{
+    if (gpu_runs(code, capability))
+        return true;
+    if (code.suffix || code.capability > capability || code.capability / 10 != capability / 10)
+        return false;
+
+    /* From this release on, a Tegra runs the code of desktop GPUs. */
+    struct dotted from = dotted_parse(capability_cell(capability, "shares_from"));
+    return from.count && dotted_reaches(cuda, from) == ANSWER_YES;
+}
+
+struct dotted cuda_last_cudnn(int capability)
+{
+    return dotted_parse(capability_cell(capability, "last_cudnn"));
 }
 
 struct dotted gpu_first_cuda(int capability)

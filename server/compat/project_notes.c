@@ -36,6 +36,23 @@ struct project_notes project_notes_of(const struct filename *name)
     return (struct project_notes){0};
 }
 
+struct dotted project_least_cc(const char *project, const char *required)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct dotted least = {0};
+    struct specifier wanted, versions;
+
+    EACH_ROW(row, REFERENCE_PROJECTS) {
+        const char *text = pairs_get(*row, "versions");
+        if (name_glob_matches(pairs_get(*row, "projects"), project)
+            && specifier_parse(&scratch, required, &wanted)
+            && specifier_parse(&scratch, text ? text : "", &versions)
+            && specifiers_meet(&wanted, &versions))
+            least = dotted_parse(pairs_get(*row, "least_cc"));
+    }
+    return least;
+}
+
 struct strings project_family(struct arena *arena, const char *project)
 {
     EACH_ROW(row, REFERENCE_FAMILIES)

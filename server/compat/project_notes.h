@@ -15,9 +15,11 @@ struct project_notes {
     bool loads_nearest;      /* of its alternatives, where none is for torch's very channel */
 };
 
-/* From the last row that takes the project and its version. Without a version, only rows for all
- * count. */
+/* From the last row that takes the project and its version. */
 struct project_notes project_notes_of(const struct filename *name);
+
+/* The same for the column least_cc, and any version that the specifier admits. */
+struct dotted project_least_cc(const char *project, const char *required);
 
 /* The project and those that stand in for it, as tensorflow-gpu does for tensorflow. Only our table
  * and the names themselves say so: what a wheel holds is its uploader's choice, and must give it no

@@ -12,7 +12,8 @@ static struct channel channel_in(struct arena *arena, const struct finding *find
     for (const char *at = text_base_name(finding->path);
          finding->binary.is_library && (at = strpbrk(at, "_-")); at++) {
         struct channel channel = channel_parse(at + 1);
-        if (channel.version.count || text_starts(at + 1, "cpu.")) {
+        if (channel.version.count || text_starts(at + 1, "cpu.")
+            || text_starts(at + 1, XPU_KEY ".")) {
             *stem = text_slice(arena, finding->path, (size_t)(at - finding->path));
             return channel;
         }
@@ -63,7 +64,7 @@ void alternative_facts_offer(struct wheel *wheel)
             continue;
         alternatives_state(wheel->arena, &wheel->package->facts, family, source);
         EACH(alternative, family)
-            if (alternative->channel.version.count)
+            if (accelerator_is_gpu(alternative->channel.accelerator))
                 wheel_serves(wheel, alternative->channel.accelerator, source);
         return;
     }

@@ -1,6 +1,7 @@
-/* Wheels for a GPU that have no kernels of their own: they compile some at run time, or get them
- * from the wheels that they require. */
+/* Wheels for a GPU that have no kernels of their own: they compile some at run time, get them from
+ * the wheels that they require, or only call its driver. */
 #include "inspect/wheel_facts.h"
+#include "pkg/name.h"
 #include "pkg/name_facts.h"
 
 /* The library of bitcode that a compiler for that maker links into every kernel; or NULL. */
@@ -8,46 +9,216 @@ static const char *device_library(const struct wheel *wheel, enum accelerator ma
 {
     EACH(member, *wheel->zipfile) {
         const char *name = text_base_name(member->path);
-        if (maker == ACCELERATOR_CUDA ? strstr(name, "libdevice") && text_ends(name, ".bc")
-                                      : text_equal(name, "ocml.bc"))
+        if ((maker == ACCELERATOR_CUDA && strstr(name, "libdevice") && text_ends(name, ".bc"))
+            || (maker == ACCELERATOR_ROCM && text_equal(name, "ocml.bc")))
             return SAY(wheel->arena, "source.bundled", name);
     }
     return NULL;
 }
 
+static bool is_own_binary(const struct finding *finding)
+{
+    return finding->binary.arches && !wheel_is_vendors(finding);
+}
+
+static bool is_library_of(const char *name, enum accelerator maker, const char *stems)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct library library = library_named(&scratch, name, (struct dotted){0});
+
+    return library.accelerator == maker && text_is_one_of(library.stem, stems);
+}
+
+/* The source of a link to one of these; or NULL. */
+static const char *link_to(const struct wheel *wheel, enum accelerator maker, const char *stems)
+{
+    EACH(finding, wheel->scan)
+        EACH(need, finding->binary.needs)
+            if (is_library_of(need->name, maker, stems) && is_own_binary(finding))
+                return SAY(wheel->arena, "source.linked", text_base_name(need->name),
+                           text_base_name(finding->path));
+    return NULL;
+}
+
+static const char *driver_named_in(const struct finding *finding, enum accelerator maker)
+{
+    EACH_STRING(name, finding->markers.libraries)
+        if (is_library_of(name, maker, "cuda nvcuda amdhip64"))
+            return name;
+    return NULL;
+}
+
+/* Many a CPU build can use a GPU that it finds, as FFmpeg does. But a wheel whose every binary is
+ * a plain library that opens a driver has no other purpose. */
+static const char *opened_driver(const struct wheel *wheel, enum accelerator maker)
+{
+    const char *source = NULL;
+
+    EACH(finding, wheel->scan) {
+        bool opens_any = false;
+        if (!is_own_binary(finding))
+            continue;
+        EACH_MAKER(any)
+            opens_any |= driver_named_in(finding, any) != NULL;
+        if (!opens_any || !finding->binary.is_library || finding->markers.is_module)
+            return NULL;
+        if (!source && driver_named_in(finding, maker))
+            source = SAY(wheel->arena, "source.opened", driver_named_in(finding, maker),
+                         text_base_name(finding->path));
+    }
+    return source;
+}
+
+/* A module that opens CUDA's libraries is for CUDA if it was linked with the runtime, or if the
+ * wheel is named for GPUs. */
+static const char *opened_cuda(const struct wheel *wheel)
+{
+    bool is_named = name_glob_matches("nvidia-*,*-gpu,*-gpu-*", wheel->package->name.project);
+
+    EACH(finding, wheel->scan)
+        EACH_STRING(name, finding->markers.libraries)
+            if (is_own_binary(finding) && (is_named || finding->markers.has_runtime)
+                && is_library_of(name, ACCELERATOR_CUDA, "cuda nvcuda cudart cudnn"))
+                return SAY(wheel->arena, "source.opened", name, text_base_name(finding->path));
+    return NULL;
+}
+
 /* Before CUDA 11, a name or a requirement is no such sign. */
-static const char *other_sign_of_cuda(const struct wheel *wheel)
+static const char *sign_of_cuda(const struct wheel *wheel)
 {
     const struct package *package = wheel->package;
 
-    if (!facts_serve(package->facts, ACCELERATOR_CUDA) || facts_get(package->facts, "sass")
-        || dotted_compare(dotted_parse(facts_get(package->facts, "cuda")), dotted_parse("11")) < 0)
+    if (!facts_accelerator(package->facts))
+        return opened_cuda(wheel);
+    if (!facts_serve(package->facts, ACCELERATOR_CUDA)
+        || dotted_compare(dotted_parse(facts_get(package->facts, CUDA_KEY)), dotted_parse("11"))
+               < 0)
         return NULL;
-    return name_facts_project_says_cuda(package->name.project)
-               ? SAY(wheel->arena, "source.project", package->name.project)
-               : wheel->required.source;
+    if (name_facts_project_says_cuda(package->name.project))
+        return SAY(wheel->arena, "source.project", package->name.project);
+    if (wheel->required.source)
+        return wheel->required.source;
+    /* Files of GPU code are its kernels, though their targets are not read. */
+    EACH(finding, wheel->scan)
+        if (finding->binary.accelerator)
+            return link_to(wheel, ACCELERATOR_CUDA, "nvrtc");
+    return link_to(wheel, ACCELERATOR_CUDA, "nvrtc cudart cublas cufft cusolver cusparse");
+}
+
+static const char *sign_of(struct wheel *wheel, enum accelerator maker, bool was_for_gpu)
+{
+    struct facts facts = wheel->package->facts;
+    enum accelerator linked = accelerator_named(facts_get(facts, "linked.accelerator"));
+    const char *source = NULL;
+
+    if ((linked && linked != maker) || facts_say(facts, "accelerator", "none")
+        || (maker == ACCELERATOR_ROCM && facts_get(facts, "gfx")))
+        return NULL;
+    if ((source = device_library(wheel, maker))) {
+        wheel->has_compiler = true;
+        return source;
+    }
+    if (maker == ACCELERATOR_CUDA && !facts_get(facts, "sass"))
+        source = sign_of_cuda(wheel);
+    else if (maker == ACCELERATOR_ROCM)
+        source = link_to(wheel, maker, "hiprtc");
+    if (source || wheel->lead || facts_get(facts, "sass"))
+        return source;
+    /* Triton serves every maker, unless the wheel is for one of them anyway. */
+    if (wheel->required.has_triton && (!was_for_gpu || facts_serve(facts, maker)))
+        return SAY(wheel->arena, "source.required", "triton");
+    /* Where it links a maker's libraries, those have spoken. */
+    return linked ? NULL : opened_driver(wheel, maker);
+}
+
+static void offer_assemblers(struct wheel *wheel)
+{
+    enum { MAX_ASSEMBLERS = 8 };
+    struct strings releases = {0};
+
+    EACH(finding, wheel->scan)
+        if (text_starts(text_base_name(finding->path), "ptxas") && finding->markers.assembler.count
+            && releases.count < MAX_ASSEMBLERS)
+            strings_add(wheel->arena, &releases,
+                        dotted_text(wheel->arena, finding->markers.assembler));
+    if (releases.count)
+        wheel_hint(wheel, "compiler.cudas", strings_join(wheel->arena, releases, ","),
+                   SAY(wheel->arena, "source.bundled", "ptxas"));
+}
+
+/* 90 for gemm_sm90.py or sm90_utils.cuh; 0 if the name has no GPU. */
+static int capability_in(const char *name)
+{
+    for (const char *at = name; (at = strstr(at, "sm")); at++) {
+        size_t digits = strspn(at + 2, DIGITS);
+        if ((at == name || at[-1] == '_') && (digits == 2 || digits == 3))
+            return (int)strtol(at + 2, NULL, 10);
+    }
+    return 0;
+}
+
+/* A library of kernels that are compiled on first use names its sources for their GPUs. CUTLASS's
+ * headers, which many bundle, name all. */
+static void offer_sources(struct wheel *wheel)
+{
+    const char *oldest = NULL;
+
+    EACH(member, *wheel->zipfile) {
+        const char *name = text_base_name(member->path);
+        if (capability_in(name) && !strstr(member->path, "include/cutlass/")
+            && !strstr(member->path, "include/cute/") && !strstr(member->path, "/cutlass/tools/")
+            && (!oldest || capability_in(name) < capability_in(oldest)))
+            oldest = name;
+    }
+    if (oldest)
+        wheel_hint(wheel, "sources.least_cc",
+                   target_capability_text(wheel->arena, capability_in(oldest)),
+                   SAY(wheel->arena, "source.bundled", oldest));
+}
+
+/* Does it require a CUDA wheel of its own family, as a binding does cuequivariance-ops-cu12? */
+static bool requires_kernels(const struct wheel *wheel)
+{
+    const char *own = wheel->package->name.project;
+
+    EACH_STRING(line, wheel->package->requires_dist) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct requirement requirement;
+        if (wheel_requirement(wheel, &scratch, line, &requirement) && !requirement.optional
+            && name_facts_project_says_cuda(requirement.project)
+            && strncmp(requirement.project, own, strcspn(own, "-") + 1) == 0
+            && !text_starts(own, "nvidia-"))
+            return true;
+    }
+    return false;
 }
 
 void compiler_facts_offer(struct wheel *wheel)
 {
-    enum accelerator linked =
-        accelerator_named(facts_get(wheel->package->facts, "linked.accelerator"));
+    bool has_cuda_lead = wheel->lead && wheel->lead->fatbins.kernels.count;
+    bool was_for_gpu = facts_serve_gpu(wheel->package->facts);
     const char *first_source = NULL;
     struct strings served = {0};
 
-    if (wheel->lead || wheel->configured.opens_libraries || !wheel->scan.complete)
+    if (wheel->configured.opens_libraries || !wheel->scan.complete)
         return;
     EACH_MAKER(maker) {
-        const char *source = !linked || linked == maker ? device_library(wheel, maker) : NULL;
-        wheel->has_compiler |= source != NULL;
-        if (!source && maker == ACCELERATOR_CUDA)
-            source = other_sign_of_cuda(wheel);
+        const char *source =
+            maker == ACCELERATOR_CUDA && has_cuda_lead ? NULL : sign_of(wheel, maker, was_for_gpu);
+        /* Its special kernels add to those of the wheels that it requires. */
+        if (maker == ACCELERATOR_CUDA && requires_kernels(wheel)
+            && kernels_of(wheel->arena, wheel->package->facts).special_only)
+            source = wheel->required.source;
         if (!source)
             continue;
         wheel_serves(wheel, maker, source);
         PUSH(wheel->arena, served, accelerators[maker].name);
         first_source = first_source ? first_source : source;
     }
-    if (served.count)
-        wheel_offer(wheel, "compiles", strings_join(wheel->arena, served, ","), first_source);
+    if (!served.count)
+        return;
+    wheel_offer(wheel, "compiles", strings_join(wheel->arena, served, ","), first_source);
+    offer_assemblers(wheel);
+    if (!has_cuda_lead)
+        offer_sources(wheel);
 }

@@ -1,13 +1,14 @@
 /* The GPUs of NVIDIA's that a wheel has code for. Special kernels can outnumber the general ones,
- * so members are weighed one by one; docs/reference/inspection.md has the rule. */
+ * so members are weighed one by one; docs/reference/inspector.md has the rule. */
 #include "compat/gpu.h"
 #include "inspect/tally.h"
 #include "inspect/wheel_facts.h"
 
 struct gpu_code {
-    struct kernels all;  /* of these members together */
-    struct kernels main; /* of the lead */
-    struct targets sass; /* in the main list of any */
+    struct kernels all;   /* of these members together */
+    struct kernels main;  /* of the lead */
+    struct targets sass;  /* in the main list of any */
+    struct targets mains; /* those lists whole, and all special ones */
     struct dotted compiler;
     const struct finding *lead;
     size_t members;
@@ -21,20 +22,41 @@ static void add_sass(struct arena *arena, struct targets from, struct targets *s
             targets_add(arena, sass, *target);
 }
 
+/* Code with the suffix a or f uses what only one kind of GPU has. */
+static bool is_special(struct targets targets)
+{
+    EACH(target, targets)
+        if (!target->suffix)
+            return false;
+    return true;
+}
+
+/* The lists that may speak for a member: the general ones, unless they are only strays. */
+static struct kernels voters(struct arena *arena, struct kernels found)
+{
+    enum { STRAY_SHARE = 10 };
+    struct kernels general = {0};
+
+    EACH(group, found)
+        if (!is_special(group->targets))
+            PUSH(arena, general, *group);
+    return STRAY_SHARE * kernels_containers(general) >= kernels_containers(found) ? general : found;
+}
+
 struct kernels kernel_facts_of_member(struct arena *arena, const struct finding *finding)
 {
-    struct kernels found = finding->fatbins.kernels,
+    struct kernels found = finding->fatbins.kernels, voting = voters(arena, found),
                    main = {.packed = found.packed, .ptx_cuda = found.ptx_cuda};
     int64_t most = 0;
 
-    EACH(group, found)
+    EACH(group, voting)
         most = group->containers > most ? group->containers : most;
-    EACH(group, found) {
+    EACH(group, voting)
         if (group->containers == most)
             PUSH(arena, main, {group->targets, 1});
-        else if (2 * most <= kernels_containers(found)) /* no list speaks for the member */
+    EACH(group, found)
+        if (2 * most <= kernels_containers(found)) /* no list speaks for the member */
             add_sass(arena, group->targets, &main.special);
-    }
     return main;
 }
 
@@ -53,23 +75,41 @@ static size_t breadth(struct kernels main)
     return widest;
 }
 
+static void add_targets(struct arena *arena, struct targets from, struct targets *targets)
+{
+    EACH(target, from)
+        if (targets->count < FATBIN_MAX_GROUPS)
+            targets_add(arena, targets, *target);
+}
+
+/* A general list for several GPUs leads before any special one. */
+static size_t weight(struct kernels main)
+{
+    EACH(group, main)
+        if (!is_special(group->targets) && breadth(main) > 1)
+            return FATBIN_MAX_GROUPS + breadth(main);
+    return breadth(main);
+}
+
 static void add_member(struct wheel *wheel, const struct finding *finding, struct gpu_code *code)
 {
     struct arena *arena = wheel->arena;
     struct kernels found = finding->fatbins.kernels, main = kernel_facts_of_member(arena, finding);
-    int order = code->lead ? COMPARE(breadth(main), breadth(code->main)) : 1;
+    int order = code->lead ? COMPARE(weight(main), weight(code->main)) : 1;
 
     EACH(group, found) {
         if (code->all.count < FATBIN_MAX_GROUPS)
             kernels_add(arena, &code->all, group->targets, group->containers);
         else
             wheel_warn(wheel, SAID("warning.many-targets"));
+        if (is_special(group->targets))
+            add_targets(arena, group->targets, &code->mains);
     }
-    EACH(group, main)
+    EACH(group, main) {
         add_sass(arena, group->targets, &code->sass);
-    EACH(target, found.packed)
-        if (code->all.packed.count < FATBIN_MAX_GROUPS)
-            targets_add(arena, &code->all.packed, *target);
+        add_targets(arena, group->targets, &code->mains);
+    }
+    add_targets(arena, found.packed, &code->all.packed);
     code->all.ptx_cuda = dotted_newer(code->all.ptx_cuda, found.ptx_cuda);
     code->compiler = dotted_newer(code->compiler, finding->fatbins.compiler);
     code->has_runtime |= finding->markers.has_runtime;
@@ -90,7 +130,8 @@ static struct gpu_code gather(struct wheel *wheel)
     for (int of_vendor = false; of_vendor <= true && !code.lead; of_vendor++) {
         code.all.vendor_only = of_vendor;
         EACH(finding, wheel->scan)
-            if (finding->fatbins.kernels.count && wheel_is_vendors(finding) == of_vendor)
+            if (finding->fatbins.kernels.count && wheel_is_vendors(finding) == of_vendor
+                && !wheel_is_profiler(finding))
                 add_member(wheel, finding, &code);
     }
     add_sass(wheel->arena, code.main.special, &code.sass);
@@ -165,19 +206,26 @@ static void state_found(struct wheel *wheel, const struct gpu_code *code)
                               .packed = code->all.packed,
                               .ptx_cuda = code->all.ptx_cuda};
 
-    if (configured.count)
+    if (configured.count) {
         PUSH(arena, kernels, {configured, 1});
-    else if (kernels.vendor_only)
+    } else if (kernels.vendor_only) {
         PUSH(arena, kernels, {vendor_targets(arena, code), 1});
-    else
+    } else if (is_special(kernels_common_targets(arena, code->main, 0))) {
+        /* Each GPU has kernels of its own, so no list outvotes another. */
+        PUSH(arena, kernels, {code->mains, 1});
+        kernels.special_only = true;
+    } else {
         PUSH_ALL(arena, kernels, code->main);
+    }
 
     struct targets all = kernels_common_targets(arena, kernels, 0),
                    shown = kernels_common_targets(arena, kernels, (int64_t)kernels.count / 2);
     const char *source = describe(arena, code, shown.count ? shown : all);
+    /* What a build was not configured for is in the libraries that were linked into it. */
     EACH(target, code->sass)
-        if (!targets_contain(all, *target))
+        if (!configured.count && !targets_contain(all, *target))
             PUSH(arena, kernels.special, *target);
+    wheel_serves(wheel, ACCELERATOR_CUDA, source);
     wheel_offer(wheel, "kernels", kernels_text(arena, kernels), source);
     kernels_state_targets(arena, &wheel->package->facts, shown.count ? shown : all, source);
     wheel->lead = kernels.vendor_only ? NULL : code->lead;

@@ -47,19 +47,18 @@ static void offer_proof(struct wheel *wheel, const struct proof *proof)
                     proof->source);
 }
 
+/* Monitors and video tools link the driver too, so their uploaders may say otherwise. */
 static void offer_accelerator(struct wheel *wheel, const struct library *library,
                               const char *source)
 {
-    struct facts facts = wheel->package->facts;
-    const char *name = accelerators[library->accelerator].name;
-    /* Monitors and video tools link the driver too, so their uploaders may say otherwise. */
-    bool proves = library->group != LIBRARY_DRIVER && !facts_get(facts, "linked.accelerator")
-                  && !facts_get(facts, "accelerators");
+    const struct facts *facts = &wheel->package->facts;
+    bool proves = library->group != LIBRARY_DRIVER;
 
-    if (!facts_accelerator(facts))
-        wheel_offer(wheel, "accelerator", name, text_copy(wheel->arena, source));
-    if (proves && facts_accelerator(wheel->package->facts) == library->accelerator)
-        wheel_offer(wheel, "linked.accelerator", name, text_copy(wheel->arena, source));
+    if (!facts_accelerator(*facts) || (proves && !facts_serve(*facts, library->accelerator)))
+        wheel_serves(wheel, library->accelerator, text_copy(wheel->arena, source));
+    if (proves && !facts_get(*facts, "linked.accelerator") && !facts_get(*facts, "accelerators"))
+        wheel_offer(wheel, "linked.accelerator", accelerators[library->accelerator].name,
+                    text_copy(wheel->arena, source));
 }
 
 static void add_link(struct links *links, const char *path, const struct needed_library *need)
@@ -140,7 +139,8 @@ void link_facts_offer_bundled(struct wheel *wheel)
 
     EACH(finding, wheel->scan) {
         struct library library = wheel_library_of(wheel->arena, finding);
-        if (!finding->binary.arches || !library.accelerator || library.group == LIBRARY_DRIVER)
+        if (!finding->binary.arches || !library.accelerator || library.group == LIBRARY_DRIVER
+            || wheel_is_profiler(finding))
             continue;
 
         const char *source = SAY(wheel->arena, "source.bundled", text_base_name(finding->path));

@@ -7,6 +7,7 @@
 
 #define HIP_BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define HIP_BUNDLE_PACKED_MAGIC "CCOB"
+#define TOOLS_RELEASE "Cuda compilation tools, release "
 
 enum hip_bundle_kind {
     HIP_BUNDLE_STRAY, /* the magics also occur in code that handles bundles */
@@ -15,7 +16,7 @@ enum hip_bundle_kind {
 };
 
 enum { MAX_ENTRIES = 128, MAX_ID_SIZE = 200, LISTING_SIZE = 32 * KIB, ENTRY_FIELDS_SIZE = 24 };
-enum { MAX_LIBRARIES = 32, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
+enum { MAX_LIBRARIES = 64, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
 /* Bytes before and after a mark that a text may take. */
 enum { BEHIND = 48, AHEAD = 48 };
 
@@ -37,6 +38,15 @@ static void note_module(struct marker_scan *scan, UNUSED size_t at)
     scan->found->is_module = true;
 }
 
+static void note_assembler(struct marker_scan *scan, size_t at)
+{
+    char number[8] = "";
+
+    strncat(number, scan->window.data + at + strlen(TOOLS_RELEASE), sizeof number - 1);
+    if (!scan->found->assembler.count)
+        scan->found->assembler = dotted_minor(number);
+}
+
 /* `at` is the dot of ".so" or ".dll". A name may hold a place for a number, as in cublas64_%d.dll.
  */
 static void note_library(struct marker_scan *scan, size_t at)
@@ -51,11 +61,11 @@ static void note_library(struct marker_scan *scan, size_t at)
         end++;
 
     const char *stem = start + (text_starts(start, "lib") ? 3 : 0);
-    if ((*stem != 'c' && *stem != 'n') || scan->found->libraries.count == MAX_LIBRARIES)
+    if (!strchr("achn", *stem) || scan->found->libraries.count == MAX_LIBRARIES)
         return;
 
     const char *name = text_slice(&scratch, start, (size_t)(end - start));
-    if (library_named(&scratch, name, (struct dotted){0}).group == LIBRARY_CUDA
+    if (library_named(&scratch, name, (struct dotted){0}).accelerator
         && !strings_contain(scan->found->libraries, name))
         PUSH(scan->arena, scan->found->libraries, text_copy(scan->arena, name));
 }
@@ -153,6 +163,7 @@ static const struct mark {
     {HIP_BUNDLE_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
     {HIP_BUNDLE_PACKED_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
     {"CUDA driver version is insufficient", AHEAD, note_runtime},
+    {TOOLS_RELEASE, AHEAD, note_assembler},
     {"PyInit_", AHEAD, note_module},
     {".so", AHEAD, note_library},
     {".dll", AHEAD, note_library},

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "inspect/inflater.h"
+#include "pkg/dotted.h"
 
 struct gfx_group {
     const char *targets; /* as the fact "gfx" */
@@ -11,7 +12,8 @@ struct gfx_group {
 
 struct markers {
     struct LIST_OF(struct gfx_group) gfx;
-    struct strings libraries; /* of the CUDA toolkit or cuDNN, which it links or may open */
+    struct strings libraries; /* of a GPU's maker, which it links or may open */
+    struct dotted assembler;  /* the release of CUDA's tools that it names first */
     bool has_runtime;         /* CUDA's own */
     bool is_module;           /* Python can import it */
     const char *fault;        /* why some bundles may have been missed, or NULL */

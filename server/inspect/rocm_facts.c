@@ -1,5 +1,6 @@
 /* The processors of AMD's that a wheel has code for. */
 #include "inspect/wheel_facts.h"
+#include "pkg/gfx.h"
 
 const char *rocm_facts_of_member(const struct finding *finding)
 {
@@ -32,4 +33,29 @@ void rocm_facts_offer(struct wheel *wheel)
     wheel_offer(wheel, "gfx", rocm_facts_of_member(lead), source);
     if (!wheel->lead && !wheel_is_vendors(lead))
         wheel->lead = lead;
+}
+
+/* Other wheels may have such extras only to pass them on. */
+void rocm_facts_offer_required(struct wheel *wheel)
+{
+    const struct package *package = wheel->package;
+
+    if (facts_accelerator(package->facts) != ACCELERATOR_ROCM)
+        return;
+    EACH_STRING(line, package->requires_dist) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct requirement requirement;
+        if (wheel_requirement(wheel, &scratch, line, &requirement) && !requirement.optional
+            && text_is_one_of(requirement.project, "rocm rocm-sdk-core"))
+            wheel_brings(wheel, ROCM_KEY, wheel_requirement_source(wheel, &requirement));
+    }
+
+    struct strings targets = gfx_with_extras(wheel->arena, package->requires_dist);
+    if (!targets.count || facts_get(package->facts, "gfx"))
+        return;
+
+    const char *source = SAY(wheel->arena, "source.device-extras",
+                             text_format(wheel->arena, GFX_EXTRA "%s", targets.items[0]));
+    wheel_offer(wheel, "gfx", strings_join(wheel->arena, targets, ","), source);
+    wheel_offer(wheel, "gfx.extras", "yes", source);
 }

@@ -1,5 +1,6 @@
 /* What a CUDA build takes from an installed toolkit and cuDNN. A static runtime alone proves
  * nothing: CuPy has one, and links cuBLAS. */
+#include "compat/cuda_rules.h"
 #include "inspect/wheel_facts.h"
 
 struct reliance {
@@ -52,28 +53,53 @@ static struct reliance reliance_of(struct wheel *wheel)
     return reliance;
 }
 
+/* The fact "toolkit.need"; NULL where its static or bundled runtime is all that it needs. */
+static const char *need_of(const struct wheel *wheel, struct reliance reliance)
+{
+    bool bundles_runtime = strings_contain(reliance.bundled, "cudart"),
+         has_runtime = reliance.with_runtime || bundles_runtime,
+         takes_others = reliance.links_others || (reliance.opens_others && !bundles_runtime);
+
+    /* It loads the library that is for torch's CUDA, if there is a torch. */
+    if (facts_get(wheel->package->facts, "alternatives"))
+        return "unknown";
+    if (reliance.links_runtime)
+        return facts_get(wheel->package->facts, "compiles") ? "major" : "release";
+    if (takes_others)
+        return has_runtime ? "major" : "release";
+    if (has_runtime)
+        return NULL;
+    if (wheel->has_compiler || (!reliance.has_binaries && reliance.bundled.count))
+        return "none";
+    /* JAX opens every library under a name that it builds, and another wheel brings them. */
+    if ((reliance.has_binaries || wheel->required.source)
+        && dotted_parse(facts_get(wheel->package->facts, CUDA_KEY)).part[0]
+               >= CUDA_MINOR_COMPATIBLE)
+        return "unknown";
+    return NULL;
+}
+
 void toolkit_facts_offer(struct wheel *wheel)
 {
     if (!facts_serve(wheel->package->facts, ACCELERATOR_CUDA))
         return;
     if (wheel->required.has_libraries)
         wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);
+    else if (wheel->configured.opens_libraries)
+        wheel_offer(wheel, "toolkit.need", "release", SAID("source.links"));
     if (!wheel->scan.complete || wheel->configured.opens_libraries)
         return;
 
     struct reliance reliance = reliance_of(wheel);
-    bool bundles_runtime = strings_contain(reliance.bundled, "cudart"),
-         takes_others = reliance.links_others || (reliance.opens_others && !bundles_runtime);
+    const char *need = need_of(wheel, reliance);
     if (reliance.has_binaries && !reliance.uses_cudnn)
         wheel_offer(wheel, "cudnn.unused", "yes", SAID("source.links"));
-    if (wheel->required.has_libraries || reliance.links_runtime)
+    if (wheel->required.has_libraries)
         return;
-    if (reliance.with_runtime && !takes_others)
+    if (need)
+        wheel_offer(wheel, "toolkit.need", need, SAID("source.links"));
+    else if (reliance.with_runtime)
         wheel_brings(
             wheel, "cuda",
             SAY(wheel->arena, "source.static", text_base_name(reliance.with_runtime->path)));
-    else if (takes_others && (reliance.with_runtime || bundles_runtime))
-        wheel_offer(wheel, "toolkit.need", "major", SAID("source.links"));
-    else if (!takes_others && wheel->has_compiler)
-        wheel_offer(wheel, "toolkit.need", "none", SAID("source.links"));
 }

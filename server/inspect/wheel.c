@@ -89,22 +89,37 @@ struct library wheel_library_of(struct arena *arena, const struct finding *findi
                : library_named(arena, finding->binary.own_name, (struct dotted){0});
 }
 
+bool wheel_is_profiler(const struct finding *finding)
+{
+    /* CUPTI comes with libraries whose names are as plain as these. */
+    return strstr(finding->path, "/cupti") || strstr(finding->path, "_cupti/")
+           || strstr(finding->path, "/libcupti") || strstr(finding->path, "nvperf_");
+}
+
 bool wheel_is_vendors(const struct finding *finding)
 {
     AUTO_ARENA struct arena scratch = {0};
 
-    /* CUPTI's folder has libraries with names as plain as libcheckpoint.so. */
-    return wheel_library_of(&scratch, finding).accelerator || strstr(finding->path, "/cupti/");
+    return wheel_library_of(&scratch, finding).accelerator || wheel_is_profiler(finding);
 }
 
 void wheel_serves(struct wheel *wheel, enum accelerator maker, const char *source)
 {
-    struct facts facts = wheel->package->facts;
+    struct facts *facts = &wheel->package->facts;
+    struct strings makers = {0};
 
-    if (!facts_accelerator(facts))
+    if (!facts_serve_gpu(*facts)) {
         wheel_offer(wheel, "accelerator", accelerators[maker].name, source);
-    else if (!facts_serve(facts, maker))
-        wheel_offer(wheel, "accelerators", "cuda,rocm", source);
+        return;
+    }
+    if (facts_serve(*facts, maker))
+        return;
+    EACH_MAKER(served)
+        if (served == maker || facts_serve(*facts, served))
+            PUSH(wheel->arena, makers, accelerators[served].name);
+    facts_set(wheel->arena, facts,
+              (struct fact){"accelerators", strings_join(wheel->arena, makers, ","), source});
+    facts_remove(facts, "linked.accelerator");
 }
 
 bool wheel_requirement(const struct wheel *wheel, struct arena *arena, const char *line,

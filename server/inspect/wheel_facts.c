@@ -64,10 +64,12 @@ void wheel_facts_settle(struct wheel *wheel)
     variant_facts_offer(wheel);
     naming_offer_facts(wheel->arena, package, wheel->dropped_local);
     torch_facts_offer(wheel);
-    requirement_facts_offer_weakest(wheel);
     kernel_facts_offer_traces(wheel);
+    requirement_facts_offer_weakest(wheel);
+    rocm_facts_offer_required(wheel);
     compiler_facts_offer(wheel);
     offer_gpu_files(wheel);
+    xpu_facts_offer(wheel);
     if (wheel->scan.complete && !facts_get(package->facts, "accelerator"))
         wheel_offer(wheel, "accelerator", "none", SAID("source.no-sign"));
     toolkit_facts_offer(wheel);

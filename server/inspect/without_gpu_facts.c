@@ -2,9 +2,10 @@
  */
 #include "compat/torch_builds.h"
 #include "inspect/wheel_facts.h"
+#include "pkg/name.h"
 #include "pkg/name_facts.h"
 
-enum { MAX_LOADED = 256 };
+enum { MAX_LOADED = 256, MAX_LOOKED_AT = 64 };
 
 static bool is_named(const struct finding *finding, const char *name)
 {
@@ -40,6 +41,8 @@ static struct outside outside_of(struct wheel *wheel, const struct finding *memb
                 && (library.accelerator == ACCELERATOR_ROCM
                     || text_is_one_of(library.stem, "cuda nvcuda")))
                 outside.of_gpu = text_base_name(need->name);
+            if (!outside.of_gpu && text_equal(library.stem, "ze_loader"))
+                outside.of_gpu = text_base_name(need->name);
             if (!outside.of_toolkit && library.group == LIBRARY_CUDA)
                 outside.of_toolkit = need->name;
         }
@@ -57,33 +60,88 @@ static bool is_always_loaded(const struct wheel *wheel, const struct finding *me
     return member->markers.is_module;
 }
 
-static void offer_by_binaries(struct wheel *wheel, const struct finding *lead, bool has_modules)
+/* Such a wheel tries each maker's module, and so survives one that does not load. */
+static bool has_two_makers(const struct wheel *wheel)
+{
+    return facts_get(wheel->package->facts, "accelerators");
+}
+
+/* The wheel's own binaries. */
+struct binaries {
+    const struct finding *largest, *largest_module;
+    size_t count, needing_gpu;
+    bool module_needs_gpu;
+};
+
+static struct binaries binaries_of(struct wheel *wheel)
+{
+    struct binaries own = {0};
+    bool is_for_gpu = facts_serve_gpu(wheel->package->facts);
+
+    EACH(finding, wheel->scan) {
+        if (!finding->binary.arches || wheel_is_vendors(finding))
+            continue;
+
+        bool is_module = finding->markers.is_module,
+             needs_gpu =
+                 is_for_gpu && own.count < MAX_LOOKED_AT && outside_of(wheel, finding).of_gpu;
+        own.count++;
+        own.needing_gpu += needs_gpu;
+        own.module_needs_gpu |= is_module && needs_gpu;
+        if (!own.largest || finding->size > own.largest->size)
+            own.largest = finding;
+        if (is_module && (!own.largest_module || finding->size > own.largest_module->size))
+            own.largest_module = finding;
+    }
+    return own;
+}
+
+/* Does it look as if its GPU code were only loaded, or only used, on request? */
+static bool may_do_without(struct wheel *wheel, const struct finding *lead, struct binaries own)
 {
     struct outside outside = outside_of(wheel, lead);
-    bool is_loaded = is_always_loaded(wheel, lead), is_plug_in = !is_loaded && has_modules;
 
-    if (outside.of_gpu && is_loaded)
-        wheel_offer(wheel, "without_gpu", "no",
-                    SAY(wheel->arena, "source.linked", outside.of_gpu, text_base_name(lead->path)));
     /* Nothing tells torchvision, which has code for the CPU too, from FlashAttention. */
-    else if (!torch_is_extension(wheel->package)
-             && (is_plug_in || (!outside.of_gpu && !outside.of_toolkit)))
+    if (torch_is_extension(wheel->package) || (own.module_needs_gpu && !has_two_makers(wheel)))
+        return false;
+    if (own.largest_module && !is_always_loaded(wheel, lead))
+        return true;
+    if (outside.of_gpu || outside.of_toolkit)
+        return false;
+    /* That it would load says little of a wheel that is named for GPUs, or is only their loader. */
+    return wheel->configured.opens_libraries
+           || (!name_glob_matches("*gpu*,nvidia-*", wheel->package->name.project)
+               && (wheel->lead || wheel->has_compiler
+                   || !facts_get(wheel->package->facts, "compiles")));
+}
+
+static void offer_by_binaries(struct wheel *wheel, struct binaries own)
+{
+    const struct finding *lead = wheel->lead ? wheel->lead : own.largest, *needing = NULL;
+
+    if (own.needing_gpu == own.count
+        || (outside_of(wheel, lead).of_gpu && is_always_loaded(wheel, lead)))
+        needing = lead;
+    /* An extension's main code is mostly in a library that torch loads, and is no module. */
+    else if (own.largest_module && !torch_is_extension(wheel->package) && !has_two_makers(wheel)
+             && outside_of(wheel, own.largest_module).of_gpu)
+        needing = own.largest_module;
+    if (needing && outside_of(wheel, needing).of_gpu)
+        wheel_offer(wheel, "without_gpu", "no",
+                    SAY(wheel->arena, "source.linked", outside_of(wheel, needing).of_gpu,
+                        text_base_name(needing->path)));
+    else if (may_do_without(wheel, lead, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
 }
 
 void without_gpu_facts_offer(struct wheel *wheel)
 {
     const struct package *package = wheel->package;
-    const struct finding *largest = NULL;
-    bool has_modules = false;
+    struct binaries own = binaries_of(wheel);
 
-    EACH(finding, wheel->scan) {
-        if (!finding->binary.arches || wheel_is_vendors(finding))
-            continue;
-        has_modules |= finding->markers.is_module;
-        largest = !largest || finding->size > largest->size ? finding : largest;
-    }
-    if (!largest && wheel->scan.complete)
+    /* Some that require Triton use it only where there is a GPU, as Whisper does. */
+    if (!own.count && wheel->scan.complete
+        && (!wheel->required.has_triton || wheel->required.source))
         wheel_offer(wheel, "binaries", "none", "");
     if (!facts_serve_gpu(package->facts))
         return;
@@ -92,6 +150,6 @@ void without_gpu_facts_offer(struct wheel *wheel)
                     facts_find(package->facts, "alternatives")->source);
     else if (name_facts_project_says_cuda(package->name.project))
         wheel_offer(wheel, "without_gpu", "no", SAID("source.gpu-name"));
-    else if (largest && wheel->scan.complete)
-        offer_by_binaries(wheel, wheel->lead ? wheel->lead : largest, has_modules);
+    else if (own.count && wheel->scan.complete)
+        offer_by_binaries(wheel, own);
 }

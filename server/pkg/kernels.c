@@ -1,7 +1,8 @@
 #include "pkg/kernels.h"
 
-/* The fact's text is "[vendor ]COUNT:TARGETS … [special:TARGETS] [packed:TARGETS] [ptx:CUDA]". */
+/* The fact's text is "[MARK ]COUNT:TARGETS … [special:TARGETS] [packed:TARGETS] [ptx:CUDA]". */
 #define VENDOR_MARK "vendor"
+#define SPECIAL_MARK "only-special"
 
 void kernels_add(struct arena *arena, struct kernels *kernels, struct targets targets,
                  int64_t containers)
@@ -66,6 +67,8 @@ const char *kernels_text(struct arena *arena, struct kernels kernels)
 
     if (kernels.vendor_only)
         PUSH(arena, words, VENDOR_MARK);
+    else if (kernels.special_only)
+        PUSH(arena, words, SPECIAL_MARK);
     EACH(group, kernels)
         PUSH_FORMAT(arena, words, "%lld:%s", (long long)group->containers,
                     targets_text(arena, group->targets));
@@ -80,7 +83,8 @@ const char *kernels_text(struct arena *arena, struct kernels kernels)
 
 static struct kernels parse_groups(struct arena *arena, const char *text)
 {
-    struct kernels kernels = {.vendor_only = text_starts(text, VENDOR_MARK)};
+    struct kernels kernels = {.vendor_only = text_starts(text, VENDOR_MARK),
+                              .special_only = text_starts(text, SPECIAL_MARK)};
 
     EACH_PIECE(word, arena, text, " ") {
         struct strings halves = text_fields(arena, word, ':');

@@ -15,6 +15,7 @@ struct kernels {
     struct kernel_group *items;
     size_t count;
     bool vendor_only; /* all are in NVIDIA's libraries, which ship different kernels for each GPU */
+    bool special_only;      /* it has no general kernels, only some for single kinds of GPU */
     struct targets special; /* SASS that only a part of it has, and that the groups leave out */
     struct targets packed;  /* whose code takes a driver that knows zstd */
     struct dotted ptx_cuda; /* the oldest CUDA whose driver compiles its PTX */

@@ -1,5 +1,6 @@
 #include "registry/solve/stack.h"
 
+#include "compat/cuda_wheels.h"
 #include "registry/solve/stack_solver.h"
 
 enum { FIRST_DEPTH = 500 };
@@ -80,6 +81,36 @@ static bool check_hosted(struct solver *solver)
            || offer_fail_unknown(solver->ctx->op->err, solver->lines.items->requirement.project);
 }
 
+/* Any member may use the CUDA that the extras of another bring. */
+static bool judge_member(struct solver *solver, const struct solution *found,
+                         const struct stack_member *member, struct entry *entry)
+{
+    const struct package *package = &member->build->package;
+    struct build build = *member->build;
+    bool has_cuda = false;
+
+    if (cuda_wheels_matter(&found->view)) {
+        EACH(other, found->members)
+            has_cuda |= cuda_wheels_are_brought(&other->build->package, other->extras, package);
+        build.package = cuda_wheels_apply(solver->arena, package, member->extras, has_cuda, false);
+    }
+    return judge_context_judge(solver->ctx, solver->arena, &found->view, &build, entry);
+}
+
+/* Whoever asks for NVIDIA's wheels by name, as a frozen list does, does not use the system's. */
+static bool drop_toolkit(struct op *op, struct solver *solver)
+{
+    struct pairs rest = pairs_without(op->arena, solver->machine.given, "toolkit");
+
+    EACH(line, solver->lines) {
+        if (!cuda_wheels_are_toolkit(line->requirement.project))
+            continue;
+        solver->machine = (struct selectors){0};
+        return selectors_add_query(op->arena, &solver->machine, rest, op->err);
+    }
+    return true;
+}
+
 /* A stack is mostly made of each project's best builds, so all are read only where those give none.
  * Without one, `*solution` stays as it is. */
 static bool find_stack(struct solver *solver, struct solution *solution)
@@ -98,7 +129,7 @@ static bool find_stack(struct solver *solver, struct solution *solution)
             return false;
     }
     EACH(member, found.members) {
-        if (!judge_context_judge(solver->ctx, solver->arena, &found.view, member->build, &entry))
+        if (!judge_member(solver, &found, member, &entry))
             return false;
         member->fit = entry.fit;
         if (found.doubts_torch && torch_is_extension(&member->build->package)) {
@@ -124,6 +155,8 @@ bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
 
     bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch);
     if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))
+        return false;
+    if (!request->as_pip && !drop_toolkit(op, solver))
         return false;
     *solution = (struct solution){.torch = selectors_get(&solver->machine, "torch"),
                                   .keeps_torch = solver->machine.torch.release.count > 0};

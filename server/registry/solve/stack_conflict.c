@@ -93,6 +93,29 @@ static bool give_reason(struct solver *solver, struct request_lines core,
     return true;
 }
 
+/* If the build is only in doubt for want of an extra: the advice to ask for that. */
+static bool advise_extra(struct solver *solver, const struct build *build, const char **advice)
+{
+    static const char *const keys[][2] = {{"extras.cuda", "CUDA"}, {"extras.cudnn", "cuDNN"}};
+    struct arena *arena = solver->arena;
+    struct entry entry;
+
+    *advice = NULL;
+    if (!judge_context_judge(solver->ctx, arena, &solver->machine, build, &entry))
+        return false;
+    EACH_OF(key, keys) {
+        struct strings extras = facts_list(arena, build->package.facts, (*key)[0]);
+        if (extras.count
+            && strings_contain(entry.fit.reasons,
+                               SAY(arena, "reason.needs-extra", (*key)[1], extras.items[0])))
+            *advice = SAY(arena, "conflict.needs-extra", build->package.name.project, (*key)[1],
+                          extras.items[0]);
+        if (*advice)
+            break;
+    }
+    return true;
+}
+
 /* As a match would, for a requirement that no build meets on this machine. */
 static bool suggest_for_machine(struct solver *solver, const struct request_line *line,
                                 struct strings *suggestions)
@@ -102,9 +125,13 @@ static bool suggest_for_machine(struct solver *solver, const struct request_line
                                   line->requirement.specifier, .most = 1};
     struct ranking ranking;
     struct strings more = {0};
+    const char *advice = NULL;
 
-    if (!ranking_find(ctx, &query, &ranking))
+    if (!ranking_find(ctx, &query, &ranking)
+        || (ranking.fitting.count && !advise_extra(solver, ranking.fitting.items, &advice)))
         return false;
+    if (advice)
+        PUSH(solver->arena, *suggestions, advice);
     /* Then it is its torch, or something else that it requires, that has no build for the machine.
      */
     if (ranking.fitting.count && !suggestions->count)

@@ -15,6 +15,9 @@
  * and b agree, and the new slot x takes 1. */
 #include "registry/solve/stack_solver.h"
 
+#include "compat/cuda_wheels.h"
+#include "pkg/gfx.h"
+
 /* A step takes a fraction of a microsecond. They bound the time and the memory of one request. */
 enum {
     MAX_STEPS = 3000000,
@@ -39,6 +42,9 @@ int flaws_compare(struct flaws left, struct flaws right)
     /* Prefer a final release, unless the requirement names a pre-release. */
     if (left.is_prerelease != right.is_prerelease)
         return left.is_prerelease - right.is_prerelease;
+    /* Prefer an NVRTC whose PTX the driver compiles. */
+    if (left.outruns_driver != right.outruns_driver)
+        return left.outruns_driver - right.outruns_driver;
     /* Prefer the better verdict: yes, jit, partly, unknown. */
     if (left.rank != right.rank)
         return left.rank - right.rank;
@@ -74,19 +80,51 @@ static bool is_ruled_out(const struct round *round, const struct candidate *cand
     return order > 0 || (order && !candidate->label.and_later);
 }
 
-static bool judge(struct round *round, struct candidate *candidate)
+/* By its own extras, or by those of a slot that requires it. */
+static bool is_given_cuda(const struct round *round, const struct slot *slot,
+                          const struct package *package)
+{
+    bool is_given = cuda_wheels_are_brought(package, slot->wanted.extras, package);
+
+    while (!is_given && slot->parent != NO_SLOT) {
+        slot = &round->slots.items[slot->parent];
+        is_given = cuda_wheels_are_brought(slot->part.package, slot->wanted.extras, package);
+    }
+    return is_given;
+}
+
+/* An extra of another requirement may add extras to one that was asked for. */
+static bool has_all_extras(const struct solver *solver, const struct slot *slot)
+{
+    EACH(line, solver->lines)
+        if (slot->parent == NO_SLOT && *line->requirement.extras
+            && !text_equal(line->requirement.project, slot->wanted.project))
+            return false;
+    return true;
+}
+
+static bool judge(struct round *round, const struct slot *slot, struct candidate *candidate)
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct solver *solver = round->solver;
+    struct build build = *candidate->build;
     struct fit *fit = &candidate->fit;
     struct entry entry;
+    bool by_extras = !solver->as_pip && cuda_wheels_matter(round->view);
+    bool has_cuda = by_extras && is_given_cuda(round, slot, &build.package);
 
-    if (candidate->round == round->number)
+    by_extras &= has_cuda || facts_get(build.package.facts, "extras.cuda")
+                 || facts_get(build.package.facts, "extras.cudnn");
+    if (!by_extras && candidate->round == round->number)
         return true;
-    if (!spend(round->solver, STEPS_OF_A_JUDGEMENT)
-        || !judge_context_judge(round->solver->ctx, &scratch, round->view, candidate->build,
-                                &entry))
+    if (by_extras)
+        build.package = cuda_wheels_apply(&scratch, &build.package, slot->wanted.extras, has_cuda,
+                                          has_all_extras(solver, slot));
+    if (!spend(solver, STEPS_OF_A_JUDGEMENT)
+        || !judge_context_judge(solver->ctx, &scratch, round->view, &build, &entry))
         return false;
-    candidate->round = round->number;
+    /* In another slot it may have other extras. */
+    candidate->round = by_extras ? 0 : round->number;
     *fit = (struct fit){entry.fit.verdict, entry.fit.rank, .kernels = entry.fit.kernels};
     if (candidate->deserves_a_look && fit->rank == VERDICT_UNKNOWN)
         fit->rank = fit->kernels = VERDICT_YES;
@@ -109,7 +147,7 @@ static bool find_flaws(struct round *round, struct slot *slot, struct candidate 
         return false;
     if (!specifier_admits(versions, &name->version))
         return true;
-    if (!slot->candidates.is_plain && !judge(round, candidate))
+    if (!slot->candidates.is_plain && !judge(round, slot, candidate))
         return false;
     *is_eligible = candidate->fit.verdict != VERDICT_NO;
     slot->flaws = (struct flaws){.is_yanked = candidate->is_yanked,
@@ -119,6 +157,9 @@ static bool find_flaws(struct round *round, struct slot *slot, struct candidate 
                                                   && !specifier_names_prerelease(versions),
                                  .rank = (int)candidate->fit.rank,
                                  .kernels = (int)candidate->fit.kernels};
+    slot->flaws.outruns_driver =
+        slot->parent != NO_SLOT && !round->solver->as_pip
+        && cuda_wheels_outrun_driver(&candidate->build->package, round->view);
     return true;
 }
 
@@ -191,7 +232,9 @@ static bool read_dependencies(struct solver *solver, struct slot *slot)
 
     if (!text_equal(candidate->extras, slot->wanted.extras)) {
         candidate->extras = slot->wanted.extras;
-        candidate->dependencies = stack_dependencies(solver->arena, package, candidate->extras,
+        const char *extras = gfx_add_extras(solver->arena, candidate->extras,
+                                            package->requires_dist, solver->machine.gfx);
+        candidate->dependencies = stack_dependencies(solver->arena, package, extras,
                                                      &solver->machine, solver->as_pip != NULL);
         EACH(dependency, candidate->dependencies)
             if (!candidates_invite(solver, dependency))

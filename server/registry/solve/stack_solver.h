@@ -8,6 +8,7 @@ enum { MAX_STACK_MEMBERS = 256, MAX_SYNC_MEMBERS = 2048, NO_SLOT = -1 };
 /* What counts against a candidate. All zeros is nothing. For a stack, they are added up. */
 struct flaws {
     int is_yanked, is_sdist, leaves_gpu_idle, is_prerelease, rank, kernels;
+    int outruns_driver; /* only where it is required, so no stack counts it */
 };
 
 struct slot {

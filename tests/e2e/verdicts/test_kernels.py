@@ -123,7 +123,7 @@ def test_no_wheel_that_torch_pins_is_hidden_where_torch_runs(server):
     ids=["static", "name", "driver", "toolkit", "plug-in", "linked", "extension", "listed"],
 )
 def test_without_a_gpu(server, name, members, verdict):
-    dist = server.publish(wheel_of(members(fatbin("8.0")), name))
+    dist = server.publish(wheel_of(members(fatbin("8.0")), name, "0.21"))
     assert_verdicts(server, dist, {"gpu=none": verdict, "accelerator=none": "no"})
 
 
