@@ -149,3 +149,7 @@ WHERE deleted IS NULL AND (upstream IS NULL OR withdrawn IS NULL AND EXISTS (
             SELECT 1 FROM builds
             WHERE identity = build.identity AND upstream IS NULL AND deleted IS NULL
                 AND stage IS NULL))));
+
+-- Extensions are now linked against torch's exports, and no earlier release kept either.
+INSERT OR IGNORE INTO stale_builds SELECT id FROM builds;
+DELETE FROM reference_rows WHERE name = 'torch_symbols';

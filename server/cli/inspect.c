@@ -96,6 +96,8 @@ static bool inspect_path(struct invocation *invocation, const struct selectors *
             json_put_text(build, "verdict", verdict_name(fit.verdict));
             json_put(build, "reasons", messages_json(NULL, fit.reasons));
         }
+        if (command_flag(invocation, "exports"))
+            json_put_text(build, "exports", inspection.package.torch_exports);
         output_json(build);
         return true;
     }
@@ -134,5 +136,5 @@ static bool inspect(struct invocation *invocation)
 
 const struct command inspect_commands[] = {
     {"inspect", "FILE...", "Show what wheels were built for, and whether they run on a machine",
-     FLAGS(SELECT_FLAG, JSON_FLAG), .run = inspect, .repository = REPOSITORY_UNUSED},
+     FLAGS(SELECT_FLAG, JSON_FLAG, {"exports", .help = "with --json, add the hashes of the symbols that a torch exports"}), .run = inspect, .repository = REPOSITORY_UNUSED},
     {0}};

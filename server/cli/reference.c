@@ -6,8 +6,8 @@
 #include "registry/manage/references.h"
 
 /* clang-format off */
-#define TABLE_FLAG {"table", "NAME", "gpus, amd_gpus, capabilities, gfx, cuda, torch, " \
-                    "torch_symbols or projects", .required = true}
+#define TABLE_FLAG {"table", "NAME", "gpus, amd_gpus, capabilities, gfx, cuda, torch or " \
+                    "projects", .required = true}
 /* clang-format on */
 
 static bool add(struct invocation *invocation)

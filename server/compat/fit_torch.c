@@ -1,5 +1,8 @@
 /* Torch itself, and which torch an extension works with. */
+#include "compat/fit_torch.h"
+
 #include "compat/judge.h"
+#include "compat/torch_links.h"
 #include "pkg/specifier.h"
 
 static const char *asked_torch(const struct judge *judge)
@@ -34,7 +37,8 @@ static void judge_torch_itself(struct judge *judge)
 
 /* What an extension asks of torch. */
 struct extension {
-    const char *requires, *releases, *abi;
+    const char *requires, *symbols, *abi;
+    const char *releases; /* only without its symbols: from an admin, or an earlier reading */
     struct specifier required, having_symbols;
     struct torch label;     /* its release is unknown without one */
     struct channel channel; /* its own */
@@ -53,12 +57,14 @@ static struct extension extension_of(const struct judge *judge)
     const char *label = judge_fact(judge, TORCH_LABEL);
     bool has_two_abis = judge->system != SYSTEM_WINDOWS && judge->system != SYSTEM_MACOS;
     struct extension extension = {
-        judge_fact(judge, "torch_requires"), judge_fact(judge, "torch_releases"),
+        judge_fact(judge, "torch_requires"), judge_fact(judge, "torch.symbols"),
         has_two_abis ? torch_abi_named(judge_fact(judge, TORCH_ABI_LABEL)) : NULL,
         .channel = judge_channel(judge, ACCELERATOR_UNKNOWN),
         .only = channel_parse(judge_fact(judge, "torch.channel"))};
     bool is_for_gpu = accelerator_is_gpu(extension.channel.accelerator);
 
+    if (!extension.symbols)
+        extension.releases = judge_fact(judge, "torch_releases");
     extension.required = specifier_of(judge->arena, extension.requires);
     extension.having_symbols = specifier_of(judge->arena, extension.releases);
     if (!label || !torch_parse(judge->arena, label, &extension.label))
@@ -81,7 +87,7 @@ static bool admits(const struct specifier *specifier, const struct torch *torch)
     if (torch->is_prerelease)
         return specifier_admits(specifier, &torch->version);
     return !specifier->count
-           || specifier_admits_release(specifier, torch->release, TORCH_HIGHEST_PATCH);
+           || specifier_admits_series(specifier, torch->release);
 }
 
 /* The kind of reason why it cannot work with that release, and that reason's detail; or NULL. */
@@ -199,22 +205,65 @@ static void judge_abi(struct judge *judge, const struct extension *extension)
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-abi-unknown", asked_torch(judge));
 }
 
-/* The C++ interface changes with each minor, so a floor is no promise. */
-static bool is_promised(const struct judge *judge, const struct extension *extension)
+static struct torch_link link_with_build(const struct judge *judge,
+                                         const struct extension *extension,
+                                         const struct torch_build *build)
+{
+    if (extension->symbols && build->exports.set)
+        return torch_link_exactly(extension->symbols, build->release, build->exports);
+    return torch_link_by_name(judge->package,
+                              &(struct torch){.release = build->release,
+                                              .channel = build->channel,
+                                              .is_prerelease = build->is_prerelease,
+                                              .is_custom = build->is_custom || build->digest});
+}
+
+/* One nightly does not stand for another, nor somebody's own build for an official one. */
+static bool is_meant(const struct judge *judge, const struct torch_build *build)
 {
     const struct torch *torch = &judge->selectors->torch;
+    struct version asked = version_public(&torch->version), own;
+
+    if (!is_asked(judge->selectors, build) || build->is_custom != torch->is_custom)
+        return false;
+    if (torch->release.count < 3 && !torch->is_prerelease)
+        return !build->is_prerelease;
+    return version_parse(judge->arena, build->version, &own) && version_compare(&own, &asked) == 0;
+}
+
+/* The hosted torches that the selector means prevail over the shipped exports. */
+static struct torch_link link_with_asked(const struct judge *judge,
+                                         const struct extension *extension)
+{
+    uint64_t reach = platform_tags_reach(judge->package->name.platform);
+    struct link_range hosted = {0};
+
+    if (!extension->symbols)
+        return (struct torch_link){.answer = ANSWER_UNKNOWN};
+    EACH(build, judge->siblings.torches)
+        if (build->digest && build->reach & reach && is_meant(judge, build)
+            && suits_channel(judge, extension, build->channel))
+            link_range_add(&hosted, link_with_build(judge, extension, build));
+    if (hosted.count)
+        return link_range_agreed(hosted);
+    return torch_link_by_name(judge->package, &judge->selectors->torch);
+}
+
+/* Where linking does not tell, only the word of its maker does. The C++ interface changes with each
+ * minor, so a floor is no such word. */
+static bool is_promised(const struct judge *judge, const struct extension *extension,
+                        const struct torch *torch)
+{
     const char *imports = judge_fact(judge, "torch.imports");
+    bool is_linked = imports || extension->symbols;
 
     if (text_equal(imports, "none")
-        || (!imports && !judge_fact(judge, "label.ngc") && !judge_fact(judge, TORCH_LABEL)))
+        || (!is_linked && !judge_fact(judge, "label.ngc") && !judge_fact(judge, TORCH_LABEL)))
         return true;
-    if (extension->label.release.count)
-        return !torch->is_prerelease || extension->label.is_prerelease
-               || extension->label.and_later;
-    /* Which functions of the stable interface are older than 2.8 is not in the table. */
-    return text_equal(imports, "stable")
-           && ((extension->requires && *extension->requires)
-               || dotted_compare(torch->release, dotted_parse("2.8")) >= 0);
+    if (extension->label.and_later)
+        return !is_linked;
+    return extension->label.release.count
+           && (!torch->is_prerelease || extension->label.is_prerelease);
 }
 
 static void judge_extension(struct judge *judge)
@@ -235,12 +284,39 @@ static void judge_extension(struct judge *judge)
     else if (accelerator_is_gpu(maker) && judge_is_for(judge, maker)
              && !extension.channel.version.count && judge_fact(judge, "torch.imports"))
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown", accelerators[maker].title);
-    if (objection)
-        return;
-    if (extension.abi)
+
+    struct torch_link link = link_with_asked(judge, &extension);
+    if (!objection && extension.abi)
         judge_abi(judge, &extension);
-    if (judge->fit.verdict != VERDICT_NO && !is_promised(judge, &extension))
+    /* The names follow from torch.symbols, so builds that share a verdict have the same. */
+    if (link.answer == ANSWER_NO)
+        JUDGE_SAY(judge, VERDICT_NO, "reason.torch-lacks-symbol",
+                  torch_link_missing(judge->arena, judge->package->facts, link),
+                  asked_torch(judge));
+    if (judge->fit.verdict != VERDICT_NO && link.answer == ANSWER_UNKNOWN
+        && !is_promised(judge, &extension, torch))
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-unpromised", asked_torch(judge));
+}
+
+enum answer fit_torch_links(struct arena *arena, const struct package *extension,
+                            const char *torch, struct torch_builds hosted)
+{
+    struct selectors selectors = {0};
+    struct judge judge = {arena,
+                          &selectors,
+                          extension,
+                          {.torches = hosted},
+                          platform_tags_system(extension->name.platform),
+                          project_notes_of(&extension->name),
+                          .group = GROUP_GPU};
+
+    if (!torch_parse(arena, torch, &selectors.torch))
+        return ANSWER_UNKNOWN;
+    pairs_add(arena, &selectors.given, "torch", torch);
+    judge_extension(&judge);
+    if (judge.fit.verdict == VERDICT_NO)
+        return ANSWER_NO;
+    return judge.fit.verdict == VERDICT_YES ? ANSWER_YES : ANSWER_UNKNOWN;
 }
 
 void judge_torch(struct judge *judge)
@@ -251,8 +327,9 @@ void judge_torch(struct judge *judge)
         judge_extension(judge);
 }
 
-static bool works_with(const struct judge *judge, const struct extension *extension,
-                       const struct torch_build *build)
+/* By all but its symbols. */
+static bool may_work_with(const struct judge *judge, const struct extension *extension,
+                          const struct torch_build *build)
 {
     const char *detail;
 
@@ -261,6 +338,18 @@ static bool works_with(const struct judge *judge, const struct extension *extens
            && (!extension->abi || !build->abi || text_equal(extension->abi, build->abi))
            && !release_objection(judge, extension, &(struct torch){.release = build->release},
                                  &detail);
+}
+
+static enum answer links_with(const struct judge *judge, const struct extension *extension,
+                              const struct torch_build *build)
+{
+    enum answer answer = link_with_build(judge, extension, build).answer;
+
+    if (answer == ANSWER_UNKNOWN
+        && (!extension->symbols
+            || is_promised(judge, extension, &(struct torch){.release = build->release})))
+        return ANSWER_YES;
+    return answer;
 }
 
 /* What the machine says of its own torch prevails over all else. */
@@ -290,7 +379,8 @@ static enum answer runs_on_all(const struct torch_build *build, struct targets g
     return worst;
 }
 
-/* An extension runs only where its torch does. */
+/* An extension runs only where its torch does. A torch that nothing is known of may run anywhere,
+ * or nowhere. Whether it links with one that is named, judge_torch says. */
 void judge_torch_on_gpus(struct judge *judge)
 {
     struct targets gpus = judge->selectors->capabilities;
@@ -303,19 +393,30 @@ void judge_torch_on_gpus(struct judge *judge)
                      extension.label.and_later ? (struct dotted){0} : extension.label.release);
     enum answer best = ANSWER_NO;
 
+    if (!gpus.count)
+        return;
     EACH(build, builds) {
-        if ((build->release.count && !works_with(judge, &extension, build))
+        if ((build->release.count && !may_work_with(judge, &extension, build))
             || (!build->is_official && !build->sass))
             continue;
 
-        enum answer answer = runs_on_all(build, gpus);
-        if (answer == ANSWER_YES)
-            return;
+        enum answer runs = runs_on_all(build, gpus);
+        if (any && runs >= best)
+            continue;
+
+        enum answer links = is_named ? ANSWER_YES : links_with(judge, &extension, build);
+        if (links == ANSWER_NO)
+            continue;
         any = true;
-        best = answer < best ? answer : best;
+        runs = links > runs ? links : runs;
+        best = runs < best ? runs : best;
+        if (best == ANSWER_YES)
+            return;
     }
-    if (any)
-        JUDGE_SAY(judge, best == ANSWER_NO ? VERDICT_NO : VERDICT_UNKNOWN,
-                  best == ANSWER_NO ? "reason.torch-lacks-gpu" : "reason.torch-gpu-unknown",
-                  strings_join(judge->arena, targets_of_kind(judge->arena, gpus, false), ", "));
+
+    const char *list = strings_join(judge->arena, targets_of_kind(judge->arena, gpus, false), ", ");
+    if (any && best == ANSWER_NO)
+        JUDGE_SAY(judge, VERDICT_NO, "reason.torch-lacks-gpu", list);
+    else
+        JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-gpu-unknown", list);
 }

@@ -37,7 +37,8 @@ static bool are_alike(const struct torch_build *one, const struct torch_build *o
            && one->channel.accelerator == other->channel.accelerator
            && dotted_compare_padded(one->channel.version, other->channel.version) == 0
            && text_equal(one->local, other->local) && text_equal(one->abi, other->abi)
-           && text_equal(one->sass, other->sass) && text_equal(one->ptx, other->ptx);
+           && text_equal(one->sass, other->sass) && text_equal(one->ptx, other->ptx)
+           && text_equal(one->version, other->version) && text_equal(one->digest, other->digest);
 }
 
 static void add_copy(struct arena *arena, struct torch_builds *builds, struct torch_build build)
@@ -45,14 +46,18 @@ static void add_copy(struct arena *arena, struct torch_builds *builds, struct to
     build.local = text_copy(arena, build.local);
     build.sass = text_copy(arena, build.sass);
     build.ptx = text_copy(arena, build.ptx);
+    build.version = text_copy(arena, build.version);
+    build.digest = text_copy(arena, build.digest);
     PUSH(arena, *builds, build);
 }
 
-void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch)
+void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch, int64_t id)
 {
     enum { MAX_BUILDS = 1000 };
     AUTO_ARENA struct arena scratch = {0};
     const struct filename *name = &torch->name;
+    struct torch named;
+    struct version public = version_public(&name->version);
     struct torch_build build = {dotted_parse(strings_join(&scratch, name->version.release, ".")),
                                 torch_channel_of(torch->facts, ACCELERATOR_UNKNOWN),
                                 name->version.local,
@@ -60,10 +65,13 @@ void torch_builds_add(struct arena *arena, struct torch_builds *builds, const st
                                 facts_get(torch->facts, "sass"),
                                 facts_get(torch->facts, "ptx"),
                                 platform_tags_reach(name->platform),
-                                false};
+.version = version_text(&scratch, &public), .digest = facts_get(torch->facts, "torch.exports"), .id = id};
 
-    if (name->kind != FILE_WHEEL || !build.release.count || builds->count == MAX_BUILDS)
+    if (name->kind != FILE_WHEEL || builds->count == MAX_BUILDS
+        || !torch_parse(&scratch, version_text(&scratch, &name->version), &named))
         return;
+    build.is_prerelease = named.is_prerelease;
+    build.is_custom = named.is_custom;
     /* Its likes are mostly its neighbours, for other Pythons. */
     for (size_t i = builds->count; i--;)
         if (are_alike(&builds->items[i], &build))

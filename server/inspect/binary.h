@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "compat/torch_exports.h"
 #include "pkg/accelerator.h"
 #include "pkg/platform.h"
 
@@ -30,6 +31,8 @@ struct binary {
     /* If it links torch and is no Mach-O file: all that it must find in other libraries. */
     struct strings imports;
     bool has_imports;
+    /* If it is torch's, or an ELF file that links torch: what it defines under torch's names. */
+    struct symbol_hashes exports;
 };
 
 /* Could a file that starts with these bytes be a binary? */
@@ -47,6 +50,7 @@ struct binary_copy {
     size_t count;
     bool was_lacking; /* the last reading failed for want of a byte */
     uint64_t lacked;  /* the offset of that */
+    bool is_torchs;   /* by the name of its file */
 };
 
 /* Takes any file; one of another kind gives no `arches`. It fails only for a malformed binary, with

@@ -27,6 +27,8 @@ char *image_name(struct image *image, uint64_t offset, uint64_t end);
 
 /* Adds the name there to the imports. C++ names can be very long, so it may be cut short. */
 void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end);
+/* The same for the exports, if it is a name of torch's. */
+void image_add_export(struct image *image, struct binary *binary, uint64_t offset, uint64_t end);
 
 void image_add_dependency(struct image *image, struct binary *binary, struct needed_library need);
 

@@ -117,26 +117,59 @@ static void read_floors(struct elf *elf, struct binary *binary)
         PUSH(elf->image->arena, binary->floors, {binary->arches, elf->glibc});
 }
 
-/* Only the hash tables say where the symbols end. The second word of GNU's is the first symbol that
- * it holds, and undefined ones stand before that; the second word of the older counts them all. */
-static void read_imports(struct elf *elf, struct binary *binary)
+/* GNU's table holds the symbols from its second word on, in chains. The last chain starts at the
+ * highest bucket, and ends with an odd word. */
+static uint64_t count_by_gnu_hash(struct elf *elf, uint64_t at)
 {
-    uint64_t table, hash;
+    struct image *image = elf->image;
+    uint64_t bucket_count = image_number(image, at, 4), first = image_number(image, at + 4, 4),
+             buckets = at + 16 + image_number(image, at + 8, 4) * (elf->wide ? 8 : 4), last = 0;
 
-    if (!find_entry(elf, DT_SYMTAB, &table)
-        || !(find_entry(elf, DT_GNU_HASH, &hash) || find_entry(elf, DT_HASH, &hash)))
+    if (bucket_count > MAX_SYMBOLS)
+        return 0;
+    for (uint64_t i = 0; i < bucket_count && !image->fault; i++) {
+        uint64_t start = image_number(image, buckets + 4 * i, 4);
+        last = start > last ? start : last;
+    }
+    if (last < first)
+        return first;
+    while (last <= MAX_SYMBOLS && !image->fault
+           && !(image_number(image, buckets + 4 * (bucket_count + last - first), 4) & 1))
+        last++;
+    return last + 1;
+}
+
+/* Only the hash tables say where the symbols end. */
+static uint64_t count_symbols(struct elf *elf)
+{
+    uint64_t hash;
+
+    if (find_entry(elf, DT_GNU_HASH, &hash))
+        return count_by_gnu_hash(elf, image_locate(elf->image, &elf->mappings, hash));
+    if (find_entry(elf, DT_HASH, &hash))
+        return image_number(elf->image, image_locate(elf->image, &elf->mappings, hash) + 4, 4);
+    return 0;
+}
+
+/* A weak import may stay unresolved, so it does not count. */
+static void read_symbols(struct elf *elf, struct binary *binary)
+{
+    uint64_t table, count = count_symbols(elf);
+
+    if (count < 2 || count > MAX_SYMBOLS || !find_entry(elf, DT_SYMTAB, &table))
         return;
 
-    uint64_t count =
-                 image_number(elf->image, image_locate(elf->image, &elf->mappings, hash) + 4, 4),
-             at = image_locate(elf->image, &elf->mappings, table);
-    binary->has_imports = count > 1 && count <= MAX_SYMBOLS;
-    for (uint64_t i = 1; binary->has_imports && i < count && !elf->image->fault; i++) {
+    uint64_t at = image_locate(elf->image, &elf->mappings, table);
+    binary->has_imports = true;
+    for (uint64_t i = 1; i < count && !elf->image->fault; i++) {
         at += SIZE_OF(elf, Sym);
-        if (FIELD(elf, at, Sym, st_shndx) == SHN_UNDEF
-            && ELF64_ST_BIND(FIELD(elf, at, Sym, st_info)) == STB_GLOBAL)
-            image_add_import(elf->image, binary, elf->strings + FIELD(elf, at, Sym, st_name),
-                             elf->strings_end);
+        uint64_t binding = ELF64_ST_BIND(FIELD(elf, at, Sym, st_info)),
+                 name = elf->strings + FIELD(elf, at, Sym, st_name);
+        bool is_defined = FIELD(elf, at, Sym, st_shndx) != SHN_UNDEF;
+        if (is_defined && binding != STB_LOCAL)
+            image_add_export(elf->image, binary, name, elf->strings_end);
+        else if (binding == STB_GLOBAL)
+            image_add_import(elf->image, binary, name, elf->strings_end);
     }
 }
 
@@ -157,9 +190,12 @@ static void read_dynamic(struct elf *elf, struct binary *binary)
                              (struct needed_library){.name = string_at(elf, position)});
 
     read_floors(elf, binary);
+
+    bool meets_torch = elf->image->copy->is_torchs;
     EACH(need, binary->needs)
-        if (!binary->has_imports && library_is_torchs(need->name))
-            read_imports(elf, binary);
+        meets_torch = meets_torch || library_is_torchs(need->name);
+    if (meets_torch)
+        read_symbols(elf, binary);
 }
 
 void elf_read(struct image *image, struct binary *binary)

@@ -1,8 +1,9 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "inspect/binary_formats.h"
+#include "inspect/torch_symbols.h"
 
-enum { MAX_NAME_SIZE = 1024, MAX_NEEDS = 1024, MAX_IMPORT_SIZE = 400, MAX_IMPORTS = 50000 };
+enum { MAX_NAME_SIZE = 1024, MAX_NEEDS = 1024, MAX_SYMBOL_SIZE = 1000, MAX_IMPORTS = 50000 };
 
 bool image_demand(struct image *image, bool condition, const char *fault)
 {
@@ -66,16 +67,32 @@ char *image_name(struct image *image, uint64_t offset, uint64_t end)
     return text_copy(image->arena, name);
 }
 
+static bool read_symbol(struct image *image, uint64_t offset, uint64_t end,
+                        char name[MAX_SYMBOL_SIZE + 1])
+{
+    end = end < image->size ? end : image->size;
+    return image_demand(image, offset < end, "a name lies outside its table")
+           && read_bytes(image, offset, name,
+                         end - offset < MAX_SYMBOL_SIZE ? end - offset : MAX_SYMBOL_SIZE);
+}
+
 void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end)
 {
-    char name[MAX_IMPORT_SIZE + 1] = "";
+    char name[MAX_SYMBOL_SIZE + 1] = "";
 
-    end = end < image->size ? end : image->size;
-    if (image_demand(image, offset < end, "a name lies outside its table")
-        && image_demand(image, binary->imports.count < MAX_IMPORTS, "it imports too many symbols")
-        && read_bytes(image, offset, name,
-                      end - offset < MAX_IMPORT_SIZE ? end - offset : MAX_IMPORT_SIZE))
+    if (image_demand(image, binary->imports.count < MAX_IMPORTS, "it imports too many symbols")
+        && read_symbol(image, offset, end, name))
         PUSH(image->arena, binary->imports, text_copy(image->arena, name));
+}
+
+void image_add_export(struct image *image, struct binary *binary, uint64_t offset, uint64_t end)
+{
+    char name[MAX_SYMBOL_SIZE + 1] = "";
+
+    if (read_symbol(image, offset, end, name) && torch_symbol_is_torchs(name)
+        && image_demand(image, binary->exports.count < TORCH_MAX_EXPORTS,
+                        "it exports too many symbols"))
+        PUSH(image->arena, binary->exports, symbol_hash(name));
 }
 
 void image_add_dependency(struct image *image, struct binary *binary, struct needed_library need)

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "inspect/build_files.h"
 #include "inspect/dist_info.h"
+#include "inspect/library.h"
 #include "inspect/limits.h"
 #include "inspect/spool.h"
 #include "inspect/tally.h"
@@ -30,7 +31,7 @@ struct pass {
 struct reading {
     struct arena *scratch;
     struct scratch_files *files;
-    uint64_t size;
+    const struct member *member;
     struct spool spool; /* without an arena unless it is a binary */
     bool started;
     struct digest *digest; /* or NULL */
@@ -39,6 +40,15 @@ struct reading {
     struct marker_scan *markers;
     struct buffer text; /* without an arena unless it is a build file */
 };
+
+static struct spool begin_spool(struct arena *arena, int fd, const struct member *member,
+                                bool whole)
+{
+    struct spool spool = spool_begin(arena, fd, member->size, whole);
+
+    spool.copy.is_torchs = library_is_torchs(member->path);
+    return spool;
+}
 
 static bool take_chunk(void *context, const void *bytes, size_t size, struct error *err)
 {
@@ -49,7 +59,7 @@ static bool take_chunk(void *context, const void *bytes, size_t size, struct err
     if (!reading->started && binary_has_magic(bytes, size)) {
         if (!scratch_files_borrow(reading->files, reading->scratch, &fd, err))
             return false;
-        reading->spool = spool_begin(reading->scratch, fd, reading->size, false);
+        reading->spool = begin_spool(reading->scratch, fd, reading->member, false);
     }
     reading->is_archive |= !reading->started && chunk_starts(chunk, ARMAG);
     reading->started = true;
@@ -73,7 +83,7 @@ static bool read_binary(const struct pass *pass, const struct member *member, st
 
     if (binary_read(scratch, &spool->copy, binary, malformed) || !spool->copy.was_lacking)
         return true;
-    *spool = spool_begin(scratch, spool->copy.fd, member->size, true);
+    *spool = begin_spool(scratch, spool->copy.fd, member, true);
     if (!zipfile_unpack(pass->zipfile, member, (struct byte_sink){spool_add, spool}, err))
         return false;
     if (binary_read(scratch, &spool->copy, binary, malformed))
@@ -111,6 +121,9 @@ static size_t weight_of(const struct finding *finding)
         size += OVERHEAD + 2 * group->targets.count * sizeof(struct target);
     EACH(group, finding->markers.gfx)
         size += OVERHEAD + strlen(group->targets);
+    EACH_STRING(name, finding->torch.imports)
+        size += 4 * sizeof name + strlen(name);
+    size += 2 * finding->torch.exports.count * sizeof(uint64_t);
     return size + finding->markers.libraries.count * OVERHEAD;
 }
 
@@ -120,7 +133,7 @@ static bool keep(struct arena *arena, struct pass *pass, struct finding finding,
     if (!finding.binary.arches && !finding.binary.accelerator && !finding.fatbins.kernels.count
         && !finding.markers.gfx.count && !finding.build_file)
         return true;
-    finding.torch = torch_use_of(finding.binary.imports);
+    finding.torch = torch_use_of(arena, &finding.binary);
     finding.binary = copy_binary(arena, finding.binary);
     finding.build_file = text_copy(arena, finding.build_file);
     outcome->finding = ARENA_NEW(arena, struct finding);
@@ -145,7 +158,7 @@ static bool scan_member(struct arena *arena, size_t index, void *context, struct
     struct reading reading = {
         .scratch = &scratch,
         .files = pass->files,
-        .size = member->size,
+        .member = member,
         .digest = *sha256 ? digest_start(&scratch, DIGEST_SHA256) : NULL,
         .scan = fatbin_scan_start(&scratch, arena, &finding.fatbins),
         .markers = marker_scan_start(&scratch, arena, &finding.markers),

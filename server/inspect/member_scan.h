@@ -12,7 +12,7 @@
 struct finding {
     const char *path;
     uint64_t size;
-    struct binary binary; /* all zeros if it is none, or malformed; its imports are not kept */
+    struct binary binary; /* all zeros if it is none, or malformed; its symbols are not kept */
     struct torch_use torch;
     struct fatbins fatbins;
     struct markers markers;

@@ -84,7 +84,7 @@ static bool scan_directory(struct part *part, struct error *err)
 
 static void keep_binary(struct arena *arena, struct binary read, struct finding *finding)
 {
-    finding->torch = torch_use_of(read.imports);
+    finding->torch = torch_use_of(arena, &read);
     finding->binary = (struct binary){read.system, read.arches, .has_imports = read.has_imports};
     EACH(need, read.needs)
         PUSH(arena, finding->binary.needs, {.name = text_copy(arena, need->name)});

@@ -90,6 +90,15 @@ static void read_imports(const struct pe *pe, uint64_t directory, uint64_t recor
     }
 }
 
+static void read_exports(const struct pe *pe, uint64_t directory, struct binary *binary)
+{
+    uint64_t count = image_number(pe->image, directory + 24, 4), names = follow(pe, directory + 32);
+
+    image_demand(pe->image, count <= TORCH_MAX_EXPORTS, "it exports too many symbols");
+    for (uint64_t i = 0; names && i < count && !pe->image->fault; i++)
+        image_add_export(pe->image, binary, follow(pe, names + 4 * i), UINT64_MAX);
+}
+
 void pe_read(struct image *image, struct binary *binary)
 {
     uint64_t header = find_header(image), optional = header + 24;
@@ -111,6 +120,8 @@ void pe_read(struct image *image, struct binary *binary)
     binary->is_library = image_number(image, header + 22, 2) & FLAG_DLL;
     uint64_t exports = find_directory(&pe, DIRECTORY_EXPORTS);
     binary->own_name = exports ? follow_name(&pe, exports + 12) : NULL;
+    if (exports && image->copy->is_torchs)
+        read_exports(&pe, exports, binary);
     read_imports(&pe, DIRECTORY_IMPORTS, 20, 12, 0, binary);
     read_imports(&pe, DIRECTORY_DELAYED_IMPORTS, 32, 4, 16, binary);
 }

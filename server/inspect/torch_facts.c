@@ -1,5 +1,6 @@
 /* Which torch a wheel works with. */
-#include "inspect/wheel_facts.h"
+#include "compat/torch_links.h"
+#include "inspect/torch_imports.h"
 #include "pkg/specifier.h"
 #include "pkg/torch.h"
 
@@ -43,9 +44,10 @@ static struct demand demand_of(const struct wheel *wheel)
 }
 
 struct linkage {
-    struct torch_use use;
     const struct finding *largest; /* of the members that link torch */
     bool is_optional;              /* a larger module does without it */
+    bool has_unread;               /* a member's imports are not known */
+    bool has_old_abi, has_new_abi;
 };
 
 static struct linkage linkage_of(const struct wheel *wheel)
@@ -60,8 +62,9 @@ static struct linkage linkage_of(const struct wheel *wheel)
                 largest_other = finding->size;
             continue;
         }
-        torch_use_merge(&linkage.use, finding->torch);
-        linkage.use.has_cxx |= !finding->binary.has_imports;
+        linkage.has_old_abi |= finding->torch.has_old_abi;
+        linkage.has_new_abi |= finding->torch.has_new_abi;
+        linkage.has_unread |= !finding->binary.has_imports;
         if (!linkage.largest || finding->size > linkage.largest->size)
             linkage.largest = finding;
     }
@@ -69,50 +72,49 @@ static struct linkage linkage_of(const struct wheel *wheel)
     return linkage;
 }
 
-static void offer_releases(struct wheel *wheel, struct torch_use use, const char *source)
+static void offer_exports(struct wheel *wheel, const char *source)
 {
-    struct arena *arena = wheel->arena;
-    struct strings bounds = {0};
+    AUTO_ARENA struct arena scratch = {0};
+    struct symbol_hashes core = {0}, for_gpus = {0};
 
-    /* Its members are then for different releases, and it chooses among them. */
-    if (use.first.count && use.gone.count && dotted_compare(use.first, use.gone) >= 0)
+    EACH(finding, wheel->scan) {
+        const char *stem = library_named(&scratch, finding->path, (struct dotted){0}).stem;
+        if (!library_is_torchs(finding->path))
+            continue;
+        if (text_is_one_of(stem, "c10 torch torch_cpu torch_python"))
+            PUSH_ALL(&scratch, core, finding->torch.exports);
+        else
+            PUSH_ALL(&scratch, for_gpus, finding->torch.exports);
+    }
+    /* What a malformed library exports would seem to be missing. */
+    if (!core.count || core.count + for_gpus.count > TORCH_MAX_EXPORTS || !wheel->scan.complete)
         return;
-    if (use.first.count)
-        PUSH_FORMAT(arena, bounds, ">=%s", dotted_text(arena, use.first));
-    if (use.gone.count)
-        PUSH_FORMAT(arena, bounds, "<%s", dotted_text(arena, use.gone));
-    if (bounds.count)
-        wheel_offer(wheel, "torch_releases", strings_join(arena, bounds, ","), source);
+    wheel->package->torch_exports = torch_exports_text(wheel->arena, core, for_gpus);
+    wheel_offer(wheel, "torch.exports",
+                torch_exports_digest(wheel->arena, wheel->package->torch_exports), source);
 }
 
 void torch_facts_offer_linked(struct wheel *wheel)
 {
     struct linkage linkage = linkage_of(wheel);
-    struct torch_use use = linkage.use;
 
     if (!linkage.largest
         || (linkage.is_optional && !is_torch(wheel) && !demand_of(wheel).specifier))
         return;
 
     const char *source = SAY(wheel->arena, "source.symbols", text_base_name(linkage.largest->path));
-    if (use.has_old_abi != use.has_new_abi)
-        wheel_offer(wheel, TORCH_ABI_LABEL, use.has_new_abi ? "true" : "false", source);
+    if (linkage.has_old_abi != linkage.has_new_abi)
+        wheel_offer(wheel, TORCH_ABI_LABEL, linkage.has_new_abi ? "true" : "false", source);
     if (is_torch(wheel))
-        return;
-    wheel_offer(wheel, "torch.imports",
-                use.has_cxx      ? "c++"
-                : use.has_stable ? "stable"
-                                 : "none",
-                source);
-    offer_releases(wheel, use, source);
+        offer_exports(wheel, source);
+    else if (linkage.has_unread || !torch_imports_offer(wheel, source))
+        wheel_offer(wheel, "torch.imports", "c++", source);
 }
 
 /* "2.6.0" for ==2.6.0, and "2.6" for a range within that minor; else NULL. */
 static const char *pinned_release(struct arena *arena, const char *text)
 {
-    enum { LAST_MAJOR = 4, LAST_MINOR = 40 };
     const char *pin = text_after(text, "==");
-    struct dotted only = {0};
     struct specifier specifier;
     struct torch torch;
 
@@ -120,16 +122,7 @@ static const char *pinned_release(struct arena *arena, const char *text)
         return version_text(arena, &torch.version);
     if (!specifier_parse(arena, text, &specifier))
         return NULL;
-    for (struct dotted release = {2, {0, 0}}; release.part[0] <= LAST_MAJOR; release.part[0]++) {
-        for (release.part[1] = 0; release.part[1] <= LAST_MINOR; release.part[1]++) {
-            if (!specifier_admits_release(&specifier, release, TORCH_HIGHEST_PATCH))
-                continue;
-            if (only.count)
-                return NULL;
-            only = release;
-        }
-    }
-    return dotted_text(arena, only);
+    return dotted_text(arena, specifier_only_minor(&specifier));
 }
 
 void torch_facts_offer(struct wheel *wheel)
@@ -144,6 +137,11 @@ void torch_facts_offer(struct wheel *wheel)
         wheel_offer(wheel, TORCH_LABEL, pinned_release(arena, demand.specifier), demand.source);
     }
 
+    const struct fact *symbols = facts_find(wheel->package->facts, "torch.symbols");
+    if (symbols)
+        wheel_offer(wheel, "torch_releases", torch_link_releases(arena, wheel->package),
+                    symbols->source);
+
     struct facts facts = wheel->package->facts;
     const struct fact *imports = facts_find(facts, "torch.imports");
     const char *releases = facts_get(facts, "torch_releases");
@@ -151,8 +149,8 @@ void torch_facts_offer(struct wheel *wheel)
         return;
     if (text_equal(imports->value, "c++") && wheel->configured.torch)
         wheel_offer(wheel, TORCH_LABEL, wheel->configured.torch, wheel->configured.torch_source);
-    else if (text_equal(imports->value, "c++"))
+    else if (text_equal(imports->value, "c++") && !symbols)
         wheel_warn(wheel, SAID("warning.no-torch-label"));
-    else if (releases && text_starts(releases, ">=") && !strchr(releases, ','))
+    else if (text_equal(imports->value, "stable") && releases && text_starts(releases, ">=") && !strchr(releases, ','))
         wheel_offer(wheel, TORCH_LABEL, text_format(arena, "%s+", releases + 2), imports->source);
 }

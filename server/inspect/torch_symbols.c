@@ -1,57 +1,51 @@
 #include "inspect/torch_symbols.h"
 
-#include "compat/reference.h"
-
-/* In the namespaces c10, at, torch and caffe2, as GCC or MSVC writes that. */
-static bool is_of_cxx_interface(const char *symbol)
+/* As GCC writes them. */
+static bool starts_with_namespace(const char *text)
 {
-    static const char *const spaces[] = {"3c10", "2at", "5torch", "6caffe2"};
+    static const char *const spaces[] = {"3c10", "4c10d", "2at", "5torch", "6caffe2"};
 
-    if (*symbol == '?')
-        return true; /* only those from torch's libraries are listed for Windows */
-    if (!text_starts(symbol, "_Z"))
-        return false;
     EACH_OF(space, spaces)
-        if (text_starts(symbol + 2 + strspn(symbol + 2, "GIKNORSTVZ"), *space))
+        if (text_starts(text, *space))
             return true;
     return false;
 }
 
-static void bound_releases(struct torch_use *use, const char *symbol)
+static bool is_of_cxx_interface(const char *name)
 {
-    EACH_ROW(row, REFERENCE_TORCH_SYMBOLS) {
-        const char *marker = pairs_get(*row, "symbol");
-        size_t size = strcspn(marker, "*");
-        if (strncmp(marker, symbol, size) == 0 && (marker[size] || !symbol[size]))
-            torch_use_merge(use, (struct torch_use){.first = dotted_parse(pairs_get(*row, "first")),
-                                                    .gone = dotted_parse(pairs_get(*row, "gone"))});
-    }
+    /* Only torch's libraries are read for such names, which are MSVC's. */
+    if (*name == '?' || text_starts(name, "THP"))
+        return true;
+    if (!text_starts(name, "_Z"))
+        return false;
+
+    const char *scope = name + 2 + strspn(name + 2, "GIKNORSTVZ"),
+               *cast = text_after(scope, "8pybind116detail11type_casterIN");
+    return starts_with_namespace(cast ? cast : scope)
+           || text_starts(scope + strspn(scope, DIGITS), "THP");
 }
 
-struct torch_use torch_use_of(struct strings imports)
+bool torch_symbol_is_stable(const char *name)
+{
+    return text_starts(name, "aoti_torch_") || text_starts(name, "torch_");
+}
+
+bool torch_symbol_is_torchs(const char *name)
+{
+    return is_of_cxx_interface(name) || torch_symbol_is_stable(name);
+}
+
+struct torch_use torch_use_of(struct arena *arena, const struct binary *binary)
 {
     struct torch_use use = {0};
 
-    EACH_STRING(symbol, imports) {
-        bool is_cxx = is_of_cxx_interface(symbol),
-             is_stable = text_starts(symbol, "aoti_torch_") || text_starts(symbol, "torch_");
-        use.has_cxx |= is_cxx;
-        use.has_stable |= is_stable;
-        use.has_new_abi |= is_cxx && strstr(symbol, "__cxx11");
-        use.has_old_abi |= is_cxx && strstr(symbol, "RKSs");
-        if (is_cxx || is_stable)
-            bound_releases(&use, symbol);
+    EACH_STRING(name, binary->imports) {
+        if (!torch_symbol_is_torchs(name))
+            continue;
+        PUSH(arena, use.imports, text_copy(arena, name));
+        use.has_new_abi |= strstr(name, "__cxx11") != NULL;
+        use.has_old_abi |= strstr(name, "RKSs") != NULL;
     }
+    PUSH_ALL(arena, use.exports, binary->exports);
     return use;
-}
-
-void torch_use_merge(struct torch_use *use, struct torch_use more)
-{
-    use->has_cxx |= more.has_cxx;
-    use->has_stable |= more.has_stable;
-    use->has_old_abi |= more.has_old_abi;
-    use->has_new_abi |= more.has_new_abi;
-    use->first = dotted_newer(use->first, more.first);
-    if (more.gone.count && (!use->gone.count || dotted_compare(more.gone, use->gone) < 0))
-        use->gone = more.gone;
 }

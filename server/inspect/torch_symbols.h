@@ -1,15 +1,18 @@
-/* What the symbols that a binary imports say of the torch that it was built against. */
+/* The symbols of torch that a binary imports and exports. */
 #pragma once
 
-#include "base/text.h"
-#include "pkg/dotted.h"
+#include "inspect/binary.h"
+
+/* Of its C++ interface, its bindings to Python, or its stable interface. */
+bool torch_symbol_is_torchs(const char *name);
 
 struct torch_use {
-    bool has_cxx, has_stable; /* symbols of its C++ interface, and of its stable one */
-    bool has_old_abi, has_new_abi;
-    struct dotted first, gone; /* the releases from which it has them all, and no longer */
+    struct strings imports;
+    struct symbol_hashes exports;
+    bool has_old_abi, has_new_abi; /* by its imports */
 };
 
-struct torch_use torch_use_of(struct strings imports);
+/* The result is a copy. */
+struct torch_use torch_use_of(struct arena *arena, const struct binary *binary);
 
-void torch_use_merge(struct torch_use *use, struct torch_use more);
+bool torch_symbol_is_stable(const char *name);

@@ -20,11 +20,11 @@ static bool parse_stored_name(struct arena *arena, const char *text, const char 
 
 json_t *package_encode(const struct package *package)
 {
-    return json_pack("{so so so so so ss*}", "filename", json_text(package->name.text),
+    return json_pack("{so so so so so ss* ss*}", "filename", json_text(package->name.text),
                      "requires_python", json_text(package->requires_python), "requires_dist",
                      json_texts(package->requires_dist), "facts", facts_encode(package->facts),
                      "warnings", json_texts(package->warnings), "project",
-                     project_to_store(package));
+                     project_to_store(package), "torch_exports", package->torch_exports);
 }
 
 bool package_decode(struct arena *arena, json_t *encoded, struct package *package,
@@ -35,6 +35,7 @@ bool package_decode(struct arena *arena, json_t *encoded, struct package *packag
         .requires_dist = json_strings_at(arena, encoded, "requires_dist"),
         .facts = facts_decode(arena, json_object_get(encoded, "facts")),
         .warnings = json_strings_at(arena, encoded, "warnings"),
+        .torch_exports = json_text_at(encoded, "torch_exports"),
     };
     return parse_stored_name(arena, json_text_at(encoded, "filename"),
                              json_text_at(encoded, "project"), &package->name, err);

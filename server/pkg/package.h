@@ -12,6 +12,8 @@ struct package {
     struct strings requires_dist;
     struct facts facts;
     struct strings warnings; /* messages */
+    /* Of a torch; see compat/torch_exports.h. They are large, so the packed form lacks them. */
+    const char *torch_exports;
 };
 
 /* The stored form, which also carries it between processes. The result borrows from the JSON. */

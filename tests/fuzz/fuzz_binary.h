@@ -19,11 +19,11 @@ static inline int fuzz_binary(const char *first_bytes, const uint8_t *bytes, siz
     struct error err;
 
     struct binary_copy whole = {
-        .fd = fd, .size = size, .items = &(struct extent){0, size}, .count = 1};
+        .fd = fd, .size = size, .items = &(struct extent){0, size}, .count = 1, .is_torchs = true};
     if (!binary_read(&arena, &whole, &binary, &err))
         DEMAND(err.kind == ERROR_INVALID && !binary.arches && !binary.needs.count);
     DEMAND(!binary.arches || binary_has_magic(bytes, size));
-    torch_use_of(binary.imports);
+    torch_use_of(&arena, &binary);
     EACH(need, binary.needs) {
         struct library library = library_named(&arena, need->name, need->version);
         DEMAND(utf8_is_printable(need->name) && !strchr(need->name, ','));

@@ -144,6 +144,9 @@ def elf(
     glibc: Sequence[str] = (),
     glibcxx: Sequence[str] = (),
     imports: Sequence[str] = (),
+    weak_imports: Sequence[str] = (),
+    exports: Sequence[str] = (),
+    hash_style: str = "both",
     arch: str = "x86_64",
     data: bytes = b"",
 ) -> bytes:
@@ -166,8 +169,10 @@ def elf(
         for number, need in enumerate(needs):
             shop.run("ld.lld", "-shared", f"-soname={need}", empty, "-o", f"stub{number}")
             stubs.append(f"stub{number}")
-        module = shop.compile_module([*symbols, *imports], data)
-        shop.run("ld.lld", "-shared", f"-soname={name}", module, *stubs, "-o", "out")
+        more = [f"\n#pragma weak {symbol}\n" for symbol in weak_imports]
+        more += [f"void {symbol}(void) {{}}" for symbol in exports]
+        module = shop.compile_module([*symbols, *imports, *weak_imports], data, "".join(more))
+        shop.run("ld.lld", "-shared", f"-soname={name}", f"--hash-style={hash_style}", module, *stubs, "-o", "out")
         return shop.product()
 
 
@@ -221,6 +226,7 @@ def pe(
     *,
     delayed: Sequence[str] = (),
     prefix: str = "import",
+    exports: Sequence[str] = (),
     arch: str = "x86_64",
     data: bytes = b"",
 ) -> bytes:
@@ -233,6 +239,7 @@ def pe(
             (shop.folder / "stub.def").write_text(f"LIBRARY {need}\nEXPORTS\n{symbols[-1]}\n")
             shop.run("llvm-dlltool", "-m", machine, "-d", "stub.def", "-l", f"{symbols[-1]}.lib")
         helper = "__declspec(dllexport) void __stdcall __delayLoadHelper2(int a, int b) {}"
+        helper += "".join(f"__declspec(dllexport) void {name}(void) {{}}" for name in exports)
         inputs = [shop.compile_module(symbols, data, helper), *(f"{s}.lib" for s in symbols)]
         options = ["/dll", "/noentry", "/nodefaultlib", "/safeseh:no", "/timestamp:0", "/out:out"]
         shop.run("lld-link", *options, *(f"/delayload:{need}" for need in delayed), *inputs)

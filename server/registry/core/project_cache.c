@@ -187,18 +187,58 @@ static bool add_torch(void *torches, UNUSED struct arena *scratch, const struct 
                       bool *keeps)
 {
     *keeps = false;
-    torch_builds_add(&record_of(torches)->arena, torches, &build->package);
+    torch_builds_add(&record_of(torches)->arena, torches, &build->package, build->id);
     return true;
 }
 
-static bool read_torches(struct txn *txn, const char *project, void *known, void *torches)
+static bool read_exports(struct txn *txn, struct torch_build *torch)
 {
+    AUTO_ARENA struct arena scratch = {0};
+    struct txn brief = *txn;
+    struct build *build;
+    struct build_origin origin;
+
+    brief.arena = &scratch;
+    if (!build_rows_get(&brief, torch->id, &build) || !build_rows_origin(&brief, build, &origin))
+        return false;
+
+    const char *set = text_copy(txn->arena, origin.read.torch_exports);
+    torch->exports = (struct torch_exports){set, .size = set ? strlen(set) : 0};
+    return true;
+}
+
+/* PyPI's are shipped, and take no memory. Of the others, the newest get the room. */
+static bool add_exports(struct txn *txn, struct torch_builds torches)
+{
+    enum { MOST_EXPORTS = 16 * MIB };
+    size_t size = 0;
+
+    EACH(torch, torches) {
+        if (!torch->digest)
+            continue;
+        torch->exports = torch_exports_by_digest(torch->digest);
+        for (const struct torch_build *other = torches.items; other < torch; other++)
+            if (text_equal(other->digest, torch->digest))
+                torch->exports = other->exports;
+        if (torch->exports.set || size >= MOST_EXPORTS)
+            continue;
+        if (!read_exports(txn, torch))
+            return false;
+        size += torch->exports.size;
+    }
+    return true;
+}
+
+static bool read_torches(struct txn *txn, const char *project, void *known, void *data)
+{
+    struct torch_builds *torches = data;
+
     if (known)
-        *(struct torch_builds *)torches =
-            torch_builds_copy(txn->arena, *(struct torch_builds *)known);
-    return known
-           || build_rows_scan(txn, &(struct build_scan){project, NULL, 1, add_torch, torches},
-                              &(struct builds){0});
+        *torches = torch_builds_copy(txn->arena, *(struct torch_builds *)known);
+    else if (!build_rows_scan(txn, &(struct build_scan){project, NULL, 1, add_torch, torches},
+                              &(struct builds){0}))
+        return false;
+    return add_exports(txn, *torches);
 }
 
 bool project_cache_torches(struct project_cache *cache, struct txn *txn, struct torch_builds *known,

@@ -82,7 +82,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     project->has_gpu_builds =
         project->has_gpu_builds || (row.is_wheel && stack_is_chosen_for(&build->package));
     if (text_equal(project->name, TORCH_PROJECT))
-        torch_builds_add(reading->arena, &project->torches, &build->package);
+        torch_builds_add(reading->arena, &project->torches, &build->package, build->id);
     return true;
 }
 

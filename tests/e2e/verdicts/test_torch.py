@@ -1,8 +1,6 @@
 """Which torch an extension works with."""
 
-import pytest
-
-from tests.support.binaries import elf, fatbin, hip_bundle, pe
+from tests.support.binaries import elf, fatbin, hip_bundle
 from tests.support.verdicts import (
     LINUX,
     NEW_ABI,
@@ -54,28 +52,21 @@ def test_the_plus_may_be_escaped_or_a_space(server):
         assert server.get(f"/api/v1/builds?torch=2.6.0{plus}cu118").json()["builds"] == []
 
 
-def test_a_floor_is_no_promise_but_symbols_bound_it(server):
+def test_symbols_bound_a_floor(server):
     members = {"_c.so": torch_module(NEW_ABI, SINCE_2_8, BEFORE_2_10)}
     dist = server.publish(wheel_of(members, requires=["torch>=2.0"]))
     build = facts(server, dist)
     assert (build["torch_releases"], build["labels"]) == (">=2.8,<2.10", {"cxx11abi": "true"})
     assert build["install"][-1].endswith(" 'torch>=2.8,<2.10'")
     assert_verdicts(server, dist, {
-        "torch=2.7.1+cu128": "no", "torch=2.8.0+cu128": "unknown", "torch=2.9": "unknown",
+        "torch=2.7.1+cu128": "no", "torch=2.8.0+cu128": "yes", "torch=2.9": "yes",
         "torch=2.10": "no",
     })  # fmt: skip
 
 
-@pytest.mark.parametrize(
-    ("member", "tag"),
-    [
-        (lambda: torch_module("aoti_torch_get_dim", "torch_parallel_for"), LINUX),
-        (lambda: pe(["torch_cpu.dll"], prefix="torch_f"), "cp312-cp312-win_amd64"),
-    ],
-    ids=["linux", "windows"],
-)
-def test_the_stable_abi_works_with_later_releases(server, member, tag):
-    dist = server.publish(wheel_of({"_c.so": member()}, tag=tag))
+def test_the_stable_abi_works_with_later_releases(server):
+    member = torch_module("aoti_torch_get_dim", "torch_parallel_for")
+    dist = server.publish(wheel_of({"_c.so": member}))
     assert facts(server, dist)["labels"] == {"torch": "2.10+"}
     assert_verdicts(server, dist, {"torch=2.9.1": "no", "torch=2.10": "yes", "torch=2.16.0": "yes"})
 
@@ -92,7 +83,7 @@ def test_a_pin_with_a_channel_and_torchaudio_need_that_very_channel(server):
     strict = server.publish(wheel_of({}, requires=["torch==2.6.0+cu124"]))
     assert_verdicts(server, strict, {"torch=2.6.0+cu124": "yes", "torch=2.6.0+cu121": "no"})
     members = {
-        "_c.so": torch_module("torch_f", cuda=13),
+        "_c.so": torch_module("torch_parallel_for", cuda=13),
         "version.py": b"__version__ = '2.11.0+cu130'",
     }
     audio = server.publish(wheel_of(members, "torchaudio"))
