@@ -6,7 +6,7 @@
 #include "registry/manage/references.h"
 
 /* clang-format off */
-#define TABLE_FLAG {"table", "NAME", "gpus, amd_gpus, capabilities, gfx, cuda, torch or " \
+#define TABLE_FLAG {"table", "NAME", "gpus, amd_gpus, intel_gpus, capabilities, gfx, cuda, torch or " \
                     "projects", .required = true}
 /* clang-format on */
 

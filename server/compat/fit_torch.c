@@ -170,7 +170,7 @@ static const char *official_abi(const struct judge *judge)
         || !platform_tags_overlap(judge->package->name.platform,
                                   (struct strings){(const char *[]){"linux_x86_64"}, 1});
 
-    if (order > 0)
+    if (order > 0 || torch->channel.accelerator == ACCELERATOR_XPU)
         return "true";
     if (torch->is_custom || torch->version.pre)
         return NULL;
@@ -282,7 +282,8 @@ static void judge_extension(struct judge *judge)
                                                  : major_of(extension.channel)),
                   asked_torch(judge));
     else if (accelerator_is_gpu(maker) && judge_is_for(judge, maker)
-             && !extension.channel.version.count && judge_fact(judge, "torch.imports"))
+             && accelerators[maker].parse_version && !extension.channel.version.count
+             && judge_fact(judge, "torch.imports"))
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.version-unknown", accelerators[maker].title);
 
     struct torch_link link = link_with_asked(judge, &extension);
@@ -319,12 +320,28 @@ enum answer fit_torch_links(struct arena *arena, const struct package *extension
     return judge.fit.verdict == VERDICT_YES ? ANSWER_YES : ANSWER_UNKNOWN;
 }
 
+/* Until a wheel is read, nothing shows that it is an extension. Where no GPU is named, the torch's
+ * channel tells whose the GPU is, and so keeps Intel's channel and the others apart. */
+static void judge_beside_torch(struct judge *judge)
+{
+    const struct selectors *asked = judge->selectors;
+    enum accelerator maker = asked->torch.channel.accelerator;
+
+    if (!accelerator_is_gpu(maker) || selectors_get(asked, "gpu") || asked->capabilities.count
+        || asked->gfx.count)
+        return;
+    if (maker == ACCELERATOR_XPU || text_equal(judge_fact(judge, "accelerator"), XPU_KEY))
+        judge_is_for(judge, maker);
+}
+
 void judge_torch(struct judge *judge)
 {
     if (text_equal(judge->package->name.project, TORCH_PROJECT))
         judge_torch_itself(judge);
     else if (torch_is_extension(judge->package))
         judge_extension(judge);
+    else
+        judge_beside_torch(judge);
 }
 
 /* By all but its symbols. */

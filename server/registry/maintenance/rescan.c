@@ -6,7 +6,9 @@
 
 #include "base/log.h"
 #include "catalog/build_rows.h"
+#include "catalog/upstream_file_rows.h"
 #include "inspect/inspect.h"
+#include "inspect/predicted_facts.h"
 #include "registry/core/access.h"
 #include "registry/core/audit_log.h"
 #include "registry/core/judge_context.h"
@@ -65,6 +67,23 @@ static bool is_from_outside(const struct fact *fact)
            || text_is_one_of(fact->key, "unannounced members");
 }
 
+/* What its folder and release at the upstream say is not in the file. */
+static bool offer_place(struct txn *txn, const struct build *build, struct package *package)
+{
+    struct upstream_files files = {0};
+    struct listing_info info = {0};
+
+    if (build->upstream && !upstream_file_rows_at(txn, build->key, &files))
+        return false;
+    EACH(file, files) {
+        if (file->withheld && files.count > 1)
+            continue;
+        predicted_facts_locate(txn->arena, file->url, file->tag, file->places, &info);
+        predicted_facts_offer_place(txn->arena, &info, package);
+    }
+    return true;
+}
+
 bool rescan_build(struct op *op, const char *sha256, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
@@ -80,6 +99,8 @@ bool rescan_build(struct op *op, const char *sha256, json_t **answer)
     struct facts before = build->package.facts;
     /* A published name never changes. */
     inspection.package.name = origin.read.name;
+    if (!offer_place(&txn, build, &inspection.package))
+        return false;
     EACH(fact, origin.read.facts)
         if (is_from_outside(fact))
             facts_offer(op->arena, &inspection.package.facts, *fact, NULL);
