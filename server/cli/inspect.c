@@ -136,5 +136,7 @@ static bool inspect(struct invocation *invocation)
 
 const struct command inspect_commands[] = {
     {"inspect", "FILE...", "Show what wheels were built for, and whether they run on a machine",
-     FLAGS(SELECT_FLAG, JSON_FLAG, {"exports", .help = "with --json, add the hashes of the symbols that a torch exports"}), .run = inspect, .repository = REPOSITORY_UNUSED},
+     FLAGS(SELECT_FLAG, JSON_FLAG,
+           {"exports", .help = "with --json, add the hashes of the symbols that a torch exports"}),
+     .run = inspect, .repository = REPOSITORY_UNUSED},
     {0}};

@@ -86,8 +86,7 @@ static bool admits(const struct specifier *specifier, const struct torch *torch)
 {
     if (torch->is_prerelease)
         return specifier_admits(specifier, &torch->version);
-    return !specifier->count
-           || specifier_admits_series(specifier, torch->release);
+    return !specifier->count || specifier_admits_series(specifier, torch->release);
 }
 
 /* The kind of reason why it cannot work with that release, and that reason's detail; or NULL. */
@@ -299,8 +298,8 @@ static void judge_extension(struct judge *judge)
         JUDGE_SAY(judge, VERDICT_UNKNOWN, "reason.torch-unpromised", asked_torch(judge));
 }
 
-enum answer fit_torch_links(struct arena *arena, const struct package *extension,
-                            const char *torch, struct torch_builds hosted)
+enum answer fit_torch_links(struct arena *arena, const struct package *extension, const char *torch,
+                            struct torch_builds hosted)
 {
     struct selectors selectors = {0};
     struct judge judge = {arena,

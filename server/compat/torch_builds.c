@@ -51,7 +51,8 @@ static void add_copy(struct arena *arena, struct torch_builds *builds, struct to
     PUSH(arena, *builds, build);
 }
 
-void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch, int64_t id)
+void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch,
+                      int64_t id)
 {
     enum { MAX_BUILDS = 1000 };
     AUTO_ARENA struct arena scratch = {0};
@@ -65,7 +66,9 @@ void torch_builds_add(struct arena *arena, struct torch_builds *builds, const st
                                 facts_get(torch->facts, "sass"),
                                 facts_get(torch->facts, "ptx"),
                                 platform_tags_reach(name->platform),
-.version = version_text(&scratch, &public), .digest = facts_get(torch->facts, "torch.exports"), .id = id};
+                                .version = version_text(&scratch, &public),
+                                .digest = facts_get(torch->facts, "torch.exports"),
+                                .id = id};
 
     if (name->kind != FILE_WHEEL || builds->count == MAX_BUILDS
         || !torch_parse(&scratch, version_text(&scratch, &name->version), &named))

@@ -16,9 +16,9 @@ struct torch_build {
     bool is_official;
     /* The rest is of hosted ones. */
     bool is_prerelease, is_custom;
-    const char *version; /* without its local part */
-    const char *digest;  /* of its exports; or NULL */
-    int64_t id;          /* of a build that has them */
+    const char *version;          /* without its local part */
+    const char *digest;           /* of its exports; or NULL */
+    int64_t id;                   /* of a build that has them */
     struct torch_exports exports; /* borrowed; only project_cache_torches fills them in */
 };
 
@@ -32,8 +32,8 @@ bool torch_is_extension(const struct package *package);
 struct channel torch_channel_of(struct facts facts, enum accelerator maker);
 
 /* Adds a copy of what a wheel of the project torch is, unless the list has its like. */
-void torch_builds_add(struct arena *arena, struct torch_builds *builds,
-                      const struct package *torch, int64_t id);
+void torch_builds_add(struct arena *arena, struct torch_builds *builds, const struct package *torch,
+                      int64_t id);
 
 struct torch_builds torch_builds_copy(struct arena *arena, struct torch_builds builds);
 bool torch_builds_equal(struct torch_builds one, struct torch_builds other);

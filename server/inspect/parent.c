@@ -39,10 +39,8 @@ static char **child_environment(struct arena *arena)
 /* What an admin has added to the tables that the child reads, as reference_extend takes it. */
 static const char *added_rows(struct arena *arena)
 {
-    json_t *added =
-        json_pack("{sO* sO*}", reference_kinds[REFERENCE_TORCH_SYMBOLS].name,
-                  reference_added(REFERENCE_TORCH_SYMBOLS),
-                  reference_kinds[REFERENCE_PROJECTS].name, reference_added(REFERENCE_PROJECTS));
+    json_t *added = json_pack("{sO*}", reference_kinds[REFERENCE_PROJECTS].name,
+                              reference_added(REFERENCE_PROJECTS));
 
     return json_to_text(arena, json_keep(arena, added), JSON_COMPACT);
 }

@@ -151,6 +151,7 @@ void torch_facts_offer(struct wheel *wheel)
         wheel_offer(wheel, TORCH_LABEL, wheel->configured.torch, wheel->configured.torch_source);
     else if (text_equal(imports->value, "c++") && !symbols)
         wheel_warn(wheel, SAID("warning.no-torch-label"));
-    else if (text_equal(imports->value, "stable") && releases && text_starts(releases, ">=") && !strchr(releases, ','))
+    else if (text_equal(imports->value, "stable") && releases && text_starts(releases, ">=")
+             && !strchr(releases, ','))
         wheel_offer(wheel, TORCH_LABEL, text_format(arena, "%s+", releases + 2), imports->source);
 }

@@ -41,8 +41,8 @@ static bool is_optional(const struct wheel *wheel, const struct finding *finding
 
     EACH(need, finding->binary.needs) {
         struct library library = library_named(&scratch, need->name, need->version);
-        if (library.group == LIBRARY_OTHER && !library.accelerator
-            && !library_is_torchs(need->name) && !wheel_bundles(wheel, need->name))
+        if (library.group == LIBRARY_OTHER && !library.accelerator && !library_is_torchs(need->name)
+            && !wheel_bundles(wheel, need->name))
             return true;
     }
     return false;

@@ -79,6 +79,7 @@ static bool offer_place(struct txn *txn, const struct build *build, struct packa
         if (file->withheld && files.count > 1)
             continue;
         predicted_facts_locate(txn->arena, file->url, file->tag, file->places, &info);
+        info.is_shared |= files.count > 1;
         predicted_facts_offer_place(txn->arena, &info, package);
     }
     return true;

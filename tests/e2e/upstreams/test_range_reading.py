@@ -12,6 +12,7 @@ from tests.support.archives import with_declared_size
 from tests.support.binaries import elf, fatbin, members_of
 from tests.support.parts import PartReader, contradictions
 from tests.support.upstream import Answer
+from tests.support.verdicts import NEW_ABI
 from tests.support.wheels import Dist, make_wheel, zip_bytes
 
 TAG = "cp311-cp311-linux_x86_64"
@@ -25,7 +26,6 @@ VIEWS = [
     "torch=2.5.1",
     "torch=2.8.0",
 ]
-NEW_ABI = "_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcEE"
 
 
 def wheel_of(files, name="demo", version="1.0", tag=TAG, **options):
