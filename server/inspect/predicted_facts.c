@@ -132,6 +132,8 @@ static void offer_facts(struct wheel *wheel, const struct listing_info *info)
     torch_facts_offer(wheel);
     requirement_facts_offer_weakest(wheel);
     offer_listing(wheel, info);
+    rocm_facts_offer_required(wheel);
+    xpu_facts_offer(wheel);
     facts_set(wheel->arena, &package->facts,
               (struct fact){"unread", info->metadata ? "metadata" : "name", ""});
     if (info->metadata)

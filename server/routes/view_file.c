@@ -21,12 +21,27 @@ struct slow_answer {
     uint64_t rest_start;
 };
 
-static const char *metadata_of(const struct handout *handout)
+static bool is_from(const struct request *request, const char *client)
+{
+    const char *agent = request_header(request, "User-Agent");
+
+    return agent && text_starts(agent, client);
+}
+
+/* uv names its subcommand. All but `uv pip` go by a lock. */
+static bool is_for_lock(const struct request *request)
+{
+    return is_from(request, "uv/")
+           && !strstr(request_header(request, "User-Agent"), "\"subcommand\":[\"pip\"");
+}
+
+static const char *metadata_of(const struct handout *handout, const struct request *request)
 {
     struct arena *arena = handout->op->arena;
 
     if (handout->objection)
-        return verdict_metadata_refusing(arena, handout->filename, handout->objection);
+        return verdict_metadata_refusing(arena, handout->filename, handout->objection,
+                                         is_from(request, "pdm/"));
     return handout->bounds ? verdict_metadata_requiring(arena, handout->metadata, handout->bounds)
                            : handout->metadata;
 }
@@ -57,7 +72,8 @@ static ssize_t read_slowly(void *context, uint64_t offset, void *bytes, size_t r
         return 1;
     }
     if (!slow->rest) {
-        slow->rest = verdict_metadata_after(handout->op->arena, metadata_of(handout), offset);
+        slow->rest =
+            verdict_metadata_after(handout->op->arena, metadata_of(handout, slow->request), offset);
         slow->rest_start = offset;
     }
 
@@ -75,7 +91,7 @@ static bool send_metadata(struct call *call, struct handout *handout)
         return false;
     response_header(request, "Cache-Control", "no-store");
     if (handout->is_settled) {
-        response_text(request, "application/octet-stream", metadata_of(handout));
+        response_text(request, "application/octet-stream", metadata_of(handout, request));
         return true;
     }
     response_header(request, "Content-Type", "application/octet-stream");
@@ -147,17 +163,14 @@ static void close_download(void *download)
 bool view_file_get(struct call *call)
 {
     struct op *op = &call->op;
-    const char *key = call->parameters[0], *asked = call->parameters[1],
-               *agent = request_header(call->request, "User-Agent");
-    bool is_metadata = text_ends(asked, METADATA_SUFFIX),
-         is_uv = agent && text_starts(agent, "uv/");
+    const char *key = call->parameters[0], *asked = call->parameters[1];
+    bool is_metadata = text_ends(asked, METADATA_SUFFIX);
+    size_t name_size = strlen(asked) - is_metadata * strlen(METADATA_SUFFIX);
     struct download *download = ARENA_MAKE(op->arena, struct download, .fd = -1);
-    struct handout *handout =
-        ARENA_MAKE(op->arena, struct handout, op, .key = key,
-                   .filename = text_slice(op->arena, asked,
-                                          strlen(asked) - is_metadata * strlen(METADATA_SUFFIX)),
-                   .is_metadata = is_metadata, .takes_bounds = is_uv,
-                   .is_for_lock = is_uv && !strstr(agent, "\"subcommand\":[\"pip\""));
+    struct handout *handout = ARENA_MAKE(
+        op->arena, struct handout, op, .key = key,
+        .filename = text_slice(op->arena, asked, name_size), .is_metadata = is_metadata,
+        .takes_bounds = is_from(call->request, "uv/"), .is_for_lock = is_for_lock(call->request));
 
     arena_defer(op->arena, close_download, download);
     if (!references_follow(op)

@@ -4,7 +4,7 @@
 #include "pkg/filename.h"
 
 #define OPENING "Metadata-Version: "
-#define NAME_START "does-not-fit-"
+#define NAME_START "does-not-fit-here"
 
 /* uv makes a file's name of it. */
 enum { MAX_NAME_SIZE = 200 };
@@ -17,7 +17,7 @@ static const char *name_spelling(struct arena *arena, const char *words)
     for (char *at = plain; *at; at++)
         if (!strchr(LOWER_CASE DIGITS, *at))
             *at = ' ';
-    buffer_add(&name, NAME_START "here");
+    buffer_add(&name, NAME_START);
     EACH_PIECE(word, arena, plain, " ") {
         if (name.size + strlen(word) >= MAX_NAME_SIZE)
             break;
@@ -26,23 +26,30 @@ static const char *name_spelling(struct arena *arena, const char *words)
     return buffer_text(&name);
 }
 
-/* The bounds hold even if a stranger publishes that name on another index of the client's. */
+/* The bounds hold even if a stranger publishes that name on another index of the client's. Poetry
+ * skips a line that it sees to be empty, and so gets a second one. */
 const char *verdict_metadata_refusing(struct arena *arena, const char *filename,
-                                      const char *objection)
+                                      const char *objection, bool needs_no_python)
 {
-    const char *words = text_one_line(arena, message_words(arena, NULL, objection));
+    const char *words = text_one_line(arena, message_words(arena, NULL, objection)),
+               *required = name_spelling(arena, words);
+    struct buffer text = {.arena = arena};
     struct filename name;
 
-    if (!filename_parse_listed(arena, filename, NULL, &name))
-        return OPENING "2.1\n";
-    return text_format(
-        arena, OPENING "2.1\nName: %s\nVersion: %s\nSummary: %s\nRequires-Dist: %s<0,>0\n",
-        name.project, version_text(arena, &name.version), words, name_spelling(arena, words));
+    buffer_add(&text, OPENING "2.1\n");
+    if (filename_parse_listed(arena, filename, NULL, &name))
+        buffer_format(&text, "Name: %s\nVersion: %s\n", name.project,
+                      version_text(arena, &name.version));
+    buffer_format(&text, "Summary: %s\nRequires-Dist: %s<0,>0\nRequires-Dist: %s<0\n", words,
+                  required, required);
+    if (needs_no_python)
+        buffer_add(&text, "Requires-Python: <0\n");
+    return buffer_text(&text);
 }
 
 bool verdict_metadata_names(const char *project)
 {
-    return text_starts(project, NAME_START "here-");
+    return text_starts(project, NAME_START "-");
 }
 
 /* After the first field, whose value may go on in indented lines. */

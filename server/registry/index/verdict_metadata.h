@@ -4,9 +4,10 @@
 #include "base/text.h"
 
 /* No version meets it, so a resolver goes on to its next candidate. When none is left, pip and uv
- * print the name that it requires, which spells the objection. */
+ * print the name that it requires, which spells the objection. PDM stops at such a requirement,
+ * unless `needs_no_python` rules the candidate out first. */
 const char *verdict_metadata_refusing(struct arena *arena, const char *filename,
-                                      const char *objection);
+                                      const char *objection, bool needs_no_python);
 
 /* Is it such a name? A resolver asks for its page. */
 bool verdict_metadata_names(const char *project);
