@@ -1,6 +1,6 @@
 #include "compat/torch_builds.h"
 
-#include "compat/gpu.h"
+#include "compat/cuda_rules.h"
 #include "compat/torch_table.h"
 #include "pkg/platform.h"
 
@@ -122,14 +122,14 @@ struct torch_builds torch_builds_known(struct arena *arena, struct torch_builds 
     return known;
 }
 
-static bool list_runs_on(const char *list, bool ptx, int capability)
+static bool list_runs_on(struct dotted cuda, const char *list, bool ptx, int capability)
 {
     for (const char *at = list; *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
         const char *suffix;
         struct dotted number = dotted_prefix(at, &suffix);
         struct target code = {ptx, target_capability_of(number),
                               (char)(*suffix == 'a' || *suffix == 'f' ? *suffix : 0)};
-        if (number.count && gpu_runs(code, capability))
+        if (number.count && cuda_code_runs(cuda, code, capability))
             return true;
     }
     return false;
@@ -137,11 +137,14 @@ static bool list_runs_on(const char *list, bool ptx, int capability)
 
 enum answer torch_build_runs_on(const struct torch_build *build, int capability)
 {
+    struct dotted cuda = build->channel.version;
+
     if (!build->sass)
         return ANSWER_UNKNOWN;
-    if (list_runs_on(build->sass, false, capability)
-        || (build->ptx && list_runs_on(build->ptx, true, capability)))
+    if (list_runs_on(cuda, build->sass, false, capability)
+        || (build->ptx && list_runs_on(cuda, build->ptx, true, capability)))
         return ANSWER_YES;
     /* PTX is for one of the capabilities that it has SASS for. */
-    return !build->ptx && list_runs_on(build->sass, true, capability) ? ANSWER_UNKNOWN : ANSWER_NO;
+    return !build->ptx && list_runs_on(cuda, build->sass, true, capability) ? ANSWER_UNKNOWN
+                                                                            : ANSWER_NO;
 }

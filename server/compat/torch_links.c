@@ -82,7 +82,7 @@ const char *torch_link_missing(struct arena *arena, struct facts facts, struct t
 struct target_torch {
     struct dotted release;
     struct torch_exports exports;
-    bool is_only_akin;  /* the same source, but built for another maker, or another patch of it */
+    bool is_only_akin;  /* the same source, but built for another maker */
     bool lacks_new_abi; /* while the one that is meant has it */
 };
 
@@ -191,24 +191,35 @@ static struct torch_link link_with_shipped(const struct question *asked,
                                                               is_only_akin, has_other_abi});
 }
 
+/* A minor's last patch stands for those that have no exports of their own. */
+static struct link_range link_with_release(const struct question *asked, enum accelerator maker)
+{
+    struct shipped_torches torches = torch_exports_shipped();
+    const struct shipped_torch *last = NULL;
+    struct link_range range = {0};
+
+    EACH(torch, torches) {
+        if (!(torch->reach & asked->reach) || torch->channel.accelerator != maker
+            || dotted_compare(dotted_cut(asked->release, 2), torch->release) != 0)
+            continue;
+        last = torch;
+        if (dotted_compare(asked->release, torch->release) == 0)
+            link_range_add(&range, link_with_shipped(asked, torch, maker != asked->maker));
+    }
+    if (last && !range.count)
+        link_range_add(&range, link_with_shipped(asked, last, maker != asked->maker));
+    return range;
+}
+
 /* The builds for one maker export the same, whatever its version. For a maker that PyPI has no
  * build for, the one for the CPU is akin. */
 static struct torch_link link_by_table(const struct question *asked)
 {
-    struct shipped_torches torches = torch_exports_shipped();
-    struct link_range own = {0}, akin = {0};
+    struct link_range range = link_with_release(asked, asked->maker);
 
-    EACH(torch, torches)
-        if (torch->reach & asked->reach && torch->channel.accelerator == asked->maker
-            && dotted_compare(dotted_cut(asked->release, 2), torch->release) == 0)
-            link_range_add(&own, link_with_shipped(asked, torch, false));
-    if (own.count)
-        return link_range_agreed(own);
-    EACH(torch, torches)
-        if (torch->reach & asked->reach && torch->channel.accelerator == ACCELERATOR_NONE
-            && dotted_compare(dotted_cut(asked->release, 2), torch->release) == 0)
-            link_range_add(&akin, link_with_shipped(asked, torch, true));
-    return link_range_agreed(akin);
+    if (!range.count)
+        range = link_with_release(asked, ACCELERATOR_NONE);
+    return link_range_agreed(range);
 }
 
 /* The stable interface has the same names everywhere, and loses none. So the fullest builds speak
@@ -268,7 +279,9 @@ static bool may_link_on_pypi(const struct package *extension, const struct shipp
     const char *abi = torch_abi_named(facts_get(extension->facts, TORCH_ABI_LABEL));
 
     return (!abi || !torch->abi || text_equal(abi, torch->abi))
-           && torch_link_by_name(extension, &(struct torch){.release = torch->release}).answer
+           && torch_link_by_name(extension,
+                                 &(struct torch){.release = dotted_cut(torch->release, 2)})
+                      .answer
                   != ANSWER_NO;
 }
 
@@ -277,6 +290,7 @@ const char *torch_link_releases(struct arena *arena, const struct package *exten
     struct shipped_torches torches = torch_exports_shipped();
     uint64_t reach = platform_tags_reach(extension->name.platform);
     struct strings clauses = {0}, lacking = {0}; /* the minors since the last that links */
+    const char *previous = NULL;
     bool has_linked = false;
 
     EACH(torch, torches) {
@@ -284,6 +298,9 @@ const char *torch_link_releases(struct arena *arena, const struct package *exten
             continue;
 
         const char *minor = dotted_text(arena, dotted_cut(torch->release, 2));
+        if (text_equal(minor, previous))
+            continue;
+        previous = minor;
         if (!may_link_on_pypi(extension, torch)) {
             PUSH(arena, lacking, minor);
             continue;

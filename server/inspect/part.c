@@ -119,7 +119,7 @@ static void read_library(struct part *part, struct finding *finding, const struc
 
         struct chunk bytes = {(const unsigned char *)buffer_text(&unpacked), unpacked.size};
         struct elf_start start = elf_start_read(&scratch, finding->path, bytes);
-        if (start.has_gpu_sign || holds_gpu_code(bytes))
+        if (start.has_gpu_sign || (bytes.size && holds_gpu_code(bytes)))
             part->names.has_gpu_sign = true;
         if (start.binary.arches) {
             keep_binary(wheel->arena, start.binary, finding);

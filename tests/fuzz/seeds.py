@@ -193,7 +193,9 @@ def seeds() -> dict[str, list[bytes]]:
             ),
             binaries.STATIC_RUNTIME + binaries.MODULE + b"libcublas.so.12\0cudnn64_%d.dll\0",
         ],
-        "torch_links": [b":AAAAAA.BBBBBB+ ?:CCCCCC. 2.8:AAAAAA. !:\nKLUv_SACEQAAYQo\nAAAAAAc\nBBBBBBg"],
+        "torch_links": [
+            b":AAAAAA.BBBBBB+ ?:CCCCCC. 2.8:AAAAAA. !:\nKLUv_SACEQAAYQo\nAAAAAAc\nBBBBBBg"
+        ],
         "verdict": [text.encode() for text in VERDICTS],
         "table": samples("tables"),
         "text": [text.encode() for text in TEXTS],

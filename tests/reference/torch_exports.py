@@ -1,23 +1,19 @@
-"""Writes db/reference/torch_exports.txt, whose format server/compat/torch_exports.c describes."""
+"""The text of db/reference/torch_exports.txt; server/compat/torch_exports.c has its format."""
 
 import hashlib
-import json
 import string
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
-ROOT = Path(__file__).resolve().parents[2]
 DIGITS = f"-{string.digits}{string.ascii_uppercase}_{string.ascii_lowercase}"
-
-
-def read(wheel: Path) -> Any:
-    command = [str(ROOT / "build/wheelyard"), "inspect", "--json", "--exports", str(wheel)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+# Up to 2.16, these are the patches whose interface differs from that of their minor's last.
+EARLIER_PATCHES = [
+    f"torch-{version}-cp311-cp311-manylinux1_x86_64.whl"
+    for version in ("1.13.0", "2.0.0", "2.3.0", "2.4.0")
+]
 
 
 def notes_of(exports: str) -> dict[str, str]:
@@ -37,6 +33,7 @@ def platform_of(build: Any) -> str:
 
 
 def text_of(builds: Iterable[Any]) -> str:
+    """Takes what `wheelyard inspect --json --exports` says of each wheel."""
     torches: list[str] = []
     masks: dict[str, int] = defaultdict(int)
     for build in sorted(builds, key=lambda build: (Version(build["version"]), platform_of(build))):
@@ -62,9 +59,3 @@ def text_of(builds: Iterable[Any]) -> str:
         key, (high, low) = symbol[:2], divmod(classes[mask], 64)
         lines[key] = lines.get(key, key) + symbol[2:] + DIGITS[high] + DIGITS[low]
     return "\n\n".join(map("\n".join, (torches, bits, lines.values()))) + "\n"
-
-
-def write(wheels: list[Path]) -> None:
-    """Takes one wheel for each minor release and platform. Mach-O's symbols are not read."""
-    builds = [read(wheel) for wheel in wheels if "macosx" not in wheel.name]
-    (ROOT / "db/reference/torch_exports.txt").write_text(text_of(builds))

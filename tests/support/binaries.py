@@ -172,7 +172,16 @@ def elf(
         more = [f"\n#pragma weak {symbol}\n" for symbol in weak_imports]
         more += [f"void {symbol}(void) {{}}" for symbol in exports]
         module = shop.compile_module([*symbols, *imports, *weak_imports], data, "".join(more))
-        shop.run("ld.lld", "-shared", f"-soname={name}", f"--hash-style={hash_style}", module, *stubs, "-o", "out")
+        shop.run(
+            "ld.lld",
+            "-shared",
+            f"-soname={name}",
+            f"--hash-style={hash_style}",
+            module,
+            *stubs,
+            "-o",
+            "out",
+        )
         return shop.product()
 
 

@@ -9,7 +9,9 @@ from tests.support.wheels import Dist, make_wheel
 
 LINUX = "cp312-cp312-linux_x86_64"
 OLD_ABI = "_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"
-NEW_ABI = "_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+NEW_ABI = (
+    "_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+)
 
 
 def match(server: Server, text: str, project: str = "", **parameters: str) -> Any:

@@ -196,10 +196,11 @@ static bool read_exports(struct txn *txn, struct torch_build *torch)
     AUTO_ARENA struct arena scratch = {0};
     struct txn brief = *txn;
     struct build *build;
-    struct build_origin origin;
+    struct build_origin origin = {0};
 
     brief.arena = &scratch;
-    if (!build_rows_get(&brief, torch->id, &build) || !build_rows_origin(&brief, build, &origin))
+    if (!build_rows_get(&brief, torch->id, &build)
+        || (build_is_inspected(build) && !build_rows_origin(&brief, build, &origin)))
         return false;
 
     const char *set = text_copy(txn->arena, origin.read.torch_exports);

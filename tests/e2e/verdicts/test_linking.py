@@ -5,6 +5,7 @@ import pytest
 from tests.support.binaries import elf, fatbin, pe
 from tests.support.verdicts import (
     NEW_ABI,
+    OLD_ABI,
     assert_verdicts,
     facts,
     judged,
@@ -164,7 +165,7 @@ def test_too_many_imports_are_not_kept(server):
 
 def test_it_runs_only_where_a_torch_that_it_links_with_runs(server):
     code = fatbin("6.0", "12.0")
-    members = {"_c.so": torch_module(NEW_ABI, "_ZN3c104cuda9SetDeviceEa", cuda=11, code=code)}
+    members = {"_c.so": torch_module(OLD_ABI, "_ZN3c105ErrorC1ESsSsPKv", cuda=11, code=code)}
     assert_verdicts(server, server.publish(wheel_of(members)), {"cc=6.1": "yes", "cc=12.0": "no"})
 
 

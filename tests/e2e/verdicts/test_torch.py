@@ -169,7 +169,7 @@ def test_a_wheel_with_a_library_for_each_channel_loads_torchs(server):
         "cc=6.1,12.0": "no", "cc=12.0 cuda=11.8": "no", "cc=3.7": "no", "gpu=none": "yes",
         "gfx=gfx90a": "yes", "gfx=gfx1100": "no", "gfx=gfx90a rocm=7.0": "no",
         "accelerator=rocm": "yes",
-        "torch=2.6.0+cu118": "yes", "torch=2.6.0+cu124": "no", "torch=2.11.0+cu132": "no",
+        "torch=2.6.0+cu118": "yes", "torch=2.6.0+cu124": "no", "torch=2.11.0+cu132": "unknown",
         "torch=2.6.0+cpu": "yes", "torch=2.6.0+cpu cc=8.0": "no", "torch=2.6.0+rocm6.2": "yes",
     })  # fmt: skip
 
