@@ -17,7 +17,6 @@ const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
     [REFERENCE_CUDNN_EXACT] = {.name = "cudnn_exact"},
     [REFERENCE_TORCH] = {"torch", "torch channel platform", "torch channel", "linux_x86_64"},
     [REFERENCE_COMPANIONS] = {.name = "companions"},
-    [REFERENCE_TORCH_SYMBOLS] = {"torch_symbols", .keys = "symbol", .required = "symbol"},
     [REFERENCE_PROJECTS] = {"projects", .keys = "projects versions", .required = "projects"},
     [REFERENCE_TENSORFLOW] = {.name = "tensorflow"},
     [REFERENCE_CUDA_LIBRARIES] = {.name = "cuda_libraries"},

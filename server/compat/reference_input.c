@@ -128,7 +128,7 @@ static const struct form {
     {"cc compute_capability family least_cc", spell_capability,
      "a compute capability such as 12.0"},
     {"sass ptx", spell_capabilities, "a list such as 8.0 9.0, or none"},
-    {"cuda first_cuda last_cuda last_cudnn shares_from torch first gone", spell_release,
+    {"cuda first_cuda last_cuda last_cudnn shares_from torch", spell_release,
      "a major and a minor, such as 13.0"},
     {"linux_driver windows_driver linux_minor_floor windows_minor_floor macos_driver_seen",
      spell_driver, "a driver's version, such as 580.65.06"},
@@ -145,7 +145,7 @@ static const struct form {
     {"torch_channel", spell_strictness, "same, major or empty"},
     {"projects", spell_glob, "a list of project names, in which * is a wildcard"},
     {"versions", spell_specifier, "a specifier such as >=24.2"},
-    {"name symbol source", spell_text, "text"},
+    {"name source", spell_text, "text"},
 };
 
 bool reference_input_table(const char *name, enum reference_table *table, struct error *err)

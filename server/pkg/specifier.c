@@ -134,21 +134,6 @@ bool specifier_admits(const struct specifier *specifier, const struct version *v
     return true;
 }
 
-bool specifier_admits_release(const struct specifier *specifier, struct dotted release,
-                              int last_patch)
-{
-    AUTO_ARENA struct arena scratch = {0};
-
-    last_patch = release.count >= 3 ? release.part[2] : last_patch;
-    for (release.count = 3; release.part[2] <= last_patch; release.part[2]++) {
-        struct version candidate;
-        if (version_parse(&scratch, dotted_text(&scratch, release), &candidate)
-            && specifier_admits(specifier, &candidate))
-            return true;
-    }
-    return false;
-}
-
 static bool admits_final(const struct specifier *specifier, struct dotted release)
 {
     AUTO_ARENA struct arena scratch = {0};

@@ -9,11 +9,6 @@ struct specifier LIST_OF(struct specifier_clause);
 MUST_CHECK bool specifier_parse(struct arena *arena, const char *text, struct specifier *specifier);
 bool specifier_admits(const struct specifier *specifier, const struct version *version);
 
-/* Does it admit that release or, if that has no patch level, any of its patches up to `last_patch`?
- */
-bool specifier_admits_release(const struct specifier *specifier, struct dotted release,
-                              int last_patch);
-
 /* These three know only final releases, as major.minor.patch. */
 
 /* Does it admit that release or, for a major or a minor such as 2.16, any release within it? */

@@ -18,6 +18,7 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from tests.real.downloads import fetch_file
+from tests.reference import torch_exports
 
 ROOT = Path(__file__).resolve().parents[2]
 TABLE = ROOT / "db" / "reference" / "torch.tsv"
@@ -75,7 +76,7 @@ def facts_of(program: Path, wheel: Path) -> dict:
     kept = ROOT / "build" / "reference" / f"{wheel.stem}.json"
     if kept.exists() and kept.stat().st_mtime > program.stat().st_mtime:
         return json.loads(kept.read_text())
-    text = subprocess.check_output([program, "inspect", "--json", wheel], text=True)
+    text = subprocess.check_output([program, "inspect", "--json", "--exports", wheel], text=True)
     kept.parent.mkdir(parents=True, exist_ok=True)
     kept.write_text(text)
     return json.loads(text)
@@ -144,6 +145,7 @@ def main(program: Path) -> None:
         rows = {key_of(row): row for row in csv.DictReader(table, delimiter="\t")}
     files = listed_files()
     last_patches = {minor_of(version): version for version in sorted(f.version for f in files)}
+    linked = []
     for platform, pattern in reversed(PLATFORMS.items()):
         for version in last_patches.values():
             twins = [f for f in files if f.version == version and re.fullmatch(pattern, f.tag)]
@@ -153,13 +155,17 @@ def main(program: Path) -> None:
             file = max(twins, key=lambda f: (f.python == "cp311", f.python, f.build))
             print(file.name, flush=True)
             wheel = fetch_file(file.name)
-            own = row_of(file, platform, twins, facts_of(program, wheel))
+            facts = facts_of(program, wheel)
+            if not platform.startswith("macosx"):  # Mach-O's symbols are not read
+                linked.append(facts)
+            own = row_of(file, platform, twins, facts)
             for row in [own, *listed_channels(wheel, own)]:
                 rows[key_of(row)] = row
     with TABLE.open("w", newline="") as table:
         writer = csv.DictWriter(table, COLUMNS.split(), delimiter="\t", lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows[key] for key in sorted(rows))
+    TABLE.with_name("torch_exports.txt").write_text(torch_exports.text_of(linked))
 
 
 if __name__ == "__main__":
