@@ -145,7 +145,7 @@ def main(program: Path) -> None:
         rows = {key_of(row): row for row in csv.DictReader(table, delimiter="\t")}
     files = listed_files()
     last_patches = {minor_of(version): version for version in sorted(f.version for f in files)}
-    linked = []
+    linked = [facts_of(program, fetch_file(name)) for name in torch_exports.EARLIER_PATCHES]
     for platform, pattern in reversed(PLATFORMS.items()):
         for version in last_patches.values():
             twins = [f for f in files if f.version == version and re.fullmatch(pattern, f.tag)]
