@@ -8,8 +8,6 @@
 #define TORCH_LABEL "label.torch"
 #define TORCH_ABI_LABEL "label.cxx11abi"
 
-enum { TORCH_HIGHEST_PATCH = 3 };
-
 /* What a torch was built for, which PyTorch writes as its local version. */
 struct channel {
     enum accelerator accelerator;
