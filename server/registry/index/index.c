@@ -49,8 +49,6 @@ static bool list_files(struct judge_context *ctx, const struct selectors *view,
         struct index_file file = {build, .metadata_sha256 = build->metadata_sha256,
                                   .yanked = offer_index_warning(op->arena, &entry->offer),
                                   .is_gated = has_gate && is_gated(view, build, has_torch)};
-        if (op->is_static && unread_next(build, view) && unread_has_sign(&build->package))
-            continue;
         if (op->files_url || (op->is_static && build->link))
             file.metadata_sha256 = NULL;
         file.is_open = has_gate && entry->unread_twin;

@@ -175,7 +175,7 @@ static bool spare_unread(struct judge_context *ctx, struct arena *arena,
     struct selectors lenient = *view;
     struct entries others;
 
-    if (!selectors_get(view, "fit") || ctx->op->is_static)
+    if (!selectors_get(view, "fit"))
         return true;
     lenient.given = pairs_without(arena, view->given, "fit");
     if (!judge_context_judge_all(ctx, arena, &lenient, builds, &others))
