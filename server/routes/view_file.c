@@ -167,10 +167,12 @@ bool view_file_get(struct call *call)
     bool is_metadata = text_ends(asked, METADATA_SUFFIX);
     size_t name_size = strlen(asked) - is_metadata * strlen(METADATA_SUFFIX);
     struct download *download = ARENA_MAKE(op->arena, struct download, .fd = -1);
-    struct handout *handout = ARENA_MAKE(
-        op->arena, struct handout, op, .key = key,
-        .filename = text_slice(op->arena, asked, name_size), .is_metadata = is_metadata,
-        .takes_bounds = is_from(call->request, "uv/"), .is_for_lock = is_for_lock(call->request));
+    struct handout *handout =
+        ARENA_MAKE(op->arena, struct handout, op, .key = key,
+                   .filename = text_slice(op->arena, asked, name_size), .is_metadata = is_metadata,
+                   .takes_bounds = is_from(call->request, "uv/"),
+                   .speculates = is_metadata && is_from(call->request, "uv/"),
+                   .is_for_lock = is_for_lock(call->request));
 
     arena_defer(op->arena, close_download, download);
     if (!references_follow(op)

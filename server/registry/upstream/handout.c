@@ -2,8 +2,11 @@
  * decision is that of the view's page, so a cold server gives what a warm one gives. */
 #include "registry/upstream/handout.h"
 
+#include <unistd.h>
+
 #include "base/date.h"
 #include "catalog/upstream_file_rows.h"
+#include "compat/gpu.h"
 #include "pkg/python.h"
 #include "registry/files/file_link.h"
 #include "registry/index/index.h"
@@ -13,8 +16,9 @@
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/reading.h"
 
-/* The second is in milliseconds: enough for a client to ask again. */
-enum { MAX_REPEATS = 3, LINGER = 1500 };
+enum { MAX_REPEATS = 3, LARGE_WHEEL = 32 * MIB };
+/* In milliseconds. The first is enough for a client to ask again. */
+enum { LINGER = 1500, BETWEEN_LOOKS = 50 };
 
 struct round {
     struct handout *handout;
@@ -27,12 +31,12 @@ struct round {
     const char *objection;
     const struct build *unread;
     enum reading step;
-    bool needs_torches;
+    bool needs_torches, awaits_newer;
 };
 
 static bool is_open(const struct round *round)
 {
-    return !round->objection && !round->unread && !round->needs_torches;
+    return !round->objection && !round->unread && !round->needs_torches && !round->awaits_newer;
 }
 
 static void read_next(struct round *round, const struct build *build)
@@ -150,6 +154,27 @@ static bool check_torch(struct round *round, const struct build *build, const ch
     return true;
 }
 
+static enum speculation_state newer_requests(const struct handout *handout)
+{
+    return speculations_newer(fetch_jobs_speculations(handout->op->registry->jobs),
+                              &handout->speculation);
+}
+
+/* If a newer release fits, this one can hardly lack code for a GPU that is older than its CUDA. */
+static bool may_go_unread(const struct round *round, const struct build *build)
+{
+    struct dotted cuda = dotted_parse(facts_get(build->package.facts, CUDA_KEY));
+
+    if (!round->handout->speculates || build->size < LARGE_WHEEL || round->view->gfx.count)
+        return false;
+    EACH(gpu, round->view->capabilities) {
+        struct dotted first = gpu_first_cuda(gpu->capability);
+        if (!first.count || first.part[0] >= cuda.part[0])
+            return false;
+    }
+    return true;
+}
+
 /* The metadata names its torch, which may settle it without more. */
 static bool read_candidate(struct round *round, const struct build *build, const char **bounds)
 {
@@ -157,6 +182,13 @@ static bool read_candidate(struct round *round, const struct build *build, const
         read_next(round, build);
     if (!check_torch(round, build, bounds))
         return false;
+    if (is_open(round) && unread_next(build, round->view) == READ_WHOLE
+        && may_go_unread(round, build)) {
+        enum speculation_state newer = newer_requests(round->handout);
+        round->awaits_newer = newer == SPECULATION_READING;
+        if (newer)
+            return true;
+    }
     read_next(round, build);
     return true;
 }
@@ -277,7 +309,8 @@ static bool run_round(struct handout *handout, struct op *op, struct fetch_job_o
         || !round.asked || !decide(&round, &metadata, &bounds))
         return false;
     *needs_torches = round.needs_torches;
-    handout->is_settled = !round.unread && !round.needs_torches;
+    handout->awaits_newer = round.awaits_newer;
+    handout->is_settled = round.objection || is_open(&round);
     if (!handout->is_settled)
         return !order || !round.unread
                || reading_order(op, &txn, round.unread,
@@ -348,21 +381,49 @@ static bool take_step(struct handout *handout, int64_t deadline)
     op.arena = &scratch;
     bool has_run = run_round(handout, &op, &order, &needs_torches);
     handout->op->needs_writer = op.needs_writer;
-    if (!has_run || handout->is_settled)
+    if (!has_run || handout->is_settled || handout->awaits_newer)
         return has_run;
     return needs_torches ? look_up_torches(handout) : start_job(handout, order, deadline);
 }
 
+static void note_state(struct handout *handout, enum speculation_state state)
+{
+    struct op *op = handout->op;
+    struct speculation *own = &handout->speculation;
+    struct filename name;
+
+    if (!own->subject && handout->speculates
+        && filename_parse_listed(op->arena, handout->filename, NULL, &name))
+        *own = (struct speculation){text_format(op->arena, "%u %s %s", op->origin, name.project,
+                                                file_link_view(op->arena, &handout->view)),
+                                    version_key(op->arena, &name.version), date_milliseconds()};
+    if (own->subject)
+        speculations_note(fetch_jobs_speculations(op->registry->jobs), own, state);
+}
+
+static bool advance(struct handout *handout, int64_t deadline)
+{
+    if (handout->awaits_newer && newer_requests(handout) == SPECULATION_READING) {
+        usleep(BETWEEN_LOOKS * 1000);
+        return true;
+    }
+    if (!handout->job && !take_step(handout, deadline))
+        return false;
+    if (!handout->job || !fetch_job_await_end(handout->job, deadline).is_done)
+        return true;
+
+    struct fetch_job *done = handout->job;
+    handout->job = NULL;
+    return fetch_job_await(handout->op, done, 0);
+}
+
 bool handout_settle(struct handout *handout, int64_t deadline)
 {
-    while (!handout->is_settled && date_milliseconds() < deadline) {
-        if (!handout->job && !take_step(handout, deadline))
+    note_state(handout, SPECULATION_READING);
+    while (!handout->is_settled && date_milliseconds() < deadline)
+        if (!advance(handout, deadline))
             return false;
-        if (!handout->job || !fetch_job_await_end(handout->job, deadline).is_done)
-            continue;
-        if (!fetch_job_await(handout->op, handout->job, 0))
-            return false;
-        handout->job = NULL;
-    }
+    if (handout->is_settled)
+        note_state(handout, handout->objection ? SPECULATION_NONE : SPECULATION_FITS);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "registry/core/judge_context.h"
 #include "registry/upstream/fetch_jobs.h"
+#include "registry/upstream/speculation.h"
 
 /* What a client asks for. The op's arena must last as long as it does. */
 struct handout {
@@ -13,6 +14,7 @@ struct handout {
     bool is_metadata;
     bool takes_bounds; /* see torch_pairing.h */
     bool is_for_lock;  /* the client takes this wheel's metadata for the whole release's */
+    bool speculates;   /* see speculation.h */
     bool wants_whole;  /* it is being downloaded, so ranges would save nothing */
 
     bool is_settled;
@@ -23,7 +25,8 @@ struct handout {
     /* The rest is private. */
     struct fetch_job *job;
     struct map ordered;
-    bool has_torches;
+    struct speculation speculation;
+    bool has_torches, awaits_newer;
 };
 
 /* Goes by what is known, and reads nothing. */
