@@ -97,14 +97,15 @@ static void judge_without_kernels(struct judge *judge, int capability)
     struct arena *arena = judge->arena;
     struct dotted cuda = cuda_of(judge);
     const char *gpu = target_capability_text(arena, capability);
-    bool compiles = judge_fact_lists(judge, "compiles", CUDA_KEY),
-         has_assembler = judge_fact(judge, "compiler.cudas");
+    /* A part of the toolkit serves what its CUDA does. Triton, which serves AMD too, is none. */
+    bool is_of_toolkit =
+        judge->notes.supports_torch && !judge_fact_lists(judge, "compiles", ROCM_KEY);
 
+    if (capability < target_capability_of(judge->notes.least_cc))
+        return;
     if (cuda_has_dropped(cuda, capability))
         judge_say_of_kernels(judge, VERDICT_NO,
                              SAY(arena, "reason.dropped", dotted_text(arena, cuda), gpu));
-    else if (capability < target_capability_of(judge->notes.least_cc))
-        return;
     else if (!gpu_first_cuda(capability).count)
         judge_say_of_kernels(judge, VERDICT_UNKNOWN,
                              SAY(arena, "reason.newer-than-known", "GPU", gpu));
@@ -112,13 +113,13 @@ static void judge_without_kernels(struct judge *judge, int capability)
         judge_say_of_kernels(
             judge, VERDICT_UNKNOWN,
             SAY(arena, "reason.newer-than-known", "CUDA", dotted_text(arena, cuda)));
-    else if (judge->notes.supports_torch && !judge_fact_lists(judge, "compiles", ROCM_KEY))
+    else if (is_of_toolkit)
         return;
-    else if (compiles)
+    else if (judge_fact_lists(judge, "compiles", CUDA_KEY))
         judge_compiling(judge, capability);
     else
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
-    if (has_assembler && judge->fit.kernels == VERDICT_JIT)
+    if (judge_fact(judge, "compiler.cudas") && judge->fit.kernels == VERDICT_JIT)
         judge_assemblers(judge, capability);
 }
 

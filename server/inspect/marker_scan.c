@@ -40,9 +40,10 @@ static void note_module(struct marker_scan *scan, UNUSED size_t at)
 
 static void note_assembler(struct marker_scan *scan, size_t at)
 {
+    const char *text = scan->window.data + at + strlen(TOOLS_RELEASE);
     char number[8] = "";
 
-    strncat(number, scan->window.data + at + strlen(TOOLS_RELEASE), sizeof number - 1);
+    memcpy(number, text, strnlen(text, sizeof number - 1));
     if (!scan->found->assembler.count)
         scan->found->assembler = dotted_minor(number);
 }

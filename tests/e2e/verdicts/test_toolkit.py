@@ -144,8 +144,10 @@ def test_an_unread_wheel_is_judged_by_its_version_and_metadata(server):
         requires = ['nvidia-cuda-runtime~=13.0; extra == "cuda"']
         for project in ("demo-gpu", "demo-cpu"):
             index.add(wheel_of({"_c.so": module()}, project, "1.27", requires))
+        other = index.add(wheel_of(LINKING, "other-cu12"))
         add_upstream(server, "pypi", index.url)
         assert server.listed("nvidia-cudnn-cu12", "/gpu=gtx-1080") == [last.sha256]
+        assert server.listed("other-cu12", "/gpu=a100/toolkit=11.8") == [other.sha256]
         assert not stack(server, A100, "demo-gpu")["builds"]
         assert host.bytes_sent() == 0
         assert list(members(stack(server, A100, "demo-cpu"))) == ["demo-cpu"]
