@@ -56,7 +56,7 @@ def meet(server: Server, view: str, file: File, first_byte: int = 0) -> str:
         try:
             metadata = session.get(links[0] + ".metadata", timeout=300)
             metadata.raise_for_status()
-            if re.search(r"^Requires-Dist: .*<0,>0", metadata.text, re.M):
+            if re.search(r"^Requires-Dist: does-not-fit-", metadata.text, re.M):
                 return TURNED_AWAY
             rest = {"Range": f"bytes={first_byte}-"} if first_byte else {}
             with session.get(links[0], headers=rest, stream=True, timeout=300) as answer:
