@@ -35,7 +35,11 @@ def path_of(file: Listed) -> str:
     return f"/packages/{quote(file.filename)}"
 
 
-def page_of(project: str, files: list[Listed]) -> bytes:
+@functools.cache
+def page_of(project: str) -> Answer:
+    files = files_of(project)
+    if not files:
+        return Answer(status=404)
     entries = [
         {
             "filename": file.filename,
@@ -51,7 +55,8 @@ def page_of(project: str, files: list[Listed]) -> bytes:
     ]
     versions = list(dict.fromkeys(recording.release_of(file.filename)[1] for file in files))
     page = {"meta": {"api-version": "1.1"}, "name": project, "versions": versions}
-    return json.dumps(page | {"files": entries}).encode()
+    headers = {"Content-Type": SIMPLE_JSON, "Cache-Control": "max-age=600"}
+    return Answer(json.dumps(page | {"files": entries}).encode(), headers=headers)
 
 
 @functools.cache
@@ -96,21 +101,14 @@ class RecordedIndex(Host):
     def find(self, path: str) -> Answer:
         asked = re.fullmatch(r"/(simple|packages)/(\w[\w.+!-]*?)(/|\.metadata)?", unquote(path))
         if asked and asked[1] == "simple" and asked[2] in self.projects:
-            return self.project_page(asked[2])
+            self.need(recording.page_path(asked[2]), recording.record_page, asked[2])
+            return page_of(asked[2])
         if asked and asked[2].endswith(".whl") and asked[3] == ".metadata":
             return self.metadata(asked[2])
         if asked and (asked[2].endswith(".whl") or asked[2] in self.sdists) and not asked[3]:
             return self.file(asked[2])
         self.refused.add(path)
         return self.missing
-
-    def project_page(self, project: str) -> Answer:
-        self.need(recording.page_path(project), recording.record_page, project)
-        files = files_of(project)
-        if not files:
-            return self.missing
-        headers = {"Content-Type": SIMPLE_JSON, "Cache-Control": "max-age=600"}
-        return Answer(page_of(project, files), headers=headers)
 
     def metadata(self, filename: str) -> Answer:
         if recording.file_path(filename).exists():
