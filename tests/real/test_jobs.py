@@ -138,6 +138,9 @@ def test_a_job_is_right_the_first_time(name, tool):
     job, got = JOBS[name], outcome(name, tool)
     fetched, installed = got.fetched_bytes() / 1e6, got.installed_bytes() / 1e6
     print(f"\n{name}, {tool}: {fetched:,.0f} MB fetched for {installed:,.0f} MB")
+    for path, size in got.sent.items():
+        if size > 2e7 and path not in map(path_of, got.files()):
+            print(f"  {size / 1e6:,.0f} MB of {path}, which is not installed")
     if job["right"] == "refusal":
         assert got.versions is None and re.search(NO_SOLUTION, got.output), got.output
         assert re.search(job["cause"], got.output.replace("-", " ")), got.output
