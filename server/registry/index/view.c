@@ -93,11 +93,6 @@ static bool would_outrank_stable(const struct filename *yanked, const struct map
     return stable && filename_compare_build_tags(yanked->build_tag, (*stable)->build_tag) >= 0;
 }
 
-bool view_admits(const struct entry *entry)
-{
-    return entry->fit.verdict != VERDICT_NO && entry->offer.is_listed;
-}
-
 static bool has_yanked(struct entries version)
 {
     EACH(entry, version)

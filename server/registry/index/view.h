@@ -5,7 +5,10 @@
 #include "registry/core/judge_context.h"
 
 /* If so, the view lists this build or another of its release. */
-bool view_admits(const struct entry *entry);
+static inline bool view_admits(const struct entry *entry)
+{
+    return entry->fit.verdict != VERDICT_NO && entry->offer.is_listed;
+}
 
 /* `builds` must be of one project, come from the catalog, be in order of version, and with each
  * build hold all others of its version and tags. */
