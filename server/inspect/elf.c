@@ -151,7 +151,8 @@ static uint64_t count_symbols(struct elf *elf)
     return 0;
 }
 
-/* A weak import may stay unresolved, so it does not count. */
+/* A weak import may stay unresolved, so it does not count. Every real library imports
+ * something, so a table without any tells nothing. */
 static void read_symbols(struct elf *elf, struct binary *binary)
 {
     uint64_t table, count = count_symbols(elf);
@@ -160,12 +161,12 @@ static void read_symbols(struct elf *elf, struct binary *binary)
         return;
 
     uint64_t at = image_locate(elf->image, &elf->mappings, table);
-    binary->has_imports = true;
     for (uint64_t i = 1; i < count && !elf->image->fault; i++) {
         at += SIZE_OF(elf, Sym);
         uint64_t binding = ELF64_ST_BIND(FIELD(elf, at, Sym, st_info)),
                  name = elf->strings + FIELD(elf, at, Sym, st_name);
         bool is_defined = FIELD(elf, at, Sym, st_shndx) != SHN_UNDEF;
+        binary->has_imports |= !is_defined;
         if (is_defined && binding != STB_LOCAL)
             image_add_export(elf->image, binary, name, elf->strings_end);
         else if (binding == STB_GLOBAL)

@@ -79,7 +79,9 @@ def test_the_stable_interface_holds_for_torches_that_are_not_known(server):
 def test_a_hosted_torch_is_read_and_prevails(server, hash_style):
     dist = extension(server, NEW_ABI, INVENTED)
     asks = ["torch=2.99.4+cu128", "torch=2.8.0+cu128", "torch=2.99.4+cu128 gpu=h100", "gpu=h100"]
-    assert_verdicts(server, dist, dict(zip(asks, ["unknown", "no", "unknown", "unknown"])))
+    assert_verdicts(
+        server, dist, dict(zip(asks, ["unknown", "no", "unknown", "unknown"], strict=True))
+    )
 
     more = [f"_ZN2at5op{number:03}Ev" for number in range(300)]
     for version in ("2.99.4+cu128", "2.8.0+cu128"):
