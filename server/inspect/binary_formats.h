@@ -11,6 +11,9 @@ struct image {
     uint64_t start, size;
     bool big_endian;
     const char *fault; /* or NULL */
+    /* The part of the file where numbers were read last. A table of symbols has many. */
+    struct extent window;
+    unsigned char window_bytes[2048];
 };
 
 /* Notes the fault unless the condition holds. Returns whether the image is still sound. */

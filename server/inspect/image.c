@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/utf8.h"
 #include "inspect/binary_formats.h"
@@ -28,15 +30,34 @@ static bool is_copied(struct binary_copy *copy, uint64_t start, uint64_t end)
     return !copy->was_lacking;
 }
 
+static bool read_through_window(struct image *image, uint64_t start, void *bytes, size_t size)
+{
+    struct extent *window = &image->window;
+
+    if (start < window->start || start + size > window->end) {
+        ssize_t got =
+            pread(image->copy->fd, image->window_bytes, sizeof image->window_bytes, (off_t)start);
+        *window = (struct extent){start, start + (uint64_t)(got < 0 ? 0 : got)};
+    }
+    if (start + size > window->end)
+        return false;
+    memcpy(bytes, image->window_bytes + (start - window->start), size);
+    return true;
+}
+
 static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t size)
 {
     uint64_t start = image->start + offset;
 
-    return image_holds(image, offset, size)
-           && image_demand(image,
-                           is_copied(image->copy, start, start + size)
-                               && file_read_at(image->copy->fd, start, bytes, size),
-                           "it cannot be read");
+    if (!image_holds(image, offset, size))
+        return false;
+
+    bool is_read = is_copied(image->copy, start, start + size);
+    if (is_read && size <= sizeof(uint64_t))
+        is_read = read_through_window(image, start, bytes, size);
+    else if (is_read)
+        is_read = file_read_at(image->copy->fd, start, bytes, size);
+    return image_demand(image, is_read, "it cannot be read");
 }
 
 uint64_t image_number(struct image *image, uint64_t offset, size_t width)
