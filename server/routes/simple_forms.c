@@ -43,11 +43,8 @@ static cached_slot *line_slot(const struct index_page *page, const struct index_
 static void add_line(struct buffer *out, const struct index_page *page,
                      const struct index_file *file, const char *line)
 {
-    const char *at = file->is_gated && !file->url ? strstr(line, "/files/") : NULL;
+    const char *at = file->is_gated && !file->url ? file_link_find(line, file->build->key) : NULL;
 
-    /* The server's own path may hold that word too. */
-    while (at && !text_starts(at + strlen("/files/"), file->build->key))
-        at = strstr(at + 1, "/files/");
     if (at) {
         buffer_add_bytes(out, line, (size_t)(at - line));
         buffer_add(out, page->view);

@@ -48,3 +48,13 @@ const char *file_link_in_view(const struct op *op, const char *view, const char 
     return address_of(op, text_format(op->arena, "%s%s", op->base.path ? op->base.path : "", view),
                       key, filename);
 }
+
+const char *file_link_find(const char *text, const char *key)
+{
+    const char *at = strstr(text, "/files/");
+
+    /* The server's own path may hold that word too. */
+    while (at && !text_starts(at + strlen("/files/"), key))
+        at = strstr(at + 1, "/files/");
+    return at;
+}

@@ -17,7 +17,9 @@ const char *file_url_of(const struct op *op, const struct build *build);
 /* In the place of a hash, it means whichever file of that name is the view's best. */
 #define FILE_LINK_BEST_TWIN "best"
 
-/* What a link that carries the view has before "/files/", such as "/gpu=a100". */
+/* What a link that carries the view has after the server's own path, such as "/gpu=a100". */
 const char *file_link_view(struct arena *arena, const struct selectors *view);
 const char *file_link_in_view(const struct op *op, const char *view, const char *key,
                               const char *filename);
+/* Where that would go in a text that has the usual link to that file; or NULL. */
+const char *file_link_find(const char *text, const char *key);
