@@ -41,6 +41,9 @@ static bool is_optional(const struct wheel *wheel, const struct finding *finding
 
     EACH(need, finding->binary.needs) {
         struct library library = library_named(&scratch, need->name, need->version);
+        /* Torch brings OpenMP's library, and most machines have the others. */
+        if (text_is_one_of(library.stem, "gomp omp iomp5 z numa uuid"))
+            continue;
         if (library.group == LIBRARY_OTHER && !library.accelerator && !library_is_torchs(need->name)
             && !wheel_bundles(wheel, need->name))
             return true;

@@ -154,6 +154,8 @@ def test_an_optional_member_gives_no_wrong_no(server):
     }
     dist = server.publish(wheel_of(members))
     assert_verdicts(server, dist, {"torch=2.9.1": "yes", "torch=2.10.0": "unknown"})
+    members["core4.so"] = needing("libgomp.so.1", CORE_BEFORE_2_10)
+    assert_verdicts(server, server.publish(wheel_of(members, version="4")), {"torch=2.10.0": "no"})
     # The other library may define a symbol that no torch has, but not one that some do.
     for version, symbol, verdict in (("2", INVENTED, "unknown"), ("3", CORE_BEFORE_2_10, "no")):
         dist = server.publish(wheel_of({"_c.so": needing("libother.so", symbol)}, version=version))
