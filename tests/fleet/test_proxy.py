@@ -1,6 +1,7 @@
 """Real clients through the shipped nginx configurations, with TLS."""
 
 import random
+import threading
 from urllib.parse import urljoin
 
 import pytest
@@ -9,7 +10,10 @@ import requests
 from tests.support.browser import chromium, visit
 from tests.support.bundles import add_bundle, compiled_chain
 from tests.support.clients import Clients, installed_mark
+from tests.support.cold import PASCAL, add_kernels, cuda_wheel
 from tests.support.installer import Installer
+from tests.support.server import SIMPLE_JSON
+from tests.support.upstream import Answer, add_upstream
 from tests.support.wheels import make_wheel
 
 
@@ -131,3 +135,20 @@ def test_a_browser_uploads_finds_and_downloads(server, public, tmp_path):
 
         page.goto(public)
         assert page.locator(f"a[href*='{dist.sha256}']").count()
+
+
+def test_a_cold_view_keeps_its_client_waiting(server, public, get, clients, index, host):
+    add_kernels(index)
+    slow = index.add(cuda_wheel("kernels", "3.0", "12.8", "9.0", bulk=1 << 18))
+    gate = threading.Event()
+    host.answers[slow.path] = Answer(slow.source.data, stop_at=1000, gate=gate)
+    add_upstream(server, "lab", index.url)
+    page = f"{public}{PASCAL}/simple/kernels/"
+    link = get(page, headers={"Accept": SIMPLE_JSON}).json()["files"][-1]["url"]
+    with get(urljoin(page, link) + ".metadata", stream=True, timeout=10) as answer:
+        assert next(answer.iter_content(None)) == b"M"
+        gate.set()
+    clients.run(
+        "pip", "install", "--target", "target", "-i", f"{public}{PASCAL}/simple/", "kernels"
+    )
+    assert installed_mark(clients.folder, "kernels") == "1.0"

@@ -13,6 +13,7 @@ from threading import Event
 import pytest
 
 from tests.support.clients import Clients, file_sha256, installed_mark
+from tests.support.cold import PASCAL, add_kernels
 from tests.support.fleet import Fleet
 from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
@@ -175,3 +176,17 @@ def test_replicas_serve_what_is_cached_and_leave_a_miss_to_the_writer(fleet, cli
     asked = len(host.seen)
     install(clients, "uv pip", "demo")
     assert len(host.seen) == asked and installed_mark(clients.folder, "demo") == "theirs"
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv pip"])
+def test_a_cold_view_is_right_through_replicas_and_a_bucket(
+    fleet, nginx, index, tmp_path, installer
+):
+    add_kernels(index)
+    fleet.writer.api("PUT", "upstreams/lab", {"urls": [index.url]})
+    for replica in fleet.replicas:
+        replica.wait_for("/healthz", "upstreams")
+    clients = Clients(tmp_path, f"{nginx.url}{PASCAL}/simple/")
+    clients.env |= nginx.trust
+    for _ in ("cold", "warm"):
+        assert installed_mark(install(clients, installer, "kernels"), "kernels") == "1.0"
