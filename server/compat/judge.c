@@ -99,11 +99,10 @@ bool judge_is_for(struct judge *judge, enum accelerator maker)
     if (!built || facts_serve(facts, maker))
         return true;
     if (built != ACCELERATOR_NONE && !judge_fact(judge, "xpu.optional"))
-        JUDGE_SAY(judge, VERDICT_NO, "reason.other-maker", accelerators[built].title,
-                  accelerators[maker].title);
+        JUDGE_SAY(judge, VERDICT_NO, accelerators[built].built_for, accelerators[maker].title);
     else if (judge->alternative.accelerator)
         judge_say(judge, VERDICT_NO, SAID("reason.no-alternative"));
     else if (judge->siblings.makers >> maker & 1)
-        JUDGE_SAY(judge, VERDICT_NO, "reason.cpu", accelerators[maker].title);
+        JUDGE_SAY(judge, VERDICT_NO, accelerators[maker].beside_cpu, NULL);
     return false;
 }

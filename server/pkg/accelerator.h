@@ -29,6 +29,8 @@ extern const struct accelerator_kind {
     const char *target_fact;    /* which says what GPU code a build has */
     const char *declared_facts; /* in words, those that an uploader gives for it alone */
     struct dotted (*parse_version)(const char *text); /* NULL if its channels have none */
+    /* Kinds of reason: why its build does not fit another maker, and a CPU build its GPUs. */
+    const char *built_for, *beside_cpu;
 } accelerators[ACCELERATOR_COUNT];
 
 /* Unknown for NULL, and for any other name. */
