@@ -112,6 +112,21 @@ SELECT * FROM upstream_files WHERE id = ?1;
 -- name: upstream_file_metadata
 SELECT content, part FROM upstream_metadata WHERE file = ?1;
 
+-- name: upstream_release_metadata
+SELECT content FROM upstream_files JOIN upstream_metadata ON upstream_metadata.file = id
+WHERE +upstream = ?1 AND project = ?2 AND version_key >= ?3 AND version_key < ?3 || '.'
+    AND filename GLOB '*+*.whl'
+ORDER BY id LIMIT 1;
+
+-- name: upstream_files_unnamed
+SELECT * FROM upstream_files WHERE id IN (
+    SELECT min(id) FILTER (WHERE metadata_sha256 IS NULL AND withheld IS NULL
+        AND NOT EXISTS (SELECT 1 FROM builds WHERE sha256 = listed.sha256))
+    FROM upstream_files AS listed LEFT JOIN upstream_metadata ON upstream_metadata.file = id
+    WHERE upstream = ?1 AND project = ?2 AND filename GLOB '*+*.whl'
+    GROUP BY substr(filename, 1, instr(filename, '+')) HAVING count(upstream_metadata.file) = 0)
+ORDER BY version_key DESC LIMIT ?3;
+
 -- name: upstream_first_young
 SELECT unixepoch(min(uploaded)) AS time FROM upstream_files
 WHERE upstream = ?1 AND (project = ?2 OR ?2 = '') AND withheld = 'young';

@@ -111,6 +111,25 @@ bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const char **metad
     return query_text(txn, "upstream_file_metadata", ARGUMENTS(NUMBER(id)), metadata);
 }
 
+bool upstream_file_rows_release_metadata(struct txn *txn, const char *upstream,
+                                         const struct filename *name, const char **metadata)
+{
+    struct version public = version_public(&name->version);
+    AUTO_ROWS struct rows rows =
+        ROWS_OPEN(txn, "upstream_release_metadata", TEXT(upstream), TEXT(name->project),
+                  TEXT(version_key(txn->arena, &public)));
+
+    *metadata = rows_next(&rows) ? rows_text(&rows, "content") : NULL;
+    return !rows.failed;
+}
+
+bool upstream_file_rows_unnamed(struct txn *txn, const char *upstream, const char *project,
+                                int64_t most, struct upstream_files *files)
+{
+    return read_files(txn, "upstream_files_unnamed",
+                      ARGUMENTS(TEXT(upstream), TEXT(project), NUMBER(most)), files);
+}
+
 bool upstream_file_rows_read(struct txn *txn, int64_t id, const char **metadata,
                              const struct package **part)
 {

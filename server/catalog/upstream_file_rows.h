@@ -64,6 +64,14 @@ MUST_CHECK bool upstream_file_rows_metadata(struct txn *txn, int64_t id, const c
 /* The same, and the package that ranges of the file gave; or NULL. */
 MUST_CHECK bool upstream_file_rows_read(struct txn *txn, int64_t id, const char **metadata,
                                         const struct package **part);
+/* That of any wheel of the release with a local version; or NULL. */
+MUST_CHECK bool upstream_file_rows_release_metadata(struct txn *txn, const char *upstream,
+                                                    const struct filename *name,
+                                                    const char **metadata);
+/* One such wheel without metadata for each release that has none in the cache, newest first. */
+MUST_CHECK bool upstream_file_rows_unnamed(struct txn *txn, const char *upstream,
+                                           const char *project, int64_t most,
+                                           struct upstream_files *files);
 /* The time of the oldest that is too young, in seconds since 1970; or 0. "" is any project. */
 MUST_CHECK bool upstream_file_rows_first_young(struct txn *txn, const char *upstream,
                                                const char *project, int64_t *time);

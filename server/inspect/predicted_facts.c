@@ -161,10 +161,18 @@ struct package predicted_facts_package(struct arena *arena, const struct listing
 {
     struct package package = {.name = info->name}, read = package;
     struct wheel wheel = {.arena = arena, .package = &package};
+    const char *dropped;
 
     if (info->metadata
         && naming_apply_metadata(arena, info->metadata, &read, &wheel.dropped_local, ERROR_IGNORED))
         package = read;
+    /* A release's wheels are named alike, though they may require different things. */
+    if (info->release_metadata
+        && naming_apply_metadata(arena, info->release_metadata, &read, &dropped, ERROR_IGNORED)
+        && !read.name.version.local) {
+        package.name = read.name;
+        wheel.dropped_local = dropped;
+    }
     package.requires_python =
         info->requires_python ? info->requires_python : package.requires_python;
     if (info->sibling) {

@@ -10,10 +10,11 @@ struct listing_info {
     const char *folder;                     /* that it lies in */
     const struct package *part;             /* as ranges of it gave it */
     const struct package *sibling;          /* inspected, and alike but for its Python */
-    uint64_t size;                          /* 0 if it is not known */
-    struct facts declared;                  /* for all of its upstream */
-    bool is_of_index;                       /* where each project has a page */
-    bool is_shared;                         /* several of the upstream's URLs list it */
+    const char *release_metadata; /* of another wheel of its release, where it has none; or NULL */
+    uint64_t size;                /* 0 if it is not known */
+    struct facts declared;        /* for all of its upstream */
+    bool is_of_index;             /* where each project has a page */
+    bool is_shared;               /* several of the upstream's URLs list it */
 };
 
 /* Sets the tag, the folder and `is_shared`, from an upstream's file. */

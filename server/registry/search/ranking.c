@@ -2,12 +2,18 @@
 
 #include "base/shortlist.h"
 #include "compat/project_notes.h"
+#include "compat/stack.h"
+#include "pkg/name.h"
+#include "registry/index/release_rules.h"
 #include "registry/search/search_index.h"
 
 struct contender {
     const struct search_row *row;
     const struct profile *version;
+    const char *project;
     struct brief_fit outcome;
+    /* What of that counts before the release, and what only within it. */
+    struct brief_fit early, late;
     bool leaves_gpu_idle, is_unwanted_prerelease, is_project;
     uint64_t failures; /* for `nearest` */
 };
@@ -17,7 +23,7 @@ struct contest {
     struct search_index *index;
     struct arena *arena;
     struct strings family; /* of the project that was asked for */
-    bool wants_gpu;
+    bool wants_gpu, has_hosted_gpu_builds, takes_usual_system;
     struct judgement *judgements[GROUP_COUNT];
     struct shortlist fitting, rejected;
     /* Of each fact group, and of each selector alone. */
@@ -25,17 +31,22 @@ struct contest {
     struct LIST_OF(struct contender) nearest;
 };
 
+static int compare_ranks(struct brief_fit one, struct brief_fit other)
+{
+    if (one.rank != other.rank || one.rank == VERDICT_NO)
+        return COMPARE(one.rank, other.rank);
+    return COMPARE(one.kernels, other.kernels);
+}
+
 static int compare_contenders(const void *left, const void *right, void *index)
 {
     const struct contender *one = left, *other = right;
     int order = COMPARE(one->leaves_gpu_idle, other->leaves_gpu_idle);
 
     order = order ? order : COMPARE(one->is_unwanted_prerelease, other->is_unwanted_prerelease);
-    order = order ? order : COMPARE(one->outcome.rank, other->outcome.rank);
-    order = order || one->outcome.rank == VERDICT_NO
-                ? order
-                : COMPARE(one->outcome.kernels, other->outcome.kernels);
+    order = order ? order : compare_ranks(one->early, other->early);
     order = order ? order : strcmp(other->version->value_order, one->version->value_order);
+    order = order ? order : compare_ranks(one->late, other->late);
     order = order ? order : COMPARE(other->outcome.matching_labels, one->outcome.matching_labels);
     order = order ? order : COMPARE(other->is_project, one->is_project);
     order = order ? order : strcmp(other->version->order, one->version->order);
@@ -43,43 +54,80 @@ static int compare_contenders(const void *left, const void *right, void *index)
                   : filename_compare_build_tags(
                       search_index_profile(index, other->row, GROUP_BUILD_TAG)->value,
                       search_index_profile(index, one->row, GROUP_BUILD_TAG)->value);
-    return order ? order : COMPARE(one->row->id, other->row->id);
+    /* Upstreams' rows are numbered as their projects were first asked for. */
+    order = order ? order : COMPARE(one->row->is_upstream, other->row->is_upstream);
+    if (!order && one->row->is_upstream)
+        order = strcmp(other->project, one->project);
+    return order ? order : COMPARE(one->row->place, other->row->place);
+}
+
+/* Nothing here may depend on what else has been read, and what is unread may be the best. */
+static void weigh_upstream(const struct contest *contest, struct contender *contender)
+{
+    const struct search_row *row = contender->row;
+    bool is_for_cpu = search_index_profile(contest->index, row, GROUP_CUDA)->cpu_only;
+    bool is_idle = is_for_cpu && (!row->is_unannounced || contest->has_hosted_gpu_builds);
+
+    if (!contender->is_project)
+        is_idle |= !name_glob_matches("*-gpu,*-cu*,*-rocm", contender->project);
+    contender->leaves_gpu_idle = contest->wants_gpu && is_idle;
+    if (contender->outcome.verdict == VERDICT_NO)
+        return;
+    contender->early = (struct brief_fit){0};
+    if (contest->takes_usual_system && row->is_unusual)
+        contender->early.rank = VERDICT_UNKNOWN;
+    if (!row->is_unread)
+        contender->late = contender->outcome;
+}
+
+static struct contender contender_of(const struct contest *contest,
+                                     const struct search_project *project,
+                                     const struct search_row *row)
+{
+    struct contender contender = {row, search_index_profile(contest->index, row, GROUP_VERSION),
+                                  project->name,
+                                  judgements_combine(contest->judgements, row->profiles),
+                                  .is_project = text_equal(project->name, contest->query->project)};
+
+    contender.early = contender.outcome;
+    contender.is_unwanted_prerelease =
+        contender.version->is_prerelease
+        && !specifier_names_prerelease(&contest->judgements[GROUP_VERSION]->versions);
+    /* A sister project's CPU build says "yes" to any GPU, but is not what its owner wants. */
+    contender.leaves_gpu_idle =
+        contest->wants_gpu
+        && (!project->has_gpu_builds
+            || search_index_profile(contest->index, row, GROUP_CUDA)->cpu_only);
+    if (row->is_upstream && contest->query->project)
+        weigh_upstream(contest, &contender);
+    return contender;
 }
 
 /* Returns whether any project takes part. */
 static bool enter_all(struct contest *contest, void (*enter)(struct contest *, struct contender *))
 {
-    const struct search_index *index = contest->index;
-    bool any = false, wants_prereleases =
-                          specifier_names_prerelease(&contest->judgements[GROUP_VERSION]->versions);
+    const struct ranking_query *query = contest->query;
+    bool any = false;
 
-    EACH(project, index->projects) {
+    EACH(project, contest->index->projects) {
         if (!project->has_wheels
-            || (contest->query->project && !strings_contain(contest->family, project->name)))
+            || (query->project && !strings_contain(contest->family, project->name)))
             continue;
-        any = true;
-        bool is_project = text_equal(project->name, contest->query->project);
+
+        bool takes_upstream =
+            !query->project || query->takes_stand_ins || text_equal(project->name, query->project);
         EACH(row, *project) {
-            if (!row->is_wheel || !offer_serves(row->status)
+            if (!row->is_wheel || (row->is_upstream && !takes_upstream))
+                continue;
+            any = true;
+            if (!offer_serves(row->status)
                 || judgement_of(contest->judgements[GROUP_VERSION], row->profiles[GROUP_VERSION])
                            .verdict
                        == VERDICT_NO)
                 continue;
-            /* A sister project's CPU build says "yes" to any GPU, but is not what its owner wants.
-             */
-            enter(contest,
-                  &(struct contender){
-                      .row = row,
-                      .version = search_index_profile(index, row, GROUP_VERSION),
-                      .outcome = judgements_combine(contest->judgements, row->profiles),
-                      .leaves_gpu_idle =
-                          contest->wants_gpu
-                          && (!project->has_gpu_builds
-                              || search_index_profile(index, row, GROUP_CUDA)->cpu_only),
-                      .is_unwanted_prerelease =
-                          !wants_prereleases
-                          && search_index_profile(index, row, GROUP_VERSION)->is_prerelease,
-                      .is_project = is_project});
+
+            struct contender contender = contender_of(contest, project, row);
+            enter(contest, &contender);
         }
     }
     return any;
@@ -149,6 +197,16 @@ static struct builds winners(struct arena *arena, struct shortlist *list)
     return builds;
 }
 
+static size_t count_using_gpu(struct shortlist *list)
+{
+    const struct contender *best = shortlist_finish(list);
+    size_t count = 0;
+
+    while (count < list->count && !best[count].leaves_gpu_idle)
+        count++;
+    return count;
+}
+
 static bool hold_contest(struct judge_context *ctx, const struct ranking_query *query,
                          struct ranking *ranking)
 {
@@ -171,10 +229,15 @@ static bool hold_contest(struct judge_context *ctx, const struct ranking_query *
                               .arena = &scratch,
                               .fitting = empty,
                               .rejected = empty,
-                              .wants_gpu = query->project && query->machine->names_gpu};
+                              .wants_gpu = query->project && query->machine->names_gpu,
+                              .takes_usual_system = ranking_takes_usual_system(query->machine)};
     if (query->project)
         contest.family = query->without_family ? (struct strings){(const char **)&query->project, 1}
                                                : project_family(&scratch, query->project);
+    EACH_STRING(name, contest.family) {
+        const struct search_project *project = search_index_find(index, name);
+        contest.has_hosted_gpu_builds |= project && project->has_gpu_builds;
+    }
     for (int group = 0; group < GROUP_COUNT; group++)
         if (!profiles_judge(&index->profiles, group,
                             group == GROUP_VERSION ? versions : query->machine->given,
@@ -186,9 +249,47 @@ static bool hold_contest(struct judge_context *ctx, const struct ranking_query *
     if (!contest.fitting.count && !query->only_fitting
         && !find_nearest(&contest, &nearest, op->err))
         return false;
-    *ranking =
-        (struct ranking){winners(op->arena, &contest.fitting),
-                         winners(op->arena, &contest.rejected), winners(op->arena, &nearest)};
+    *ranking = (struct ranking){winners(op->arena, &contest.fitting),
+                                winners(op->arena, &contest.rejected),
+                                .nearest = winners(op->arena, &nearest)};
+    ranking->using_gpu = count_using_gpu(&contest.fitting);
+    return true;
+}
+
+bool ranking_takes_usual_system(const struct selectors *machine)
+{
+    struct platform named = stack_platform_of(machine);
+
+    return (named.system == SYSTEM_ANY || named.system == SYSTEM_LINUX)
+           && __builtin_popcount(named.arches) != 1
+           && release_rules_usual_reach(machine)
+                  == release_rules_usual_reach(&(struct selectors){0});
+}
+
+bool ranking_stand_ins(struct judge_context *ctx, const struct ranking_query *query,
+                       struct strings *names)
+{
+    struct ranking_query own = {query->machine, query->project, query->versions, 1,
+                                .only_fitting = true};
+    struct ranking ranking = {0};
+    struct project project;
+
+    *names = (struct strings){0};
+    if (!query->project || query->without_family)
+        return true;
+
+    struct strings family = project_family(ctx->op->arena, query->project);
+    if (family.count < 2 || !text_equal(family.items[0], query->project))
+        return true;
+    if (!project_rows_find(ctx->txn, query->project, &project))
+        return false;
+    if (project.is_hosted || (project.name && !offer_serves(offer_of_project(&project))))
+        return true;
+    if (!hold_contest(ctx, &own, &ranking) && ctx->op->err->kind != ERROR_NOT_FOUND)
+        return false;
+    *ctx->op->err = (struct error){0};
+    if (!ranking.fitting.count)
+        *names = family;
     return true;
 }
 
@@ -214,6 +315,7 @@ bool ranking_presence(struct judge_context *ctx, const char *project, bool with_
     EACH_STRING(name, names) {
         const struct search_project *found = search_index_find(index, name);
         presence->has_wheels |= found && found->has_wheels;
+        presence->has_upstream |= found && found->has_upstream;
         presence->has_gpu_builds |= found && found->has_gpu_builds;
     }
     return true;

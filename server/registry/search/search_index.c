@@ -1,9 +1,12 @@
 #include "registry/search/search_index.h"
 
+#include "catalog/upstream_file_rows.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
 #include "registry/core/project_cache.h"
 #include "registry/core/siblings.h"
+#include "registry/index/release_rules.h"
+#include "registry/index/unread.h"
 
 /* Rows have the numbers of profiles. Only these lists hold rows, so none outlives this. */
 static void release_index(void *object)
@@ -38,7 +41,7 @@ const char *search_status_name(int status)
     return status == STATUS_STAGED ? "staged" : offer_name(status);
 }
 
-struct reading {
+struct project_reading {
     struct judge_context ctx;
     struct arena *arena;
     struct search_project *project;
@@ -54,9 +57,27 @@ static uint32_t day_number(const char *date)
     return number;
 }
 
+static bool describe_upstream(struct txn txn, struct arena *scratch, const struct build *build,
+                              struct search_row *row)
+{
+    const struct selectors any_gpu = {.names_gpu = true};
+    struct upstream_files files = {0};
+
+    txn.arena = scratch;
+    if (build_is_inspected(build) && !upstream_file_rows_at(&txn, build->key, &files))
+        return false;
+    if (files.count)
+        row->place = files.items->id;
+    row->is_upstream = true;
+    row->is_unread = unread_next(build, &any_gpu) != READ_NOTHING;
+    row->is_unannounced = facts_get(build->package.facts, "unannounced") != NULL;
+    row->is_unusual = !release_rules_is_for_usual_system(&any_gpu, &build->package.name);
+    return true;
+}
+
 static bool add_row(void *context, struct arena *scratch, const struct build *build, bool *keep)
 {
-    struct reading *reading = context;
+    struct project_reading *reading = context;
     struct search_project *project = reading->project;
     const char *built = facts_get(build->package.facts, "built");
     struct buffer covering = {.arena = scratch};
@@ -67,11 +88,14 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
         return false;
 
     struct search_row row = {.id = build->id,
+                             .place = build->id,
                              .size = build->size,
                              .built = day_number(built ? built : ""),
                              .status = entry.offer.status,
                              .shown_status = (uint8_t)search_status_of(&entry),
                              .is_wheel = filename_is_plain_wheel(&build->package.name)};
+    if (build->upstream && !describe_upstream(*reading->ctx.txn, scratch, build, &row))
+        return false;
     EACH(advisory, entry.advisories)
         buffer_format(&covering, "%lld ", (long long)(*advisory)->id);
     profiles_add(&reading->ctx.op->registry->search_index->profiles, &build->package,
@@ -79,8 +103,9 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
                  row.profiles);
     PUSH(reading->arena, *project, row);
     project->has_wheels |= row.is_wheel;
-    project->has_gpu_builds =
-        project->has_gpu_builds || (row.is_wheel && stack_is_chosen_for(&build->package));
+    project->has_upstream |= row.is_upstream;
+    if (row.is_wheel && !row.is_upstream)
+        project->has_gpu_builds = project->has_gpu_builds || stack_is_chosen_for(&build->package);
     if (text_equal(project->name, TORCH_PROJECT))
         torch_builds_add(reading->arena, &project->torches, &build->package, build->id);
     return true;
@@ -95,7 +120,8 @@ static bool read_project(struct txn *txn, const char *name, void *ctx, void *dat
     brief.arena = &scratch;
     project->name = name;
 
-    struct reading reading = {judge_context_within(ctx, &brief), txn->arena, .project = project};
+    struct project_reading reading = {judge_context_within(ctx, &brief), txn->arena,
+                                      .project = project};
     if (!siblings_read(&brief, name, true, &reading.sibling_index)
         || !build_rows_scan(&brief, &(struct build_scan){name, NULL, 1, add_row, &reading},
                             &(struct builds){0}))

@@ -20,17 +20,23 @@ const char *search_status_name(int status);
 
 struct search_row {
     int64_t id;
+    int64_t place; /* orders equals, and stays as it is when an upstream's file is fetched */
     uint64_t size;
     uint32_t profiles[GROUP_COUNT];
     uint32_t built; /* as in 20180801; 0 if it is not known */
     uint8_t status, shown_status;
     bool is_wheel; /* and no variant, which the installer could not install */
+    /* The other three are only of an upstream's. */
+    bool is_upstream : 1;
+    bool is_unread : 1, is_unannounced : 1;
+    bool is_unusual : 1; /* it is not for Linux on x86-64 */
 };
 
 /* A part in the project cache. */
 struct search_project {
     const char *name;
-    bool has_wheels, has_gpu_builds; /* the latter counts extensions of torch too */
+    bool has_wheels, has_gpu_builds; /* the latter counts hosted ones, and extensions too */
+    bool has_upstream;               /* an upstream lists some of its files */
     struct torch_builds torches;     /* if it is torch */
     struct search_row *items;        /* newest version first, then in the order of publication */
     size_t count;

@@ -14,6 +14,7 @@ struct matching {
     struct selectors asked; /* of the builds */
     struct ranking_query query;
     struct ranking ranking;
+    struct unknowns *unknowns;
     bool is_on_cpu; /* since nothing fits its integrated graphics */
 };
 
@@ -103,18 +104,35 @@ static bool choose_selectors(struct op *op, struct matching *matching)
         pairs_without(op->arena, machine->selectors.given, replaces_torch ? "torch" : ""), op->err);
 }
 
+/* Of a project, the best build is the answer, and so must be read. */
+static bool rank(struct judge_context *ctx, struct matching *matching)
+{
+    struct strings stand_ins;
+
+    if (!ranking_stand_ins(ctx, &matching->query, &stand_ins))
+        return false;
+    EACH_STRING(name, stand_ins)
+        unknowns_add_project(matching->unknowns, name);
+    matching->query.takes_stand_ins = stand_ins.count;
+    if (!ranking_find(ctx, &matching->query, &matching->ranking))
+        return false;
+    if (matching->query.project && matching->ranking.fitting.count
+        && !matching->machine.questions.count)
+        unknowns_add_build(matching->unknowns, matching->ranking.fitting.items, &matching->asked);
+    return true;
+}
+
 /* Only a build that is known to run without a GPU is a better answer than none. */
 static bool try_cpu(struct op *op, struct matching *matching)
 {
-    struct matching other = {.query = matching->query};
+    struct matching other = {.query = matching->query, .unknowns = matching->unknowns};
     struct entry best;
 
     if (matching->ranking.fitting.count
         || !machine_on_cpu(op->arena, &matching->machine, &other.machine))
         return true;
     other.query.machine = &other.asked;
-    if (!choose_selectors(op, &other)
-        || !ranking_find(&matching->ctx, &other.query, &other.ranking))
+    if (!choose_selectors(op, &other) || !rank(&matching->ctx, &other))
         return false;
     if (!other.ranking.fitting.count)
         return true;
@@ -130,11 +148,11 @@ static bool try_cpu(struct op *op, struct matching *matching)
     return true;
 }
 
-bool match_text(struct op *op, const char *text, struct pairs parameters, json_t **answer,
-                struct unserved *unserved)
+bool match_text(struct op *op, const char *text, struct pairs parameters, struct unknowns *unknowns,
+                json_t **answer, struct unserved *unserved)
 {
     AUTO_TXN struct txn txn = {0};
-    struct matching matching = {0};
+    struct matching matching = {.unknowns = unknowns};
     const struct machine *machine = &matching.machine;
     struct strings suggestions = {0};
 
@@ -143,8 +161,7 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, json_t
         || !machine_text_read(op->arena, text, &matching.machine, op->err)
         || !choose_selectors(op, &matching) || !judge_context_take_stage(op, &matching.asked)
         || !judge_context_begin(&matching.ctx, op, &txn, TXN_READ)
-        || !ranking_find(&matching.ctx, &matching.query, &matching.ranking)
-        || !try_cpu(op, &matching))
+        || !rank(&matching.ctx, &matching) || !try_cpu(op, &matching))
         return false;
     *answer = json_make(op->arena, "{so so sn s[] s[] s[]}", "machine",
                         match_describe_machine(op->arena, machine), "questions",

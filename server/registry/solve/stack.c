@@ -68,13 +68,19 @@ static bool check_hosted(struct solver *solver)
 {
     struct candidates *candidates;
     struct project project = {0};
+    struct outlook outlook;
 
     EACH(line, solver->lines) {
         const char *name = line->requirement.project;
+        struct dependency wanted = request_line_dependency(line);
         if (!candidates_get(solver, name, true, &candidates)
             || (!candidates->is_hosted && !project_rows_find(solver->ctx->txn, name, &project)))
             return false;
         if (candidates->is_hosted || project.fallback)
+            return true;
+        if (!candidates_outlook(solver, &wanted, true, &outlook))
+            return false;
+        if (outlook.is_source)
             return true;
     }
     return !solver->lines.count
@@ -123,6 +129,7 @@ static bool find_stack(struct solver *solver, struct solution *solution)
         return false;
     if (!found.is_found && solver->is_cut) {
         solver->candidates = (struct map){.arena = solver->arena};
+        solver->outlooks = solver->candidates;
         solver->depth = solver->builds = solver->steps = 0;
         solver->is_cut = false;
         if (!solver_search(solver, solver->lines, &found))
@@ -149,9 +156,9 @@ bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
 {
     struct op *op = ctx->op;
     const struct selectors *machine = &request->machine.selectors;
-    struct solver *solver = ARENA_MAKE(op->arena, struct solver, ctx, op->arena, *machine,
-                                       open_lines(op->arena, request), request->as_pip,
-                                       .candidates.arena = op->arena, .depth = FIRST_DEPTH);
+    struct solver *solver = ARENA_MAKE(
+        op->arena, struct solver, ctx, op->arena, *machine, open_lines(op->arena, request),
+        request->as_pip, request->unknowns, .candidates.arena = op->arena, .depth = FIRST_DEPTH);
 
     bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch);
     if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))

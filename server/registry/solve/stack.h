@@ -1,10 +1,12 @@
 /* From a machine and some requirements to a stack: builds that work together there. */
 #pragma once
 
+#include "compat/project_notes.h"
 #include "compat/stack.h"
 #include "formats/machine_text.h"
 #include "formats/request_lines.h"
 #include "registry/core/judge_context.h"
+#include "registry/solve/unknowns.h"
 
 struct stack_request {
     struct machine machine;
@@ -15,6 +17,7 @@ struct stack_request {
     /* For a sync: it follows all dependencies among these projects, and chooses from what the view
      * lists as pip would. Otherwise NULL. */
     const struct map *as_pip;
+    struct unknowns *unknowns; /* gets what the answer takes on trust; or NULL */
 };
 
 struct stack_member {
@@ -58,6 +61,13 @@ MUST_CHECK bool stack_solve(struct judge_context *ctx, const struct stack_reques
 
 /* Takes in every hosted project that a found stack requires, if there is such a stack. */
 MUST_CHECK bool stack_widen(struct solution *solution);
+
+/* Would "inspect" have it fetched? */
+static inline bool stack_member_is_unread(const struct stack_member *member)
+{
+    return !build_is_inspected(member->build)
+           && !project_notes_of(&member->build->package.name).supports_torch;
+}
 
 /* NULL if it has none for that project. */
 static inline const struct stack_member *solution_member(const struct solution *solution,

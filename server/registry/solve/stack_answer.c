@@ -1,6 +1,5 @@
 #include "registry/solve/stack_answer.h"
 
-#include "compat/project_notes.h"
 #include "pkg/gfx.h"
 #include "registry/describe/describe.h"
 #include "registry/describe/steps.h"
@@ -51,11 +50,11 @@ static bool add_member(struct judge_context *ctx, const struct stack_member *mem
     if (!describe_build(ctx, NULL, build, &whole))
         return false;
 
-    json_t *described = json_pack(
-        "{ss sO ss sb sb ss? sb}", "requirement", member->requirement, "build", whole, "extras",
-        member->extras, "asked", member->is_asked, "needs_torch", member->needs_torch, "module",
-        package_main_import(ctx->op->arena, &build->package), "unread",
-        !build_is_inspected(build) && !project_notes_of(&build->package.name).supports_torch);
+    json_t *described = json_pack("{ss sO ss sb sb ss? sb}", "requirement", member->requirement,
+                                  "build", whole, "extras", member->extras, "asked",
+                                  member->is_asked, "needs_torch", member->needs_torch, "module",
+                                  package_main_import(ctx->op->arena, &build->package), "unread",
+                                  stack_member_is_unread(member));
     describe_fit(ctx->op, described, member->fit);
     json_array_append_new(builds, described);
     return true;

@@ -1,10 +1,13 @@
 #include "registry/solve/stack_candidates.h"
 
+#include "compat/fact_group.h"
+#include "compat/project_notes.h"
 #include "registry/core/owner.h"
+#include "registry/index/release_rules.h"
 #include "registry/index/view.h"
 #include "registry/search/ranking.h"
 
-enum { MAX_BUILDS = 8000 };
+enum { MAX_BUILDS = 8000, STEPS_OF_AN_OUTLOOK = 100 };
 
 static int newest_first(const void *left, const void *right)
 {
@@ -14,8 +17,8 @@ static int newest_first(const void *left, const void *right)
     return order ? order : COMPARE(one->place, other->place);
 }
 
-static void add(struct solver *solver, const struct build *build, bool is_yanked,
-                struct candidates *candidates)
+static struct candidate *add(struct solver *solver, const struct build *build, bool is_yanked,
+                             struct candidates *candidates)
 {
     const struct package *package = &build->package;
     const char *label = facts_get(package->facts, TORCH_LABEL);
@@ -28,33 +31,13 @@ static void add(struct solver *solver, const struct build *build, bool is_yanked
                                   .is_withheld = solver->as_pip
                                                  && (is_yanked || version_is_prerelease(&release))};
 
+    if (!build->upstream)
+        candidate.leaves_gpu_idle =
+            solver->machine.names_gpu && facts_say(package->facts, "accelerator", "none");
     if (!label || !candidate.is_extension || !torch_parse(solver->arena, label, &candidate.label))
         candidate.label = (struct torch){0};
     PUSH(solver->arena, *candidates, candidate);
-}
-
-static void weigh(const struct solver *solver, struct candidates *candidates)
-{
-    const char *newest_read = "";
-    bool uses_gpu = false;
-
-    EACH(candidate, *candidates) {
-        struct facts facts = candidate->build->package.facts;
-        candidate->leaves_gpu_idle =
-            solver->machine.names_gpu && facts_say(facts, "accelerator", "none");
-        uses_gpu |= facts_accelerators(facts) && !candidate->leaves_gpu_idle;
-        if (build_is_inspected(candidate->build) && strcmp(candidate->release, newest_read) > 0)
-            newest_read = candidate->release;
-    }
-    EACH(candidate, *candidates) {
-        if (build_is_inspected(candidate->build))
-            continue;
-        /* The table knows the official torches, and another is a large download for a guess. */
-        candidate->deserves_a_look =
-            strcmp(candidate->release, newest_read) > 0
-            && !text_equal(candidate->build->package.name.project, TORCH_PROJECT);
-        candidate->leaves_gpu_idle |= solver->machine.names_gpu && !uses_gpu;
-    }
+    return &candidates->items[candidates->count - 1];
 }
 
 /* The stable wheels, in the order of a match. */
@@ -67,23 +50,38 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
                                   .most =
                                       solver->depth && solver->depth < room ? solver->depth : room,
                                   .without_family = !is_asked, .only_fitting = true};
-    struct presence presence;
+    struct strings stand_ins;
     struct ranking ranking;
     struct project row;
     bool is_cached;
 
-    if (!ranking_presence(ctx, project, is_asked, &presence))
+    unknowns_add_project(solver->unknowns, project);
+    if (!ranking_stand_ins(ctx, &query, &stand_ins))
         return false;
-    if (!(is_asked || solver->follows_all ? presence.has_wheels : presence.has_gpu_builds))
+    EACH_STRING(name, stand_ins)
+        unknowns_add_project(solver->unknowns, name);
+    query.takes_stand_ins = stand_ins.count;
+    if (!ranking_find(ctx, &query, &ranking)) {
+        if (ctx->op->err->kind != ERROR_NOT_FOUND)
+            return false;
+        *ctx->op->err = (struct error){0};
         return true;
-    if (!ranking_find(ctx, &query, &ranking))
-        return false;
+    }
     solver->is_cut |= solver->depth && ranking.fitting.count == solver->depth;
     solver->builds += ranking.fitting.count;
     if (solver->builds > MAX_BUILDS)
         return FAIL_SAYING(ctx->op->err, ERROR_INVALID, "refusal.wide-stack");
-    EACH(build, ranking.fitting)
-        add(solver, build, false, candidates);
+    bool takes_usual = ranking_takes_usual_system(&solver->machine);
+    for (size_t i = 0; i < ranking.fitting.count; i++) {
+        const struct build *build = &ranking.fitting.items[i];
+        struct candidate *candidate = add(solver, build, false, candidates);
+        if (!build->upstream)
+            continue;
+        candidate->leaves_gpu_idle = i >= ranking.using_gpu;
+        candidate->is_unusual =
+            takes_usual
+            && !release_rules_is_for_usual_system(&solver->machine, &build->package.name);
+    }
     candidates->is_hosted = true;
     if (candidates->count)
         return true;
@@ -99,8 +97,8 @@ static bool read_ranked(struct solver *solver, const char *project, bool is_aske
 static bool read_listed(struct solver *solver, const char *project, struct candidates *candidates)
 {
     struct judge_context *ctx = solver->ctx;
-    struct map versions = {.arena = solver->arena};
-    struct entries listed;
+    struct map versions = {.arena = solver->arena}, keys = versions;
+    struct entries judged, listed = {0};
     struct builds builds;
 
     if (!build_rows_of_project(ctx->txn, project, NULL, &builds))
@@ -109,9 +107,17 @@ static bool read_listed(struct solver *solver, const char *project, struct candi
     EACH(build, builds)
         if (stack_is_chosen_for(&build->package) && stack_matters(&solver->machine))
             candidates->is_plain = false;
-    if (!(candidates->is_plain ? view_list : judge_context_judge_all)(
-            ctx, solver->arena, &solver->machine, builds, &listed))
+    if (!view_judge(ctx, solver->arena, &solver->machine, builds, &judged))
         return false;
+
+    /* They are taken from the end. */
+    struct entries best = view_choose(solver->arena, &solver->machine, judged);
+    EACH(entry, best)
+        map_at(&keys, entry->build->key, 0);
+    EACH(entry, judged)
+        if (!candidates->is_plain && !map_find(&keys, entry->build->key))
+            PUSH(solver->arena, listed, *entry);
+    PUSH_ALL(solver->arena, listed, best);
     /* Stable wheels, stable sdists, and then the same of what is yanked. */
     for (int pass = 0; pass < 4; pass++) {
         for (size_t i = listed.count; i--;) {
@@ -122,7 +128,7 @@ static bool read_listed(struct solver *solver, const char *project, struct candi
                 continue;
             bool *has_file = map_at(&versions, entry->build->version_key, sizeof *has_file);
             if (!*has_file || (!candidates->is_plain && !is_sdist))
-                add(solver, entry->build, is_yanked, candidates);
+                add(solver, entry->build, is_yanked, candidates)->unread_twin = entry->unread_twin;
             *has_file = true;
         }
     }
@@ -135,8 +141,7 @@ bool candidates_get(struct solver *solver, const char *project, bool is_asked,
     AUTO_ARENA struct arena scratch = {0};
 
     is_asked &= !solver->as_pip;
-    const char *key =
-        text_format(&scratch, "%d%d%s", is_asked, is_asked || solver->follows_all, project);
+    const char *key = text_format(&scratch, "%d%s", is_asked, project);
     if ((*candidates = map_find(&solver->candidates, key)))
         return true;
 
@@ -146,8 +151,197 @@ bool candidates_get(struct solver *solver, const char *project, bool is_asked,
     if (solver->as_pip && map_find(solver->as_pip, project) && !read_listed(solver, project, found))
         return false;
     SORT(*found, newest_first);
-    if (!found->is_plain)
-        weigh(solver, found);
+    return true;
+}
+
+bool candidates_newest(struct solver *solver, const struct dependency *wanted,
+                       const struct build **newest)
+{
+    struct arena *arena = solver->arena;
+    struct selectors system = {0};
+    struct ranking_query query = {&system, wanted->project,     wanted->specifier, 1,
+                                  true,    .only_fitting = true};
+    struct pairs given = {0};
+    struct ranking ranking;
+
+    EACH(selector, solver->machine.given) {
+        int group = (int)selector_kind_of(selector->key)->group;
+        if (group == GROUP_PYTHON || group == GROUP_PLATFORM)
+            PUSH(arena, given, *selector);
+    }
+    if (!selectors_add_query(arena, &system, given, solver->ctx->op->err)
+        || !ranking_find(solver->ctx, &query, &ranking))
+        return false;
+    *newest = ranking.fitting.count ? ranking.fitting.items : NULL;
+    return true;
+}
+
+static bool is_taken_by(const struct dependency *wanted, const struct version *version)
+{
+    return specifier_admits(&wanted->versions, version)
+           && (!version_is_prerelease(version) || specifier_names_prerelease(&wanted->versions));
+}
+
+struct source_search {
+    struct solver *solver;
+    const struct dependency *wanted;
+    const char *floor; /* the release of the newest wheel that would do; or "" */
+    bool is_found;
+};
+
+/* It keeps the build at which the search ends. */
+static bool check_source(void *context, struct arena *scratch, const struct build *build,
+                         bool *keep)
+{
+    struct source_search *search = context;
+    struct judge_context *ctx = search->solver->ctx;
+    const struct filename *name = &build->package.name;
+    struct txn txn = *ctx->txn;
+    struct builds release;
+    struct entries judged;
+
+    *keep = strcmp(build->version_key, search->floor) <= 0;
+    if (*keep || name->kind == FILE_WHEEL || !build->upstream
+        || !is_taken_by(search->wanted, &name->version))
+        return true;
+    txn.arena = scratch;
+    if (!build_rows_of_project(&txn, name->project, &name->version, &release)
+        || !view_judge(ctx, scratch, &search->solver->machine, release, &judged))
+        return false;
+    EACH(entry, judged)
+        if (entry->build->id == build->id)
+            *keep = view_admits(entry) && offer_recommends(entry->offer.status);
+    search->is_found = *keep;
+    return true;
+}
+
+/* A wheel of the family is what whoever asks for cupy wants, whatever its version. */
+static bool find_source(struct solver *solver, const struct dependency *wanted,
+                        struct candidates candidates, bool *is_source)
+{
+    struct source_search search = {solver, wanted, .floor = ""};
+
+    EACH(candidate, candidates) {
+        const struct filename *name = &candidate->build->package.name;
+        if (candidate->is_unusual || !is_taken_by(wanted, &name->version))
+            continue;
+        if (!text_equal(name->project, wanted->project))
+            return true;
+        search.floor = candidate->release;
+        break;
+    }
+    if (!build_rows_scan(solver->ctx->txn,
+                         &(struct build_scan){wanted->project, NULL, 1, check_source, &search},
+                         &(struct builds){0}))
+        return false;
+    *is_source = search.is_found;
+    return true;
+}
+
+/* Of an upstream's project. No more than one wheel tells, since the others may be unread. */
+static bool needs_choosing(const struct solver *solver, const struct build *newest)
+{
+    if (!unread_matters(&solver->machine))
+        return facts_get(newest->package.facts, "torch_requires");
+    return stack_is_chosen_for(&newest->package)
+           || project_notes_of(&newest->package.name).supports_torch;
+}
+
+static bool find_outlook(struct solver *solver, const struct dependency *wanted, bool is_asked,
+                         struct outlook *outlook)
+{
+    struct candidates *candidates;
+    struct presence presence;
+
+    unknowns_add_project(solver->unknowns, wanted->project);
+    if (!ranking_presence(solver->ctx, wanted->project, false, &presence))
+        return false;
+    if (presence.has_upstream && presence.has_wheels
+        && !candidates_newest(solver, wanted, &outlook->newest))
+        return false;
+    if (!is_asked && !solver->follows_all && !presence.has_gpu_builds
+        && !(outlook->newest && needs_choosing(solver, outlook->newest)))
+        return true;
+    if (!candidates_get(solver, wanted->project, is_asked, &candidates)
+        || (presence.has_upstream
+            && !find_source(solver, wanted, *candidates, &outlook->is_source)))
+        return false;
+    outlook->joins = candidates->is_hosted && !outlook->is_source;
+    return true;
+}
+
+bool candidates_outlook(struct solver *solver, const struct dependency *wanted, bool is_asked,
+                        struct outlook *outlook)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *key = text_format(&scratch, "%d%d%s %s", is_asked, solver->follows_all,
+                                  wanted->project, wanted->specifier);
+    struct candidates *candidates;
+
+    solver->outlooks.arena = solver->arena;
+    const struct outlook *known = map_find(&solver->outlooks, key);
+    *outlook = known ? *known : (struct outlook){0};
+    if (known)
+        return true;
+    if (solver->as_pip) {
+        if (!candidates_get(solver, wanted->project, is_asked, &candidates))
+            return false;
+        outlook->joins = candidates->is_hosted;
+        return true;
+    }
+    solver->steps += STEPS_OF_AN_OUTLOOK;
+    if (!find_outlook(solver, wanted, is_asked, outlook))
+        return false;
+    *(struct outlook *)map_add(&solver->outlooks, key, sizeof *outlook) = *outlook;
+    return true;
+}
+
+bool candidates_await_exports(const struct build *torch, const struct fit *fit)
+{
+    /* A torch that the tables know is never read in part. */
+    if (!torch || build_is_inspected(torch)
+        || !(facts_get(torch->package.facts, "members")
+             || unread_next(torch, &(struct selectors){.names_gpu = true})))
+        return false;
+    EACH_STRING(reason, fit->reasons)
+        if (message_is(reason, "reason.torch-unpromised"))
+            return true;
+    return false;
+}
+
+static bool note_member(struct solver *solver, const struct solution *solution,
+                        const struct stack_member *member)
+{
+    const struct stack_member *torch = solution_member(solution, TORCH_PROJECT);
+    struct outlook outlook;
+    struct entry entry;
+
+    unknowns_add_build(solver->unknowns, member->build, &solution->view);
+    if (torch && !build_is_inspected(torch->build) && torch_is_extension(&member->build->package)) {
+        if (!judge_context_judge(solver->ctx, solver->arena, &solution->view, member->build,
+                                 &entry))
+            return false;
+        if (!unread_next(member->build, &solution->view)
+            && candidates_await_exports(torch->build, &entry.fit))
+            unknowns_add_step(solver->unknowns, torch->build, READ_WHOLE);
+    }
+    EACH(dependency, member->dependencies) {
+        if (solution_member(solution, dependency->project)
+            || text_equal(dependency->project, TORCH_PROJECT))
+            continue;
+        if (!candidates_outlook(solver, dependency, false, &outlook))
+            return false;
+        if (outlook.newest && !needs_choosing(solver, outlook.newest))
+            unknowns_add_build(solver->unknowns, outlook.newest, &solver->machine);
+    }
+    return true;
+}
+
+bool candidates_note_unread(struct solver *solver, const struct solution *solution)
+{
+    EACH(member, solution->members)
+        if (solver->unknowns && !note_member(solver, solution, member))
+            return false;
     return true;
 }
 

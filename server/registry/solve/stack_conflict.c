@@ -3,7 +3,7 @@
 #include "registry/search/ranking.h"
 #include "registry/solve/suggestions.h"
 
-enum { MAX_NAMED_TORCHES = 6 };
+enum { MAX_NAMED_TORCHES = 6, MAX_CAUSE_DEPTH = 4 };
 
 bool stack_without_torch(struct op *op, const struct selectors *machine, struct selectors *bare)
 {
@@ -75,19 +75,98 @@ static bool describe_torches(struct solver *solver, const struct request_line *l
     return true;
 }
 
+static bool find_cause(struct solver *solver, const struct dependency *wanted, int depth,
+                       struct map *seen, struct cause *cause);
+
+static bool follow_build(struct solver *solver, const struct build *build, const char *extras,
+                         int depth, struct map *seen, struct cause *cause)
+{
+    struct arena *arena = solver->arena;
+    const struct filename *name = &build->package.name;
+    const char *title =
+        text_format(arena, "%s %s", name->project, version_text(arena, &name->version));
+    struct entry entry;
+
+    unknowns_add_metadata(solver->unknowns, build);
+    if (!judge_context_judge(solver->ctx, arena, &solver->machine, build, &entry))
+        return false;
+    if (entry.fit.objection) {
+        *cause = (struct cause){SAY(arena, "conflict.cannot-run", title, entry.fit.objection),
+                                build, entry.fit};
+        return true;
+    }
+
+    struct dependencies all =
+        stack_dependencies(arena, &build->package, extras, &solver->machine, false);
+    EACH(dependency, all) {
+        if (!find_cause(solver, dependency, depth + 1, seen, cause))
+            return false;
+        if (cause->reason) {
+            cause->reason =
+                SAY(arena, "conflict.requires-unfit", title,
+                    text_format(arena, "%s%s", dependency->project, dependency->specifier),
+                    cause->reason);
+            break;
+        }
+    }
+    return true;
+}
+
+/* Follows the newest admitted builds down to one that does not run. */
+static bool find_cause(struct solver *solver, const struct dependency *wanted, int depth,
+                       struct map *seen, struct cause *cause)
+{
+    bool is_asked = !depth || text_equal(wanted->project, TORCH_PROJECT);
+    const struct build *build = NULL;
+    struct candidates *candidates;
+    struct outlook outlook;
+
+    if (depth > MAX_CAUSE_DEPTH || map_find(seen, wanted->project))
+        return true;
+    map_add(seen, wanted->project, 0);
+    if (!candidates_outlook(solver, wanted, is_asked, &outlook))
+        return false;
+    if (!outlook.joins || !outlook.newest)
+        return true;
+    if (!candidates_get(solver, wanted->project, is_asked, &candidates))
+        return false;
+    EACH(candidate, *candidates)
+        if (depth && !build
+            && specifier_admits(&wanted->versions, &candidate->build->package.name.version))
+            build = candidate->build;
+    return follow_build(solver, build ? build : outlook.newest, wanted->extras, depth, seen, cause);
+}
+
+bool stack_cause_of(struct solver *solver, const struct build *build, const char *extras,
+                    struct cause *cause)
+{
+    *cause = (struct cause){0};
+    return follow_build(solver, build, extras, 0, &(struct map){.arena = solver->arena}, cause);
+}
+
 static bool give_reason(struct solver *solver, struct request_lines core,
                         struct stack_conflict *conflict)
 {
     struct arena *arena = solver->arena;
     struct strings sentences = {0};
+    const char *cause = NULL;
 
     PUSH(arena, sentences,
          SAY(arena, conflict->requirements.count > 1 ? "conflict.together" : "conflict.alone",
              message_make(arena, "join.and", conflict->requirements)));
-    if (solver->objection)
-        PUSH(arena, sentences, solver->objection);
+    if (core.count == 1 && !solver->as_pip) {
+        struct dependency wanted = request_line_dependency(core.items);
+        struct cause found = {0};
+        if (!find_cause(solver, &wanted, 0, &(struct map){.arena = arena}, &found))
+            return false;
+        cause = found.reason;
+    }
+    if (!cause)
+        cause = solver->objection;
+    if (cause)
+        PUSH(arena, sentences, cause);
     EACH(line, core)
-        if (!solver->objection && !describe_torches(solver, line, &sentences))
+        if (!cause && !describe_torches(solver, line, &sentences))
             return false;
     conflict->reason = message_make(arena, "join.sentences", sentences);
     return true;
@@ -124,9 +203,12 @@ static bool suggest_for_machine(struct solver *solver, const struct request_line
     struct ranking_query query = {&solver->machine, line->requirement.project,
                                   line->requirement.specifier, .most = 1};
     struct ranking ranking;
-    struct strings more = {0};
+    struct strings more = {0}, stand_ins;
     const char *advice = NULL;
 
+    if (!ranking_stand_ins(ctx, &query, &stand_ins))
+        return false;
+    query.takes_stand_ins = stand_ins.count;
     if (!ranking_find(ctx, &query, &ranking)
         || (ranking.fitting.count && !advise_extra(solver, ranking.fitting.items, &advice)))
         return false;
@@ -207,7 +289,8 @@ bool stack_conflict_find(struct solver *solver, struct stack_conflict *conflict)
     if (!torch || solver->as_pip)
         return explain(solver, lines, NULL, conflict);
 
-    struct solver freed = {ctx, arena, .candidates.arena = arena, .steps = solver->steps};
+    struct solver freed = {ctx, arena, .unknowns = solver->unknowns, .candidates.arena = arena,
+                           .steps = solver->steps};
     if (!stack_without_torch(ctx->op, machine, &freed.machine)
         || !solver_search(&freed, lines, &solution))
         return false;

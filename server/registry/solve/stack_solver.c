@@ -17,6 +17,7 @@
 
 #include "compat/cuda_wheels.h"
 #include "pkg/gfx.h"
+#include "pkg/name.h"
 
 /* A step takes a fraction of a microsecond. They bound the time and the memory of one request. */
 enum {
@@ -126,11 +127,54 @@ static bool judge(struct round *round, const struct slot *slot, struct candidate
     /* In another slot it may have other extras. */
     candidate->round = by_extras ? 0 : round->number;
     *fit = (struct fit){entry.fit.verdict, entry.fit.rank, .kernels = entry.fit.kernels};
-    if (candidate->deserves_a_look && fit->rank == VERDICT_UNKNOWN)
-        fit->rank = fit->kernels = VERDICT_YES;
+    if (fit->rank == VERDICT_UNKNOWN && candidates_await_exports(round->torch, &entry.fit))
+        fit->rank = VERDICT_YES;
     if (round->mode == TORCH_UNKNOWN && candidate->is_extension && fit->rank < VERDICT_UNKNOWN)
         fit->rank = VERDICT_UNKNOWN;
+    /* Of an upstream's, the newest that runs is the best; see ranking.h. */
+    if (build.upstream) {
+        fit->rank = candidate->is_unusual ? VERDICT_UNKNOWN : VERDICT_YES;
+        fit->kernels = VERDICT_YES;
+    }
     return true;
+}
+
+bool stack_has_extra(const struct package *package, const char *extra)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *own = name_normalize(&scratch, extra);
+
+    EACH_STRING(line, package->requires_dist)
+        EACH_PIECE(word, &scratch, strchr(line, ';') ? strchr(line, ';') : "", "\"'")
+            if (own && text_equal(name_normalize(&scratch, word), own))
+                return true;
+    return false;
+}
+
+/* A resolver would only warn, and install what cannot use the GPU. */
+static bool drops_extra(const struct slot *slot, const struct build *build)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const struct package *package = &build->package;
+
+    if (!slot->thwarted || facts_say(package->facts, "unread", "name")
+        || version_compare(&package->name.version, &slot->thwarted->name.version) >= 0)
+        return false;
+    EACH_PIECE(extra, &scratch, slot->wanted.extras, ", ")
+        if (stack_has_extra(slot->thwarted, extra) && !stack_has_extra(package, extra))
+            return true;
+    return false;
+}
+
+/* Marks the slot, and those that led to it. */
+static void thwart(struct round *round, int place)
+{
+    while (place != NO_SLOT && !round->solver->as_pip) {
+        struct slot *slot = &round->slots.items[place];
+        if (!slot->thwarted && *slot->wanted.extras)
+            slot->thwarted = slot->part.package;
+        place = slot->parent;
+    }
 }
 
 /* Sets the slot's flaws to the candidate's, if that is eligible. */
@@ -145,13 +189,14 @@ static bool find_flaws(struct round *round, struct slot *slot, struct candidate 
         return true;
     if (!spend(round->solver, 1 + versions->count))
         return false;
-    if (!specifier_admits(versions, &name->version))
+    if (!specifier_admits(versions, &name->version) || drops_extra(slot, candidate->build))
         return true;
     if (!slot->candidates.is_plain && !judge(round, slot, candidate))
         return false;
     *is_eligible = candidate->fit.verdict != VERDICT_NO;
     slot->flaws = (struct flaws){.is_yanked = candidate->is_yanked,
-                                 .is_sdist = name->kind != FILE_WHEEL && !slot->candidates.is_plain,
+                                 .is_sdist = name->kind != FILE_WHEEL && !slot->candidates.is_plain
+                                             && !candidate->build->upstream,
                                  .leaves_gpu_idle = candidate->leaves_gpu_idle,
                                  .is_prerelease = version_is_prerelease(&name->version)
                                                   && !specifier_names_prerelease(versions),
@@ -255,6 +300,8 @@ static bool check_choice(struct round *round, int place, struct culprits *culpri
     if (!read_dependencies(solver, slot))
         return false;
     *agrees = round->mode != TORCH_NONE || !slot_needs_torch(slot);
+    if (!*agrees)
+        thwart(round, place);
     for (int i = 0; *agrees && i < place; i++) {
         const struct stack_part *earlier = &round->slots.items[i].part;
         size_t pairs = earlier->dependencies.count * slot->part.dependencies.count;
@@ -266,10 +313,24 @@ static bool check_choice(struct round *round, int place, struct culprits *culpri
         *agrees = !objection;
         if (objection)
             blame(culprits, i);
+        if (objection && round->torch && earlier->package == &round->torch->package)
+            thwart(round, place);
         if (objection && !solver->objection && !message_is(objection, "conflict.tags"))
             solver->objection = text_copy(solver->arena, objection);
     }
     return true;
+}
+
+void slot_begin(struct solver *solver, struct slot *slot, struct outlook outlook)
+{
+    if (!outlook.newest || !*slot->wanted.extras)
+        return;
+    EACH(candidate, slot->candidates)
+        if (!version_compare(&candidate->build->package.name.version,
+                             &outlook.newest->package.name.version))
+            return;
+    unknowns_add_metadata(solver->unknowns, outlook.newest);
+    slot->thwarted = &outlook.newest->package;
 }
 
 /* Adds a slot for a dependency of the slot `parent`, unless one covers it. */
@@ -279,6 +340,7 @@ static bool add_slot(struct round *round, int parent, const struct dependency *d
     struct slot added = {*dependency, .parent = parent, .base = NO_SLOT};
     const struct slot *owner = &round->slots.items[parent];
     struct candidates *candidates;
+    struct outlook outlook;
 
     /* A build that requires its own extras may fill a slot of its family's name. */
     if (text_equal(dependency->project, owner->part.package->name.project))
@@ -294,11 +356,14 @@ static bool add_slot(struct round *round, int parent, const struct dependency *d
     if (added.base == NO_SLOT) {
         if (round->mode != TORCH_ORDINARY && text_equal(dependency->project, TORCH_PROJECT))
             return true;
+        if (!candidates_outlook(solver, dependency, false, &outlook))
+            return false;
+        if (!outlook.joins)
+            return true;
         if (!candidates_get(solver, dependency->project, false, &candidates))
             return false;
-        if (!candidates->is_hosted)
-            return true;
         added.candidates = *candidates;
+        slot_begin(solver, &added, outlook);
     }
     if (round->slots.count == solver_room(solver))
         return FAIL_SAYING(solver->ctx->op->err, ERROR_INVALID, "refusal.many-requirements",
@@ -345,6 +410,8 @@ static bool advance(struct round *round, int place, struct level *level)
             return false;
         if (!slot->chosen) {
             give_up(round, slot, &level->culprits);
+            if (!level->walk.has_any)
+                thwart(round, slot->parent);
             return true;
         }
         if (!check_choice(round, place, &level->culprits, &agrees))

@@ -21,6 +21,9 @@ struct slot {
     struct candidate *chosen;
     struct stack_part part;
     struct flaws flaws;
+    /* A release that gave way since something that it needs cannot run here. No older one may get
+     * round that by lacking one of its extras. Otherwise NULL. */
+    const struct package *thwarted;
 };
 
 struct slots LIST_OF(struct slot);
@@ -38,6 +41,7 @@ struct round {
     enum torch_mode mode;
     struct slots slots; /* asked for, and then required; with room for solver_room */
     size_t number;
+    const struct build *torch; /* that the view names, if it has a slot; or NULL */
 };
 
 static inline size_t solver_room(const struct solver *solver)
@@ -53,7 +57,23 @@ MUST_CHECK bool round_hope(struct round *round, bool *is_possible);
 
 MUST_CHECK bool round_solve(struct round *round, bool *is_solved);
 
+/* Marks a new slot as thwarted, if the newest release that it admits does not run. */
+void slot_begin(struct solver *solver, struct slot *slot, struct outlook outlook);
+
 bool slot_needs_torch(const struct slot *slot);
+
+/* Does it require anything under that extra? */
+bool stack_has_extra(const struct package *package, const char *extra);
+
+/* Why a build cannot be had: it, or something that it requires, does not run. */
+struct cause {
+    const char *reason; /* a message; NULL if the trouble lies elsewhere */
+    const struct build *unfit;
+    struct fit fit; /* of that */
+};
+
+MUST_CHECK bool stack_cause_of(struct solver *solver, const struct build *build, const char *extras,
+                               struct cause *cause);
 
 /* Over all the torches that a stack could have. A torch among the machine's selectors stays.
  * Projects that are not hosted are left out. The members have no verdicts yet, and there is no

@@ -22,8 +22,7 @@ static const char *join_lists(struct arena *arena, const char *one, const char *
 static bool add_line(struct torch_search *search, const struct request_line *line)
 {
     struct solver *solver = search->solver;
-    struct dependency wanted = {line->requirement.project, line->requirement.extras,
-                                line->requirement.specifier, line->versions};
+    struct dependency wanted = request_line_dependency(line);
     struct slot *slot = text_equal(wanted.project, TORCH_PROJECT) ? &search->torch : NULL;
     struct candidates *candidates;
 
@@ -51,6 +50,26 @@ static bool add_line(struct torch_search *search, const struct request_line *lin
     return search->asked.count < solver_room(solver)
            || FAIL_SAYING(solver->ctx->op->err, ERROR_INVALID, "refusal.many-requirements",
                           PRINTED("%zu", solver_room(solver) - 1));
+}
+
+/* It takes all the requirements on a project to tell which release pip would take. */
+static bool drop_sources(struct torch_search *search)
+{
+    size_t kept = 0, torch_place = search->torch_place;
+    struct outlook outlook;
+
+    for (size_t i = 0; i < search->asked.count; i++) {
+        struct slot *slot = &search->asked.items[i];
+        if (!candidates_outlook(search->solver, &slot->wanted, true, &outlook))
+            return false;
+        slot_begin(search->solver, slot, outlook);
+        if (outlook.joins)
+            search->asked.items[kept++] = *slot;
+        else if (i < torch_place)
+            search->torch_place--;
+    }
+    search->asked.count = kept;
+    return true;
 }
 
 /* Of torch and what was asked for. */
@@ -118,6 +137,8 @@ static bool try_round(struct torch_search *search, enum torch_mode mode, struct 
     struct round round = {solver, &trial.view, mode, .slots.items = search->room};
     bool is_possible;
 
+    if (torches && mode == TORCH_NAMED)
+        round.torch = torches->items->build;
     for (size_t i = 0; i <= search->asked.count; i++) {
         if (torches && i == search->torch_place) {
             search->torch.candidates = *torches;
@@ -307,6 +328,8 @@ bool solver_search(struct solver *solver, struct request_lines lines, struct sol
     EACH(line, lines)
         if (!add_line(&search, line))
             return false;
+    if (!drop_sources(&search))
+        return false;
     /* A dependency may invite a candidate that was passed over before it was read. */
     do {
         *solution = (struct solution){0};
@@ -317,5 +340,8 @@ bool solver_search(struct solver *solver, struct request_lines lines, struct sol
             return false;
     } while (solver->has_invited);
     add_members(solver->arena, search.best_slots, solution);
-    return true;
+    EACH(slot, search.best_slots)
+        if (slot->chosen->unread_twin)
+            unknowns_add_build(solver->unknowns, slot->chosen->unread_twin, &solution->view);
+    return candidates_note_unread(solver, solution);
 }

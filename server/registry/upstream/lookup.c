@@ -3,20 +3,25 @@
 #include <time.h>
 
 #include "base/date.h"
+#include "catalog/upstream_file_rows.h"
 #include "pkg/filename.h"
 #include "pkg/name.h"
 #include "registry/core/offer.h"
 #include "registry/core/owner.h"
 #include "registry/manage/upstreams.h"
 #include "registry/upstream/cache.h"
+#include "registry/upstream/reading.h"
 
 /* In milliseconds. pip gives up after 15 seconds. */
 enum {
     WAIT_FOR_FIRST = 12000,
     WAIT_FOR_FRESHER = 3000,
     WAIT_WHILE_FAILING = 300,
+    WAIT_FOR_NAMES = 8000,
     WAIT_IN_SYNC = 3600000
 };
+
+enum { MAX_UNNAMED = 96, NAMES_AT_ONCE = 16 };
 
 /* One page that is needed. */
 struct needed_page {
@@ -31,6 +36,7 @@ struct lookup {
     struct op *op;
     enum lookup_manner manner;
     struct LIST_OF(struct needed_page) needs;
+    struct LIST_OF(struct needed_page) listed; /* each project that has an upstream to ask */
 };
 
 static void note_freshness(struct op *op, int64_t until)
@@ -158,8 +164,60 @@ static bool add_page(struct lookup *lookup, struct txn *txn, const char *name,
         *txn->err = (struct error){0};
         return true;
     }
-    return add_need(lookup, txn,
-                    (struct needed_page){owner->upstream, name, .is_optional = has_own_files});
+
+    struct needed_page need = {owner->upstream, name, .is_optional = has_own_files};
+    if (owner_is_active(need.upstream) && !lookup->op->registry->is_offline)
+        PUSH(lookup->op->arena, lookup->listed, need);
+    return add_need(lookup, txn, need);
+}
+
+/* A name is not worth a large download. */
+static bool order_names(struct lookup *lookup, struct fetch_job_orders *orders)
+{
+    AUTO_TXN struct txn txn = {0};
+    struct op *op = lookup->op;
+    struct upstream_files files;
+
+    if (!op_begin(op, &txn, TXN_READ))
+        return false;
+    EACH(page, lookup->listed) {
+        if (!upstream_file_rows_unnamed(&txn, page->upstream->name, page->project, MAX_UNNAMED,
+                                        &files))
+            return false;
+        EACH(file, files) {
+            struct fetch_job_order order;
+            struct build *build;
+            if (!build_rows_get(&txn, file->id, &build)
+                || !reading_order(op, &txn, build, READ_METADATA, WAIT_FOR_FIRST, &order))
+                return false;
+            if (order.kind != JOB_FILE || (file->size && file->size < MIB))
+                PUSH(op->arena, *orders, order);
+        }
+    }
+    return true;
+}
+
+/* pip refuses a wheel whose name has a local version that its metadata lacks, as flash-attention's
+ * have. One wheel's directory tells a release's true name. What cannot be read stays as it is. */
+static bool read_names(struct lookup *lookup)
+{
+    struct fetch_job_orders orders = {0};
+    int64_t deadline = date_milliseconds() + WAIT_FOR_NAMES;
+
+    if (lookup->listed.count && !order_names(lookup, &orders))
+        return false;
+    if (orders.count)
+        note_freshness(lookup->op, time(NULL));
+    for (size_t at = 0; at < orders.count && date_milliseconds() < deadline; at += NAMES_AT_ONCE) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct op op = *lookup->op;
+        struct fetch_job_orders some = {orders.items + at, orders.count - at};
+        op.arena = &scratch;
+        if (some.count > NAMES_AT_ONCE)
+            some.count = NAMES_AT_ONCE;
+        fetch_job_run_all(op, some, deadline);
+    }
+    return true;
 }
 
 enum step { STEP_LISTS, STEP_PAGES };
@@ -196,7 +254,7 @@ bool lookup_projects(struct op *op, struct strings names, enum lookup_manner man
         return false;
     return !has_upstreams
            || (meet_needs(&lookup) && find_needs(&lookup, names, STEP_PAGES, &has_upstreams)
-               && meet_needs(&lookup));
+               && meet_needs(&lookup) && read_names(&lookup));
 }
 
 bool lookup_project(struct op *op, const char *name, enum lookup_manner manner)

@@ -98,6 +98,10 @@ static bool save_one(struct txn txn, const struct upstream *upstream, struct ups
         return false;
     if (info.metadata)
         file.metadata_sha256 = digest_sha256(&scratch, info.metadata, strlen(info.metadata));
+    if (!file.metadata_sha256 && info.name.version.local && info.name.kind == FILE_WHEEL
+        && !upstream_file_rows_release_metadata(&txn, file.upstream, &info.name,
+                                                &info.release_metadata))
+        return false;
     struct package package = predicted_facts_package(&scratch, &info);
     return upstream_file_rows_save(&txn, &file, &package, has_changed);
 }
@@ -113,7 +117,19 @@ bool predictions_save(struct txn *txn, const struct upstream *upstream, struct u
 
 bool predictions_renew(struct txn *txn, const struct upstream *upstream, struct upstream_file file)
 {
-    return save_one(*txn, upstream, file, &(bool){false}) && stamp_rows_renew(txn, file.project);
+    struct upstream_files release = {0};
+    struct filename name;
+
+    if (!save_one(*txn, upstream, file, &(bool){false}) || !read_name(txn, &file, &name))
+        return false;
+    /* Its metadata may show that the release's names have a local version too many. */
+    if (name.version.local
+        && !upstream_file_rows_of_release(txn, file.upstream, &name, false, &release))
+        return false;
+    EACH(other, release)
+        if (!other->metadata_sha256 && !save_one(*txn, upstream, *other, &(bool){false}))
+            return false;
+    return stamp_rows_renew(txn, file.project);
 }
 
 bool predictions_learn(struct txn *txn, const struct upstream *upstream,

@@ -1,213 +1,195 @@
 #include "registry/upstream/solve_loop.h"
 
 #include "base/date.h"
-#include "compat/project_notes.h"
 #include "pkg/name.h"
 #include "registry/demand/wanted.h"
-#include "registry/search/ranking.h"
 #include "registry/solve/match.h"
 #include "registry/solve/stack_answer.h"
+#include "registry/upstream/reading.h"
 #include "registry/upstream/transfer.h"
 
-/* The installer waits for two minutes. A sync has an hour for each round. */
-enum { MAX_ROUNDS = 24, MAX_MILLISECONDS = 90000, MAX_NAMES = 1000 };
-enum { MAX_SYNC_ROUNDS = 1000, SYNC_MILLISECONDS = 3600000, MAX_SYNC_NAMES = 20000 };
-enum { FIRST_BATCH = 12, MAX_BATCH = 48 };
+/* The installer waits for two minutes. A sync has an hour for each round. Reading goes on for
+ * LINGER after a pending answer, which leaves a person the time to ask again. */
+enum { MAX_MILLISECONDS = 90000, LINGER = 120000, MAX_NAMES = 1000 };
+enum { MAX_SYNC_ROUNDS = 5000, SYNC_MILLISECONDS = 3600000, MAX_SYNC_NAMES = 20000 };
+enum { FIRST_BATCH = 12, MAX_BATCH = 48, MAX_REPEATS = 3, AT_ONCE = 16 };
 
-/* Wheels of one project that a machine would take along with `like`. */
-struct kin {
-    const char *project;
-    struct specifier versions;
-    const struct filename *like;
-    const char *below; /* a version's key; or NULL */
-};
-
-/* What one solution makes worth fetching. */
-struct prefetch {
+/* What one answer makes worth fetching. */
+struct round {
     struct solve_loop *loop;
-    struct op *op; /* with the solution's arena */
+    struct op *op; /* with the answer's arena */
     int64_t deadline;
-    struct strings names;
-    struct LIST_OF(struct kin) required;
-    struct fetch_job_orders orders;
+    struct unknowns unknowns;
+    struct fetch_job_orders needed, likely;
     bool is_news;
 };
 
-static bool is_new(struct map *seen, const char *key)
+static int count_use(struct map *seen, const char *key)
 {
-    bool is_absent = !map_find(seen, key);
-
-    map_at(seen, key, 0);
-    return is_absent;
-}
-
-static bool add_name(struct prefetch *prefetch, const char *name)
-{
-    struct solve_loop *loop = prefetch->loop;
-
-    if (loop->names == (loop->sync_files ? MAX_SYNC_NAMES : MAX_NAMES)
-        || !is_new(&loop->looked_up, name))
-        return false;
-    loop->names++;
-    PUSH(prefetch->op->arena, prefetch->names, name);
-    return prefetch->is_news = true;
+    return ++*(int *)map_at(seen, key, sizeof(int));
 }
 
 /* The loop's own op holds the projects' lists of files in the cache. */
-static bool look_up(struct prefetch *prefetch)
+static bool look_up(struct round *round)
 {
-    struct solve_loop *loop = prefetch->loop;
+    struct solve_loop *loop = round->loop;
+    size_t most = loop->sync_files ? MAX_SYNC_NAMES : MAX_NAMES;
+    struct strings names = {0};
 
-    return !prefetch->names.count
-           || lookup_projects(loop->op, prefetch->names,
-                              loop->sync_files ? LOOKUP_SYNC : LOOKUP_USUAL);
+    EACH_STRING(name, round->unknowns.projects) {
+        if (count_use(&loop->looked_up, name) > 1)
+            continue;
+        if (++loop->names > most)
+            return FAIL_SAYING(loop->op->err, ERROR_INVALID, "refusal.wide-stack");
+        PUSH(round->op->arena, names, name);
+    }
+    round->is_news = names.count;
+    return !names.count
+           || lookup_projects(loop->op, names, loop->sync_files ? LOOKUP_SYNC : LOOKUP_USUAL);
 }
 
-static bool order_metadata(struct prefetch *prefetch, struct txn *txn, const struct build *build)
+/* Where it is offered, and was not asked for yet. */
+static bool order_metadata(struct round *round, struct txn *txn, const struct build *build)
 {
     struct upstream_file file;
     const char *metadata;
 
-    if (build_is_inspected(build) || !build->metadata_sha256 || prefetch->op->registry->is_replica)
+    if (build_is_inspected(build) || !build->metadata_sha256)
         return true;
     if (!upstream_file_rows_get(txn, build->id, &file)
         || !upstream_file_rows_metadata(txn, file.id, &metadata))
         return false;
+
     struct fetch_job_order order = transfer_order_metadata(txn->arena, &file);
-    if (!metadata && is_new(&prefetch->loop->seen, order.key))
-        PUSH(txn->arena, prefetch->orders, order);
+    if (!metadata && count_use(&round->loop->seen, order.key) == 1)
+        PUSH(txn->arena, round->likely, order);
     return true;
 }
 
-static bool is_kin(void *context, UNUSED struct arena *scratch, const struct build *build,
-                   bool *keep)
+/* Keeps the older wheels that a machine would take in place of a build. */
+static bool is_older(void *context, UNUSED struct arena *scratch, const struct build *build,
+                     bool *keep)
 {
-    const struct kin *kin = context;
-    const struct filename *name = &build->package.name, *like = kin->like;
+    const struct build *newer = context;
+    const struct filename *name = &build->package.name, *like = &newer->package.name;
 
     *keep = name->kind == FILE_WHEEL && !build->yanked
-            && (!kin->below || strcmp(build->version_key, kin->below) < 0)
-            && specifier_admits(&kin->versions, &name->version)
+            && strcmp(build->version_key, newer->version_key) < 0
             && platform_tags_overlap(name->platform, like->platform)
             && python_tags_overlap(name->python, name->abi, like->python, like->abi);
     return true;
 }
 
-/* A stack has no interest in what a pure wheel requires, unless it is a member. */
-static bool order_kin(struct prefetch *prefetch, struct txn *txn, struct kin kin, size_t most)
+/* A second unread choice from one project means that more may follow, so those come in batches. */
+static bool order_batch(struct round *round, struct txn *txn, const struct build *build)
 {
-    struct builds found;
+    const char *project = build->package.name.project;
+    size_t *next = map_at(&round->loop->batches, project, sizeof *next);
+    struct build_scan scan = {project, NULL, *next, is_older, (void *)build};
+    struct builds older = {0};
 
-    if (!build_rows_scan(txn, &(struct build_scan){kin.project, NULL, most, is_kin, &kin}, &found))
+    if (*next < MAX_BATCH)
+        *next += FIRST_BATCH;
+    if (scan.limit && !build_rows_scan(txn, &scan, &older))
         return false;
-    EACH(build, found)
-        if ((prefetch->loop->sync_files
-             || platform_tags_system(build->package.name.platform) != SYSTEM_ANY)
-            && !order_metadata(prefetch, txn, build))
+    EACH(other, older)
+        if (!order_metadata(round, txn, other))
             return false;
     return true;
 }
 
-/* A second unread choice from one project means that more may follow, so those come in batches. */
-static bool order_unread(struct prefetch *prefetch, struct txn *txn, const struct build *build)
+/* A sync fetches whole files itself, and so also those of which a part could not be had. */
+static bool order_step(struct round *round, struct txn *txn, struct unread_build unread)
 {
-    const struct filename *name = &build->package.name;
-    size_t before = prefetch->orders.count;
+    struct solve_loop *loop = round->loop;
+    const struct build *build = unread.build;
+    struct fetch_job_order order;
 
-    /* Another request may have had it read since it was chosen. */
-    prefetch->is_news |= is_new(&prefetch->loop->seen, build->key);
-    if (!order_metadata(prefetch, txn, build))
-        return false;
-    if (prefetch->orders.count == before)
+    if (loop->sync_files && !build->metadata_sha256 && unread.step == READ_METADATA)
         return true;
+    if (!reading_order(round->op, txn, build, unread.step, LINGER, &order))
+        return false;
+    EACH(known, round->needed)
+        if (text_equal(known->key, order.key))
+            return true;
 
-    size_t *next = map_at(&prefetch->loop->batches, name->project, sizeof *next), batch = *next;
-    if (*next < MAX_BATCH)
-        *next += FIRST_BATCH;
-    return !batch
-           || order_kin(prefetch, txn,
-                        (struct kin){name->project, .like = name, build->version_key}, batch);
+    int uses = count_use(&loop->seen, order.key);
+    if (loop->sync_files && (uses > 1 || order.kind == JOB_FILE))
+        return true;
+    if (uses > MAX_REPEATS)
+        return FAIL(round->op->err, ERROR_UNAVAILABLE,
+                    "the cache is too small to keep what was read of %s; try again",
+                    build->package.name.text);
+    PUSH(txn->arena, round->needed, order);
+    return unread.step != READ_METADATA || order_batch(round, txn, build);
 }
 
-/* Only its metadata shows whether a required project is one for a stack to choose for. */
-static bool order_all_metadata(struct prefetch *prefetch, const struct solution *solution)
+/* Parts and files come a few at a time, since each holds a descriptor. */
+static bool order_cheapest(struct round *round, const struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
 
-    if (!op_begin(prefetch->op, &txn, TXN_READ))
+    if (!op_begin(round->op, &txn, TXN_READ))
         return false;
+    for (enum reading step = READ_METADATA; step <= READ_WHOLE && !round->needed.count; step++)
+        EACH(unread, round->unknowns.builds)
+            if (unread->step == step
+                && round->needed.count < (step == READ_METADATA ? MAX_BATCH : AT_ONCE)
+                && !order_step(round, &txn, *unread))
+                return false;
     EACH(member, solution->members)
-        if (!build_is_inspected(member->build) && !order_unread(prefetch, &txn, member->build))
-            return false;
-    EACH(kin, prefetch->required)
-        if (!prefetch->loop->sync_files && !order_kin(prefetch, &txn, *kin, 1))
+        if (round->loop->sync_files && member->build->package.name.kind != FILE_WHEEL
+            && !order_metadata(round, &txn, member->build))
             return false;
     return true;
 }
 
-/* Waits for the members that have arrived and are being inspected. Under `fetches`, it sends for
- * the others too, unless a table knows them, and fails if one cannot be had. */
-static bool await_wheels(struct prefetch *prefetch, const struct solution *solution, bool fetches)
+/* Work that outlasts the deadline is no failure. Nor is the loss of what was only likely to help.
+ */
+static bool run_orders(struct round *round)
 {
-    struct op *op = prefetch->op;
+    struct op *op = round->op;
     struct fetch_job_list jobs = {0};
+    struct fetch_job *job;
+
+    round->is_news = round->needed.count || round->likely.count;
+    EACH(order, round->needed) {
+        if (!fetch_job_join(op, *order, round->deadline, &job))
+            return date_milliseconds() >= round->deadline;
+        PUSH(op->arena, jobs, job);
+    }
+    fetch_job_run_all(*op, round->likely, round->deadline);
+    EACH(each, jobs)
+        if (!fetch_job_await(op, *each, round->deadline) && !round->loop->sync_files
+            && date_milliseconds() < round->deadline)
+            return false;
+    return true;
+}
+
+static bool learn(struct round *round, const struct stack_request *request,
+                  const struct solution *solution)
+{
+    struct solve_loop *loop = round->loop;
 
     EACH(member, solution->members) {
         const struct build *build = member->build;
-        if (build_is_inspected(build))
-            continue;
-
-        struct upstream_file file = {build->id, build->upstream,
-                                     .project = build->package.name.project};
-        struct fetch_job_order order = transfer_order(op->arena, &file, false);
-        struct fetch_job *job = fetch_job_find(op, order.key);
-        bool is_due = fetches && !project_notes_of(&build->package.name).supports_torch;
-        if (!is_due && !(job && fetch_job_follow(job, 0, 0).is_whole))
-            continue;
-        if (!fetch_job_check_writer(prefetch->loop->op))
-            return false;
-        if (!is_new(&prefetch->loop->seen, order.key))
-            continue;
-        if (!job && !fetch_job_join(op, order, prefetch->deadline, &job))
-            return false;
-        PUSH(op->arena, jobs, job);
-    }
-    EACH(job, jobs)
-        if (!fetch_job_await(op, *job, prefetch->deadline) && fetches
-            && date_milliseconds() < prefetch->deadline)
-            return false;
-    prefetch->is_news |= jobs.count > 0;
-    return true;
-}
-
-/* Pages and metadata come first, since they may spare a large download. */
-static bool learn(struct prefetch *prefetch, const struct stack_request *request,
-                  const struct solution *solution)
-{
-    struct solve_loop *loop = prefetch->loop;
-
-    EACH(member, solution->members) {
-        if (torch_is_extension(&member->build->package))
-            add_name(prefetch, TORCH_PROJECT);
+        if (request->inspects && stack_member_is_unread(member))
+            unknowns_add_step(&round->unknowns, build, READ_WHOLE);
+        if (loop->sync_files && torch_is_extension(&build->package))
+            unknowns_add_project(&round->unknowns, TORCH_PROJECT);
         EACH(dependency, member->dependencies)
-            if (add_name(prefetch, dependency->project))
-                PUSH(prefetch->op->arena, prefetch->required,
-                     {dependency->project, dependency->versions,
-                      .like = &member->build->package.name});
+            if (loop->sync_files)
+                unknowns_add_project(&round->unknowns, dependency->project);
     }
-    if (!look_up(prefetch) || !order_all_metadata(prefetch, solution)) {
-        if (loop->sync_files)
-            return false;
-        /* A stack leaves to pip what it could not learn. */
-        loop->op->needs_writer = false;
-    }
-    /* What cannot be learnt stays unknown, and the answer says so. */
-    prefetch->is_news |=
-        fetch_job_run_all(*prefetch->op, prefetch->orders, prefetch->deadline).count > 0;
-    if (loop->sync_files)
-        return prefetch->is_news
-               || loop->sync_files(loop->context, prefetch->op, solution, &prefetch->is_news);
-    return await_wheels(prefetch, solution, request->inspects && !prefetch->is_news);
+    if (!look_up(round))
+        return false;
+    if (round->is_news)
+        return true;
+    if (!order_cheapest(round, solution) || !run_orders(round))
+        return false;
+    return round->is_news || !loop->sync_files
+           || loop->sync_files(loop->context, round->op, solution, &round->unknowns,
+                               &round->is_news);
 }
 
 static void release_arena(void *arena)
@@ -215,11 +197,12 @@ static void release_arena(void *arena)
     arena_release(arena);
 }
 
-struct solve_loop solve_loop_for(struct op *op, solve_function *solve)
+struct solve_loop solve_loop_for(struct op *op, solve_function *solve, void *context)
 {
     struct map empty = {.arena = op->arena};
     struct solve_loop loop = {op,
                               solve,
+                              .context = context,
                               .looked_up = empty,
                               .seen = empty,
                               .batches = empty,
@@ -229,46 +212,74 @@ struct solve_loop solve_loop_for(struct op *op, solve_function *solve)
     return loop;
 }
 
+/* A project that is not known may have stand-ins that were not looked up yet. */
+static bool run_round(struct round *round, struct stack_request request, struct solution *solution)
+{
+    struct solve_loop *loop = round->loop;
+    struct op *op = round->op;
+
+    request.unknowns = &round->unknowns;
+    *solution = (struct solution){0};
+    if (!loop->solve(loop->context, op, &request, solution)) {
+        struct error refusal = *op->err;
+        if (refusal.kind != ERROR_NOT_FOUND || !look_up(round))
+            return false;
+        *op->err = refusal;
+        loop->is_pending = false;
+        return round->is_news;
+    }
+    if (!learn(round, &request, solution))
+        return false;
+    loop->is_pending = round->is_news && date_milliseconds() >= round->deadline;
+    return true;
+}
+
 bool solve_loop_run(struct solve_loop *loop, const struct stack_request *request,
                     struct solution *solution)
 {
-    struct prefetch prefetch = {loop, loop->op, .deadline = date_milliseconds() + MAX_MILLISECONDS};
+    struct round round = {loop, loop->op, date_milliseconds() + MAX_MILLISECONDS,
+                          .unknowns.arena = loop->op->arena};
     bool has_upstreams;
 
     if (!lookup_has_upstreams(loop->op, &has_upstreams))
         return false;
     if (!has_upstreams)
-        return loop->solve(loop->op, request, solution);
+        return loop->solve(loop->context, loop->op, request, solution);
     EACH(line, request->lines)
         if (!line->is_url)
-            add_name(&prefetch, line->requirement.project);
-    if (!look_up(&prefetch))
+            unknowns_add_project(&round.unknowns, line->requirement.project);
+    if (!look_up(&round))
         return false;
-    /* An answer that may rest on what could not be fetched must not be kept. */
+    /* The answer holds only as long as the upstreams' pages do. */
     loop->op->fresh_until = 1;
-    for (int round = 1;; round++) {
+    for (int number = 1;; number++) {
         struct op op = *loop->op;
         arena_release(op.arena = loop->arena);
-        if (!loop->solve(&op, request, solution))
-            return false;
+        round = (struct round){loop, &op, round.deadline, .unknowns.arena = op.arena};
         if (loop->sync_files)
-            prefetch.deadline = date_milliseconds() + SYNC_MILLISECONDS;
-        loop->is_pending = round == (loop->sync_files ? MAX_SYNC_ROUNDS : MAX_ROUNDS)
-                           || date_milliseconds() >= prefetch.deadline;
-        if (loop->is_pending)
-            return true;
-        prefetch = (struct prefetch){loop, &op, .deadline = prefetch.deadline};
-        if (!learn(&prefetch, request, solution))
+            round.deadline = date_milliseconds() + SYNC_MILLISECONDS;
+
+        bool has_run = run_round(&round, *request, solution);
+        loop->op->needs_writer |= op.needs_writer;
+        if (!has_run)
             return false;
         *op.err = (struct error){0};
-        if (!prefetch.is_news)
+        if (loop->sync_files)
+            loop->is_pending = number == MAX_SYNC_ROUNDS;
+        if (loop->is_pending || !round.is_news)
             return true;
     }
 }
 
+static bool answer_stack(UNUSED void *context, struct op *op, const struct stack_request *request,
+                         struct solution *solution)
+{
+    return stack_answer(op, request, solution);
+}
+
 bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, json_t **answer)
 {
-    struct solve_loop loop = solve_loop_for(op, stack_answer);
+    struct solve_loop loop = solve_loop_for(op, answer_stack, NULL);
     struct stack_request request;
     struct solution solution;
 
@@ -282,46 +293,37 @@ bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, 
     return true;
 }
 
-/* A match is as a stack of its best build alone. */
-static bool find_best(struct op *op, const struct stack_request *request, struct solution *solution)
-{
-    AUTO_TXN struct txn txn = {0};
-    const struct requirement *asked = &request->lines.items->requirement;
-    struct ranking_query query = {&request->machine.selectors, asked->project, asked->specifier, 1,
-                                  .only_fitting = true};
-    struct judge_context ctx;
-    struct ranking ranking;
+struct match_question {
+    const char *text;
+    struct pairs parameters;
+    struct unserved unserved;
+};
 
-    *solution = (struct solution){0};
-    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !ranking_find(&ctx, &query, &ranking))
-        return op->err->kind == ERROR_INVALID
-               || op->err->kind == ERROR_NOT_FOUND; /* the match says so */
-    EACH(build, ranking.fitting)
-        PUSH(op->arena, solution->members, {.build = build});
-    return true;
+static bool answer_match(void *context, struct op *op, const struct stack_request *request,
+                         struct solution *solution)
+{
+    struct match_question *question = context;
+
+    return match_text(op, question->text, question->parameters, request->unknowns,
+                      &solution->answer, &question->unserved);
 }
 
 bool solve_loop_match(struct op *op, const char *text, struct pairs parameters, json_t **answer)
 {
     const char *given = pairs_get(parameters, "project");
-    struct request_line line = {.requirement = {given ? name_normalize(op->arena, given) : NULL,
-                                                .specifier = pairs_get(parameters, "versions")}};
-    struct stack_request request = {.lines = {&line, .count = 1}};
-    struct solve_loop loop = solve_loop_for(op, find_best);
-    struct unserved unserved;
+    struct request_line line = {.requirement.project =
+                                    name_normalize(op->arena, given ? given : "")};
+    struct stack_request request = {.lines = {&line, .count = line.requirement.project != NULL}};
+    struct match_question question = {text, .parameters = parameters};
+    struct solve_loop loop = solve_loop_for(op, answer_match, &question);
+    const struct unserved *unserved = &question.unserved;
     struct solution solution;
-    bool has_upstreams = false;
 
-    if (line.requirement.project && !lookup_has_upstreams(op, &has_upstreams))
+    if (!solve_loop_run(&loop, &request, &solution))
         return false;
-    if (has_upstreams
-        && !(machine_text_read(op->arena, text, &request.machine, op->err)
-             && judge_context_take_stage(op, &request.machine.selectors)
-             && solve_loop_run(&loop, &request, &solution)))
-        return false;
-    if (!match_text(op, text, parameters, answer, &unserved))
-        return false;
-    if (unserved.project)
-        wanted_note(op, unserved.project, unserved.versions, &unserved.machine);
+    *answer = solution.answer;
+    json_put_bool(*answer, "pending", loop.is_pending);
+    if (unserved->project)
+        wanted_note(op, unserved->project, unserved->versions, &unserved->machine);
     return true;
 }

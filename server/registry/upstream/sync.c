@@ -86,7 +86,8 @@ static bool sync_lists(struct sync *sync)
            && sync_fetch_keep(&sync->fetch, wanted);
 }
 
-static bool solve(struct op *op, const struct stack_request *request, struct solution *solution)
+static bool solve(UNUSED void *context, struct op *op, const struct stack_request *request,
+                  struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
     struct judge_context ctx;
@@ -123,8 +124,10 @@ static bool list_versions(struct sync *sync, struct op *op, const struct solutio
     return true;
 }
 
-/* First those whose dependencies only the file itself can tell, since they may change the rest. */
-static bool sync_files(void *context, struct op *op, const struct solution *solution, bool *is_news)
+/* First those whose dependencies or verdict only the file itself can tell, since they may change
+ * the rest. */
+static bool sync_files(void *context, struct op *op, const struct solution *solution,
+                       const struct unknowns *unknowns, bool *is_news)
 {
     struct sync *sync = context;
     struct builds blind = {0};
@@ -132,6 +135,8 @@ static bool sync_files(void *context, struct op *op, const struct solution *solu
     EACH(member, solution->members)
         if (!build_is_inspected(member->build) && !member->build->metadata_sha256)
             PUSH(op->arena, blind, *member->build);
+    EACH(unread, unknowns->builds)
+        PUSH(op->arena, blind, *unread->build);
     if (blind.count && !sync_fetch_files(&sync->fetch, blind, is_news))
         return false;
     return *is_news
@@ -288,9 +293,8 @@ static bool sync_lines(struct sync *sync)
 
     if (!find_worlds(sync, &worlds))
         return false;
-    sync->loop = solve_loop_for(sync->op, solve);
+    sync->loop = solve_loop_for(sync->op, solve, sync);
     sync->loop.sync_files = sync_files;
-    sync->loop.context = sync;
     if (!sync->view.python.version.count || !selectors_get(&sync->view, "platform"))
         op_warn(sync->op,
                 "the view names no Python or no platform, so the wheels for all of them are taken");

@@ -1,8 +1,11 @@
 """Views, stacks and the installer choose among files that lie on upstreams."""
 
+import random
+
 import pytest
 
 from tests.support.clients import Clients
+from tests.support.cold import TURNED_AWAY, cuda_module, meet
 from tests.support.installer import Installer
 from tests.support.stacks import (
     HOPPER,
@@ -26,16 +29,17 @@ def verdicts(server, query):
 
 
 @pytest.mark.parametrize("has_metadata", [True, False])
-def test_a_stack_is_chosen_without_fetching_a_wheel(cache, index, host, has_metadata):
+def test_a_stack_is_chosen_without_fetching_its_torch(cache, index, host, has_metadata):
     fill_index(index, has_metadata=has_metadata)
     answer = stack(cache, PASCAL, "torchvision")
     assert chosen(answer) == {"torch": "2.7.1", "torchvision": "0.22.1"}
     assert {m["build"]["project"]: (m["verdict"], m["unread"]) for m in answer["builds"]} == {
-        "torch": ("yes", True),
-        "torchvision": ("unknown", True),
+        "torch": ("yes", has_metadata),
+        "torchvision": ("yes", False),
     }
-    assert "reference table" in answer["builds"][0]["build"]["sources"]["sass"]
-    assert answer["dependencies_in_view"] and not host.asked(".whl")
+    assert answer["dependencies_in_view"] and host.asked(index.files[4].path)
+    assert not host.asked(index.files[2].path)
+    assert not has_metadata or host.whole_fetches() == 1
 
 
 def test_what_was_fetched_for_one_gpu_holds_no_other_back(cache, index):
@@ -63,17 +67,15 @@ def test_day_one(cache, index, tmp_path, has_hash):
     )
 
 
-def test_the_installer_asks_again_when_inspection_rules_its_choice_out(
-    cache, index, host, tmp_path
-):
+def test_the_installer_s_first_plan_is_of_a_wheel_that_runs(cache, index, host, tmp_path):
     for version, target in (("1", "6.1"), ("2", "6.1"), ("3", "9.0")):
         index.add(gpu_wheel("demo", version, target, mark=version))
     installer = Installer(cache, Clients(tmp_path, "http://127.0.0.1:1/"))
     installer.make_environment()
     installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 560.35.03")
-    assert "demo-3" in installer.run("--dry-run", "demo") and not host.asked(".whl")
-    assert "Inspection has changed the plan" in installer.run("--yes", "demo")
-    assert installer.evaluate("demo.MARK") == "2" and host.whole_fetches() == 2
+    assert "demo-2" in installer.run("--dry-run", "demo")
+    assert "Inspection has changed the plan" not in installer.run("--yes", "demo")
+    assert installer.evaluate("demo.MARK") == "2" and host.whole_fetches() == 1
 
 
 def test_a_stack_under_inspect_is_of_wheels_that_were_read(cache, index, host):
@@ -92,7 +94,7 @@ def test_metadata_leads_to_the_version_for_the_installed_torch(cache, index, hos
         index.add(gpu_wheel("attn", f"1.{minor}", "9.0", requires=[f"torch==2.{minor}.0"]))
     index.add(make_wheel("serve", headers=["Requires-Dist: attn"]))
     answer = stack(cache, f"{HOPPER} torch=2.6.0+cu124", "serve")
-    assert chosen(answer) == {"serve": "1.0", "attn": "1.6"} and not host.asked(".whl")
+    assert chosen(answer) == {"serve": "1.0", "attn": "1.6"} and len(host.asked(".whl")) == 1
 
 
 def test_a_project_without_a_sign_of_a_gpu_is_listed_whole(cache, index):
@@ -114,14 +116,18 @@ def test_the_newest_plain_package_is_chosen_whatever_was_fetched(cache, index):
         assert chosen(stack(cache, HOPPER, "demo")) == {"demo": "2"}
 
 
-def test_a_sibling_speaks_for_other_pythons_alone(cache, index):
-    first = index.add(gpu_wheel("demo", "1", "9.0"))
-    sibling = index.add(gpu_wheel("demo", "1", "9.0", tag="cp38-cp38-manylinux_2_17_x86_64"))
+def test_a_sibling_speaks_for_other_pythons_alone(cache, index, host):
+    bulk = {"demo/noise.bin": random.Random(0).randbytes(1 << 20)}
+    first, sibling = (
+        index.add(gpu_wheel("demo", "1", "9.0", tag=tag, files=bulk))
+        for tag in (NATIVE, "cp38-cp38-manylinux_2_17_x86_64")
+    )
     strangers = [
         index.add(gpu_wheel("demo", "1", "9.0", tag="cp38-cp38-manylinux_2_17_aarch64")),
         index.add(gpu_wheel("demo", "2", "9.0")),
     ]
     fetch(cache, first)
+    assert meet(cache, "/gpu=gtx-1080", sibling) == TURNED_AWAY and host.whole_fetches() == 1
     assert cache.listed("demo", "/gpu=gtx-1080") == [file.sha256 for file in strangers]
     assert first.filename in cache.api("GET", f"builds/{sibling.sha256}")["sources"]["sass"]
 
@@ -163,7 +169,12 @@ def test_one_url_for_pytorch(cache, index, other_host, tmp_path, tool):
         if name != "cpu":
             channel.add(
                 make_wheel(
-                    "xformers", "0.0.31", NATIVE, mark=name, headers=["Requires-Dist: torch==2.7.1"]
+                    "xformers",
+                    "0.0.31",
+                    NATIVE,
+                    mark=name,
+                    headers=["Requires-Dist: torch==2.7.1"],
+                    files={"xformers/_C.so": cuda_module(f"{name[2:4]}.{name[4]}", "7.0")},
                 )
             )
     add_upstream(
