@@ -10,10 +10,20 @@ from .console import WINDOWS, Failure, capture, first_group, output_of, read_tex
 
 MYPY = False
 if MYPY:
-    from typing import List, Sequence  # noqa: F401
+    from typing import Dict, List, Sequence, Tuple  # noqa: F401
 
 CUDA_HOME = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
 MACOS = not WINDOWS and output_of("uname", "-s") == "Darwin"
+ROOT = os.environ.get("WHEELYARD_SYSTEM_ROOT", "")
+KFD_NODES = os.environ.get("WHEELYARD_KFD_NODES", "/sys/class/kfd/kfd/topology/nodes")
+# ssh and sudo leave WSL's folder off the PATH, and some containers their driver's.
+NVIDIA_SMI = [
+    "nvidia-smi",
+    ROOT + "/usr/lib/wsl/lib/nvidia-smi",
+    ROOT + "/usr/local/nvidia/bin/nvidia-smi",
+]
+if WINDOWS:
+    NVIDIA_SMI[1:] = [os.path.expandvars(r"%ProgramFiles%\NVIDIA Corporation\NVSMI\nvidia-smi.exe")]
 TEGRA_CHIPS = {"124": "3.2", "210": "5.3", "186": "6.2", "194": "7.2", "234": "8.7", "264": "11.0"}
 JETPACKS = {"32": "4", "34": "5", "35": "5", "36": "6", "38": "7", "39": "7"}
 # By the start of the PCI device's number. Intel's other graphics count as no GPU.
@@ -57,33 +67,159 @@ def describe_jetson():
     return [re.sub("Jetson .*Jetson", "Jetson", gpu), "label.jetpack=" + (jetpack or "")]
 
 
+def chosen_by(variable, names):
+    # type: (str, Sequence[str]) -> List[int]
+    """The places of the cards that it lists, by number or by the start of a name. As for CUDA and
+    ROCm, the list ends at the first entry that is no card."""
+    if variable not in os.environ:
+        return list(range(len(names)))
+    places = []  # type: List[int]
+    for entry in [word.strip().strip("\"'") for word in os.environ[variable].split(",")]:
+        found = [place for place, name in enumerate(names) if entry and name.startswith(entry)]
+        if entry.isdigit():
+            found = [int(entry)] if int(entry) < len(names) else []
+        if len(found) != 1:
+            break
+        places += found
+    if names and not places:
+        say("%s hides every GPU, so none counts; unset it to install for them" % variable)
+    return places
+
+
+def capability_of(card):
+    # type: (str) -> str
+    """An old driver gives only the name."""
+    return first_group(r", *(\d+\.\d),", card) or card.split(",")[0]
+
+
+def is_far_faster(one, other):
+    # type: (Tuple[str, int], Tuple[str, int]) -> bool
+    """Of a capability and memory each. CUDA does not say how it ranks cards that are closer."""
+    numbers = [float(first_group(r"^(\d+\.\d)$", card[0]) or 0) for card in (one, other)]
+    return numbers[0] > numbers[1] and one[1] >= 2.5 * other[1] > 0
+
+
+def visible_cards(program, cards):
+    # type: (str, List[str]) -> List[str]
+    """nvidia-smi lists them all, by their bus. CUDA puts the fastest first, unless told otherwise.
+    Where it is unclear which ones are meant, all count."""
+    wanted = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if wanted is None or "MIG-" in wanted:
+        return cards
+    listed = output_of(program, "--format=csv", "--query-gpu=uuid,memory.total").splitlines()[1:]
+    details = listed if len(listed) == len(cards) else [""] * len(cards)
+    places = chosen_by("CUDA_VISIBLE_DEVICES", details)
+    kinds = [capability_of(card) for card in cards]
+    is_by_bus = os.environ.get("CUDA_DEVICE_ORDER") == "PCI_BUS_ID"
+    if is_by_bus or not places or len(set(kinds)) == 1 or wanted.startswith("GPU-"):
+        return [cards[place] for place in places]
+    sized = [(kind, int(first_group(r"(\d+) MiB", row) or 0)) for kind, row in zip(kinds, details)]
+    for card, own in zip(cards, sized):
+        slower = [other for other, size in zip(cards, sized) if is_far_faster(own, size)]
+        if len(slower) + kinds.count(own[0]) < len(cards):
+            continue
+        # Past the first, only the order of two cards is certain.
+        if places == [0]:
+            return [card]
+        if places == [1] and len(cards) == 2:
+            return slower
+    if len(set(places)) < len(cards):
+        say("Which GPU does CUDA_VISIBLE_DEVICES mean? CUDA_DEVICE_ORDER=PCI_BUS_ID would tell.")
+    return cards
+
+
+def say_several(kinds):
+    # type: (Dict[str, str]) -> None
+    """By their selectors. One old card can hold back, or rule out, what the others could run."""
+    if len(kinds) > 1:
+        choices = [
+            "--select %s for the %s" % (key.replace(" ", "-"), kinds[key]) for key in sorted(kinds)
+        ]
+        say("Builds must run on all GPUs here. For one alone, add " + ", or ".join(choices))
+
+
 def describe_nvidia(must_work):
     # type: (bool) -> List[str]
-    query = ["nvidia-smi", "--format=csv"]
-    status, listed = capture(query + ["--query-gpu=name,compute_cap,driver_version"])
+    for program in NVIDIA_SMI:
+        query = [program, "--format=csv"]
+        status, listed = capture(query + ["--query-gpu=name,compute_cap,driver_version"])
+        if status is not None:
+            break
     if status:  # Old drivers do not know compute_cap.
         status, listed = capture(query + ["--query-gpu=name,driver_version"])
-    if status == 0:
-        return listed.splitlines() + lines_with("NVIDIA-SMI", output_of("nvidia-smi"))
-    if must_work and listed.strip():
+    rows = lines_with(",", listed)
+    if status == 0 and rows[1:]:
+        cards = visible_cards(program, rows[1:])
+        keys = {capability_of(card): card.split(",")[0] for card in cards}
+        say_several({("gpu=" if key == name else "cc=") + key: name for key, name in keys.items()})
+        return cards and rows[:1] + cards + lines_with("NVIDIA-SMI", output_of(program))
+    has_driver = any(
+        os.path.exists(ROOT + path) for path in ("/dev/nvidiactl", "/proc/driver/nvidia")
+    )
+    cure = "or give --select gpu=NAME, or --select accelerator=none for a CPU build"
+    # Beside an AMD GPU, it may be left over from an earlier card.
+    if must_work and status and listed.strip() and (has_driver or not amd_nodes()):
         say(listed.strip())
         raise Failure(
             "nvidia-smi fails, so the GPU is not known. Repair the driver or restart the machine; "
-            "or give --select gpu=NAME, or --select accelerator=none for a CPU build"
+            + cure
+        )
+    if must_work and has_driver:
+        raise Failure(
+            "NVIDIA's driver is loaded, but no nvidia-smi lists a GPU. Put it on the PATH; " + cure
         )
     return []
 
 
+def amd_target(node, properties):
+    # type: (int, str) -> Tuple[int, int, int]
+    """An override makes ROCm load another processor's code, for all cards or for one node."""
+    names = ["HSA_OVERRIDE_GFX_VERSION_%d" % node, "HSA_OVERRIDE_GFX_VERSION"]
+    override = os.environ.get(names[0]) or os.environ.get(names[1])
+    number = int(first_group(r"^gfx_target_version (\d+)", properties))
+    parts = [number // 10000, number // 100 % 100, number % 100]
+    if override and not re.match(r"\d+\.\d+\.\d+$", override.strip()):
+        raise Failure("%s is '%s', but must be a version such as 10.3.0" % (names[1], override))
+    if override:
+        parts = list(map(int, override.split(".")))
+    return parts[0], parts[1], parts[2]
+
+
+def amd_nodes():
+    # type: () -> List[Tuple[int, str]]
+    """Each GPU's number and properties. The kernel's list has the CPUs too, with a version of 0."""
+    names = [os.path.basename(path) for path in glob.glob(KFD_NODES + "/*")]
+    numbers = sorted(int(name) for name in names if name.isdigit())
+    nodes = [(number, read_text("%s/%d/properties" % (KFD_NODES, number))) for number in numbers]
+    return [node for node in nodes if lines_with("^gfx_target_version [1-9]", node[1])]
+
+
 def describe_amd():
     # type: () -> List[str]
-    nodes = os.environ.get("WHEELYARD_KFD_NODES", "/sys/class/kfd/kfd/topology/nodes")
-    if not os.path.isdir(nodes):
+    if not os.path.isdir(KFD_NODES):
         return []
-    properties = "".join(map(read_text, sorted(glob.glob(nodes + "/*/properties"))))
-    version = read_text(os.environ.get("ROCM_PATH", "/opt/rocm") + "/.info/version")
-    # The kernel's list has the CPUs too, with a version of 0.
-    targets = lines_with("^gfx_target_version [1-9]", properties) or ["accelerator=rocm"]
-    return targets + ["ROCm version: " + version.strip()]
+    version = (
+        "ROCm version: "
+        + read_text(os.environ.get("ROCM_PATH", "/opt/rocm") + "/.info/version").strip()
+    )
+    cards = amd_nodes()
+    if not cards:
+        return ["accelerator=rocm", version]
+    # HIP chooses among those that the runtime beneath it shows.
+    of_hip = (
+        "HIP_VISIBLE_DEVICES" if os.environ.get("HIP_VISIBLE_DEVICES") else "CUDA_VISIBLE_DEVICES"
+    )
+    for variable in ("ROCR_VISIBLE_DEVICES", of_hip):
+        names = [
+            "GPU-%016x" % int(first_group(r"^unique_id (\d+)", text) or 0) for _, text in cards
+        ]
+        cards = [cards[place] for place in chosen_by(variable, names)]
+    targets = [amd_target(*card) for card in cards]
+    names = ["gfx%d%x%x" % target for target in targets]
+    say_several({"gfx=" + name: name for name in names})
+    return ["gfx_target_version %d%02d%02d" % target for target in targets] + [version] * bool(
+        cards
+    )
 
 
 def describe_intel():
@@ -108,9 +244,9 @@ def describe_gpus(wants_gpu):
     if MACOS:
         displays = output_of("system_profiler", "SPDisplaysDataType")
         return lines_with("Chipset Model", displays) + ["gpu=none"]
-    jetson, amd = describe_jetson(), describe_amd()
-    nvidia = describe_nvidia(wants_gpu and not jetson and not lines_with("^gfx", "\n".join(amd)))
-    return (nvidia or amd + describe_intel()) + (jetson or ["gpu=none"])
+    jetson = describe_jetson()
+    nvidia = describe_nvidia(wants_gpu and not jetson)
+    return (nvidia or describe_amd() + describe_intel()) + (jetson or ["gpu=none"])
 
 
 def describe_cuda():
@@ -242,8 +378,8 @@ def describe_torch():
     ]
 
 
-def describe_machine(selectors, given):
-    # type: (Sequence[str], Sequence[str]) -> str
+def describe_machine(selectors, given, with_torch=True):
+    # type: (Sequence[str], Sequence[str], bool) -> str
     """`given` are the selectors, with those of any named view. They replace what is detected."""
     keys = set(re.findall(r"(?:^|[ /])([\w.]+)=", " ".join(given)))
     lines = []  # type: List[str]
@@ -254,7 +390,7 @@ def describe_machine(selectors, given):
     if lines_with("NVIDIA-SMI|driver_version|^cc=", "\n".join(lines)) and not cuda:
         cuda = [] if has_toolkit_libraries() else ["toolkit=none"]
     lines += cuda + describe_system() + describe_simd() + describe_python()
-    if not keys & {"torch", "label.torch"}:
+    if with_torch and not keys & {"torch", "label.torch"}:
         lines += describe_torch()
     keys |= {"abi"} if "python" in keys else set()
     return "\n".join([line for line in lines if line.split("=")[0] not in keys] + list(selectors))
