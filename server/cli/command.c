@@ -7,6 +7,9 @@
 #include "base/file.h"
 #include "cli/output.h"
 #include "compat/selector_table.h"
+#include "registry/manage/references.h"
+#include "registry/search/search_index.h"
+#include "registry/upstream/fetch_jobs.h"
 
 enum { FIRST_FLAG = 256 }; /* above every short option */
 
@@ -118,15 +121,21 @@ static bool check_operands(const struct command *command, struct invocation *inv
                    invocation->operands.items[given - 1]);
 }
 
+const char *command_user_folder(struct arena *arena, const char *variable, const char *usual)
+{
+    const char *given = getenv(variable), *home = getenv("HOME");
+
+    if (given && *given == '/')
+        return file_path_in(arena, given, "wheelyard");
+    return home && *home ? text_format(arena, "%s/%s/wheelyard", home, usual) : NULL;
+}
+
 static void add_usual_folder(struct invocation *invocation)
 {
-    const char *share = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    const char *folder = command_user_folder(invocation->arena, "XDG_DATA_HOME", ".local/share");
 
-    if (!(share && *share == '/'))
-        share = home && *home ? file_path_in(invocation->arena, home, ".local/share") : NULL;
-    if (share)
-        pairs_add(invocation->arena, &invocation->flags, "data",
-                  file_path_in(invocation->arena, share, "wheelyard"));
+    if (folder)
+        pairs_add(invocation->arena, &invocation->flags, "data", folder);
 }
 
 static bool complete_flag(const struct flag *flag, struct invocation *invocation)
@@ -166,6 +175,37 @@ bool command_parse(const struct command *command, int argc, char **argv,
     invocation->operands = (struct strings){(const char **)argv + optind, (size_t)(argc - optind)};
     invocation->subject = argv[optind];
     return check_operands(command, invocation);
+}
+
+bool command_open_repository(const struct command *command, struct invocation *invocation)
+{
+    const char *folder = command_flag(invocation, "data");
+    struct s3_settings bucket = command_bucket(invocation);
+    struct registry *registry = &invocation->registry;
+    struct arena *arena = invocation->arena;
+    struct error *err = invocation->err;
+    bool is_replica = command_setting(invocation, "replica", NULL);
+
+    if (command->repository == REPOSITORY_UNUSED)
+        return true;
+    if (command->repository == REPOSITORY_TEMPORARY && !file_temporary_folder(arena, &folder, err))
+        return false;
+    /* Whoever can write the folder is its admin. */
+    invocation->op =
+        (struct op){.registry = registry, .arena = arena, .err = err, .actor.scope = SCOPE_ADMIN};
+    if (!(is_replica ? registry_open_replica(arena, folder, registry, err)
+                     : registry_open(arena, folder, command->repository != REPOSITORY_EXISTING,
+                                     registry, err)))
+        return false;
+    registry->search_index = search_index_new(arena);
+    registry->jobs = fetch_jobs_new(arena);
+    /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
+    if (!references_load(&invocation->op) && !is_replica && !text_equal(command->name, "check"))
+        return false;
+    /* A server that cannot reach its files says so now, not at the first download. */
+    return store_configure(arena, registry, &bucket, err)
+           && (!text_equal(command->name, "serve") || is_replica
+               || store_check_settings(&invocation->op));
 }
 
 static bool perform(const struct command *command, struct invocation *invocation)

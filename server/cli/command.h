@@ -46,6 +46,7 @@ struct invocation {
     struct registry registry; /* open, if the command uses a repository */
     struct op op;             /* likewise, as its admin */
     json_t *answer;           /* if the command sets it, it is printed, and then its warnings */
+    int status;               /* the exit status of a command that does not fail itself */
 };
 
 enum repository_use {
@@ -85,6 +86,14 @@ const char *command_setting(const struct invocation *invocation, const char *nam
 /* `argv[0]` is the command's last word. Sets *help instead, if that was asked for. */
 MUST_CHECK bool command_parse(const struct command *command, int argc, char **argv,
                               struct invocation *invocation, bool *help);
+
+/* Fills `registry` and `op`, if the command uses a repository. */
+MUST_CHECK bool command_open_repository(const struct command *command,
+                                        struct invocation *invocation);
+
+/* wheelyard's folder in the one that an XDG variable names, or else in `usual` under the home
+ * folder. NULL without either. */
+const char *command_user_folder(struct arena *arena, const char *variable, const char *usual);
 
 /* Runs it, and prints its answer. */
 MUST_CHECK bool command_run(const struct command *command, struct invocation *invocation);

@@ -2,14 +2,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "inspect/inspect.h"
-#include "registry/manage/references.h"
-#include "registry/search/search_index.h"
-#include "registry/upstream/fetch_jobs.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -28,12 +24,12 @@ static const struct command own_commands[] = {
 static struct commands all_commands(struct arena *arena)
 {
     static const struct command *const groups[] = {
-        demo_commands,      serve_commands,     upload_commands,      inspect_commands,
-        import_commands,    audit_commands,     export_commands,      token_commands,
-        publisher_commands, stage_commands,     wanted_commands,      advisory_commands,
-        bundle_commands,    project_commands,   build_commands,       upstream_commands,
-        view_commands,      reference_commands, maintenance_commands, log_commands,
-        own_commands};
+        install_commands,  demo_commands,      serve_commands,     upload_commands,
+        inspect_commands,  import_commands,    audit_commands,     export_commands,
+        token_commands,    publisher_commands, stage_commands,     wanted_commands,
+        advisory_commands, bundle_commands,    project_commands,   build_commands,
+        upstream_commands, view_commands,      reference_commands, maintenance_commands,
+        log_commands,      own_commands};
     struct commands all = {0};
 
     EACH_OF(group, groups)
@@ -92,37 +88,6 @@ static bool print_completion(struct invocation *invocation)
     return completion_print(invocation, invocation->subject, all_commands(invocation->arena));
 }
 
-static bool open_repository(const struct command *command, struct invocation *invocation)
-{
-    const char *folder = command_flag(invocation, "data");
-    struct s3_settings bucket = command_bucket(invocation);
-    struct registry *registry = &invocation->registry;
-    struct arena *arena = invocation->arena;
-    struct error *err = invocation->err;
-    bool is_replica = command_setting(invocation, "replica", NULL);
-
-    if (command->repository == REPOSITORY_UNUSED)
-        return true;
-    if (command->repository == REPOSITORY_TEMPORARY && !file_temporary_folder(arena, &folder, err))
-        return false;
-    /* Whoever can write the folder is its admin. */
-    invocation->op =
-        (struct op){.registry = registry, .arena = arena, .err = err, .actor.scope = SCOPE_ADMIN};
-    if (!(is_replica ? registry_open_replica(arena, folder, registry, err)
-                     : registry_open(arena, folder, command->repository != REPOSITORY_EXISTING,
-                                     registry, err)))
-        return false;
-    registry->search_index = search_index_new(arena);
-    registry->jobs = fetch_jobs_new(arena);
-    /* A replica's catalog may come later, and check must be able to tell of a damaged one. */
-    if (!references_load(&invocation->op) && !is_replica && !text_equal(command->name, "check"))
-        return false;
-    /* A server that cannot reach its files says so now, not at the first download. */
-    return store_configure(arena, registry, &bucket, err)
-           && (!text_equal(command->name, "serve") || is_replica
-               || store_check_settings(&invocation->op));
-}
-
 /* Repositories and backups hold private projects, so what is made in them is for the owner alone.
  * An export is there to be served by another program. */
 static bool open_and_run(const struct command *command, struct invocation *invocation)
@@ -131,7 +96,7 @@ static bool open_and_run(const struct command *command, struct invocation *invoc
         return command_run(command, invocation);
 
     mode_t usual = umask(S_IRWXG | S_IRWXO);
-    if (!open_repository(command, invocation))
+    if (!command_open_repository(command, invocation))
         return false;
     if (text_equal(command->name, "export"))
         umask(usual);
@@ -154,7 +119,7 @@ static int run(const struct command *command, int argc, char **argv, struct aren
         log_line("%s", err.message);
         return EXIT_FAILED;
     }
-    return fflush(stdout) == 0 && !ferror(stdout) ? 0 : EXIT_FAILED;
+    return fflush(stdout) == 0 && !ferror(stdout) ? invocation.status : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,12 @@
+#include "cli/serve.h"
+
 #include <malloc.h>
 #include <signal.h>
 
 #include "base/date.h"
 #include "base/log.h"
 #include "cli/greeting.h"
-#include "cli/serve_settings.h"
+#include "client/user.h"
 #include "registry/core/usage.h"
 #include "registry/maintenance/rescan.h"
 #include "registry/manage/references.h"
@@ -134,36 +136,45 @@ static void prepare_searches(const struct registry *registry)
     }
 }
 
+bool serve_start(struct invocation *invocation, struct arena *lifetime,
+                 struct serve_settings *settings, struct http_server **server)
+{
+    struct http_handler handler;
+
+    /* glibc would keep a heap for each of eight threads a core. */
+    mallopt(M_ARENA_MAX, 4);
+    /* It would also raise this, and then keep what large answers took. */
+    mallopt(M_MMAP_THRESHOLD, 256 * KIB);
+    registry_recover(&invocation->registry);
+    catalog_watch(invocation->registry.catalog);
+    if (!serve_settings_read(invocation, settings))
+        return false;
+    /* One installer's run makes no search. */
+    if (!client_user())
+        prepare_searches(&invocation->registry);
+    if (!listen_on(invocation, lifetime, settings, server))
+        return false;
+    /* Before the server stops, since its requests may be waiting for these. */
+    arena_defer(lifetime, fetch_jobs_stop, invocation->registry.jobs);
+    return set_upstream(invocation, settings)
+           && routes_handler(invocation->arena, &settings->site, &handler, invocation->err)
+           && http_serve(*server, handler, invocation->err);
+}
+
 static bool serve(struct invocation *invocation)
 {
     struct serve_settings settings;
     /* The server must stop before its settings go. */
     AUTO_ARENA struct arena lifetime = {0};
     struct http_server *server;
-    struct http_handler handler;
     sigset_t stops;
 
-    /* glibc would keep a heap for each of eight threads a core. */
-    mallopt(M_ARENA_MAX, 4);
-    /* It would also raise this, and then keep what large answers took. */
-    mallopt(M_MMAP_THRESHOLD, 256 * KIB);
     /* Blocked before any thread starts, so that only this one sees them. */
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    registry_recover(&invocation->registry);
-    catalog_watch(invocation->registry.catalog);
-    if (!serve_settings_read(invocation, &settings))
-        return false;
-    prepare_searches(&invocation->registry);
-    if (!listen_on(invocation, &lifetime, &settings, &server))
-        return false;
-    /* Before the server stops, since its requests may be waiting for these. */
-    arena_defer(&lifetime, fetch_jobs_stop, invocation->registry.jobs);
-    if (!set_upstream(invocation, &settings)
-        || !routes_handler(invocation->arena, &settings.site, &handler, invocation->err)
-        || !http_serve(server, handler, invocation->err)
+    if (!serve_start(invocation, &lifetime, &settings, &server)
         || !greeting_print(invocation, &settings.site))
         return false;
     if (!settings.site.writer

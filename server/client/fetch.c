@@ -6,6 +6,7 @@
 #include "base/date.h"
 #include "base/utf8.h"
 #include "client/handle.h"
+#include "client/user.h"
 
 enum {
     IDLE_HANDLES = 16,
@@ -216,6 +217,7 @@ static void configure(struct hop *hop, const char *pin)
     CURL *handle = hop->handle;
 
     handle_aim(handle, hop->fetched->url, CONNECT_SECONDS);
+    client_user_apply(handle, hop->fetched->url);
     set_headers(hop);
     curl_easy_setopt(handle, CURLOPT_RESOLVE,
                      handle_list(hop->arena, (struct strings){&pin, pin != NULL}));

@@ -5,6 +5,7 @@
 #include <netdb.h>
 
 #include "base/buffer.h"
+#include "client/user.h"
 
 static bool parse_origin(struct arena *arena, const char *url, struct url *origin)
 {
@@ -50,6 +51,9 @@ static bool is_allowed(struct arena *arena, const struct link_trust *trust,
 {
     struct url allowed;
 
+    /* pip would follow any link for them. */
+    if (client_user())
+        return true;
     EACH_STRING(host, trust->hosts) {
         bool has_port = strchr(host, ':') && !text_ends(host, "]");
         if (parse_origin(arena, text_format(arena, "http://%s", host), &allowed)
