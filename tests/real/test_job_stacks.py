@@ -24,7 +24,8 @@ def stack_of(job):
                     params=query,
                     data=f"{job['machine']} {SYSTEM}",
                 ).json()
-                if not answer.get("pending"):
+                # The index records a page that it lacks while the server waits.
+                if not answer.get("pending") and "slow" not in answer.get("detail", ""):
                     break
         return answer
 

@@ -323,7 +323,7 @@ static bool check_choice(struct round *round, int place, struct culprits *culpri
 
 void slot_begin(struct solver *solver, struct slot *slot, struct outlook outlook)
 {
-    if (!outlook.newest || !*slot->wanted.extras)
+    if (!outlook.newest || !*slot->wanted.extras || !slot->candidates.count)
         return;
     EACH(candidate, slot->candidates)
         if (!version_compare(&candidate->build->package.name.version,

@@ -61,8 +61,10 @@ static bool order_metadata(struct round *round, struct txn *txn, const struct bu
         return false;
 
     struct fetch_job_order order = transfer_order_metadata(txn->arena, &file);
-    if (!metadata && count_use(&round->loop->seen, order.key) == 1)
+    if (!metadata && !map_find(&round->loop->seen, order.key)) {
+        count_use(&round->loop->seen, order.key);
         PUSH(txn->arena, round->likely, order);
+    }
     return true;
 }
 

@@ -107,10 +107,10 @@ def test_a_match_and_the_finder_read_their_best_build(cache, index, has_metadata
 def test_the_newest_that_runs_is_taken_and_no_older_one_is_read(cache, index, host):
     old = index.add(cuda_wheel("kernels", "1.0", "12.2", "8.0"))
     index.add(cuda_wheel("kernels", "2.0", "12.2", "5.0", "compute_60"))
-    for _ in ("cold", "warm"):
+    for fetches in (0, 1):
         assert best_match(cache, AMPERE, "kernels") == [(f"kernels-2.0-{TAG}.whl", "jit")]
         assert chosen(stack(cache, AMPERE, "kernels")) == {"kernels": "2.0"}
-        assert len(host.asked(old.path)) == (_ == "warm")
+        assert len(host.asked(old.path)) == fetches
         fetch(cache, old)
 
 
@@ -155,10 +155,9 @@ def test_an_upstream_s_failure_is_an_error(cache, index, host, path):
     add_kernels(index)
     index.add(make_wheel("app", headers=needs("kernels")))
     [whole] = [known for known in host.answers if known.endswith(path)]
-    answer, host.answers[whole] = host.answers[whole], Answer(status=503)
+    host.answers[whole] = Answer(status=503)
     assert ask(cache, "stack", HOPPER, require="app").status_code in (502, 503)
     assert ask(cache, "match", HOPPER, project="kernels").status_code in (502, 503)
-    host.answers[whole] = answer
 
 
 def test_a_family_s_name_is_answered_by_its_members(cache, index):
@@ -205,9 +204,13 @@ def test_the_sdist_of_a_wheel_that_does_not_run_is_no_way_out(cache, index):
 
 def test_an_extra_that_cannot_run_is_not_dropped(cache, index):
     index.add(make_wheel("jacks", "1.0"))
+    for minor in range(1, 9):
+        pin = f'plugin[more]==0.{minor}; extra == "fast"'
+        index.add(make_wheel("jacks", f"1.9.{minor}", headers=needs(pin)))
+        index.add(cuda_wheel("plugin", f"0.{minor}+cu130", "13.0", "8.0", "9.0"))
     index.add(make_wheel("jacks", "2.0", headers=needs('plugin; extra == "fast"')))
     index.add(cuda_wheel("plugin", "1.0", "13.0", "8.0", "9.0"))
-    index.add(make_wheel("old", headers=needs("jacks<2")))
+    index.add(make_wheel("old", headers=needs("jacks<1.5")))
     [conflict] = stack(cache, AMPERE, "jacks[fast]")["conflicts"]
     assert "jacks 2.0 requires plugin" in conflict["reason"] and "580" in conflict["reason"]
     assert chosen(stack(cache, HOPPER, "jacks[fast]")) == {"jacks": "2.0", "plugin": "1.0"}
