@@ -12,6 +12,7 @@ struct wheel {
     const struct zipfile *zipfile;
     struct member_scan scan;
     const char *dropped_local; /* see naming.h */
+    struct about about;        /* empty unless its members are at hand */
     json_t *variant;           /* its variant.json, if its name has a label */
 
     /* Gathered on the way. */
@@ -26,6 +27,7 @@ struct wheel {
     struct dotted compiler; /* the CUDA that its GPU code names */
     bool is_compiler_sure, links_several_cudas;
     bool has_compiler;          /* of its own */
+    bool is_kernel_sources;     /* much of it is kernels, in Triton or CUDA C++ */
     struct strings bundled;     /* the names of its binaries, sorted without regard to case */
     const struct finding *lead; /* the member of its own that its GPUs are judged by; or NULL */
     struct {
@@ -94,6 +96,7 @@ void requirement_facts_offer_weakest(struct wheel *wheel); /* its own version, a
 void torch_facts_offer_linked(struct wheel *wheel);        /* what its symbols say of torch */
 void torch_facts_offer(struct wheel *wheel);               /* which torch it is for */
 void compiler_facts_offer(struct wheel *wheel);            /* kernels that are made at run time */
+void stated_facts_offer(struct wheel *wheel);      /* floors in its description and messages */
 void toolkit_facts_offer(struct wheel *wheel);     /* what it needs of an installed toolkit */
 void without_gpu_facts_offer(struct wheel *wheel); /* without_gpu */
 void platform_facts_offer(struct wheel *wheel); /* glibc, macos, and tags that promise too much */

@@ -210,13 +210,18 @@ static const struct fact_kind kinds[] = {
     {"cudnn.unused", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
     /* The oldest GPU that its own sources are named for. */
     {"sources.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    /* The oldest GPU, and the oldest CUDA, that its description asks for. */
+    {"stated.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    {"stated.cuda", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
+    /* Its compiler refuses older GPUs. */
+    {"compiler.least_cc", FORM_DOTTED, .maker = ACCELERATOR_CUDA, .read_by = GPU},
     /* The release of each assembler that it bundles. */
     {"compiler.cudas", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = GPU},
     /* Its extras that bring the toolkit's libraries, and those that bring cuDNN. */
     {"extras.cuda", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = CUDA},
     {"extras.cudnn", FORM_LIST, .maker = ACCELERATOR_CUDA, .read_by = CUDNN | GPU},
     /* What it needs of an installed toolkit, whatever it brings: "none", "major", "release" or
-       "unknown". */
+       "unknown"; "driver" is none, for a wheel that may need a recent driver. */
     {"toolkit.need", FORM_WORD, .maker = ACCELERATOR_CUDA, .read_by = CUDA | GPU},
     {"gfx.extras", FORM_WORD, .maker = ACCELERATOR_ROCM, .read_by = GPU}, /* hold its kernels */
     /* It uses Intel's GPUs where there are any, and is a CPU build elsewhere. */
