@@ -1,6 +1,7 @@
 #include "registry/search/search_index.h"
 
 #include "catalog/upstream_file_rows.h"
+#include "compat/project_notes.h"
 #include "compat/reference.h"
 #include "compat/stack.h"
 #include "registry/core/project_cache.h"
@@ -106,6 +107,10 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     project->has_upstream |= row.is_upstream;
     if (row.is_wheel && !row.is_upstream)
         project->has_gpu_builds = project->has_gpu_builds || stack_is_chosen_for(&build->package);
+    if (!project->is_featured)
+        project->is_featured = !row.is_upstream
+                               || (row.is_wheel && stack_is_chosen_for(&build->package)
+                                   && !project_notes_of(&build->package.name).supports_torch);
     if (text_equal(project->name, TORCH_PROJECT))
         torch_builds_add(reading->arena, &project->torches, &build->package, build->id);
     return true;

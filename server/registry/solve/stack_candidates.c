@@ -259,8 +259,13 @@ static bool find_outlook(struct solver *solver, const struct dependency *wanted,
     if (presence.has_upstream && presence.has_wheels
         && !candidates_newest(solver, wanted, &outlook->newest))
         return false;
+    outlook->sample = outlook->newest;
+    if (presence.has_upstream && presence.has_wheels && !outlook->sample
+        && !candidates_newest(solver, &(struct dependency){.project = wanted->project},
+                              &outlook->sample))
+        return false;
     if (!is_asked && !solver->follows_all && !presence.has_gpu_builds
-        && !(outlook->newest && needs_choosing(solver, outlook->newest)))
+        && !(outlook->sample && needs_choosing(solver, outlook->sample)))
         return true;
     if (!candidates_get(solver, wanted->project, is_asked, &candidates)
         || (presence.has_upstream
@@ -331,8 +336,8 @@ static bool note_member(struct solver *solver, const struct solution *solution,
             continue;
         if (!candidates_outlook(solver, dependency, false, &outlook))
             return false;
-        if (outlook.newest && !needs_choosing(solver, outlook.newest))
-            unknowns_add_build(solver->unknowns, outlook.newest, &solver->machine);
+        if (outlook.sample && !needs_choosing(solver, outlook.sample))
+            unknowns_add_build(solver->unknowns, outlook.sample, &solver->machine);
     }
     return true;
 }

@@ -63,7 +63,8 @@ struct outlook {
     /* The newest admitted wheel for the machine's Python and system, whether it runs or not. NULL
      * if there is none, or no upstream has the project. */
     const struct build *newest;
-    bool is_source; /* pip would take an upstream's sdist, and so it is left to pip */
+    const struct build *sample; /* that, or else the newest of any version; it tells if it joins */
+    bool is_source;             /* pip would take an upstream's sdist, and so it is left to pip */
     /* It gets a slot. One that is only required does if a resolver could not choose its build. */
     bool joins;
 };

@@ -1,6 +1,8 @@
 """Stacks, matches and syncs read their candidates, so a new server answers as a used one."""
 
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -207,7 +209,9 @@ def test_an_extra_that_cannot_run_is_not_dropped(cache, index):
     for minor in range(1, 9):
         pin = f'plugin[more]==0.{minor}; extra == "fast"'
         index.add(make_wheel("jacks", f"1.9.{minor}", headers=needs(pin)))
-        index.add(cuda_wheel("plugin", f"0.{minor}+cu130", "13.0", "8.0", "9.0"))
+        # The first one's plugin was never published.
+        if minor > 1:
+            index.add(cuda_wheel("plugin", f"0.{minor}+cu130", "13.0", "8.0", "9.0"))
     index.add(make_wheel("jacks", "2.0", headers=needs('plugin; extra == "fast"')))
     index.add(cuda_wheel("plugin", "1.0", "13.0", "8.0", "9.0"))
     index.add(make_wheel("old", headers=needs("jacks<1.5")))
@@ -247,3 +251,19 @@ def test_pip_s_first_try_takes_a_wheel_with_a_local_version_too_many(server, hos
     output = clients.run("pip", "install", "--target=site", "attn")
     assert "Successfully installed attn-2.0" in output and "inconsistent" not in output
     assert host.whole_fetches() == 1
+
+
+def test_work_that_is_not_done_in_time_is_pending(cache, index, host):
+    """It waits out the server's 90 seconds."""
+    file, gate = index.add(cuda_wheel("kernels", "1.0", "12.2", "9.0")), threading.Event()
+    host.answers[file.path] = lambda _: gate.wait(200) and file.answer()
+    with ThreadPoolExecutor() as pool:
+        found = pool.submit(cache.get, "/find", params={"gpu": "h100", "project": "kernels"})
+        match = pool.submit(ask, cache, "match", HOPPER, project="kernels")
+        answer = stack(cache, HOPPER, "kernels")
+    assert answer["pending"] and answer["builds"][0]["verdict"] == "unknown"
+    assert match.result().json()["pending"] and 'id="pending"' in found.result().text
+    gate.set()
+    answer = stack(cache, HOPPER, "kernels")
+    assert not answer["pending"] and answer["builds"][0]["verdict"] == "yes"
+    assert len(host.asked(".whl")) == 1
