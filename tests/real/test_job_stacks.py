@@ -1,4 +1,4 @@
-"""The real jobs as stacks, each on a cold server. What a stack leaves to pip is not checked here."""
+"""The real jobs as stacks, each on a cold server. What is left to pip is not checked here."""
 
 import re
 
