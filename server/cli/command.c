@@ -109,9 +109,9 @@ static const char *getopt_letters(struct arena *arena, struct flags flags)
 
 static bool check_operands(const struct command *command, struct invocation *invocation)
 {
-    size_t least = *command->operands == '['
-                       ? 0
-                       : text_split(invocation->arena, command->operands, " ").count,
+    const char *required =
+        text_slice(invocation->arena, command->operands, strcspn(command->operands, "["));
+    size_t least = text_split(invocation->arena, required, " ").count,
            given = invocation->operands.count;
 
     if (given < least)
