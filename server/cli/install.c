@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/message.h"
 #include "base/process.h"
 #include "cli/commands.h"
@@ -115,6 +116,16 @@ static bool serve_python(const struct launch *launch)
     return has_started;
 }
 
+static _Noreturn void be_second_process(const struct launch *launch)
+{
+    bool is_done = serve_python(launch);
+
+    process_end_descendants();
+    if (!is_done)
+        log_line("%s", launch->invocation->err->message);
+    exit(is_done ? launch->invocation->status : EXIT_FAILURE);
+}
+
 static bool choose_server(struct launch *launch)
 {
     struct invocation *invocation = launch->invocation;
@@ -131,22 +142,19 @@ static bool choose_server(struct launch *launch)
 static bool run_installer(struct launch launch)
 {
     struct invocation *invocation = launch.invocation;
-    bool is_done = true;
     pid_t child;
 
-    if (!invocation->operands.count && !command_flag(invocation, "requirement"))
-        return FAIL(invocation->err, ERROR_INVALID, "name a project, or a file with -r");
+    fflush(stdout);
     if (!choose_server(&launch)
         || !python_choice_make(invocation->arena, command_setting(invocation, "python", NULL),
                                &launch.python, invocation->err)
         || !process_fork(&child, invocation->err))
         return false;
     if (child == 0)
-        is_done = serve_python(&launch);
-    else
-        invocation->status = process_await(child);
+        be_second_process(&launch);
+    invocation->status = process_await(child);
     process_end_descendants();
-    return is_done;
+    return true;
 }
 
 static bool install(struct invocation *invocation)
@@ -162,6 +170,10 @@ static bool pin(struct invocation *invocation)
 /* clang-format off */
 #define SHARED_FLAGS \
     {"requirement", "FILE", "take requirements from a file; also -r", .letter = 'r'}, \
+    {"constraint", "FILE", "as in pip; also -c", .letter = 'c'}, \
+    {"pre", .help = "as in pip"}, \
+    {"resolver", "TOOL", .help = "pip or uv; by default uv, where it would do as pip does"}, \
+    {"verbose", NULL, "show the machine and every package; also -v", .letter = 'v'}, \
     SELECT_FLAG, \
     {"index-url", "URL", "the index to use in place of pip's own; also -i", .letter = 'i'}, \
     {"source", "NAME", .help = "also use a known source, such as pytorch; can be repeated"}, \
@@ -172,7 +184,9 @@ static bool pin(struct invocation *invocation)
 
 const struct command install_commands[] = {
     {"install", "[REQUIREMENT...]", "Install the builds that run on this machine",
-     FLAGS(SHARED_FLAGS,
+     FLAGS(SHARED_FLAGS, {"editable", "PATH", "as in pip; also -e", .letter = 'e'},
+           {"upgrade", NULL, "as in pip; also -U", .letter = 'U'},
+           {"no-build-isolation", .help = "as in pip"},
            {"change-torch", .help = "replace the installed torch, and what requires it"},
            {"yes", NULL, "ask nothing; also -y", .letter = 'y'},
            {"dry-run", .help = "only show the plan"},
