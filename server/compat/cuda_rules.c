@@ -101,6 +101,26 @@ static const char *driver_for_release(struct pairs release, enum system system, 
     return jit || dotted_compare(dotted_parse(paired), dotted_parse(floor)) < 0 ? paired : floor;
 }
 
+static int compare_drivers(const void *left, const void *right)
+{
+    return dotted_compare_padded(dotted_parse(*(const char *const *)left),
+                                 dotted_parse(*(const char *const *)right));
+}
+
+struct strings cuda_drivers(struct arena *arena, enum system system)
+{
+    struct strings drivers = {0};
+
+    EACH_ROW(release, REFERENCE_CUDA)
+        for (int jit = 0; jit < 2 && system != SYSTEM_MACOS; jit++) {
+            const char *driver = driver_for_release(*release, system, jit);
+            if (driver)
+                strings_add(arena, &drivers, text_copy(arena, driver));
+        }
+    SORT(drivers, compare_drivers);
+    return drivers;
+}
+
 /* The answer on which all releases that `built` can mean agree. */
 static enum answer ask_releases(struct dotted built, enum system system, struct dotted driver,
                                 bool jit, const char **needed)

@@ -38,5 +38,8 @@ enum answer cuda_runs_with_driver_level(struct dotted built, struct dotted accep
 enum answer cuda_runs_with_driver(struct dotted built, enum system system, struct dotted driver,
                                   bool jit, const char **needed);
 
+/* Each driver that some release needs on that system, oldest first. */
+struct strings cuda_drivers(struct arena *arena, enum system system);
+
 /* The oldest driver that runs its compiled kernels; NULL if that is not known. */
 const char *cuda_oldest_driver(struct dotted built, enum system system);

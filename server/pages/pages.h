@@ -22,13 +22,15 @@ struct page {
     size_t count; /* of pages that the table has for this query */
 };
 
-/* "/". It takes what browse_parse_query does; a static one only "project" and "page". */
+/* "/". It takes what browse_parse_query does, but "show" is "featured" unless it is given. A static
+ * one takes only "project" and "page", and shows all. */
 MUST_CHECK bool page_table(struct page *page);
 
 /* "/projects/". It takes "q", words from a name. */
 MUST_CHECK bool page_projects(struct page *page);
 
-/* "/projects/NAME/". It takes "by": "python", "cc" or "torch" in place of CUDA. */
+/* "/projects/NAME/". It takes "by", one of BROWSE_AXES, and for the GPUs' grid "platform", "arch"
+ * and "driver". */
 MUST_CHECK bool page_project(struct page *page);
 
 MUST_CHECK bool page_build(struct page *page);      /* "/builds/SHA256/" */

@@ -3,6 +3,7 @@
 #include "pages/frame.h"
 #include "pages/notices.h"
 #include "pages/shown.h"
+#include "pages/sought.h"
 #include "pkg/metadata.h"
 #include "registry/describe/steps.h"
 #include "registry/overview/overview.h"
@@ -16,8 +17,9 @@ bool page_projects(struct page *page)
     struct overview_projects found;
 
     json_put(data, "projects", list);
-    if (!overview_projects(page->op, search ? search : "", page->is_static ? SIZE_MAX : MAX_SHOWN,
-                           &found))
+    if (!sought_look_up(page, NULL, search, data)
+        || !overview_projects(page->op, search ? search : "",
+                              page->is_static ? SIZE_MAX : MAX_SHOWN, &found))
         return false;
     EACH(each, found)
         json_push(list, "{ss sI sb ss? so}", "name", each->project.name, "count",
@@ -32,6 +34,8 @@ bool page_projects(struct page *page)
 /* Without a stable build, a cell shows the worst status that it has. */
 static const char *state_of(const struct browse_cell *cell)
 {
+    if (cell->by_status[STATUS_STABLE] && cell->is_unread)
+        return "unread";
     if (cell->by_status[STATUS_STABLE])
         return verdict_name(cell->verdict);
     for (int status = STATUS_COUNT; status--;)
@@ -83,6 +87,64 @@ static json_t *describe_row(const struct page *page, const char *project,
                      "cells", cells);
 }
 
+/* Among GPUs a gap is an answer, and a stable build is one that runs. */
+static const char *state_in(const struct browse_grid *grid, const struct browse_cell *cell)
+{
+    const char *state = state_of(cell);
+
+    if (grid->system && !cell->builds)
+        return "no";
+    return grid->system && text_equal(state, "yes") ? "runs" : state;
+}
+
+/* The finder reads what is unread, and gives a command or the reason. A static site has none. */
+static json_t *link_to_finder(const struct page *page, const char *project, const char *version,
+                              const struct browse_grid *grid, const struct browse_column *column)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *driver = frame_parameter(page, "driver");
+    struct pair query[] = {
+        {"project", text_format(&scratch, "%s==%s", project, version)},
+        {"gpu", column->generation->example},
+        {"text", text_format(&scratch, "platform=%s arch=%s%s%s", grid->system->platform,
+                             grid->system->arch, driver ? " driver=" : "", driver ? driver : "")}};
+
+    if (page->is_static)
+        return frame_table_link(page, "project", project);
+    return frame_link(page, "/find", (struct pairs){query, COUNT_OF(query)});
+}
+
+static json_t *describe_gpu_row(const struct page *page, const char *project,
+                                const struct browse_grid *grid, const struct browse_grid_row *row)
+{
+    struct pair release[] = {{"project", project}, {"version", row->version}};
+    json_t *cells = json_array();
+
+    for (size_t i = grid->columns.count; i--;) {
+        const struct browse_cell *cell = &row->cells[i];
+        json_push(cells, "{ss ss? so}", "state", state_in(grid, cell), "own_driver",
+                  text_equal(cell->driver, row->driver) ? NULL : cell->driver, "href",
+                  link_to_finder(page, project, row->version, grid, &grid->columns.items[i]));
+    }
+    return json_pack("{ss ss? so so}", "version", row->version, "driver", row->driver, "href",
+                     frame_link(page, "/", (struct pairs){release, page->is_static ? 1 : 2}),
+                     "cells", cells);
+}
+
+static json_t *describe_column(const struct page *page, const char *project,
+                               const struct browse_grid *grid, const struct browse_column *column)
+{
+    const struct gpu_generation *generation = column->generation;
+
+    if (!generation)
+        return json_text(shown_name(column->title));
+    return json_pack("{ss ss ss ss? ss so}", "generation", generation->name, "products",
+                     generation->products, "cc", generation->capability, "newest", column->newest,
+                     "state", state_in(grid, &column->newest_cell), "href",
+                     column->newest ? link_to_finder(page, project, column->newest, grid, column)
+                                    : json_null());
+}
+
 static json_t *describe_grid(const struct page *page, const char *project,
                              const struct browse_grid *grid)
 {
@@ -91,41 +153,72 @@ static json_t *describe_grid(const struct page *page, const char *project,
 
     json_t *columns = json_array(), *rows = json_array();
     struct strings states = {0};
+    bool has_own_drivers = false;
     for (size_t place = 0; place < grid->columns.count; place++)
         json_array_append_new(
-            columns, json_text(shown_name(grid->columns.items[column_at(grid, place)].title)));
+            columns,
+            describe_column(page, project, grid, &grid->columns.items[column_at(grid, place)]));
     EACH(row, grid->rows) {
-        json_array_append_new(rows, describe_row(page, project, grid, row));
+        json_array_append_new(rows, grid->system ? describe_gpu_row(page, project, grid, row)
+                                                 : describe_row(page, project, grid, row));
         for (size_t i = 0; i < grid->columns.count; i++) {
-            strings_add(page->op->arena, &states, state_of(&row->cells[i]));
-            if (unstable_among_stable(&row->cells[i]))
+            strings_add(page->op->arena, &states, state_in(grid, &row->cells[i]));
+            has_own_drivers |=
+                row->cells[i].driver && !text_equal(row->cells[i].driver, row->driver);
+            if (!grid->system && unstable_among_stable(&row->cells[i]))
                 strings_add(page->op->arena, &states, "mixed");
         }
     }
 
     json_t *legend = json_array();
     struct strings order = text_split(
-        page->op->arena, "yes jit partly unknown mixed unstable yanked quarantined gap", " ");
+        page->op->arena,
+        "runs yes jit partly unknown unread mixed unstable yanked quarantined no gap", " ");
     EACH_STRING(state, order)
         if (strings_contain(states, state))
             json_push(legend, "{ss}", "state", state);
-    return json_pack("{so so so sI}", "columns", columns, "rows", rows, "legend", legend, "older",
+    return json_pack("{sb so so so sI}", "has_own_drivers", has_own_drivers, "columns", columns,
+                     "rows", rows, "legend", legend, "older",
                      (json_int_t)(grid->versions - grid->rows.count));
 }
 
-static json_t *describe_axes(const struct page *page, const char *path, const char *chosen,
-                             bool has_torch)
+static json_t *describe_axes(const struct page *page, const char *path,
+                             const struct browse_grid *grid)
 {
     json_t *described = json_array();
+    const char *chosen = grid->axis;
 
     EACH_PIECE(axis, page->op->arena, BROWSE_AXES, " ")
-        if (has_torch || !text_equal(axis, "torch") || text_equal(axis, chosen))
-            json_push(described, "{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen),
-                      "href",
-                      frame_link(page, path,
-                                 frame_query_with(page->op->arena, (struct pairs){0}, "by",
-                                                  text_equal(axis, CUDA_KEY) ? NULL : axis)));
+        if (text_equal(axis, chosen)
+            || ((grid->has_torch || !text_equal(axis, "torch"))
+                && (grid->systems.count || !text_equal(axis, "gpu"))))
+            json_push(
+                described, "{ss sb so}", "key", axis, "chosen", text_equal(axis, chosen), "href",
+                frame_link(page, path,
+                           frame_query_with(page->op->arena, (struct pairs){0}, "by",
+                                            text_equal(axis, grid->usual_axis) ? NULL : axis)));
     return described;
+}
+
+/* What the visitor can say of their machine; null unless the grid is of GPUs. */
+static json_t *describe_machine(const struct page *page, const char *path,
+                                const struct browse_grid *grid)
+{
+    struct arena *arena = page->op->arena;
+
+    if (!grid->system)
+        return json_null();
+
+    json_t *systems = json_array();
+    EACH(system, grid->systems) {
+        struct pairs query = frame_query_with(arena, page->query, "platform", (*system)->platform);
+        json_push(systems, "{ss sb so}", "title", (*system)->title, "chosen",
+                  *system == grid->system, "href",
+                  frame_link(page, path, frame_query_with(arena, query, "arch", (*system)->arch)));
+    }
+    return json_pack("{so ss ss ss so}", "systems", systems, "system", grid->system->title,
+                     "platform", grid->system->platform, "arch", grid->system->arch, "your_driver",
+                     json_text(frame_parameter(page, "driver")));
 }
 
 static void add_about(struct arena *arena, const char *metadata, json_t *data)
@@ -184,12 +277,18 @@ bool page_project(struct page *page)
     const char *by = frame_parameter(page, "by");
     json_t *data = frame_data(page);
     struct overview_project found;
+    struct pairs machine = {0};
 
-    by = by ? by : CUDA_KEY;
-    if (!text_is_one_of(by, BROWSE_AXES))
-        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.axis");
-    if (!overview_project(op, page->subject, by, &found))
+    EACH_PIECE(key, op->arena, "platform arch driver", " ")
+        if (frame_parameter(page, key))
+            pairs_add(op->arena, &machine, key, frame_parameter(page, key));
+    if (!sought_look_up(page, page->subject, NULL, data))
         return false;
+    if (!overview_project(op, page->subject, by, machine, &found)) {
+        if (op->err->kind == ERROR_NOT_FOUND && json_text_at(data, "sought"))
+            return FAIL_SAYING(op->err, ERROR_UNAVAILABLE, "refusal.unreached");
+        return false;
+    }
 
     const char *name = found.project.name, *path = text_format(op->arena, "/projects/%s/", name);
     add_about(op->arena, found.metadata, data);
@@ -204,7 +303,8 @@ bool page_project(struct page *page)
                       ? steps_script(op, SYSTEM_LINUX, name)
                       : NULL);
     json_put_text(data, "windows_script", steps_script(op, SYSTEM_WINDOWS, name));
-    json_put(data, "axes", describe_axes(page, path, by, found.grid.has_torch));
+    json_put(data, "axes", describe_axes(page, path, &found.grid));
+    json_put(data, "machine", describe_machine(page, path, &found.grid));
     json_put(data, "grid", describe_grid(page, name, &found.grid));
     json_put(data, "wanted", describe_wanted(op->arena, found.wanted));
     json_put_bool(data, "is_private", found.project.is_private);

@@ -7,7 +7,8 @@
 enum { MAX_SHOWN_FIRST = 5 };
 
 #define WITH_A_CONTROL                                                                             \
-    "project version accelerator cuda cudnn gpu torch python platform status q sort page limit"
+    "project version accelerator cuda cudnn gpu torch python platform status q show sort page "    \
+    "limit"
 
 /* Any change of filter starts again from the first page, and a version is of one project.
  * Without a value, `key` may be several with spaces between. */
@@ -15,8 +16,9 @@ static json_t *link_with(const struct page *page, const struct overview_table *t
                          const char *key, const char *value)
 {
     AUTO_ARENA struct arena scratch = {0};
+    bool leaves_project = text_equal(key, "project") && table->query.project;
     struct pairs query =
-        pairs_without(&scratch, page->query, text_equal(key, "project") ? "page version" : "page");
+        pairs_without(&scratch, page->query, leaves_project ? "page version" : "page");
 
     if (value && text_equal(key, "version"))
         query = frame_query_with(&scratch, query, "project", table->project);
@@ -32,7 +34,9 @@ static size_t place_of(const char *key, struct browse_choices choices,
     size_t ahead = 0;
 
     EACH(other, choices) {
-        int order = by_count ? COMPARE(other->count, choice->count)
+        int order = COMPARE(other->weight, choice->weight);
+        if (!order)
+            order = by_count ? COMPARE(other->count, choice->count)
                              : COMPARE(other->count > 0, choice->count > 0);
         ahead += order ? order > 0 : other < choice;
     }
@@ -45,12 +49,12 @@ static json_t *describe_choice(const struct page *page, const struct overview_ta
     const char *value = choice->value;
     bool is_named = text_is_one_of(key, "platform accelerator");
 
-    return json_pack(
-        "{ss sb sI sI sb so}", "value", is_named ? shown_name(value) : value, "is_status",
-        text_equal(key, "status"), "count", (json_int_t)(choice->count - choice->unknown),
-        "unknown", (json_int_t)choice->unknown, "chosen", choice->chosen, "href",
-        choice->count || choice->chosen ? link_with(page, table, key, choice->chosen ? NULL : value)
-                                        : json_null());
+    return json_pack("{ss sb sI sb so}", "value", is_named ? shown_name(value) : value, "is_status",
+                     text_equal(key, "status"), "count", (json_int_t)choice->count, "chosen",
+                     choice->chosen, "href",
+                     choice->count || choice->chosen
+                         ? link_with(page, table, key, choice->chosen ? NULL : value)
+                         : json_null());
 }
 
 static json_t *describe_filter(const struct page *page, const struct overview_table *table,
@@ -90,9 +94,9 @@ void selector_add_gpus(struct arena *arena, const struct browse_choices *counts,
         for (size_t i = 0; counts && i < counts->count; i++)
             if (text_equal(counts->items[i].value, group->capability))
                 own = counts->items[i];
-        json_push(described, "{ss so sb sI sI}", "cc", group->capability, "names",
+        json_push(described, "{ss so sb sI}", "cc", group->capability, "names",
                   json_texts(group->names), "counted", counts != NULL, "count",
-                  (json_int_t)(own.count - own.unknown), "unknown", (json_int_t)own.unknown);
+                  (json_int_t)own.count);
     }
     json_put(data, "gpu_groups", described);
     json_put(data, "other_gpus", json_texts(gpu_all_of_others(arena)));
@@ -106,7 +110,7 @@ static void add_carried(const struct page *page, const struct overview_table *ta
 
     EACH(parameter, page->query) {
         json_t *field = json_pack("{ss ss}", "name", parameter->key, "value", parameter->value);
-        filtered |= !text_is_one_of(parameter->key, "sort page limit");
+        filtered |= !text_is_one_of(parameter->key, "show sort page limit");
         if (!text_is_one_of(parameter->key, WITH_A_CONTROL)) {
             json_put(field, "href", link_with(page, table, parameter->key, NULL));
             json_array_append(extras, field);
@@ -119,6 +123,22 @@ static void add_carried(const struct page *page, const struct overview_table *ta
     json_put_bool(data, "has_extras", json_array_size(extras));
     json_put(data, "hidden", hidden);
     json_put_bool(data, "filtered", filtered);
+}
+
+/* Null where the choice would change nothing. */
+static json_t *describe_show(const struct page *page, const struct overview_table *table)
+{
+    const struct browse_query *query = &table->query;
+    const struct browse_page *found = &table->found;
+
+    if (page->is_static || query->project || query->search || query->advisory
+        || !found->has_featured || !found->others)
+        return json_null();
+    return json_pack("{sb sI sI so so}", "is_all", !query->only_featured, "featured",
+                     (json_int_t)found->featured, "everything",
+                     (json_int_t)(found->featured + found->others), "to_featured",
+                     link_with(page, table, "show", NULL), "to_all",
+                     link_with(page, table, "show", "all"));
 }
 
 void selector_add_filters(const struct page *page, const struct overview_table *table, json_t *data)
@@ -140,6 +160,7 @@ void selector_add_filters(const struct page *page, const struct overview_table *
     if (!found->torch.count)
         json_put(filters, "torch", json_null());
     json_put(data, "filters", filters);
+    json_put(data, "show", describe_show(page, table));
     json_put_text(data, "gfx", strings_join(arena, asked->gfx, ", "));
     selector_add_gpus(arena, &found->cc, data);
     json_put_bool(data, "xpu", selectors_have_gpus(asked, ACCELERATOR_XPU));

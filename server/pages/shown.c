@@ -220,6 +220,11 @@ void shown_build(const struct page *page, json_t *build)
     json_put(shown, "torch", json_null());
     json_put(shown, "alarms", alarms);
     json_put_bool(shown, "unread", json_says(build, "keeping", "unfetched"));
+    json_put_bool(shown, "untold",
+                  json_true_at(shown, "unread") && !json_true_at(shown, "cpu")
+                      && json_array_size(json_object_get(build, "python"))
+                      && !json_array_size(json_object_get(build, "sass"))
+                      && !json_array_size(json_object_get(build, "gfx")));
     json_put(shown, "reasons",
              json_array_size(reasons) ? json_pack("{sO}", "list", reasons) : json_null());
     json_put(shown, "notes", counted(notes));

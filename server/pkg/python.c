@@ -4,6 +4,16 @@
 
 #include "pkg/specifier.h"
 
+/* Until 7.3, PyPy's tags had its own version: pp373 is PyPy 7.3 for Python 3, and no installer
+ * takes it any more. */
+static bool is_pypy_release(const struct python *python, const char *digits)
+{
+    enum { FIRST_FOR_PYTHON_3 = 50 };
+
+    return text_equal(python->implementation, "pp") && strspn(digits, DIGITS) == 3
+           && (*digits == '2' || python->version.part[1] >= FIRST_FOR_PYTHON_3);
+}
+
 bool python_parse(const char *text, struct python *python)
 {
     size_t letters = strspn(text, LOWER_CASE);
@@ -24,6 +34,8 @@ bool python_parse(const char *text, struct python *python)
     if (!letters || text_is_one_of(implementation, "python cpython pypy"))
         snprintf(implementation, sizeof python->implementation, "%s",
                  text_equal(implementation, "pypy") ? "pp" : "cp");
+    if (is_pypy_release(python, digits))
+        return false;
     if (text_starts(rest, "_pp"))
         return true;
     snprintf(python->abi_flags, sizeof python->abi_flags, "%s", rest);

@@ -112,7 +112,7 @@ static bool write_table(const struct writer *writer, const struct language *lang
 static bool write_project(const struct writer *writer, const struct language *language,
                           const char *project)
 {
-    struct pair groupings[] = {{"by", "python"}, {"by", "cc"}, {"by", "torch"}};
+    struct pair groupings[] = {{"by", "cuda"}, {"by", "python"}, {"by", "cc"}, {"by", "torch"}};
     struct page page = {.language = language, .subject = project};
 
     if (!write_page(writer, "/projects/", page_project, &page))

@@ -45,7 +45,7 @@ WORKS = [
     Work("Match that finds nothing", "/api/v1/match?project=torch", "To run torch", OLD_MACHINE),
     Work("Diagnosis of 20 missing libraries", "/api/v1/diagnose", "libnone19", LIBRARIES, ""),
     Work("`/api/v1/builds`, filtered", f"/api/v1/builds{TABLE[1:]}", '"next": "/', target=""),
-    Work("Project grid of torch", "/projects/torch/", "12.1", target=""),
+    Work("Project grid of torch", "/projects/torch/", "Hopper", target=""),
     Work("`/simple/`", "/simple/", "torch", target=""),
 ]
 

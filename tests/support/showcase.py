@@ -44,6 +44,7 @@ class Showcase:
             "/projects/",
             "/projects/?q=absent",
             "/projects/tensorflow/",
+            "/projects/fused-attn/",
             "/projects/fused-attn/?by=cc",
             *(f"/builds/{build.sha256}/" for build in builds),
             "/bundles/",

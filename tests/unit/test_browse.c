@@ -216,6 +216,8 @@ static void check_choices(struct world *world, struct pairs parameters, const ch
 
     const struct browse_choice *choice =
         &choices.items[(size_t)rand_r(&world->seed) % choices.count];
+    if (text_equal(key, "project") && *pairs_get(parameters, key) && !choice->chosen)
+        parameters = with(world, parameters, "version", NULL);
     assert_int_equal(
         choice->count,
         table_for(world, with(world, with(world, parameters, "limit", "1"), key, choice->value))
@@ -243,11 +245,8 @@ TEST(the_table_and_its_counts_agree_with_each_judgement)
         check_choices(world, given, "version", page.version);
         check_choices(world, given, "status", page.status);
         check_choices(world, given, "accelerator", page.accelerator);
-        /* browse.h says where these two are only estimates. */
-        if (!(fact_groups_asked(given) & 1U << GROUP_GPU))
-            check_choices(world, given, "cuda", page.cuda);
-        if (!(fact_groups_asked(given) & 1U << GROUP_CUDA))
-            check_choices(world, given, "torch", page.torch);
+        check_choices(world, given, "cuda", page.cuda);
+        check_choices(world, given, "torch", page.torch);
         check_choices(world, given, "cudnn", page.cudnn);
         check_choices(world, given, "cc", page.cc);
         check_choices(world, given, "python", page.python);
@@ -319,6 +318,45 @@ TEST(each_cell_of_a_grid_leads_to_its_builds)
                                  count_wheels(one_at_a_time(world, parse(world, cell))));
             }
     }
+}
+
+static enum verdict best_verdict(struct world *world, struct pairs parameters)
+{
+    struct entries passed =
+        one_at_a_time(world, parse(world, with(world, parameters, "status", "stable")));
+    enum verdict best = VERDICT_NO;
+
+    EACH(entry, passed)
+        if (entry->build->package.name.kind == FILE_WHEEL && entry->fit.verdict < best)
+            best = entry->fit.verdict;
+    return best;
+}
+
+TEST(a_cell_among_gpus_has_the_best_verdict_and_keeps_it_with_its_driver)
+{
+    struct world *world = make_world(arena, err);
+    struct pairs given = with(world, (struct pairs){0}, "project", "tensorflow");
+    struct browse_query query = parse(world, given);
+    struct browse_grid grid;
+    size_t drivers = 0;
+
+    assert_true(browse_grid(&world->ctx, &query, NULL, &grid));
+    given = with(world, with(world, given, "platform", "linux"), "arch", "x86_64");
+    EACH(row, grid.rows)
+        EACH(column, grid.columns) {
+            const struct browse_cell *cell = &row->cells[column - grid.columns.items];
+            struct pairs own = with(world, given, "version", row->version);
+            EACH(filter, column->filters)
+                own = with(world, own, filter->key, filter->value);
+            assert_int_equal(best_verdict(world, own),
+                             cell->by_status[STATUS_STABLE] ? cell->verdict : VERDICT_NO);
+            if (!cell->driver || !cell->by_status[STATUS_STABLE])
+                continue;
+            assert_int_equal(best_verdict(world, with(world, own, "driver", cell->driver)),
+                             cell->verdict);
+            drivers++;
+        }
+    assert_true(drivers > 5);
 }
 
 TEST(a_ranking_holds_the_best_that_fit)
@@ -432,6 +470,7 @@ int main(void)
         cmocka_unit_test(the_table_and_its_counts_agree_with_each_judgement),
         cmocka_unit_test(pages_in_any_order_hold_each_build_once),
         cmocka_unit_test(each_cell_of_a_grid_leads_to_its_builds),
+        cmocka_unit_test(a_cell_among_gpus_has_the_best_verdict_and_keeps_it_with_its_driver),
         cmocka_unit_test(a_ranking_holds_the_best_that_fit),
         cmocka_unit_test(a_search_finds_a_build_by_its_name_or_hash),
         cmocka_unit_test(deleted_builds_leave_no_growing_trace),

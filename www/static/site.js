@@ -30,6 +30,9 @@ function submitOnPick(input) {
   input.addEventListener("input", (event) => {
     const picked = !event.inputType || event.inputType === "insertReplacementText";
     if (picked && [...input.list.options].some((option) => option.value === input.value)) {
+      // A search that is half typed would be looked up as a name.
+      const search = input.form.elements.q;
+      if (search) search.value = search.defaultValue;
       input.form.requestSubmit();
     }
   });

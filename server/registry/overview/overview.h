@@ -44,7 +44,8 @@ struct overview_table {
     struct browse_page found;
     const char *project; /* that was chosen or, if only one has such builds, that one; or NULL */
     json_t *builds, *notices;
-    json_t *command; /* {"index", "lines", "caution", "hint"}; NULL if nothing is served */
+    bool offers_torch; /* an upstream would be asked for it; set only if nothing is featured */
+    json_t *command;   /* {"index", "lines", "caution", "hint"}; NULL if nothing is served */
 };
 
 MUST_CHECK bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows,
@@ -63,8 +64,9 @@ struct overview_project {
     json_t *wanted; /* as wanted_list gives it; NULL unless the reader publishes the project */
 };
 
+/* `machine` has selectors, which narrow the grid alone. `axis` is as browse_grid takes it. */
 MUST_CHECK bool overview_project(struct op *op, const char *name, const char *axis,
-                                 struct overview_project *project);
+                                 struct pairs machine, struct overview_project *project);
 
 struct overview_build {
     struct torch_builds torches; /* that are hosted, if it is an extension */

@@ -1,6 +1,7 @@
 /* The table of builds, and a project's grid. */
 #include "pkg/name.h"
 #include "registry/core/access.h"
+#include "registry/core/owner.h"
 #include "registry/demand/wanted.h"
 #include "registry/describe/describe.h"
 #include "registry/overview/overview.h"
@@ -53,12 +54,15 @@ bool overview_table(struct op *op, struct pairs filters, enum overview_rows rows
     if (!browse_parse_query(op, filters, &table->query) || !overview_begin(&ctx, op, &txn)
         || !select_builds(&ctx, table))
         return false;
+    table->offers_torch = false;
+    if (!table->found.has_featured && !owner_is_asked(&txn, TORCH_PROJECT, &table->offers_torch))
+        return false;
     table->notices = overview_notices(&ctx, table->found.advisory);
     return rows == ROWS_NONE
            || (describe_rows(&ctx, rows, table) && overview_command(&ctx, rows, table));
 }
 
-static bool read_project(struct op *op, const char *name, const char *axis,
+static bool read_project(struct op *op, const char *name, const char *axis, struct pairs machine,
                          struct overview_project *project)
 {
     AUTO_TXN struct txn txn = {0};
@@ -74,7 +78,9 @@ static bool read_project(struct op *op, const char *name, const char *axis,
     if (!project->project.name)
         return offer_fail_unknown(op->err, name);
     if (!browse_parse_query(op, (struct pairs){&filter, 1}, &query)
-        || !browse_table(&ctx, &query, &found) || !browse_grid(&ctx, &query, axis, &project->grid))
+        || !browse_table(&ctx, &query, &found)
+        || !selectors_add_query(op->arena, &query.selectors, machine, op->err)
+        || !browse_grid(&ctx, &query, axis, &project->grid))
         return false;
     project->builds = found.total;
     project->notices = overview_notices(&ctx, found.advisory);
@@ -85,11 +91,11 @@ static bool read_project(struct op *op, const char *name, const char *axis,
     return true;
 }
 
-bool overview_project(struct op *op, const char *name, const char *axis,
+bool overview_project(struct op *op, const char *name, const char *axis, struct pairs machine,
                       struct overview_project *project)
 {
     project->wanted = NULL;
-    if (!read_project(op, name, axis, project))
+    if (!read_project(op, name, axis, machine, project))
         return false;
     if (!op->actor.token || !access_publishes(op, project->project.name))
         return true;

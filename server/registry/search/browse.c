@@ -58,6 +58,7 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
 {
     const char *project = parameter(op, parameters, "project"),
                *sort = parameter(op, parameters, "sort");
+    const char *show = parameter(op, parameters, "show");
     size_t advisory = 0;
 
     *query = (struct browse_query){.version = parameter(op, parameters, "version"),
@@ -75,6 +76,10 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
     if (!parse_number(op, parameters, "advisory", INT64_MAX, &advisory))
         return false;
     query->advisory = advisory ? text_format(op->arena, "%zu", advisory) : NULL;
+    if (!parse_word(op, "show", "featured all", &show))
+        return false;
+    query->only_featured = text_equal(show, "featured") && !query->search && !advisory;
+    query->read_first = query->only_featured && !project && !sort;
     return (!project || name_parse(op->arena, project, &query->project, op->err))
            && parse_version(op, query)
            && parse_word(op, "status", "stable yanked unstable quarantined staged", &query->status)
@@ -84,7 +89,7 @@ bool browse_parse_query(struct op *op, struct pairs parameters, struct browse_qu
            && selectors_add_query(
                op->arena, &query->selectors,
                pairs_without(op->arena, parameters,
-                             "project version status advisory q sort page limit"),
+                             "project version status advisory q show sort page limit"),
                op->err)
            && judge_context_take_stage(op, &query->selectors);
 }
@@ -157,13 +162,24 @@ struct picking {
     size_t total, all;
 };
 
+/* In place of the project's number. What is unread has little to show in a row. */
+static uint64_t read_first_number(const struct search_project *project, size_t number,
+                                  const struct search_row *row)
+{
+    if (project->is_hosted)
+        return number;
+    return (!row->is_wheel || row->is_unread ? 2 : 1) * (2 * HEAVY) - row_filter_weight(project, 0);
+}
+
 /* `counted` may be NULL. */
 static void pick_rows(const struct row_filter *filter, struct choice_counts *counted,
                       struct picking *picking)
 {
     const struct search_index *index = filter->index;
     enum sort sort = sort_named(picking->first.arena, filter->query->sort);
-    bool is_in_order = sort == BY_PROJECT && !filter->query->descending;
+    bool is_in_order = sort == BY_PROJECT && !filter->query->descending,
+         read_first = filter->query->read_first && filter->has_featured;
+    size_t in_order = 0;
 
     for (size_t i = 0; i < index->projects.count; i++) {
         const struct search_project *project = &index->projects.items[i];
@@ -171,11 +187,15 @@ static void pick_rows(const struct row_filter *filter, struct choice_counts *cou
         picking->all += project->count;
         EACH(row, *project) {
             uint32_t failures = row_filter_failures(filter, mark, row);
-            if (counted && !(failures & (failures - 1)))
+            if (counted)
                 choices_count(counted, i, row, failures);
-            if (failures || (picking->total++ >= picking->first.most && is_in_order))
+            picking->total += !failures;
+            if (failures || in_order >= picking->first.most)
                 continue;
+            in_order += is_in_order && (!read_first || project->is_hosted);
             struct pick pick = pick_of(index, sort, i, row, picking->total);
+            if (read_first)
+                pick.number = read_first_number(project, i, row);
             shortlist_offer(&picking->first, &pick);
         }
     }

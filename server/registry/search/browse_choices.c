@@ -3,6 +3,8 @@
 #include "base/shortlist.h"
 #include "compat/gpu.h"
 
+#define CURRENT_PYTHONS "3.11 3.12 3.13 3.14 3.15"
+
 static const int counted_groups[] = {GROUP_CUDA,     GROUP_CUDNN,   GROUP_GPU,       GROUP_PYTHON,
                                      GROUP_PLATFORM, GROUP_VERSION, GROUP_ADVISORIES};
 
@@ -13,10 +15,27 @@ void choices_begin(struct choice_counts *counted, const struct row_filter *filte
 
     *counted = (struct choice_counts){
         .filter = filter,
+        .arena = arena,
         .by_project = arena_alloc(arena, index->projects.count * sizeof(uint32_t))};
     EACH_OF(group, counted_groups)
         counted->by_profile[*group] =
             arena_alloc(arena, index->profiles.groups[*group].count * sizeof(uint32_t));
+    if (fact_groups_asked(filter->given) & (1U << GROUP_CUDA | 1U << GROUP_GPU))
+        counted->kinds =
+            arena_alloc(arena, index->profiles.groups[GROUP_GPU].count * sizeof(struct gpu_kind *));
+}
+
+static void count_kind(struct choice_counts *counted, const struct search_row *row)
+{
+    struct gpu_kind **kind = &counted->kinds[row->profiles[GROUP_GPU]];
+
+    while (*kind && memcmp((*kind)->profiles, row->profiles, sizeof(*kind)->profiles) != 0)
+        kind = &(*kind)->next;
+    if (!*kind) {
+        *kind = ARENA_NEW(counted->arena, struct gpu_kind);
+        memcpy((*kind)->profiles, row->profiles, sizeof(*kind)->profiles);
+    }
+    (*kind)->count++;
 }
 
 void choices_count(struct choice_counts *counted, size_t project, const struct search_row *row,
@@ -24,6 +43,12 @@ void choices_count(struct choice_counts *counted, size_t project, const struct s
 {
     int failed = failures ? __builtin_ctz(failures) : -1;
 
+    if (counted->kinds && failures < 2U << GROUP_GPU)
+        count_kind(counted, row);
+    if (failures == (1U << FILTER_PROJECT | 1U << GROUP_VERSION) && counted->filter->query->project)
+        counted->by_project[project]++;
+    if (failures & (failures - 1))
+        return;
     if (!failures)
         EACH_OF(group, counted_groups)
             counted->by_profile[*group][row->profiles[*group]]++;
@@ -73,13 +98,56 @@ struct strings choices_capabilities(struct arena *arena)
     return values;
 }
 
+static bool count_profiles(const struct choice_counts *counted, int group, struct pairs given,
+                           size_t *count)
+{
+    const uint32_t *counts = counted->by_profile[group];
+    struct judgement *judgement;
+
+    if (!profiles_judge(&counted->filter->index->profiles, group, given, &judgement, ERROR_IGNORED))
+        return false;
+    for (uint32_t i = 0; i < judgement->count; i++)
+        if (counts[i] && judgement_of(judgement, i).verdict != VERDICT_NO)
+            *count += counts[i];
+    return true;
+}
+
+static bool count_kinds(const struct choice_counts *counted, struct pairs given, size_t *count)
+{
+    struct profiles *profiles = &counted->filter->index->profiles;
+    struct judgement *judgements[GROUP_GPU + 1];
+
+    for (int group = 0; group <= GROUP_GPU; group++)
+        if (!profiles_judge(profiles, group, given, &judgements[group], ERROR_IGNORED))
+            return false;
+    for (size_t i = 0; i < profiles->groups[GROUP_GPU].count; i++)
+        for (const struct gpu_kind *kind = counted->kinds[i]; kind; kind = kind->next) {
+            bool passes = true;
+            for (int group = 0; passes && group <= GROUP_GPU; group++)
+                passes =
+                    judgement_of(judgements[group], kind->profiles[group]).verdict != VERDICT_NO;
+            *count += passes ? kind->count : 0;
+        }
+    return true;
+}
+
+/* Does a filter's judge of another group read that selector? */
+static bool is_consulted(struct pairs given, const char *key)
+{
+    for (int group = 0; group <= GROUP_GPU; group++)
+        if (fact_groups_asked(given) >> group & 1
+            && text_is_one_of(key, fact_group_consults[group]))
+            return true;
+    return false;
+}
+
 /* Asks what `key=VALUE`, in place of the filters `replaced`, makes of the counted profiles. */
 static void count_by_judging(const struct choice_counts *counted, struct arena *arena, int group,
                              const char *key, const char *replaced, struct strings values,
                              struct browse_choices *choices)
 {
     const char *chosen = pairs_get(counted->filter->given, key);
-    const uint32_t *counts = counted->by_profile[group];
+    bool is_joint = is_consulted(counted->filter->given, key);
 
     if (values.count > BROWSE_MAX_CHOICES)
         values.count = BROWSE_MAX_CHOICES;
@@ -89,18 +157,11 @@ static void count_by_judging(const struct choice_counts *counted, struct arena *
         AUTO_ARENA struct arena scratch = {0};
         struct pairs given = pairs_without(&scratch, counted->filter->given, replaced);
         struct browse_choice choice = {value, .chosen = text_equal(value, chosen)};
-        struct judgement *judgement;
-        struct error refusal;
         pairs_add(&scratch, &given, key, value);
         /* An odd tag, such as cp40, gives a value that cannot be chosen. */
-        if (!profiles_judge(&counted->filter->index->profiles, group, given, &judgement, &refusal))
-            continue;
-        for (uint32_t i = 0; i < judgement->count; i++) {
-            enum verdict verdict = counts[i] ? judgement_of(judgement, i).verdict : VERDICT_NO;
-            choice.count += verdict != VERDICT_NO ? counts[i] : 0;
-            choice.unknown += verdict == VERDICT_UNKNOWN ? counts[i] : 0;
-        }
-        PUSH(arena, *choices, choice);
+        if (is_joint ? count_kinds(counted, given, &choice.count)
+                     : count_profiles(counted, group, given, &choice.count))
+            PUSH(arena, *choices, choice);
     }
 }
 
@@ -116,6 +177,33 @@ static void count_selector(const struct choice_counts *counted, struct arena *ar
         values.items[values.count - 1 - i] = older;
     }
     count_by_judging(counted, arena, group, key, key, values, choices);
+}
+
+static int compare_pythons(const void *left, const void *right)
+{
+    const char *one = *(const char *const *)left, *other = *(const char *const *)right;
+    size_t letters = strcspn(one, DIGITS), others = strcspn(other, DIGITS);
+
+    if (letters != others)
+        return COMPARE(letters, others);
+    return dotted_compare_padded(dotted_parse(other + others), dotted_parse(one + letters));
+}
+
+/* A wheel for the stable ABI names only the oldest Python that it serves. */
+static void count_pythons(const struct choice_counts *counted, struct arena *arena,
+                          struct browse_choices *choices)
+{
+    const struct profile_list *profiles = &counted->filter->index->profiles.groups[GROUP_PYTHON];
+    const uint32_t *counts = counted->by_profile[GROUP_PYTHON];
+    struct strings values = choices_values(arena, profiles, counts);
+    bool has_stable_abi = false;
+
+    for (size_t i = 0; i < profiles->count; i++)
+        has_stable_abi |= counts[i] && strstr(profiles->items[i]->words, "abi3");
+    EACH_PIECE(current, arena, has_stable_abi ? CURRENT_PYTHONS : "", " ")
+        strings_add(arena, &values, current);
+    SORT(values, compare_pythons);
+    count_by_judging(counted, arena, GROUP_PYTHON, "python", "python", values, choices);
 }
 
 static struct strings accelerators_present(const struct choice_counts *counted, struct arena *arena)
@@ -172,14 +260,17 @@ static int compare_importance(const void *left, const void *right, UNUSED void *
 
     if (one->chosen != other->chosen)
         return one->chosen ? -1 : 1;
+    if (one->weight != other->weight)
+        return COMPARE(other->weight, one->weight);
     return one->count != other->count ? COMPARE(other->count, one->count)
                                       : compare_names(one, other);
 }
 
 static void count_projects(const struct choice_counts *counted, struct arena *arena,
-                           struct browse_choices *choices)
+                           struct browse_page *page)
 {
     const struct search_index *index = counted->filter->index;
+    struct browse_choices *choices = &page->project;
     const char *chosen = counted->filter->query->project;
     struct shortlist largest = {.arena = arena,
                                 .item_size = sizeof *choices->items,
@@ -190,7 +281,9 @@ static void count_projects(const struct choice_counts *counted, struct arena *ar
         struct browse_choice choice = {project->name,
                                        counted->by_project[project - index->projects.items],
                                        .chosen = text_equal(project->name, chosen)};
-        if (choice.count || choice.chosen)
+        choice.weight = row_filter_weight(project, choice.count);
+        *(project->is_featured ? &page->featured : &page->others) += choice.count;
+        if (choice.chosen || (choice.count && !row_filter_hides(counted->filter, project)))
             shortlist_offer(&largest, &choice);
     }
     if (chosen && !search_index_find(index, chosen))
@@ -229,7 +322,8 @@ void choices_finish(const struct choice_counts *counted, struct judge_context *c
     const struct browse_query *query = counted->filter->query;
     struct arena *arena = ctx->op->arena;
 
-    count_projects(counted, arena, &page->project);
+    page->has_featured = counted->filter->has_featured;
+    count_projects(counted, arena, page);
     if (query->project)
         count_versions(counted, arena, &page->version);
     for (int status = 0; status < SHOWN_STATUS_COUNT; status++) {
@@ -246,7 +340,7 @@ void choices_finish(const struct choice_counts *counted, struct judge_context *c
     count_by_judging(counted, arena, GROUP_GPU, "cc", "cc gpu", choices_capabilities(arena),
                      &page->cc);
     count_selector(counted, arena, GROUP_GPU, "torch", true, &page->torch);
-    count_selector(counted, arena, GROUP_PYTHON, "python", true, &page->python);
+    count_pythons(counted, arena, &page->python);
     count_selector(counted, arena, GROUP_PLATFORM, "platform", false, &page->platform);
     count_advisories(counted, arena, ctx->advisories, &page->advisory);
 }

@@ -126,6 +126,7 @@ static void describe(struct arena *arena, int group, const struct package *whole
     profile->accelerator = text_copy(arena, facts_get(package.facts, "accelerator"));
     profile->cpu_only = text_equal(profile->accelerator, "none");
     profile->is_prerelease = version_is_prerelease(&package.name.version);
+    profile->is_unread = facts_get(package.facts, "unread") != NULL;
     profile->siblings = siblings;
 }
 
@@ -200,6 +201,7 @@ static void make_room(struct profiles *profiles, struct judgement *judgement)
                                        count * sizeof(struct brief_fit));
     memset(judgement->outcomes + judgement->count, 0, added);
     judgement->count = count;
+    judgement->drivers = NULL;
     profiles->judgement_bytes += added;
 }
 
@@ -272,6 +274,43 @@ struct brief_fit judgement_of(struct judgement *judgement, uint32_t number)
     return *outcome;
 }
 
+static enum verdict verdict_with_driver(struct judgement judgement, uint32_t number,
+                                        const char *driver)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct pairs given = pairs_without(&scratch, judgement.selectors.given, "");
+
+    pairs_add(&scratch, &given, "driver", driver);
+    judgement.selectors = (struct selectors){0};
+    if (!selectors_add_query(&scratch, &judgement.selectors, given, ERROR_IGNORED))
+        return VERDICT_NO;
+    return judge_profile(&judgement, judgement.profiles->items[number]).verdict;
+}
+
+const char *judgement_oldest_driver(struct profiles *profiles, struct judgement *judgement,
+                                    uint32_t number, struct strings drivers)
+{
+    if (!judgement->drivers) {
+        size_t size = judgement->count * sizeof *judgement->drivers;
+        judgement->drivers = arena_alloc(&profiles->judgement_arena, size);
+        profiles->judgement_bytes += size;
+    }
+
+    uint16_t *known = &judgement->drivers[number]; /* its place, counted from 1 */
+    enum verdict wanted = judgement_of(judgement, number).verdict;
+    size_t low = 0, high = drivers.count;
+    while (!*known && low < high) {
+        size_t middle = (low + high) / 2;
+        if (verdict_with_driver(*judgement, number, drivers.items[middle]) <= wanted)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    if (!*known)
+        *known = (uint16_t)(low + 1);
+    return *known > 1 && *known <= drivers.count ? drivers.items[*known - 1] : NULL;
+}
+
 struct brief_fit judgements_combine(struct judgement *const judgements[FIT_GROUP_COUNT],
                                     const uint32_t numbers[GROUP_COUNT])
 {
@@ -291,8 +330,10 @@ void profiles_forget_torches(struct profiles *profiles)
 {
     EACH(judgement, profiles->judgements)
         if ((*judgement)->group == GROUP_GPU && (*judgement)->torches == profiles->torches
-            && (*judgement)->count)
+            && (*judgement)->count) {
             memset((*judgement)->outcomes, 0, (*judgement)->count * sizeof(struct brief_fit));
+            (*judgement)->drivers = NULL;
+        }
 }
 
 void profiles_trim(struct profiles *profiles)

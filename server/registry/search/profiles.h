@@ -24,7 +24,7 @@ struct profile {
     const char *order;       /* likewise, but finer */
     const char *words;       /* what a search finds, in lower case */
     const char *accelerator; /* or NULL */
-    bool cpu_only, is_prerelease;
+    bool cpu_only, is_prerelease, is_unread;
     struct buffer example;    /* the first package that was like this, packed */
     struct siblings siblings; /* of that; without the torches */
 };
@@ -60,6 +60,7 @@ struct judgement {
     struct specifier versions;
     const char *advisory;
     struct brief_fit *outcomes; /* by number, each worked out when first asked for */
+    uint16_t *drivers;          /* likewise, for judgement_oldest_driver; or NULL */
     size_t count;
 };
 
@@ -74,6 +75,12 @@ MUST_CHECK bool profiles_judge(struct profiles *profiles, int group, struct pair
                                struct judgement **judgement, struct error *err);
 
 struct brief_fit judgement_of(struct judgement *judgement, uint32_t number);
+
+/* The first of `drivers` with which the profile keeps its verdict; NULL if any will do, or none is
+ * known to. The judgement is of GROUP_GPU and names no driver, and `drivers` are the cuda_drivers
+ * of the profile's system. */
+const char *judgement_oldest_driver(struct profiles *profiles, struct judgement *judgement,
+                                    uint32_t number, struct strings drivers);
 
 /* Of the facts of its group. */
 bool profile_has_fact(const struct profile *profile, const char *key);

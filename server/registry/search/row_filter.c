@@ -25,13 +25,28 @@ static uint32_t mark_words(struct strings words, const char *text)
     return mark;
 }
 
+bool row_filter_hides(const struct row_filter *filter, const struct search_project *project)
+{
+    return filter->query->only_featured && filter->has_featured && !project->is_featured;
+}
+
+uint64_t row_filter_weight(const struct search_project *project, size_t count)
+{
+    if (project->is_hosted)
+        return HEAVY + count;
+    /* NVIDIA's are large too, but mostly come as dependencies. */
+    if (!project->is_featured || text_starts(project->name, "nvidia-"))
+        return project->is_featured;
+    return project->largest_wheel % HEAVY;
+}
+
 uint32_t row_filter_mark_project(const struct row_filter *filter,
                                  const struct search_project *project)
 {
     const char *wanted = filter->query->project;
+    bool fails = wanted ? !text_equal(wanted, project->name) : row_filter_hides(filter, project);
 
-    return (wanted && !text_equal(wanted, project->name) ? 1U << FILTER_PROJECT : 0)
-           | mark_words(filter->name_words, project->name);
+    return (fails ? 1U << FILTER_PROJECT : 0) | mark_words(filter->name_words, project->name);
 }
 
 static void mark_profiles(struct row_filter *filter, struct arena *arena, int group)
@@ -72,6 +87,8 @@ bool row_filter_prepare(struct row_filter *filter, struct judge_context *ctx,
                         struct arena *arena)
 {
     *filter = (struct row_filter){.index = index, .query = query};
+    EACH(project, index->projects)
+        filter->has_featured |= project->is_featured;
     PUSH_ALL(arena, filter->given, query->selectors.given);
     if (query->versions)
         pairs_add(arena, &filter->given, "versions", query->versions);

@@ -24,6 +24,7 @@ struct row_filter {
     size_t telling_count;
     uint32_t status_marks[SHOWN_STATUS_COUNT];
     uint32_t all_words;
+    bool has_featured;
     struct builds hashed; /* those whose SHA-256 the search begins */
 };
 
@@ -33,6 +34,16 @@ struct strings row_filter_words(struct arena *arena, const char *search);
 MUST_CHECK bool row_filter_prepare(struct row_filter *filter, struct judge_context *ctx,
                                    struct search_index *index, const struct browse_query *query,
                                    struct arena *arena);
+
+/* Is it left out unless it is asked for by name? */
+bool row_filter_hides(const struct row_filter *filter, const struct search_project *project);
+
+#define HEAVY (UINT64_C(1) << 48)
+
+/* Hosted projects weigh most, by their count of builds. Of an upstream's, the count says only how
+ * many Pythons they serve, and the frameworks are those with the largest wheels. Below 2 * HEAVY.
+ */
+uint64_t row_filter_weight(const struct search_project *project, size_t count);
 
 uint32_t row_filter_mark_project(const struct row_filter *filter,
                                  const struct search_project *project);

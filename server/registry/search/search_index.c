@@ -76,6 +76,22 @@ static bool describe_upstream(struct txn txn, struct arena *scratch, const struc
     return true;
 }
 
+/* Pure Python that merely requires torch is no GPU build. */
+static void note_prominence(struct search_project *project, const struct search_row *row,
+                            const struct package *package)
+{
+    bool is_for_gpu = row->is_wheel && stack_is_chosen_for(package)
+                      && (facts_serve_gpu(package->facts)
+                          || platform_tags_system(package->name.platform) != SYSTEM_ANY);
+
+    project->is_hosted |= !row->is_upstream;
+    project->is_for_gpu |= is_for_gpu;
+    project->is_featured = project->is_featured || project->is_hosted
+                           || (is_for_gpu && !project_notes_of(&package->name).supports_torch);
+    if (row->is_wheel && row->size > project->largest_wheel)
+        project->largest_wheel = row->size;
+}
+
 static bool add_row(void *context, struct arena *scratch, const struct build *build, bool *keep)
 {
     struct project_reading *reading = context;
@@ -107,10 +123,7 @@ static bool add_row(void *context, struct arena *scratch, const struct build *bu
     project->has_upstream |= row.is_upstream;
     if (row.is_wheel && !row.is_upstream)
         project->has_gpu_builds = project->has_gpu_builds || stack_is_chosen_for(&build->package);
-    if (!project->is_featured)
-        project->is_featured = !row.is_upstream
-                               || (row.is_wheel && stack_is_chosen_for(&build->package)
-                                   && !project_notes_of(&build->package.name).supports_torch);
+    note_prominence(project, &row, &build->package);
     if (text_equal(project->name, TORCH_PROJECT))
         torch_builds_add(reading->arena, &project->torches, &build->package, build->id);
     return true;

@@ -36,10 +36,12 @@ struct search_row {
 struct search_project {
     const char *name;
     bool has_wheels, has_gpu_builds; /* the latter counts hosted ones, and extensions too */
-    bool is_featured;                /* hosted, or with GPU builds that are no support wheels */
-    bool has_upstream;               /* an upstream lists some of its files */
-    struct torch_builds torches;     /* if it is torch */
-    struct search_row *items;        /* newest version first, then in the order of publication */
+    bool is_hosted, is_for_gpu;      /* some build is, whatever its source */
+    uint64_t largest_wheel;
+    bool is_featured;            /* hosted, or with GPU builds that are no support wheels */
+    bool has_upstream;           /* an upstream lists some of its files */
+    struct torch_builds torches; /* if it is torch */
+    struct search_row *items;    /* newest version first, then in the order of publication */
     size_t count;
 };
 

@@ -214,7 +214,8 @@ def test_the_table_does_not_pass_the_unknown_for_known(server):
     server.publish(make_wheel(version="1"), cuda="12.4", built="2024-05-06")
     server.publish(make_wheel(version="2"), accelerator="cuda")
     page = get_page(server, "/")
-    assert "12.4 1 + 1 unknown" in page.texts("#by-cuda", "a")
+    assert "12.4 2" in page.texts("#by-cuda", "a")
+    assert get_page(server, "/?cuda=12.4").texts(".remark", ".badge") == ["May run"]
     assert page.texts("tbody", ".built") == ["", "2024-05-06"]
     assert page.texts("thead", "th")[-2:] == ["Status", "Install"]
 

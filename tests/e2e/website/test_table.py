@@ -92,8 +92,7 @@ def test_every_count_is_what_its_link_shows(server):
         ]
         assert len(chips) > 8
         for chip in chips:
-            counts = re.findall(r"\d+", chip.texts("small")[0])
-            assert total(get_page(server, chip.attributes["href"])) == sum(map(int, counts))
+            assert chip.texts("small") == [str(total(get_page(server, chip.attributes["href"])))]
 
 
 def test_gpus_complete_by_name_with_counts(server):
