@@ -3,14 +3,16 @@
 #include "cli/output.h"
 #include "client/client.h"
 #include "formats/lockfile.h"
+#include "formats/request_file.h"
+#include "formats/request_lines.h"
 #include "formats/saved_text.h"
 
-enum { STATUS_NOT_FOUND = 404, STATUS_GONE = 410 };
+enum { STATUS_NOT_FOUND = 404, STATUS_GONE = 410, MAX_PINS = 2000, MAX_ASKINGS = 20 };
 
 struct audit {
     const char *server, *token;
     struct error *err;
-    size_t hosted, flagged;
+    size_t hosted, flagged, misfits;
 };
 
 static bool ask(struct arena *arena, const struct audit *audit, const char *path,
@@ -80,26 +82,121 @@ static bool audit_file(struct audit *audit, const struct locked_file *file)
     return true;
 }
 
+/* A lock holds the files of all systems, so one must be meant. */
+static const char *machine_of(struct arena *arena, const struct selectors *selectors)
+{
+    struct strings lines = {0};
+
+    EACH(selector, selectors->given)
+        PUSH_FORMAT(arena, lines, "%s=%s", selector->key, selector->value);
+    if (!selectors_get(selectors, "platform") && !selectors_get(selectors, "macos")) {
+        PUSH(arena, lines, "platform=linux");
+        if (!selectors_get(selectors, "arch"))
+            PUSH(arena, lines, "arch=x86_64");
+    }
+    return strings_join(arena, lines, "\n");
+}
+
+static bool add_pins(struct arena *arena, const char *path, json_t *plan, struct error *err)
+{
+    struct request_file file = {path, .wants_all_pins = true};
+    struct request_lines lines = {.most = MAX_PINS};
+
+    if (!request_file_load(arena, &file, err)
+        || !request_lines_read(arena, strings_join(arena, file.lines, "\n"), &lines, err))
+        return false;
+    EACH(line, lines) {
+        const struct requirement *pin = &line->requirement;
+        const char *version = text_after(pin->specifier, "==");
+        json_array_append_new(json_object_get(plan, "require"), json_text(line->text));
+        if (version && !strpbrk(version, "*,="))
+            json_push(json_object_get(plan, "members"), "{ss ss ss so}", "name", pin->project,
+                      "version", version, "marker", pin->marker, "hashes",
+                      json_texts(line->hashes));
+        else if (!line->is_url)
+            output_line("not judged: %s is no pin", line->text);
+    }
+    EACH(wheel, lines.wheels)
+        json_push(json_object_get(plan, "members"), "{ss ss sb}", "filename", wheel->filename,
+                  "marker", wheel->marker, "elsewhere", true);
+    return true;
+}
+
+static void print_verdicts(struct audit *audit, const json_t *answer)
+{
+    size_t unjudged = 0;
+
+    EACH_JSON(problem, json_object_get(answer, "problems")) {
+        /* The list of hashes has told of these. */
+        if (json_says(problem, "kind", "status"))
+            continue;
+        audit->misfits++;
+        output_line("%s: %s", json_text_at(problem, "kind"), json_text_at(problem, "reason"));
+        if (json_text_at(problem, "cure"))
+            output_line("    %s", json_text_at(problem, "cure"));
+    }
+    EACH_JSON(member, json_object_get(answer, "members")) {
+        if (!json_true_at(member, "needs_file"))
+            continue;
+        unjudged++;
+        output_line("not judged: the server does not have %s %s", json_text_at(member, "name"),
+                    json_text_at(member, "version"));
+    }
+    output_line("%zu for this machine: %zu problems, %zu not judged",
+                json_array_size(json_object_get(answer, "members")), audit->misfits, unjudged);
+}
+
+static bool audit_fit(struct invocation *invocation, struct audit *audit,
+                      const struct selectors *machine)
+{
+    struct arena *arena = invocation->arena;
+    json_t *plan = json_make(arena, "{ss s[] s[]}", "machine", machine_of(arena, machine),
+                             "require", "members");
+    struct client_request request = {text_format(arena, "%s/api/v1/plan", audit->server),
+                                     audit->token, .json = plan};
+    struct client_answer answer;
+
+    if (!add_pins(arena, invocation->subject, plan, audit->err))
+        return false;
+    for (int asking = 0; asking < MAX_ASKINGS; asking++) {
+        if (!client_send(arena, &request, &answer, audit->err)
+            || !client_check(&answer, audit->err))
+            return false;
+        if (!json_true_at(answer.body, "pending")) {
+            print_verdicts(audit, answer.body);
+            return true;
+        }
+    }
+    return FAIL(audit->err, ERROR_UNAVAILABLE, "the server is still reading the builds; try again");
+}
+
 static bool audit_lock(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     const char *path = invocation->subject, *token = getenv("WHEELYARD_TOKEN"), *text;
     struct audit audit = {.token = token && *token ? text_trim(arena, token) : NULL,
                           .err = invocation->err};
+    struct selectors machine = {0};
     struct lockfile lock;
 
-    if (!command_server_url(invocation, &audit.server)
+    if (!command_server_url(invocation, &audit.server) || !command_selectors(invocation, &machine)
         || !saved_text_read(arena, path, LOCKFILE_MAX_SIZE, &text, audit.err))
         return false;
-    if (!lockfile_parse(arena, text, &lock, audit.err))
+    /* Plain pins can still be judged for a machine. */
+    if (!lockfile_parse(arena, text, &lock, audit.err)
+        && (!machine.given.count || strstr(text, "sha256")))
         return FAIL(audit.err, ERROR_INVALID, "%s: %s", path, audit.err->message);
-    if (!check_server(arena, &audit))
+    if (!check_server(arena, &audit)
+        || (machine.given.count && !audit_fit(invocation, &audit, &machine)))
         return false;
     EACH(file, lock)
         if (!audit_file(&audit, file))
             return false;
     output_line("%zu locked: %zu stable, %zu flagged, %zu not hosted here", lock.count,
                 audit.hosted - audit.flagged, audit.flagged, lock.count - audit.hosted);
+    if (audit.misfits)
+        return FAIL(audit.err, ERROR_INVALID,
+                    "%s does not fit this machine; lock it again through the machine's view", path);
     return !audit.flagged
            || FAIL(audit.err, ERROR_INVALID,
                    "%s pins builds that should no longer be used; lock those packages again", path);
@@ -107,6 +204,6 @@ static bool audit_lock(struct invocation *invocation)
 
 const struct command audit_commands[] = {
     {"audit", "LOCKFILE",
-     "Tell which locked hashes are now unstable, yanked, quarantined or deleted", FLAGS(URL_FLAG),
-     .run = audit_lock, .repository = REPOSITORY_UNUSED},
+     "Tell which locked builds are now unstable, yanked or deleted, or do not fit a machine",
+     FLAGS(URL_FLAG, SELECT_FLAG), .run = audit_lock, .repository = REPOSITORY_UNUSED},
     {0}};

@@ -5,7 +5,7 @@
 #include "base/message.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "formats/saved_text.h"
+#include "formats/request_files.h"
 #include "registry/manage/upstreams.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/sync.h"
@@ -67,21 +67,20 @@ static bool ask_to_go_on(uint64_t bytes)
     return fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
 }
 
-static bool read_lines(struct invocation *invocation, struct request_lines *lines)
+/* A file that is left out would be missed only inside the air gap. */
+static bool read_lines(struct invocation *invocation, struct sync_request *request)
 {
-    const char *text;
+    struct strings paths = command_values(invocation, "requirement");
+    struct request_files files = {0};
 
-    EACH(flag, invocation->flags)
-        if (text_equal(flag->key, "requirement")
-            && !(saved_text_read(invocation->arena, flag->value, 4 * MIB, &text, invocation->err)
-                 && request_lines_read(invocation->arena, text, lines, invocation->err)))
+    EACH_STRING(path, paths)
+        if (!request_files_follow(invocation->arena, path, &files, invocation->err))
             return false;
-    EACH_STRING(skipped, lines->passed_over)
-        log_line("passed over: %s", skipped);
-    EACH(line, *lines)
-        if (line->is_url)
-            log_line("passed over: %s", line->text);
-    return lines->count || !command_flag(invocation, "requirement")
+    EACH_STRING(warning, files.warnings)
+        log_line("%s", warning);
+    request->lines = files.lines;
+    request->constraints = files.constraints;
+    return files.lines.count || !paths.count
            || FAIL(invocation->err, ERROR_INVALID, "the file names no requirement");
 }
 
@@ -95,7 +94,7 @@ static bool sync_files(struct invocation *invocation)
     json_t *answer;
 
     registry_recover(&invocation->registry);
-    if (!read_lines(invocation, &request.lines) || !sync_run(&invocation->op, request, &answer))
+    if (!read_lines(invocation, &request) || !sync_run(&invocation->op, request, &answer))
         return false;
     struct strings failures = json_strings_at(arena, answer, "failures");
     output_line("%lld files are synced; %lld were fetched now (%.1f MB)",
@@ -110,7 +109,8 @@ static bool sync_files(struct invocation *invocation)
 }
 
 const struct command upstream_commands[] = {
-    {"upstream add", "NAME URL...", "Take projects from another index, or change how",
+    {"upstream add", "NAME [URL...]",
+     "Take projects from another index or a known source, or change how",
      FLAGS(DATA_FLAG,
            {"kind", "KIND", .help = "simple (the default), links for a page of links, or github"},
            {"project", "GLOB", .help = "the names that it is for; can be repeated"},

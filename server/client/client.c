@@ -11,6 +11,11 @@ static void release_form(void *form)
     curl_mime_free(form);
 }
 
+static void release_headers(void *headers)
+{
+    curl_slist_free_all(headers);
+}
+
 static size_t collect(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     struct buffer *body = context;
@@ -62,6 +67,12 @@ static void configure(struct arena *arena, CURL *handle, const struct client_req
     }
     if (request->path)
         curl_easy_setopt(handle, CURLOPT_MIMEPOST, build_form(arena, handle, request));
+    if (request->json) {
+        struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+        arena_defer(arena, release_headers, headers);
+        curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, json_to_text(arena, request->json, 0));
+    }
     if (request->progress) {
         curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, report_progress);
         curl_easy_setopt(handle, CURLOPT_XFERINFODATA, request);

@@ -11,6 +11,7 @@ struct client_request {
     const char *path, *filename;
     struct pairs fields;
     void (*progress)(uint64_t sent, uint64_t total); /* or NULL */
+    const json_t *json;                              /* with this, it is a POST of that */
 };
 
 struct client_answer {

@@ -22,6 +22,8 @@ const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
     [REFERENCE_CUDA_LIBRARIES] = {.name = "cuda_libraries"},
     [REFERENCE_WHEEL_LIBRARIES] = {.name = "wheel_libraries"},
     [REFERENCE_FAMILIES] = {.name = "families"},
+    [REFERENCE_INTENTS] = {.name = "intents"},
+    [REFERENCE_SOURCES] = {"sources", .keys = "name", .required = "name url projects"},
     [REFERENCE_VIEWS] = {"views", .keys = "view", .required = "view selectors"},
 };
 

@@ -20,6 +20,8 @@ enum reference_table {
     REFERENCE_CUDA_LIBRARIES,
     REFERENCE_WHEEL_LIBRARIES,
     REFERENCE_FAMILIES,
+    REFERENCE_INTENTS,
+    REFERENCE_SOURCES,
     REFERENCE_VIEWS, /* named views, which only an admin fills */
     REFERENCE_COUNT,
 };

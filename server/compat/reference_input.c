@@ -107,6 +107,16 @@ static const char *spell_strictness(struct arena *arena, const char *text)
     return text_is_one_of(lower, "same major") ? lower : NULL;
 }
 
+static const char *spell_accelerator(struct arena *arena, const char *text)
+{
+    return accelerators[accelerator_named(text_lower(arena, text))].name;
+}
+
+static const char *spell_upstream_kind(struct arena *arena, const char *text)
+{
+    return text_is_one_of(text, "simple links github") ? text_copy(arena, text) : NULL;
+}
+
 static const char *spell_glob(struct arena *arena, const char *text)
 {
     const char *glob;
@@ -145,6 +155,8 @@ static const struct form {
     {"torch_channel", spell_strictness, "same, major or empty"},
     {"projects", spell_glob, "a list of project names, in which * is a wildcard"},
     {"versions", spell_specifier, "a specifier such as >=24.2"},
+    {"accelerator", spell_accelerator, "cuda, rocm, xpu or none"},
+    {"upstream_kind", spell_upstream_kind, "simple, links or github"},
     {"name source", spell_text, "text"},
 };
 

@@ -1,11 +1,14 @@
 /* The JSON API. */
+#include "formats/request_file.h"
 #include "formats/saved_text.h"
+#include "http/form.h"
 #include "registry/demand/wanted.h"
 #include "registry/diagnose/diagnose.h"
 #include "registry/manage/advisories.h"
 #include "registry/manage/builds.h"
 #include "registry/manage/bundles.h"
 #include "registry/manage/stages.h"
+#include "registry/publish/examination.h"
 #include "registry/upstream/solve_loop.h"
 #include "routes/handlers.h"
 
@@ -129,8 +132,41 @@ bool api_diagnose_post(struct call *call)
 
 bool api_stack_post(struct call *call)
 {
-    const char *text;
+    const char *type = request_header(call->request, "Content-Type"), *text;
+    struct stack_request request;
+    json_t *fields;
 
-    return read_paste(call, &text)
-           && solve_loop_stack(&call->op, text, call->request->query, &call->answer);
+    if (!type || !text_starts(text_lower(call->op.arena, type), "application/json"))
+        return read_paste(call, &text)
+               && solve_loop_stack(&call->op, text, call->request->query, &call->answer);
+    if (call->request->query.count)
+        return FAIL(call->op.err, ERROR_INVALID, "with a body of JSON, give all parameters there");
+    return call_read_json(call, &fields) && stack_request_read_json(&call->op, fields, &request)
+           && solve_loop_answer(&call->op, &request, &call->answer);
+}
+
+bool api_plan_post(struct call *call)
+{
+    json_t *fields;
+
+    return call_read_json(call, &fields) && solve_loop_plan(&call->op, fields, &call->answer);
+}
+
+bool api_inspect_post(struct call *call)
+{
+    return examination_finish(call->upload, form_filename(call->request->form), &call->answer);
+}
+
+bool api_requirements_post(struct call *call)
+{
+    struct op *op = &call->op;
+    struct request_file file;
+    json_t *fields;
+
+    if (!call_read_json(call, &fields)
+        || !request_file_read_json(op->arena, fields, &file, op->err))
+        return false;
+    call->answer = json_make(op->arena, "{ss so so}", "format", file.format, "lines",
+                             json_texts(file.lines), "warnings", json_texts(file.warnings));
+    return true;
 }

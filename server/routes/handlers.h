@@ -14,6 +14,7 @@ route_handler openapi_get;
 route_handler api_builds_get, api_build_delete, api_advisories_post, api_bundles_get;
 route_handler api_stage_promote, api_stage_delete, api_wanted_get;
 route_handler api_diagnose_post, api_match_post, api_stack_post;
+route_handler api_inspect_post, api_plan_post, api_requirements_post;
 route_handler oidc_mint_post, oidc_burn_post;
 route_handler pages_login_get, pages_table_get, pages_find_post, pages_static_get;
 route_handler installer_python_get, installer_shell_get;

@@ -5,7 +5,7 @@
 #include "routes/call.h"
 #include "routes/fair_queue.h"
 
-enum body { BODY_NONE, BODY_TOKEN, BODY_JSON, BODY_PASTE, BODY_DISTRIBUTION, BODY_FILE };
+enum body { BODY_NONE, BODY_TOKEN, BODY_JSON, BODY_PASTE, BODY_LOCK, BODY_DISTRIBUTION, BODY_FILE };
 
 /* In a pattern, "*" is one segment, a leading "**" is any selectors, and a final one is the rest of
  * the path. Where it ends in a slash, a

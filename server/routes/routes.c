@@ -142,9 +142,11 @@ static bool authorize(struct call *call)
 static bool admit_upload(struct call *call)
 {
     const struct site *site = call->site;
+    /* Readers, whose files are only inspected, leave most places to publishers. */
+    int share = call->route->scope <= SCOPE_READ ? 4 : 1;
 
     call->is_upload = true;
-    if (++*site->uploads > site->max_concurrent_uploads)
+    if (++*site->uploads > (site->max_concurrent_uploads + share - 1) / share)
         return FAIL(
             call->op.err, ERROR_UNAVAILABLE,
             "the server has all the uploads that its --max-concurrent-uploads allows; try again");
@@ -166,8 +168,11 @@ static bool hold_bytes(struct call *call, enum fair_queue_kind queue, uint64_t b
 static bool admit(void *site, struct request *request)
 {
     /* transfer_prepare sets the limit for files. */
-    static const size_t limits[] = {
-        [BODY_NONE] = KIB, [BODY_TOKEN] = 16 * KIB, [BODY_JSON] = MIB, [BODY_PASTE] = 256 * KIB};
+    static const size_t limits[] = {[BODY_NONE] = KIB,
+                                    [BODY_TOKEN] = 16 * KIB,
+                                    [BODY_JSON] = MIB,
+                                    [BODY_PASTE] = 256 * KIB,
+                                    [BODY_LOCK] = 8 * MIB};
     struct call *call = call_of(site, request);
 
     if (!find_route(call) || !authorize(call))

@@ -29,11 +29,15 @@ bool transfer_prepare(struct call *call, bool (*keeps_field)(const char *key))
 {
     /* Uploaders repeat the metadata, its long description included, in the form. */
     call->request->body_limit = call->site->max_upload + 4 * MIB;
+    if (!form_expect(call->request, (struct file_sink){receive, call}, keeps_field))
+        return false;
+    if (call->route->scope <= SCOPE_READ)
+        return upload_begin_unkept(&call->op, &call->upload);
+
     uint64_t announced = head_body_size(call->request);
     if (announced <= call->request->body_limit)
         cache_give_way(&call->op, announced);
-    return form_expect(call->request, (struct file_sink){receive, call}, keeps_field)
-           && upload_begin(&call->op, &call->upload);
+    return upload_begin(&call->op, &call->upload);
 }
 
 /* People type 2.6.0+cu124 and g++ into a URL as they are. In lists and prose, "+" is a space. */

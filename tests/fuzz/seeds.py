@@ -70,6 +70,20 @@ HEADERS = [
     "\n90 days",
 ]
 
+TOML_FILES = [
+    """[project]\nname = "app"\ndependencies = ["a>=1; os_name == 'nt'", '''app[gpu]''']
+    optional-dependencies.gpu = ["b\\u0061"]\n[tool.uv.sources]\na = [{index = "x"}]
+    [[tool.uv.index]]\nname = "x"\nurl = "https://download.pytorch.org/whl/cpu" """,
+    """[tool.poetry.dependencies]\na = "^0.2"\nb = {version = "~1.2", extras = ["c"]}""",
+    """lock-version = "1.0"\n[[packages]]\nname = "a"\nversion = "1"\nmarker = "os_name == 'nt'"
+    wheels = [{hashes = {sha256 = "00"}, upload-time = 2025-01-01T00:00:00Z}]""",
+    """[[package]]\nname = "a"\nversion = "1"\ngroups = ["main"]\nfiles = [{hash = "sha256:00"}]
+    markers = {main = 'extra == "gpu"'}\n[package.source]\ntype = "url"\nurl = "file:///a.whl" """,
+    """version = 1\n[[package]]\nname = "app"\nsource = {virtual = "."}
+    dependencies = [{name = "a", extra = ["gpu"], marker = "os_name == 'nt'"}]
+    optional-dependencies = {gpu = [{name = "a", version = "1"}]}
+    [[package]]\nname = "a"\nversion = "1"\nsource = {registry = "x"}""",
+]
 LOCKS = [
     f"demo==1.0 \\\n    --hash=sha256:{'a' * 64}  # via app\nx @ file:///x.whl#sha256={'b' * 64}",
     f'content_hash = "sha256:{"c" * 64}"\nhashes = {{sha256 = "{"d" * 64}"}}',
@@ -148,6 +162,7 @@ def seeds() -> dict[str, list[bytes]]:
         "fatbin": [CODE, b"\x05" + binaries.link_stub(75) + CODE, *packed],
         "http": [headers.encode() for headers in HEADERS],
         "lockfile": [lock.encode() for lock in LOCKS],
+        "request_file": [text.encode() for text in TOML_FILES],
         "macho": [thin, *old, binaries.universal(thin, old[0])],
         "package": [
             b"ndemo-1.0-cp36-cp36m-linux_x86_64.whl\0p>=3.6\0rsix\0wodd\0"

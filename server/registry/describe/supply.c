@@ -112,15 +112,42 @@ static struct holding newest_supplier(struct arena *arena, struct judge_context 
     return *newest;
 }
 
+static bool is_tabled(const char *project, const char *column, const char *stem)
+{
+    EACH_ROW(row, REFERENCE_WHEEL_LIBRARIES)
+        if (pairs_get(*row, column) && name_glob_matches(pairs_get(*row, "project"), project)
+            && name_glob_matches(pairs_get(*row, column), stem))
+            return true;
+    return false;
+}
+
+static const char *stem_of(struct arena *arena, const char *library)
+{
+    return name_normalize(arena, library_named(arena, library, (struct dotted){0}).stem);
+}
+
+/* Only a plug-in links it, which the project works without. */
+static bool is_optional(const char *project, const char *library)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *stem = stem_of(&scratch, library);
+
+    return stem && is_tabled(project, "optional", stem);
+}
+
+bool supply_is_from(const char *project, const char *library)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *stem = stem_of(&scratch, library);
+
+    return stem && is_tabled(project, "libraries", stem);
+}
+
 /* The project is known to hold the library, or is named after it, as nvidia-nccl-cu12 is. One such
  * as libraft-cu12 is there to hold libraries, and requires more of its kind. */
 static bool project_supplies(struct arena *arena, const char *project, const char *stem)
 {
-    EACH_ROW(row, REFERENCE_WHEEL_LIBRARIES)
-        if (name_glob_matches(pairs_get(*row, "project"), project)
-            && name_glob_matches(pairs_get(*row, "libraries"), stem))
-            return true;
-    if (name_glob_matches("lib*-cu1?", project))
+    if (is_tabled(project, "libraries", stem) || name_glob_matches("lib*-cu1?", project))
         return true;
 
     struct strings words = text_split(arena, stem, "-");
@@ -181,7 +208,7 @@ struct supply supply_for(struct arena *arena, struct judge_context *ctx,
             supply_add_bundle(arena, &supply.bundles, found.bundle);
             EACH_STRING(need, further)
                 strings_add(arena, &needs, need);
-        } else if (!comes_from_elsewhere(package, name)) {
+        } else if (!comes_from_elsewhere(package, name) && !is_optional(project, name)) {
             PUSH(arena, supply.missing, name);
         }
     }

@@ -12,6 +12,9 @@ struct supply {
 struct supply supply_for(struct arena *arena, struct judge_context *ctx,
                          const struct package *package, const char *project);
 
+/* Is the project known to hold that library? */
+bool supply_is_from(const char *project, const char *library);
+
 /* Those with a library that a loader finds under this name, for any platform. */
 struct bundles supply_holders(struct arena *arena, struct judge_context *ctx, const char *name);
 

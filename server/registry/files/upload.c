@@ -7,13 +7,18 @@
 #include "registry/core/audit_log.h"
 #include "registry/files/store.h"
 
+bool upload_begin_unkept(struct op *op, struct upload **upload)
+{
+    *upload = ARENA_MAKE(op->arena, struct upload, .op = op);
+    return blob_begin(op->arena, op->registry->blobs, &(*upload)->writer, op->err);
+}
+
 bool upload_begin(struct op *op, struct upload **upload)
 {
-    *upload = ARENA_NEW(op->arena, struct upload);
-    (*upload)->op = op;
+    *upload = NULL;
     return access_require(op, SCOPE_UPLOAD, "publishing")
            && catalog_check_writable(op->registry->catalog, op->err)
-           && blob_begin(op->arena, op->registry->blobs, &(*upload)->writer, op->err);
+           && upload_begin_unkept(op, upload);
 }
 
 bool upload_receive(void *upload, const void *bytes, size_t size, struct error *err)

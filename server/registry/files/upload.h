@@ -13,6 +13,9 @@ struct upload {
 /* Releasing the op's arena discards whatever was not committed. */
 MUST_CHECK bool upload_begin(struct op *op, struct upload **upload);
 
+/* For a file that is only read, which any reader may send. */
+MUST_CHECK bool upload_begin_unkept(struct op *op, struct upload **upload);
+
 /* Takes the next bytes; `upload` is a struct upload. */
 MUST_CHECK bool upload_receive(void *upload, const void *bytes, size_t size, struct error *err);
 

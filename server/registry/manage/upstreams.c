@@ -1,5 +1,6 @@
 #include "registry/manage/upstreams.h"
 
+#include "compat/known_sources.h"
 #include "registry/core/access.h"
 #include "registry/core/audit_log.h"
 #include "registry/core/owner.h"
@@ -120,7 +121,7 @@ bool upstreams_set(struct op *op, const char *name, json_t *fields, json_t **ans
     if (text_equal(name, UPSTREAM_DEFAULT))
         return FAIL(op->err, ERROR_INVALID,
                     "the name " UPSTREAM_DEFAULT " is kept for 'serve --upstream'; choose another");
-    return save(op, name, fields, answer);
+    return known_sources_fill(op->arena, name, fields, op->err) && save(op, name, fields, answer);
 }
 
 bool upstreams_remove(struct op *op, const char *name, json_t **answer)

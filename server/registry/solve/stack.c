@@ -3,53 +3,65 @@
 #include "compat/cuda_wheels.h"
 #include "registry/solve/stack_solver.h"
 
-enum { FIRST_DEPTH = 500 };
-
-static bool read_flag(struct op *op, struct pairs parameters, const char *key, bool *flag)
-{
-    const char *value = pairs_get(parameters, key);
-
-    *flag = text_equal(value, "true");
-    return !value || text_is_one_of(value, "true false")
-           || FAIL(op->err, ERROR_INVALID, "%s must be true or false", key);
-}
-
-bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
-                        struct stack_request *request)
-{
-    struct pairs stray = pairs_without(op->arena, parameters, "require change_torch inspect");
-
-    *request = (struct stack_request){0};
-    if (stray.count)
-        return FAIL(op->err, ERROR_INVALID,
-                    "unknown parameter '%.80s'; selectors go in the body, one KEY=VALUE a line",
-                    stray.items[0].key);
-    if (!read_flag(op, parameters, "change_torch", &request->changes_torch)
-        || !read_flag(op, parameters, "inspect", &request->inspects))
-        return false;
-    EACH(parameter, parameters)
-        if (text_equal(parameter->key, "require")
-            && !request_lines_read(op->arena, parameter->value, &request->lines, op->err))
-            return false;
-    EACH_STRING(line, request->lines.passed_over)
-        op_warn(op, "%s", SAY(op->arena, "warning.passed-over", line));
-    if (!request->lines.count)
-        return FAIL_SAYING(op->err, ERROR_INVALID, "refusal.no-requirement");
-    return machine_text_read(op->arena, text, &request->machine, op->err)
-           && judge_context_take_stage(op, &request->machine.selectors);
-}
+enum { FIRST_DEPTH = 500, LONG_LIST = 64 };
 
 /* Those that a build can be chosen for. The others are left to pip, which knows their markers
  * better. */
-static struct request_lines open_lines(struct arena *arena, const struct stack_request *request)
+static struct request_lines open_lines(struct arena *arena, const struct selectors *machine,
+                                       struct request_lines lines)
 {
-    struct marker_world world = stack_world_of(&request->machine.selectors, "");
+    struct marker_world world = stack_world_of(machine, "");
     struct request_lines open = {0};
 
-    EACH(line, request->lines)
+    EACH(line, lines)
         if (!line->is_url && marker_holds(line->requirement.marker, world))
             PUSH(arena, open, *line);
     return open;
+}
+
+/* An extension that is named by its place asks for a torch, and such a torch for its release. */
+static bool ask_for_placed(struct solver *solver)
+{
+    bool has_extension = false;
+
+    solver->lines.most = REQUEST_LINES_MAX + 1;
+    EACH(package, solver->placed) {
+        struct version release = version_public(&package->name.version);
+        if (text_equal(package->name.project, TORCH_PROJECT))
+            return request_lines_read(
+                solver->arena,
+                text_format(solver->arena, "torch==%s", version_text(solver->arena, &release)),
+                &solver->lines, solver->ctx->op->err);
+        has_extension |= torch_is_extension(package);
+    }
+    return !has_extension
+           || request_lines_read(solver->arena, TORCH_PROJECT, &solver->lines,
+                                 solver->ctx->op->err);
+}
+
+/* A long list is a frozen environment, and names what its members require. So its plain projects
+ * only bound the others, and their thousands of builds need not be weighed. */
+static bool leave_plain_lines(struct solver *solver)
+{
+    struct request_lines all = solver->lines;
+    struct outlook outlook;
+
+    if (solver->as_pip || all.count <= LONG_LIST)
+        return true;
+    solver->lines = (struct request_lines){0};
+    EACH(line, all) {
+        struct dependency wanted = request_line_dependency(line);
+        if (!candidates_outlook(solver, &wanted, false, &outlook))
+            return false;
+        if (outlook.joins || *wanted.extras || text_equal(wanted.project, TORCH_PROJECT)) {
+            PUSH(solver->arena, solver->lines, *line);
+            continue;
+        }
+        PUSH(solver->arena, solver->constraints, *line);
+        if (outlook.newest)
+            unknowns_add_build(solver->unknowns, outlook.newest, &solver->machine);
+    }
+    return true;
 }
 
 static bool names_other_torch(struct request_lines lines, const struct torch *torch)
@@ -85,6 +97,22 @@ static bool check_hosted(struct solver *solver)
     }
     return !solver->lines.count
            || offer_fail_unknown(solver->ctx->op->err, solver->lines.items->requirement.project);
+}
+
+/* Makes that failure a conflict, unless a torch of pip's own index was chosen all the same. */
+static bool excuse_unhosted(struct solver *solver, struct solution *solution)
+{
+    struct error *err = solver->ctx->op->err;
+
+    if (err->kind != ERROR_NOT_FOUND)
+        return false;
+    if (solution->is_found && !solution->torch_pin) {
+        solution->is_found = false;
+        solution->conflict.reason = text_copy(solver->arena, err->said);
+        PUSH(solver->arena, solution->conflict.requirements, solver->lines.items->text);
+    }
+    *err = (struct error){0};
+    return true;
 }
 
 /* Any member may use the CUDA that the extras of another bring. */
@@ -156,11 +184,18 @@ bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
 {
     struct op *op = ctx->op;
     const struct selectors *machine = &request->machine.selectors;
-    struct solver *solver = ARENA_MAKE(
-        op->arena, struct solver, ctx, op->arena, *machine, open_lines(op->arena, request),
-        request->as_pip, request->unknowns, .candidates.arena = op->arena, .depth = FIRST_DEPTH);
+    struct solver *solver =
+        ARENA_MAKE(op->arena, struct solver, ctx, op->arena, *machine,
+                   open_lines(op->arena, machine, request->lines), request->as_pip,
+                   request->unknowns, .candidates.arena = op->arena, .depth = FIRST_DEPTH);
 
-    bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch);
+    solver->constraints = open_lines(op->arena, machine, request->constraints);
+    solver->placed = request->placed;
+    if (!ask_for_placed(solver))
+        return false;
+
+    bool drops_torch = request->changes_torch || names_other_torch(solver->lines, &machine->torch)
+                       || names_other_torch(solver->constraints, &machine->torch);
     if (drops_torch && !request->as_pip && !stack_without_torch(op, machine, &solver->machine))
         return false;
     if (!request->as_pip && !drop_toolkit(op, solver))
@@ -169,12 +204,13 @@ bool stack_solve(struct judge_context *ctx, const struct stack_request *request,
                                   .keeps_torch = solver->machine.torch.release.count > 0};
     if (request->machine.questions.count)
         return true;
-    if (!find_stack(solver, solution))
+    if (!leave_plain_lines(solver) || !find_stack(solver, solution))
         return false;
     if (request->skips_explanation)
         return true;
-    return check_hosted(solver)
-           && (solution->is_found || stack_conflict_find(solver, &solution->conflict));
+    return (check_hosted(solver) || (request->takes_unhosted && excuse_unhosted(solver, solution)))
+           && (solution->is_found || solution->conflict.reason
+               || stack_conflict_find(solver, &solution->conflict));
 }
 
 bool stack_widen(struct solution *solution)

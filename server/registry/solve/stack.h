@@ -17,7 +17,10 @@ struct stack_request {
     /* For a sync: it follows all dependencies among these projects, and chooses from what the view
      * lists as pip would. Otherwise NULL. */
     const struct map *as_pip;
-    struct unknowns *unknowns; /* gets what the answer takes on trust; or NULL */
+    struct unknowns *unknowns;        /* gets what the answer takes on trust; or NULL */
+    struct request_lines constraints; /* bounds that do not ask for their projects */
+    struct stack_packages placed;     /* wheels from elsewhere, which the torch must suit */
+    bool takes_unhosted;              /* that nothing is hosted is a conflict, and no failure */
 };
 
 struct stack_member {
@@ -54,6 +57,12 @@ struct solution {
 /* Takes "require", any number of times, "change_torch" and "inspect". */
 MUST_CHECK bool stack_request_read(struct op *op, const char *text, struct pairs parameters,
                                    struct stack_request *request);
+
+/* The same from a body of JSON, and the part of that which a plan has too. */
+MUST_CHECK bool stack_request_read_json(struct op *op, json_t *fields,
+                                        struct stack_request *request);
+MUST_CHECK bool stack_request_read_fields(struct op *op, json_t *fields,
+                                          struct stack_request *request);
 
 /* The solution goes to the op's arena. */
 MUST_CHECK bool stack_solve(struct judge_context *ctx, const struct stack_request *request,

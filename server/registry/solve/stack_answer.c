@@ -5,6 +5,8 @@
 #include "registry/describe/steps.h"
 #include "registry/index/requirements.h"
 #include "registry/solve/match.h"
+#include "registry/solve/notes.h"
+#include "registry/solve/stack_solver.h"
 
 /* The requirements that are left to the resolver. */
 static struct strings others_of(struct arena *arena, const struct stack_request *request,
@@ -55,6 +57,7 @@ static bool add_member(struct judge_context *ctx, const struct stack_member *mem
                                   member->is_asked, "needs_torch", member->needs_torch, "module",
                                   package_main_import(ctx->op->arena, &build->package), "unread",
                                   stack_member_is_unread(member));
+    json_put(described, "requires_dist", json_texts(build->package.requires_dist));
     describe_fit(ctx->op, described, member->fit);
     json_array_append_new(builds, described);
     return true;
@@ -120,6 +123,57 @@ static bool try_cpu(struct judge_context *ctx, struct stack_request *request,
     return true;
 }
 
+static bool add_notes(struct judge_context *ctx, const struct stack_request *request,
+                      const struct solution *solution, json_t *answer)
+{
+    const struct selectors *machine = &request->machine.selectors;
+    struct notes notes = {0};
+
+    EACH(line, request->lines) {
+        const char *project = line->requirement.project;
+        const struct stack_member *member = solution_member(solution, project);
+        bool is_unmet = strings_contain(solution->conflict.requirements, line->text);
+        if (solution->is_found)
+            is_unmet = !member && !line->is_url && !text_equal(project, TORCH_PROJECT);
+        if (!notes_add_intent(ctx, request, line, member ? &member->build->package : NULL,
+                              member ? member->fit.verdict : VERDICT_NO, &notes)
+            || (is_unmet && !notes_add_source(ctx, machine, project, &notes)))
+            return false;
+    }
+    if (solution->is_found && !solution->keeps_torch
+        && !notes_add_torch_source(ctx, machine, solution->torch, &notes))
+        return false;
+    json_put(answer, "notes", notes_describe(ctx->op, notes));
+    return true;
+}
+
+static bool add_machine_url(struct op *op, const struct stack_request *request,
+                            const struct solution *solution, json_t *answer)
+{
+    struct selectors view = request->machine.selectors;
+
+    if (!solution->keeps_torch && !stack_without_torch(op, &request->machine.selectors, &view))
+        return false;
+    json_put_text(answer, "machine_url", steps_index_url(op, &view));
+    return true;
+}
+
+/* Adds to the refusal of a project that is not hosted. Always false. */
+static bool name_source(struct judge_context *ctx, const struct stack_request *request)
+{
+    struct error refusal = *ctx->op->err;
+    struct notes notes = {0};
+
+    if (refusal.kind != ERROR_NOT_FOUND)
+        return false;
+    EACH(line, request->lines)
+        if (!notes_add_source(ctx, &request->machine.selectors, line->requirement.project, &notes))
+            return false;
+    return notes.count
+           && FAIL_SAYING(ctx->op->err, ERROR_NOT_FOUND, "plan.not-here", refusal.said,
+                          notes.items->text);
+}
+
 bool stack_answer(struct op *op, const struct stack_request *request, struct solution *solution)
 {
     AUTO_TXN struct txn txn = {0};
@@ -128,8 +182,11 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
     struct judge_context ctx;
     bool is_on_cpu = false;
 
-    if (!judge_context_begin(&ctx, op, &txn, TXN_READ) || !stack_solve(&ctx, &used, solution)
-        || !try_cpu(&ctx, &used, solution, &is_on_cpu))
+    if (!judge_context_begin(&ctx, op, &txn, TXN_READ))
+        return false;
+    if (!stack_solve(&ctx, &used, solution))
+        return name_source(&ctx, &used);
+    if (!try_cpu(&ctx, &used, solution, &is_on_cpu))
         return false;
 
     json_t *answer =
@@ -140,6 +197,8 @@ bool stack_answer(struct op *op, const struct stack_request *request, struct sol
                   "tools", "conflicts", "suggestions");
 
     if (solution->is_found && !describe_stack(&ctx, &used, solution, is_on_cpu, answer))
+        return false;
+    if (!add_notes(&ctx, &used, solution, answer) || !add_machine_url(op, &used, solution, answer))
         return false;
     json_put_text(answer, "torch", solution->torch);
     json_put_bool(answer, "keeps_torch", solution->keeps_torch);

@@ -135,6 +135,48 @@ static bool read_listed(struct solver *solver, const char *project, struct candi
     return true;
 }
 
+struct dependency candidates_constrain(const struct solver *solver, struct dependency wanted)
+{
+    EACH(line, solver->constraints) {
+        if (!line->versions.count || !text_equal(line->requirement.project, wanted.project))
+            continue;
+        wanted.specifier = text_format(solver->arena, "%s%s%s", wanted.specifier,
+                                       *wanted.specifier ? "," : "", line->requirement.specifier);
+        wanted.versions = specifier_join(solver->arena, wanted.versions, line->versions);
+    }
+    return wanted;
+}
+
+/* What it requires counts too, since that may get no slot. */
+static bool meets_constraints(const struct solver *solver, const struct package *package)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct dependencies all = stack_dependencies(&scratch, package, "", &solver->machine, false);
+
+    EACH(line, solver->constraints) {
+        const char *project = line->requirement.project;
+        if (text_equal(project, package->name.project)
+            && !specifier_admits(&line->versions, &package->name.version))
+            return false;
+        EACH(dependency, all)
+            if (text_equal(project, dependency->project)
+                && !specifiers_meet(&line->versions, &dependency->versions))
+                return false;
+    }
+    return true;
+}
+
+static void drop_constrained(struct solver *solver, struct candidates *candidates)
+{
+    size_t kept = 0;
+
+    EACH(candidate, *candidates)
+        if (meets_constraints(solver, &candidate->build->package))
+            candidates->items[kept++] = *candidate;
+    solver->steps += candidates->count;
+    candidates->count = kept;
+}
+
 bool candidates_get(struct solver *solver, const char *project, bool is_asked,
                     struct candidates **candidates)
 {
@@ -150,6 +192,8 @@ bool candidates_get(struct solver *solver, const char *project, bool is_asked,
         return false;
     if (solver->as_pip && map_find(solver->as_pip, project) && !read_listed(solver, project, found))
         return false;
+    if (solver->constraints.count)
+        drop_constrained(solver, found);
     SORT(*found, newest_first);
     return true;
 }
@@ -295,7 +339,8 @@ bool candidates_outlook(struct solver *solver, const struct dependency *wanted, 
         return true;
     }
     solver->steps += STEPS_OF_AN_OUTLOOK;
-    if (!find_outlook(solver, wanted, is_asked, outlook))
+    struct dependency bounded = candidates_constrain(solver, *wanted);
+    if (!find_outlook(solver, &bounded, is_asked, outlook))
         return false;
     *(struct outlook *)map_add(&solver->outlooks, key, sizeof *outlook) = *outlook;
     return true;

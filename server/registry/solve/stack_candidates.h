@@ -44,6 +44,9 @@ struct solver {
     bool is_cut;          /* and one may have had more */
     bool has_invited;     /* a withheld candidate has become eligible */
 
+    struct request_lines constraints; /* as in the request, like the next */
+    struct stack_packages placed;
+
     size_t rounds, steps;
     const char *objection, *lacking; /* the first of each that a search met; see stack_conflict */
 };
@@ -57,6 +60,9 @@ static inline struct dependency request_line_dependency(const struct request_lin
     return (struct dependency){line->requirement.project, line->requirement.extras,
                                line->requirement.specifier, line->versions};
 }
+
+/* The same, within the solver's constraints. */
+struct dependency candidates_constrain(const struct solver *solver, struct dependency wanted);
 
 /* What becomes of one requirement, whatever the others. */
 struct outlook {

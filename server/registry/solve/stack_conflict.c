@@ -291,6 +291,8 @@ bool stack_conflict_find(struct solver *solver, struct stack_conflict *conflict)
 
     struct solver freed = {ctx, arena, .unknowns = solver->unknowns, .candidates.arena = arena,
                            .steps = solver->steps};
+    freed.constraints = solver->constraints;
+    freed.placed = solver->placed;
     if (!stack_without_torch(ctx->op, machine, &freed.machine)
         || !solver_search(&freed, lines, &solution))
         return false;

@@ -75,7 +75,7 @@ static bool drop_sources(struct torch_search *search)
 /* Of torch and what was asked for. */
 struct score {
     struct flaws worst, sum;
-    const char *releases[REQUEST_LINES_MAX + 1]; /* in the order of asking */
+    const char *releases[REQUEST_LINES_MAX + 2]; /* in the order of asking */
 };
 
 static void find_score(struct slots slots, struct score *score)
@@ -128,6 +128,27 @@ static bool needs_torch(const struct torch_search *search, struct slots slots)
     return search->torch.text;
 }
 
+static bool suits_placed(struct solver *solver, const char *torch)
+{
+    EACH(package, solver->placed) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct selectors view = {0};
+        if (!torch_is_extension(package)
+            || !selectors_add(&scratch, &view, "torch", torch, ERROR_IGNORED))
+            continue;
+
+        struct fit fit =
+            fit_judge(&scratch, &view, package, (struct siblings){.torches = solver->ctx->torches});
+        if (fit.verdict != VERDICT_NO)
+            continue;
+        if (!solver->objection)
+            solver->objection =
+                SAY(solver->arena, "conflict.cannot-run", package->name.text, fit.objection);
+        return false;
+    }
+    return true;
+}
+
 /* `trial` has what a stack of this round would say of torch. Torch has a slot if it has any
  * `torches`, which may be NULL. */
 static bool try_round(struct torch_search *search, enum torch_mode mode, struct solution trial,
@@ -137,6 +158,8 @@ static bool try_round(struct torch_search *search, enum torch_mode mode, struct 
     struct round round = {solver, &trial.view, mode, .slots.items = search->room};
     bool is_possible;
 
+    if (mode == TORCH_NAMED && !suits_placed(solver, trial.torch))
+        return true;
     if (torches && mode == TORCH_NAMED)
         round.torch = torches->items->build;
     for (size_t i = 0; i <= search->asked.count; i++) {
@@ -328,7 +351,9 @@ bool solver_search(struct solver *solver, struct request_lines lines, struct sol
     EACH(line, lines)
         if (!add_line(&search, line))
             return false;
-    if (!drop_sources(&search))
+    search.torch.wanted = candidates_constrain(solver, search.torch.wanted);
+    if ((solver->placed.count && !judge_context_load_torches(solver->ctx))
+        || !drop_sources(&search))
         return false;
     /* A dependency may invite a candidate that was passed over before it was read. */
     do {

@@ -4,13 +4,14 @@
 #include "pkg/name.h"
 #include "registry/demand/wanted.h"
 #include "registry/solve/match.h"
+#include "registry/solve/resolution_answer.h"
 #include "registry/solve/stack_answer.h"
 #include "registry/upstream/reading.h"
 #include "registry/upstream/transfer.h"
 
 /* The installer waits for two minutes. A sync has an hour for each round. Reading goes on for
  * LINGER after a pending answer, which leaves a person the time to ask again. */
-enum { MAX_MILLISECONDS = 90000, LINGER = 120000, MAX_NAMES = 1000 };
+enum { MAX_MILLISECONDS = 90000, LINGER = 120000, MAX_NAMES = 2500 };
 enum { MAX_SYNC_ROUNDS = 5000, SYNC_MILLISECONDS = 3600000, MAX_SYNC_NAMES = 20000 };
 enum { FIRST_BATCH = 12, MAX_BATCH = 48, MAX_REPEATS = 3, AT_ONCE = 16 };
 
@@ -279,19 +280,47 @@ static bool answer_stack(UNUSED void *context, struct op *op, const struct stack
     return stack_answer(op, request, solution);
 }
 
-bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, json_t **answer)
+bool solve_loop_answer(struct op *op, const struct stack_request *request, json_t **answer)
 {
     struct solve_loop loop = solve_loop_for(op, answer_stack, NULL);
-    struct stack_request request;
     struct solution solution;
 
-    if (!stack_request_read(op, text, parameters, &request)
-        || !solve_loop_run(&loop, &request, &solution))
+    if (!solve_loop_run(&loop, request, &solution))
         return false;
     *answer = op_answer(op, solution.answer);
     json_put_bool(*answer, "pending", loop.is_pending);
-    wanted_note_stack(op, &request.machine.selectors, solution.torch,
+    wanted_note_stack(op, &request->machine.selectors, solution.torch,
                       solution.conflict.requirements);
+    return true;
+}
+
+bool solve_loop_stack(struct op *op, const char *text, struct pairs parameters, json_t **answer)
+{
+    struct stack_request request;
+
+    return stack_request_read(op, text, parameters, &request)
+           && solve_loop_answer(op, &request, answer);
+}
+
+static bool answer_plan(void *context, struct op *op, const struct stack_request *request,
+                        struct solution *solution)
+{
+    return resolution_answer(op, context, request->unknowns, &solution->answer);
+}
+
+bool solve_loop_plan(struct op *op, json_t *fields, json_t **answer)
+{
+    struct resolution_request request;
+    struct solve_loop loop = solve_loop_for(op, answer_plan, &request);
+    struct solution solution;
+
+    if (!resolution_request_read(op, fields, &request)
+        || !solve_loop_run(&loop, &(struct stack_request){0}, &solution))
+        return false;
+    *answer = op_answer(op, solution.answer);
+    json_put_bool(*answer, "pending", loop.is_pending);
+    if (loop.is_pending)
+        json_put_bool(*answer, "fits", false);
     return true;
 }
 

@@ -36,3 +36,7 @@ MUST_CHECK bool solve_loop_stack(struct op *op, const char *text, struct pairs p
                                  json_t **answer);
 MUST_CHECK bool solve_loop_match(struct op *op, const char *text, struct pairs parameters,
                                  json_t **answer);
+/* A stack for a request that is read already, and the judgement of a resolver's plan. */
+MUST_CHECK bool solve_loop_answer(struct op *op, const struct stack_request *request,
+                                  json_t **answer);
+MUST_CHECK bool solve_loop_plan(struct op *op, json_t *fields, json_t **answer);

@@ -243,6 +243,7 @@ static bool sync_world(struct sync *sync, struct world world, bool explains,
 {
     struct stack_request request = {.machine.selectors = world.view,
                                     .lines = sync->request.lines,
+                                    .constraints = sync->request.constraints,
                                     .skips_explanation = !explains,
                                     .as_pip = &sync->loop.looked_up};
     struct dotted *python = &request.machine.selectors.python.version;

@@ -7,7 +7,8 @@
 
 struct sync_request {
     struct request_lines lines; /* without any, all files of the upstreams that list them all */
-    const char *view;           /* selectors, as in an index's path; or NULL */
+    struct request_lines constraints;
+    const char *view; /* selectors, as in an index's path; or NULL */
     struct sync_fetch_manner manner;
 };
 

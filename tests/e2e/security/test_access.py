@@ -69,6 +69,13 @@ CHANGES = {
     "PATCH /api/v1/bundles/*": (UPLOAD, {"json": {"project": ["demo"]}}),
     "DELETE /api/v1/bundles/*": (UPLOAD, {}),
 }
+# These only ask, with a body of their own kind.
+PLAN = {"machine": "A100", "members": [{"name": "demo", "version": "1.0", "sha256": WHEEL.sha256}]}
+QUESTIONS = {
+    "/api/v1/plan": {"json": PLAN},
+    "/api/v1/inspect": {"files": {"content": (WHEEL.filename, WHEEL.data)}},
+    "/api/v1/requirements": {"json": {"filename": "a.txt", "text": "demo"}},
+}
 
 
 def fill(server, index):
@@ -115,6 +122,8 @@ def test_the_whole_table_was_read():
 
 
 def options_for(method, pattern, body):
+    if pattern in QUESTIONS:
+        return None, QUESTIONS[pattern]
     needed, options = CHANGES.get(f"{method} {pattern}", (None, {}))
     assert needed or method == "GET" or body in ("PASTE", "TOKEN"), f"add {pattern} to CHANGES"
     if body == "PASTE":
