@@ -1,6 +1,7 @@
 #include "registry/index/torch_pairing.h"
 
 #include "compat/stack.h"
+#include "compat/torch_table.h"
 #include "pkg/python.h"
 #include "registry/core/project_cache.h"
 #include "registry/index/unread.h"
@@ -15,9 +16,13 @@ struct admitted {
 
 bool torch_pairing_is_open(const struct selectors *view, const struct package *package)
 {
-    return unread_matters(view) && !view->torch.release.count && torch_is_extension(package)
-           && package->name.kind == FILE_WHEEL
-           && platform_tags_system(package->name.platform) != SYSTEM_ANY;
+    AUTO_ARENA struct arena scratch = {0};
+
+    if (!unread_matters(view) || !torch_is_extension(package) || package->name.kind != FILE_WHEEL
+        || platform_tags_system(package->name.platform) == SYSTEM_ANY)
+        return false;
+    return !view->torch.release.count
+           || !torch_table_rows(&scratch, UINT64_MAX, view->torch.release).count;
 }
 
 static bool could_be_taken(const struct entry *torch, const struct filename *extension,
@@ -73,8 +78,8 @@ static bool judge_beside(struct judge_context *ctx, const struct selectors *view
     struct entry entry;
 
     *verdict = VERDICT_UNKNOWN;
-    if (!selectors_add_query(&scratch, &with_torch, pairs_without(&scratch, view->given, "fit"),
-                             ERROR_IGNORED)
+    if (!selectors_add_query(&scratch, &with_torch,
+                             pairs_without(&scratch, view->given, "fit torch"), ERROR_IGNORED)
         || !selectors_add(&scratch, &with_torch, "torch", stack_torch_of(&scratch, &torch->package),
                           ERROR_IGNORED))
         return true;
@@ -149,9 +154,23 @@ static bool blame_torch(struct judge_context *ctx, const struct selectors *view,
     return true;
 }
 
+/* The torch that the resolver would take, if it must be read first. One that the tables know is
+ * never read in part, and so has no fact "members". */
+static void find_unread(const struct selectors *view, const struct build *extension,
+                        const struct build *torch, const struct sorting *sorting,
+                        struct pairing *pairing)
+{
+    pairing->needs_exports = torch == sorting->newest_right && sorting->verdict == VERDICT_UNKNOWN
+                             && facts_get(torch->package.facts, "members")
+                             && !build_is_inspected(torch) && !unread_next(extension, view);
+    if (pairing->needs_exports || unread_next(torch, view))
+        pairing->unread = torch;
+}
+
 bool torch_pairing_find(struct judge_context *ctx, const struct selectors *view,
                         const struct build *extension, bool takes_bounds, struct pairing *pairing)
 {
+    bool is_named = view->torch.release.count;
     struct admitted admitted;
     struct sorting sorting;
 
@@ -160,21 +179,21 @@ bool torch_pairing_find(struct judge_context *ctx, const struct selectors *view,
         return false;
     /* A hosted one may be meant for a torch that its users have from elsewhere. */
     if (!admitted.listed.count)
-        return !admitted.left_out || !extension->upstream
+        return is_named || !admitted.left_out || !extension->upstream
                || blame_torch(ctx, view, &admitted, pairing);
     if (!sort_torches(ctx, view, extension, admitted.listed, &sorting))
         return false;
 
-    const struct build *newest = admitted.listed.items[admitted.listed.count - 1].build;
-    /* A torch that the tables know is never read in part. */
-    pairing->needs_exports = sorting.newest_right == newest && sorting.verdict == VERDICT_UNKNOWN
-                             && facts_get(newest->package.facts, "members")
-                             && !build_is_inspected(newest) && !unread_next(extension, view);
-    if (pairing->needs_exports || unread_next(newest, view))
-        pairing->unread = newest;
-    else if (sorting.newest_wrong && !(takes_bounds && sorting.newest_right))
+    bool can_bound = takes_bounds && sorting.newest_right;
+    find_unread(view, extension,
+                can_bound ? sorting.newest_right
+                          : admitted.listed.items[admitted.listed.count - 1].build,
+                &sorting, pairing);
+    if (pairing->unread || is_named)
+        return true;
+    if (sorting.newest_wrong && !can_bound)
         pairing->objection = ask_for_torch(ctx->arena, extension, &sorting);
-    else if (takes_bounds && sorting.wrong.count)
+    else if (can_bound && sorting.wrong.count)
         pairing->bounds = text_format(ctx->arena, TORCH_PROJECT "%s",
                                       strings_join(ctx->arena, sorting.wrong, ","));
     return true;

@@ -11,7 +11,9 @@ struct pairing {
     const char *bounds;         /* a requirement that excludes the wrong torches; or NULL */
 };
 
-/* Is it an extension whose torch the view leaves to the resolver? */
+/* Is it an extension whose torch the view leaves to the resolver, or names though no table knows
+ * it?
+ */
 bool torch_pairing_is_open(const struct selectors *view, const struct package *package);
 
 /* `takes_bounds`: the resolver obeys metadata that is stricter than the wheel's own. */

@@ -39,7 +39,7 @@ enum reading unread_next(const struct build *build, const struct selectors *view
         return READ_NOTHING;
     if (text_equal(depth, "name"))
         return READ_METADATA;
-    if (is_tabled_torch(package) || is_known_support(package))
+    if (is_tabled_torch(package) || (is_known_support(package) && !selectors_get(view, "fit")))
         return READ_NOTHING;
     if (text_equal(depth, "symbols"))
         return unread_has_sign(package) ? READ_WHOLE : READ_NOTHING;

@@ -1,5 +1,6 @@
 """A view reads an upstream's wheel before it hands it out."""
 
+import random
 import re
 import socket
 import threading
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from tests.support.binaries import elf
 from tests.support.clients import Clients, installed_mark
 from tests.support.cold import (
     BROKEN,
@@ -22,7 +24,7 @@ from tests.support.cold import (
     meet,
 )
 from tests.support.upstream import Answer, Channel, add_upstream, fetch, keeping
-from tests.support.verdicts import module, torch_module
+from tests.support.verdicts import NEW_ABI, module, torch_module
 from tests.support.waiting import wait_until
 from tests.support.wheels import make_sdist, make_wheel
 
@@ -343,6 +345,19 @@ def test_an_extension_brings_its_torch(cache, index, tmp_path, requirement, is_h
     assert (
         b"!=" not in cache.get(entry["url"] + ".metadata", headers={"User-Agent": "uv/1"}).content
     )
+
+
+@pytest.mark.parametrize("view", [HOPPER, f"{HOPPER}/torch=2.99.4"])
+def test_a_torch_that_no_table_knows_is_read_for_its_exports(cache, index, view):
+    members = {
+        "torch/lib/libc10.so": elf("libc10.so", exports=[NEW_ABI, "_ZN3c103newEv"]),
+        "torch/lib/libtorch_cuda.so": cuda_module("13.0", "9.0"),
+        "torch/noise": random.Random(1).randbytes(1 << 18),
+    }
+    index.add(make_wheel("torch", "2.99.4", TAG, files=members))
+    wrong = index.add(extension("2.0", "torch", NEW_ABI, SET_DEVICE))
+    right = index.add(extension("1.0", "torch", NEW_ABI, "_ZN3c103newEv"))
+    assert [meet(cache, view, file) for file in (wrong, right)] == [TURNED_AWAY, HANDED_OUT]
 
 
 def test_a_linked_wheel_is_read_before_its_client_is_redirected(server, index, tmp_path):
