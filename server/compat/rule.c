@@ -94,18 +94,30 @@ static bool is_concerned(const struct selectors *machine, const struct package *
            || text_equal(package->name.project, TORCH_PROJECT);
 }
 
-bool rule_suits(const struct rule *rule, const struct package *package)
+/* A doubt of whether its torch runs, or that it is unread, must not free a build of an advisory. */
+static bool runs_on(const struct selectors *machine, struct package package)
 {
     AUTO_ARENA struct arena scratch = {0};
+    struct facts facts = {0};
 
+    PUSH_ALL(&scratch, facts, package.facts);
+    facts_remove(&facts, "unread");
+    package.facts = facts;
+
+    struct fit fit = fit_judge(&scratch, machine, &package, (struct siblings){0});
+    if (fit.verdict == VERDICT_UNKNOWN && !machine->torch.release.count)
+        return fit.kernels < VERDICT_UNKNOWN;
+    return fit.verdict < VERDICT_UNKNOWN;
+}
+
+bool rule_suits(const struct rule *rule, const struct package *package)
+{
     EACH(condition, rule->conditions)
         if (condition_of(condition->key) == CONDITION_FACT
             && !fact_holds(package->facts, *condition))
             return false;
     return !rule->machine.given.count
-           || (is_concerned(&rule->machine, package)
-               && fit_judge(&scratch, &rule->machine, package, (struct siblings){0}).verdict
-                      < VERDICT_UNKNOWN);
+           || (is_concerned(&rule->machine, package) && runs_on(&rule->machine, *package));
 }
 
 bool rule_covers(const struct rule *rule, const struct package *package, const char *sha256)

@@ -69,7 +69,10 @@ class Wanderer:
         for build in builds.values():
             # A view leaves out a doubtful build whose local version would make pip prefer it.
             may_mislead = "+" in build["version"] and build["verdict"] != "yes"
-            is_due = build["status"] == "stable" and not may_mislead
+            # Without a platform, a release goes with its wheel for the GPU's usual system.
+            may_fall = "platform" not in selectors and "linux_x86_64" not in build["filename"]
+            may_fall &= bool({"gpu", "cc", "gfx", "driver", "driver_cuda"} & selectors.keys())
+            is_due = build["status"] == "stable" and not may_mislead and not may_fall
             assert build["filename"] in names or not is_due, (
                 path,
                 build["filename"],
