@@ -6,6 +6,7 @@
 #include "registry/index/verdict_metadata.h"
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/proxy.h"
+#include "registry/upstream/skip_ahead.h"
 #include "routes/handlers.h"
 #include "routes/simple_forms.h"
 
@@ -100,6 +101,21 @@ static bool send_project(struct call *call, const struct index_page *page)
            && call_document(call, type, text);
 }
 
+/* uv tells it in its User-Agent. Unknown for any other client. */
+static struct python python_of_uv(const struct call *call)
+{
+    static const char key[] = "\"python\":\"";
+    const char *agent = request_header(call->request, "User-Agent"),
+               *at = agent && text_starts(agent, "uv/") ? strstr(agent, key) : NULL;
+    struct python python;
+
+    if (at)
+        at += strlen(key);
+    if (!at || !python_parse(text_slice(call->op.arena, at, strspn(at, DIGITS ".")), &python))
+        return (struct python){0};
+    return python;
+}
+
 bool simple_project_get(struct call *call)
 {
     struct op *op = &call->op;
@@ -119,6 +135,7 @@ bool simple_project_get(struct call *call)
         return false;
     if (!page.count)
         wanted_note(op, name, NULL, &selectors);
+    skip_ahead(op, &selectors, python_of_uv(call), &page);
     return send_project(call, &page);
 }
 

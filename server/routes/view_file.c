@@ -124,7 +124,7 @@ static bool send_wheel(struct call *call, struct handout *handout, struct downlo
     if (!handout_examine(handout))
         return false;
     if (!handout->is_settled && text_equal(call->request->method, "GET")) {
-        handout->wants_whole = true;
+        handout->was_unread = true;
         if (!settle_for_a_while(handout, call->request, BETWEEN_BYTES)
             || !file_find(call, handout->key, download))
             return false;
@@ -167,12 +167,10 @@ bool view_file_get(struct call *call)
     bool is_metadata = text_ends(asked, METADATA_SUFFIX);
     size_t name_size = strlen(asked) - is_metadata * strlen(METADATA_SUFFIX);
     struct download *download = ARENA_MAKE(op->arena, struct download, .fd = -1);
-    struct handout *handout =
-        ARENA_MAKE(op->arena, struct handout, op, .key = key,
-                   .filename = text_slice(op->arena, asked, name_size), .is_metadata = is_metadata,
-                   .takes_bounds = is_from(call->request, "uv/"),
-                   .speculates = is_metadata && is_from(call->request, "uv/"),
-                   .is_for_lock = is_for_lock(call->request));
+    struct handout *handout = ARENA_MAKE(
+        op->arena, struct handout, op, .key = key,
+        .filename = text_slice(op->arena, asked, name_size), .is_metadata = is_metadata,
+        .takes_bounds = is_from(call->request, "uv/"), .is_for_lock = is_for_lock(call->request));
 
     arena_defer(op->arena, close_download, download);
     if (!references_follow(op)

@@ -5,7 +5,6 @@
 
 #include "base/date.h"
 #include "base/lock.h"
-#include "registry/upstream/speculation.h"
 
 enum { MAX_JOBS = 1024, MAX_DISTRUSTED = 256 };
 
@@ -19,7 +18,6 @@ struct fetch_jobs {
     struct fetch_job *list; /* running or remembered, oldest first */
     struct thread_pool *pool;
     struct fetcher *fetcher;
-    struct speculations *speculations;
 
     sem_t turns[TURN_KINDS];
 
@@ -77,8 +75,7 @@ struct fetch_jobs *fetch_jobs_new(struct arena *arena)
 {
     struct fetch_jobs *all =
         ARENA_MAKE(arena, struct fetch_jobs, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                   .pool = thread_pool_new(arena), .fetcher = fetcher_new(arena),
-                   .speculations = speculations_new(arena));
+                   .pool = thread_pool_new(arena), .fetcher = fetcher_new(arena));
 
     for (int turn = 0; turn < TURN_KINDS; turn++)
         sem_init(&all->turns[turn], 0, turns[turn]);
@@ -89,11 +86,6 @@ struct fetch_jobs *fetch_jobs_new(struct arena *arena)
 struct fetcher *fetch_jobs_fetcher(struct fetch_jobs *jobs)
 {
     return jobs->fetcher;
-}
-
-struct speculations *fetch_jobs_speculations(struct fetch_jobs *jobs)
-{
-    return jobs->speculations;
 }
 
 struct running {

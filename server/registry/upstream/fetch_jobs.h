@@ -61,7 +61,6 @@ struct fetch_jobs *fetch_jobs_new(struct arena *arena);
 /* Fails those that still wait on an upstream, and waits for all. It takes a struct fetch_jobs. */
 void fetch_jobs_stop(void *jobs);
 struct fetcher *fetch_jobs_fetcher(struct fetch_jobs *jobs);
-struct speculations *fetch_jobs_speculations(struct fetch_jobs *jobs);
 
 int64_t fetch_jobs_running(struct fetch_jobs *jobs, enum fetch_job_kind kind);
 

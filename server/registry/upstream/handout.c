@@ -2,11 +2,8 @@
  * decision is that of the view's page, so a cold server gives what a warm one gives. */
 #include "registry/upstream/handout.h"
 
-#include <unistd.h>
-
 #include "base/date.h"
 #include "catalog/upstream_file_rows.h"
-#include "compat/gpu.h"
 #include "pkg/python.h"
 #include "registry/files/file_link.h"
 #include "registry/index/index.h"
@@ -16,9 +13,8 @@
 #include "registry/upstream/lookup.h"
 #include "registry/upstream/reading.h"
 
-enum { MAX_REPEATS = 3, LARGE_WHEEL = 32 * MIB };
-/* In milliseconds. The first is enough for a client to ask again. */
-enum { LINGER = 1500, BETWEEN_LOOKS = 50 };
+/* The second is in milliseconds: enough for a client to ask again. */
+enum { MAX_REPEATS = 3, LINGER = 1500 };
 
 struct round {
     struct handout *handout;
@@ -31,12 +27,12 @@ struct round {
     const char *objection;
     const struct build *unread;
     enum reading step;
-    bool needs_torches, awaits_newer;
+    bool needs_torches;
 };
 
 static bool is_open(const struct round *round)
 {
-    return !round->objection && !round->unread && !round->needs_torches && !round->awaits_newer;
+    return !round->objection && !round->unread && !round->needs_torches;
 }
 
 static void read_next(struct round *round, const struct build *build)
@@ -125,13 +121,15 @@ static bool find_best_twin(struct round *round, const struct filename *name)
     return true;
 }
 
-/* A file that is turned away for others' sake is still served to a lock that has it. */
+/* A lock may have a file that is left out for others' sake, or that was flagged since. */
 static bool check_fit(struct round *round)
 {
+    const struct handout *handout = round->handout;
     const struct entry *asked = round->asked;
+    bool is_unfit = asked->fit.verdict == VERDICT_NO && (handout->is_metadata || !asked->cause),
+         is_flagged = !asked->offer.is_listed && (handout->is_metadata || handout->was_unread);
 
-    return !is_open(round) || asked->fit.verdict != VERDICT_NO
-           || (asked->cause && !round->handout->is_metadata) || object(round, asked);
+    return !is_open(round) || !(is_unfit || is_flagged) || object(round, asked);
 }
 
 static bool check_torch(struct round *round, const struct build *build, const char **bounds)
@@ -154,27 +152,6 @@ static bool check_torch(struct round *round, const struct build *build, const ch
     return true;
 }
 
-static enum speculation_state newer_requests(const struct handout *handout)
-{
-    return speculations_newer(fetch_jobs_speculations(handout->op->registry->jobs),
-                              &handout->speculation);
-}
-
-/* If a newer release fits, this one can hardly lack code for a GPU that is older than its CUDA. */
-static bool may_go_unread(const struct round *round, const struct build *build)
-{
-    struct dotted cuda = dotted_parse(facts_get(build->package.facts, CUDA_KEY));
-
-    if (!round->handout->speculates || build->size < LARGE_WHEEL || round->view->gfx.count)
-        return false;
-    EACH(gpu, round->view->capabilities) {
-        struct dotted first = gpu_first_cuda(gpu->capability);
-        if (!first.count || first.part[0] >= cuda.part[0])
-            return false;
-    }
-    return true;
-}
-
 /* The metadata names its torch, which may settle it without more. */
 static bool read_candidate(struct round *round, const struct build *build, const char **bounds)
 {
@@ -182,13 +159,6 @@ static bool read_candidate(struct round *round, const struct build *build, const
         read_next(round, build);
     if (!check_torch(round, build, bounds))
         return false;
-    if (is_open(round) && unread_next(build, round->view) == READ_WHOLE
-        && may_go_unread(round, build)) {
-        enum speculation_state newer = newer_requests(round->handout);
-        round->awaits_newer = newer == SPECULATION_READING;
-        if (newer)
-            return true;
-    }
     read_next(round, build);
     return true;
 }
@@ -309,26 +279,16 @@ static bool run_round(struct handout *handout, struct op *op, struct fetch_job_o
         || !round.asked || !decide(&round, &metadata, &bounds))
         return false;
     *needs_torches = round.needs_torches;
-    handout->awaits_newer = round.awaits_newer;
-    handout->is_settled = round.objection || is_open(&round);
+    handout->is_settled = !round.unread && !round.needs_torches;
     if (!handout->is_settled)
         return !order || !round.unread
                || reading_order(op, &txn, round.unread,
-                                handout->wants_whole ? READ_WHOLE : round.step, LINGER, order);
+                                handout->was_unread ? READ_WHOLE : round.step, LINGER, order);
     handout->key = text_copy(lasting, round.asked->build->key);
     handout->objection = text_copy(lasting, round.objection);
     handout->metadata = text_copy(lasting, metadata);
     handout->bounds = text_copy(lasting, bounds);
     return true;
-}
-
-bool handout_examine(struct handout *handout)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct op op = *handout->op;
-
-    op.arena = &scratch;
-    return run_round(handout, &op, NULL, &(bool){false});
 }
 
 /* A hosted extension does without, since the client could get no torch here either. */
@@ -352,6 +312,19 @@ static bool look_up_torches(struct handout *handout)
         return false;
     *handout->op->err = (struct error){0};
     return true;
+}
+
+bool handout_examine(struct handout *handout)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct op op = *handout->op;
+    bool needs_torches;
+
+    op.arena = &scratch;
+    if (!run_round(handout, &op, NULL, &needs_torches))
+        return false;
+    return !needs_torches
+           || (look_up_torches(handout) && run_round(handout, &op, NULL, &needs_torches));
 }
 
 static bool start_job(struct handout *handout, struct fetch_job_order order, int64_t deadline)
@@ -381,49 +354,21 @@ static bool take_step(struct handout *handout, int64_t deadline)
     op.arena = &scratch;
     bool has_run = run_round(handout, &op, &order, &needs_torches);
     handout->op->needs_writer = op.needs_writer;
-    if (!has_run || handout->is_settled || handout->awaits_newer)
+    if (!has_run || handout->is_settled)
         return has_run;
     return needs_torches ? look_up_torches(handout) : start_job(handout, order, deadline);
 }
 
-static void note_state(struct handout *handout, enum speculation_state state)
-{
-    struct op *op = handout->op;
-    struct speculation *own = &handout->speculation;
-    struct filename name;
-
-    if (!own->subject && handout->speculates
-        && filename_parse_listed(op->arena, handout->filename, NULL, &name))
-        *own = (struct speculation){text_format(op->arena, "%u %s %s", op->origin, name.project,
-                                                file_link_view(op->arena, &handout->view)),
-                                    version_key(op->arena, &name.version), date_milliseconds()};
-    if (own->subject)
-        speculations_note(fetch_jobs_speculations(op->registry->jobs), own, state);
-}
-
-static bool advance(struct handout *handout, int64_t deadline)
-{
-    if (handout->awaits_newer && newer_requests(handout) == SPECULATION_READING) {
-        usleep(BETWEEN_LOOKS * 1000);
-        return true;
-    }
-    if (!handout->job && !take_step(handout, deadline))
-        return false;
-    if (!handout->job || !fetch_job_await_end(handout->job, deadline).is_done)
-        return true;
-
-    struct fetch_job *done = handout->job;
-    handout->job = NULL;
-    return fetch_job_await(handout->op, done, 0);
-}
-
 bool handout_settle(struct handout *handout, int64_t deadline)
 {
-    note_state(handout, SPECULATION_READING);
-    while (!handout->is_settled && date_milliseconds() < deadline)
-        if (!advance(handout, deadline))
+    while (!handout->is_settled && date_milliseconds() < deadline) {
+        if (!handout->job && !take_step(handout, deadline))
             return false;
-    if (handout->is_settled)
-        note_state(handout, handout->objection ? SPECULATION_NONE : SPECULATION_FITS);
+        if (!handout->job || !fetch_job_await_end(handout->job, deadline).is_done)
+            continue;
+        if (!fetch_job_await(handout->op, handout->job, 0))
+            return false;
+        handout->job = NULL;
+    }
     return true;
 }

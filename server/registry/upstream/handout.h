@@ -3,7 +3,6 @@
 
 #include "registry/core/judge_context.h"
 #include "registry/upstream/fetch_jobs.h"
-#include "registry/upstream/speculation.h"
 
 /* What a client asks for. The op's arena must last as long as it does. */
 struct handout {
@@ -14,8 +13,7 @@ struct handout {
     bool is_metadata;
     bool takes_bounds; /* see torch_pairing.h */
     bool is_for_lock;  /* the client takes this wheel's metadata for the whole release's */
-    bool speculates;   /* see speculation.h */
-    bool wants_whole;  /* it is being downloaded, so ranges would save nothing */
+    bool was_unread;   /* and is being downloaded, so ranges would save nothing */
 
     bool is_settled;
     const char *objection; /* why the view turns it away; or NULL */
@@ -25,11 +23,10 @@ struct handout {
     /* The rest is private. */
     struct fetch_job *job;
     struct map ordered;
-    struct speculation speculation;
-    bool has_torches, awaits_newer;
+    bool has_torches;
 };
 
-/* Goes by what is known, and reads nothing. */
+/* Goes by what is known, and reads no wheel. */
 MUST_CHECK bool handout_examine(struct handout *handout);
 
 /* Reads until it is settled, or until the deadline by date_milliseconds. The reading goes on

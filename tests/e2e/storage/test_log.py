@@ -64,5 +64,13 @@ def test_operations_commit_only_through_the_log():
     """The exceptions are nobody's doing (a cache, a note for gc), or log a line for each build."""
     sources = (ROOT / "server/registry").rglob("*.c")
     direct = {path.name for path in sources if "txn_commit(" in path.read_text()}
-    of_cache = {"backup.c", "eviction.c", "sync_fetch.c", "merge.c", "reclaim.c", "transfer.c"}
+    of_cache = {
+        "reading.c",
+        "backup.c",
+        "eviction.c",
+        "sync_fetch.c",
+        "merge.c",
+        "reclaim.c",
+        "transfer.c",
+    }
     assert direct == {"audit_log.c", "rescan.c", "upload.c", "retention.c"} | of_cache

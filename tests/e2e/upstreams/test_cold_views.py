@@ -185,18 +185,36 @@ def test_many_candidates_at_once_do_not_hold_up_a_hosted_project(cache, index, h
         assert [answer.result().content for answer in answers] == [f.metadata for f in files]
 
 
-@pytest.mark.parametrize("gpu, fetched", [("a100", 1), ("rtx-5090", 2)])
-def test_a_large_wheel_that_uv_only_speculates_on_is_not_downloaded(
-    cache, index, host, tmp_path, gpu, fetched
-):
-    for version in (1, 2):
-        index.add(cuda_wheel("kernels", f"{version}.0", "12.8", "8.0", "12.0", bulk=33 << 20))
-    for version in range(3, 9):
-        needs = ["Requires-Dist: nvidia-cublas-cu13"]
-        index.add(cuda_wheel("kernels", f"{version}.0", "13.0", "8.0", headers=needs))
-    result = resolve(cache, tmp_path, f"/gpu={gpu}/driver=570.133.07", "uv", "kernels")
-    assert "kernels==2.0" in result.stdout
-    assert host.asked(index.files[0].filename + ".metadata") and host.whole_fetches() == fetched
+def add_large(index, dist):
+    """Its page says that it is large."""
+    file = index.add(dist)
+    file.size = 33 << 20
+    index.write(file.project)
+
+
+def test_uv_skips_what_metadata_turns_away_and_so_prefetches_nothing(cache, index, host, tmp_path):
+    add_torches(index)
+    for version in range(1, 12):
+        pin = "torch==2.11.0" if version > 3 else "torch==2.8.0"
+        add_large(index, extension(f"{version}.0", pin))
+        index.add(make_sdist("ext", f"{version}.0"))
+    assert "ext==3.0" in resolve(cache, tmp_path, OLD_DRIVER, "uv", "ext").stdout
+    assert {path.rpartition("/")[2][:7] for path in host.sent if path.endswith("whl")} == {
+        "ext-3.0"
+    }
+    for requirement in ("ext==7.0", "ext>=4"):
+        refusal = resolve(cache, tmp_path, OLD_DRIVER, "uv", requirement)
+        assert refusal.returncode and re.search("driver.580", refusal.stdout), refusal.stdout
+    assert not any(entry["yanked"] for entry in cache.files("ext", OLD_DRIVER))
+
+
+def test_what_uv_prefetches_is_read_since_it_may_go_back_to_it(cache, index, tmp_path):
+    index.add(make_wheel("base"))
+    for version in range(1, 10):
+        headers = [f"Requires-Dist: base=={version}"] * (version > 2)
+        target = "9.0" if version == 2 else "6.0"
+        add_large(index, cuda_wheel("kernels", f"{version}.0", "12.4", target, headers=headers))
+    assert "kernels==1.0" in resolve(cache, tmp_path, PASCAL, "uv", "kernels").stdout
 
 
 @pytest.mark.parametrize("ending", [".metadata", ""])
@@ -350,14 +368,27 @@ def test_an_extension_brings_its_torch(cache, index, tmp_path, requirement, is_h
 @pytest.mark.parametrize("view", [HOPPER, f"{HOPPER}/torch=2.99.4"])
 def test_a_torch_that_no_table_knows_is_read_for_its_exports(cache, index, view):
     members = {
-        "torch/lib/libc10.so": elf("libc10.so", exports=[NEW_ABI, "_ZN3c103newEv"]),
-        "torch/lib/libtorch_cuda.so": cuda_module("13.0", "9.0"),
+        "torch/lib/libc10.so": elf(
+            "libc10.so", imports=["free"], exports=[NEW_ABI, "_ZN3c103newEv"]
+        ),
+        "torch/lib/libtorch_cuda.so": torch_module(NEW_ABI),
         "torch/noise": random.Random(1).randbytes(1 << 18),
     }
     index.add(make_wheel("torch", "2.99.4", TAG, files=members))
     wrong = index.add(extension("2.0", "torch", NEW_ABI, SET_DEVICE))
     right = index.add(extension("1.0", "torch", NEW_ABI, "_ZN3c103newEv"))
     assert [meet(cache, view, file) for file in (wrong, right)] == [TURNED_AWAY, HANDED_OUT]
+
+
+@pytest.mark.parametrize("asks_for_metadata", [True, False])
+def test_an_advisory_that_only_reading_shows_to_cover_a_wheel_holds(
+    cache, index, asks_for_metadata
+):
+    file = index.add(cuda_wheel("kernels", "1.0", "12.4", "9.0"))
+    fields = {"project": "kernels", "cc": ["9.0"], "level": "unstable", "text": "It hangs"}
+    cache.api("POST", "advisories", fields)
+    answer = cache.get(link_of(cache, HOPPER, file) + ".metadata" * asks_for_metadata)
+    assert "It hangs" in answer.text and answer.ok == asks_for_metadata
 
 
 def test_a_linked_wheel_is_read_before_its_client_is_redirected(server, index, tmp_path):
