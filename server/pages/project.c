@@ -88,12 +88,13 @@ static json_t *describe_row(const struct page *page, const char *project,
 }
 
 /* Among GPUs a gap is an answer, and a stable build is one that runs. */
-static const char *state_in(const struct browse_grid *grid, const struct browse_cell *cell)
+static const char *state_in(const struct browse_grid *grid, bool has_cuda,
+                            const struct browse_cell *cell)
 {
     const char *state = state_of(cell);
 
     if (grid->system && !cell->builds)
-        return "no";
+        return has_cuda ? "no" : "other";
     return grid->system && text_equal(state, "yes") ? "runs" : state;
 }
 
@@ -122,7 +123,7 @@ static json_t *describe_gpu_row(const struct page *page, const char *project,
 
     for (size_t i = grid->columns.count; i--;) {
         const struct browse_cell *cell = &row->cells[i];
-        json_push(cells, "{ss ss? so}", "state", state_in(grid, cell), "own_driver",
+        json_push(cells, "{ss ss? so}", "state", state_in(grid, row->has_cuda, cell), "own_driver",
                   text_equal(cell->driver, row->driver) ? NULL : cell->driver, "href",
                   link_to_finder(page, project, row->version, grid, &grid->columns.items[i]));
     }
@@ -140,7 +141,7 @@ static json_t *describe_column(const struct page *page, const char *project,
         return json_text(shown_name(column->title));
     return json_pack("{ss ss ss ss? ss so}", "generation", generation->name, "products",
                      generation->products, "cc", generation->capability, "newest", column->newest,
-                     "state", state_in(grid, &column->newest_cell), "href",
+                     "state", state_in(grid, true, &column->newest_cell), "href",
                      column->newest ? link_to_finder(page, project, column->newest, grid, column)
                                     : json_null());
 }
@@ -162,7 +163,7 @@ static json_t *describe_grid(const struct page *page, const char *project,
         json_array_append_new(rows, grid->system ? describe_gpu_row(page, project, grid, row)
                                                  : describe_row(page, project, grid, row));
         for (size_t i = 0; i < grid->columns.count; i++) {
-            strings_add(page->op->arena, &states, state_in(grid, &row->cells[i]));
+            strings_add(page->op->arena, &states, state_in(grid, row->has_cuda, &row->cells[i]));
             has_own_drivers |=
                 row->cells[i].driver && !text_equal(row->cells[i].driver, row->driver);
             if (!grid->system && unstable_among_stable(&row->cells[i]))
@@ -173,7 +174,7 @@ static json_t *describe_grid(const struct page *page, const char *project,
     json_t *legend = json_array();
     struct strings order = text_split(
         page->op->arena,
-        "runs yes jit partly unknown unread mixed unstable yanked quarantined no gap", " ");
+        "runs yes jit partly unknown unread mixed unstable yanked quarantined no other gap", " ");
     EACH_STRING(state, order)
         if (strings_contain(states, state))
             json_push(legend, "{ss}", "state", state);

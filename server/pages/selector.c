@@ -136,7 +136,7 @@ static json_t *describe_show(const struct page *page, const struct overview_tabl
         return json_null();
     return json_pack("{sb sI sI so so}", "is_all", !query->only_featured, "featured",
                      (json_int_t)found->featured, "everything",
-                     (json_int_t)(found->featured + found->others), "to_featured",
+                     (json_int_t)found->featured + (json_int_t)found->others, "to_featured",
                      link_with(page, table, "show", NULL), "to_all",
                      link_with(page, table, "show", "all"));
 }

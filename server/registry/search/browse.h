@@ -100,6 +100,7 @@ struct browse_column {
 struct browse_grid_row {
     const char *version;       /* without a local part */
     const char *driver;        /* under "gpu", the oldest for any column; or NULL */
+    bool has_cuda;             /* some wheel is or may be for it */
     struct browse_cell *cells; /* one for each column */
 };
 

@@ -141,6 +141,9 @@ static void plot_wheel(struct plotting *plotting, const struct column_judge *jud
         own.verdict == VERDICT_UNKNOWN && search_index_profile(index, row, GROUP_GPU)->is_unread;
     if (release < BROWSE_MAX_GRID_ROWS) {
         struct browse_grid_row *shown = &plotting->grid->rows.items[release];
+        const char *accelerator = search_index_profile(index, row, GROUP_CUDA)->accelerator;
+        shown->has_cuda |=
+            !accelerator || text_equal(accelerator, CUDA_KEY) || own.verdict != VERDICT_NO;
         own.driver = driver_of(plotting, *judge, row);
         shown->driver = older_driver(shown->driver, own.driver);
         if (own.verdict != VERDICT_NO)
@@ -240,10 +243,11 @@ static bool survey(struct plotting *plotting, struct search_index *index)
     const struct search_project *project = plotting->project;
     struct browse_grid *grid = plotting->grid;
     struct op *op = plotting->ctx->op;
-    bool has_cpu = false, has_pythons = false;
+    bool has_read = false, has_pythons = false;
 
     EACH(row, *project) {
-        has_cpu |= row->is_wheel && search_index_profile(index, row, GROUP_CUDA)->cpu_only;
+        has_read |= row->is_wheel && !row->is_unread
+                    && search_index_profile(index, row, GROUP_PLATFORM)->value;
         has_pythons |= search_index_profile(index, row, GROUP_PYTHON)->value != NULL;
     }
     EACH_OF(system, systems) {
@@ -254,7 +258,7 @@ static bool survey(struct plotting *plotting, struct search_index *index)
                             op->err))
             return false;
         EACH(row, *project)
-            has |= may_be_for_cuda(index, row, project->is_for_gpu || !has_cpu)
+            has |= may_be_for_cuda(index, row, project->is_for_gpu || !has_read)
                    && judgement_of(judgement, row->profiles[GROUP_PLATFORM]).verdict != VERDICT_NO;
         if (has)
             PUSH(op->arena, grid->systems, system);

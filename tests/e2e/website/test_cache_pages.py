@@ -187,7 +187,16 @@ def test_the_grid_is_of_one_system_and_obeys_a_driver(server):
         ).json()
         assert query["project"] == "k==2.0" and answer["machine"]["driver"] == "470.82.01"
         assert f" {answer['machine']['cc'][0]}" in page.texts(".by-gpu", "thead")[0]
+    publish("5.0", accelerator="none")
+    assert grid(get_page(server, "/projects/k/"))["5.0"]["H100"] == "No CUDA build"
     assert "driver is '12.4'" in get_page(server, "/projects/k/?driver=12.4", 400).raw()
+
+
+def test_a_project_is_taken_for_one_without_gpu_code_once_a_wheel_shows_none(cache, index):
+    files = [index.add(make_wheel("plain", v, f"cp311-cp311-{LINUX}")) for v in ("1.0", "2.0")]
+    assert get_page(cache, "/projects/plain/").all(".by-gpu")
+    meet(cache, HOPPER, files[1])
+    assert get_page(cache, "/projects/plain/").texts(".grid", "thead", "th") == ["Version", "3.11"]
 
 
 def test_the_newest_that_runs_is_named_beyond_the_last_row(cache, index):

@@ -16,7 +16,7 @@ ENDINGS = {
     "status": "stable unstable yanked quarantined",
     "level": "unstable note",
     "verdict": "yes jit partly unknown no",
-    "cell": "runs yes jit partly unknown unread mixed unstable yanked quarantined no gap",
+    "cell": "runs yes jit partly unknown unread mixed unstable yanked quarantined no other gap",
     "project_status": "deprecated archived quarantined",
     "error": "missing denied refused failed",
     "caution": "unstable yanked listed withheld",
