@@ -15,6 +15,7 @@ const struct reference_kind reference_kinds[REFERENCE_COUNT] = {
     [REFERENCE_GFX] = {"gfx", .keys = "gfx", .required = "gfx"},
     [REFERENCE_CUDA] = {"cuda", .keys = "cuda", .required = "cuda linux_driver"},
     [REFERENCE_CUDNN_EXACT] = {.name = "cudnn_exact"},
+    [REFERENCE_ERRORS] = {.name = "errors"},
     [REFERENCE_TORCH] = {"torch", "torch channel platform", "torch channel", "linux_x86_64"},
     [REFERENCE_COMPANIONS] = {.name = "companions"},
     [REFERENCE_PROJECTS] = {"projects", .keys = "projects versions", .required = "projects"},

@@ -37,6 +37,17 @@ static bool take_line(struct arena *arena, const char *path, const char *line,
                    path, line);
 }
 
+bool request_files_take(struct arena *arena, const char *title, const char *text,
+                        struct request_lines *lines, struct error *err)
+{
+    struct strings all = request_lines_split(arena, text);
+
+    EACH_STRING(line, all)
+        if (!take_line(arena, title, line, lines, err))
+            return false;
+    return true;
+}
+
 static bool follow(struct arena *arena, const char *path, bool constrains,
                    struct request_files *files, struct error *err)
 {

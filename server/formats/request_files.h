@@ -12,3 +12,7 @@ struct request_files {
 /* Adds all that it asks of an index. A line that asks for anything else is an error. */
 MUST_CHECK bool request_files_follow(struct arena *arena, const char *path,
                                      struct request_files *files, struct error *err);
+
+/* The same for a text, which can include nothing. An error starts with the title. */
+MUST_CHECK bool request_files_take(struct arena *arena, const char *title, const char *text,
+                                   struct request_lines *lines, struct error *err);

@@ -4,13 +4,8 @@ import re
 
 import pytest
 
-from tests.real.labels import table
-from tests.real.test_jobs import on_recorded_index, pins, projects_of, versions_of
+from tests.real.jobs import JOBS, SYSTEM, on_recorded_index, pins, projects_of, versions_of
 from tests.support.cold import new_server
-from tests.support.server import ROOT
-
-JOBS = {job["job"]: job for job in table(ROOT / "tests/data/jobs.tsv")}
-SYSTEM = "platform=linux arch=x86_64 python=3.11 glibc=2.36"
 
 
 def stack_of(job):

@@ -5,25 +5,21 @@ for Python 3.11 on Linux x86-64. `plain_uv` is `same` where all that uv takes wi
 """
 
 import functools
-import json
 import re
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import distributions
-from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 from packaging.tags import sys_tags
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
+from tests.real.jobs import on_recorded_index, pins, projects_of, run_client, versions_of
 from tests.real.labels import table
 from tests.support.clients import Clients
 from tests.support.cold import PROJECT, new_server
 from tests.support.pages import BROWSER_ACCEPT
-from tests.support.recorded_index import RecordedIndex, files_of, path_of
+from tests.support.recorded_index import files_of, path_of
 from tests.support.server import ROOT
 
 JOBS = {j["job"]: j for j in table(ROOT / "tests/data/jobs.tsv") if j["by_view"] == "yes"}
@@ -64,42 +60,6 @@ def file_taken(project, version):
     return max(ranked)[2] if ranked else None
 
 
-def pins(text):
-    return re.findall(r"(\S+)==(\S+)", text)
-
-
-def versions_of(releases):
-    return {canonicalize_name(name): Version(version) for name, version in releases}
-
-
-def run_client(job, tool, folder, url):
-    """The versions, and the output. Only small jobs install; the others stop at the resolution."""
-    clients, result = Clients(folder, url), folder / "result"
-    (folder / "wanted.txt").write_text(job["requirements"].replace(" ", "\n"))
-    if job["installs"]:
-        command = [*{"pip": ["pip"], "uv": ["uv", "pip"]}[tool], "install", "--no-compile"]
-        command += ["--target", result, "-r"]
-    elif tool == "pip":
-        command = ["pip", "install", "--dry-run", "--ignore-installed", "--report", result, "-r"]
-    else:
-        command = ["uv", "pip", "compile", "--no-annotate", "--no-header", "-o", result]
-    done = clients.attempt(*command, "wanted.txt")
-    if done.returncode:
-        return None, done.stdout
-    if job["installs"]:
-        releases = [(found.name, found.version) for found in distributions(path=[str(result)])]
-    elif tool == "pip":
-        items = [item["metadata"] for item in json.loads(result.read_text())["install"]]
-        releases = [(item["name"], item["version"]) for item in items]
-    else:
-        releases = pins(result.read_text())
-    return versions_of(releases), done.stdout
-
-
-def projects_of(job):
-    return [Requirement(line).name for line in job["requirements"].split()]
-
-
 def through_view(job, tool, folder, url):
     view = "/" + job["machine"].replace(" ", "/")
     with new_server("--upstream", url) as server:
@@ -109,17 +69,6 @@ def through_view(job, tool, folder, url):
             page = server.get(f"{view}/simple/{project}/", headers={"Accept": BROWSER_ACCEPT})
             output += re.sub(r"<[^>]*>", "", page.text)
     return versions, output
-
-
-def on_recorded_index(work, projects, sdists=()):
-    """Repeats the work, from nothing, until the index had all that it was asked for."""
-    for _ in range(20):
-        with RecordedIndex(projects, sdists) as index, tempfile.TemporaryDirectory() as folder:
-            result = work(Path(folder), f"{index.url}/simple/")
-            if index.complete():
-                assert not index.refused, result
-                return result, index.sent
-    raise AssertionError(f"it goes on asking for more: {list(index.missed)}")
 
 
 @functools.cache

@@ -8,7 +8,7 @@
 #include "registry/solve/suggestions.h"
 
 /* Members for GPUs are compared pair by pair. */
-enum { MAX_EXTRAS = 32, MAX_COMPARED = MAX_STACK_MEMBERS, MAX_PROBLEMS = 20 };
+enum { MAX_EXTRAS = 32, MAX_COMPARED = MAX_STACK_MEMBERS, MAX_PROBLEMS = 200 };
 
 struct judging {
     struct judge_context *ctx;

@@ -11,7 +11,7 @@ struct advising {
     struct judge_context *ctx;
     struct stack_request request;
     struct resolution *plan;
-    struct solver solver;
+    struct solver solver, on_any_driver;
     struct notes notes;
 };
 
@@ -95,6 +95,21 @@ static bool refuse_extra(struct advising *advising, const struct resolved_member
     return true;
 }
 
+/* A driver is blamed only where a newer one would help. */
+static bool find_cause(struct advising *advising, const struct build *newest, const char *extras,
+                       struct cause *cause)
+{
+    struct cause other = {0};
+
+    if (!stack_cause_of(&advising->solver, newest, extras, cause)
+        || (cause->fit.needed_cuda
+            && !stack_cause_of(&advising->on_any_driver, newest, extras, &other)))
+        return false;
+    if (other.reason)
+        *cause = other;
+    return true;
+}
+
 /* An extra that the newest release lacks too is a slip, of which pip warns. */
 static bool explain_older(struct advising *advising, const struct resolved_member *member)
 {
@@ -115,7 +130,7 @@ static bool explain_older(struct advising *advising, const struct resolved_membe
     struct version latest = version_public(&newest->package.name.version);
     if (version_compare(&latest, &own) <= 0)
         return true;
-    if (!stack_cause_of(solver, newest, extras, &cause))
+    if (!find_cause(advising, newest, extras, &cause))
         return false;
     if (!cause.reason)
         unknowns_add_build(solver->unknowns, newest, &solver->machine);
@@ -182,7 +197,13 @@ static bool find_notes(struct judge_context *ctx, const struct stack_request *re
         .solver = {ctx, arena, plan->view, .unknowns = &own, .candidates.arena = arena}};
 
     advising.request.unknowns = &own;
-    if ((plan->brings_torch && !stack_without_torch(ctx->op, &plan->view, &advising.solver.machine))
+    if (plan->brings_torch && !stack_without_torch(ctx->op, &plan->view, &advising.solver.machine))
+        return false;
+    advising.on_any_driver = advising.solver;
+    advising.on_any_driver.machine = (struct selectors){0};
+    if (!selectors_add_query(
+            arena, &advising.on_any_driver.machine,
+            pairs_without(arena, advising.solver.machine.given, "driver driver_cuda"), ctx->op->err)
         || !advise(&advising))
         return false;
     *ctx->op->err = (struct error){0};

@@ -1,4 +1,5 @@
 #include "registry/upstream/sync.h"
+#include "formats/request_files.h"
 
 #include <time.h>
 
@@ -346,7 +347,7 @@ bool sync_upstream(struct op *op, const char *name, json_t *fields, json_t **ans
         || (confirm && !json_is_boolean(confirm)))
         return FAIL(op->err, ERROR_INVALID,
                     "require and view must be strings, and confirm true or false");
-    return (!require
-            || request_lines_read(op->arena, json_string_value(require), &request.lines, op->err))
+    return request_files_take(op->arena, "require", require ? json_string_value(require) : "",
+                              &request.lines, op->err)
            && sync_run(op, request, answer);
 }

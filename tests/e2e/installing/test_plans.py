@@ -86,6 +86,10 @@ def test_an_old_driver_is_named_through_what_a_release_requires(cache, index):
     assert problems(plan(cache, AMPERE, "kernels==2.0")) == [("fit", "kernels")]
     answer = plan(cache, AMPERE, "serve==1.0", "kernels==1.0", require=["serve"])
     assert notes(answer, "older") == ["serve 1.0, not 2.0: newer ones need driver 580"]
+    index.add(cuda_wheel("other", "1.0", "12.2", "6.0"))
+    index.add(cuda_wheel("other", "2.0", "13.0", "8.0"))
+    [line] = notes(plan(cache, PASCAL, "other==1.0"), "older")
+    assert "6.1" in line and "driver" not in line
 
 
 def test_members_are_judged_beside_the_torch_that_the_plan_ends_with(server):

@@ -126,3 +126,6 @@ def test_a_sync_fails_on_a_line_that_it_cannot_obey(cache, index, tmp_path, line
     (tmp_path / "all.txt").write_text(f"a\n{line}\n")
     result = cache.command("upstream", "sync", "-r", tmp_path / "all.txt", *VIEW)
     assert result.returncode == 1 and line.split()[-1] in result.stderr
+    fields = {"require": f"a\n{line}"}
+    refusal = cache.request("POST", "/api/v1/upstreams/default/sync", cache.admin, json=fields)
+    assert refusal.status_code == 400 and line in refusal.json()["detail"]

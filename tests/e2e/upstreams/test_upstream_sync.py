@@ -261,11 +261,7 @@ def test_an_air_gap(cache, index, host, tmp_path, tool, has_metadata):
 
 def test_what_cannot_be_synced_is_named(cache, index, tmp_path):
     index.add(make_wheel(headers=["Requires-Dist: absent>=2"]))
-    (tmp_path / "r.txt").write_text("demo\n-e .\n")
+    (tmp_path / "r.txt").write_text("demo\n")
     result = cache.command("upstream", "sync", "-r", tmp_path / "r.txt")
-    assert (
-        result.returncode == 1
-        and "the view has no absent >=2" in result.stderr
-        and "-e ." in result.stderr
-    )
+    assert result.returncode == 1 and "the view has no absent >=2" in result.stderr
     assert "-r FILE" in cache.command("upstream", "sync").stderr
