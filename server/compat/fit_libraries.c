@@ -108,7 +108,7 @@ static void judge_toolkit(struct judge *judge, struct dotted toolkit)
     struct dotted built = dotted_parse(text);
     enum answer answer = ANSWER_NO;
 
-    if (comes_with_torch(judge) || text_equal(need, "none")
+    if (comes_with_torch(judge) || (need && text_is_one_of(need, "none driver"))
         || (!need && judge_fact_lists(judge, "brings", CUDA_KEY)))
         return;
     if (toolkit.count) {

@@ -36,41 +36,55 @@ static bool may_be_of_family(struct targets targets, int capability)
     return false;
 }
 
-static bool sources_name_only_newer(const struct judge *judge, int capability)
+static int capability_fact(const struct judge *judge, const char *key)
 {
-    return capability < target_capability_of(dotted_parse(judge_fact(judge, "sources.least_cc")));
+    return target_capability_of(dotted_parse(judge_fact(judge, key)));
 }
 
 /* May a compiler, or a wheel whose kernels are not known, be taken to serve the GPU? */
 static void judge_compiling(struct judge *judge, int capability)
 {
     enum { SERVED_BY_EVERY_COMPILER = 75 };
+    struct arena *arena = judge->arena;
     struct dotted first = gpu_first_cuda(capability), cuda = dotted_cut(cuda_of(judge), 1);
-    int least = target_capability_of(judge->notes.least_cc);
+    int noted = target_capability_of(judge->notes.least_cc),
+        least = noted ? noted : capability_fact(judge, "stated.least_cc");
     bool is_open = text_equal(judge_fact(judge, "cuda.traced"), "floor");
+    const char *stated = judge_fact(judge, "stated.least_cc");
 
-    if (!least && sources_name_only_newer(judge, capability))
+    if (capability < capability_fact(judge, "compiler.least_cc"))
+        judge_say_of_kernels(
+            judge, VERDICT_NO,
+            SAY(arena, "reason.least-capability", judge_fact(judge, "compiler.least_cc")));
+    /* A later floor in a description is often that of one feature. */
+    else if (capability < least)
+        judge_say_of_kernels(judge,
+                             least <= SERVED_BY_EVERY_COMPILER ? VERDICT_NO : VERDICT_UNKNOWN,
+                             SAY(arena, "reason.stated-capability", stated));
+    else if (!noted && capability < capability_fact(judge, "sources.least_cc"))
         judge_say_of_kernels(
             judge, VERDICT_UNKNOWN,
-            SAY(judge->arena, "reason.sources-capability", judge_fact(judge, "sources.least_cc")));
-    else if (capability < (least ? least : SERVED_BY_EVERY_COMPILER)
+            SAY(arena, "reason.sources-capability", judge_fact(judge, "sources.least_cc")));
+    else if ((!least && capability < SERVED_BY_EVERY_COMPILER)
              || (!is_open && dotted_compare(cuda, first) < 0))
         judge_say_of_kernels(judge, VERDICT_UNKNOWN, SAID("reason.gpus-unknown"));
     else
         judge_say_of_kernels(judge, VERDICT_JIT, SAID("reason.compiles"));
 }
 
-/* Does the driver, if the selectors name one, load SASS from that CUDA? */
-static bool driver_loads(const struct judge *judge, struct dotted cuda)
+/* Does the driver, if the selectors name one, load SASS from that CUDA? `as_released` asks for the
+ * driver that came with it. */
+static bool driver_loads(const struct judge *judge, struct dotted cuda, bool as_released)
 {
     struct dotted level = selectors_version(judge->selectors, "driver_cuda"),
                   driver = selectors_version(judge->selectors, "driver");
     const char *needed;
 
     if (level.count)
-        return cuda_runs_with_driver_level(cuda, level, false) == ANSWER_YES;
+        return cuda_runs_with_driver_level(cuda, level, as_released) == ANSWER_YES;
     return !driver.count
-           || cuda_runs_with_driver(cuda, judge->system, driver, false, &needed) == ANSWER_YES;
+           || cuda_runs_with_driver(cuda, judge->system, driver, as_released, &needed)
+                  == ANSWER_YES;
 }
 
 /* Which of its assemblers it takes for a GPU is not known, so one must serve that, and the driver
@@ -86,10 +100,22 @@ static void judge_assemblers(struct judge *judge, int capability)
         is_served |= dotted_reaches(cuda, gpu_first_cuda(capability)) == ANSWER_YES
                      && !cuda_has_dropped(cuda, capability);
     }
-    if (!is_served || !driver_loads(judge, newest))
+    if (!is_served || !driver_loads(judge, newest, false))
         judge_say_of_kernels(
             judge, VERDICT_UNKNOWN,
             SAY(judge->arena, "reason.compiler", dotted_text(judge->arena, newest)));
+}
+
+static bool assemblers_have_dropped(const struct judge *judge, int capability)
+{
+    const char *releases = judge_fact(judge, "compiler.cudas");
+
+    if (!releases || judge->notes.supports_torch)
+        return false;
+    EACH_PIECE(release, judge->arena, releases, ",")
+        if (!cuda_has_dropped(dotted_parse(release), capability))
+            return false;
+    return true;
 }
 
 static void judge_without_kernels(struct judge *judge, int capability)
@@ -106,6 +132,10 @@ static void judge_without_kernels(struct judge *judge, int capability)
     if (cuda_has_dropped(cuda, capability))
         judge_say_of_kernels(judge, VERDICT_NO,
                              SAY(arena, "reason.dropped", dotted_text(arena, cuda), gpu));
+    else if (assemblers_have_dropped(judge, capability))
+        judge_say_of_kernels(
+            judge, VERDICT_NO,
+            SAY(arena, "reason.dropped", judge_fact(judge, "compiler.cudas"), gpu));
     else if (!gpu_first_cuda(capability).count)
         judge_say_of_kernels(judge, VERDICT_UNKNOWN,
                              SAY(arena, "reason.newer-than-known", "GPU", gpu));
@@ -251,6 +281,18 @@ static void ask_driver(struct judge *judge, struct dotted cuda, bool as_released
         JUDGE_SAY(judge, VERDICT_YES, "reason.forward-compatible", driver, level);
 }
 
+/* For a wheel that names no CUDA: is it a driver for every major, or for what the wheel asks? */
+static bool is_driver_safe(const struct judge *judge)
+{
+    struct dotted stated = dotted_parse(judge_fact(judge, "stated.cuda"));
+
+    if (!judge_fact(judge, "compiles"))
+        return false;
+    if (stated.count && driver_loads(judge, stated, true))
+        return true;
+    return driver_loads(judge, cuda_newest_known(), false);
+}
+
 /* The strictest demand comes first, and the first that fails is the one to tell. */
 static void judge_driver(struct judge *judge, struct kernels kernels, struct demands demands)
 {
@@ -258,10 +300,7 @@ static void judge_driver(struct judge *judge, struct kernels kernels, struct dem
                   first_with_zstd = dotted_parse("12.4"),
                   compiler = kernels.ptx_cuda.count ? kernels.ptx_cuda : built;
 
-    /* One that names no CUDA is otherwise safe only on a driver for every major. */
-    if (!built.count && !kernels.count
-        && (demands.nothing
-            || (judge_fact(judge, "compiles") && driver_loads(judge, cuda_newest_known()))))
+    if (!built.count && !kernels.count && (demands.nothing || is_driver_safe(judge)))
         return;
     built = built.count ? built : dotted_cut(kernels.ptx_cuda, 1);
     if (demands.compiler && !(demands.zstd && dotted_compare(compiler, first_with_zstd) < 0))
@@ -273,7 +312,7 @@ static void judge_driver(struct judge *judge, struct kernels kernels, struct dem
         ask_driver(judge, built, false, "reason.driver", "reason.driver-cuda");
 }
 
-static void judge_variant_bounds(struct judge *judge)
+static void judge_driver_bounds(struct judge *judge)
 {
     const char *least = judge_fact(judge, "driver.least"),
                *below = judge_fact(judge, "driver.below"),
@@ -311,6 +350,6 @@ void judge_nvidia_gpus(struct judge *judge)
         judge_torch_on_gpus(judge);
     if (selectors_get(asked, "driver") || selectors_get(asked, "driver_cuda")) {
         judge_driver(judge, kernels, demands);
-        judge_variant_bounds(judge);
+        judge_driver_bounds(judge);
     }
 }

@@ -40,12 +40,76 @@ static const char *link_to(const struct wheel *wheel, enum accelerator maker, co
     return NULL;
 }
 
-static const char *driver_named_in(const struct finding *finding, enum accelerator maker)
+static const char *named_in(const struct finding *finding, enum accelerator maker,
+                            const char *stems)
 {
     EACH_STRING(name, finding->markers.libraries)
-        if (is_library_of(name, maker, "cuda nvcuda amdhip64"))
+        if (is_library_of(name, maker, stems))
             return name;
     return NULL;
+}
+
+static const char *driver_named_in(const struct finding *finding, enum accelerator maker)
+{
+    return named_in(finding, maker, "cuda nvcuda amdhip64");
+}
+
+/* A compiler that links nothing of a GPU: it makes kernels, and has the driver load them. CPU
+ * builds may hold the libraries' names, but not those of their functions. */
+static const char *opened_compiler(struct wheel *wheel, enum accelerator maker)
+{
+    const struct finding *loader = NULL;
+    bool makes_kernels = false;
+
+    EACH(finding, wheel->scan) {
+        /* A framework's build file would have named its GPU. */
+        if (finding->build_file)
+            return NULL;
+        if (!is_own_binary(finding) || strstr(finding->path, ".libs/"))
+            continue;
+        makes_kernels |=
+            finding->markers.calls_compiler && named_in(finding, maker, "nvrtc hiprtc");
+        if (!driver_named_in(finding, maker))
+            continue;
+        if (maker == ACCELERATOR_ROCM || finding->markers.loads_kernels)
+            loader = finding;
+        if (maker == ACCELERATOR_CUDA && loader == finding && finding->markers.writes_ptx)
+            makes_kernels = wheel->has_compiler = true;
+    }
+    if (!loader || !makes_kernels)
+        return NULL;
+    return SAY(wheel->arena, "source.opened", driver_named_in(loader, maker),
+               text_base_name(loader->path));
+}
+
+/* A wheel without binaries, of which much is kernels that are compiled on first use. Many others
+ * have a few, for a fast path. */
+static const char *kernel_sources(struct wheel *wheel, enum accelerator maker)
+{
+    enum { FEWEST = 3, SHARE = 6 };
+    size_t modules = 0, in_triton = 0, in_cuda = 0;
+
+    EACH(finding, wheel->scan) {
+        if (finding->binary.arches)
+            return NULL;
+        in_triton += finding->markers.has_triton_kernel && text_ends(finding->path, ".py");
+    }
+    EACH(member, *wheel->zipfile) {
+        modules += text_ends(member->path, ".py");
+        in_cuda += text_ends(member->path, ".cu");
+    }
+
+    bool is_cuda = in_cuda >= FEWEST && 2 * in_cuda >= modules,
+         is_triton = !is_cuda && in_triton >= FEWEST && SHARE * in_triton >= modules;
+    if (!is_triton && !(is_cuda && maker == ACCELERATOR_CUDA))
+        return NULL;
+
+    const char *source =
+        SAY(wheel->arena, "source.kernel-files", PRINTED("%zu", is_triton ? in_triton : in_cuda));
+    if (is_triton && maker == ACCELERATOR_CUDA)
+        wheel_hint(wheel, "compiler.least_cc", "7.0", source);
+    wheel->is_kernel_sources = true;
+    return source;
 }
 
 /* Many a CPU build can use a GPU that it finds, as FFmpeg does. But a wheel whose every binary is
@@ -121,8 +185,11 @@ static const char *sign_of(struct wheel *wheel, enum accelerator maker, bool was
     if (maker == ACCELERATOR_CUDA && !facts_get(facts, "sass"))
         source = sign_of_cuda(wheel);
     else if (maker == ACCELERATOR_ROCM)
-        source = link_to(wheel, maker, "hiprtc");
+        source = link_to(wheel, maker, "hiprtc migraphx migraphx_c");
     if (source || wheel->lead || facts_get(facts, "sass"))
+        return source;
+    if (!was_for_gpu
+        && ((source = kernel_sources(wheel, maker)) || (source = opened_compiler(wheel, maker))))
         return source;
     /* Triton serves every maker, unless the wheel is for one of them anyway. */
     if (wheel->required.has_triton && (!was_for_gpu || facts_serve(facts, maker)))
@@ -219,6 +286,8 @@ void compiler_facts_offer(struct wheel *wheel)
         return;
     wheel_offer(wheel, "compiles", strings_join(wheel->arena, served, ","), first_source);
     offer_assemblers(wheel);
-    if (!has_cuda_lead)
-        offer_sources(wheel);
+    if (has_cuda_lead)
+        return;
+    offer_sources(wheel);
+    stated_facts_offer(wheel);
 }

@@ -21,6 +21,7 @@ static bool read_dist_info(struct wheel *wheel, struct dist_info *info,
         || !dist_info_check_project(arena, info, package->name.project, err)
         || !variant_facts_read(wheel, info->folder, err))
         return false;
+    wheel->about = metadata_about(arena, buffer_text(&info->metadata));
     inspection->metadata = info->metadata.data;
     inspection->metadata_size = info->metadata.size;
     inspection->members = member_names_digest(arena, wheel->zipfile);

@@ -37,7 +37,7 @@ static const struct family {
     {"amdhip64", ACCELERATOR_ROCM, LIBRARY_OTHER, NUMBER_HIP},
     {"amdhip hip_hcc hipblas hipblaslt hipfft hiprand hiprtc hipsolver hipsparse "
      "hipsparselt hiptensor hipfftw amd_comgr rocm_smi64 rocprofiler* roctracer64 roctx64 "
-     "hsa-runtime64 miopen rccl rocblas rocfft rocrand rocsolver rocsparse",
+     "hsa-runtime64 migraphx migraphx_c miopen rccl rocblas rocfft rocrand rocsolver rocsparse",
      ACCELERATOR_ROCM, LIBRARY_OTHER, NUMBER_OWN},
 };
 

@@ -7,6 +7,7 @@
 
 #define HIP_BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define HIP_BUNDLE_PACKED_MAGIC "CCOB"
+#define PTX_TARGET ".target sm_"
 #define TOOLS_RELEASE "Cuda compilation tools, release "
 
 enum hip_bundle_kind {
@@ -19,12 +20,15 @@ enum { MAX_ENTRIES = 128, MAX_ID_SIZE = 200, LISTING_SIZE = 32 * KIB, ENTRY_FIEL
 enum { MAX_LIBRARIES = 64, MAX_GROUPS = 32, MAX_BUNDLES = 20000 };
 /* Bytes before and after a mark that a text may take. */
 enum { BEHIND = 48, AHEAD = 48 };
+/* Each mark costs time, and what comes later in a member is mostly kernels. */
+enum { EARLY_SIZE = 32 * MIB };
 
 struct marker_scan {
     struct arena *arena;
     struct markers *found;
     struct buffer window;
-    size_t next; /* the first place in the window that was not looked at */
+    size_t next;     /* the first place in the window that was not looked at */
+    uint64_t offset; /* of the window in the stream */
     int bundles;
 };
 
@@ -36,6 +40,57 @@ static void note_runtime(struct marker_scan *scan, UNUSED size_t at)
 static void note_module(struct marker_scan *scan, UNUSED size_t at)
 {
     scan->found->is_module = true;
+}
+
+static void note_loader(struct marker_scan *scan, UNUSED size_t at)
+{
+    scan->found->loads_kernels = true;
+}
+
+static void note_compiler(struct marker_scan *scan, size_t at)
+{
+    scan->found->calls_compiler |= at >= 3 && text_starts(scan->window.data + at - 3, "rtc");
+}
+
+static void note_ptx(struct marker_scan *scan, size_t at)
+{
+    scan->found->writes_ptx |= strchr("%${", scan->window.data[at + strlen(PTX_TARGET)]) != NULL;
+}
+
+static void note_triton(struct marker_scan *scan, size_t at)
+{
+    scan->found->has_triton_kernel |= at && scan->window.data[at - 1] == '\n';
+}
+
+static void note_cpu(struct marker_scan *scan, size_t at)
+{
+    const char *text = scan->window.data + at;
+
+    scan->found->has_cpu_switch |= at && !text[-1] && !text[strlen("CPU")];
+}
+
+/* "compute capability too low (need >= 7.5)", or "CUDA is too old (at least 12.2 is required)" */
+static void note_refusal(struct marker_scan *scan, size_t at)
+{
+    const char *text = scan->window.data + at, *start = text;
+
+    if (!text_starts(text, " too low") && !text_starts(text, " too old"))
+        return;
+    while (start > scan->window.data && text - start < BEHIND && start[-1])
+        start--;
+
+    AUTO_ARENA struct arena scratch = {0};
+    const char *subject = text_lower(&scratch, text_slice(&scratch, start, (size_t)(text - start))),
+               *rest = text_slice(&scratch, text, strnlen(text, AHEAD));
+    struct dotted floor = dotted_minor(strpbrk(rest, DIGITS));
+    struct markers *found = scan->found;
+
+    if (floor.count != 2)
+        return;
+    if (strstr(subject, "compute capability"))
+        found->least_cc = dotted_older(found->least_cc, floor);
+    else if (strstr(subject, " cuda ") && !strstr(subject, "toolkit"))
+        found->least_cuda = dotted_older(found->least_cuda, floor);
 }
 
 static void note_assembler(struct marker_scan *scan, size_t at)
@@ -160,32 +215,67 @@ static const struct mark {
     const char *text;
     size_t reach; /* how many bytes from its start are needed */
     void (*note)(struct marker_scan *scan, size_t at);
+    bool is_early; /* it counts only within EARLY_SIZE */
 } marks[] = {
-    {HIP_BUNDLE_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
-    {HIP_BUNDLE_PACKED_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle},
-    {"CUDA driver version is insufficient", AHEAD, note_runtime},
-    {TOOLS_RELEASE, AHEAD, note_assembler},
-    {"PyInit_", AHEAD, note_module},
-    {".so", AHEAD, note_library},
-    {".dll", AHEAD, note_library},
+    /* Those with the same first byte stand together, and share its comparison. */
+    {HIP_BUNDLE_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle, false},
+    {"PyInit_", AHEAD, note_module, false},
+    {"ModuleLoadData", AHEAD, note_loader, true},
+    {HIP_BUNDLE_PACKED_MAGIC, PAYLOAD_PREFIX_SIZE, note_bundle, false},
+    {"CUDA driver version is insufficient", AHEAD, note_runtime, false},
+    {TOOLS_RELEASE, AHEAD, note_assembler, false},
+    {"CompileProgram", AHEAD, note_compiler, true},
+    {"CPU", AHEAD, note_cpu, false},
+    {"@triton.jit", AHEAD, note_triton, true},
+    {PTX_TARGET, AHEAD, note_ptx, true},
+    {".so", AHEAD, note_library, false},
+    {".dll", AHEAD, note_library, false},
+    {" too ", AHEAD, note_refusal, true},
 };
 
 typedef char block __attribute__((vector_size(16)));
 
-/* Compares the first and third byte of every mark at 16 places at once. A memmem for each mark
+/* How many of the next 16 places start no mark, by its first and third byte. A memmem for each mark
  * would take longer than inflating does. */
-static bool may_start_mark(const char *bytes)
+static inline __attribute__((always_inline)) size_t places_without_mark(const char *bytes,
+                                                                        bool is_early)
 {
-    block first, third, hits = {0};
+    block first, third, thirds = {0}, hits = {0};
     uint64_t halves[2];
+    size_t count = 0;
 
     memcpy(&first, bytes, sizeof first);
     memcpy(&third, bytes + 2, sizeof third);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        hits |= (block)(first == marks[i].text[0]) & (block)(third == marks[i].text[2]);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (is_early || !marks[i].is_early)
+            thirds |= (block)(third == marks[i].text[2]);
+        if (i + 1 < COUNT_OF(marks) && marks[i + 1].text[0] == marks[i].text[0])
+            continue;
+        hits |= (block)(first == marks[i].text[0]) & thirds;
+        thirds = (block){0};
+    }
     memcpy(halves, &hits, sizeof halves);
-    return halves[0] | halves[1];
+    if (!(halves[0] | halves[1]))
+        return sizeof(block);
+    while (!hits[count])
+        count++;
+    return count;
+}
+
+static size_t places_to_skip(const struct marker_scan *scan, size_t at)
+{
+    const char *bytes = scan->window.data + at;
+    size_t count = 0, step = sizeof(block);
+
+    while (step == sizeof(block) && at + count + AHEAD + sizeof(block) <= scan->window.size) {
+        if (scan->offset + at < EARLY_SIZE)
+            step = places_without_mark(bytes + count, true);
+        else
+            step = places_without_mark(bytes + count, false);
+        count += step;
+    }
+    return count;
 }
 
 /* False if a mark there takes more bytes than have come. The window ends in a NUL. */
@@ -194,7 +284,8 @@ static bool look_at(struct marker_scan *scan, size_t at, bool is_last)
     const char *text = scan->window.data + at;
 
     EACH_OF(mark, marks) {
-        if (*text != *mark->text || !text_starts(text, mark->text))
+        if (*text != *mark->text || !text_starts(text, mark->text)
+            || (mark->is_early && scan->offset + at >= EARLY_SIZE))
             continue;
         if (!is_last && scan->window.size - at < mark->reach)
             return false;
@@ -212,12 +303,12 @@ static void look_through(struct marker_scan *scan, bool is_last)
            at = scan->next;
 
     while (at < end) {
-        size_t stop = at + sizeof(block) < end ? at + sizeof(block) : end;
-        if (at + sizeof(block) + 2 <= size && !may_start_mark(scan->window.data + at))
-            at = stop;
-        while (at < stop && look_at(scan, at, is_last))
+        size_t clear = places_to_skip(scan, at);
+        if (clear)
+            at += clear;
+        else if (look_at(scan, at, is_last))
             at++;
-        if (at < stop)
+        else
             break;
     }
     scan->next = at;
@@ -240,6 +331,7 @@ void marker_scan_add(struct marker_scan *scan, struct chunk chunk)
     size_t done = scan->next > BEHIND ? scan->next - BEHIND : 0;
     window->size -= done;
     scan->next -= done;
+    scan->offset += done;
     memmove(window->data, window->data + done, window->size + 1);
 }
 

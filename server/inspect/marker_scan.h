@@ -16,7 +16,14 @@ struct markers {
     struct dotted assembler;  /* the release of CUDA's tools that it names first */
     bool has_runtime;         /* CUDA's own */
     bool is_module;           /* Python can import it */
-    const char *fault;        /* why some bundles may have been missed, or NULL */
+    bool loads_kernels;       /* it names the driver's function for that */
+    bool calls_compiler;      /* it names NVRTC's or hipRTC's */
+    bool writes_ptx;          /* it has PTX with a place for the GPU */
+    bool has_triton_kernel;   /* as Python source */
+    bool has_cpu_switch;      /* it has the string "CPU", as the name of a device */
+    /* The least of each that a message asks for, as it refuses a GPU or a driver as too old. */
+    struct dotted least_cc, least_cuda;
+    const char *fault; /* why some bundles may have been missed, or NULL */
 };
 
 /* The scan lives in `scratch`, and what it adds to `found` in `arena`. */

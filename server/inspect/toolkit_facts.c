@@ -6,7 +6,7 @@
 struct reliance {
     struct strings bundled;             /* stems of NVIDIA's libraries */
     const struct finding *with_runtime; /* or NULL */
-    bool has_binaries, uses_cudnn;
+    bool has_binaries, uses_cudnn, names_driver, names_toolkit;
     bool links_runtime, links_others, opens_others; /* that are not bundled */
 };
 
@@ -15,8 +15,10 @@ static void note_use(struct reliance *reliance, const char *name, bool is_linked
     AUTO_ARENA struct arena scratch = {0};
     struct library library = library_named(&scratch, name, (struct dotted){0});
 
+    reliance->names_driver |= library.group == LIBRARY_DRIVER;
     if (library.group != LIBRARY_CUDA)
         return;
+    reliance->names_toolkit = true;
     if (text_starts(library.stem, "cudnn"))
         reliance->uses_cudnn = true;
     else if (strings_contain(reliance->bundled, library.stem))
@@ -65,6 +67,10 @@ static const char *need_of(const struct wheel *wheel, struct reliance reliance)
         return "unknown";
     if (reliance.links_runtime)
         return facts_get(wheel->package->facts, "compiles") ? "major" : "release";
+    /* Its own assembler makes its kernels, and it opens other libraries only on request. */
+    if (facts_get(wheel->package->facts, "compiler.cudas") && !reliance.links_others
+        && !facts_get(wheel->package->facts, CUDA_KEY))
+        return "none";
     if (takes_others)
         return has_runtime ? "major" : "release";
     if (has_runtime)
@@ -76,6 +82,10 @@ static const char *need_of(const struct wheel *wheel, struct reliance reliance)
         && dotted_parse(facts_get(wheel->package->facts, CUDA_KEY)).part[0]
                >= CUDA_MINOR_COMPATIBLE)
         return "unknown";
+    /* It names the driver, and nothing of the toolkit. */
+    if (reliance.names_driver && !reliance.names_toolkit
+        && !facts_get(wheel->package->facts, CUDA_KEY) && !facts_get(wheel->package->facts, "sass"))
+        return "driver";
     return NULL;
 }
 

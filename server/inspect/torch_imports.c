@@ -93,6 +93,24 @@ static struct symbol_hashes own_exports(const struct wheel *wheel, struct arena 
     return own;
 }
 
+/* A member does not load unless the wheel's libraries that it links do. */
+static struct strings imports_with_linked(const struct wheel *wheel, struct arena *arena,
+                                          const struct finding *member)
+{
+    struct strings names = {0};
+
+    PUSH_ALL(arena, names, member->torch.imports);
+    EACH(need, member->binary.needs) {
+        if (!wheel_bundles(wheel, need->name))
+            continue;
+        EACH(other, wheel->scan)
+            if (names.count <= TORCH_MAX_IMPORTS && wheel_links_torch(wheel, other)
+                && text_equal(text_base_name(other->path), text_base_name(need->name)))
+                PUSH_ALL(arena, names, other->torch.imports);
+    }
+    return names;
+}
+
 static struct import_groups groups_of(const struct wheel *wheel, struct arena *arena)
 {
     struct symbol_hashes own = own_exports(wheel, arena);
@@ -108,11 +126,12 @@ static struct import_groups groups_of(const struct wheel *wheel, struct arena *a
         chooses_kernels |= tag && (finding->fatbins.kernels.count || finding->markers.gfx.count);
         if (!tag && is_optional(wheel, finding))
             tag = TORCH_OPTIONAL_TAG;
-        if (tag)
-            add_group(arena, &groups,
-                      (struct import_group){tag, wanted_of(arena, finding->torch.imports, own)});
-        else
+        if (!tag) {
             PUSH_ALL(arena, always, finding->torch.imports);
+        } else if (groups.count <= MAX_GROUPS) {
+            struct strings names = imports_with_linked(wheel, arena, finding);
+            add_group(arena, &groups, (struct import_group){tag, wanted_of(arena, names, own)});
+        }
     }
     add_group(arena, &groups, (struct import_group){"", wanted_of(arena, always, own)});
     if (chooses_kernels)

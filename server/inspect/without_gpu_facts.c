@@ -1,5 +1,6 @@
 /* Whether a GPU build works on a machine without one. Where nothing tells, the fact stays unknown.
  */
+#include "compat/project_notes.h"
 #include "compat/torch_builds.h"
 #include "inspect/wheel_facts.h"
 #include "pkg/name.h"
@@ -39,7 +40,7 @@ static struct outside outside_of(struct wheel *wheel, const struct finding *memb
                 continue;
             if (!outside.of_gpu && library.accelerator
                 && (library.accelerator == ACCELERATOR_ROCM
-                    || text_is_one_of(library.stem, "cuda nvcuda")))
+                    || text_is_one_of(library.stem, "cuda nvcuda nvinfer")))
                 outside.of_gpu = text_base_name(need->name);
             if (!outside.of_gpu && text_equal(library.stem, "ze_loader"))
                 outside.of_gpu = text_base_name(need->name);
@@ -96,6 +97,31 @@ static struct binaries binaries_of(struct wheel *wheel)
     return own;
 }
 
+static bool mentions(const char *text, const char *word)
+{
+    return text && strcasestr(text, word);
+}
+
+static bool speaks_of_cpu(const struct wheel *wheel)
+{
+    return mentions(wheel->about.summary, "cpu") || mentions(wheel->about.text, "cpu");
+}
+
+/* By its metadata, may it be the GPU build of a program that is not about GPUs? */
+static bool is_general_program(const struct wheel *wheel)
+{
+    const char *summary = wheel->about.summary;
+
+    return summary && !mentions(summary, "gpu") && !mentions(summary, "cuda")
+           && !mentions(summary, "nvidia") && !torch_is_extension(wheel->package);
+}
+
+static bool offers_cpu_device(const struct wheel *wheel, struct binaries own)
+{
+    return wheel->lead && wheel->lead->markers.is_module && wheel->lead->markers.has_cpu_switch
+           && !own.needing_gpu;
+}
+
 /* Does it look as if its GPU code were only loaded, or only used, on request? */
 static bool may_do_without(struct wheel *wheel, const struct finding *lead, struct binaries own)
 {
@@ -111,7 +137,7 @@ static bool may_do_without(struct wheel *wheel, const struct finding *lead, stru
     /* That it would load says little of a wheel that is named for GPUs, or is only their loader. */
     return wheel->configured.opens_libraries
            || (!name_glob_matches("*gpu*,nvidia-*", wheel->package->name.project)
-               && (wheel->lead || wheel->has_compiler
+               && (wheel->lead || wheel->has_compiler || (own.largest_module && own.needing_gpu)
                    || !facts_get(wheel->package->facts, "compiles")));
 }
 
@@ -130,6 +156,10 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
         wheel_offer(wheel, "without_gpu", "no",
                     SAY(wheel->arena, "source.linked", outside_of(wheel, needing).of_gpu,
                         text_base_name(needing->path)));
+    /* An assembler serves only GPUs. Torch pins its own also where there is none. */
+    else if (facts_get(wheel->package->facts, "compiler.cudas") && !wheel->lead
+             && !speaks_of_cpu(wheel) && !project_notes_of(&wheel->package->name).supports_torch)
+        wheel_offer(wheel, "without_gpu", "no", SAY(wheel->arena, "source.bundled", "ptxas"));
     else if (may_do_without(wheel, lead, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
 }
@@ -141,13 +171,18 @@ void without_gpu_facts_offer(struct wheel *wheel)
 
     /* Some that require Triton use it only where there is a GPU, as Whisper does. */
     if (!own.count && wheel->scan.complete
-        && (!wheel->required.has_triton || wheel->required.source))
+        && (!wheel->required.has_triton || wheel->required.source || wheel->is_kernel_sources))
         wheel_offer(wheel, "binaries", "none", "");
     if (!facts_serve_gpu(package->facts))
         return;
     if (facts_list_has(package->facts, "alternatives", "cpu"))
         wheel_offer(wheel, "without_gpu", "yes",
                     facts_find(package->facts, "alternatives")->source);
+    /* What was not read may offer the CPU. */
+    else if (is_general_program(wheel) && !wheel->scan.complete)
+        return;
+    else if (is_general_program(wheel) && offers_cpu_device(wheel, own))
+        wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
     else if (name_facts_project_says_cuda(package->name.project))
         wheel_offer(wheel, "without_gpu", "no", SAID("source.gpu-name"));
     else if (own.count && wheel->scan.complete)

@@ -135,6 +135,13 @@ struct dotted dotted_parse_rocm(const char *text)
                                                                    : (struct dotted){0};
 }
 
+struct dotted dotted_older(struct dotted left, struct dotted right)
+{
+    if (!left.count || (right.count && dotted_compare_padded(right, left) < 0))
+        return right;
+    return left;
+}
+
 struct dotted dotted_newer(struct dotted left, struct dotted right)
 {
     return dotted_compare_padded(right, left) > 0 ? right : left;

@@ -36,6 +36,7 @@ int dotted_compare(struct dotted left, struct dotted right);
 int dotted_compare_padded(struct dotted left, struct dotted right);
 
 struct dotted dotted_newer(struct dotted left, struct dotted right);
+struct dotted dotted_older(struct dotted left, struct dotted right); /* of those that are known */
 
 /* Is `version` the `wanted` one, or a finer form of it? */
 enum answer dotted_is(struct dotted version, struct dotted wanted);

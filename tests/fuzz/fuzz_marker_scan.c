@@ -20,6 +20,9 @@ static const char *scan(struct arena *arena, const uint8_t *bytes, size_t size, 
     }
     buffer_format(&out, "%s %d %d %d", strings_join(arena, found.libraries, ","), found.has_runtime,
                   found.is_module, found.fault != NULL);
+    buffer_format(&out, " %d %d %d %d %d %d %d", found.loads_kernels, found.calls_compiler,
+                  found.writes_ptx, found.has_triton_kernel, found.has_cpu_switch,
+                  found.least_cc.part[0], found.least_cuda.part[0]);
     return buffer_text(&out);
 }
 

@@ -123,7 +123,7 @@ def test_weak_imports_and_its_own_symbols_do_not_count(server):
         "_c.so": module(
             needs=["libc10.so", "libown.so"], imports=[NEW_ABI, INVENTED], weak_imports=[weak]
         ),
-        "libown.so": elf("libown.so", ["libc10.so"], exports=[INVENTED]),
+        "libown.so": elf("libown.so", ["libc10.so"], imports=[NEW_ABI], exports=[INVENTED]),
     }
     assert_verdicts(server, server.publish(wheel_of(members)), {"torch=2.8.0": "yes"})
 
@@ -192,3 +192,13 @@ def test_a_stack_takes_a_torch_that_it_links_with(server, is_hosted):
         publish_torch(server, "2.10.0+cu128")
     answer = server.request("POST", "/api/v1/stack?require=demo", data=b"H100\ndriver=580.95")
     assert answer.json()["torch"].startswith("2.9")
+
+
+def test_an_optional_member_fails_with_the_library_that_it_links(server):
+    needs = ["libc10.so", "libavcodec.so.58"]
+    members = {
+        "libcore4.so": module(needs=needs, imports=[CORE_BEFORE_2_10]),
+        "ops4.so": module(needs=[*needs, "libcore4.so"], imports=[NEW_ABI]),
+    }
+    dist = server.publish(wheel_of(members))
+    assert_verdicts(server, dist, {"torch=2.9.1": "yes", "torch=2.10.0": "no"})

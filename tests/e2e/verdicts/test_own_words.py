@@ -1,0 +1,112 @@
+"""Wheels that link nothing of a GPU, floors that a wheel states itself, and work without a GPU."""
+
+import pytest
+
+from tests.support.binaries import elf, fatbin
+from tests.support.verdicts import LINUX, assert_verdicts, module, wheel_of
+from tests.support.wheels import make_wheel
+
+DRIVER = b"\0libcuda.so\0cuModuleLoadData\0"
+NVRTC = b"\0libnvrtc.so\0nvrtcCompileProgram\0"
+CUDART = ["libcudart.so.12"]
+CPU_BUILD = {"cc=3.7": "yes", "gfx=gfx90a": "yes", "gpu=none": "yes"}
+TRITON_KERNEL = b"import triton\n\n@triton.jit\ndef kernel(): ...\n"
+
+
+def described(members, text="", summary="A demo", name="demo"):
+    files = {f"demo/{path}": data for path, data in members.items()}
+    headers = [f"Summary: {summary}", "", text]
+    return make_wheel(name, "1.0", LINUX, files=files, headers=headers)
+
+
+def test_a_compiler_that_writes_ptx_is_held_to_its_messages(server):
+    texts = (
+        b".target sm_%u\0Warning: compute capability of device too low (need >= 7.0)\0"
+        b"your version of CUDA is too old (found %i.%i, at least 12.2 is required)\0"
+    )
+    members = {"_c.so": module(), "libcore.so": elf(data=DRIVER + texts)}
+    assert_verdicts(server, server.publish(wheel_of(members)), {
+        "cc=6.1": "no", "cc=8.0 driver=535.183 toolkit=none": "jit",
+        "cc=8.0 driver=525.147": "no", "gpu=none": "yes",
+    })  # fmt: skip
+
+
+def test_a_compiler_behind_stubs_is_no_cpu_build(server):
+    hip = b"\0libamdhip64.so\0libhiprtc.so\0hiprtcCompileProgram\0"
+    stubs = {"a.so": elf(data=DRIVER), "b.so": elf(data=NVRTC), "c.so": elf(data=hip)}
+    dist = server.publish(wheel_of({"_c.so": module(), **stubs}))
+    assert_verdicts(server, dist, {"cc=3.7": "unknown", "cc=8.0": "jit", "gfx=gfx90a": "jit"})
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"_c.so": module(DRIVER + b".target sm_30\0")},
+        {"_c.so": module(b"\0libcuda.so\0libnvrtc.so\0")},
+        {"_c.so": module(), "x.libs/libother.so": elf(data=DRIVER + NVRTC)},
+        {f"m{n}.py": TRITON_KERNEL * (n < 3) for n in range(30)},
+        {f"m{n}.{'cu' if n < 3 else 'py'}": b"" for n in range(30)},
+    ],
+    ids=["video filters", "names alone", "another's library", "some triton", "some cuda"],
+)
+def test_a_fast_path_does_not_make_a_gpu_build(server, members):
+    assert_verdicts(server, server.publish(wheel_of(members)), CPU_BUILD)
+
+
+@pytest.mark.parametrize(("ending", "on_old", "on_amd"), [("cu", "unknown", "no")])
+def test_a_wheel_of_kernel_sources_needs_a_gpu(server, ending, on_old, on_amd):
+    members = {f"k{n}.{ending}": TRITON_KERNEL for n in range(3)}
+    dist = server.publish(wheel_of(members, tag="py3-none-any"))
+    assert_verdicts(
+        server, dist, {"cc=8.0": "jit", "cc=6.1": on_old, "gfx=gfx90a": on_amd, "gpu=none": "no"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        ("Only on Volta (Compute Capability 7.0+).", {"cc=7.0": "jit", "cc=6.1": "no"}),
+        ("Paths from SM70 through SM120", {"cc=7.0": "jit", "cc=6.1": "no"}),
+        ("Needs compute capability >= 6.0", {"cc=6.1": "jit", "cc=5.2": "no"}),
+        ("**Ampere** or newer", {"cc=8.0": "jit", "cc=7.5": "unknown"}),
+        ("FP8 needs sm_89+", {"cc=7.5": "jit", "cc=7.0": "unknown"}),
+        ("Measured on SM90", {"cc=7.5": "jit", "cc=7.0": "unknown"}),
+    ],
+)
+def test_a_floor_in_the_description(server, text, verdicts):
+    dist = server.publish(described({"_c.so": module(needs=["libnvrtc.so.12"])}, text))
+    assert_verdicts(server, dist, verdicts)
+
+
+def test_no_toolkit_matters_to_a_wheel_that_only_opens_the_driver(server):
+    dist = server.publish(described({"a.so": elf(data=b"\0libcuda.so.1\0")}, "**CUDA 12.8+**"))
+    assert_verdicts(server, dist, {
+        "cc=9.0 driver=580.95 toolkit=13.0": "jit", "cc=8.9 driver=570.133 toolkit=none": "jit",
+        "cc=8.0 driver=535.183": "unknown",
+    })  # fmt: skip
+
+
+def test_a_compiler_with_its_own_assembler(server):
+    members = {
+        "_c.so": module(b"\0libcublas.so.12\0"), "libdevice.10.bc": b"",
+        "bin/ptxas": elf(data=b"Cuda compilation tools, release 12.9, V12.9.86\0"),
+    }  # fmt: skip
+    assert_verdicts(server, server.publish(wheel_of(members)), {
+        "cc=8.0 driver=535.183 toolkit=11.8": "jit", "cc=3.7": "no", "gpu=none": "no",
+    })  # fmt: skip
+
+
+def test_a_plug_in_that_links_migraphx(server):
+    plug_in = elf(needs=["libmigraphx_c.so.3", "libamdhip64.so.7"])
+    dist = server.publish(wheel_of({"_c.so": module(bytes(9000)), "libprovider.so": plug_in}))
+    assert_verdicts(server, dist, {"gfx=gfx90a": "jit", "gpu=none": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("device", "summary", "verdict"),
+    [(b"\0CPU\0", "Bindings", "yes"), (b"", "Bindings", "no"), (b"\0CPU\0", "GPU arrays", "no")],
+)
+def test_a_program_that_offers_the_cpu_as_a_device(server, device, summary, verdict):
+    members = {"_c.so": module(fatbin("8.0") + device, CUDART)}
+    dist = server.publish(described(members, summary=summary, name="demo-cuda12"))
+    assert_verdicts(server, dist, {"gpu=none": verdict})
