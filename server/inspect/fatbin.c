@@ -9,7 +9,7 @@
 static const unsigned char signature[] = {0x50, 0xED, 0x55, 0xBA, 1, 0, 16, 0};
 
 enum { CONTAINER_HEADER_SIZE = 16, ENTRY_FIELDS_SIZE = 48, ENTRY_MARK = 0x0101 };
-enum { KIND_PTX = 1, KIND_SASS = 2 };
+enum { KIND_PTX = 1, KIND_SASS = 2, KIND_LTO = 8 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
 enum { FIRST_CAPABILITY = 20, LAST_CAPABILITY = 999, MAX_TARGETS = 64 };
 enum { LARGEST_STUB = 8 * KIB };
@@ -29,7 +29,7 @@ struct fatbin_scan {
     uint64_t left; /* bytes after the current entry */
     struct targets targets, packed;
     struct dotted ptx_version;
-    bool only_stubs, is_sampled;
+    bool only_stubs, is_sampled, has_lto, has_sass;
 };
 
 struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena,
@@ -106,6 +106,9 @@ static void count_container(struct fatbin_scan *scan)
     struct fatbins *found = scan->found;
 
     scan->inside = false;
+    /* It is the input of a linker, whose output is a container of its own. */
+    if (scan->has_lto && !scan->has_sass)
+        return;
     if (found->kernels.count >= FATBIN_MAX_GROUPS
         || found->kernels.packed.count >= FATBIN_MAX_GROUPS) {
         found->fault = "its GPU code has too many different sets of targets";
@@ -122,6 +125,8 @@ static void note_target(struct fatbin_scan *scan, const char *entry, int capabil
     uint64_t kind = payload_number(entry, 0, 2), flags = payload_number(entry, 40, 8);
     struct target target = {.ptx = kind == KIND_PTX, .capability = capability};
 
+    scan->has_lto |= kind == KIND_LTO;
+    scan->has_sass |= kind == KIND_SASS;
     if ((kind != KIND_PTX && kind != KIND_SASS) || capability < FIRST_CAPABILITY)
         return;
     if (flags & (FLAG_SUFFIX_A | FLAG_SUFFIX_F))
@@ -196,6 +201,7 @@ static bool enter_entry(struct fatbin_scan *scan, const char *entry, size_t size
     note_target(scan, entry, (int)capability);
     scan->skip = header + payload;
     scan->left -= scan->skip;
+    scan->found->size += scan->skip;
     return true;
 }
 
@@ -209,7 +215,7 @@ static bool enter_container(struct fatbin_scan *scan, const char *header)
     scan->left = size;
     scan->targets.count = scan->packed.count = 0;
     scan->only_stubs = true;
-    scan->is_sampled = false;
+    scan->is_sampled = scan->has_lto = scan->has_sass = false;
     scan->ptx_version = (struct dotted){0};
     return scan->inside;
 }

@@ -10,6 +10,7 @@ enum { FATBIN_MAX_GROUPS = 256 };
 
 struct fatbins {
     struct kernels kernels;
+    uint64_t size;          /* of all their entries */
     struct dotted compiler; /* the newest CUDA that a sample of their SASS names */
     const char *fault;      /* why some may have been missed, or NULL */
 };

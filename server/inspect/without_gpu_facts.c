@@ -71,7 +71,8 @@ static bool has_two_makers(const struct wheel *wheel)
 struct binaries {
     const struct finding *largest, *largest_module;
     size_t count, needing_gpu;
-    bool module_needs_gpu;
+    uint64_t size, gpu_code_size;
+    bool module_needs_gpu, links_torch_for_gpu;
 };
 
 static struct binaries binaries_of(struct wheel *wheel)
@@ -87,6 +88,10 @@ static struct binaries binaries_of(struct wheel *wheel)
              needs_gpu =
                  is_for_gpu && own.count < MAX_LOOKED_AT && outside_of(wheel, finding).of_gpu;
         own.count++;
+        own.size += finding->size;
+        own.gpu_code_size += finding->fatbins.size;
+        EACH(need, finding->binary.needs)
+            own.links_torch_for_gpu |= library_is_torchs(need->name) && strstr(need->name, "_cuda");
         own.needing_gpu += needs_gpu;
         own.module_needs_gpu |= is_module && needs_gpu;
         if (!own.largest || finding->size > own.largest->size)
@@ -120,6 +125,37 @@ static bool offers_cpu_device(const struct wheel *wheel, struct binaries own)
 {
     return wheel->lead && wheel->lead->markers.is_module && wheel->lead->markers.has_cpu_switch
            && !own.needing_gpu;
+}
+
+/* Is there any Python to speak of, or a sign of code for the CPU? */
+static bool has_more_than_binaries(const struct wheel *wheel, struct binaries own)
+{
+    enum { SHARE = 100 };
+    uint64_t python = 0;
+
+    EACH(member, *wheel->zipfile) {
+        if (mentions(member->path, "cpu"))
+            return true;
+        if (text_ends(member->path, ".py"))
+            python += member->size;
+    }
+    return python > own.size / SHARE || speaks_of_cpu(wheel);
+}
+
+/* An extension may be nothing but kernels, or have a few beside its real work. Between those,
+ * nothing tells. */
+static void offer_by_share(struct wheel *wheel, struct binaries own)
+{
+    enum { FEW = 5, NEARLY_ALL = 90 };
+    uint64_t percent = 100 * own.gpu_code_size / own.size;
+    const char *source = SAY(wheel->arena, "source.gpu-share", PRINTED("%d", (int)percent));
+
+    if (percent >= NEARLY_ALL && !has_more_than_binaries(wheel, own))
+        wheel_offer(wheel, "without_gpu", "no", source);
+    else if (percent < FEW && !own.links_torch_for_gpu && !own.needing_gpu
+             && facts_say(wheel->package->facts, "torch.imports", "c++")
+             && wheel->lead->fatbins.size && wheel_links_torch(wheel, wheel->lead))
+        wheel_offer(wheel, "without_gpu", "yes", source);
 }
 
 /* Does it look as if its GPU code were only loaded, or only used, on request? */
@@ -160,6 +196,8 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
     else if (facts_get(wheel->package->facts, "compiler.cudas") && !wheel->lead
              && !speaks_of_cpu(wheel) && !project_notes_of(&wheel->package->name).supports_torch)
         wheel_offer(wheel, "without_gpu", "no", SAY(wheel->arena, "source.bundled", "ptxas"));
+    else if (wheel->lead && torch_is_extension(wheel->package))
+        offer_by_share(wheel, own);
     else if (may_do_without(wheel, lead, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
 }

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.binaries import elf, fatbin
-from tests.support.verdicts import LINUX, assert_verdicts, module, wheel_of
+from tests.support.binaries import elf, fatbin, fatbin_entry, fatbin_of
+from tests.support.verdicts import LINUX, NEW_ABI, assert_verdicts, module, wheel_of
 from tests.support.wheels import make_wheel
 
 DRIVER = b"\0libcuda.so\0cuModuleLoadData\0"
@@ -53,7 +53,9 @@ def test_a_fast_path_does_not_make_a_gpu_build(server, members):
     assert_verdicts(server, server.publish(wheel_of(members)), CPU_BUILD)
 
 
-@pytest.mark.parametrize(("ending", "on_old", "on_amd"), [("cu", "unknown", "no")])
+@pytest.mark.parametrize(
+    ("ending", "on_old", "on_amd"), [("py", "no", "jit"), ("cu", "unknown", "no")]
+)
 def test_a_wheel_of_kernel_sources_needs_a_gpu(server, ending, on_old, on_amd):
     members = {f"k{n}.{ending}": TRITON_KERNEL for n in range(3)}
     dist = server.publish(wheel_of(members, tag="py3-none-any"))
@@ -102,6 +104,13 @@ def test_a_plug_in_that_links_migraphx(server):
     assert_verdicts(server, dist, {"gfx=gfx90a": "jit", "gpu=none": "yes"})
 
 
+def test_the_input_of_a_linker_is_no_group_of_kernels(server):
+    ptx, lto = 1, 8
+    unlinked = fatbin_of(fatbin_entry(lto, 70) + fatbin_entry(ptx, 80))
+    dist = server.publish(wheel_of({"_c.so": module(unlinked + fatbin("7.0", "8.0"), CUDART)}))
+    assert_verdicts(server, dist, {"cc=7.0": "yes", "cc=9.0": "no"})
+
+
 @pytest.mark.parametrize(
     ("device", "summary", "verdict"),
     [(b"\0CPU\0", "Bindings", "yes"), (b"", "Bindings", "no"), (b"\0CPU\0", "GPU arrays", "no")],
@@ -110,3 +119,20 @@ def test_a_program_that_offers_the_cpu_as_a_device(server, device, summary, verd
     members = {"_c.so": module(fatbin("8.0") + device, CUDART)}
     dist = server.publish(described(members, summary=summary, name="demo-cuda12"))
     assert_verdicts(server, dist, {"gpu=none": verdict})
+
+
+@pytest.mark.parametrize(
+    ("size", "needs", "others", "verdict"),
+    [
+        (200_000, ["libtorch_cuda.so"], {}, "no"),
+        (200_000, ["libtorch_cuda.so"], {"ops_cpu.py": b""}, "unknown"),
+        (200_000, ["libtorch_cuda.so"], {"model.py": b"#" * 9000}, "unknown"),
+        (8, ["libtorch_cuda.so"], {}, "unknown"),
+        (8, ["libnvinfer.so.11"], {}, "no"),
+        (8, [], {}, "yes"),
+    ],
+)
+def test_an_extension_without_a_gpu(server, size, needs, others, verdict):
+    code = fatbin_of(fatbin_entry(2, 80, payload=bytes(size)))
+    members = {"_c.so": module(code, ["libc10.so", *CUDART, *needs], imports=[NEW_ABI]), **others}
+    assert_verdicts(server, server.publish(wheel_of(members)), {"gpu=none": verdict})
