@@ -73,6 +73,8 @@ def kinds_in_use():
     source = "".join(path.read_text() for path in ROOT.glob("server/**/*.c"))
     kinds = set(re.findall(rf'"((?:{groups})\.[a-z-]+)"', source))
     kinds |= set(re.findall(r'(?:SAID\(|SAY\([\w&>-]+, )"([^"%]+)"', source))
+    errors = (ROOT / "db/reference/errors.tsv").read_text()
+    kinds |= set(re.findall(r"\t((?:cause|cure)\.[a-z-]+)", errors))
     tables = "".join(path.read_text() for path in ROOT.glob("server/*/*_table.c"))
     parsed = re.findall(r'\{"(\w+)", (?:FORM|GROUP)_[^}]*?(?:parse|spell_)', tables)
     return kinds | {f"expected.{key}" for key in parsed}
