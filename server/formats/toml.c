@@ -264,6 +264,9 @@ bool toml_parse(struct arena *arena, const char *text, json_t **document, struct
 
     *document = json_keep(arena, json_object());
     take(&parser, "\xEF\xBB\xBF");
+    for (const char *at = text; (at = strchr(at, '\r')); at++)
+        if (at[1] != '\n')
+            return FAIL(err, ERROR_INVALID, "a line ends in CR alone; save it with LF or CRLF");
     if (read_document(&parser, *document))
         return true;
     for (const char *at = text; at < parser.at; at++)

@@ -30,7 +30,7 @@ static bool has_its_type(const char *key, const json_t *value)
         return is_list(value);
     if (text_equal(key, "size"))
         return json_is_integer(value) && json_integer_value(value) >= 0
-               && json_integer_value(value) < (json_int_t)(1024 * GIB);
+               && (uint64_t)json_integer_value(value) < 1024 * GIB;
     return text_equal(key, "inspection") ? json_is_object(value) : is_line(value);
 }
 

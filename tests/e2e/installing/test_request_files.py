@@ -89,6 +89,7 @@ def test_a_lock_gives_pins_that_pip_installs(server, tmp_path, lock):
         ("setup.py", "import setuptools\n", "setuptools"),
         ("pdm.lock", "", "PDM"),
         ("pyproject.toml", "[project]\nname = x\n", "line 2 is not TOML"),
+        ("pyproject.toml", '[project]\n# ours\rdependencies = ["a"]', "CR alone"),
         ("pyproject.toml", "a = " + "[" * 99, "nests"),
         ("pyproject.toml", '[project]\ndynamic = ["dependencies"]', "does not list"),
         ("pyproject.toml", '[project]\ndependencies = ["a --index-url x"]', "not a requirement"),

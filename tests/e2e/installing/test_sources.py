@@ -1,6 +1,7 @@
 """Known sources are named where they would help, and asked only once they are added."""
 
 from tests.support.cold import cuda_wheel
+from tests.support.server import ROOT
 from tests.support.stacks import SYSTEM, fill_index
 from tests.support.upstream import Index, add_upstream
 from tests.support.wheels import make_sdist
@@ -47,3 +48,11 @@ def test_a_name_alone_turns_a_source_on(server, host, tmp_path):
     assert sources(server, "stack", "gpu=gtx-1080", require="kernels") == []
     unknown = server.command("upstream", "add", "other")
     assert unknown.returncode == 1 and "pytorch-cpu" in unknown.stderr
+
+
+def test_every_shipped_source_is_a_sound_upstream(start_server):
+    server = start_server("--offline")
+    for row in (ROOT / "db/reference/sources.tsv").read_text().splitlines()[1:]:
+        name, _, projects, _, _, channels = row.split("\t")
+        added = server.api("PUT", f"upstreams/{name}", {})
+        assert added["project"] == projects and len(added["urls"]) == (len(channels.split()) or 1)
