@@ -1,13 +1,40 @@
 """Runs a server's install.sh, as a user does, into an empty virtual environment."""
 
+import io
 import shlex
 import subprocess
 import sys
+import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from tests.support import wheels
 from tests.support.clients import Clients
 from tests.support.server import Server
+
+BACKEND = """import shutil, {1}
+def build_wheel(folder, *_, **__):
+    shutil.copy("{0}", folder)
+    return "{0}"
+"""
+
+
+def sdist_of(wheel: wheels.Dist, imports: str = "os", is_static: bool = False) -> wheels.Dist:
+    """Its build copies the wheel. The metadata of a static one is known without a build."""
+    name, version = wheel.filename.split("-")[:2]
+    members = {
+        "PKG-INFO": wheels.metadata_bytes(name, version).replace(b"2.1", b"2.2", is_static),
+        "pyproject.toml": b'[build-system]\nrequires=[]\nbuild-backend="make"\nbackend-path=["."]',
+        "make.py": BACKEND.format(wheel.filename, imports).encode(),
+        wheel.filename: wheel.data,
+    }
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+        for path, data in members.items():
+            entry = tarfile.TarInfo(f"{name}-{version}/{path}")
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return wheels.Dist(f"{name}-{version}.tar.gz", out.getvalue())
 
 
 class Installer:
@@ -22,14 +49,17 @@ class Installer:
         self.commands.mkdir()
         self.prefix = clients.folder / "my prefix"
         self.python = clients.folder / "env/bin/python"
+        self.options = ["--verbose"]
         self.env = {
             "PATH": f"{self.commands}:{clients.env['PATH']}",
             "CUDA_HOME": str(clients.folder / "cuda"),
+            "WHEELYARD_SYSTEM_ROOT": str(clients.folder / "root"),
         }
         self.stand_in("nvidia-smi", "exit 9")  # silent, like none
         self.stand_in("nvcc", "exit 9")
 
     def make_environment(self, with_pip: bool = False) -> None:
+        self.options += ["--resolver=pip"] * (with_pip or bool(self.model))
         if self.model:
             self.clients.run("cp", "-a", "--reflink=auto", self.model, "env")
             return
@@ -45,9 +75,8 @@ class Installer:
         self.stand_in("nvidia-smi", f"echo 'name, compute_cap, driver_version'; echo '{row}'")
 
     def command(self, *arguments: str) -> list[str]:
-        options = shlex.join(
-            ["--python", str(self.python), "--prefix", str(self.prefix), *arguments]
-        )
+        places = ["--python", str(self.python), "--prefix", str(self.prefix)]
+        options = shlex.join([*places, *self.options, *arguments])
         fetch = f'curl -fsS -u "__token__:${{WHEELYARD_TOKEN:-}}" {self.server.url}/install.sh'
         return ["sh", "-c", f"{fetch} | {self.shell} -s -- {options}"]
 

@@ -1,5 +1,5 @@
 # Installs builds that run on this machine, as a stack, with their bundles and patches.
-# The server decides; this program describes the machine and carries out the plan.
+# It describes the machine; pip or uv resolves through the machine's view, and the server judges.
 # It runs on Python 2.7 and 3.5 too, which old builds need, so its types are comments.
 import sys
 
@@ -16,6 +16,7 @@ if MYPY:
 
 WINDOWS = os.name == "nt"
 CHANGES = []  # type: List[Tuple[str, str]]
+SHOWN = {"details": False}
 
 
 class Failure(Exception):
@@ -39,6 +40,12 @@ def say(text):
         text = re.sub("[\x80-\x9f]", " ", text).encode(encoding, "replace").decode(encoding)
     sys.stdout.write(text + "\n")
     sys.stdout.flush()
+
+
+def say_detail(text):
+    # type: (str) -> None
+    if SHOWN["details"]:
+        say(text)
 
 
 def quoted(text):

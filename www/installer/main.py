@@ -7,18 +7,21 @@ import sys
 import tempfile
 
 from .bundles import Bundle
-from .console import Failure, agrees, say, say_changes, succeeds
-from .environment import Tool, installed, tool_of_this_python
+from .console import SHOWN, Failure, agrees, say, say_changes, say_detail, succeeds
 from .machine import describe_machine
-from .plan import choose_stack, say_wheel
+from .plan import Inquiry, Plan, gpu_lines, refusal, resolve  # noqa: F401
+from .removal import check_removable, rivals_of
 from .request_lines import RequestLines
+from .resolver import Pip, Uv, choose_tool
 from .server import BASE, ask, download, open_url
-from .trial import Trial, say_loader_step
-from .wheels import Wheel, apply_patch, check_removable, install_wheels, rivals_of
+from .trial import say_loader_step, try_out
+from .wheels import apply_patch, install_packages, patches_of
 
 MYPY = False
 if MYPY:
     from typing import Any, List, Sequence  # noqa: F401
+
+MAX_NAMES_SHOWN = 12
 
 
 def read_options(arguments):
@@ -35,8 +38,15 @@ def read_options(arguments):
         metavar="FILE",
         action="append",
         default=[],
-        help="take them from a file",
+        help="take them from a requirements file, a pyproject.toml or a lock file",
     )
+    add("-c", "--constraint", metavar="FILE", action="append", default=[], help="as in pip")
+    add("-e", "--editable", metavar="PATH", action="append", default=[], help="as in pip")
+    add("-U", "--upgrade", action="store_true", help="as in pip")
+    add("--pre", action="store_true", help="as in pip")
+    add("--no-build-isolation", action="store_true", help="as in pip")
+    add("--resolver", choices=["pip", "uv"], help="by default uv, where it would do as pip does")
+    add("-v", "--verbose", action="store_true", help="show the machine and every package")
     add(
         "--change-torch",
         action="store_true",
@@ -72,15 +82,23 @@ def read_options(arguments):
     options, options_left = parser.parse_known_args(arguments)
     if options.guard is not None:
         return options
+    SHOWN["details"] = options.verbose
     options.requested = RequestLines()
+    options.requested.upgrades = options.upgrade
     for word in options_left:
         if word.startswith("-"):
             raise Failure("unknown option %s; see --help" % word)
         options.requested.add(word)
+    if not (options_left or options.requirement or options.editable):
+        raise Failure("name a project; see --help")
+    if options.python:  # A file may be a pipe, which only the other Python should read.
+        return options
+    for path in options.editable:
+        options.requested.arguments += ["-e", path]
     for path in options.requirement:
         options.requested.add_file(path)
-    if not options.requested.named:
-        raise Failure("name a project; see --help")
+    for path in options.constraint:
+        options.requested.add_file(path, True)
     return options
 
 
@@ -96,6 +114,76 @@ def hand_over(python, work):
         raise Failure("that Python is not there; name one with --python")
 
 
+def size_text(size):
+    # type: (int) -> str
+    if size >= 1e9:
+        return "%.1f GB" % (size / 1e9)
+    return "%.0f MB" % (size / 1e6) if size >= 1e6 else "%.0f KB" % max(1, size / 1e3)
+
+
+def say_member(member):
+    # type: (Any) -> None
+    build, title = member["build"], "Best build" if member["asked"] else "With it"
+    if build:
+        made_for = {"xpu": "XPU", "rocm": "ROCm %s" % (build["rocm"] or "")}.get(
+            build["accelerator"]
+        )
+        about = [
+            "CUDA %s" % build["cuda"] if build["cuda"] else made_for,
+            build["sha256"] and "SHA-256 %.12s" % build["sha256"],
+            build["upstream"] and "from " + build["upstream"],
+        ]
+        say_detail("%s: %s (%s)" % (title, build["filename"], ", ".join(filter(None, about))))
+    else:
+        say_detail("%s: %s %s" % (title, member["name"], member["version"]))
+    if build and build["yanked"] is not False:
+        say("%s is yanked: %s" % (build["filename"], build["yanked"]))
+    for reason in member["reasons"]:
+        is_shown = member["verdict"] in ("jit", "partly")
+        (say if is_shown else say_detail)("Note on %s: %s" % (member["name"], reason))
+    for library in member["missing"] or []:
+        say("%s needs a library that you must have: %s" % (member["name"], library))
+
+
+def say_summary(plan):
+    # type: (Plan) -> None
+    due = [one for one in plan.members if one["name"] in plan.choices or one in plan.twins()]
+    if not due:
+        say("All is installed already in " + sys.executable)
+        return
+    sizes = [(one["build"] or {}).get("size") for one in due]
+    size = sum(filter(None, sizes))
+    download = " (%s%s)" % ("over " * (not all(sizes)), size_text(size)) if size else ""
+    say(
+        "Will install %d package%s%s into %s with %s"
+        % (len(due), "s" * (len(due) > 1), download, sys.executable, plan.tool.name)
+    )
+    shown = [one for one in due if one["asked"] or one["name"] == "torch"] or due
+    shown = sorted(shown, key=lambda one: not one["gpu"])[:MAX_NAMES_SHOWN]
+    more = " and %d more" % (len(due) - len(shown)) if len(due) > len(shown) else ""
+    say("  " + ", ".join("%(name)s %(version)s" % one for one in shown) + more)
+
+
+def say_plan(plan):
+    # type: (Plan) -> None
+    say_summary(plan)
+    for note in plan.notes():
+        say(note)
+    own = plan.request.present.get("torch")
+    if own and "torch" in plan.choices:
+        say(
+            "Will replace torch %s with %s, and remove what only the old one needs"
+            % (own.version, plan.choices["torch"].version)
+        )
+    elif own and any(member["needs_torch"] for member in plan.members):
+        say("Will keep torch " + (plan.stack["machine"]["torch"] or own.version))
+    for member in plan.members:
+        for rival in rivals_of(member, plan.members):
+            say("Will remove %s, which also has the module %s" % (rival.name, member["module"]))
+        for advisory in patches_of(member):
+            say("Will patch " + advisory["target"])
+
+
 class Installation(object):
     def __init__(self, options, work):
         # type: (Any, str) -> None
@@ -103,109 +191,81 @@ class Installation(object):
         views = re.findall(r"(?:^|[ /])view=([\w.-]+)", " ".join(options.select))
         given = options.select + [ask("views/" + name)["selectors"] for name in views]
         self.is_gpu_here = not re.search(r"\b(gpu|cc|gfx|accelerator)=", " ".join(given))
-        self.machine = describe_machine(options.select, given)
-        self.choose(False)
-
-    def choose(self, inspects):
-        # type: (bool) -> None
-        options, self.is_inspected = self.options, inspects
-        self.answer = choose_stack(options.requested, self.machine, options.change_torch, inspects)
-        self.wheels = [Wheel(member) for member in self.answer["builds"]]
+        machine = describe_machine(options.select, given)
+        if options.bundles_only:
+            self.choose_bundles(machine)
+        else:
+            self.choose_packages(machine)
         self.bundles = []  # type: List[Bundle]
-        for described in [one for wheel in self.wheels for one in wheel.build["bundles"]]:
-            if described["sha256"] not in [bundle.sha256 for bundle in self.bundles]:
-                self.bundles.append(Bundle(described, options.prefix))
+        for member in self.members:
+            for described in (member["build"] or {}).get("bundles", []):
+                if described["sha256"] not in [bundle.sha256 for bundle in self.bundles]:
+                    self.bundles.append(Bundle(described, options.prefix))
         self.folders = [path for one in self.bundles for path in (one.dest, one.dest + "/lib")]
 
-    def unread(self):
-        # type: () -> List[Wheel]
-        return [one for one in self.wheels if one.member["unread"]]
+    def choose_bundles(self, machine):
+        # type: (str) -> None
+        """Those of the stack, since this Python may have no resolver."""
+        request = Inquiry(self.options.requested, machine, {}, self.options.change_torch)
+        if not request.members:
+            raise refusal(request.conflict() or ["the server has no builds of that"])
+        self.stack = request.stack
+        self.members = [
+            dict(member, name=name, missing=member["build"]["missing"])
+            for name, member in sorted(request.members.items())
+        ]  # type: List[Any]
 
-    def have_inspected(self):
-        # type: () -> bool
-        """True if the choice has changed by that."""
-        before = [wheel.filename for wheel in self.wheels]
-        for wheel in self.unread():
-            say("The server fetches and inspects %s" % wheel.filename)
-        if self.unread():
-            self.choose(True)
-        return before != [wheel.filename for wheel in self.wheels]
+    def choose_packages(self, machine):
+        # type: (str) -> None
+        options = self.options
+        tool = choose_tool(self.work, options.requested, options.resolver)
+        tool.check_may_install()
+        tool.options += ["--pre"] * options.pre
+        tool.options += ["--no-build-isolation"] * options.no_build_isolation
+        self.plan = resolve(options.requested, machine, tool, options.change_torch)
+        self.stack, self.members = self.plan.stack, self.plan.members
+        for member in self.members:
+            for rival in rivals_of(member, self.members):
+                check_removable(rival, member)
 
     def show(self):
         # type: () -> None
-        for wheel in self.wheels:
-            say_wheel(wheel)
+        for line in [] if self.options.verbose else gpu_lines(self.stack["machine"]):
+            say(line)
+        if not self.options.bundles_only:
+            say_plan(self.plan)
+        for member in self.members:
+            say_member(member)
         for bundle in self.bundles:
             say(
                 "Will install %s into %s%s"
                 % (bundle.filename, bundle.dest, ", using sudo" * bundle.needs_sudo)
             )
-        if self.options.bundles_only:
-            return
-        self.tool = tool_of_this_python(self.work)
-        own, torch = installed().get("torch"), self.answer["torch"]
-        if own and self.answer["keeps_torch"]:
-            say("Will keep torch " + torch)
-        elif own and torch:
-            say("Will replace torch %s with %s" % (own.version, torch))
-        for wheel in self.wheels:
-            for rival in rivals_of(wheel, self.wheels):
-                check_removable(rival, wheel)
-                say("Will remove %s, which also has the module %s" % (rival.name, wheel.module))
-            for advisory in wheel.patches:
-                say("Will patch " + advisory["target"])
-        say("Will install into %s with %s" % (sys.executable, self.tool.name))
-        if self.unread() and not self.is_inspected:
-            say("Will choose again when the server has inspected its upstreams' files")
-        if self.others():
-            say("Will leave to %s: %s" % (self.tool.name, " ".join(self.others())))
-
-    def others(self):
-        # type: () -> List[str]
-        return list(self.answer["others"] + self.options.requested.for_pip)
-
-    def download_files(self):
-        # type: () -> None
-        files = [(bundle.sha256, bundle.filename) for bundle in self.bundles]
-        for wheel in [] if self.options.bundles_only else self.wheels:
-            files += [
-                (one["patch"]["sha256"], one["target"].split("/")[-1]) for one in wheel.patches
-            ]
-        for sha256, filename in files:
-            download(sha256, filename, os.path.join(self.work, sha256))
 
     def install(self):
         # type: () -> None
-        self.download_files()
+        patches = [
+            (member["name"], advisory["target"], advisory["patch"]["sha256"])
+            for member in ([] if self.options.bundles_only else self.members)
+            for advisory in patches_of(member)
+        ]
+        files = [(bundle.sha256, bundle.filename) for bundle in self.bundles]
+        files += [(sha256, target.split("/")[-1]) for _, target, sha256 in patches]
+        for sha256, filename in files:
+            download(sha256, filename, os.path.join(self.work, sha256))
         if not self.options.bundles_only:
-            install_wheels(self.tool, self.wheels, self.others(), self.answer["index_url"])
+            install_packages(self.plan)
         for bundle in self.bundles:
             bundle.install(self.work)
-        if self.options.bundles_only:
-            return
-        for wheel in self.wheels:
-            for advisory in wheel.patches:
-                patch = os.path.join(self.work, advisory["patch"]["sha256"])
-                apply_patch(wheel, advisory["target"], patch)
+        for project, target, sha256 in patches:
+            apply_patch(project, target, os.path.join(self.work, sha256))
 
     def try_out(self):
         # type: () -> List[str]
         """Returns the folders that the loader has to be told of."""
         own = [self.options.prefix + "/lib"] if self.options.prefix else []
-        trial, machine = (
-            Trial(self.work, self.folders + own, self.options.yes),
-            self.answer["machine"],
-        )
-        asked = [wheel for wheel in self.wheels if wheel.member["asked"]]
-        for wheel in asked:
-            if wheel.module:
-                trial.import_module(wheel.project, wheel.module, wheel.member["needs_torch"])
-        uses_torch = any(one.member["needs_torch"] or one.project == "torch" for one in self.wheels)
-        if uses_torch and self.is_gpu_here and (machine["cc"] or machine["gfx"]):
-            trial.use_gpu(asked[0].project)
-        if not any(wheel.module for wheel in asked):
-            say("Installed.")
-        return trial.found
+        machine = self.stack["machine"] if self.is_gpu_here else None
+        return try_out(self.work, self.members, machine, self.folders + own, self.options.yes)
 
 
 def run_guarded(words, work):
@@ -214,7 +274,12 @@ def run_guarded(words, work):
     size = 3 if words[1:3] == ["uv", "pip"] else 2
     if len(words) <= size or words[size - 1] != "pip" or not re.match("/.*simple/$", words[0]):
         raise Failure("write it as in: --guard /simple/ pip install NAME")
-    return Tool(work, words[1:size]).run(words[size], words[size + 1 :], BASE + words[0])
+    tool = Uv(work) if words[1] == "uv" else Pip(work, words[1:size])
+    guard = tool.guard(BASE + words[0], words[size + 1 :], {})
+    is_done = tool.run(guard, words[size], guard.sources.rest)
+    for line in [] if is_done else guard.lacks():
+        say(line)
+    return is_done
 
 
 def confirm(options):
@@ -235,10 +300,6 @@ def run(work):
     if options.dry_run:
         return True
     confirm(options)
-    if installation.have_inspected():
-        say("Inspection has changed the plan.")
-        installation.show()
-        confirm(options)
     installation.install()
     folders = installation.folders if options.bundles_only else installation.try_out()
     if folders:

@@ -1,6 +1,7 @@
 # The other places that pip or uv would take packages from.
 import ast
 import base64
+import netrc
 import os
 import re
 import shlex
@@ -8,7 +9,9 @@ import sys
 import tempfile
 
 from .console import Failure, capture, first_group, native, normalized, output_of, read_text
-from .request_lines import MAX_NESTING, NESTED, lines_of
+from .indexes import default_index
+from .request_lines import MAX_NESTING, NESTED, is_named, lines_of, place_beside, project_of
+from .server import BASE, MIRRORED
 
 if sys.version_info[0] >= 3:
     from urllib.parse import unquote, urljoin, urlsplit
@@ -21,7 +24,7 @@ else:
 
 MYPY = False
 if MYPY:
-    from typing import Dict, List, Sequence  # noqa: F401
+    from typing import Any, Dict, List, Optional, Sequence  # noqa: F401
 
 # pip takes the beginning of an option's name too.
 SOURCE_OPTIONS = {
@@ -29,6 +32,8 @@ SOURCE_OPTIONS = {
     "extra-index-url": r"--extra-i[\w-]*",
     "find-links": r"-f|--find[\w-]*",
 }
+# uv obeys these only on its command line.
+COMMAND_OPTIONS = re.compile(r"(--pre|--require-hashes|--trusted-host[\s=].*)$")
 
 
 def is_true(word):
@@ -47,18 +52,19 @@ def settings_of_pip(pip):
     for key, value in os.environ.items():
         if key.startswith("PIP_") and value:
             settings[normalized(key[len("PIP_") :])] = value
-    if "index-url" not in settings:
-        words = re.sub(r"(-?)\s*\n\s*", r"\1", output_of(*pip + ["install", "--help"]))
-        settings["index-url"] = first_group(r"\(default:?\s*(\w+://[^\s)]+)\)", words)
+    if "index-url" not in settings and not MIRRORED:
+        settings["default-index"] = default_index(pip)
     return settings
 
 
 def settings_of_uv():
     # type: () -> Dict[str, str]
-    """Its indexes need not be known, since it asks the first one that has a name, and no other."""
+    """It asks its indexes by itself, after the guard's, and only up to the first with a name."""
     env = dict(os.environ)
     links = env.pop("UV_FIND_LINKS", "")
-    shown = capture(["uv", "pip", "install", "--show-settings", "pip"], env=env)[1]
+    status, shown = capture(["uv", "pip", "install", "--show-settings", "pip"], env=env)
+    if status != 0:
+        raise Failure("uv is missing" if status is None else "uv fails: " + shown.strip())
     if re.search(r"flat_index: \[\s*Index", shown):
         raise Failure(
             "uv's settings have find-links, where it would look for this server's names too. "
@@ -71,7 +77,43 @@ def settings_of_uv():
             "uv's settings have http-proxy, which would cut it off from this installer. "
             'Add no-proxy = ["127.0.0.1"] to them'
         )
-    return {"find-links": links.replace(",", " ")}
+    settings = {"find-links": links.replace(",", " "), "uv-indexes": "", "uv-default": ""}
+    pattern = r'(?s)given: Some\(\s*"([^"]+)".*?explicit: (\w+),\s*default: (\w+)'
+    for place, is_explicit, is_default in re.findall(pattern, shown):
+        if is_default == "true":
+            settings["uv-default"] = settings["uv-default"] or place
+        elif is_explicit == "false":
+            settings["uv-indexes"] += " " + place
+    return settings
+
+
+def without_login(url):
+    # type: (str) -> str
+    return re.sub("://[^/]*@", "://", url, count=1)
+
+
+def is_mirrored(url):
+    # type: (str) -> bool
+    return without_login(url).rstrip("/") in MIRRORED
+
+
+def saved_login(host):
+    # type: (Optional[str]) -> Any
+    try:
+        entry = netrc.netrc(os.environ.get("NETRC")).authenticators(host or "")
+    except (EnvironmentError, netrc.NetrcParseError):
+        return None
+    return entry and (entry[0], entry[2])
+
+
+def open_with_login(url, login, timeout=120):
+    # type: (str, Any, int) -> Any
+    request = Request(without_login(url))
+    login = login or saved_login(urlsplit(url).hostname)
+    if login:
+        encoded = base64.b64encode(":".join(login).encode())
+        request.add_unredirected_header("Authorization", "Basic " + native(encoded))
+    return urlopen(request, timeout=timeout)
 
 
 class Source(object):
@@ -89,17 +131,17 @@ class Source(object):
         # type: (str) -> str
         return "%s/%s/" % (self.place.rstrip("/"), name) if self.is_index else self.place
 
-    def page_without_login(self, name):
-        # type: (str) -> str
-        return re.sub("://[^/]*@", "://", self.page_of(name), count=1)
+    def is_the_servers(self):
+        # type: () -> bool
+        is_view = self.is_index and without_login(self.place).startswith(BASE + "/")
+        return is_view or is_mirrored(self.place)
 
-    def read_page(self, name):
-        # type: (str) -> str
-        request = Request(self.page_without_login(name))
-        if self.login:
-            login = base64.b64encode(":".join(self.login).encode())
-            request.add_unredirected_header("Authorization", "Basic " + native(login))
-        return native(urlopen(request, timeout=120).read())
+    def read_page(self, name, timeout=120):
+        # type: (str, int) -> str
+        if self.is_local:
+            links = self.local_links(name)
+            return "".join('<a href="%s">%s</a>' % (link, link.split("/")[-1]) for link in links)
+        return native(open_with_login(self.page_of(name), self.login, timeout).read())
 
     def local_links(self, name):
         # type: (str) -> List[str]
@@ -121,19 +163,45 @@ class Source(object):
 
 
 class Sources(object):
-    """Those of the settings, the arguments and their files. `rest` are the arguments without."""
+    """Those of the settings, the arguments and their files. `rest` are the arguments without them,
+    and with the projects of `swaps` in the place of their relatives."""
 
-    def __init__(self, settings, arguments, work):
-        # type: (Dict[str, str], Sequence[str], str) -> None
-        self.places = {key: settings.get(key, "").split() for key in SOURCE_OPTIONS}
-        self.has_no_index, self.work = is_true(settings.get("no-index", "")), work
-        self.rest = self.take(arguments)
-        indexes = self.places["extra-index-url"] + self.places["index-url"][-1:]
+    def __init__(self, settings, arguments, work, swaps):
+        # type: (Dict[str, str], Sequence[str], str, Dict[str, str]) -> None
+        self.places = {key: [] for key in SOURCE_OPTIONS}  # type: Dict[str, List[str]]
+        self.has_no_index = is_true(settings.get("no-index", ""))
+        self.work, self.swaps = work, swaps
+        self.options = []  # type: List[str]
+        self.rest = self.take(arguments) + self.options
+
+        def listed(key, is_index=True):
+            # type: (str, bool) -> List[Source]
+            places = settings.get(key, "").split() + self.places.get(key, [])
+            return [Source(one, is_index) for one in places if not (is_index and self.has_no_index)]
+
         self.replace_default = self.has_no_index or bool(self.places["index-url"])
-        self.all = [Source(place, False) for place in self.places["find-links"]]
-        self.all += [Source(place, True) for place in indexes if not self.has_no_index]
+        self.extras = listed("find-links", False) + listed("extra-index-url")
+        main = (listed("default-index") + listed("index-url"))[-1:]
+        self.all = [one for one in self.extras + main if not is_mirrored(one.place)]
+        # These can have a project of their own under a name that a public index has too.
+        self.further = self.extras + listed("uv-indexes")
+        self.usual = (listed("uv-default") + listed("index-url"))[-1:]
 
-    def take(self, arguments, folder="", depth=0):
+    def login_for(self, url):
+        # type: (str) -> Any
+        origin = urlsplit(without_login(url)).netloc
+        for source in [Source(url, False)] + self.all + self.further + self.usual:
+            if source.login and urlsplit(without_login(source.place)).netloc == origin:
+                return source.login
+        return None
+
+    def swapped(self, text):
+        # type: (str) -> str
+        if is_named(text) and project_of(text) in self.swaps:
+            return re.sub(r"^[\w.-]+", self.swaps[project_of(text)], text)
+        return text
+
+    def take(self, arguments, path="", depth=0):
         # type: (Sequence[str], str, int) -> List[str]
         rest = []
         words = iter(arguments)
@@ -141,33 +209,44 @@ class Sources(object):
             keys = [key for key, pattern in SOURCE_OPTIONS.items() if re.match(pattern, word)]
             if keys:
                 place = re.sub("^(%s)=?" % SOURCE_OPTIONS[keys[0]], "", word) or next(words, "")
-                beside = os.path.join(folder, place)
+                beside = place_beside(path, place)
                 self.places[keys[0]].append(beside if os.path.exists(beside) else place)
             elif word == "--no-index":
                 self.has_no_index = True
             elif NESTED.match(word + " "):
-                path = re.sub(r"^(-[rc]|--\w+)=?", "", word) or next(words, "")
+                other = re.sub(r"^(-[rc]|--\w+)=?", "", word) or next(words, "")
                 option = "-c" if word.lstrip("-").startswith("c") else "-r"
-                rest += [option, self.copy_without(os.path.join(folder, path), depth)]
+                rest += [option, self.copy_without(place_beside(path, other), depth)]
             else:
-                rest.append(word)
+                rest.append(word if path else self.swapped(word))
         return rest
+
+    def copy_line(self, line, path, depth):
+        # type: (str, str, int) -> str
+        if not line.startswith("-") or re.match("-e|--editable", line):
+            return self.swapped(line)
+        try:
+            words = shlex.split(os.path.expandvars(line).replace("\\", "\\\\"))
+        except ValueError:
+            raise Failure("%s: a quote is not closed in '%s'" % (path, line))
+        if COMMAND_OPTIONS.match(line):
+            self.options += words
+            return ""
+        words = [word.replace("\\", "/") for word in self.take(words, path, depth + 1)]
+        return " ".join('"%s"' % word if " " in word else word for word in words)
 
     def copy_without(self, path, depth):
         # type: (str, int) -> str
         """pip would obey a file's sources, even in one of constraints."""
         if depth == MAX_NESTING:
             raise Failure("%s is included in a circle" % path)
-        lines = lines_of(path)
-        for number, line in enumerate(lines):
-            if line.startswith("-") and not re.match("-e|--editable", line):
-                words = shlex.split(os.path.expandvars(line).replace("\\", "\\\\"))
-                words = self.take(words, os.path.dirname(path), depth + 1)
-                lines[number] = " ".join(
-                    word if word.startswith("-") else '"%s"' % word.replace("\\", "/")
-                    for word in words
-                )
-        with tempfile.NamedTemporaryFile(suffix=".txt", dir=self.work, delete=False) as copy:
-            text = "\n".join(lines)
-            copy.write(text if isinstance(text, bytes) else text.encode("utf-8"))
-        return copy.name
+        lines = [self.copy_line(line, path, depth) for line in lines_of(path)]
+        return write_lines(self.work, lines, "-" + re.sub(r"\W+", "-", os.path.basename(path)))
+
+
+def write_lines(work, lines, ending=""):
+    # type: (str, Sequence[str], str) -> str
+    with tempfile.NamedTemporaryFile(suffix=ending + ".txt", dir=work, delete=False) as copy:
+        text = "\n".join(lines)
+        copy.write(text if isinstance(text, bytes) else text.encode("utf-8"))
+    return copy.name

@@ -132,15 +132,31 @@ bool requirements_are_free(struct txn *txn, struct strings requirements, bool *a
     return true;
 }
 
+/* Nobody here has decided anything about it: the server only passes on a public index's project. */
+static bool is_merely_cached(const struct owner *owner)
+{
+    const struct upstream *upstream = owner->upstream;
+
+    if (!owner_is_active(upstream) || upstream->projects || upstream->is_private
+        || owner_lists_all(upstream))
+        return false;
+    return owner->project.name && !owner->project.is_hosted && !owner->project.is_private
+           && offer_serves(offer_of_project(&owner->project));
+}
+
 bool requirements_show_name(struct op *op, const char *name, json_t **answer)
 {
     AUTO_TXN struct txn txn = {0};
     const char *normal;
+    struct upstreams all;
+    struct owner owner;
     bool is_free;
 
     if (!name_parse(op->arena, name, &normal, op->err) || !op_begin(op, &txn, TXN_READ)
-        || !requirements_are_free(&txn, (struct strings){&normal, 1}, &is_free))
+        || !requirements_are_free(&txn, (struct strings){&normal, 1}, &is_free)
+        || !upstream_rows_all(&txn, &all) || !owner_find(&txn, all, normal, &owner))
         return false;
-    *answer = json_make(op->arena, "{ss sb}", "name", normal, "free", is_free);
+    *answer = json_make(op->arena, "{ss sb sb}", "name", normal, "free", is_free, "cached",
+                        is_merely_cached(&owner));
     return true;
 }

@@ -13,5 +13,5 @@ MUST_CHECK bool requirements_in_view(struct judge_context *ctx, struct arena *sc
  * the reader knows already. */
 MUST_CHECK bool requirements_are_free(struct txn *txn, struct strings requirements, bool *are_free);
 
-/* Gives {"name", "free"} for one name. */
+/* Gives {"name", "free", "cached"} for one name. */
 MUST_CHECK bool requirements_show_name(struct op *op, const char *name, json_t **answer);

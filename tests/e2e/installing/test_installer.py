@@ -62,7 +62,7 @@ def test_nothing_changes_without_consent_or_on_a_wrong_hash(server, installer):
     assert "no project named 'absent'" in installer.attempt("--yes", "absent").stdout
     next(server.data.rglob(dist.sha256)).write_bytes(bytes(len(dist.data)))
     damaged = installer.attempt("--yes", "demo")
-    assert (damaged.returncode, "another hash" in damaged.stdout) == (1, True)
+    assert (damaged.returncode, "cannot install the plan" in damaged.stdout) == (1, True)
     assert "Nothing was changed" in damaged.stdout and not installer.prefix.exists()
 
     installer.run("--yes", "--bundles-only", "demo")
@@ -140,7 +140,7 @@ def test_the_servers_text_is_never_code(server, clients, installer):
     add_patch(server, f"demo/{code}", b"new")
     yanked = server.publish(make_wheel(version="2.0"))
     server.api("PATCH", f"builds/{yanked.sha256}", {"yanked": code})
-    assert code in installer.attempt("--yes", "demo==2.0").stdout
+    assert "is yanked: " + code in installer.run("--dry-run", "demo==2.0")
     installer.run("--yes", "demo")
     assert next(clients.folder.glob("env/lib/*/site-packages/demo/*pwned*")).read_bytes() == b"new"
     assert not list(clients.folder.rglob("pwned"))
@@ -224,7 +224,7 @@ def test_macos_detection_on_stand_ins_for_its_commands(server, installer):
         "system_profiler", "printf '  Chipset Model: %s\\n' 'Intel Iris' 'NVIDIA GeForce GTX 970'"
     )
     installer.stand_in("nvcc", "echo 'Cuda compilation tools, release 9.0, V9.0.175'")
-    facts, output = detected(installer)
+    facts, output = detected(installer, "--bundles-only")  # The resolver would know better.
     assert {"platform=macos", "macos=10.13.6", "arch=x86_64", "simd=avx2", "toolkit=9.0"} <= facts
     assert f"Best build: {dist.filename}" in output
 

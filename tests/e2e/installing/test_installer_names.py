@@ -1,8 +1,6 @@
 """A name that the server hosts, hides or blocks goes to no other index, whoever requires it."""
 
-import io
 import re
-import tarfile
 from functools import partial
 from types import SimpleNamespace
 
@@ -10,40 +8,17 @@ import pytest
 
 from tests.support import wheels
 from tests.support.clients import Clients, installed_mark
-from tests.support.installer import Installer
+from tests.support.installer import Installer, sdist_of
 from tests.support.pages import get_page
 from tests.support.stacks import SYSTEM, TAG, stack
 from tests.support.upstream import Answer, Channel, Index, Links, add_upstream
 
 make_wheel = partial(wheels.make_wheel, tag=TAG)
-BACKEND = """import shutil
-def build_wheel(folder, *_, **__):
-    shutil.copy("{0}", folder)
-    return "{0}"
-"""
 
 
 def requiring(name, *requirements, **options):
     headers = [f"Requires-Dist: {line}" for line in requirements]
     return make_wheel(name, mark=name, headers=headers, **options)
-
-
-def sdist_of(wheel):
-    """One that needs nothing for its build."""
-    name, version = wheel.filename.split("-")[:2]
-    members = {
-        "PKG-INFO": wheels.metadata_bytes(name, version),
-        "pyproject.toml": b'[build-system]\nrequires=[]\nbuild-backend="make"\nbackend-path=["."]',
-        "make.py": BACKEND.format(wheel.filename).encode(),
-        wheel.filename: wheel.data,
-    }
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w:gz") as archive:
-        for path, data in members.items():
-            entry = tarfile.TarInfo(f"{name}-{version}/{path}")
-            entry.size = len(data)
-            archive.addfile(entry, io.BytesIO(data))
-    return wheels.Dist(f"{name}-{version}.tar.gz", out.getvalue())
 
 
 @pytest.fixture
@@ -274,8 +249,8 @@ def test_a_static_site_keeps_a_required_name_to_itself(server, tmp_path):
 def test_a_reader_learns_only_whether_one_name_is_free(server):
     withhold(server, "private")
     taken, free, glob = (server.get(f"/api/v1/names/{name}") for name in ("Ours", "our", "our*"))
-    assert taken.json() == {"name": "ours", "free": False}
-    assert free.json() == {"name": "our", "free": True}
+    assert taken.json() == {"name": "ours", "free": False, "cached": False}
+    assert free.json() == {"name": "our", "free": True, "cached": False}
     assert glob.status_code == 400
     server.publish(requiring("our"))
     assert not server.get("/api/v1/names/our").json()["free"]

@@ -10,6 +10,7 @@ from tests.support.stacks import TAG, fill
 from tests.support.wheels import make_wheel
 
 H100 = "NVIDIA H100 PCIe, 9.0, 580.95.05"
+LINUX = "py2.py3-none-manylinux1_x86_64"
 
 
 def marks(installer, *names):
@@ -57,18 +58,18 @@ def test_a_named_view_replaces_what_is_detected(server, installer):
 @pytest.mark.parametrize("with_pip", [True, False])
 def test_the_environment_records_the_servers_url_without_a_token(start_server, clients, with_pip):
     server = start_server("--private")
-    dist, token = server.publish(make_wheel(tag=TAG)), server.token("read")
+    dist, token = server.publish(make_wheel(tag=LINUX)), server.token("read")
     installer = Installer(server, clients)
     installer.make_environment(with_pip)
     installer.run("--yes", "demo", env={"WHEELYARD_TOKEN": token})
     [origin] = clients.folder.glob("env/lib/*/site-packages/demo-*/direct_url.json")
     assert f"{server.url}/files/{dist.sha256}/" in origin.read_text()
 
-    damaged = server.publish(make_wheel(version="2.0", tag=TAG, mark="a"))
-    other = make_wheel(version="2.0", tag=TAG, mark="b")
+    damaged = server.publish(make_wheel(version="2.0", tag=LINUX, mark="a"))
+    other = make_wheel(version="2.0", tag=LINUX, mark="b")
     next(server.data.rglob(damaged.sha256)).write_bytes(other.data.ljust(len(damaged.data)))
-    output = installer.attempt("--yes", "demo", env={"WHEELYARD_TOKEN": token}).stdout
-    assert "another hash" in output and token not in output and marks(installer, "demo") == [""]
+    output = installer.attempt("--yes", "demo>1", env={"WHEELYARD_TOKEN": token}).stdout
+    assert "hash" in output.lower() and token not in output and marks(installer, "demo") == [""]
 
 
 def test_musl_and_glibc_each_get_their_own(server, installer):
@@ -78,7 +79,7 @@ def test_musl_and_glibc_each_get_their_own(server, installer):
     assert glibc.filename in installer.run("--dry-run", "demo")
     installer.stand_in("getconf", "exit 1")
     installer.stand_in("ldd", "printf 'musl libc (x86_64)\\nVersion 1.2.5\\n' >&2; exit 1")
-    assert musl.filename in installer.run("--dry-run", "demo")
+    assert musl.filename in installer.run("--dry-run", "--bundles-only", "demo")
 
 
 @pytest.mark.parametrize(

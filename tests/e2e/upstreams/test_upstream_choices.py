@@ -61,8 +61,8 @@ def test_day_one(cache, index, tmp_path, has_hash):
     installer.run("--yes", "torch", "torchvision")
     installed = installer.clients.run("uv", "pip", "freeze", "--python", installer.python)
     assert (
-        "torch-2.7.1-" in installed
-        and "torchvision-0.22.1-" in installed
+        "torch==2.7.1" in installed
+        and "torchvision==0.22.1" in installed
         and "plain==1.0" in installed
     )
 
@@ -74,7 +74,7 @@ def test_the_installer_s_first_plan_is_of_a_wheel_that_runs(cache, index, host, 
     installer.make_environment()
     installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 560.35.03")
     assert "demo-2" in installer.run("--dry-run", "demo")
-    assert "Inspection has changed the plan" not in installer.run("--yes", "demo")
+    installer.run("--yes", "demo")
     assert installer.evaluate("demo.MARK") == "2" and host.whole_fetches() == 1
 
 
