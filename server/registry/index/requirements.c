@@ -65,15 +65,19 @@ static bool look_for(struct view_search *search, const struct requirement *requi
     *supplies = !specifier_parse(search->scratch, requirement->specifier, &versions);
     if (*supplies)
         return true;
-    if (!owner_is_asked(&txn, requirement->project, &has_upstream))
+    if (!owner_is_asked(&txn, requirement->project, &has_upstream)
+        || !project_rows_find(&txn, requirement->project, &project))
         return false;
-    if (!project_rows_find(&txn, requirement->project, &project)
-        || !view_lists(search, &txn, requirement->project, versions, supplies)
+    has_upstream = has_upstream && offer_serves(offer_of_project(&project));
+    /* This spares a scan of an upstream's list, which may have thousands of files. */
+    *supplies = has_upstream && (!project.is_hosted || project.merges);
+    if (*supplies)
+        return true;
+    if (!view_lists(search, &txn, requirement->project, versions, supplies)
         || (!*supplies && has_upstream && project.fallback
             && !view_lists(search, &txn, requirement->project, (struct specifier){0}, &has_any)))
         return false;
-    *supplies |= has_upstream && offer_serves(offer_of_project(&project))
-                 && (!project.is_hosted || project.merges || !has_any);
+    *supplies |= has_upstream && !has_any;
     return true;
 }
 
