@@ -11,9 +11,6 @@ MUST_CHECK bool lookup_project(struct op *op, const char *name, enum lookup_mann
 /* For a file's URL, which outlives the rows that it was made from. Without `may_ask`, it only keeps
  * the cache from dropping them meanwhile. */
 MUST_CHECK bool lookup_file(struct op *op, const char *filename, bool may_ask);
-/* Of that very upstream. The project is "" for one that lists them all. */
-MUST_CHECK bool lookup_page(struct op *op, const struct upstream *upstream, const char *project,
-                            enum lookup_manner manner);
 
 /* False if there is none that could be asked. */
 MUST_CHECK bool lookup_has_upstreams(struct op *op, bool *has);

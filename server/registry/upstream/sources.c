@@ -1,7 +1,7 @@
 #include "registry/upstream/sources.h"
 
 #include "registry/core/owner.h"
-#include "registry/upstream/lookup.h"
+#include "registry/upstream/needed_pages.h"
 
 /* Those that are listed, and were not tried. */
 static bool find_more(struct source_fetch *source, struct strings *urls)
@@ -27,8 +27,9 @@ static void read_page_again(struct source_fetch *source, bool was_refused)
     struct op op = *source->client.op;
 
     op.err = ERROR_IGNORED;
-    (void)!lookup_page(&op, upstream, source->file.project,
-                       was_refused && !owner_is_github(upstream) ? LOOKUP_ANEW : LOOKUP_USUAL);
+    (void)!needed_pages_refresh_one(&op, upstream, source->file.project,
+                                    was_refused && !owner_is_github(upstream) ? LOOKUP_ANEW
+                                                                              : LOOKUP_USUAL);
 }
 
 bool sources_fetch(struct source_fetch *source, const char *suffix, struct fetch fetch,

@@ -6,6 +6,7 @@
 #include "registry/core/access.h"
 #include "registry/core/owner.h"
 #include "registry/index/view.h"
+#include "registry/upstream/needed_pages.h"
 #include "registry/upstream/solve_loop.h"
 
 struct sync {
@@ -80,7 +81,7 @@ static bool sync_lists(struct sync *sync)
     struct builds wanted = {0};
 
     EACH(upstream, sync->taken)
-        if (!lookup_page(sync->op, upstream, "", LOOKUP_SYNC)
+        if (!needed_pages_refresh_one(sync->op, upstream, "", LOOKUP_SYNC)
             || !list_files(sync, upstream, &wanted))
             return false;
     return sync_fetch_files(&sync->fetch, wanted, &(bool){false})
