@@ -9,6 +9,8 @@ from pathlib import Path
 from tests.support.clients import Clients
 
 PASCAL, HOPPER = "NVIDIA GeForce GTX 1080, 6.1, 550.127.05", "NVIDIA H100, 9.0, 580.65.06"
+# What it gets of stacks.fill_index.
+FOR_PASCAL = {"torch": "2.7.1", "torchvision": "0.22.1", "plain": "1.0"}
 LIST = (
     "import importlib.metadata as m, json;"
     "print(json.dumps({d.name: d.version for d in m.distributions() if d.name not in"
@@ -58,7 +60,7 @@ class User(Clients):
 
     def refusal(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
         result = self.attempt("wheelyard", "install", "--yes", *arguments, env=env)
-        assert result.returncode == 1 and "Traceback" not in result.stdout, result.stdout
+        assert result.returncode == 1 and '"install.py"' not in result.stdout, result.stdout
         return result.stdout
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:

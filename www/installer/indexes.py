@@ -96,10 +96,8 @@ def index_settings(given):
     """Those of the environment's own tool, unless only the other one was told of an index."""
     pip = configured_for_pip()
     if given:
-        return dict(
-            pip if pip_folder() else dict(pip, **configured_for_uv()),
-            **{"index-url": given, "login": ""},
-        )
+        own = pip if pip_folder() else dict(pip, **configured_for_uv())
+        return dict(own, **{"index-url": given, "login": ""})
     if pip_folder() and "index-url" in pip:
         return pip
     uv = configured_for_uv()

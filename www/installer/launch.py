@@ -42,10 +42,13 @@ def make_environment(folder):
     command = [sys.executable, "-m", "venv", folder]
     if output_of("uv", "--version"):
         command = ["uv", "venv", "--no-project", "--python", sys.executable, folder]
-    status, printed = capture(command)
-    if status != 0:
+    try:
+        status, printed = capture(command)
+        if status != 0:
+            raise Failure("no environment is active, and none can be made:\n" + printed.strip())
+    except (Failure, KeyboardInterrupt):
         shutil.rmtree(folder, ignore_errors=True)
-        raise Failure("no environment is active, and none can be made:\n" + printed.strip())
+        raise
 
 
 def move_to_new_environment(launch):
@@ -85,6 +88,8 @@ def run_installer(launch, descriptor, channel):
     if launch["index_url"]:
         os.environ["PIP_INDEX_URL"] = os.environ["UV_DEFAULT_INDEX"] = native(launch["index_url"])
     sys.argv = ["wheelyard"] + [native(word) for word in launch["arguments"]]
+    if launch["index_url"] and "--pin" in sys.argv:  # For the commands that it prints.
+        sys.argv.append("--index-url=" + native(launch["index_url"]))
     exec(compile(native(answer["program"]), "install.py", "exec"), {"__name__": "__main__"})
 
 

@@ -5,6 +5,7 @@
 #include "base/date.h"
 #include "base/log.h"
 #include "base/utf8.h"
+#include "client/user.h"
 #include "registry/core/owner.h"
 #include "registry/upstream/fetch_jobs.h"
 
@@ -143,6 +144,8 @@ bool upstream_client_fail(struct upstream_client *client, const struct fetched *
     if (!fetched->was_redirected && client->trust.secret
         && (fetched->status == 401 || fetched->status == 403))
         advice = "; check its secret";
+    else if (client_user() && fetched->status == 401)
+        advice = "; put a valid login in the index's URL, or in ~/.netrc";
     else if (!fetched->was_redirected && fetched->status == 401)
         advice = "; it may need a secret, through --auth-env";
     return upstream_client_refuse(client, PRINTED("it answered %ld%s", fetched->status, advice));

@@ -15,14 +15,13 @@ import pytest
 import requests
 
 from tests.support.clients import TOOLS
-from tests.support.command_line import User
+from tests.support.command_line import FOR_PASCAL, User
 from tests.support.stacks import fill_index, gpu_wheel
 from tests.support.upstream import Answer, Index
 from tests.support.waiting import wait_until
 from tests.support.wheels import make_wheel
 
 NOWHERE = "http://127.0.0.1:1/simple"
-FOR_PASCAL = {"torch": "2.7.1", "torchvision": "0.22.1", "plain": "1.0"}
 
 
 @pytest.fixture
@@ -62,6 +61,7 @@ def test_it_installs_and_keeps_only_facts(user, index, with_pip):
     assert user.has() == FOR_PASCAL
     assert all(index.host.whole_fetches(file.filename) <= 1 for file in index.files)
     assert user.cached_files() == [] and list((user.folder / "tmp").iterdir()) == []
+    assert "127.0.0.1" not in user.run("uv", "pip", "freeze")
     assert all(path.stat().st_mode & 0o077 == 0 for path in user.cache.iterdir())
     [installed] = user.folder.glob(".venv/lib/*/*/torch")
     assert installed.stat().st_mode & 0o004
@@ -163,6 +163,13 @@ def test_the_index_and_its_login_are_the_tools_own(user, index, place):
     assert user.has() == {"kernels": "1.0"}
     kept = b"".join(path.read_bytes() for path in user.cache.rglob("*") if path.is_file())
     assert not re.search("p(@|%40)ss", output + kept.decode("latin-1"))
+
+
+def test_a_wrong_login_and_an_unknown_source_are_named(user, index):
+    fill_kernels(index)
+    demand_login(index.host, "me:secret")
+    assert "~/.netrc" in user.refusal("-i", index.url.replace("//", "//me:wrong@"), "kernels")
+    assert "--source absent" in user.refusal("--source", "absent", "kernels")
 
 
 def test_pips_extra_index_is_judged_too_and_gets_no_other_login(user, index, other_host):
