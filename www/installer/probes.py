@@ -9,12 +9,13 @@ FRAMEWORKS = {
     "onnxruntime": r"onnxruntime(-gpu|-rocm|-migraphx)?$",
 }
 
-# Each gets MAKER and each NAME==VERSION that is INSTALLED. It prints DEVICE if it has computed there, fails
-# if it was built to and cannot, and prints nothing for a build that is not made for that maker.
+# Each gets MAKER, and the pins of what is INSTALLED. It prints DEVICE if it has computed there, and
+# fails if it was built to and cannot. It prints nothing for a build that is not for that maker.
 ON_GPU = {}
 ON_GPU["torch"] = """import torch
 own = {"cuda": "cuda", "rocm": "hip", "xpu": "xpu"}[MAKER]
-if getattr(getattr(torch, "version", None), own, None) or "+" + MAKER in getattr(torch, "__version__", ""):
+made_for = getattr(getattr(torch, "version", None), own, None)
+if made_for or "+" + MAKER in getattr(torch, "__version__", ""):
     device = "xpu" if MAKER == "xpu" else "cuda"
     if (torch.ones(4, device=device) * 2).sum().item() != 8:
         raise SystemExit("The GPU gave a wrong result")
@@ -49,7 +50,7 @@ elif MAKER == "rocm" and "tensorflow-rocm" in INSTALLED or (
     MAKER == "cuda" and tf.test.is_built_with_cuda()
     and re.search("tensorflow-gpu|nvidia-cuda-nvcc", INSTALLED)
 ):
-    raise SystemExit("TensorFlow is installed for this GPU, but finds none, so it would use the CPU")
+    raise SystemExit("TensorFlow is installed for this GPU, but would use the CPU")
 """
 ON_GPU["cupy"] = """import cupy
 if float((cupy.ones(4) * 2).sum()) != 8:

@@ -110,19 +110,6 @@ class Trial(object):
             for note in Modules(printed, maker).notes
         ]
 
-    def import_module(self, project, module, after_torch):
-        # type: (str, str, bool) -> None
-        self.load({"name": project, "module": module, "needs_torch": after_torch, "gpu": False}, "")
-        say(
-            "Installed: 'import %s' works%s." % (module, " after the step below" * bool(self.found))
-        )
-
-    def use_gpu(self, project):
-        # type: (str) -> None
-        device = self.compute("torch", project, "cuda")
-        if device:
-            say("On the GPU: a small operation ran on " + device)
-
     def compute(self, module, project, maker):
         # type: (str, str, str) -> str
         """The device's name; empty for a build that is not made for this GPU."""
