@@ -10,7 +10,7 @@ from .console import WINDOWS, Failure, capture, first_group, output_of, read_tex
 
 MYPY = False
 if MYPY:
-    from typing import Dict, List, Sequence, Tuple  # noqa: F401
+    from typing import Dict, List, Sequence, Set, Tuple  # noqa: F401
 
 CUDA_HOME = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
 MACOS = not WINDOWS and output_of("uname", "-s") == "Darwin"
@@ -378,10 +378,21 @@ def describe_torch():
     ]
 
 
+def keys_of(given):
+    # type: (Sequence[str]) -> Set[str]
+    return set(re.findall(r"(?:^|[ /])([\w.]+)=", " ".join(given)))
+
+
+def with_selectors(lines, selectors, keys):
+    # type: (List[str], Sequence[str], Set[str]) -> str
+    keys = keys | ({"abi"} if "python" in keys else set())
+    return "\n".join([line for line in lines if line.split("=")[0] not in keys] + list(selectors))
+
+
 def describe_machine(selectors, given, with_torch=True):
     # type: (Sequence[str], Sequence[str], bool) -> str
     """`given` are the selectors, with those of any named view. They replace what is detected."""
-    keys = set(re.findall(r"(?:^|[ /])([\w.]+)=", " ".join(given)))
+    keys = keys_of(given)
     lines = []  # type: List[str]
     if not keys & {"gpu", "cc", "gfx"}:
         lines += describe_gpus("accelerator" not in keys)
@@ -392,5 +403,16 @@ def describe_machine(selectors, given, with_torch=True):
     lines += cuda + describe_system() + describe_simd() + describe_python()
     if with_torch and not keys & {"torch", "label.torch"}:
         lines += describe_torch()
-    keys |= {"abi"} if "python" in keys else set()
-    return "\n".join([line for line in lines if line.split("=")[0] not in keys] + list(selectors))
+    return with_selectors(lines, selectors, keys)
+
+
+def describe_target(selectors, given):
+    # type: (Sequence[str], Sequence[str]) -> str
+    """For a new environment. A GPU that is named is in another machine, which is taken to have
+    this one's system and Python, but not its toolkit or its processor."""
+    keys = keys_of(given)
+    if not keys & {"gpu", "cc", "gfx"}:
+        return describe_machine(selectors, given, with_torch=False)
+    lines = describe_system() + describe_python()
+    other = {"glibcxx"} | ({"glibc", "macos"} if "platform" in keys else set())
+    return with_selectors(lines, selectors, keys | other)

@@ -9,6 +9,7 @@ import tempfile
 from .bundles import Bundle
 from .console import SHOWN, Failure, agrees, say, say_changes, say_detail, succeeds
 from .machine import describe_machine
+from .pin import pin
 from .plan import Inquiry, Plan, gpu_lines, refusal, resolve  # noqa: F401
 from .removal import check_removable, rivals_of
 from .request_lines import RequestLines
@@ -290,6 +291,8 @@ def confirm(options):
 
 def run(work):
     # type: (str) -> bool
+    if sys.argv[1:2] == ["--pin"]:
+        return pin(sys.argv[2:], work)
     options = read_options(sys.argv[1:])
     if options.guard is not None:
         return run_guarded(options.guard, work)
