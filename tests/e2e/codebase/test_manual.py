@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from tests.support.clients import Clients
+from tests.support.command_line import FOR_PASCAL, User
 from tests.support.installer import Installer
 from tests.support.server import RELEASE, ROOT
 from tests.support.stacks import fill_index
@@ -42,13 +44,15 @@ def serving(command, env):
             process.communicate()
 
 
-def follow(page, clients, env):
+def follow(page, clients, env, url=ADDRESS):
     """A server's block ends the one before. The other blocks share one shell's variables."""
     env = {**clients.env, **env, "WHEELYARD_LISTEN": "127.0.0.1:0"}
     env["PATH"] = f"{RELEASE.parent}:{env['PATH']}"
-    said, url = [], ADDRESS
+    said = []
     with ExitStack() as server:
         for kind, block in re.findall(r"```(sh|console)\n(.*?)\n```", page.read_text(), re.S):
+            if block.startswith("make wheel"):  # tests/wheel covers it.
+                continue
             if block in SERVERS:
                 server.close()
                 url = server.enter_context(serving(block, env))
@@ -62,15 +66,39 @@ def follow(page, clients, env):
     return said
 
 
-def test_the_readme(server, index, tmp_path):
+def test_the_readme(index, tmp_path):
     fill_index(index)
-    installer = Installer(server, Clients(tmp_path, index.url))
-    installer.report_gpu("NVIDIA GeForce GTX 1080, 6.1, 550.127.05")
-    env = {**installer.env, "WHEELYARD_DATA": str(tmp_path / "data")}
-    by_installer, by_pip = follow(ROOT / "README.md", installer.clients, env)
-    assert "torch-2.7.1" in by_installer and "satisfied: torch" in by_pip
-    frozen = installer.clients.run(".venv/bin/python", "-m", "pip", "freeze")
-    assert "torch-2.7.1" in frozen and "torchvision-0.22.1" in frozen
+    user = User(RELEASE, tmp_path, index.url)
+    user.make_environment(".venv", with_pip=True)
+    (tmp_path / ".state").write_text(". .venv/bin/activate")
+    env = {"WHEELYARD_DATA": str(tmp_path / "data")}
+    alone, with_server = follow(ROOT / "README.md", user, env)
+    assert "torch 2.7.1" in alone and "'import torchvision' works" in alone
+    assert "installed already" in with_server and "satisfied: torch" in with_server
+    assert user.has() == FOR_PASCAL
+
+
+def test_the_guide_to_uv(cache, index, tmp_path):
+    fill_index(index)
+    user = User(RELEASE, tmp_path, index.url)
+    page = ROOT / "docs/guides/uv.md"
+    _, pinned, with_pins, _ = follow(page, user, {}, cache.url)
+    assert re.search("constraint-dependencies = .*", page.read_text())[0] in pinned
+    assert "torch==2.7.1" in with_pins and user.has() == FOR_PASCAL
+    assert cache.url in (tmp_path / "uv.lock").read_text()
+    assert "constraint" not in (tmp_path / "uv.lock").read_text()
+
+
+def test_the_guide_to_docker(cache, index, tmp_path):
+    fill_index(index)
+    user = User(RELEASE, tmp_path, index.url)
+    shutil.rmtree(tmp_path / ".venv")
+    page = ROOT / "docs/guides/docker.md"
+    follow(page, user, {}, cache.url)
+    assert user.has() == FOR_PASCAL
+    user.make_environment("image", with_pip=True)
+    user.run("sh", "-c", "image/bin/" + re.search("(?m)^RUN (.*)", page.read_text())[1])
+    assert user.has("image") == FOR_PASCAL
 
 
 @pytest.mark.parametrize("toolkit", ["", "10.2", "13.0"])
