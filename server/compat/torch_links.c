@@ -84,6 +84,7 @@ struct target_torch {
     struct torch_exports exports;
     bool is_only_akin;  /* the same source, but built for another maker */
     bool lacks_new_abi; /* while the one that is meant has it */
+    bool has_same_core; /* as one for CUDA has, which only adds libraries */
 };
 
 /* Such a symbol is torch's own, and no maker's or other library's. */
@@ -102,7 +103,7 @@ static bool is_in_some_release(const char *entry)
 static struct torch_link link_group(const char *entry, const char *end, bool has_other_sources,
                                     const struct target_torch *torch)
 {
-    bool is_doubtful = torch->is_only_akin || torch->lacks_new_abi;
+    bool is_doubtful = (torch->is_only_akin && !torch->has_same_core) || torch->lacks_new_abi;
 
     for (; end - entry >= ENTRY_SIZE; entry += ENTRY_SIZE) {
         if ((torch->lacks_new_abi && entry[SYMBOL_HASH_SIZE] == '+')
@@ -187,8 +188,9 @@ static struct torch_link link_with_shipped(const struct question *asked,
     /* A name does not tell that it is of the old ABI, so none of them can be looked up. */
     if (has_other_abi && text_equal(asked->abi, "false"))
         return (struct torch_link){.answer = ANSWER_UNKNOWN};
-    return link_groups(asked->symbols, &(struct target_torch){torch->release, torch->exports,
-                                                              is_only_akin, has_other_abi});
+    return link_groups(asked->symbols,
+                       &(struct target_torch){torch->release, torch->exports, is_only_akin,
+                                              has_other_abi, asked->maker == ACCELERATOR_CUDA});
 }
 
 /* A minor's last patch stands for those that have no exports of their own. */
@@ -211,15 +213,33 @@ static struct link_range link_with_release(const struct question *asked, enum ac
     return range;
 }
 
+static uint64_t reach_of(const char *tag)
+{
+    return platform_tags_reach((struct strings){&tag, 1});
+}
+
+/* Torch's libraries for CUDA have the same names on both of Linux's architectures. */
+static bool links_on_x86(struct question asked)
+{
+    if (asked.maker != ACCELERATOR_CUDA || !(asked.reach & reach_of("linux_aarch64")))
+        return false;
+    asked.reach = reach_of("linux_x86_64");
+    return link_range_agreed(link_with_release(&asked, asked.maker)).answer == ANSWER_YES;
+}
+
 /* The builds for one maker export the same, whatever its version. For a maker that PyPI has no
  * build for, the one for the CPU is akin. */
 static struct torch_link link_by_table(const struct question *asked)
 {
     struct link_range range = link_with_release(asked, asked->maker);
 
-    if (!range.count)
-        range = link_with_release(asked, ACCELERATOR_NONE);
-    return link_range_agreed(range);
+    if (range.count)
+        return link_range_agreed(range);
+
+    struct torch_link link = link_range_agreed(link_with_release(asked, ACCELERATOR_NONE));
+    if (link.answer == ANSWER_UNKNOWN && links_on_x86(*asked))
+        link.answer = ANSWER_YES;
+    return link;
 }
 
 /* The stable interface has the same names everywhere, and loses none. So the fullest builds speak
@@ -229,7 +249,7 @@ static struct torch_link link_stable(struct question asked, const struct torch *
     struct shipped_torches torches = torch_exports_shipped();
     struct dotted minor = dotted_cut(torch->release, 2), latest = {0};
 
-    asked.reach = platform_tags_reach((struct strings){(const char *[]){"linux_x86_64"}, 1});
+    asked.reach = reach_of("linux_x86_64");
     asked.maker = ACCELERATOR_CUDA;
     /* A pre-release may have the symbols of either neighbour. */
     EACH(shipped, torches)

@@ -136,6 +136,16 @@ def listed_channels(wheel: Path, own: Row) -> list[Row]:
     ]
 
 
+def windows_twins(rows: list[Row]) -> list[Row]:
+    """PyTorch's RELEASE.md has one list for Linux on x86-64 and Windows, but PTX only on Linux."""
+    return [
+        {key: row[key] for key in ("torch", "channel", "sass")}
+        | {"platform": "win_amd64", "ptx": "none", "source": "as on Linux"}
+        for row in rows
+        if row["platform"] == "linux_x86_64"
+    ]
+
+
 def key_of(row: Row) -> tuple:
     return list(PLATFORMS).index(row["platform"]), Version(row["torch"]), row["channel"]
 
@@ -159,7 +169,9 @@ def main(program: Path) -> None:
             if not platform.startswith("macosx"):  # Mach-O's symbols are not read
                 linked.append(facts)
             own = row_of(file, platform, twins, facts)
-            for row in [own, *listed_channels(wheel, own)]:
+            listed = listed_channels(wheel, own)
+            twins_on_windows = windows_twins([own, *listed]) if listed else []
+            for row in [own, *listed, *twins_on_windows]:
                 rows[key_of(row)] = row
     with TABLE.open("w", newline="") as table:
         writer = csv.DictWriter(table, COLUMNS.split(), delimiter="\t", lineterminator="\n")

@@ -58,7 +58,8 @@ def test_a_row_replaces_the_one_with_its_key(server, tmp_path):
         "torch,channel,cxx11abi,sass,ptx\n2.8,cu126,true,9.0 12.0,none\n"
         "2.8,cu128,true,9.0,none\n2.8,cu129,true,9.0,none",
     )
-    assert listed(server, "torch").count("\n2.8\tcu") == 3
+    rows = listed(server, "torch").splitlines()
+    assert sum(row.startswith("2.8\tcu") and "win_amd64" not in row for row in rows) == 3
     server.stop()
     server.start()
     dist = server.publish(wheel_of({"_c.so": torch_module(NEW_ABI)}, requires=["torch==2.8.*"]))

@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.binaries import fatbin, pe
 from tests.support.server import SIMPLE_JSON
 from tests.support.stacks import gpu_wheel, stack
-from tests.support.verdicts import NEW_ABI, torch_module, wheel_of
+from tests.support.verdicts import NEW_ABI, assert_verdicts, torch_module, wheel_of
 from tests.support.wheels import make_wheel
 
 X86, ARM = "manylinux_2_28_x86_64", "manylinux_2_28_aarch64"
@@ -27,7 +28,7 @@ def test_an_unread_torch_has_the_row_of_its_platform(cache, index):
         ("2.8.0", ARM): ("none", ""),
         ("2.16.0", "win_amd64"): ("none", ""),
         ("2.16.0", "macosx_14_0_arm64"): ("none", ""),
-        ("2.16.0+cu126", "win_amd64"): ("cuda", ""),
+        ("2.16.0+cu126", "win_amd64"): ("cuda", "5.0 6.0 7.0 7.5 8.0 8.6 9.0"),
         ("2.16.0+cu131", X86): ("cuda", ""),
         ("2.16.0", "linux_aarch64"): (None, ""),
         ("2.16.0", "manylinux_2_28_ppc64le"): (None, ""),
@@ -102,3 +103,21 @@ def test_a_row_of_an_earlier_release_is_for_x86_linux(server, tmp_path):
 def test_the_row_that_the_manual_has_admins_copy_is_for_x86_linux(server):
     listed = server.command("reference", "list", "--table", "torch").stdout
     assert "\tlinux_x86_64\t" in listed.splitlines()[-1]
+
+
+def test_a_cuda_extension_for_windows_runs_where_its_torch_does(server):
+    members = {"_c.pyd": pe(["cudart64_12.dll"]) + fatbin("6.0", "compute_60")}
+    dist = server.publish(wheel_of(members, requires=["torch==2.6.0"], tag="cp312-cp312-win_amd64"))
+    assert_verdicts(server, dist, {
+        "cc=6.1": "yes", "cc=6.1 torch=2.6.0+cu124": "yes", "cc=12.0": "no",
+    })  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("symbols", "verdict"),
+    [([], "yes"), (["_ZN3c104cuda9SetDeviceEab"], "yes"), (["_ZN3c104cuda8inventedEv"], "unknown")],
+)
+def test_an_extension_links_with_a_cuda_torch_that_pypi_lacks(server, symbols, verdict):
+    members = {"_c.so": torch_module(NEW_ABI, *symbols)}
+    dist = server.publish(wheel_of(members, tag=f"cp312-cp312-{ARM}"))
+    assert_verdicts(server, dist, {"cc=9.0 torch=2.9.1+cu128": verdict})
