@@ -56,10 +56,13 @@ static void judge_compiling(struct judge *judge, int capability)
         judge_say_of_kernels(
             judge, VERDICT_NO,
             SAY(arena, "reason.least-capability", judge_fact(judge, "compiler.least_cc")));
-    /* A later floor in a description is often that of one feature. */
+    /* A later floor in a description is often that of one feature, unless its sources agree. */
     else if (capability < least)
         judge_say_of_kernels(judge,
-                             least <= SERVED_BY_EVERY_COMPILER ? VERDICT_NO : VERDICT_UNKNOWN,
+                             least <= SERVED_BY_EVERY_COMPILER
+                                     || least <= capability_fact(judge, "sources.least_cc")
+                                 ? VERDICT_NO
+                                 : VERDICT_UNKNOWN,
                              SAY(arena, "reason.stated-capability", stated));
     else if (!noted && capability < capability_fact(judge, "sources.least_cc"))
         judge_say_of_kernels(

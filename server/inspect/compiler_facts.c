@@ -82,25 +82,49 @@ static const char *opened_compiler(struct wheel *wheel, enum accelerator maker)
                text_base_name(loader->path));
 }
 
+enum { FEWEST_KERNEL_FILES = 3 };
+
+static size_t triton_files(const struct wheel *wheel)
+{
+    size_t count = 0;
+
+    EACH(finding, wheel->scan)
+        count += finding->markers.has_triton_kernel && text_ends(finding->path, ".py");
+    return count;
+}
+
+static bool has_binaries(const struct wheel *wheel)
+{
+    EACH(finding, wheel->scan)
+        if (finding->binary.arches)
+            return true;
+    return false;
+}
+
+/* A library for the CPU, by its binaries and its own words, may require Triton for a kernel or two.
+ */
+static bool has_triton_aside(const struct wheel *wheel)
+{
+    return has_binaries(wheel) && triton_files(wheel) < FEWEST_KERNEL_FILES && wheel->about.text
+           && strcasestr(wheel->about.text, "cpu");
+}
+
 /* A wheel without binaries, of which much is kernels that are compiled on first use. Many others
  * have a few, for a fast path. */
 static const char *kernel_sources(struct wheel *wheel, enum accelerator maker)
 {
-    enum { FEWEST = 3, SHARE = 6 };
-    size_t modules = 0, in_triton = 0, in_cuda = 0;
+    enum { SHARE = 6 };
+    size_t modules = 0, in_triton = triton_files(wheel), in_cuda = 0;
 
-    EACH(finding, wheel->scan) {
-        if (finding->binary.arches)
-            return NULL;
-        in_triton += finding->markers.has_triton_kernel && text_ends(finding->path, ".py");
-    }
+    if (has_binaries(wheel))
+        return NULL;
     EACH(member, *wheel->zipfile) {
         modules += text_ends(member->path, ".py");
         in_cuda += text_ends(member->path, ".cu");
     }
 
-    bool is_cuda = in_cuda >= FEWEST && 2 * in_cuda >= modules,
-         is_triton = !is_cuda && in_triton >= FEWEST && SHARE * in_triton >= modules;
+    bool is_cuda = in_cuda >= FEWEST_KERNEL_FILES && 2 * in_cuda >= modules,
+         is_triton = !is_cuda && in_triton >= FEWEST_KERNEL_FILES && SHARE * in_triton >= modules;
     if (!is_triton && !(is_cuda && maker == ACCELERATOR_CUDA))
         return NULL;
 
@@ -192,7 +216,8 @@ static const char *sign_of(struct wheel *wheel, enum accelerator maker, bool was
         && ((source = kernel_sources(wheel, maker)) || (source = opened_compiler(wheel, maker))))
         return source;
     /* Triton serves every maker, unless the wheel is for one of them anyway. */
-    if (wheel->required.has_triton && (!was_for_gpu || facts_serve(facts, maker)))
+    if (wheel->required.has_triton
+        && (was_for_gpu ? facts_serve(facts, maker) : !has_triton_aside(wheel)))
         return SAY(wheel->arena, "source.required", "triton");
     /* Where it links a maker's libraries, those have spoken. */
     return linked ? NULL : opened_driver(wheel, maker);

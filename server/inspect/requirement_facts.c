@@ -221,8 +221,8 @@ static struct optionals optionals_of(struct wheel *wheel)
     return found;
 }
 
-/* CPU builds share their extras with CUDA builds, so only the name can say that they are meant: of
- * any wheel for CUDA, and of one for some GPU whose binaries are not known. */
+/* CPU builds share their extras with CUDA builds, so they are meant only in a wheel that is named
+ * for CUDA or always requires some of it, and in one for some GPU whose binaries are not known. */
 static bool is_named_for_extras(const struct wheel *wheel, struct optionals optionals)
 {
     const struct filename *name = &wheel->package->name;
@@ -230,7 +230,7 @@ static bool is_named_for_extras(const struct wheel *wheel, struct optionals opti
 
     if (torch_is_extension(wheel->package))
         return false;
-    if (name_facts_project_says_cuda(name->project))
+    if (name_facts_project_says_cuda(name->project) || wheel->required.source)
         return facts_serve(facts, ACCELERATOR_CUDA);
     return name_glob_matches("*-gpu,*-gpu-*", name->project) && !wheel->scan.complete
            && platform_tags_system(name->platform) != SYSTEM_ANY && !optionals.has_other_maker

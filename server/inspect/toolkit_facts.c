@@ -2,15 +2,22 @@
  * nothing: CuPy has one, and links cuBLAS. */
 #include "compat/cuda_rules.h"
 #include "inspect/wheel_facts.h"
+#include "pkg/name.h"
+
+#define MAIN_LIBRARIES "cublas cufft curand cusolver cusparse nvrtc"
+/* These take the toolkit's libraries from the system, unless CuPy is asked for with [ctk]. */
+#define TOOLKIT_USERS "cupy,cupy-cuda*,custatevec*,cuquantum*"
 
 struct reliance {
     struct strings bundled;             /* stems of NVIDIA's libraries */
+    struct strings linked;              /* stems of those that are not bundled */
     const struct finding *with_runtime; /* or NULL */
     bool has_binaries, uses_cudnn, names_driver, names_toolkit;
     bool links_runtime, links_others, opens_others; /* that are not bundled */
 };
 
-static void note_use(struct reliance *reliance, const char *name, bool is_linked)
+static void note_use(struct arena *arena, struct reliance *reliance, const char *name,
+                     bool is_linked)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct library library = library_named(&scratch, name, (struct dotted){0});
@@ -19,6 +26,9 @@ static void note_use(struct reliance *reliance, const char *name, bool is_linked
     if (library.group != LIBRARY_CUDA)
         return;
     reliance->names_toolkit = true;
+    if (is_linked && text_is_one_of(library.stem, MAIN_LIBRARIES)
+        && !strings_contain(reliance->bundled, library.stem))
+        strings_add(arena, &reliance->linked, text_copy(arena, library.stem));
     if (text_starts(library.stem, "cudnn"))
         reliance->uses_cudnn = true;
     else if (strings_contain(reliance->bundled, library.stem))
@@ -48,9 +58,9 @@ static struct reliance reliance_of(struct wheel *wheel)
         if (finding->markers.has_runtime && !reliance.with_runtime)
             reliance.with_runtime = finding;
         EACH(need, finding->binary.needs)
-            note_use(&reliance, need->name, true);
+            note_use(wheel->arena, &reliance, need->name, true);
         EACH_STRING(name, finding->markers.libraries)
-            note_use(&reliance, name, false);
+            note_use(wheel->arena, &reliance, name, false);
     }
     return reliance;
 }
@@ -89,23 +99,93 @@ static const char *need_of(const struct wheel *wheel, struct reliance reliance)
     return NULL;
 }
 
+/* What the wheels that it requires give of the toolkit, and take from it. */
+struct supply {
+    struct strings libraries; /* of MAIN_LIBRARIES */
+    const char *whole,
+        *user;       /* the source of a requirement for all of it, and of one that needs it */
+    bool has_others; /* wheels for CUDA, which may require any library */
+};
+
+static void note_libraries(struct arena *arena, struct supply *supply, const char *asked)
+{
+    static const struct {
+        const char *word, *library;
+    } parts[] = {{"cublas", "cublas"},   {"cufft", "cufft"},       {"curand", "curand"},
+                 {"nvrtc", "nvrtc"},     {"cusparse", "cusparse"}, {"cusolver", "cusolver"},
+                 {"cusolver", "cublas"}, {"cusolver", "cusparse"}, {"cudnn", "cublas"}};
+
+    EACH_OF(part, parts)
+        if (strstr(asked, part->word))
+            strings_add(arena, &supply->libraries, part->library);
+}
+
+static struct supply supply_of(struct wheel *wheel)
+{
+    struct supply supply = {0};
+
+    EACH_STRING(line, wheel->package->requires_dist) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct requirement requirement;
+        if (!wheel_requirement(wheel, &scratch, line, &requirement) || requirement.optional)
+            continue;
+
+        /* The project with its extras. */
+        const char *asked = text_lower(&scratch, text_slice(&scratch, line, strcspn(line, ";@"))),
+                   *project = requirement.project;
+        if ((text_starts(project, "cupy") && strstr(asked, "ctk"))
+            || (text_equal(project, "cuda-toolkit") && strstr(asked, "all")))
+            supply.whole = wheel_requirement_source(wheel, &requirement);
+        else if (name_glob_matches(TOOLKIT_USERS, project))
+            supply.user = wheel_requirement_source(wheel, &requirement);
+        else if (name_glob_matches("nvidia-*,cuda-toolkit", project))
+            note_libraries(wheel->arena, &supply, asked);
+        else if (name_glob_matches("*-cu1*", project) && !text_starts(project, "cutensor"))
+            supply.has_others = true;
+    }
+    return supply;
+}
+
+/* Does it, or a wheel that it requires, load a library that no requirement names? */
+static bool lacks_library(struct supply supply, struct reliance reliance)
+{
+    EACH_STRING(stem, reliance.linked)
+        if (!supply.has_others && !strings_contain(supply.libraries, stem))
+            return true;
+    return supply.user && !strings_contain(supply.libraries, "cublas")
+           && !strings_contain(supply.libraries, "nvrtc");
+}
+
+static void offer_by_requirements(struct wheel *wheel, struct reliance reliance)
+{
+    struct supply supply = supply_of(wheel);
+    const char *source = supply.user ? supply.user : SAID("source.links");
+
+    if (supply.whole)
+        wheel_offer(wheel, "toolkit.need", "none", supply.whole);
+    else if ((supply.user || wheel->required.has_libraries) && lacks_library(supply, reliance))
+        wheel_offer(wheel, "toolkit.need", supply.has_others ? "unknown" : "major", source);
+    else if (wheel->required.has_libraries)
+        wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);
+}
+
 void toolkit_facts_offer(struct wheel *wheel)
 {
     if (!facts_serve(wheel->package->facts, ACCELERATOR_CUDA))
         return;
-    if (wheel->required.has_libraries)
-        wheel_offer(wheel, "toolkit.need", "none", wheel->required.source);
-    else if (wheel->configured.opens_libraries)
-        wheel_offer(wheel, "toolkit.need", "release", SAID("source.links"));
-    if (!wheel->scan.complete || wheel->configured.opens_libraries)
-        return;
 
     struct reliance reliance = reliance_of(wheel);
-    const char *need = need_of(wheel, reliance);
+    offer_by_requirements(wheel, reliance);
+    if (wheel->configured.opens_libraries)
+        wheel_hint(wheel, "toolkit.need", "release", SAID("source.links"));
+    if (!wheel->scan.complete || wheel->configured.opens_libraries)
+        return;
     if (reliance.has_binaries && !reliance.uses_cudnn)
         wheel_offer(wheel, "cudnn.unused", "yes", SAID("source.links"));
-    if (wheel->required.has_libraries)
+    if (facts_get(wheel->package->facts, "toolkit.need"))
         return;
+
+    const char *need = need_of(wheel, reliance);
     if (need)
         wheel_offer(wheel, "toolkit.need", need, SAID("source.links"));
     else if (reliance.with_runtime)

@@ -69,7 +69,7 @@ static bool has_two_makers(const struct wheel *wheel)
 
 /* The wheel's own binaries. */
 struct binaries {
-    const struct finding *largest, *largest_module;
+    const struct finding *largest, *largest_module, *one_needing_gpu;
     size_t count, needing_gpu;
     uint64_t size, gpu_code_size;
     bool module_needs_gpu, links_torch_for_gpu;
@@ -93,6 +93,8 @@ static struct binaries binaries_of(struct wheel *wheel)
         EACH(need, finding->binary.needs)
             own.links_torch_for_gpu |= library_is_torchs(need->name) && strstr(need->name, "_cuda");
         own.needing_gpu += needs_gpu;
+        if (needs_gpu)
+            own.one_needing_gpu = finding;
         own.module_needs_gpu |= is_module && needs_gpu;
         if (!own.largest || finding->size > own.largest->size)
             own.largest = finding;
@@ -177,6 +179,45 @@ static bool may_do_without(struct wheel *wheel, const struct finding *lead, stru
                    || !facts_get(wheel->package->facts, "compiles")));
 }
 
+/* What follows the name that two backends share: "cpu.so" for libggml-cpu.so beside
+ * libggml-cuda.so. NULL if they are no such pair. */
+static const char *backend_beside(const struct finding *for_cuda, const struct finding *other)
+{
+    const char *name = text_base_name(for_cuda->path), *word = strstr(name, "cuda");
+
+    if (!word || word == name || !strchr("-_", word[-1]) || !other->binary.arches
+        || other->fatbins.size
+        || strncmp(for_cuda->path, other->path, (size_t)(word - for_cuda->path)) != 0)
+        return NULL;
+    return other->path + (word - for_cuda->path);
+}
+
+/* Is CUDA one backend of several? Another must be named for the CPU, unless CUDA's is a plug-in of
+ * a program that is not about GPUs. */
+static bool has_other_backend(struct wheel *wheel, const struct finding *lead, struct binaries own)
+{
+    bool is_plug_in = is_general_program(wheel) && !is_always_loaded(wheel, lead);
+
+    if (own.module_needs_gpu || own.count > MAX_LOOKED_AT)
+        return false;
+    EACH(for_cuda, wheel->scan) {
+        if (!for_cuda->binary.arches || wheel_is_vendors(for_cuda))
+            continue;
+        EACH(other, wheel->scan) {
+            const char *backend = backend_beside(for_cuda, other);
+            if (!backend || strstr(backend, "cuda") || wheel_is_vendors(other))
+                continue;
+
+            struct outside outside = outside_of(wheel, other);
+            if (!outside.of_gpu && !outside.of_toolkit
+                && (name_glob_matches("cpu*,xnnpack*", backend)
+                    || (is_plug_in && for_cuda == lead)))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void offer_by_binaries(struct wheel *wheel, struct binaries own)
 {
     const struct finding *lead = wheel->lead ? wheel->lead : own.largest, *needing = NULL;
@@ -188,6 +229,10 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
     else if (own.largest_module && !torch_is_extension(wheel->package) && !has_two_makers(wheel)
              && outside_of(wheel, own.largest_module).of_gpu)
         needing = own.largest_module;
+    /* NVIDIA's compilers load their runtime as a plug-in, but have no other target. */
+    else if (text_starts(wheel->package->name.project, "nvidia-") && !wheel->lead
+             && facts_get(wheel->package->facts, "compiles") && !speaks_of_cpu(wheel))
+        needing = own.one_needing_gpu;
     if (needing && outside_of(wheel, needing).of_gpu)
         wheel_offer(wheel, "without_gpu", "no",
                     SAY(wheel->arena, "source.linked", outside_of(wheel, needing).of_gpu,
@@ -196,6 +241,8 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
     else if (facts_get(wheel->package->facts, "compiler.cudas") && !wheel->lead
              && !speaks_of_cpu(wheel) && !project_notes_of(&wheel->package->name).supports_torch)
         wheel_offer(wheel, "without_gpu", "no", SAY(wheel->arena, "source.bundled", "ptxas"));
+    else if (has_other_backend(wheel, lead, own))
+        wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
     else if (wheel->lead && torch_is_extension(wheel->package))
         offer_by_share(wheel, own);
     else if (may_do_without(wheel, lead, own))

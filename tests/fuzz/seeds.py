@@ -158,6 +158,11 @@ def seeds() -> dict[str, list[bytes]]:
             bundles.tar_bytes({"lib/a.dylib": thin}),
             wheels.zip_bytes({"a.dll": dlls[0]}),
         ],
+        "description": [
+            b"Compute Capability 7.0+\n**CUDA 12.8** or newer\nFP8 needs sm_89+",
+            b"SM70 through SM120\ncapability >= 6.0\nCUDA Toolkit at least 11.2\nVolta GPUs and up",
+            b"Ampere, Hopper, and Blackwell architectures",
+        ],
         "elf": elves,
         "fatbin": [CODE, b"\x05" + binaries.link_stub(75) + CODE, *packed],
         "http": [headers.encode() for headers in HEADERS],

@@ -13,9 +13,9 @@ CPU_BUILD = {"cc=3.7": "yes", "gfx=gfx90a": "yes", "gpu=none": "yes"}
 TRITON_KERNEL = b"import triton\n\n@triton.jit\ndef kernel(): ...\n"
 
 
-def described(members, text="", summary="A demo", name="demo"):
+def described(members, text="", summary="A demo", name="demo", requires=()):
     files = {f"demo/{path}": data for path, data in members.items()}
-    headers = [f"Summary: {summary}", "", text]
+    headers = [*(f"Requires-Dist: {line}" for line in requires), f"Summary: {summary}", "", text]
     return make_wheel(name, "1.0", LINUX, files=files, headers=headers)
 
 
@@ -71,6 +71,8 @@ def test_a_wheel_of_kernel_sources_needs_a_gpu(server, ending, on_old, on_amd):
         ("Paths from SM70 through SM120", {"cc=7.0": "jit", "cc=6.1": "no"}),
         ("Needs compute capability >= 6.0", {"cc=6.1": "jit", "cc=5.2": "no"}),
         ("**Ampere** or newer", {"cc=8.0": "jit", "cc=7.5": "unknown"}),
+        ("On Hopper, Ada and Ampere architectures", {"cc=8.0": "jit", "cc=7.5": "unknown"}),
+        ("Pascal and Volta architectures are not supported", {"cc=7.0": "unknown"}),
         ("FP8 needs sm_89+", {"cc=7.5": "jit", "cc=7.0": "unknown"}),
         ("Measured on SM90", {"cc=7.5": "jit", "cc=7.0": "unknown"}),
     ],
@@ -136,3 +138,36 @@ def test_an_extension_without_a_gpu(server, size, needs, others, verdict):
     code = fatbin_of(fatbin_entry(2, 80, payload=bytes(size)))
     members = {"_c.so": module(code, ["libc10.so", *CUDART, *needs], imports=[NEW_ABI]), **others}
     assert_verdicts(server, server.publish(wheel_of(members)), {"gpu=none": verdict})
+
+
+def test_a_late_floor_holds_where_the_sources_agree(server):
+    members = {"_c.so": module(needs=["libnvrtc.so.12"]), "gemm_sm90.py": b""}
+    dist = server.publish(described(members, "For the Ampere and Hopper architectures"))
+    assert_verdicts(server, dist, {"cc=7.5": "no", "cc=8.0": "unknown", "cc=9.0": "jit"})
+
+
+@pytest.mark.parametrize(
+    ("kernels", "text", "verdict"),
+    [(1, "On CPU and GPU", "yes"), (3, "On CPU and GPU", "unknown"), (1, "Fast", "unknown")],
+)
+def test_a_cpu_library_that_requires_triton(server, kernels, text, verdict):
+    members = {"_c.so": module(), **{f"k{n}.py": TRITON_KERNEL for n in range(kernels)}}
+    dist = server.publish(described(members, text, requires=["triton"]))
+    assert_verdicts(server, dist, {"cc=6.1": verdict})
+
+
+@pytest.mark.parametrize(
+    ("other", "summary", "verdict"),
+    [("libm-vulkan.so", "Chat", "yes"), ("libm-vulkan.so", "GPU chat", "unknown"),
+     ("libm-cpu.so", "GPU chat", "yes"), ("libfmt.so", "Chat", "unknown")],
+)  # fmt: skip
+def test_cuda_as_one_backend_of_several(server, other, summary, verdict):
+    backend = elf(needs=[*CUDART, "libcuda.so.1"], data=fatbin("8.0"))
+    dist = server.publish(described({"libm-cuda.so": backend, other: elf()}, summary=summary))
+    assert_verdicts(server, dist, {"gpu=none": verdict})
+
+
+def test_a_compiler_of_nvidia_needs_a_gpu(server):
+    members = {"_c.so": module(bytes(9000)), "libruntime.so": elf(needs=["libcuda.so.1"])}
+    dist = server.publish(described(members, name="nvidia-dsl", requires=["cuda-python>=12.8"]))
+    assert_verdicts(server, dist, {"gpu=none": "no"})

@@ -151,3 +151,29 @@ def test_an_unread_wheel_is_judged_by_its_version_and_metadata(server):
         assert not stack(server, A100, "demo-gpu")["builds"]
         assert host.bytes_sent() == 0
         assert list(members(stack(server, A100, "demo-cpu"))) == ["demo-cpu"]
+
+
+@pytest.mark.parametrize(
+    ("needs", "requires", "verdict"),
+    [
+        ([], ["cupy-cuda12x>=13", "other-cuda12x"], "no"),
+        ([], ["custatevec-cu12"], "no"),
+        ([], ["cupy-cuda12x", "libother-cu12"], "unknown"),
+        ([], ["cupy-cuda12x[ctk]"], "yes"),
+        ([], ["cupy-cuda12x", "nvidia-cuda-nvrtc-cu12"], "yes"),
+        (["libcufft.so.11"], ["nvidia-cuda-runtime-cu12"], "no"),
+        (["libcufft.so.11"], ["cuda-toolkit[cudart]==12.*"], "no"),
+        (["libcufft.so.11"], ["cuda-toolkit[cufft]==12.*"], "yes"),
+        (["libcublas.so.12"], ["nvidia-cusolver-cu12"], "yes"),
+    ],
+)
+def test_a_required_wheel_is_not_a_whole_toolkit(server, needs, requires, verdict):
+    members = {"_c.so": module(STATIC_RUNTIME + CODE, needs)}
+    dist = server.publish(wheel_of(members, requires=requires))
+    assert_verdicts(server, dist, {"toolkit=11.8": verdict, "toolkit=12.4": "yes"})
+
+
+def test_extras_tell_the_cuda_of_a_wheel_that_always_requires_some(server):
+    extras = ['nvidia-cublas-cu12; extra == "cu12"', 'cuda-toolkit==13.*; extra == "cu13"']
+    dist = server.publish(wheel_of({"_c.so": module()}, requires=["cuda-bindings", *extras]))
+    assert_verdicts(server, dist, {"cc=8.0 driver=535.183": "jit", "cc=8.0 driver=470.256": "no"})
