@@ -1,8 +1,11 @@
 #include "registry/solve/match.h"
 
 #include "base/message.h"
+#include "compat/stack.h"
 #include "pkg/name.h"
 #include "registry/describe/describe.h"
+#include "registry/describe/steps.h"
+#include "registry/index/source_release.h"
 #include "registry/search/ranking.h"
 #include "registry/solve/suggestions.h"
 
@@ -14,6 +17,8 @@ struct matching {
     struct selectors asked; /* of the builds */
     struct ranking_query query;
     struct ranking ranking;
+    struct specifier versions;
+    const struct build *sdist; /* of a release that beats the wheels; or NULL */
     struct unknowns *unknowns;
     bool is_on_cpu; /* since nothing fits its integrated graphics */
 };
@@ -78,7 +83,6 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
     const char *project = pairs_get(parameters, "project"),
                *versions = pairs_get(parameters, "versions");
     struct pairs stray = pairs_without(op->arena, parameters, "project versions");
-    struct specifier specifier;
 
     matching->query = (struct ranking_query){&matching->asked, NULL, versions, .most = MAX_LISTED};
     if (stray.count)
@@ -87,7 +91,7 @@ static bool read_parameters(struct op *op, struct pairs parameters, struct match
                     stray.items[0].key);
     return (!project || !*project
             || name_parse(op->arena, project, &matching->query.project, op->err))
-           && (!versions || specifier_parse(op->arena, versions, &specifier)
+           && (!versions || specifier_parse(op->arena, versions, &matching->versions)
                || FAIL_SAYING(op->err, ERROR_INVALID, "refusal.versions",
                               PRINTED("%.80s", versions)));
 }
@@ -104,6 +108,43 @@ static bool choose_selectors(struct op *op, struct matching *matching)
         pairs_without(op->arena, machine->selectors.given, replaces_torch ? "torch" : ""), op->err);
 }
 
+/* Where no wheel fits, an sdist that is older than those which do not is no answer. */
+static bool find_sdist(struct judge_context *ctx, struct matching *matching)
+{
+    const struct ranking *ranking = &matching->ranking;
+    const struct build *best = ranking->fitting.count ? ranking->fitting.items : NULL;
+    const char *project = matching->query.project;
+
+    if (!project || (best && !(best->upstream && text_equal(best->package.name.project, project))))
+        return true;
+    if (!source_release_find(ctx, &matching->asked, project, &matching->versions,
+                             best ? best->version_key : "", &matching->sdist))
+        return false;
+    EACH(wheel, ranking->rejected)
+        if (!best && matching->sdist
+            && strcmp(wheel->version_key, matching->sdist->version_key) > 0)
+            matching->sdist = NULL;
+    if (matching->sdist)
+        matching->ranking.fitting = (struct builds){0};
+    return true;
+}
+
+static void describe_sdist(const struct matching *matching, json_t *answer)
+{
+    const struct op *op = matching->ctx.op;
+    const struct package *package = &matching->sdist->package;
+    const char *version = version_text(op->arena, &package->name.version),
+               *command = steps_pip_command(op, stack_platform_of(&matching->asked).system,
+                                            &matching->asked);
+
+    json_put_pack(answer, "sdist", "{ss ss ss}", "project", package->name.project, "version",
+                  version, "install",
+                  text_format(op->arena, "%s %s", command, plan_version_pin(op->arena, package)));
+    json_array_append_new(json_object_get(answer, "suggestions"),
+                          message_json(op->language, SAY(op->arena, "suggestion.sdist",
+                                                         package->name.project, version)));
+}
+
 /* Of a project, the best build is the answer, and so must be read. */
 static bool rank(struct judge_context *ctx, struct matching *matching)
 {
@@ -114,7 +155,7 @@ static bool rank(struct judge_context *ctx, struct matching *matching)
     EACH_STRING(name, stand_ins)
         unknowns_add_project(matching->unknowns, name);
     matching->query.takes_stand_ins = stand_ins.count;
-    if (!ranking_find(ctx, &matching->query, &matching->ranking))
+    if (!ranking_find(ctx, &matching->query, &matching->ranking) || !find_sdist(ctx, matching))
         return false;
     if (matching->query.project && matching->ranking.fitting.count
         && !matching->machine.questions.count)
@@ -128,7 +169,7 @@ static bool try_cpu(struct op *op, struct matching *matching)
     struct matching other = {.query = matching->query, .unknowns = matching->unknowns};
     struct entry best;
 
-    if (matching->ranking.fitting.count
+    if (matching->ranking.fitting.count || matching->sdist
         || !machine_on_cpu(op->arena, &matching->machine, &other.machine))
         return true;
     other.query.machine = &other.asked;
@@ -163,10 +204,10 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, struct
         || !judge_context_begin(&matching.ctx, op, &txn, TXN_READ)
         || !rank(&matching.ctx, &matching) || !try_cpu(op, &matching))
         return false;
-    *answer = json_make(op->arena, "{so so sn s[] s[] s[]}", "machine",
+    *answer = json_make(op->arena, "{so so sn sn s[] s[] s[]}", "machine",
                         match_describe_machine(op->arena, machine), "questions",
-                        messages_json(op->language, machine->questions), "index_url", "matches",
-                        "rejected", "suggestions");
+                        messages_json(op->language, machine->questions), "index_url", "sdist",
+                        "matches", "rejected", "suggestions");
     if (machine->questions.count)
         return true;
     json_put(*answer, "index_url",
@@ -175,7 +216,9 @@ bool match_text(struct op *op, const char *text, struct pairs parameters, struct
     if (!add_builds(&matching, matching.ranking.fitting, json_object_get(*answer, "matches"))
         || !add_builds(&matching, matching.ranking.rejected, json_object_get(*answer, "rejected")))
         return false;
-    if (matching.ranking.fitting.count)
+    if (matching.sdist)
+        describe_sdist(&matching, *answer);
+    if (matching.ranking.fitting.count || matching.sdist)
         return true;
     if (!suggestions_find(&matching.ctx, &matching.asked, matching.ranking.nearest, &suggestions))
         return false;

@@ -4,6 +4,7 @@
 #include "compat/project_notes.h"
 #include "registry/core/owner.h"
 #include "registry/index/release_rules.h"
+#include "registry/index/source_release.h"
 #include "registry/index/view.h"
 #include "registry/search/ranking.h"
 
@@ -226,44 +227,12 @@ static bool is_taken_by(const struct dependency *wanted, const struct version *v
            && (!version_is_prerelease(version) || specifier_names_prerelease(&wanted->versions));
 }
 
-struct source_search {
-    struct solver *solver;
-    const struct dependency *wanted;
-    const char *floor; /* the release of the newest wheel that would do; or "" */
-    bool is_found;
-};
-
-/* It keeps the build at which the search ends. */
-static bool check_source(void *context, struct arena *scratch, const struct build *build,
-                         bool *keep)
-{
-    struct source_search *search = context;
-    struct judge_context *ctx = search->solver->ctx;
-    const struct filename *name = &build->package.name;
-    struct txn txn = *ctx->txn;
-    struct builds release;
-    struct entries judged;
-
-    *keep = strcmp(build->version_key, search->floor) <= 0;
-    if (*keep || name->kind == FILE_WHEEL || !build->upstream
-        || !is_taken_by(search->wanted, &name->version))
-        return true;
-    txn.arena = scratch;
-    if (!build_rows_of_project(&txn, name->project, &name->version, &release)
-        || !view_judge(ctx, scratch, &search->solver->machine, release, &judged))
-        return false;
-    EACH(entry, judged)
-        if (entry->build->id == build->id)
-            *keep = view_admits(entry) && offer_recommends(entry->offer.status);
-    search->is_found = *keep;
-    return true;
-}
-
 /* A wheel of the family is what whoever asks for cupy wants, whatever its version. */
 static bool find_source(struct solver *solver, const struct dependency *wanted,
                         struct candidates candidates, bool *is_source)
 {
-    struct source_search search = {solver, wanted, .floor = ""};
+    const struct build *sdist;
+    const char *floor = ""; /* the release of the newest wheel that would do */
 
     EACH(candidate, candidates) {
         const struct filename *name = &candidate->build->package.name;
@@ -271,14 +240,13 @@ static bool find_source(struct solver *solver, const struct dependency *wanted,
             continue;
         if (!text_equal(name->project, wanted->project))
             return true;
-        search.floor = candidate->release;
+        floor = candidate->release;
         break;
     }
-    if (!build_rows_scan(solver->ctx->txn,
-                         &(struct build_scan){wanted->project, NULL, 1, check_source, &search},
-                         &(struct builds){0}))
+    if (!source_release_find(solver->ctx, &solver->machine, wanted->project, &wanted->versions,
+                             floor, &sdist))
         return false;
-    *is_source = search.is_found;
+    *is_source = sdist != NULL;
     return true;
 }
 
