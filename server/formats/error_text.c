@@ -1,74 +1,34 @@
 #include "formats/error_text.h"
 
+#include "base/message.h"
+#include "compat/gpu.h"
+#include "compat/reference.h"
+
 enum { MAX_SYMPTOMS = 20, MAX_MODULES = 20, MAX_LINE = 2000 };
 
 #define NAME_CHARACTERS ALPHANUMERIC "._+-"
 
-/* Each marks a line, in any case. */
-static const struct {
-    const char *words;
-    enum symptom_kind kind;
-} markers[] = {
-    {"library not loaded", SYMPTOM_LIBRARY},
-    {"cannot open shared object file", SYMPTOM_LIBRARY},
-    {"could not load dynamic library", SYMPTOM_LIBRARY},
-    {"couldn't open cuda library", SYMPTOM_LIBRARY},
-    {"error loading shared library", SYMPTOM_LIBRARY},
-    {".dll not found", SYMPTOM_LIBRARY},
-    {".dll was not found", SYMPTOM_LIBRARY},
-    {".dll'. tensorflow requires", SYMPTOM_LIBRARY},
-    {"no kernel image is available", SYMPTOM_NO_KERNEL},
-    {"invalid device function", SYMPTOM_NO_KERNEL},
-    {"no_binary_for_gpu", SYMPTOM_NO_KERNEL},
-    {"hiperrornobinaryforgpu", SYMPTOM_NO_KERNEL},
-    {"hiperrorinvaliddevicefunction", SYMPTOM_NO_KERNEL},
-    {"which is of compute capability", SYMPTOM_NO_KERNEL},
-    {"which is of cuda capability", SYMPTOM_NO_KERNEL},
-    {"minimum required cuda capability", SYMPTOM_NO_KERNEL},
-    {"is not compatible with the current pytorch", SYMPTOM_NO_KERNEL},
-    {"loaded runtime cudnn library", SYMPTOM_CUDNN},
-    {"cuda driver version is insufficient", SYMPTOM_DRIVER},
-    {"driver on your system is too old", SYMPTOM_DRIVER},
-    {"illegal instruction", SYMPTOM_INSTRUCTION},
-    {"but these aren't available on your machine", SYMPTOM_INSTRUCTION},
-    {"version `glibc_", SYMPTOM_GLIBC},
-    {"version 'glibc_", SYMPTOM_GLIBC},
-    {"undefined symbol: _zn3c10", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _znk3c10", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _zn2at", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _znk2at", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _zn5torch", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _znr5torch", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _znk5torch", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _zn6caffe2", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _ztin3c10", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: _ztvn5torch", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: aoti_torch_", SYMPTOM_TORCH_ABI},
-    {"undefined symbol: torch_", SYMPTOM_TORCH_ABI},
-    {"symbol not found: __zn3c10", SYMPTOM_TORCH_ABI},
-    {"symbol not found: __zn2at", SYMPTOM_TORCH_ABI},
-    {"[winerror 127]", SYMPTOM_TORCH_ABI},
-    {"has inconsistent version", SYMPTOM_RENAMED},
-    {"wheel version does not match filename", SYMPTOM_RENAMED},
-    {"does not match the version in its filename", SYMPTOM_RENAMED},
-    {"was compiled with an unsupported toolchain", SYMPTOM_PTX},
-    {"unsupported_ptx_version", SYMPTOM_PTX},
-    {"errorunsupportedptxversion", SYMPTOM_PTX},
-    {"version `glibcxx_", SYMPTOM_GLIBCXX},
-    {"version 'glibcxx_", SYMPTOM_GLIBCXX},
-    {"version `cxxabi_", SYMPTOM_GLIBCXX},
-    {"version 'cxxabi_", SYMPTOM_GLIBCXX},
-    {"symbol: __nvjitlink", SYMPTOM_NVJITLINK},
-    {"symbol __nvjitlink", SYMPTOM_NVJITLINK},
-    {"dll load failed", SYMPTOM_DLL},
-    {"[winerror 126]", SYMPTOM_DLL_DEPENDENCY},
-    {"runtimeerror: operator ", SYMPTOM_OPERATOR},
-    {"no such operator ", SYMPTOM_OPERATOR},
-    {"couldn't load custom c++ ops", SYMPTOM_OPERATOR},
-    {"were compiled with different cuda", SYMPTOM_TORCH_CUDA},
-    {"xformers was built for", SYMPTOM_OTHER_TORCH},
-    {"torch not compiled with cuda enabled", SYMPTOM_CPU_TORCH},
-    {"is not a supported wheel on this platform", SYMPTOM_TAGS},
+static const char *const readers[SYMPTOM_COUNT] = {
+    [SYMPTOM_LIBRARY] = "library",
+    [SYMPTOM_NO_KERNEL] = "kernels",
+    [SYMPTOM_WARNING] = "capability-warning",
+    [SYMPTOM_CUDNN] = "cudnn",
+    [SYMPTOM_DRIVER] = "driver",
+    [SYMPTOM_INSTRUCTION] = "simd",
+    [SYMPTOM_GLIBC] = "glibc",
+    [SYMPTOM_TORCH_ABI] = "torch-abi",
+    [SYMPTOM_TAGS] = "tags",
+    [SYMPTOM_PTX] = "ptx",
+    [SYMPTOM_NO_HIP_KERNEL] = "hip-kernels",
+    [SYMPTOM_GLIBCXX] = "glibcxx",
+    [SYMPTOM_NVJITLINK] = "nvjitlink",
+    [SYMPTOM_DLL] = "dll",
+    [SYMPTOM_DLL_DEPENDENCY] = "dll-need",
+    [SYMPTOM_OPERATOR] = "operator",
+    [SYMPTOM_TORCH_CUDA] = "torch-cuda",
+    [SYMPTOM_OTHER_TORCH] = "other-torch",
+    [SYMPTOM_CPU_TORCH] = "cpu-torch",
+    [SYMPTOM_FLASH_ATTENTION] = "flash-attention",
 };
 
 static struct dotted version_after(const char *text, const char *words)
@@ -104,6 +64,25 @@ static struct dotted capability_in(const char *text)
     return (struct dotted){0};
 }
 
+/* Torch warns of any GPU beyond its newest code, though that runs on later minors. */
+static void read_warning(const char *text, struct symptom *symptom)
+{
+    enum { MAX_GPUS = 64 };
+    const char *range = strcasestr(text, "maximum cuda capability"), *at = text;
+    struct dotted newest = version_after(range ? range : "", ") - (");
+
+    symptom->kind = SYMPTOM_NO_KERNEL;
+    for (int gpu = 0; gpu < MAX_GPUS && (at = strcasestr(at, "which is of c")); gpu++, at++) {
+        symptom->have = capability_in(PRINTED("%.60s", at));
+        if (newest.count != 2 || symptom->have.count != 2
+            || !gpu_runs((struct target){.capability = target_capability_of(newest)},
+                         target_capability_of(symptom->have)))
+            return;
+    }
+    symptom->kind = SYMPTOM_HARMLESS;
+    symptom->need = newest;
+}
+
 /* NULL if no such characters follow the words. */
 static const char *word_after(struct arena *arena, const char *text, const char *words,
                               const char *characters)
@@ -121,24 +100,29 @@ static bool is_library_name(const char *word)
            || text_ends(word, ".so") || strstr(word, ".so.");
 }
 
-/* The library that was not found: the one after "not loaded", or else the last before the words. */
-static const char *library_in(struct arena *arena, const char *line, const char *marker,
-                              const char *words)
+static const char *library_among(struct arena *arena, const char *part, bool takes_first)
 {
-    bool follows = !text_starts(words, "cannot") && *words != '.';
-    const char *part =
-        follows
-            ? marker
-            : text_slice(arena, line, (size_t)(marker - line) + strlen(".dll") * (*words == '.'));
     struct strings pieces = text_split(arena, part, " \t:;,'\"`()[]/\\");
     const char *found = NULL;
 
     EACH_STRING(piece, pieces) {
         const char *name = text_slice(arena, piece, strlen(piece) - text_ends(piece, "."));
-        if (text_has_only(name, NAME_CHARACTERS) && is_library_name(name) && !(follows && found))
+        if (text_has_only(name, NAME_CHARACTERS) && is_library_name(name)
+            && !(takes_first && found))
             found = name;
     }
     return found;
+}
+
+/* The library that was not found: the one after "not loaded", or else the last before the words. */
+static const char *library_in(struct arena *arena, const char *line, const char *marker,
+                              const char *words)
+{
+    size_t size = (size_t)(marker - line) + strlen(".dll") * (*words == '.');
+
+    if (!text_starts(words, "cannot") && *words != '.')
+        return library_among(arena, marker, true);
+    return library_among(arena, text_slice(arena, line, size), false);
 }
 
 static const char *wheel_in(struct arena *arena, const char *line, const char *marker)
@@ -168,7 +152,7 @@ static void read_torch_details(struct arena *arena, const char *text, const char
     if (symptom->kind == SYMPTOM_DLL) {
         symptom->name = word_after(arena, marker, "while importing ", ALPHANUMERIC "_");
     } else if (symptom->kind == SYMPTOM_DLL_DEPENDENCY) {
-        symptom->name = library_in(arena, symptom->line, marker, words);
+        symptom->name = library_among(arena, symptom->line, false);
     } else if (symptom->kind == SYMPTOM_OPERATOR) {
         const char *name = word_after(arena, marker, words, ALPHANUMERIC "_");
         symptom->name = strstr(words, "custom") ? "torchvision"
@@ -194,6 +178,8 @@ static void read_details(struct arena *arena, const char *text, const char *mark
     } else if (symptom->kind == SYMPTOM_NO_KERNEL) {
         symptom->have = capability_in(text);
         symptom->need = version_after(text, "required cuda capability is");
+    } else if (symptom->kind == SYMPTOM_WARNING) {
+        read_warning(text, symptom);
     } else if (symptom->kind == SYMPTOM_CUDNN) {
         symptom->have = cudnn_after(marker, words);
         symptom->need = cudnn_after(marker, "compiled with");
@@ -211,32 +197,130 @@ static void read_details(struct arena *arena, const char *text, const char *mark
     }
 }
 
-static void read_line(struct arena *arena, const char *text, const char *line,
-                      struct error_text *found)
+struct reading {
+    struct arena *arena;
+    const char *text; /* as one line, since terminals and mail break lines anywhere */
+    struct strings lines;
+    struct error_text found;
+};
+
+/* Those of a cell's alternatives that the text has. */
+static struct strings present(const struct reading *reading, const char *cell)
 {
-    EACH_OF(marker, markers) {
-        AUTO_ARENA struct arena scratch = {0};
-        const char *at = strcasestr(line, marker->words);
-        struct symptom symptom = {.kind = marker->kind, .line = line};
-        bool known = false;
-        /* HIP has CUDA's words for it. */
-        if (at && symptom.kind == SYMPTOM_NO_KERNEL
-            && (strstr(line, "HIP") || strstr(line, "hipError")))
-            symptom.kind = SYMPTOM_NO_HIP_KERNEL;
-        /* Only libraries can differ from line to line; the other kinds read the whole text. */
-        EACH(earlier, *found)
-            known |= earlier->kind == symptom.kind && symptom.kind != SYMPTOM_LIBRARY;
-        if (!at || known || found->count == MAX_SYMPTOMS)
-            continue;
-        read_details(&scratch, text, at, marker->words, &symptom);
-        EACH(earlier, *found)
-            known |= earlier->kind == symptom.kind && text_equal(earlier->name, symptom.name);
-        symptom.name = text_copy(arena, symptom.name);
-        if (!known
-            && (symptom.name
-                || (symptom.kind != SYMPTOM_LIBRARY && symptom.kind != SYMPTOM_OPERATOR)))
-            PUSH(arena, *found, symptom);
+    struct strings found = {0};
+
+    EACH_PIECE(words, reading->arena, cell, "|")
+        if (strcasestr(reading->text, words))
+            PUSH(reading->arena, found, words);
+    return found;
+}
+
+static const char *value_at(struct arena *arena, const char *at, const char *form)
+{
+    const char *start = PRINTED("%.40s", at);
+    struct dotted version = dotted_prefix(start, NULL);
+
+    if (text_equal(form, "{name}"))
+        return word_after(arena, start, "", ALPHANUMERIC);
+    if (text_equal(form, "{cuda}"))
+        version = dotted_parse_cuda(dotted_text(arena, version));
+    return dotted_text(arena, version);
+}
+
+/* Returns whether the text has them all. */
+static bool read_values(const struct reading *reading, const char *cell, struct strings *values)
+{
+    const char *at = reading->text;
+
+    EACH_PIECE(pattern, reading->arena, cell, "|") {
+        const char *form = strchrnul(pattern, '{'), *value = NULL,
+                   *words = text_slice(reading->arena, pattern, (size_t)(form - pattern));
+        while (!value && (at = strcasestr(at, words)))
+            value = value_at(reading->arena, at += strlen(words), form);
+        if (!value)
+            return false;
+        PUSH(reading->arena, *values, value);
     }
+    return true;
+}
+
+static bool has_one(const char *line, struct strings alternatives)
+{
+    EACH_STRING(words, alternatives)
+        if (strstr(line, words))
+            return true;
+    return false;
+}
+
+/* Only libraries can differ from line to line; the other kinds read the whole text. */
+static bool is_known(const struct error_text *found, const struct symptom *symptom)
+{
+    EACH(earlier, *found)
+        if (text_equal(pairs_get(earlier->row, "error"), pairs_get(symptom->row, "error"))
+            && (symptom->kind != SYMPTOM_LIBRARY || text_equal(earlier->name, symptom->name)))
+            return true;
+    return false;
+}
+
+static void read_line(struct reading *reading, struct strings markers, struct symptom blank)
+{
+    EACH_STRING(words, markers) {
+        AUTO_ARENA struct arena scratch = {0};
+        const char *at = strcasestr(blank.line, words);
+        struct symptom symptom = blank;
+        if (!at || reading->found.count == MAX_SYMPTOMS || is_known(&reading->found, &symptom))
+            continue;
+        read_details(&scratch, reading->text, at, words, &symptom);
+        if (is_known(&reading->found, &symptom)
+            || (!symptom.name
+                && (symptom.kind == SYMPTOM_LIBRARY || symptom.kind == SYMPTOM_OPERATOR)))
+            continue;
+        symptom.name = text_copy(reading->arena, symptom.name);
+        PUSH(reading->arena, reading->found, symptom);
+    }
+}
+
+static const char *cell_of(struct pairs row, const char *column)
+{
+    return pairs_get(row, column) ? pairs_get(row, column) : "";
+}
+
+static void read_row(struct reading *reading, struct pairs row)
+{
+    struct strings markers = present(reading, cell_of(row, "words")),
+                   beside = text_split(reading->arena, cell_of(row, "beside"), "|");
+    struct symptom symptom = {.row = row};
+
+    if (!markers.count
+        || (pairs_get(row, "within") && !present(reading, cell_of(row, "within")).count)
+        || !read_values(reading, cell_of(row, "values"), &symptom.values))
+        return;
+    for (enum symptom_kind kind = 0; kind < SYMPTOM_COUNT; kind++)
+        if (text_equal(readers[kind], cell_of(row, "reader")))
+            symptom.kind = kind;
+    EACH_STRING(line, reading->lines) {
+        symptom.line = line;
+        symptom.line_number++;
+        if (!beside.count || has_one(line, beside))
+            read_line(reading, markers, symptom);
+    }
+}
+
+static bool has_failure(const struct error_text *found)
+{
+    EACH(symptom, *found)
+        if (symptom->kind != SYMPTOM_HARMLESS)
+            return true;
+    return false;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct symptom *one = left, *other = right;
+
+    if (one->line_number != other->line_number)
+        return COMPARE(one->line_number, other->line_number);
+    return COMPARE(one->kind, other->kind);
 }
 
 static struct strings modules_in(struct arena *arena, const char *text)
@@ -255,10 +339,19 @@ static struct strings modules_in(struct arena *arena, const char *text)
 
 struct error_text error_text_read(struct arena *arena, const char *text)
 {
-    struct error_text found = {.modules = modules_in(arena, text)};
+    struct reading reading = {arena, text_one_line(arena, text),
+                              .found.modules = modules_in(arena, text)};
 
     EACH_PIECE(line, arena, text, "\r\n")
-        read_line(arena, text, text_trim(arena, text_slice(arena, line, strnlen(line, MAX_LINE))),
-                  &found);
-    return found;
+        PUSH(arena, reading.lines,
+             text_trim(arena, text_slice(arena, line, strnlen(line, MAX_LINE))));
+    EACH_ROW(row, REFERENCE_ERRORS)
+        if (!pairs_get(*row, "yields"))
+            read_row(&reading, *row);
+    EACH_ROW(row, REFERENCE_ERRORS)
+        if (pairs_get(*row, "yields") && !has_failure(&reading.found))
+            read_row(&reading, *row);
+    if (reading.found.count)
+        qsort(reading.found.items, reading.found.count, sizeof(struct symptom), compare_lines);
+    return reading.found;
 }

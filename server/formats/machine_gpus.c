@@ -37,6 +37,14 @@ static int capability_at(const char *text)
                : 0;
 }
 
+void notes_add_capability(struct notes *notes, const char *text)
+{
+    EACH(seen, notes->sightings)
+        notes->has_rocm_torch |= seen->name && text_starts(seen->name, "AMD");
+    if (capability_at(text) && !notes->has_rocm_torch)
+        notes_add_gpu(notes, NULL, capability_at(text), false);
+}
+
 /* Up to the words, or all of it if they are missing, which means that the line was cut. */
 static const char *name_before(struct notes *notes, const char *start, const char *words)
 {
@@ -45,13 +53,13 @@ static const char *name_before(struct notes *notes, const char *start, const cha
     return end ? text_slice(notes->arena, start, (size_t)(end - start)) : start;
 }
 
-/* What follows "WORD N" at the start of a line, or NULL. */
+/* What follows "WORD N" or "WORD N,N" at the start of a line, or NULL. */
 static const char *after_number(const char *line, const char *word)
 {
     const char *rest = text_after(line, word);
 
     rest = rest ? rest + strspn(rest, " ") : "";
-    return isdigit((unsigned char)*rest) ? rest + strspn(rest, DIGITS) : NULL;
+    return isdigit((unsigned char)*rest) ? rest + strspn(rest, DIGITS ",") : NULL;
 }
 
 /* "|   0  GeForce GTX 970     Off  | 00000000:02:00.0 Off |". A process's row starts alike, but
@@ -78,7 +86,7 @@ static bool read_table_row(struct notes *notes, const char *line)
     return true;
 }
 
-/* nvidia-smi -L, deviceQuery and cuda-smi. */
+/* nvidia-smi -L, SGLang, deviceQuery and cuda-smi. */
 static bool read_device_line(struct notes *notes, const char *line)
 {
     const char *listed = after_number(line, "GPU"), *device = after_number(line, "Device"), *name;
@@ -88,6 +96,8 @@ static bool read_device_line(struct notes *notes, const char *line)
         notes_add_gpu(notes, name, 0,
                       !strstr(listed + 2, " (UUID") && !notes->in_report
                           && !gpu_name_is_whole(notes->arena, name));
+    } else if (listed && text_starts(listed, " Compute Capability")) {
+        notes_add_capability(notes, notes_after(listed, "Capability"));
     } else if (device && text_starts(device, ": \"")) {
         notes_add_gpu(notes, name_before(notes, device + 3, "\""), 0, !strchr(device + 3, '"'));
     } else if (device && (name = strstr(device, "]: "))) {
@@ -111,6 +121,18 @@ static bool read_capability_line(struct notes *notes, const char *line)
         last->capability = capability;
     else if (capability)
         notes_add_gpu(notes, NULL, capability, false);
+    return capability != 0;
+}
+
+/* "Found GPU0 Tesla K40m which is of cuda capability 3.5." */
+static bool read_torch_warning(struct notes *notes, const char *line)
+{
+    const char *found = strstr(line, "Found GPU"), *name = found ? strchr(found + 6, ' ') : NULL,
+               *number = name ? notes_after(name, " capability") : NULL;
+    int capability = number ? capability_at(number + strspn(number, "(C) ")) : 0;
+
+    if (capability)
+        notes_add_gpu(notes, name_before(notes, name, " which is"), capability, false);
     return capability != 0;
 }
 
@@ -197,7 +219,8 @@ bool notes_read_gpu_line(struct notes *notes, const char *line)
 {
     return read_table_row(notes, line) || read_device_line(notes, line)
            || read_capability_line(notes, line) || read_tensorflow_log(notes, line)
-           || read_labelled_name(notes, line) || read_query_row(notes, line);
+           || read_torch_warning(notes, line) || read_labelled_name(notes, line)
+           || read_query_row(notes, line);
 }
 
 bool notes_read_bare_name(struct notes *notes, const char *line)

@@ -20,6 +20,9 @@ struct notes {
     struct pairs hinted; /* likewise, but only where nothing is stated */
     bool in_query_csv, in_cuda_object;
     int intel_lines; /* each of which costs several searches */
+    int typed_lines; /* likewise */
+    bool is_jetson;
+    bool has_rocm_torch; /* which gives AMD's GPUs a compute capability too */
     const char *cudnn_major;
     bool in_report;               /* whose lines are not cut */
     struct strings cudnn_files;   /* the versions of those that a report lists */
@@ -31,6 +34,17 @@ struct notes {
 void notes_add_gpu(struct notes *notes, const char *name, int capability, bool cut);
 
 void notes_add_gfx(struct notes *notes, const char *gfx);
+
+/* That of a GPU which another line may name. The text may be NULL. */
+void notes_add_capability(struct notes *notes, const char *text);
+
+void notes_add_python(struct notes *notes, const char *value);
+
+/* Returns whether the text starts with the name of a system. */
+bool notes_add_system(struct notes *notes, const char *text);
+
+/* Has it words that only the name of a GPU has? */
+bool notes_mention_gpu(struct arena *arena, const char *text);
 
 /* Keeps the first word, if it is the first version of torch. */
 void notes_add_torch(struct notes *notes, const char *text);
@@ -45,7 +59,12 @@ bool notes_read_report_line(struct notes *notes, const char *line);
 bool notes_read_amd_line(struct notes *notes, const char *line);
 bool notes_read_intel_line(struct notes *notes, const char *line);
 bool notes_read_package_line(struct notes *notes, const char *line);
+bool notes_read_unsloth_line(struct notes *notes, const char *line);
+bool notes_read_labelled_line(struct notes *notes, const char *line);
 bool notes_read_bare_name(struct notes *notes, const char *line);
+
+/* For a line of no known kind. */
+void notes_read_typed_line(struct notes *notes, const char *line);
 
 /* What follows the words and any of " \t:=", or NULL if the line lacks them. */
 const char *notes_after(const char *line, const char *words);

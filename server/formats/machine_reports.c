@@ -16,7 +16,7 @@ static const char *release_at(struct notes *notes, const char *text)
     return version.count == 2 ? dotted_text(notes->arena, version) : NULL;
 }
 
-static void read_python(struct notes *notes, const char *value)
+void notes_add_python(struct notes *notes, const char *value)
 {
     const char *release = release_at(notes, value);
 
@@ -31,8 +31,10 @@ static void read_platform(struct notes *notes, const char *value)
 {
     struct strings parts = text_split(notes->arena, text_lower(notes->arena, value), "-");
 
-    if (parts.count < 2 || !text_is_one_of(parts.items[0], "linux windows macos"))
+    if (parts.count < 2 || !text_is_one_of(parts.items[0], "linux windows macos")) {
+        notes_add_system(notes, value);
         return;
+    }
     state(notes, "platform", parts.items[0]);
     state(notes, "macos",
           text_equal(parts.items[0], "macos") ? release_at(notes, parts.items[1]) : NULL);
@@ -111,7 +113,7 @@ static const struct {
     {"cuda used to build pytorch", .read = read_torch_cuda},
     {"rocm used to build pytorch", .read = read_torch_rocm},
     {"xpu used to build pytorch", .read = read_torch_xpu},
-    {"python version", .read = read_python},
+    {"python version", .read = notes_add_python},
     {"python platform", .read = read_platform},
     {"platform", .read = read_platform},
     {"libc version", .read = read_libc},
@@ -133,7 +135,7 @@ static bool read_comparison(struct notes *notes, const char *line)
     if (own && text_starts(line, "PyTorch"))
         notes_add_torch(notes, own);
     if (own && text_starts(line, "Python"))
-        read_python(notes, own);
+        notes_add_python(notes, own);
     return own;
 }
 

@@ -12,6 +12,7 @@ struct reading {
     struct machine *machine;
     bool said_no_gpu; /* gpu=none */
     bool typed_gfx;
+    struct strings typed_names; /* under gpu= */
 };
 
 static bool is_key(const char *word)
@@ -49,8 +50,10 @@ static bool add_selector(struct reading *reading, struct pair selector, struct e
             notes_add_gfx(&reading->notes, gfx);
         reading->typed_gfx = true;
     } else {
-        EACH_STRING(name, names)
+        EACH_STRING(name, names) {
             notes_add_gpu(&reading->notes, name, 0, false);
+            PUSH(arena, reading->typed_names, text_trim(arena, name));
+        }
     }
     return true;
 }
@@ -102,11 +105,12 @@ static bool read_line(struct reading *reading, const char *raw, struct error *er
     /* Excel names a file's separator in a line such as "sep=;". */
     if (words.count && is_key(words.items[0]) && !text_starts(line, "sep="))
         return read_selectors(reading, words, err);
-    if (!notes_read_intel_line(notes, line) && !notes_read_report_line(notes, line)
-        && !notes_read_package_line(notes, line) && !notes_read_amd_line(notes, line)
-        && !notes_read_version_line(notes, line) && !notes_read_gpu_line(notes, line)
-        && !read_short_forms(notes, words))
-        notes_read_bare_name(notes, line);
+    if (!notes_read_unsloth_line(notes, line) && !notes_read_intel_line(notes, line)
+        && !notes_read_report_line(notes, line) && !notes_read_package_line(notes, line)
+        && !notes_read_amd_line(notes, line) && !notes_read_version_line(notes, line)
+        && !notes_read_labelled_line(notes, line) && !notes_read_gpu_line(notes, line)
+        && !read_short_forms(notes, words) && !notes_read_bare_name(notes, line))
+        notes_read_typed_line(notes, line);
     return true;
 }
 
@@ -185,9 +189,19 @@ static bool merge_gpu(struct arena *arena, struct machine *machine, struct machi
     return false;
 }
 
-static void settle_gpu(struct notes *notes, const struct sighting *sighting,
-                       struct machine *machine)
+/* A typed GPU answers the question about a name that a tool left unclear. */
+static bool is_answered(const struct reading *reading, const struct sighting *unclear)
 {
+    EACH_STRING(typed, reading->typed_names)
+        if (!unclear->cut && text_starts(typed, unclear->name))
+            return false;
+    return reading->typed_names.count || reading->said_no_gpu;
+}
+
+static void settle_gpu(struct reading *reading, const struct sighting *sighting)
+{
+    struct notes *notes = &reading->notes;
+    struct machine *machine = reading->machine;
     struct arena *arena = notes->arena;
     struct machine_gpu gpu = {sighting->name, {.capability = sighting->capability, sighting->gfx}};
     struct error problem;
@@ -196,7 +210,8 @@ static void settle_gpu(struct notes *notes, const struct sighting *sighting,
         || (sighting->cut ? FAIL_SAYING(&problem, ERROR_INVALID, "refusal.cut-name", gpu.name)
                           : gpu_named(arena, gpu.name, &gpu.kind, &problem));
 
-    if (is_superseded(notes, sighting, !is_clear) || merge_gpu(arena, machine, gpu))
+    if ((!is_clear && is_answered(reading, sighting)) || is_superseded(notes, sighting, !is_clear)
+        || merge_gpu(arena, machine, gpu))
         return;
     PUSH(arena, machine->gpus, gpu);
     if (!is_clear)
@@ -311,6 +326,7 @@ bool machine_text_read(struct arena *arena, const char *text, struct machine *ma
     struct strings lines = text_split(arena, text, "\r\n");
 
     *machine = (struct machine){0};
+    reading.notes.has_rocm_torch = strstr(text, "ROCM_HOME") || strstr(text, "+rocm");
     if (lines.count > MAX_LINES)
         return FAIL_SAYING(err, ERROR_TOO_LARGE, "refusal.long-paste", PRINTED("%d", MAX_LINES),
                            SAID("part.paste"));
@@ -319,9 +335,17 @@ bool machine_text_read(struct arena *arena, const char *text, struct machine *ma
             return false;
     read_build_config(&reading.notes, text);
     EACH(sighting, reading.notes.sightings)
-        settle_gpu(&reading.notes, sighting, machine);
+        settle_gpu(&reading, sighting);
     notes_finish_torch(&reading.notes);
+    if (reading.notes.is_jetson) {
+        pairs_add(arena, &reading.notes.hinted, "platform", "linux");
+        pairs_add(arena, &reading.notes.hinted, "arch", "aarch64");
+    }
     settle_selectors(&reading);
+    if (!machine->gpus.count && !reading.said_no_gpu
+        && (reading.notes.is_jetson || notes_mention_gpu(arena, text)))
+        PUSH(arena, machine->questions,
+             SAY(arena, "question.gpu", SAID("part.unread-gpu"), SAID("part.paste")));
     if (!machine->selectors.given.count && !machine->questions.count)
         PUSH(arena, machine->questions, SAY(arena, "question.machine", SAID("part.paste")));
     return true;

@@ -23,6 +23,11 @@ struct machine {
 MUST_CHECK bool machine_text_read(struct arena *arena, const char *text, struct machine *machine,
                                   struct error *err);
 
+/* Selectors that the machine lacks, and on which all signs in its text agree. They are too weak
+ * for a match or a stack that nobody looks at. */
+struct pairs machine_text_implied(struct arena *arena, const char *text,
+                                  const struct machine *machine);
+
 /* The same machine without its GPU. False unless that is a processor's own graphics, which the
  * system lists whether or not any build has code for them. */
 MUST_CHECK bool machine_on_cpu(struct arena *arena, const struct machine *machine,

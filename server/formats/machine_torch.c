@@ -3,8 +3,10 @@
 
 void notes_add_torch(struct notes *notes, const char *text)
 {
-    const char *word =
-        text_lower(notes->arena, text_slice(notes->arena, text, strspn(text, ALPHANUMERIC ".+_")));
+    size_t size = strspn(text, ALPHANUMERIC ".+_");
+    /* A sentence may end there. */
+    const char *word = text_lower(
+        notes->arena, text_slice(notes->arena, text, size - (size && text[size - 1] == '.')));
     struct torch torch;
 
     if (!notes->torch && torch_parse(notes->arena, word, &torch) && torch.release.count >= 2

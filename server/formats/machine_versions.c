@@ -64,16 +64,20 @@ static bool read_nvidia_smi(struct notes *notes, const char *line)
 }
 
 /* Its "Driver Version" is a CUDA level, and its runtime is only the one that it was built with. In
- * the preferences of macOS, the same words give the driver's own number. */
+ * SGLang's report and the preferences of macOS, the same words give the driver's own number. */
 static bool read_device_query(struct notes *notes, const char *line)
 {
+    enum { LAST_MACOS_DRIVER = 418 };
     const char *both = notes_after(line, "CUDA Driver Version / Runtime Version");
     const char *driver = both ? both : notes_after(line, "CUDA Driver Version");
 
     if (!driver)
         return false;
-    if (dotted_prefix(driver, NULL).part[0] >= OLDEST_DRIVER) {
-        pairs_add(notes->arena, &notes->hinted, "platform", "macos");
+
+    struct dotted number = dotted_prefix(driver, NULL);
+    if (number.part[0] >= OLDEST_DRIVER) {
+        if (number.count == 2 && number.part[0] <= LAST_MACOS_DRIVER)
+            pairs_add(notes->arena, &notes->hinted, "platform", "macos");
         return note(notes, &notes->stated, "driver", driver);
     }
     note(notes, &notes->stated, "driver_cuda", driver);

@@ -1,4 +1,5 @@
 /* The finder: from a pasted machine or error to the builds that help. */
+#include "pages/find_questions.h"
 #include "pages/frame.h"
 #include "pages/selector.h"
 #include "pages/shown.h"
@@ -37,8 +38,18 @@ static void show_findings(const struct page *page, json_t *findings)
     }
 }
 
+/* While a question is open, nothing is known to run, and no file's own command is right. */
+static enum verdict verdict_of(const json_t *match, struct questions open)
+{
+    enum verdict verdict = verdict_named(json_text_at(match, "verdict"));
+
+    if (find_questions_remain(open) && verdict < VERDICT_UNKNOWN)
+        return VERDICT_UNKNOWN;
+    return verdict;
+}
+
 /* Its build, with the verdict. A row shows by itself that it is unstable or yanked. */
-static json_t *judged_build(const json_t *match)
+static json_t *judged_build(const json_t *match, struct questions open)
 {
     json_t *build = json_object_get(match, "build"), *reasons = json_array();
     json_t *kinds = json_object_get(match, "reason_kinds");
@@ -47,26 +58,56 @@ static json_t *judged_build(const json_t *match)
         if (!text_is_one_of(json_string_value(json_array_get(kinds, reason_index)),
                             "unstable yanked yanked-because"))
             json_array_append(reasons, reason);
-    json_put(build, "verdict", json_incref(json_object_get(match, "verdict")));
+    json_put_text(build, "verdict", verdict_name(verdict_of(match, open)));
     json_put(build, "reasons", reasons);
+    if (find_questions_remain(open))
+        json_put(build, "install", json_array());
     return build;
 }
 
-static void add_matches(const struct page *page, json_t *answer)
+static bool is_for_other_system(const json_t *match)
+{
+    EACH_JSON(kind, json_object_get(match, "reason_kinds"))
+        if (text_is_one_of(json_string_value(kind), "platform python abi requires-python"))
+            return true;
+    return false;
+}
+
+/* Beside an answer, nobody wonders about the files for other systems and Pythons. */
+static void add_matches(const struct page *page, struct questions open, json_t *answer)
 {
     json_t *best = json_array(), *others = json_array(), *rejected = json_array();
 
     EACH_JSON(match, json_object_get(answer, "matches"))
         if (match_index <= MAX_ROWS)
-            json_array_append(match_index ? others : best, judged_build(match));
+            json_array_append(match_index ? others : best, judged_build(match, open));
+
+    bool has_answer = json_array_size(best) || json_is_object(json_object_get(answer, "sdist"));
     EACH_JSON(match, json_object_get(answer, "rejected"))
-        if (match_index < MAX_ROWS)
-            json_array_append(rejected, judged_build(match));
+        if (json_array_size(rejected) < MAX_ROWS && !(has_answer && is_for_other_system(match)))
+            json_array_append(rejected, judged_build(match, open));
     EACH_JSON(match, best)
         shown_build(page, match);
+    json_put_bool(answer, "is_folded",
+                  find_questions_remain(open)
+                      && json_array_size(others) + json_array_size(rejected));
     json_put(answer, "best", best);
+    json_put(answer, "members", json_null());
     json_put(answer, "others", shown_listing(page, json_keep(page->op->arena, others)));
     json_put(answer, "turned_down", shown_listing(page, json_keep(page->op->arena, rejected)));
+}
+
+static struct questions questions_of(struct arena *arena, const json_t *answer)
+{
+    const json_t *machine = json_object_get(answer, "machine"),
+                 *best = json_array_get(json_object_get(answer, "matches"), 0);
+    struct questions open = find_questions_of_machine(machine);
+
+    open.gpu |= json_array_size(json_object_get(answer, "questions")) > 0;
+    find_questions_add_build(arena, machine, json_object_get(best, "build"), &open);
+    EACH_JSON(member, json_object_get(answer, "builds"))
+        find_questions_add_build(arena, machine, json_object_get(member, "build"), &open);
+    return open;
 }
 
 /* Gives the table's filters for the same machine and project. */
@@ -109,7 +150,7 @@ static bool add_candidates(struct op *op, struct pairs filters, json_t *answer)
 }
 
 static bool add_stack(struct page *page, const char *text, const char *wanted, json_t *turned_down,
-                      json_t *data)
+                      struct questions *open, json_t *data)
 {
     struct op *op = page->op;
     struct pair parameters[] = {
@@ -123,9 +164,10 @@ static bool add_stack(struct page *page, const char *text, const char *wanted, j
     json_t *builds = json_keep(op->arena, json_array());
     struct strings names = {0};
     enum verdict worst = VERDICT_YES;
+    *open = questions_of(op->arena, answer);
     EACH_JSON(member, json_object_get(answer, "builds")) {
-        json_t *build = judged_build(member);
-        enum verdict verdict = verdict_named(json_text_at(member, "verdict"));
+        json_t *build = judged_build(member, *open);
+        enum verdict verdict = verdict_of(member, *open);
         worst = verdict > worst ? verdict : worst;
         json_array_append(builds, build);
         if (json_true_at(member, "asked"))
@@ -137,7 +179,9 @@ static bool add_stack(struct page *page, const char *text, const char *wanted, j
     json_put_text(answer, "title", strings_join(op->arena, names, ", "));
     json_put_text(answer, "verdict", verdict_name(worst));
     json_put(answer, "turned_down", turned_down ? json_incref(turned_down) : json_null());
-    json_put(answer, "listing", shown_listing(page, builds));
+    json_put(answer, "members", shown_listing(page, builds));
+    json_put_bool(answer, "is_folded", find_questions_remain(*open) && json_array_size(builds));
+    json_put(answer, "candidates", json_null());
     json_put_bool(answer, "has_others", json_array_size(json_object_get(answer, "others")));
     json_put(answer, "is_stack", json_true());
     json_put(data, "answer", json_incref(answer));
@@ -151,7 +195,8 @@ static bool is_extension(const json_t *build)
 }
 
 /* An error's text need not describe a machine, so with findings a failed match is passed over. */
-static bool add_answer(struct page *page, const char *text, const char *wanted, json_t *data)
+static bool add_answer(struct page *page, const char *text, const char *wanted,
+                       struct questions *open, json_t *data)
 {
     struct op *op = page->op;
     const char *project = wanted ? name_normalize(op->arena, wanted) : NULL;
@@ -164,47 +209,54 @@ static bool add_answer(struct page *page, const char *text, const char *wanted, 
     bool explained = json_array_size(findings) > 0;
     show_findings(page, findings);
     json_put(data, "findings", json_incref(findings));
+    if (explained && !wanted)
+        return true;
     if (wanted && !project)
-        return add_stack(page, text, wanted, NULL, data)
+        return add_stack(page, text, wanted, NULL, open, data)
                || (explained && op->err->kind == ERROR_INVALID);
     if (!solve_loop_match(op, text, parameters, &answer))
         return explained && op->err->kind == ERROR_INVALID;
-    if (explained && json_array_size(json_object_get(answer, "questions")))
-        return true;
-    add_matches(page, answer);
+    *open = questions_of(op->arena, answer);
+    add_matches(page, *open, answer);
 
     /* An extension comes with its torch. */
     json_t *best = json_object_get(json_array_get(json_object_get(answer, "matches"), 0), "build");
     if (project && (is_extension(best) || frame_parameter(page, "change_torch")))
-        return add_stack(page, text, project, json_object_get(answer, "turned_down"), data);
+        return add_stack(page, text, project, json_object_get(answer, "turned_down"), open, data);
 
     struct pairs filters = add_machine(page, project, answer);
     json_put(answer, "is_stack", json_false());
     json_put(answer, "candidates", json_null());
     json_put(data, "answer", json_incref(answer));
-    return project || add_candidates(op, filters, answer);
+    if (!project && !add_candidates(op, filters, answer))
+        return false;
+    /* The project comes first: the rest may not matter for it. */
+    if (json_is_object(json_object_get(answer, "candidates")))
+        *open = (struct questions){.gpu = open->gpu};
+    return true;
 }
 
 bool page_find(struct page *page)
 {
     struct op *op = page->op;
-    const char *text = frame_parameter(page, "text"), *gpu = frame_parameter(page, "gpu"),
-               *project = frame_parameter(page, frame_parameter(page, "pick") ? "pick" : "project");
-    const char *file = frame_parameter(page, "requirements"),
-               *wanted =
-                   file ? text_format(op->arena, "%s\n%s", project ? project : "", file) : project;
+    const char *project = frame_parameter(page, frame_parameter(page, "pick") ? "pick" : "project");
+    const char *file = frame_parameter(page, "requirements"), *wanted = project, *text;
     json_t *data = json_make(
-        op->arena, "{so so so so sb s[] sn sn}", "text", json_text(text), "gpu", json_text(gpu),
+        op->arena, "{so so so sb s[] sn sn}", "text", json_text(frame_parameter(page, "text")),
         "wanted", json_text(project), "requirements", json_text(file), "change_torch",
         frame_parameter(page, "change_torch") != NULL, "findings", "answer", "problem");
-    const char *whole = text_format(op->arena, "%s\ngpu=%s", text ? text : "",
-                                    gpu ? text_one_line(op->arena, gpu) : "");
+    bool is_sent = frame_parameter(page, "text") || frame_parameter(page, "gpu") || project || file;
+    struct questions open = {0};
 
-    if ((gpu && !selectors_add(op->arena, &(struct selectors){0}, "gpu", gpu, op->err))
-        || ((text || gpu) && !add_answer(page, whole, wanted, data))) {
-        if (!frame_show_refusal(page, data))
-            return false;
-    }
+    if (file)
+        wanted = text_format(op->arena, "%s\n%s", project ? project : "", file);
+    if (is_sent
+        && !(find_questions_read(page, &text) && add_answer(page, text, wanted, &open, data))
+        && !frame_show_refusal(page, data))
+        return false;
+    if (!json_is_object(json_object_get(data, "answer")))
+        open = (struct questions){0};
+    find_questions_show(page, open, data);
     /* A paste must not end up in a link, from where it would reach logs. */
     page->query = (struct pairs){0};
     return add_completions(op, data) && frame_render(page, "find", "/find", data);

@@ -13,8 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     error_text_read(&arena, text);
     if (!machine_text_read(&arena, text, &machine, &err))
         return 0;
+    machine_text_implied(&arena, text, &machine);
     /* A GPU that could not be told must never pass without a question. */
     EACH(gpu, machine.gpus)
-        DEMAND(gpu->kind.capability || gpu->kind.gfx || machine.questions.count);
+        DEMAND(gpu->kind.capability || gpu->kind.gfx || gpu->kind.intel || machine.questions.count);
     return 0;
 }

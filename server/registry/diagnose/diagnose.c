@@ -84,8 +84,10 @@ bool diagnose_text(struct op *op, const char *text, const char *project, json_t 
         return false;
     /* People paste a report with the error, and an error's text may look like a mistyped selector.
      */
-    if (symptoms.count && machine_text_read(op->arena, text, &machine, ERROR_IGNORED))
-        inquiry.machine = machine.selectors.given;
+    if (symptoms.count && machine_text_read(op->arena, text, &machine, ERROR_IGNORED)) {
+        inquiry.machine = machine_text_implied(op->arena, text, &machine);
+        PUSH_ALL(op->arena, inquiry.machine, machine.selectors.given);
+    }
     EACH(symptom, symptoms) {
         struct finding finding;
         if (!finding_explain(&inquiry, symptom, &finding)

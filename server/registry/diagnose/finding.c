@@ -1,6 +1,7 @@
 #include "registry/diagnose/finding.h"
 
 #include "compat/cuda_rules.h"
+#include "compat/project_notes.h"
 
 static const char *told(const struct finding *finding, const char *key)
 {
@@ -10,6 +11,55 @@ static const char *told(const struct finding *finding, const char *key)
 static bool offer(struct finding *finding, const char *fact, const char *key, const char *value)
 {
     return inquiry_offer(&finding->inquiry, fact, key, value, &finding->builds);
+}
+
+const char *finding_way(const struct finding *finding, const char *keys)
+{
+    struct arena *arena = finding->arena;
+    const char *base = finding->inquiry.ctx->op->base.text, *path = "";
+    struct strings wanted = text_split(arena, keys, " ");
+
+    EACH_STRING(key, wanted)
+        if (!told(finding, key)
+            && !(text_equal(key, "gpu") && (told(finding, "cc") || told(finding, "gfx"))))
+            return SAY(arena, "part.installer", base);
+    /* Whatever the error is, the next build must run on the GPU too. */
+    EACH(selector, finding->inquiry.machine)
+        if (strings_contain(wanted, selector->key)
+            || text_is_one_of(selector->key, "cc gfx gpu driver"))
+            path = text_format(arena, "%s/%s=%s", path, selector->key,
+                               text_replace(arena, url_encode(arena, selector->value), "%2C", ","));
+    return text_format(arena, "%s%s/simple/", base, path);
+}
+
+/* What the error itself says of the machine counts before the rest of the text. */
+static void learn(struct finding *finding, const char *key, const char *value)
+{
+    finding->inquiry.machine = pairs_without(finding->arena, finding->inquiry.machine, key);
+    pairs_add(finding->arena, &finding->inquiry.machine, key, value);
+}
+
+static bool explain_harmless(struct finding *finding)
+{
+    finding->kind = "harmless";
+    finding->cause =
+        SAY(finding->arena, "cause.harmless", dotted_text(finding->arena, finding->symptom->need),
+            dotted_text(finding->arena, finding->symptom->have));
+    finding->cure = SAID("cure.harmless");
+    return true;
+}
+
+/* A build refuses a GPU that is newer than those it knows in the same words. */
+static bool explain_flash_attention(struct finding *finding)
+{
+    enum { AMPERE = 8 };
+    const char *have = told(finding, "cc");
+
+    if (dotted_prefix(have ? have : "", NULL).part[0] < AMPERE)
+        return true;
+    finding->cause = SAY(finding->arena, "cause.kernels-for", have);
+    finding->cure = SAY(finding->arena, "cure.kernels", finding_way(finding, "cc"));
+    return offer(finding, "sass", "cc", have);
 }
 
 static bool explain_kernels(struct finding *finding)
@@ -24,8 +74,6 @@ static bool explain_kernels(struct finding *finding)
     if (need)
         finding->cause = SAY(arena, "join.sentences", finding->cause,
                              SAY(arena, "cause.least-capability", need));
-    finding->cure = SAY(arena, "cure.kernels", finding->base,
-                        have ? text_format(arena, "cc=%s", have) : "gpu=NAME");
     return offer(finding, "sass", "cc", have);
 }
 
@@ -121,7 +169,6 @@ static bool explain_hip_kernels(struct finding *finding)
 {
     const char *have = told(finding, "gfx");
 
-    finding->cure = SAY(finding->arena, "cure.hip-kernels", finding->base, have ? have : "gfxNNN");
     return have ? offer(finding, "gfx", "gfx", have)
                 : inquiry_builds(&finding->inquiry, &(struct build_criteria){.having = "gfx"},
                                  &finding->builds);
@@ -156,42 +203,65 @@ static bool explain_dll_dependency(struct finding *finding)
     return true;
 }
 
-/* The usual cause and cure, which `explain` may replace or supply. A cure can name the server. */
-static const struct explanation {
-    const char *kind, *cause, *cure;
-    explaining *explain;
-} explanations[SYMPTOM_COUNT] = {
-    [SYMPTOM_LIBRARY] = {"library", .explain = finding_explain_library},
-    [SYMPTOM_NO_KERNEL] = {"gpu", .explain = explain_kernels},
-    [SYMPTOM_CUDNN] = {"cudnn", .explain = explain_cudnn},
-    [SYMPTOM_DRIVER] = {"driver", "cause.driver", "cure.driver", explain_driver},
-    [SYMPTOM_INSTRUCTION] = {"simd", "cause.simd", "cure.simd", explain_instruction},
-    [SYMPTOM_GLIBC] = {"glibc", NULL, "cure.glibc", explain_glibc},
-    [SYMPTOM_TORCH_ABI] = {"torch", "cause.torch", NULL, finding_explain_torch_abi},
-    [SYMPTOM_RENAMED] = {"renamed", "cause.renamed", "cure.renamed", NULL},
-    [SYMPTOM_TAGS] = {"tags", "cause.tags", "cure.tags", explain_tags},
-    [SYMPTOM_PTX] = {"driver", "cause.ptx", "cure.ptx", explain_ptx},
-    [SYMPTOM_NO_HIP_KERNEL] = {"gpu", "cause.hip-kernels", NULL, explain_hip_kernels},
-    [SYMPTOM_GLIBCXX] = {"glibcxx", NULL, "cure.glibcxx", explain_glibcxx},
-    [SYMPTOM_NVJITLINK] = {"library", NULL, "cure.nvjitlink", explain_nvjitlink},
-    [SYMPTOM_DLL] = {"torch", .explain = finding_explain_dll},
-    [SYMPTOM_DLL_DEPENDENCY] = {"library", NULL, "cure.dll-need", explain_dll_dependency},
-    [SYMPTOM_OPERATOR] = {"torch", .explain = finding_explain_operator},
-    [SYMPTOM_TORCH_CUDA] = {"torch", .explain = finding_explain_torch_cuda},
-    [SYMPTOM_OTHER_TORCH] = {"torch", "cause.torch", NULL, finding_explain_other_torch},
-    [SYMPTOM_CPU_TORCH] = {"torch", "cause.cpu-torch", "cure.cpu-torch", finding_explain_cpu_torch},
+static explaining *const explainers[SYMPTOM_COUNT] = {
+    [SYMPTOM_LIBRARY] = finding_explain_library,
+    [SYMPTOM_NO_KERNEL] = explain_kernels,
+    [SYMPTOM_HARMLESS] = explain_harmless,
+    [SYMPTOM_CUDNN] = explain_cudnn,
+    [SYMPTOM_DRIVER] = explain_driver,
+    [SYMPTOM_INSTRUCTION] = explain_instruction,
+    [SYMPTOM_GLIBC] = explain_glibc,
+    [SYMPTOM_TORCH_ABI] = finding_explain_torch_abi,
+    [SYMPTOM_TAGS] = explain_tags,
+    [SYMPTOM_PTX] = explain_ptx,
+    [SYMPTOM_NO_HIP_KERNEL] = explain_hip_kernels,
+    [SYMPTOM_GLIBCXX] = explain_glibcxx,
+    [SYMPTOM_NVJITLINK] = explain_nvjitlink,
+    [SYMPTOM_DLL] = finding_explain_dll,
+    [SYMPTOM_DLL_DEPENDENCY] = explain_dll_dependency,
+    [SYMPTOM_OPERATOR] = finding_explain_operator,
+    [SYMPTOM_TORCH_CUDA] = finding_explain_torch_cuda,
+    [SYMPTOM_OTHER_TORCH] = finding_explain_other_torch,
+    [SYMPTOM_CPU_TORCH] = finding_explain_cpu_torch,
+    [SYMPTOM_FLASH_ATTENTION] = explain_flash_attention,
 };
+
+/* Makes the row's selector part of the way to install, and offers the builds for it. */
+static bool follow_selector(struct finding *finding, const char *selector, const char **keys)
+{
+    struct strings values = finding->symptom->values,
+                   parts = text_split(finding->arena, selector, "=");
+    const char *key = parts.items[0],
+               *value = text_equal(parts.items[1], "{2}") ? values.items[1] : parts.items[1];
+
+    /* The torch that is installed is the one to be replaced. */
+    if (strings_contain(finding->inquiry.projects, TORCH_PROJECT))
+        finding->inquiry.machine = pairs_without(finding->arena, finding->inquiry.machine, "torch");
+    *keys = text_format(finding->arena, "%s %s", key, told(finding, "torch") ? "torch" : "");
+    learn(finding, key, value);
+    return offer(finding, text_equal(key, CUDA_KEY) ? key : NULL, key, value);
+}
 
 bool finding_explain(const struct inquiry *inquiry, const struct symptom *symptom,
                      struct finding *finding)
 {
-    const struct op *op = inquiry->ctx->op;
-    const struct explanation *usual = &explanations[symptom->kind];
+    struct arena *arena = inquiry->ctx->op->arena;
+    struct pairs row = symptom->row;
+    const char *keys = pairs_get(row, "view"), *project = pairs_get(row, "project");
+    struct strings arguments = {0};
 
-    *finding = (struct finding){*inquiry, symptom, op->arena, op->base.text, .kind = usual->kind};
-    if (usual->cause)
-        finding->cause = message_make(op->arena, usual->cause, (struct strings){0});
-    if (usual->cure)
-        finding->cure = SAY(op->arena, usual->cure, op->base.text);
-    return !usual->explain || usual->explain(finding);
+    *finding = (struct finding){*inquiry, symptom, arena, .kind = pairs_get(row, "kind")};
+    if (project)
+        finding->inquiry = inquiry_about(inquiry, project_family(arena, project));
+    if (symptom->kind == SYMPTOM_NO_KERNEL && symptom->have.count && !told(finding, "cc"))
+        learn(finding, "cc", dotted_text(arena, symptom->have));
+    if (pairs_get(row, "selector") && !follow_selector(finding, pairs_get(row, "selector"), &keys))
+        return false;
+    PUSH(arena, arguments, finding_way(finding, keys ? keys : ""));
+    PUSH_ALL(arena, arguments, symptom->values);
+    if (pairs_get(row, "cause"))
+        finding->cause = message_make(arena, pairs_get(row, "cause"), symptom->values);
+    if (pairs_get(row, "cure"))
+        finding->cure = message_make(arena, pairs_get(row, "cure"), arguments);
+    return !explainers[symptom->kind] || explainers[symptom->kind](finding);
 }

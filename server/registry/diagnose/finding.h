@@ -1,4 +1,12 @@
-/* One explanation of a pasted error. Private to the files behind diagnose.h. */
+/* One explanation of a pasted error. Private to the files behind diagnose.h.
+ *
+ * These columns of db/reference/errors.tsv give the usual one, which a reader's code may change:
+ *   kind      as the API gives it
+ *   cause     a kind of message, which takes the row's values
+ *   cure      likewise, but first it takes the way to install
+ *   view      the machine's selectors that this way needs; "gpu" is any that names one
+ *   selector  one more for it, in which {2} is the second value; builds that fit it are offered
+ *   project   what the error is about, whatever its paths are */
 #pragma once
 
 #include "formats/error_text.h"
@@ -8,7 +16,6 @@ struct finding {
     struct inquiry inquiry; /* its own, which it may narrow */
     const struct symptom *symptom;
     struct arena *arena;
-    const char *base; /* the server's address */
 
     const char *kind, *cause, *cure; /* the last two are messages */
     struct bundles bundles;          /* that help */
@@ -17,6 +24,10 @@ struct finding {
 
 MUST_CHECK bool finding_explain(const struct inquiry *inquiry, const struct symptom *symptom,
                                 struct finding *finding);
+
+/* A message: the view for what the text tells of the machine. If that lacks one of the keys, the
+ * installer, which finds them out. */
+const char *finding_way(const struct finding *finding, const char *keys);
 
 typedef bool explaining(struct finding *finding);
 

@@ -10,14 +10,6 @@ static void narrow_to(struct finding *finding, const char *module)
             inquiry_about(&finding->inquiry, project_family_of_module(finding->arena, module));
 }
 
-static void cure_by_view(struct finding *finding)
-{
-    const char *torch = pairs_get(finding->inquiry.machine, "torch");
-
-    finding->cure = SAY(finding->arena, "cure.torch", finding->base,
-                        torch ? url_encode(finding->arena, torch) : "VERSION");
-}
-
 /* Offers the builds for the machine's torch or, if the text does not tell it, those that say which
  * they are for. */
 bool finding_explain_torch_abi(struct finding *finding)
@@ -25,7 +17,6 @@ bool finding_explain_torch_abi(struct finding *finding)
     const struct inquiry *inquiry = &finding->inquiry;
     const char *torch = pairs_get(inquiry->machine, "torch");
 
-    cure_by_view(finding);
     return torch ? inquiry_offer(inquiry, TORCH_LABEL, "torch", torch, &finding->builds)
                  : inquiry_builds(inquiry, &(struct build_criteria){.having = TORCH_LABEL},
                                   &finding->builds);
@@ -61,7 +52,6 @@ bool finding_explain_torch_cuda(struct finding *finding)
     finding->cause = SAY(finding->arena, "cause.torch-cuda",
                          symptom->name ? symptom->name : SAID("part.a-module"), own ? own : other,
                          torchs ? torchs : other);
-    cure_by_view(finding);
     return inquiry_offer(&finding->inquiry, CUDA_KEY, CUDA_KEY, torchs, &finding->builds);
 }
 

@@ -94,7 +94,9 @@ bool inquiry_builds(const struct inquiry *inquiry, const struct build_criteria *
             || (inquiry->names_any && !strings_contain(inquiry->projects, project->name)))
             continue;
         for (size_t i = 0; i < project->count && builds->count < earlier + MAX_BUILDS; i++)
-            if (helps(&search, &project->items[i]))
+            /* Unless the error names its project, all that was ever cached would do. */
+            if ((inquiry->names_any || !project->items[i].is_upstream)
+                && helps(&search, &project->items[i]))
                 PUSH(ctx->op->arena, *builds, {.id = project->items[i].id});
     }
     search_index_close(&index);

@@ -110,6 +110,11 @@ PASTES = {
     "rocminfo.txt": "gfx=gfx1100",
     "rocm-smi.txt": "gfx=gfx90a",
     "amd-smi.txt": "gfx=gfx950",
+    "sglang.txt": "cc=9.0 driver=570.133.20 toolkit=12.8 python=3.11 torch=2.8.0+cu128",
+    "unsloth.txt": "cc=8.9 platform=linux torch=2.7.0+cu126",
+    "jetson.txt": "cc=8.7 toolkit=12.6 cudnn=9.3 platform=linux arch=aarch64",
+    "typed.txt": "gfx=gfx1100 platform=windows python=3.11",
+    "sycl-ls.txt": "gpu=intel-arc-a770-graphics",
 }
 OF_THE_SAME_KINDS = {
     "torch==2.6.0\nnvidia-cuda-runtime-cu12==12.4.127": "torch=2.6.0+cu124",
@@ -145,6 +150,11 @@ def test_a_name_that_may_be_cut_is_still_asked_about(server):
 # Its kind, and words of its cause.
 ERRORS = {
     "capability-warning.txt": ("gpu", "compute capability is 7.0"),
+    "bitsandbytes.txt": ("library", "no library for torch's CUDA, 12.9"),
+    "harmless.txt": ("harmless", "8.6, and that runs on 8.9"),
+    "jax.txt": ("library", "JAX cannot load cuSOLVER"),
+    "nvcc.txt": ("torch", "nvcc 13.0, but torch is for CUDA 12.4"),
+    "onnxruntime.txt": ("library", "CUDA 13 or cuDNN 9"),
     "cpu-torch.txt": ("torch", "A CPU build of torch"),
     "dll-load-failed.txt": ("torch", "flash_attn_2_cuda: it was built for another torch or CUDA"),
     "glibcxx.txt": ("glibcxx", "lacks GLIBCXX_3.4.30"),
