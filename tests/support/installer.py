@@ -12,8 +12,9 @@ from tests.support import wheels
 from tests.support.clients import Clients
 from tests.support.server import Server
 
-BACKEND = """import shutil, {1}
+BACKEND = """import shutil
 def build_wheel(folder, *_, **__):
+    import {1}
     shutil.copy("{0}", folder)
     return "{0}"
 """

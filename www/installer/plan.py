@@ -53,7 +53,8 @@ def resolvers_words(printed):
     )
     lines = [line for line in lines if line and not re.match(noise, line)]
     starts = [number for number, line in enumerate(lines) if re.match("(?i)error|\\W+No sol", line)]
-    lines = lines[starts[0] :] if starts else lines[-2:]
+    is_crash = any(line.startswith("ERROR: Exception") for line in lines)
+    lines = lines[starts[0] :] if starts and not is_crash else lines[-2:]
     return [re.sub("(?i)^error: ", "", lines[0])[:400], " ".join(lines[1:])[:600]] if lines else []
 
 

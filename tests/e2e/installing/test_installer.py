@@ -194,7 +194,7 @@ def test_linux_detection(server, clients, installer):
 
     old_driver = """case $* in
         *compute_cap*) exit 2;;
-        *name*) echo 'Tesla K80, 470.57.02';;
+        *name*) echo 'name, driver_version'; echo 'Tesla K80, 470.57.02';;
         *) echo '| NVIDIA-SMI 470.57.02 CUDA Version: 11.4 |';;
     esac"""
     installer.stand_in("nvidia-smi", old_driver)
