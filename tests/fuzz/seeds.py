@@ -166,6 +166,16 @@ def seeds() -> dict[str, list[bytes]]:
         "elf": elves,
         "fatbin": [CODE, b"\x05" + binaries.link_stub(75) + CODE, *packed],
         "http": [headers.encode() for headers in HEADERS],
+        "loader_cache": [
+            b"glibc-ld.so.cache1.1\1"
+            + bytes(27)
+            + b"\3\3\0\0H\0\0\0J\0\0\0"
+            + bytes(12)
+            + b"a\0/lib/a\0"
+        ],
+        "record": [
+            b'a/_C.so.1,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\r\n"b,""c",,\n'
+        ],
         "lockfile": [lock.encode() for lock in LOCKS],
         "request_file": [text.encode() for text in TOML_FILES],
         "macho": [thin, *old, binaries.universal(thin, old[0])],
