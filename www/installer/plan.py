@@ -47,7 +47,10 @@ def build_refusal(printed):
 def resolvers_words(printed):
     # type: (str) -> List[str]
     """The lines that tell why pip or uv has failed."""
-    lines = [" ".join(line.split()) for line in printed.splitlines()]
+    lines = [
+        " ".join(line.split())
+        for line in re.split(r"(?m)^hint: .*was found on", printed)[0].splitlines()
+    ]
     noise = (
         "ERROR: (ResolutionImpossible|Ignored the|Could not find a version)|hint|To fix|[12]\\. "
     )
@@ -55,7 +58,14 @@ def resolvers_words(printed):
     starts = [number for number, line in enumerate(lines) if re.match("(?i)error|\\W+No sol", line)]
     is_crash = any(line.startswith("ERROR: Exception") for line in lines)
     lines = lines[starts[0] :] if starts and not is_crash else lines[-2:]
-    return [re.sub("(?i)^error: ", "", lines[0])[:400], " ".join(lines[1:])[:600]] if lines else []
+    return (
+        [
+            re.sub("(?i)^error: ", "", lines[0])[:400],
+            re.sub(r"^(.{600}\S*) .*", r"\1 ...", " ".join(lines[1:])),
+        ]
+        if lines
+        else []
+    )
 
 
 def is_gpu_member(member):
@@ -157,7 +167,7 @@ class Inquiry(object):
         lines = []
         for conflict in self.stack["conflicts"][:1]:
             lines.append(conflict["reason"])
-            if len(conflict["requirements"]) == 1:
+            if len(conflict["requirements"]) == 1 and ": " not in conflict["reason"]:
                 lines += self.rejections(conflict["requirements"][0])[:1]
         return lines and lines + self.stack["suggestions"] + self.hints([])
 
@@ -172,6 +182,7 @@ class Inquiry(object):
         return [
             "Not %s: %s" % (match["build"]["filename"], "; ".join(match["reasons"][:1]))
             for match in ([] if answer["matches"] else answer["rejected"])
+            if not re.search("platform|arch|python|abi|tag", " ".join(match["reason_kinds"]))
         ]
 
 

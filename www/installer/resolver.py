@@ -139,11 +139,18 @@ class Tool(object):
 
     def printed_by(self, guard, command):
         # type: (Guard, List[str]) -> str
-        status, printed = guard.run(lambda env: capture(command, env=env), self.env)
-        say_detail(printed.rstrip())
-        if status != 0:
-            raise Unresolved(printed, guard.lacks())
-        return str(printed)
+        turned_away = []  # type: List[str]
+        while True:
+            status, printed = guard.run(lambda env: capture(command, env=env), self.env)
+            say_detail(printed.rstrip())
+            if status == 0:
+                return str(printed)
+            # A pip that asks for no metadata learns of a misfit only now. The view drops it.
+            url = first_group(r"HTTP error 409 while getting (\S+)", printed)
+            if not url or url in turned_away:
+                raise Unresolved(printed, guard.lacks())
+            turned_away.append(url)
+            guard.supplies.clear()
 
     def upgrade_words(self, projects):
         # type: (Sequence[str]) -> List[str]
@@ -356,7 +363,7 @@ def uv_does_as_pip(requested):
     # type: (RequestLines) -> bool
     """uv sees no package outside the environment's own folders, and has no --user to turn to."""
     own = [os.path.realpath(sysconfig.get_path(key)) for key in ("purelib", "platlib")]
-    folders = {os.path.realpath(os.path.dirname(one.info)) for one in installed().values()}
+    folders = {os.path.dirname(os.path.realpath(one.info)) for one in installed().values()}
     if sys.version_info < (3, 8) or folders - set(own) or not os.access(own[0], os.W_OK):
         return False
     return not requested.needs_pip and not pip_has_settings()
