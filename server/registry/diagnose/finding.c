@@ -13,25 +13,6 @@ static bool offer(struct finding *finding, const char *fact, const char *key, co
     return inquiry_offer(&finding->inquiry, fact, key, value, &finding->builds);
 }
 
-const char *finding_way(const struct finding *finding, const char *keys)
-{
-    struct arena *arena = finding->arena;
-    const char *base = finding->inquiry.ctx->op->base.text, *path = "";
-    struct strings wanted = text_split(arena, keys, " ");
-
-    EACH_STRING(key, wanted)
-        if (!told(finding, key)
-            && !(text_equal(key, "gpu") && (told(finding, "cc") || told(finding, "gfx"))))
-            return SAY(arena, "part.installer", base);
-    /* Whatever the error is, the next build must run on the GPU too. */
-    EACH(selector, finding->inquiry.machine)
-        if (strings_contain(wanted, selector->key)
-            || text_is_one_of(selector->key, "cc gfx gpu driver"))
-            path = text_format(arena, "%s/%s=%s", path, selector->key,
-                               text_replace(arena, url_encode(arena, selector->value), "%2C", ","));
-    return text_format(arena, "%s%s/simple/", base, path);
-}
-
 /* What the error itself says of the machine counts before the rest of the text. */
 static void learn(struct finding *finding, const char *key, const char *value)
 {
@@ -58,7 +39,7 @@ static bool explain_flash_attention(struct finding *finding)
     if (dotted_prefix(have ? have : "", NULL).part[0] < AMPERE)
         return true;
     finding->cause = SAY(finding->arena, "cause.kernels-for", have);
-    finding->cure = SAY(finding->arena, "cure.kernels", finding_way(finding, "cc"));
+    finding->cure = SAY(finding->arena, "cure.kernels", inquiry_way(&finding->inquiry, "cc"));
     return offer(finding, "sass", "cc", have);
 }
 
@@ -257,7 +238,7 @@ bool finding_explain(const struct inquiry *inquiry, const struct symptom *sympto
         learn(finding, "cc", dotted_text(arena, symptom->have));
     if (pairs_get(row, "selector") && !follow_selector(finding, pairs_get(row, "selector"), &keys))
         return false;
-    PUSH(arena, arguments, finding_way(finding, keys ? keys : ""));
+    PUSH(arena, arguments, inquiry_way(&finding->inquiry, keys ? keys : ""));
     PUSH_ALL(arena, arguments, symptom->values);
     if (pairs_get(row, "cause"))
         finding->cause = message_make(arena, pairs_get(row, "cause"), symptom->values);

@@ -25,10 +25,6 @@ struct finding {
 MUST_CHECK bool finding_explain(const struct inquiry *inquiry, const struct symptom *symptom,
                                 struct finding *finding);
 
-/* A message: the view for what the text tells of the machine. If that lacks one of the keys, the
- * installer, which finds them out. */
-const char *finding_way(const struct finding *finding, const char *keys);
-
 typedef bool explaining(struct finding *finding);
 
 /* Its parts for a library that the loader does not find, and for an extension beside the wrong

@@ -99,13 +99,13 @@ bool finding_explain_library(struct finding *finding)
     } else if (library_is_torchs(name)) {
         cure = SAID("cure.torch-library");
     } else if (library.accelerator == ACCELERATOR_ROCM) {
-        cure = SAY(arena, "cure.rocm-library", finding_way(finding, "rocm"));
+        cure = SAY(arena, "cure.rocm-library", inquiry_way(&finding->inquiry, "rocm"));
     } else if (library.group == LIBRARY_DRIVER) {
         cure = SAID("cure.driver-library");
     } else if (library.group == LIBRARY_CUDA) {
         const char *release = release_of(arena, name, &library);
         finding->cause = SAY(arena, "cause.cuda-library", name, release);
-        cure = SAY(arena, "cure.cuda-library", release, finding_way(finding, "toolkit"));
+        cure = SAY(arena, "cure.cuda-library", release, inquiry_way(&finding->inquiry, "toolkit"));
     } else {
         cure = SAID("cure.library");
     }

@@ -1,5 +1,6 @@
 #include "registry/diagnose/inquiry.h"
 
+#include "base/message.h"
 #include "compat/project_notes.h"
 #include "pkg/name.h"
 #include "registry/search/search_index.h"
@@ -111,4 +112,24 @@ bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *
     return !value
            || !selectors_add(inquiry->ctx->op->arena, &wanted.selectors, key, value, ERROR_IGNORED)
            || inquiry_builds(inquiry, &wanted, builds);
+}
+
+const char *inquiry_way(const struct inquiry *inquiry, const char *keys)
+{
+    struct arena *arena = inquiry->ctx->op->arena;
+    const char *base = inquiry->ctx->op->base.text, *path = "";
+    struct strings wanted = text_split(arena, keys, " ");
+
+    EACH_STRING(key, wanted)
+        if (!pairs_get(inquiry->machine, key)
+            && !(text_equal(key, "gpu")
+                 && (pairs_get(inquiry->machine, "cc") || pairs_get(inquiry->machine, "gfx"))))
+            return SAY(arena, "part.installer", base);
+    /* Whatever the error is, the next build must run on the GPU too. */
+    EACH(selector, inquiry->machine)
+        if (strings_contain(wanted, selector->key)
+            || text_is_one_of(selector->key, "cc gfx gpu driver"))
+            path = text_format(arena, "%s/%s=%s", path, selector->key,
+                               text_replace(arena, url_encode(arena, selector->value), "%2C", ","));
+    return text_format(arena, "%s%s/simple/", base, path);
 }

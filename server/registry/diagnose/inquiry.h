@@ -35,3 +35,7 @@ MUST_CHECK bool inquiry_builds(const struct inquiry *inquiry, const struct build
 /* Adds those that have a fact and fit one selector; none if that has no usable value. */
 MUST_CHECK bool inquiry_offer(const struct inquiry *inquiry, const char *fact, const char *key,
                               const char *value, struct builds *builds);
+
+/* A message: the view for what the text tells of the machine. If that lacks one of the keys, the
+ * installer, which finds them out. */
+const char *inquiry_way(const struct inquiry *inquiry, const char *keys);
