@@ -3,9 +3,9 @@
 
 #include "cli/command.h"
 
-extern const struct command install_commands[], demo_commands[], serve_commands[],
-    upload_commands[], inspect_commands[], import_commands[], audit_commands[], export_commands[],
-    token_commands[], publisher_commands[], stage_commands[], wanted_commands[],
+extern const struct command install_commands[], doctor_commands[], demo_commands[],
+    serve_commands[], upload_commands[], inspect_commands[], import_commands[], audit_commands[],
+    export_commands[], token_commands[], publisher_commands[], stage_commands[], wanted_commands[],
     advisory_commands[], bundle_commands[], project_commands[], build_commands[],
     upstream_commands[], view_commands[], reference_commands[], maintenance_commands[],
     log_commands[];

@@ -4,7 +4,7 @@
 #include "pkg/name.h"
 #include "pkg/specifier.h"
 
-static bool takes(struct pairs row, const struct filename *name)
+bool project_row_takes(struct pairs row, const struct filename *name)
 {
     AUTO_ARENA struct arena scratch = {0};
     const char *versions = pairs_get(row, "versions");
@@ -22,7 +22,7 @@ struct project_notes project_notes_of(const struct filename *name)
 
     for (size_t number = table->count; number; number--) {
         struct pairs row = table->items[number - 1];
-        if (!takes(row, name))
+        if (!project_row_takes(row, name))
             continue;
 
         return (struct project_notes){(int)number,

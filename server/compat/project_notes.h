@@ -1,6 +1,7 @@
 /* What no binary tells of a project, from the tables of projects and of families. */
 #pragma once
 
+#include "base/pairs.h"
 #include "base/text.h"
 #include "pkg/dotted.h"
 #include "pkg/filename.h"
@@ -14,6 +15,9 @@ struct project_notes {
     bool has_optional_cudnn; /* it loads the modules that link that only when they are used */
     bool loads_nearest;      /* of its alternatives, where none is for torch's very channel */
 };
+
+/* Do the cells "projects" and "versions" of a row take that build? */
+bool project_row_takes(struct pairs row, const struct filename *name);
 
 /* From the last row that takes the project and its version. */
 struct project_notes project_notes_of(const struct filename *name);

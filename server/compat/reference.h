@@ -23,6 +23,7 @@ enum reference_table {
     REFERENCE_FAMILIES,
     REFERENCE_INTENTS,
     REFERENCE_SOURCES,
+    REFERENCE_LOADERS,
     REFERENCE_VIEWS, /* named views, which only an admin fills */
     REFERENCE_COUNT,
 };

@@ -25,6 +25,17 @@ static const struct format *format_of(const unsigned char *magic)
     return NULL;
 }
 
+static const struct format *format_of_copy(const struct binary_copy *copy)
+{
+    unsigned char magic[BINARY_MAGIC_SIZE];
+
+    if (copy->size < sizeof magic)
+        return NULL;
+    if (copy->mapped)
+        return format_of(copy->mapped);
+    return file_read_at(copy->fd, 0, magic, sizeof magic) ? format_of(magic) : NULL;
+}
+
 bool binary_has_magic(const unsigned char *bytes, size_t size)
 {
     return size >= BINARY_MAGIC_SIZE && format_of(bytes);
@@ -34,9 +45,7 @@ bool binary_read(struct arena *arena, struct binary_copy *copy, struct binary *b
                  struct error *err)
 {
     struct image image = {.arena = arena, .copy = copy, .size = copy->size};
-    unsigned char magic[BINARY_MAGIC_SIZE];
-    bool is_read = copy->size >= sizeof magic && file_read_at(copy->fd, 0, magic, sizeof magic);
-    const struct format *format = is_read ? format_of(magic) : NULL;
+    const struct format *format = format_of_copy(copy);
 
     *binary = (struct binary){0};
     copy->was_lacking = false;

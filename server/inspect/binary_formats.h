@@ -28,6 +28,9 @@ uint64_t image_number(struct image *image, uint64_t offset, size_t width);
 /* A NUL-terminated name that ends before `end`. */
 char *image_name(struct image *image, uint64_t offset, uint64_t end);
 
+/* Its first bytes, unchecked. `name` must be all zeros, and longer than `size`. */
+bool image_name_start(struct image *image, uint64_t offset, uint64_t end, char *name, size_t size);
+
 /* Adds the name there to the imports. C++ names can be very long, so it may be cut short. */
 void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end);
 /* The same for the exports, if it is a name of torch's. */

@@ -10,6 +10,7 @@
 #include "compat/reference.h"
 #include "inspect/bundle.h"
 #include "inspect/sandbox.h"
+#include "inspect/site_scan.h"
 
 struct task {
     struct arena *arena;
@@ -17,6 +18,7 @@ struct task {
     struct inspect_input input;
     struct scratch_files files;
     struct inspection inspection;
+    struct site_scan *site; /* or NULL */
     json_t *reply;
 };
 
@@ -56,6 +58,8 @@ static bool read_input(void *context, struct error *err)
     struct task *task = context;
     struct inspection *inspection = &task->inspection;
 
+    if (task->site)
+        return site_scan_run(task->arena, task->site, &task->reply, err);
     if (task->is_bundle)
         return bundle_repack(task->arena, &task->input, &task->files, CHILD_TAR_FD, &task->reply,
                              err);
@@ -77,7 +81,10 @@ static bool do_task(struct task *task, struct error *err)
     if (task->is_bundle)
         setlocale(LC_CTYPE, "C.UTF-8");
     json_object_seed(0);
-    scratch_files_open(&task->files, task->input.scratch_folder);
+    if (!task->input.is_site)
+        scratch_files_open(&task->files, task->input.scratch_folder);
+    else if (!site_scan_open(task->arena, task->input.fd, &task->site, err))
+        return false;
     return limit_self(task->input.size, err) && sandbox_run(read_input, task, err);
 }
 
@@ -100,6 +107,7 @@ int inspect_child_main(int argc, char **argv)
 
     struct task task = {&arena, json_true_at(order, "is_bundle"),
                         .input = {STDIN_FILENO, (uint64_t)size, argv[1], argv[2],
+                                  .is_site = json_true_at(order, "is_site"),
                                   .depth = (enum inspect_depth)json_number_at(order, "depth"),
                                   .held = held}};
     if (!do_task(&task, &err))

@@ -131,11 +131,24 @@ static void read_hash(const char *text, struct record_entry *entry)
     }
 }
 
+struct record_line dist_info_split_line(char *line)
+{
+    struct record_line split = {.path = take_field(&line)};
+    const char *hash = text_after(take_field(&line), "sha256=");
+
+    if (hash)
+        read_hash(hash, &split.entry);
+    if (!text_to_number(take_field(&line), &split.size))
+        split.size = 0;
+    split.entry.listed = true;
+    return split;
+}
+
 /* False if the line names no member. */
 static bool read_line(const struct zipfile *zipfile, char *line, struct record_entry *entries)
 {
-    char *path = take_field(&line);
-    const char *hash = text_after(take_field(&line), "sha256=");
+    struct record_line split = dist_info_split_line(line);
+    char *path = split.path;
     const struct member *member = zipfile_find(zipfile, path);
 
     /* Old tools on Windows wrote backslashes here, but not in the archive. */
@@ -146,9 +159,8 @@ static bool read_line(const struct zipfile *zipfile, char *line, struct record_e
     }
     if (!member)
         return text_ends(path, "/");
-    entries[member - zipfile->items].listed = true;
-    if (hash)
-        read_hash(hash, &entries[member - zipfile->items]);
+    if (*split.entry.sha256 || !entries[member - zipfile->items].listed)
+        entries[member - zipfile->items] = split.entry;
     return true;
 }
 

@@ -24,6 +24,15 @@ struct record_entry {
     char sha256[65]; /* hexadecimal; empty if RECORD gives none, or another kind of hash */
 };
 
+struct record_line {
+    char *path;
+    struct record_entry entry;
+    int64_t size; /* 0 if it is not given */
+};
+
+/* One line of RECORD, which is cut up in place. */
+struct record_line dist_info_split_line(char *line);
+
 /* Gives an entry for each member, in the same order, and warns where the two lists differ. */
 MUST_CHECK bool dist_info_read_record(struct arena *arena, const struct zipfile *zipfile,
                                       const struct member *record, struct record_entry **entries,

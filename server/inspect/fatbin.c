@@ -261,6 +261,17 @@ void fatbin_scan_add(struct fatbin_scan *scan, struct chunk chunk)
     memmove(window->data, at, window->size);
 }
 
+void fatbin_scan_whole(struct arena *arena, struct chunk bytes, struct fatbins *found)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct fatbin_scan *scan = fatbin_scan_start(&scratch, arena, found);
+    const char *at = (const char *)bytes.bytes;
+
+    while (advance(scan, &at, (const char *)bytes.bytes + bytes.size))
+        continue;
+    fatbin_scan_finish(scan);
+}
+
 void fatbin_scan_finish(struct fatbin_scan *scan)
 {
     if (scan->inside)

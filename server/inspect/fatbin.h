@@ -22,3 +22,6 @@ struct fatbin_scan *fatbin_scan_start(struct arena *scratch, struct arena *arena
 /* The result does not depend on where the chunks were cut. */
 void fatbin_scan_add(struct fatbin_scan *scan, struct chunk chunk);
 void fatbin_scan_finish(struct fatbin_scan *scan);
+
+/* The same for bytes that are all at hand. Of most entries it touches only the header. */
+void fatbin_scan_whole(struct arena *arena, struct chunk bytes, struct fatbins *found);

@@ -51,6 +51,10 @@ static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t
 
     if (!image_holds(image, offset, size))
         return false;
+    if (image->copy->mapped) {
+        memcpy(bytes, image->copy->mapped + start, size);
+        return true;
+    }
 
     bool is_read = is_copied(image->copy, start, start + size);
     if (is_read && size <= sizeof(uint64_t))
@@ -88,13 +92,11 @@ char *image_name(struct image *image, uint64_t offset, uint64_t end)
     return text_copy(image->arena, name);
 }
 
-static bool read_symbol(struct image *image, uint64_t offset, uint64_t end,
-                        char name[MAX_SYMBOL_SIZE + 1])
+bool image_name_start(struct image *image, uint64_t offset, uint64_t end, char *name, size_t size)
 {
     end = end < image->size ? end : image->size;
     return image_demand(image, offset < end, "a name lies outside its table")
-           && read_bytes(image, offset, name,
-                         end - offset < MAX_SYMBOL_SIZE ? end - offset : MAX_SYMBOL_SIZE);
+           && read_bytes(image, offset, name, end - offset < size ? end - offset : size);
 }
 
 void image_add_import(struct image *image, struct binary *binary, uint64_t offset, uint64_t end)
@@ -102,7 +104,7 @@ void image_add_import(struct image *image, struct binary *binary, uint64_t offse
     char name[MAX_SYMBOL_SIZE + 1] = "";
 
     if (image_demand(image, binary->imports.count < MAX_IMPORTS, "it imports too many symbols")
-        && read_symbol(image, offset, end, name))
+        && image_name_start(image, offset, end, name, MAX_SYMBOL_SIZE))
         PUSH(image->arena, binary->imports, text_copy(image->arena, name));
 }
 
@@ -110,7 +112,7 @@ void image_add_export(struct image *image, struct binary *binary, uint64_t offse
 {
     char name[MAX_SYMBOL_SIZE + 1] = "";
 
-    if (read_symbol(image, offset, end, name) && torch_symbol_is_torchs(name)
+    if (image_name_start(image, offset, end, name, MAX_SYMBOL_SIZE) && torch_symbol_is_torchs(name)
         && image_demand(image, binary->exports.count < TORCH_MAX_EXPORTS,
                         "it exports too many symbols"))
         PUSH(image->arena, binary->exports, symbol_hash(name));

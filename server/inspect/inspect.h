@@ -25,6 +25,7 @@ struct inspect_input {
     const char *filename;       /* as its owner gave it, before any repair */
     const char *scratch_folder; /* where the child makes its temporary files */
     bool is_background;         /* other work goes first */
+    bool is_site;               /* it is the list that site_scan.h describes */
     enum inspect_depth depth;
     struct extents held; /* for a part: the ranges of the file that are filled in */
 };
@@ -48,6 +49,10 @@ MUST_CHECK bool inspect_file(struct arena *arena, const struct inspect_input *in
 /* The same in a confined child process, so that a crash or an exploit costs only this file. */
 MUST_CHECK bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
                                  struct inspection *inspection, struct error *err);
+
+/* The same for installed packages and libraries. site_scan.h describes the list and the reply. */
+MUST_CHECK bool inspect_site_in_child(struct arena *arena, const json_t *list, json_t **reply,
+                                      struct error *err);
 
 /* The child's side. The arguments are those after INSPECT_CHILD_COMMAND. Returns its exit status.
  */

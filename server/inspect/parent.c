@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include "inspect/naming.h"
 
 #define MAX_REPLY_SIZE (3 * LIMIT_METADATA_SIZE)
+#define MAX_SITE_REPLY_SIZE (128 * MIB)
 
 /* The server's environment may hold tokens and keys, so the child gets only what it needs. */
 static char **child_environment(struct arena *arena)
@@ -48,8 +50,9 @@ static const char *added_rows(struct arena *arena)
 static bool spawn(struct arena *arena, const struct inspect_input *input, int reply_fd, int log_fd,
                   int tar_fd, pid_t *pid, struct error *err)
 {
-    json_t *order = json_make(arena, "{sb si so}", "is_bundle", tar_fd >= 0, "depth", input->depth,
-                              "held", extents_encode(input->held));
+    json_t *order =
+        json_make(arena, "{sb sb si so}", "is_bundle", tar_fd >= 0, "is_site", input->is_site,
+                  "depth", input->depth, "held", extents_encode(input->held));
     const char *arguments[] = {"wheelyard",
                                INSPECT_CHILD_COMMAND,
                                text_format(arena, "%llu", (unsigned long long)input->size),
@@ -96,7 +99,7 @@ static bool spawn(struct arena *arena, const struct inspect_input *input, int re
     return !failure || FAIL_ERRNO(err, "cannot start the inspection");
 }
 
-static bool collect_reply(int fd, struct buffer *reply, struct error *err)
+static bool collect_reply(int fd, size_t limit, struct buffer *reply, struct error *err)
 {
     int64_t deadline = date_milliseconds() + LIMIT_WALL_SECONDS * INT64_C(1000);
     struct pollfd readable = {.fd = fd, .events = POLLIN};
@@ -108,8 +111,8 @@ static bool collect_reply(int fd, struct buffer *reply, struct error *err)
         ssize_t got = read(fd, bytes, sizeof bytes);
         if (got <= 0)
             return got == 0 || FAIL_ERRNO(err, "cannot read from the inspection");
-        if (!limits_check_text("what the file says of itself", reply->size + (size_t)got,
-                               MAX_REPLY_SIZE, err))
+        if (!limits_check_text("what the file says of itself", reply->size + (size_t)got, limit,
+                               err))
             return false;
         buffer_add_bytes(reply, bytes, (size_t)got);
     }
@@ -184,7 +187,8 @@ static bool ask_child(const struct inspect_input *input, int tar_fd, struct buff
         return false;
     file_close(&write_end);
 
-    bool collected = collect_reply(read_end, reply, err);
+    bool collected =
+        collect_reply(read_end, input->is_site ? MAX_SITE_REPLY_SIZE : MAX_REPLY_SIZE, reply, err);
     if (!collected)
         kill(pid, SIGKILL);
     int status = 0;
@@ -233,6 +237,19 @@ bool inspect_in_child(struct arena *arena, const struct inspect_input *input,
     return text_equal(inspection->package.name.text, name.text)
            || naming_may_serve_as(arena, &name, &inspection->package.name)
            || disbelieve("file name", err);
+}
+
+bool inspect_site_in_child(struct arena *arena, const json_t *list, json_t **reply,
+                           struct error *err)
+{
+    const char *text = json_to_text(arena, list, JSON_COMPACT);
+    AUTO_FD int fd = memfd_create("site", MFD_CLOEXEC);
+    struct inspect_input input = {fd, strlen(text), "", "", .is_site = true};
+
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot start the inspection");
+    return file_write(fd, text, input.size, err)
+           && ask_child(&input, -1, &(struct buffer){.arena = arena}, reply, err);
 }
 
 /* A bundle's files are served by their digests, so a false one could stand in for any wheel. */

@@ -1,6 +1,7 @@
 /* What the readers of each kind of evidence share. */
 #include "inspect/wheel_facts.h"
 #include "pkg/marker.h"
+#include "pkg/torch.h"
 #include <strings.h>
 
 enum { MAX_WARNINGS = 32 };
@@ -141,10 +142,39 @@ const char *wheel_requirement_source(const struct wheel *wheel,
                PRINTED("%.120s%.60s", requirement->project, requirement->specifier));
 }
 
+static bool names_torch(const struct wheel *wheel)
+{
+    EACH_STRING(line, wheel->package->requires_dist) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct requirement requirement;
+        if (requirement_parse(&scratch, line, &requirement)
+            && text_equal(requirement.project, TORCH_PROJECT))
+            return true;
+    }
+    EACH(finding, wheel->scan)
+        EACH(need, finding->binary.needs)
+            if (library_is_torchs(need->name))
+                return true;
+    return false;
+}
+
+/* Under its own names or, where nothing else names torch, within a library that the member needs.
+ */
+static bool may_bundle_torch(const struct wheel *wheel, const struct finding *finding)
+{
+    EACH(other, wheel->scan)
+        if (library_is_torchs(other->path))
+            return true;
+    EACH(need, finding->binary.needs)
+        if (wheel_bundles(wheel, need->name))
+            return !names_torch(wheel);
+    return false;
+}
+
 bool wheel_links_torch(const struct wheel *wheel, const struct finding *finding)
 {
     EACH(need, finding->binary.needs)
         if (library_is_torchs(need->name) && !wheel_bundles(wheel, need->name))
             return true;
-    return false;
+    return finding->torch.imports.count && !may_bundle_torch(wheel, finding);
 }

@@ -29,5 +29,14 @@ static inline int fuzz_binary(const char *first_bytes, const uint8_t *bytes, siz
         DEMAND(utf8_is_printable(need->name) && !strchr(need->name, ','));
         DEMAND(library.cuda.count <= 2 && library.cudnn.count <= 2);
     }
+
+    struct binary_links links = {0};
+    struct binary_copy installed = {.size = size, .mapped = bytes, .links = &links};
+    if (binary_read(&arena, &installed, &binary, &err))
+        DEMAND(
+            links.fatbins.start <= links.fatbins.end
+            && links.hip_bundles.start <= links.hip_bundles.end
+            && (links.fatbins.start == links.fatbins.end || links.fatbins.end <= size)
+            && (links.hip_bundles.start == links.hip_bundles.end || links.hip_bundles.end <= size));
     return 0;
 }

@@ -1,0 +1,103 @@
+#include "registry/diagnose/checkup.h"
+
+#include "compat/project_notes.h"
+#include "compat/reference.h"
+#include "pkg/marker.h"
+
+static bool lists(struct problems problems, const struct site_package *package,
+                  enum problem_kind kind)
+{
+    EACH(problem, problems)
+        if (problem->kind == kind && text_equal(problem->package, checkup_project(package)))
+            return true;
+    return false;
+}
+
+bool checkup_has(const struct doctor *doctor, const struct site_package *package,
+                 enum problem_kind kind)
+{
+    return lists(doctor->checkup->problems, package, kind);
+}
+
+void checkup_add(struct doctor *doctor, const struct site_package *package, enum problem_kind kind,
+                 bool is_problem, const char *words, struct cure cure)
+{
+    struct arena *arena = doctor->arena;
+    struct problems *list = is_problem ? &doctor->checkup->problems : &doctor->checkup->notes;
+
+    if (!lists(*list, package, kind))
+        PUSH(arena, *list,
+             {kind, checkup_project(package),
+              text_format(arena, "%s %s.", checkup_title(arena, package), words), cure});
+}
+
+const char *checkup_title(struct arena *arena, const struct site_package *package)
+{
+    return text_format(arena, "%s %s", checkup_project(package),
+                       version_text(arena, &package->package.name.version));
+}
+
+const char *checkup_pin(struct arena *arena, const struct site_package *package, const char *extras)
+{
+    return text_format(arena, "%s%s==%s", checkup_project(package),
+                       extras ? text_format(arena, "[%s]", extras) : "",
+                       version_text(arena, &package->package.name.version));
+}
+
+struct cure checkup_install(const struct doctor *doctor, const char *requirement, const char *flag)
+{
+    struct arena *arena = doctor->arena;
+
+    return (struct cure){text_format(arena, "%s%s%s %s", doctor->environment->installer,
+                                     flag ? " --" : "", flag ? flag : "",
+                                     text_shell_word(arena, requirement)),
+                         requirement, flag};
+}
+
+struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package)
+{
+    return checkup_install(doctor, checkup_pin(doctor->arena, package, NULL), "reinstall");
+}
+
+struct requirements checkup_requirements(struct arena *arena, const struct site_package *package)
+{
+    struct marker_world world = {.platform =
+                                     platform_parse(package->package.name.platform.items[0])};
+    struct requirements found = {0};
+    struct requirement requirement;
+
+    if (world.platform.system == SYSTEM_ANY)
+        world.platform = platform_parse("linux_x86_64");
+    EACH_STRING(line, package->package.requires_dist)
+        if (requirement_parse(arena, line, &requirement) && marker_holds(requirement.marker, world))
+            PUSH(arena, found, requirement);
+    return found;
+}
+
+const struct site_package *checkup_user_of(const struct doctor *doctor,
+                                           const struct site_package *package)
+{
+    EACH(user, doctor->site) {
+        AUTO_ARENA struct arena scratch = {0};
+        struct requirements requirements = checkup_requirements(&scratch, user);
+        EACH(requirement, requirements)
+            if (!requirement->optional
+                && text_equal(requirement->project, checkup_project(package)))
+                return user;
+    }
+    return NULL;
+}
+
+const char *checkup_cell(const struct site_package *package, const char *column)
+{
+    EACH_ROW(row, REFERENCE_LOADERS)
+        if (pairs_get(*row, column) && project_row_takes(*row, &package->package.name))
+            return pairs_get(*row, column);
+    return NULL;
+}
+
+bool checkup_has_gpu(const struct doctor *doctor, enum accelerator maker)
+{
+    return accelerator_is_gpu(maker) && selectors_have_gpus(&doctor->environment->machine, maker)
+           && !selectors_have_only_integrated(&doctor->environment->machine);
+}

@@ -1,0 +1,53 @@
+/* What the doctor's checks share. Others use doctor.h. */
+#pragma once
+
+#include "pkg/metadata.h"
+#include "registry/diagnose/doctor.h"
+
+struct doctor {
+    struct arena *arena;
+    const struct environment *environment;
+    struct site site;
+    const struct site_package *torch; /* or NULL */
+    struct checkup *checkup;
+};
+
+void doctor_check_owners(struct doctor *doctor);
+void doctor_check_fit(struct doctor *doctor);
+MUST_CHECK bool doctor_check_libraries(struct doctor *doctor, struct error *err);
+
+static inline const char *checkup_project(const struct site_package *package)
+{
+    return package->package.name.project;
+}
+
+/* Keeps the first problem of each kind for a package, and likewise the first note. The sentence
+ * starts with the package's name and version, which `words` follow. */
+void checkup_add(struct doctor *doctor, const struct site_package *package, enum problem_kind kind,
+                 bool is_problem, const char *words, struct cure cure);
+
+bool checkup_has(const struct doctor *doctor, const struct site_package *package,
+                 enum problem_kind kind);
+
+/* "torch 2.8.0", and "torch[extra]==2.8.0". `extras` may be NULL. */
+const char *checkup_title(struct arena *arena, const struct site_package *package);
+const char *checkup_pin(struct arena *arena, const struct site_package *package,
+                        const char *extras);
+
+/* `flag` may be NULL. */
+struct cure checkup_install(const struct doctor *doctor, const char *requirement, const char *flag);
+struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package);
+
+struct requirements LIST_OF(struct requirement);
+
+/* Those that hold on its platform, with or without an extra. */
+struct requirements checkup_requirements(struct arena *arena, const struct site_package *package);
+
+/* A package that requires it outside an extra; or NULL. */
+const struct site_package *checkup_user_of(const struct doctor *doctor,
+                                           const struct site_package *package);
+
+/* From the first row of the table of loaders that takes the package and has that cell; or NULL. */
+const char *checkup_cell(const struct site_package *package, const char *column);
+
+bool checkup_has_gpu(const struct doctor *doctor, enum accelerator maker);

@@ -1,0 +1,204 @@
+"""The doctor on environments of generated wheels. tests/real/test_doctor.py has real ones."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support.binaries import elf, fatbin
+from tests.support.server import run_program
+from tests.support.wheels import make_wheel
+
+TAG = "py3-none-linux_x86_64"
+OLD, NEW = "_ZN3c104cuda9SetDeviceEa", "_ZN3c104cuda9SetDeviceEab"
+
+
+def module(needs=(), **options):
+    return elf("_C.so", needs, exports=["PyInit__C"], **options)
+
+
+def package(name, version="1.0", headers=(), **files):
+    members = {f"{name}/{path}.so": data for path, data in files.items()}
+    return make_wheel(name, version, TAG, headers=headers, files=members)
+
+
+def torch(version="2.8.0", cuda="'12.8'", exports=(NEW,)):
+    files = {
+        "torch/version.py": f"__version__ = '{version}'\ncuda = {cuda}\nhip = None\n".encode(),
+        "torch/lib/libc10.so": elf("libc10.so", exports=exports, imports=["free"]),
+    }
+    return make_wheel("torch", version, TAG, files=files)
+
+
+def compiled(folder, name, source, *options):
+    """By the system's linker, so that the real loader can be asked too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-xnone", f"-Wl,-soname,{name}", *options]
+    subprocess.run([*command, "-o", folder / name], input=source.encode(), check=True)
+    return (folder / name).read_bytes()
+
+
+class Environment:
+    def __init__(self, program, folder):
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        self.program, self.folder = program, folder
+        self.site = next(folder.glob("lib/*/site-packages"))
+
+    def add(self, *wheels):
+        for wheel in wheels:
+            zipfile.ZipFile(io.BytesIO(wheel.data)).extractall(self.site)
+
+    def check(self, *selectors, flags=(), **variables):
+        words = [f"--select={selector}" for selector in selectors]
+        flags = flags or ["--python", self.folder]
+        env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), **variables}
+        done = run_program(self.program, "doctor", "--json", *flags, *words, env=env)
+        self.answer = json.loads(done.stdout or pytest.fail(done.stderr))
+        self.problems = self.answer["problems"]
+        assert done.returncode == bool(self.problems), done.stderr
+        assert all(one["cure"] and one["message"].endswith(".") for one in self.problems)
+        return {(one["package"], one["kind"]) for one in self.problems}
+
+    def loads(self, path, **variables):
+        command = [sys.executable, "-c", f"import ctypes; ctypes.CDLL('{self.site / path}')"]
+        return subprocess.run(command, env=variables, capture_output=True).returncode == 0
+
+
+@pytest.fixture
+def env(program, tmp_path):
+    return Environment(program, tmp_path / "env")
+
+
+@pytest.mark.parametrize("version", ["2.8.0", "2.30.0.dev20270101+cu128", "2.9.0a0+gitabc123"])
+@pytest.mark.parametrize("needs", [["libc10.so"], []])
+def test_an_extension_is_linked_against_the_very_torch(env, version, needs):
+    env.add(torch(version, exports=[OLD]), package("old", _C=module(needs, imports=[OLD])))
+    env.add(package("new", _C=module(needs, imports=[NEW])))
+    assert env.check("gpu=h100") == {("new", "symbol")}
+    assert NEW in env.problems[0]["message"]
+
+
+def test_the_inspector_links_a_module_that_lists_no_library_of_torch(program, tmp_path):
+    listed, unlisted = module(["libc10.so"], imports=[NEW]), module(imports=[OLD])
+    wheel = package("demo", _C=listed, extra=unlisted)
+    (tmp_path / wheel.filename).write_bytes(wheel.data)
+    done = run_program(program, "inspect", "--select=torch=2.8.0+cu128", tmp_path / wheel.filename)
+    assert done.returncode == 1 and f"it imports {OLD}," in done.stdout
+
+
+@pytest.mark.parametrize("padding", [0, 1 << 20])
+def test_kernels_and_the_driver(env, tmp_path, padding):
+    (tmp_path / "code").write_bytes(fatbin("8.0", cuda="12.4"))
+    source = f"""char padding[{padding + 1}] = {{1}};
+        __asm__(".section .nv_fatbin,\\"a\\"\\n.incbin \\"{tmp_path}/code\\"\\n.text");"""
+    env.add(package("demo", libdemo=compiled(tmp_path, "libdemo.so", source)))
+    assert env.check("gpu=a100", "driver=550.54") == set()
+    assert env.check("gpu=h100") == {("demo", "kernels")}
+    assert env.check("gpu=a100", "driver=470.82") == {("demo", "driver")}
+
+
+def test_a_cpu_torch_is_a_problem_only_beside_a_gpu(env):
+    env.add(torch("2.8.0+cpu", "None"))
+    assert env.check("gpu=none") == set()
+    assert env.check("gpu=h100") == {("torch", "accelerator")}
+    assert env.problems[0]["cure"].endswith("--change-torch torch")
+
+
+@pytest.mark.parametrize("tags", ["--enable-new-dtags", "--disable-new-dtags"])
+def test_the_search_has_the_order_of_the_real_loader(env, tmp_path, tags):
+    compiled(tmp_path / "old", "libnccl.so.2", "void ncclOld(void) {}")
+    compiled(env.site / "beside", "libnccl.so.2", "void ncclNew(void) {}")
+    source = "void ncclNew(void); void PyInit__C(void) { ncclNew(); }"
+    options = [env.site / "beside/libnccl.so.2", f"-Wl,{tags},-rpath,$ORIGIN/../beside"]
+    env.add(package("demo", _C=compiled(tmp_path, "_C.so", source, *options)))
+    assert env.check("gpu=h100") == set() and env.loads("demo/_C.so")
+    path = {"LD_LIBRARY_PATH": f"{tmp_path}/old"}
+    is_shadowed = tags == "--enable-new-dtags"
+    assert env.loads("demo/_C.so", **path) != is_shadowed
+    assert env.check("gpu=h100", **path) == ({("demo", "library")} if is_shadowed else set())
+    assert [one["cure"] for one in env.problems] == ["unset LD_LIBRARY_PATH"] * is_shadowed
+
+
+def test_a_version_that_the_system_lacks(env):
+    env.add(package("demo", _C=module(glibcxx=["3.4.99"])))
+    assert env.check() == {("demo", "library")}
+    assert "GLIBCXX_3.4.99" in env.problems[0]["message"]
+
+
+def test_a_plug_in_is_a_note_unless_the_package_imports_it(env):
+    main = module(data=bytes(50000))
+    env.add(package("demo", _C=main, _video=module(["libabsent.so.1"])))
+    assert env.check() == set() and "libabsent.so.1" in env.answer["notes"][0]["message"]
+    (env.site / "demo/__init__.py").write_text("from . import _C, _video\n")
+    assert env.check() == {("demo", "library")}
+
+
+def test_a_required_wheel_supplies_its_libraries(env):
+    supplier = package("libsupply", libsupply=elf("libsupply.so"))
+    env.add(supplier, package("stranger", _C=module(["libsupply.so"])))
+    env.add(package("user", headers=["Requires-Dist: libsupply"], _C=module(["libsupply.so"])))
+    assert env.check() == {("stranger", "library")}
+    assert env.problems[0]["cure"].startswith(f"export LD_LIBRARY_PATH={env.site}/libsupply")
+
+
+def test_an_image_is_searched_by_its_own_cache_and_needs_no_driver(env, tmp_path):
+    root = tmp_path / "image"
+    env.site = root / "usr/lib/python3/site-packages"
+    env.add(package("demo", _C=module(["libinner.so.1", "libcuda.so.1"])))
+    compiled(root / "opt/real", "libinner.so.1", "")
+    (root / "etc").mkdir()
+    (root / "etc/os-release").touch()
+    (root / "etc/ld.so.conf").write_text("/opt/linked\n")
+    (root / "opt/linked").symlink_to("/opt/real")
+    assert env.check(flags=["--site", env.site]) == {("demo", "library")}
+    subprocess.run(["/sbin/ldconfig", "-r", root], check=True)
+    assert env.check(flags=["--site", env.site]) == set()
+
+
+def test_two_owners_of_one_file(env):
+    strays = [
+        make_wheel(name, files={"tests/__init__.py": name.encode(), "space/__init__.py": text})
+        for name, text in (("one", b""), ("two", b"# A namespace\n"))
+    ]
+    env.add(*strays, make_wheel("same", module="shared"), make_wheel("alike", module="shared"))
+    assert env.check() == set()
+    env.add(make_wheel("other", module="shared", mark="other"))
+    assert {kind for _, kind in env.check()} == {"owners"}
+
+
+def test_nothing_is_imported_and_damage_is_told(env):
+    env.add(package("demo", **{"_C.abi3": module()[:300]}))
+    (env.site / "demo/__init__.py").write_text(f"open('{env.folder}/imported', 'w')")
+    (env.site / "bare-1.0.dist-info").mkdir()
+    assert env.check() == {("demo", "library")} and not (env.folder / "imported").exists()
+    assert "bare-1.0.dist-info was not checked" in env.answer["notes"][0]["message"]
+
+
+def test_a_folder_without_packages_is_refused(program, tmp_path):
+    done = run_program(program, "doctor", "--site", tmp_path, env={"PATH": os.environ["PATH"]})
+    assert done.returncode == 1 and "holds no package" in done.stderr
+
+
+def test_fix_replaces_only_what_is_wrong(env, index):
+    wrong, right = (
+        package("demo", version, _C=module(data=fatbin(target, cuda="12.4")))
+        for version, target in (("2.0", "9.0"), ("1.0", "8.0"))
+    )
+    cut = package("cut", **{"_C.abi3": module()})
+    for wheel in (wrong, right, cut, make_wheel("bystander", "2.0")):
+        index.add(wheel)
+    env.add(wrong, cut, make_wheel("bystander"))
+    os.truncate(env.site / "cut/_C.abi3.so", 300)
+    assert env.check("gpu=a100") == {("demo", "kernels"), ("cut", "library")}
+    flags = ["--python", env.folder, "--fix", "--yes", "--index-url", index.url]
+    path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+    assert env.check("gpu=a100", flags=flags, PATH=path) == set()
+    assert {info.stem for info in env.site.glob("*.dist-info")} == {
+        "demo-1.0",
+        "cut-1.0",
+        "bystander-1.0",
+    }

@@ -1,0 +1,105 @@
+"""The doctor on 40 broken and 20 sound environments of real wheels.
+
+The machine must have no CUDA 12 of its own. ENV_DOCTOR names env-doctor's site-packages for
+`python -m tests.real.test_doctor`, which scores that on the same, without a network.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.real.environments import FILES, ROWS, STORE, Environment, wheel_file
+from tests.support.server import run_program
+
+
+@contextmanager
+def environment(row):
+    STORE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=STORE) as folder:
+        yield Environment(row["wheels"], row["machine"], Path(folder))
+
+
+def examine(program, env, *flags):
+    done = run_program(
+        program, "doctor", "--json", "--python", env.python, *env.flags, *flags, env=env.env
+    )
+    problems = json.loads(done.stdout or pytest.fail(done.stderr))["problems"]
+    assert done.returncode == bool(problems)
+    return {
+        f"{one['package']} {one['kind']}": one["message"] + done.stderr[-1500:] for one in problems
+    }
+
+
+def each(rows):
+    return pytest.mark.parametrize("row", rows, ids=[row["name"] for row in rows])
+
+
+@each(ROWS)
+def test_it_names_the_cause_and_raises_no_false_alarm(program, row):
+    with environment(row) as env:
+        found = examine(program, env)
+        assert row["problem"] in found if row["problem"] else not found, found
+        if row["loads"]:
+            objection = env.load(row["loads"])
+            print(row["name"], objection)
+            assert bool(objection) == bool(row["problem"]), objection
+
+
+@each([row for row in ROWS if row["is_mended"]])
+def test_fix_mends_those_that_these_wheels_can(program, index, row):
+    for name in FILES:
+        index.add(wheel_file(name), has_hash=False, path=f"/packages/{name}")
+    with environment(row) as env:
+        env.env["PATH"] += f":{Path(sys.executable).parent}"
+        assert not examine(program, env, "--fix", "--yes", "--index-url", index.url)
+        assert not env.load(row["loads"])
+
+
+def complaints(value):
+    """All that env-doctor holds against a library, or the driver."""
+    if isinstance(value, list):
+        return [text for item in value for text in complaints(item)]
+    if not isinstance(value, dict) or value.get("status") == "not_found":
+        return []
+    own = [f"{value.get('component', '')}: {text}" for text in value.get("issues") or []]
+    return own + complaints(list(value.values()))
+
+
+def score_env_doctor():
+    """It gets the point for any complaint that names the package, whatever cause it gives."""
+    run = "import sys; sys.path.append(sys.argv.pop(1)); from env_doctor.cli import main; main()"
+    named = alarms = 0
+    for row in ROWS:
+        with environment(row) as env:
+            command = [
+                "unshare",
+                "-rn",
+                env.python,
+                "-Bc",
+                run,
+                os.environ["ENV_DOCTOR"],
+                "check",
+                "--json",
+            ]
+            said = subprocess.run(command, env=env.env, capture_output=True, text=True).stdout
+        checks = json.JSONDecoder().raw_decode(said[said.index("{") :])[0]["checks"]
+        # These three speak of the machine's own toolkit, and are the same for every row.
+        texts = complaints(
+            [check for key, check in checks.items() if key not in ("wsl2", "cuda", "cudnn")]
+        )
+        texts = [text for text in texts if row["machine"] != "none" or "nvidia_driver" not in text]
+        project = re.split("[- ]", row["problem"])[0].replace("jaxlib", "jax")
+        named += bool(project) and any(project in text.lower() for text in texts)
+        alarms += not project and bool(texts)
+        print(row["name"], named, alarms, [text[:120] for text in texts], flush=True)
+
+
+if __name__ == "__main__":
+    score_env_doctor()
