@@ -172,6 +172,19 @@ def test_a_wrong_login_and_an_unknown_source_are_named(user, index):
     assert "--source absent" in user.refusal("--source", "absent", "kernels")
 
 
+def test_a_known_source_is_asked_only_when_it_is_named(user, index, other_host):
+    fill_kernels(index)
+    source = Index(other_host)
+    source.add(gpu_wheel("kernels", "3.0", "6.0"))
+    user.refusal("--source", "maker", "kernels")
+    [folder] = user.cache.iterdir()
+    (user.folder / "row.tsv").write_text(f"name\tprojects\turl\nmaker\tkernels\t{source.url}\n")
+    user.run("wheelyard", "reference", "add", "--data", folder, "--table", "sources", "row.tsv")
+    assert "only the source maker" in user.run("wheelyard", "pin", "--source", "maker", "kernels")
+    assert "kernels 3.0" in user.install("--dry-run", "--source", "maker", "kernels")
+    assert "kernels 1.0" in user.install("--dry-run", "kernels")
+
+
 def test_pips_extra_index_is_judged_too_and_gets_no_other_login(user, index, other_host):
     index.add(make_wheel("plain"))
     demand_login(index.host, "me:secret")
