@@ -8,6 +8,18 @@
 
 enum { MAX_TYPED = 200, MAX_TYPED_LINES = 64 };
 
+void notes_add_python(struct notes *notes, const char *value)
+{
+    struct dotted release = dotted_minor(value);
+
+    if (release.count == 2)
+        pairs_add(notes->arena, &notes->stated, "python",
+                  text_format(notes->arena, "%s%s", dotted_text(notes->arena, release),
+                              strstr(value, "free-threading") ? "t" : ""));
+    if (strstr(value, "[MSC v."))
+        pairs_add(notes->arena, &notes->stated, "platform", "windows");
+}
+
 bool notes_add_system(struct notes *notes, const char *text)
 {
     /* WSL is named beside Windows, and is Linux. */

@@ -16,16 +16,6 @@ static const char *release_at(struct notes *notes, const char *text)
     return version.count == 2 ? dotted_text(notes->arena, version) : NULL;
 }
 
-void notes_add_python(struct notes *notes, const char *value)
-{
-    const char *release = release_at(notes, value);
-
-    state(notes, "python",
-          release && strstr(value, "free-threading") ? text_format(notes->arena, "%st", release)
-                                                     : release);
-    state(notes, "platform", strstr(value, "[MSC v.") ? "windows" : NULL);
-}
-
 /* Linux-6.8.0-x86_64-with-glibc2.39, Windows-11-10.0.26100-SP0, macOS-14.5-arm64-arm-64bit */
 static void read_platform(struct notes *notes, const char *value)
 {
