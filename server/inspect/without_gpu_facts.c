@@ -196,13 +196,14 @@ static const char *backend_beside(const struct finding *for_cuda, const struct f
  * a program that is not about GPUs. */
 static bool has_other_backend(struct wheel *wheel, const struct finding *lead, struct binaries own)
 {
-    bool is_plug_in = is_general_program(wheel) && !is_always_loaded(wheel, lead);
-
     if (own.module_needs_gpu || own.count > MAX_LOOKED_AT)
         return false;
     EACH(for_cuda, wheel->scan) {
         if (!for_cuda->binary.arches || wheel_is_vendors(for_cuda))
             continue;
+
+        bool is_plug_in =
+            for_cuda == lead && is_general_program(wheel) && !is_always_loaded(wheel, for_cuda);
         EACH(other, wheel->scan) {
             const char *backend = backend_beside(for_cuda, other);
             if (!backend || strstr(backend, "cuda") || wheel_is_vendors(other))
@@ -210,8 +211,7 @@ static bool has_other_backend(struct wheel *wheel, const struct finding *lead, s
 
             struct outside outside = outside_of(wheel, other);
             if (!outside.of_gpu && !outside.of_toolkit
-                && (name_glob_matches("cpu*,xnnpack*", backend)
-                    || (is_plug_in && for_cuda == lead)))
+                && (name_glob_matches("cpu*,xnnpack*", backend) || is_plug_in))
                 return true;
         }
     }
@@ -241,12 +241,10 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
     else if (facts_get(wheel->package->facts, "compiler.cudas") && !wheel->lead
              && !speaks_of_cpu(wheel) && !project_notes_of(&wheel->package->name).supports_torch)
         wheel_offer(wheel, "without_gpu", "no", SAY(wheel->arena, "source.bundled", "ptxas"));
-    else if (has_other_backend(wheel, lead, own))
+    else if (has_other_backend(wheel, lead, own) || may_do_without(wheel, lead, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
     else if (wheel->lead && torch_is_extension(wheel->package))
         offer_by_share(wheel, own);
-    else if (may_do_without(wheel, lead, own))
-        wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
 }
 
 void without_gpu_facts_offer(struct wheel *wheel)

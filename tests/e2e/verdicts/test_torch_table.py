@@ -35,7 +35,9 @@ def test_an_unread_torch_has_the_row_of_its_platform(cache, index):
         ("2.99.4", X86): (None, ""),
     }
     for version, platform in expected:
-        index.add(make_wheel("torch", version, f"cp312-cp312-{platform}"), has_metadata=False)
+        # Without metadata, a file with a local version is read to learn its true name.
+        wheel = make_wheel("torch", version, f"cp312-cp312-{platform}")
+        index.add(wheel, has_metadata="+" in version)
     assert cache.get("/simple/torch/").ok
     assert {
         key: (build["accelerator"], " ".join(build["sass"] or ()))
