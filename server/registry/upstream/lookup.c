@@ -132,9 +132,10 @@ static bool find_needs(struct lookup *lookup, struct strings names, enum step st
     return true;
 }
 
-bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner)
+bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner,
+                     int64_t deadline)
 {
-    struct lookup lookup = {op, .pages = {op, .manner = manner}};
+    struct lookup lookup = {op, .pages = {op, .manner = manner, .deadline = deadline}};
     bool has_upstreams;
 
     EACH_STRING(name, names)
@@ -151,7 +152,7 @@ bool lookup_project(struct op *op, const char *name, enum lookup_manner manner)
 {
     const char *normal = name_normalize(op->arena, name);
 
-    return lookup_projects(op, (struct strings){&normal, normal != NULL}, manner);
+    return lookup_projects(op, (struct strings){&normal, normal != NULL}, manner, 0);
 }
 
 bool lookup_file(struct op *op, const char *filename, bool may_ask)

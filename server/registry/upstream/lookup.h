@@ -4,8 +4,9 @@
 #include "registry/upstream/refresh.h"
 
 /* The names must be normalised. One that no upstream has is no failure. This lowers
- * op->fresh_until. */
-MUST_CHECK bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner);
+ * op->fresh_until. A first page is awaited as long as pip waits, or until a later `deadline`. */
+MUST_CHECK bool lookup_projects(struct op *op, struct strings names, enum lookup_manner manner,
+                                int64_t deadline);
 /* For a name as it was typed. */
 MUST_CHECK bool lookup_project(struct op *op, const char *name, enum lookup_manner manner);
 /* For a file's URL, which outlives the rows that it was made from. Without `may_ask`, it only keeps

@@ -66,6 +66,14 @@ static int64_t patience_for(const struct needed_pages *pages, const struct neede
     return need->is_partial ? WAIT_FOR_FIRST : WAIT_FOR_FRESHER;
 }
 
+static int64_t deadline_for(const struct needed_pages *pages, const struct needed_page *need,
+                            int64_t start)
+{
+    int64_t usual = start + patience_for(pages, need);
+
+    return need->is_optional || usual > pages->deadline ? usual : pages->deadline;
+}
+
 static bool shrug_off(struct op *op, const struct needed_page *need)
 {
     needed_pages_note_freshness(op, time(NULL));
@@ -94,13 +102,13 @@ bool needed_pages_refresh(struct needed_pages *pages)
     EACH(need, *pages) {
         struct fetch_job_order order =
             refresh_order(op->arena, need->upstream, need->project, pages->manner);
-        if (!fetch_job_join(op, order, start + patience_for(pages, need), &need->job)
+        if (!fetch_job_join(op, order, deadline_for(pages, need, start), &need->job)
             && !shrug_off(op, need))
             return false;
     }
     EACH(need, *pages)
         if (need->job
-            && !(fetch_job_await(op, need->job, start + patience_for(pages, need))
+            && !(fetch_job_await(op, need->job, deadline_for(pages, need, start))
                      ? note_new_freshness(op, need)
                      : shrug_off(op, need)))
             return false;

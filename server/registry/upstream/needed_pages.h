@@ -17,6 +17,7 @@ struct needed_pages {
     enum lookup_manner manner;
     struct needed_page *items; /* the stale ones */
     size_t count;
+    int64_t deadline; /* of a client that waits longer than pip does, or 0 */
 };
 
 /* These lower op->fresh_until. The second empties the list. */

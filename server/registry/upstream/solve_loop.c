@@ -46,7 +46,8 @@ static bool look_up(struct round *round)
     }
     round->is_news = names.count;
     return !names.count
-           || lookup_projects(loop->op, names, loop->sync_files ? LOOKUP_SYNC : LOOKUP_USUAL);
+           || lookup_projects(loop->op, names, loop->sync_files ? LOOKUP_SYNC : LOOKUP_USUAL,
+                              round->deadline);
 }
 
 /* Where it is offered, and was not asked for yet. */
