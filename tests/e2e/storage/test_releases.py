@@ -45,6 +45,9 @@ def upgraded(then):
     answer = {key: upgraded(value) for key, value in then.items() if key != "choice"}
     if "standing" in answer:
         answer["status"] = answer.pop("standing")
+    if "cure" in answer:
+        installer = "/install.py (this server's installer, which reads your machine)"
+        answer["cure"] = answer["cure"].replace("/toolkit=VERSION/simple/", installer)
     if "dest" not in answer:  # The commands of builds and stacks changed; real clients test them.
         answer.pop("install", None)
     return answer
