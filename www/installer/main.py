@@ -8,15 +8,16 @@ import tempfile
 
 from .bundles import Bundle
 from .console import SHOWN, Failure, agrees, say, say_changes, say_detail, succeeds
+from .environment import installed
 from .machine import describe_machine
 from .pin import pin
-from .plan import Inquiry, Plan, gpu_lines, refusal, resolve  # noqa: F401
+from .plan import Inquiry, Plan, gpu_lines, refusal, resolve, wheel_url  # noqa: F401
 from .removal import check_removable, rivals_of
 from .request_lines import RequestLines
 from .resolver import Pip, Uv, choose_tool
 from .server import BASE, ask, download, open_url
 from .trial import say_loader_step, try_out
-from .wheels import apply_patch, install_packages, patches_of
+from .wheels import apply_patch, install_packages, patches_of, reinstall
 
 MYPY = False
 if MYPY:
@@ -44,6 +45,7 @@ def read_options(arguments):
     add("-c", "--constraint", metavar="FILE", action="append", default=[], help="as in pip")
     add("-e", "--editable", metavar="PATH", action="append", default=[], help="as in pip")
     add("-U", "--upgrade", action="store_true", help="as in pip")
+    add("--reinstall", action="store_true", help="write the named packages' files again")
     add("--pre", action="store_true", help="as in pip")
     add("--no-build-isolation", action="store_true", help="as in pip")
     add("--resolver", choices=["pip", "uv"], help="by default uv, where it would do as pip does")
@@ -243,6 +245,15 @@ class Installation(object):
                 % (bundle.filename, bundle.dest, ", using sudo" * bundle.needs_sudo)
             )
 
+    def reinstall_kept(self):
+        # type: () -> None
+        """A package that the plan has just installed is whole."""
+        urls = {one["name"]: wheel_url(one["build"]) for one in self.plan.own_builds()}
+        asked = set(self.options.requested.projects()) - set(self.plan.choices)
+        kept = [one for name, one in sorted(installed().items()) if name in asked]
+        pins = [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in kept]
+        reinstall(self.plan, pins)
+
     def install(self):
         # type: () -> None
         patches = [
@@ -256,6 +267,8 @@ class Installation(object):
             download(sha256, filename, os.path.join(self.work, sha256))
         if not self.options.bundles_only:
             install_packages(self.plan)
+            if self.options.reinstall:
+                self.reinstall_kept()
         for bundle in self.bundles:
             bundle.install(self.work)
         for project, target, sha256 in patches:

@@ -9,6 +9,7 @@
 
 /* The search for libraries answers for the toolkit, cuDNN and the system. */
 #define JUDGED_SELECTORS "gpu cc gfx driver driver_cuda"
+#define OTHER_MAKER_REASONS "reason.cuda reason.rocm reason.xpu"
 
 enum weight { WEIGHT_NOTE, WEIGHT_PROBLEM, WEIGHT_AS_KERNELS, WEIGHT_AS_VERDICT };
 
@@ -24,7 +25,7 @@ static const struct meaning {
     {"reason.torch-version reason.torch-required", PROBLEM_SYMBOL, WEIGHT_NOTE,
      "may load, but is not meant for this torch"},
     {"reason.no-alternative", PROBLEM_ACCELERATOR, WEIGHT_PROBLEM, "cannot use this GPU"},
-    {"reason.other-maker", PROBLEM_ACCELERATOR, WEIGHT_PROBLEM, "cannot use this GPU"},
+    {OTHER_MAKER_REASONS, PROBLEM_ACCELERATOR, WEIGHT_PROBLEM, "cannot use this GPU"},
     {"reason.needs-gpu", PROBLEM_ACCELERATOR, WEIGHT_PROBLEM, "does not work on this machine"},
     {"reason.no-kernels reason.some-kernels reason.special-kernels reason.dropped "
      "reason.least-capability reason.no-gfx",
@@ -92,7 +93,7 @@ static bool is_problem(const struct doctor *doctor, const struct site_package *p
     if (message_is(reason, "reason.needs-gpu"))
         return doctor->environment->selected.lacks_gpu;
     /* XGBoost's only wheel is for CUDA, and most people run it on the CPU. */
-    if (message_is(reason, "reason.other-maker") && package != doctor->torch
+    if (text_equal(meaning->reasons, OTHER_MAKER_REASONS) && package != doctor->torch
         && !strstr(own->name.project, "gpu") && !checkup_cell(package, "opens"))
         return !facts_say(own->facts, "without_gpu", "yes");
     if (meaning->weight == WEIGHT_AS_KERNELS)

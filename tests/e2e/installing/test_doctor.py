@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -10,7 +11,7 @@ import zipfile
 import pytest
 
 from tests.support.binaries import elf, fatbin
-from tests.support.server import run_program
+from tests.support.server import ROOT, run_program
 from tests.support.wheels import make_wheel
 
 TAG = "py3-none-linux_x86_64"
@@ -99,6 +100,17 @@ def test_kernels_and_the_driver(env, tmp_path, padding):
     assert env.check("gpu=a100", "driver=550.54") == set()
     assert env.check("gpu=h100") == {("demo", "kernels")}
     assert env.check("gpu=a100", "driver=470.82") == {("demo", "driver")}
+
+
+def test_a_torch_for_another_maker(env):
+    env.add(torch())
+    assert env.check("gpu=mi300x") == {("torch", "accelerator")}
+
+
+def test_each_reason_that_it_goes_by_is_one_that_the_judge_gives():
+    source = (ROOT / "server/registry/diagnose/doctor_fit.c").read_text()
+    messages = json.loads((ROOT / "www/strings/en.json").read_text())["messages"]
+    assert set(re.findall(r"reason\.[a-z-]+", source)) <= set(messages)
 
 
 def test_a_cpu_torch_is_a_problem_only_beside_a_gpu(env):
