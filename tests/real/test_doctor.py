@@ -62,43 +62,24 @@ def test_fix_mends_those_that_these_wheels_can(program, index, row):
         assert not env.load(row["loads"])
 
 
-def complaints(value):
-    """All that env-doctor holds against a library, or the driver."""
-    if isinstance(value, list):
-        return [text for item in value for text in complaints(item)]
-    if not isinstance(value, dict) or value.get("status") == "not_found":
-        return []
-    own = [f"{value.get('component', '')}: {text}" for text in value.get("issues") or []]
-    return own + complaints(list(value.values()))
-
-
 def score_env_doctor():
-    """It gets the point for any complaint that names the package, whatever cause it gives."""
+    """It gets the point for any complaint that names the package or the driver, as the row does."""
     run = "import sys; sys.path.append(sys.argv.pop(1)); from env_doctor.cli import main; main()"
     named = alarms = 0
     for row in ROWS:
         with environment(row) as env:
-            command = [
-                "unshare",
-                "-rn",
-                env.python,
-                "-Bc",
-                run,
-                os.environ["ENV_DOCTOR"],
-                "check",
-                "--json",
-            ]
+            command = ["unshare", "-rn", env.python, "-c", run, os.environ["ENV_DOCTOR"], "check"]
             said = subprocess.run(command, env=env.env, capture_output=True, text=True).stdout
-        checks = json.JSONDecoder().raw_decode(said[said.index("{") :])[0]["checks"]
-        # These three speak of the machine's own toolkit, and are the same for every row.
-        texts = complaints(
-            [check for key, check in checks.items() if key not in ("wsl2", "cuda", "cudnn")]
-        )
-        texts = [text for text in texts if row["machine"] != "none" or "nvidia_driver" not in text]
+        assert "Driver" in said or "driver" in said, said
+        # Before the libraries it speaks of the machine's own toolkit, the same for every row.
+        said = said[re.search(r"(?im)^.*(found torch|torch is not)", said).start() :].lower()
+        texts = re.findall(r"(?m)^.*(?:❌|critical|conflict|mismatch).*$", said)
+        texts = [text for text in texts if not re.search("not installed|no .*conflict", text)]
         project = re.split("[- ]", row["problem"])[0].replace("jaxlib", "jax")
-        named += bool(project) and any(project in text.lower() for text in texts)
+        is_driver = row["problem"].endswith("driver") and "driver" in " ".join(texts)
+        named += bool(project) and (is_driver or project in " ".join(texts))
         alarms += not project and bool(texts)
-        print(row["name"], named, alarms, [text[:120] for text in texts], flush=True)
+        print(row["name"], named, alarms, texts, flush=True)
 
 
 if __name__ == "__main__":

@@ -187,6 +187,14 @@ def say_plan(plan):
             say("Will patch " + advisory["target"])
 
 
+def compiled_package_of(name):
+    # type: (str) -> str
+    """The server names modules only of GPU builds, but the editions of OpenCV share one too."""
+    rows = installed()[name].record() if name in installed() else []
+    tops = set(re.findall(r"(?m)^(\w+)/[^/\n]+\.(?:so|pyd)$", "\n".join(row[0] for row in rows)))
+    return tops.pop() if len(tops) == 1 else ""
+
+
 class Installation(object):
     def __init__(self, options, work):
         # type: (Any, str) -> None
@@ -228,6 +236,8 @@ class Installation(object):
         self.plan = resolve(options.requested, machine, tool, options.change_torch)
         self.stack, self.members = self.plan.stack, self.plan.members
         for member in self.members:
+            if options.reinstall and not member["module"]:
+                member["module"] = compiled_package_of(member["name"])
             for rival in rivals_of(member, self.members):
                 check_removable(rival, member)
 
