@@ -49,7 +49,8 @@ class GuardHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         # type: () -> None
         guard = self.server.guard  # type: ignore[attr-defined]
-        status, text = guard.answer(self.path, self.headers.get("Authorization", ""))
+        login, agent = [self.headers.get(key, "") for key in ("Authorization", "User-Agent")]
+        status, text = guard.answer(self.path, login, agent)
         self.send_response(status)
         self.send_header("Cache-Control", "no-store")
         self.send_header("Content-Type", "text/html; charset=utf-8")
@@ -90,6 +91,7 @@ class Guard(object):
             places += [without_login(source.place) for source in sources.all]
             self.folder = hashlib.sha256(repr(places).encode()).hexdigest()[:16]
             self.login = "Basic " + native(base64.b64encode(("guard:" + self.secret).encode()))
+        self.agent = ""  # The view's page for uv keeps it from prefetching large wheels.
         self.supplies = {}  # type: Dict[str, Supply]
         self.lacking = {}  # type: Dict[str, str]
         self.silent = set()  # type: Set[Source]
@@ -141,7 +143,7 @@ class Guard(object):
     def find_supply(self, name):
         # type: (str) -> Supply
         try:
-            page = native(open_url("%s%s/" % (self.view, name)).read())
+            page = native(open_url("%s%s/" % (self.view, name), agent=self.agent).read())
         except Refusal as refusal:
             if refusal.status != 404:
                 raise
@@ -206,13 +208,14 @@ class Guard(object):
             return 200, with_links(source.read_page(name), lambda link: urljoin(url, link))
         return 302, without_login(url)
 
-    def answer(self, path, login):
-        # type: (str, str) -> Tuple[int, str]
+    def answer(self, path, login, agent):
+        # type: (str, str, str) -> Tuple[int, str]
         asked = re.match(r"/%s/(\d+)/([\w.-]+)/$" % self.folder, path)
         if self.login and login != self.login:
             return 401, ""
         if not asked:
             return 404, ""
+        self.agent = agent
         number, name = int(asked.group(1)), normalized(asked.group(2))
         supply, last = self.supply(name), len(self.sources.all) + 1
         if supply.page is not None and number == (last if supply.sources else 0):

@@ -56,11 +56,13 @@ def natives(value):
     return native(value) if hasattr(value, "encode") else value
 
 
-def open_url(url, body=None, kind="text/plain"):
-    # type: (str, Any, str) -> Any
+def open_url(url, body=None, kind="text/plain", agent=""):
+    # type: (str, Any, str, str) -> Any
     request = Request(
         url, body, {"Content-Type": kind, "Content-Length": str(len(body))} if body else {}
     )
+    if agent:
+        request.add_header("User-Agent", agent)
     if TOKEN:  # A bucket that the server redirects to must not get it.
         login = base64.b64encode(("__token__:" + TOKEN).encode())
         request.add_unredirected_header("Authorization", "Basic " + native(login))
