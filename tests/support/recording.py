@@ -147,7 +147,7 @@ def closeness(filename: str) -> tuple[bool, bool, str]:
     python, abi, platform = filename[:-4].split("-")[-3:]
     is_for_linux = bool(re.fullmatch(r"any|(many)?linux.*x86_64", platform))
     own = f"cp3{sys.version_info.minor}"
-    return is_for_linux, python == own or "py3" in python or abi == "abi3", python
+    return is_for_linux, python == own or "py3" in python.split(".") or abi == "abi3", python
 
 
 def record_metadata(filename: str) -> None:
