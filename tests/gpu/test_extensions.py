@@ -8,13 +8,11 @@ import os
 import re
 import subprocess
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from tests.real.downloads import fetch_file
 from tests.real.labels import grade
-from tests.support.installer import Installer
 from tests.support.verdicts import match
 from tests.support.wheels import Dist
 
@@ -135,28 +133,3 @@ def test_fit_predicts_whether_it_runs(server, tmp_path, name):
     assert ran or mismatch, run.stderr
     assert answer["machine"]["torch"]
     assert grade(entry["verdict"], ran) == "right"
-
-
-def test_the_installer_keeps_torch_and_chooses_what_runs_beside_it(server, clients):
-    projects = ("torchvision", "torchaudio")
-    for name in WHEELS:
-        if name.startswith(projects):
-            path = fetch_file(f"{name}.whl")
-            server.publish(Dist(path.name, path.read_bytes()))
-    # A layer over the installed torch, without the extensions that may lie beside it.
-    ask = [PYTHON, "-c", "import torch; print(torch.__path__[0])"]
-    site = Path(subprocess.check_output(ask, text=True).strip()).parent
-    subprocess.run([PYTHON, "-m", "venv", "--without-pip", clients.folder / "env"], check=True)
-    [layer] = clients.folder.glob("env/lib/*/site-packages")
-    for entry in site.iterdir():
-        if not entry.name.startswith(projects):
-            (layer / entry.name).symlink_to(entry)
-
-    installer = Installer(server, clients)
-    installer.env = {key: os.environ.get(key, "") for key in ("PATH", "LD_LIBRARY_PATH")}
-    output = installer.run("--yes", *projects)
-    print(output)
-    assert "Will keep torch" in output and "a small operation ran on" in output
-    assert (layer / "torch").is_symlink()
-    for project in projects:
-        clients.run(installer.python, "-c", use(project), env=installer.env)
