@@ -7,7 +7,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import in_use, pages, regressions, scale, strain, transfers, upstreams
+from tests.bench import (
+    doctor,
+    in_use,
+    installing,
+    pages,
+    regressions,
+    scale,
+    strain,
+    transfers,
+    upstreams,
+)
 from tests.bench.measure import Bench
 from tests.support.server import ROOT
 
@@ -27,6 +37,8 @@ PARTS = {
     "latency": transfers.latency,
     "memory": transfers.memory,
     "upstreams": upstreams.run,
+    "installing": installing.run,
+    "doctor": doctor.run,
 }
 
 
