@@ -78,6 +78,21 @@ static bool helps(const struct build_search *search, const struct search_row *ro
            && judgements_combine(search->on_machine, row->profiles).verdict != VERDICT_NO;
 }
 
+/* Unless the error names its project, all that was ever cached would do. An upstream has files
+ * for every system, and a machine that tells none is taken for Linux on x86-64. */
+static bool is_apt(const struct inquiry *inquiry, const struct search_row *row)
+{
+    const char *system = pairs_get(inquiry->machine, "platform");
+
+    if (!row->is_upstream)
+        return true;
+    if (!inquiry->names_any)
+        return false;
+    if (pairs_get(inquiry->machine, "arch") || (system && !text_equal(system, "linux")))
+        return true;
+    return !row->is_unusual;
+}
+
 bool inquiry_builds(const struct inquiry *inquiry, const struct build_criteria *wanted,
                     struct builds *builds)
 {
@@ -95,9 +110,7 @@ bool inquiry_builds(const struct inquiry *inquiry, const struct build_criteria *
             || (inquiry->names_any && !strings_contain(inquiry->projects, project->name)))
             continue;
         for (size_t i = 0; i < project->count && builds->count < earlier + MAX_BUILDS; i++)
-            /* Unless the error names its project, all that was ever cached would do. */
-            if ((inquiry->names_any || !project->items[i].is_upstream)
-                && helps(&search, &project->items[i]))
+            if (is_apt(inquiry, &project->items[i]) && helps(&search, &project->items[i]))
                 PUSH(ctx->op->arena, *builds, {.id = project->items[i].id});
     }
     search_index_close(&index);

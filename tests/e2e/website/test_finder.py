@@ -106,3 +106,11 @@ def test_a_diagnosis_offers_nothing_of_other_systems_or_that_was_merely_cached(c
     assert [b["filename"] for b in finding["builds"]] == ["demo-1.0-cp312-cp312-win_amd64.whl"]
     [finding] = diagnose(cache, "H100\nCUDA error: no kernel image is available")
     assert {build["project"] for build in finding["builds"]} == {"demo"}
+
+
+def test_of_an_upstream_a_diagnosis_offers_the_usual_system(cache, index):
+    for system in ("manylinux2014_aarch64", "manylinux2014_x86_64"):
+        index.add(make_wheel("torch", "2.8.0+cu128", f"cp312-cp312-{system}"))
+    assert match(cache, "H100", "torch")["matches"]
+    [finding] = diagnose(cache, "Torch not compiled with CUDA enabled")
+    assert [build["filename"][-10:] for build in finding["builds"]] == ["x86_64.whl"]
