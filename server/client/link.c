@@ -5,7 +5,6 @@
 #include <netdb.h>
 
 #include "base/buffer.h"
-#include "client/user.h"
 
 static bool parse_origin(struct arena *arena, const char *url, struct url *origin)
 {
@@ -51,8 +50,7 @@ static bool is_allowed(struct arena *arena, const struct link_trust *trust,
 {
     struct url allowed;
 
-    /* pip would follow any link for them. */
-    if (client_user())
+    if (trust->allows_any)
         return true;
     EACH_STRING(host, trust->hosts) {
         bool has_port = strchr(host, ':') && !text_ends(host, "]");

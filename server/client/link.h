@@ -9,6 +9,7 @@ struct link_trust {
     struct strings urls;  /* their origins are its own */
     struct strings hosts; /* HOST or HOST:PORT: others that may have a private address */
     const char *secret;   /* USER:PASSWORD, or a token; or NULL */
+    bool allows_any;      /* every host may have a private address */
 };
 
 /* The absolute URL, with its escapes as they were. NULL unless it is one of HTTP without

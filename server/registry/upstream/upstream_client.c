@@ -47,6 +47,8 @@ bool upstream_client_open(struct op *op, struct txn *txn, const char *name,
                     op->registry->is_offline ? "the server is offline"
                                              : "its upstream is no longer asked");
     *client = (struct upstream_client){op, *upstream, {upstream->urls, upstream->hosts, NULL}};
+    /* pip would follow any link for them. */
+    client->trust.allows_any = client_user() != NULL;
     return !upstream->auth_env || read_secret(op, upstream, &client->trust.secret);
 }
 
