@@ -53,6 +53,12 @@ def upgraded(then):
     return answer
 
 
+def upstreams_last(answer):
+    """Of builds that are equally good, an upstream's now come after hosted ones."""
+    for key in ("matches", "rejected"):
+        answer["body"].get(key, []).sort(key=lambda match: bool(match["build"].get("upstream")))
+
+
 def without_new_keys(now, then):
     if isinstance(now, dict) and isinstance(then, dict):
         return {key: without_new_keys(now[key], then[key]) for key in now if key in then}
@@ -71,6 +77,9 @@ def test_its_data_gives_the_same_files_views_and_json(release, reopened):
             now["changes"] = [c for c in now["changes"] if c["action"] not in UPGRADE_ACTIONS]
         else:
             then = upgraded(then)
+        if question.startswith("/api/v1/match"):
+            upstreams_last(now)
+            upstreams_last(then)
         assert without_new_keys(now, then) == then, question
     assert reopened.command("check").returncode == 0
 

@@ -179,7 +179,7 @@ def test_a_name_with_a_wheel_of_its_own_means_that(cache, index, host):
     index.add(plain_wheel("onnxruntime", "1.0"))
     other = index.add(cuda_wheel("onnxruntime_gpu", "1.1", "12.2", "8.0"))
     assert chosen(stack(cache, AMPERE, "onnxruntime")) == {"onnxruntime": "1.0"}
-    assert not host.asked("-gpu/")
+    assert not host.whole_fetches(other.filename)
     fetch(cache, other)
     assert chosen(stack(cache, AMPERE, "onnxruntime")) == {"onnxruntime": "1.0"}
 
