@@ -198,6 +198,8 @@ static bool find_siblings(struct judge_context *ctx, struct judged_project *proj
 {
     struct txn txn = lasting_txn(ctx);
 
+    if (curiosity == ASKS_PLATFORMS && !siblings_ask_for_makers(package))
+        curiosity = ASKS_NOTHING;
     if (curiosity
         && !siblings_read(&txn, package->name.project, curiosity == ASKS_RELEASES,
                           &project->sibling_index))

@@ -44,6 +44,14 @@ bool siblings_read(struct txn *txn, const char *project, bool releases, struct s
     return true;
 }
 
+/* An unannounced one's fate must not depend on which other releases somebody has had read. */
+bool siblings_ask_for_makers(const struct package *package)
+{
+    return (facts_say(package->facts, "accelerator", "none")
+            || facts_get(package->facts, "xpu.optional"))
+           && !facts_get(package->facts, "unannounced");
+}
+
 struct siblings siblings_of(const struct sibling_index *index, const struct package *package)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -54,9 +62,7 @@ struct siblings siblings_of(const struct sibling_index *index, const struct pack
 
     bool is_cpu = facts_say(package->facts, "accelerator", "none");
     struct siblings siblings = {0};
-    /* An unannounced one's fate must not depend on which other releases somebody has had read. */
-    if ((is_cpu || facts_get(package->facts, "xpu.optional"))
-        && !facts_get(package->facts, "unannounced")) {
+    if (siblings_ask_for_makers(package)) {
         uint64_t reach = platform_tags_reach(name->platform);
         EACH_MAKER(maker)
             if (reach & index->reach[maker])

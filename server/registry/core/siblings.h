@@ -17,5 +17,8 @@ struct sibling_index {
 MUST_CHECK bool siblings_read(struct txn *txn, const char *project, bool releases,
                               struct sibling_index *index);
 
+/* If not, only the releases bear on it. */
+bool siblings_ask_for_makers(const struct package *package);
+
 /* Without the hosted torches. */
 struct siblings siblings_of(const struct sibling_index *index, const struct package *package);
