@@ -82,13 +82,13 @@ static const char *search_key(struct arena *arena, const char *name)
 
 /* The tables of names, by maker. A name that several use, such as 780M or A40, is the first's. */
 static const struct source {
-    enum reference_table table;
     const char *column;
+    enum reference_table table;
     bool starts_maker;
-} sources[] = {{REFERENCE_GPUS, "compute_capability", false},
-               {REFERENCE_AMBIGUOUS_GPUS, "compute_capabilities", false},
-               {REFERENCE_AMD_GPUS, "gfx", true},
-               {REFERENCE_INTEL_GPUS, "kind", true}};
+} sources[] = {{"compute_capability", REFERENCE_GPUS, false},
+               {"compute_capabilities", REFERENCE_AMBIGUOUS_GPUS, false},
+               {"gfx", REFERENCE_AMD_GPUS, true},
+               {"kind", REFERENCE_INTEL_GPUS, true}};
 
 /* Name and kind of each GPU that matches. */
 static struct pairs find_gpus(struct arena *arena, const char *key,
