@@ -23,7 +23,7 @@ struct judge_context {
     /* What index/ and describe/ remember from one build to the next. */
     struct map supplied, dependencies, holders, suppliers;
     struct cached_builds *cached; /* if they are being listed */
-    struct strings gfx;           /* of the machine that install steps are for, if it is known */
+    struct selectors machine;     /* that install steps are for, as far as it is known */
 };
 
 struct entry {

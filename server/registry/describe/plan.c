@@ -84,6 +84,10 @@ static bool choose_view(struct judge_context *ctx, const struct build *build, st
     EACH(fact, facts)
         if (text_starts(fact->key, LABEL_PREFIX))
             narrow(plan, fact->key, fact->value);
+    /* What an upstream's build requires must run on the machine too, as cuDNN must. */
+    EACH(selector, ctx->machine.given)
+        if (build->upstream && text_is_one_of(selector->key, "gpu cc gfx driver driver_cuda"))
+            narrow(plan, selector->key, selector->value);
     if (!judge_context_judge(ctx, arena, &plan->view, build, &entry)
         || !requirements_in_view(ctx, arena, &plan->view, plan_requirements(arena, &build->package),
                                  &has_rest))
@@ -154,7 +158,7 @@ bool plan_for_build(struct judge_context *ctx, const struct build *build, bool f
                             || !build_is_inspected(build),
         .suits_installer = !files_only};
     PUSH(ctx->op->arena, plan->members,
-         {.build = build, .extras = device_extras(ctx->op->arena, package, ctx->gfx)});
+         {.build = build, .extras = device_extras(ctx->op->arena, package, ctx->machine.gfx)});
     if (pin)
         PUSH(ctx->op->arena, plan->others, pin);
     if (!add_files(ctx, build, plan))

@@ -28,7 +28,7 @@ static bool add_builds(struct matching *matching, struct builds builds, json_t *
     struct arena *arena = matching->ctx.op->arena;
     json_t *wholes;
 
-    matching->ctx.gfx = matching->asked.gfx;
+    matching->ctx.machine = matching->asked;
     if (!describe_builds(&matching->ctx, NULL, builds, true, &wholes))
         return false;
     EACH(build, builds) {

@@ -24,7 +24,7 @@ from tests.support.cold import (
     meet,
 )
 from tests.support.upstream import Answer, Channel, add_upstream, fetch, keeping
-from tests.support.verdicts import NEW_ABI, module, torch_module
+from tests.support.verdicts import NEW_ABI, match, module, torch_module
 from tests.support.waiting import wait_until
 from tests.support.wheels import make_sdist, make_wheel
 
@@ -416,3 +416,13 @@ def test_a_static_view_lists_only_what_was_read(server, index, tmp_path):
     assert result.returncode == 0, result.stderr
     [page] = site.glob("*h100/simple/kernels/index.html")
     assert re.findall(r">(kernels-[^<]*)<", page.read_text()) == [index.files[0].filename]
+
+
+def test_a_matchs_steps_take_what_the_build_requires_through_the_machines_view(
+    cache, index, tmp_path
+):
+    add_kernels(index)
+    index.add(cuda_wheel("app", "1.0", "12.4", "6.0", headers=["Requires-Dist: kernels"]))
+    [best] = match(cache, "gpu=gtx-1080 platform=linux", "app")["matches"]
+    [view] = re.findall(r"--index-url \S+?\d(/\S+)/simple/", "\n".join(best["build"]["install"]))
+    assert install(cache, tmp_path, view, "pip", "app") == {"app": "1.0", "kernels": "1.0"}
