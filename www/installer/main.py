@@ -8,11 +8,11 @@ import tempfile
 
 from .bundles import Bundle
 from .console import SHOWN, Failure, agrees, say, say_changes, say_detail, succeeds
-from .environment import installed
+from .environment import Distribution, installed  # noqa: F401
 from .machine import describe_machine
 from .pin import pin
 from .plan import Inquiry, Plan, gpu_lines, refusal, resolve, wheel_url  # noqa: F401
-from .removal import check_removable, rivals_of
+from .removal import check_removable, remove, rivals_of
 from .request_lines import RequestLines
 from .resolver import Pip, Uv, choose_tool
 from .server import BASE, ask, download, open_url
@@ -187,12 +187,12 @@ def say_plan(plan):
             say("Will patch " + advisory["target"])
 
 
-def compiled_package_of(name):
-    # type: (str) -> str
+def compiled_package_of(distribution):
+    # type: (Distribution) -> str
     """The server names modules only of GPU builds, but the editions of OpenCV share one too."""
-    rows = installed()[name].record() if name in installed() else []
-    tops = set(re.findall(r"(?m)^(\w+)/[^/\n]+\.(?:so|pyd)$", "\n".join(row[0] for row in rows)))
-    return tops.pop() if len(tops) == 1 else ""
+    paths = "\n".join(row[0] for row in distribution.record())
+    tops = set(re.findall(r"(?m)^(\w+)/[^/\n]+\.(?:so|pyd)$", paths))
+    return str(tops.pop()) if len(tops) == 1 else ""
 
 
 class Installation(object):
@@ -236,10 +236,24 @@ class Installation(object):
         self.plan = resolve(options.requested, machine, tool, options.change_torch)
         self.stack, self.members = self.plan.stack, self.plan.members
         for member in self.members:
-            if options.reinstall and not member["module"]:
-                member["module"] = compiled_package_of(member["name"])
             for rival in rivals_of(member, self.members):
                 check_removable(rival, member)
+        self.kept, self.rivals = [], []  # type: List[Distribution], List[Distribution]
+        if options.reinstall:
+            self.choose_kept()
+
+    def choose_kept(self):
+        # type: () -> None
+        """A package that the plan installs is whole afterwards, and has no rival."""
+        asked = set(self.options.requested.projects()) - set(self.plan.choices)
+        modules = {member["name"]: member["module"] for member in self.plan.answer["members"]}
+        self.kept = [one for name, one in sorted(installed().items()) if name in asked]
+        for one in self.kept:
+            module = modules.get(one.name) or compiled_package_of(one)
+            member = {"name": one.name, "module": module, "asked": True}
+            for rival in rivals_of(member, [member] + self.members):
+                check_removable(rival, member)
+                self.rivals.append(rival)
 
     def show(self):
         # type: () -> None
@@ -247,6 +261,9 @@ class Installation(object):
             say(line)
         if not self.options.bundles_only:
             say_plan(self.plan)
+            for verb, named in (("write again", self.kept), ("remove", self.rivals)):
+                for one in named:
+                    say("Will %s: %s %s" % (verb, one.name, one.version))
         for member in self.members:
             say_member(member)
         for bundle in self.bundles:
@@ -257,12 +274,10 @@ class Installation(object):
 
     def reinstall_kept(self):
         # type: () -> None
-        """A package that the plan has just installed is whole."""
         urls = {one["name"]: wheel_url(one["build"]) for one in self.plan.own_builds()}
-        asked = set(self.options.requested.projects()) - set(self.plan.choices)
-        kept = [one for name, one in sorted(installed().items()) if name in asked]
-        pins = [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in kept]
+        pins = [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in self.kept]
         reinstall(self.plan, pins)
+        remove(self.plan.tool, self.rivals)
 
     def install(self):
         # type: () -> None

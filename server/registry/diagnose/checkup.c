@@ -56,7 +56,26 @@ struct cure checkup_install(const struct doctor *doctor, const char *requirement
 
 struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package)
 {
-    return checkup_install(doctor, checkup_pin(doctor->arena, package, NULL), "reinstall");
+    const char *extra = NULL;
+
+    /* Without the extra, the installer would look for its CUDA outside the environment. */
+    EACH(other, doctor->site)
+        if (text_starts(checkup_project(other), "nvidia-cuda-runtime")
+            && checkup_has_extra(package))
+            extra = checkup_cell(package, "extra");
+    return checkup_install(doctor, checkup_pin(doctor->arena, package, extra), "reinstall");
+}
+
+bool checkup_has_extra(const struct site_package *package)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *extra = checkup_cell(package, "extra");
+    struct requirements requirements = checkup_requirements(&scratch, package);
+
+    EACH(requirement, requirements)
+        if (extra && strstr(requirement->marker, text_slice(&scratch, extra, strcspn(extra, ","))))
+            return true;
+    return false;
 }
 
 struct requirements checkup_requirements(struct arena *arena, const struct site_package *package)

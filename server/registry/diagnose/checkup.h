@@ -50,4 +50,7 @@ const struct site_package *checkup_user_of(const struct doctor *doctor,
 /* From the first row of the table of loaders that takes the package and has that cell; or NULL. */
 const char *checkup_cell(const struct site_package *package, const char *column);
 
+/* Has this release the extra that the table names for its CUDA? */
+bool checkup_has_extra(const struct site_package *package);
+
 bool checkup_has_gpu(const struct doctor *doctor, enum accelerator maker);

@@ -149,18 +149,16 @@ static struct cure cure_by_requirements(const struct patient *patient)
     const char *extra = checkup_cell(package, "extra");
     struct requirements requirements = checkup_requirements(arena, package);
     struct specifier specifier;
-    bool is_unmet = false, has_extra = false;
+    bool is_unmet = false;
 
     EACH(requirement, requirements) {
         const struct site_package *required = site_find(&doctor->site, requirement->project);
-        has_extra |=
-            extra && strstr(requirement->marker, text_slice(arena, extra, strcspn(extra, ",")));
         if (!requirement->optional && !strstr(requirement->marker, "python"))
             is_unmet |= !required
                         || (specifier_parse(arena, requirement->specifier, &specifier)
                             && !specifier_admits(&specifier, &required->package.name.version));
     }
-    if (extra && !has_extra)
+    if (extra && !checkup_has_extra(package))
         return checkup_install(
             doctor, text_format(arena, "%s[%s]", checkup_project(package), extra), "upgrade");
     if (extra || is_unmet)
@@ -264,6 +262,7 @@ static void report(const struct patient *patient, struct load_failures failures,
                     is_problem ? cure_for_found(patient, found) : cure);
         return;
     }
+    PUSH(arena, names, first->name);
     EACH(failure, failures)
         if (!failure->found) {
             strings_add(arena, &names, failure->name);

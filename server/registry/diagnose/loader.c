@@ -303,7 +303,7 @@ static struct loaded *find_library(struct search search)
     }
     if (!found)
         found = try_packages(search, process->first);
-    for (const struct loaded *holder = needer; !found && holder && !needer->library->runpath;
+    for (const struct loaded *holder = needer->library->runpath ? NULL : needer; holder && !found;
          holder = holder->parent)
         if (!holder->library->runpath)
             found = try_folders(search, holder, holder->library->rpath);
