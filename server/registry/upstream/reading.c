@@ -107,8 +107,7 @@ bool reading_order(struct op *op, struct txn *txn, const struct build *build, en
     else if (step == READ_WHOLE || (has_sign && is_small(build)) || were_ranges_useless(op, &file))
         *order = transfer_order(op->arena, &file, false);
     else
-        *order =
-            order_part(op->arena, &file, step == READ_PART || !has_sign);
+        *order = order_part(op->arena, &file, step == READ_PART || !has_sign);
     order->linger = linger;
     return true;
 }
