@@ -46,9 +46,9 @@ bool upstream_client_open(struct op *op, struct txn *txn, const char *name,
         return FAIL(op->err, ERROR_NOT_FOUND, "this is not stored here, and %s",
                     op->registry->is_offline ? "the server is offline"
                                              : "its upstream is no longer asked");
-    *client = (struct upstream_client){op, *upstream, {upstream->urls, upstream->hosts, NULL}};
-    /* pip would follow any link for them. */
-    client->trust.allows_any = client_user() != NULL;
+    /* For one user it follows any link, as their pip would. */
+    struct link_trust trust = {upstream->urls, upstream->hosts, NULL, client_user() != NULL};
+    *client = (struct upstream_client){op, *upstream, trust};
     return !upstream->auth_env || read_secret(op, upstream, &client->trust.secret);
 }
 
