@@ -58,7 +58,9 @@ static struct extension extension_of(const struct judge *judge)
     bool has_two_abis = judge->system != SYSTEM_WINDOWS && judge->system != SYSTEM_MACOS;
     struct extension extension = {
         judge_fact(judge, "torch_requires"), judge_fact(judge, "torch.symbols"),
-        has_two_abis ? torch_abi_named(judge_fact(judge, TORCH_ABI_LABEL)) : NULL,
+        has_two_abis ? torch_link_abi(judge_facts(judge, TORCH_ABI_LABEL " torch.symbols"),
+                                      judge->selectors->torch.release)
+                     : NULL,
         .channel = judge_channel(judge, ACCELERATOR_UNKNOWN),
         .only = channel_parse(judge_fact(judge, "torch.channel"))};
     bool is_for_gpu = accelerator_is_gpu(extension.channel.accelerator);

@@ -172,6 +172,35 @@ struct torch_link torch_link_exactly(const char *symbols, struct dotted release,
     return link_groups(symbols, &(struct target_torch){release, .exports = exports});
 }
 
+/* Copies for several releases may span the change of ABI, so that the wheel has no label. */
+const char *torch_link_abi(struct facts facts, struct dotted release)
+{
+    const char *label = torch_abi_named(facts_get(facts, TORCH_ABI_LABEL)),
+               *symbols = facts_get(facts, "torch.symbols");
+    char old_check[SYMBOL_HASH_SIZE];
+    bool has_old = false, has_new = false;
+
+    if (label || !symbols || !release.count)
+        return label;
+    /* Nearly every extension imports this, through TORCH_CHECK. */
+    symbol_hash_spell(symbol_hash("_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"), old_check);
+    for (const char *tag = symbols, *colon; (colon = strchr(tag, ':'));) {
+        const char *end = strchrnul(colon, ' ');
+        struct dotted own = dotted_prefix(tag, NULL);
+
+        tag = end + (*end == ' ');
+        if (!own.count || dotted_compare(own, release) != 0)
+            continue;
+        for (const char *entry = colon + 1; end - entry >= ENTRY_SIZE; entry += ENTRY_SIZE) {
+            has_new |= entry[SYMBOL_HASH_SIZE] == '+';
+            has_old |= memcmp(entry, old_check, sizeof old_check) == 0;
+        }
+    }
+    if (has_old == has_new)
+        return NULL;
+    return has_new ? "true" : "false";
+}
+
 /* What the shipped exports are asked about. */
 struct question {
     const char *symbols, *abi;
@@ -269,7 +298,7 @@ struct torch_link torch_link_by_name(const struct package *extension, const stru
 {
     struct facts facts = extension->facts;
     struct question asked = {
-        facts_get(facts, "torch.symbols"), torch_abi_named(facts_get(facts, TORCH_ABI_LABEL)),
+        facts_get(facts, "torch.symbols"), torch_link_abi(facts, torch->release),
         platform_tags_reach(extension->name.platform), torch->release, torch->channel.accelerator};
     struct torch_link link = {.answer = ANSWER_UNKNOWN};
 
@@ -296,7 +325,7 @@ struct torch_link torch_link_by_name(const struct package *extension, const stru
 
 static bool may_link_on_pypi(const struct package *extension, const struct shipped_torch *torch)
 {
-    const char *abi = torch_abi_named(facts_get(extension->facts, TORCH_ABI_LABEL));
+    const char *abi = torch_link_abi(extension->facts, torch->release);
 
     return (!abi || !torch->abi || text_equal(abi, torch->abi))
            && torch_link_by_name(extension,

@@ -4,9 +4,8 @@
  * each symbol, its hash and then '+' if its name is of the new C++ ABI, or else '.'. The tag is
  * empty for the members that it always loads, "?" for one that it may do without, and a release
  * such as "2.8" for one that it loads only beside that. The word "!:" says that its
- * kernels are in such members, so that it is of doubtful use beside other releases; "~:" that some
- * member was not read.
- * torch.names has the names, compressed. */
+ * kernels, or whole folders, are such members, so that it is of doubtful use beside other releases;
+ * "~:" that some member was not read. torch.names has the names, compressed. */
 #pragma once
 
 #include "compat/torch_builds.h"
@@ -47,6 +46,9 @@ struct torch_link link_range_agreed(struct link_range range);
 /* With this very torch. `symbols` is the fact. */
 struct torch_link torch_link_exactly(const char *symbols, struct dotted release,
                                      struct torch_exports exports);
+
+/* The C++ ABI of what it loads beside that release, as torch_abi_named gives it; or NULL. */
+const char *torch_link_abi(struct facts facts, struct dotted release);
 
 /* With the torch that is named, by the shipped exports. Unknown without the fact. */
 struct torch_link torch_link_by_name(const struct package *extension, const struct torch *torch);

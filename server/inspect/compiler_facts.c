@@ -1,6 +1,8 @@
 /* Wheels for a GPU that have no kernels of their own: they compile some at run time, get them from
  * the wheels that they require, or only call its driver. */
-#include "inspect/wheel_facts.h"
+#include "inspect/compiler_facts.h"
+
+#include "compat/torch_builds.h"
 #include "pkg/name.h"
 #include "pkg/name_facts.h"
 
@@ -80,6 +82,37 @@ static const char *opened_compiler(struct wheel *wheel, enum accelerator maker)
         return NULL;
     return SAY(wheel->arena, "source.opened", driver_named_in(loader, maker),
                text_base_name(loader->path));
+}
+
+/* Kernels that a program is built around come with a runtime, or are a fair part of it. */
+static bool has_only_helpers(const struct finding *finding)
+{
+    enum { MOST_HELPERS = 16, SHARE = 100 };
+    int64_t count = kernels_containers(finding->fatbins.kernels);
+
+    EACH(group, finding->markers.gfx)
+        count += group->bundles;
+    EACH(need, finding->binary.needs)
+        if (is_library_of(need->name, ACCELERATOR_CUDA, "cudart")
+            || is_library_of(need->name, ACCELERATOR_ROCM, "amdhip64"))
+            return false;
+    return count && count <= MOST_HELPERS && finding->fatbins.size < finding->size / SHARE
+           && is_own_binary(finding) && !finding->markers.has_runtime;
+}
+
+void compiler_facts_drop_helpers(struct wheel *wheel)
+{
+    bool for_cuda = device_library(wheel, ACCELERATOR_CUDA),
+         for_rocm = device_library(wheel, ACCELERATOR_ROCM);
+
+    EACH(finding, wheel->scan) {
+        if (!(for_cuda || for_rocm) || !has_only_helpers(finding))
+            continue;
+        if (for_cuda && driver_named_in(finding, ACCELERATOR_CUDA))
+            finding->fatbins = (struct fatbins){0};
+        if (for_rocm && driver_named_in(finding, ACCELERATOR_ROCM))
+            finding->markers.gfx.count = 0;
+    }
 }
 
 enum { FEWEST_KERNEL_FILES = 3 };
@@ -285,6 +318,35 @@ static bool requires_kernels(const struct wheel *wheel)
     return false;
 }
 
+/* A module that opens one of several runtimes by name works with no older one. */
+static void offer_opened_runtime(struct wheel *wheel)
+{
+    struct facts facts = wheel->package->facts;
+    struct dotted oldest = {0};
+    const char *source = NULL;
+
+    if (facts_get(facts, CUDA_KEY) || facts_get(facts, "stated.cuda") || wheel->has_compiler
+        || wheel->links_several_cudas || facts_get(facts, "alternatives")
+        || !facts_list_has(facts, "compiles", CUDA_KEY) || torch_is_extension(wheel->package))
+        return;
+    EACH(finding, wheel->scan)
+        EACH_STRING(name, finding->markers.libraries) {
+            struct library library = library_named(wheel->arena, name, (struct dotted){0});
+            if (!is_own_binary(finding) || !text_equal(library.stem, "cudart"))
+                continue;
+            if (!library.cuda.count)
+                return;
+            if (source && dotted_compare(library.cuda, oldest) >= 0)
+                continue;
+            oldest = dotted_cut(library.cuda, 1);
+            source = SAY(wheel->arena, "source.opened", name, text_base_name(finding->path));
+        }
+    if (!source)
+        return;
+    wheel_hint(wheel, CUDA_KEY, dotted_text(wheel->arena, oldest), source);
+    wheel_offer(wheel, "cuda.traced", "floor", source);
+}
+
 void compiler_facts_offer(struct wheel *wheel)
 {
     bool has_cuda_lead = wheel->lead && wheel->lead->fatbins.kernels.count;
@@ -315,4 +377,5 @@ void compiler_facts_offer(struct wheel *wheel)
         return;
     offer_sources(wheel);
     stated_facts_offer(wheel);
+    offer_opened_runtime(wheel);
 }

@@ -65,7 +65,9 @@ static bool scan_directory(struct part *part, struct error *err)
     EACH(member, *wheel->zipfile) {
         if (member_names_kind(member) == MEMBER_LIBRARY) {
             PUSH(wheel->arena, wheel->scan,
-                 {member->path, member->size, .binary = {platform.system, platform.arches},
+                 {.path = member->path,
+                  .size = member->size,
+                  .binary = {.system = platform.system, .arches = platform.arches},
                   .markers.is_module = true});
             part->unread_libraries += !wheel_is_vendors(&wheel->scan.items[wheel->scan.count - 1]);
         } else if (build_files_include(member->path, member->size)) {

@@ -4,20 +4,48 @@
 
 enum { MAX_GROUPS = 128 };
 
-/* "2.8" for a name with _torch28 or -torch2.8, and "2.10" for _torch210; else NULL. */
-static const char *release_in_name(struct arena *arena, const struct finding *finding)
+/* The torch that a member's path is named for. */
+struct named_release {
+    const char *text; /* or NULL */
+    bool is_folder;
+};
+
+/* "2.8" for torch28, torch-2.8 or pt_2_8, and "2.10" for torch210; else NULL. */
+static const char *release_at(struct arena *arena, const char *word)
 {
-    for (const char *at = finding->path; (at = strpbrk(at, "_-/")); at++) {
-        const char *major = text_after(at + 1, "torch");
-        if (!major || !strspn(major, DIGITS))
+    static const char *const names[] = {"torch", "pytorch", "libtorch", "pt"};
+
+    EACH_OF(name, names) {
+        const char *major = text_after(word, *name);
+        if (!major)
+            continue;
+
+        bool is_apart = *major == '-' || *major == '_';
+        major += is_apart;
+        if (!strspn(major, DIGITS))
             continue;
 
         const char *minor = major + 1 + (major[1] == '.' || major[1] == '_');
         int size = (int)strspn(minor, DIGITS);
-        if (size == 1 || size == 2)
+        /* auditwheel adds a hash to a name, as in libx_torch-28ab01cd.so. */
+        if ((size == 1 || size == 2)
+            && (!is_apart || minor > major + 1 || strchr("./_-", minor[size])))
             return text_format(arena, "%c.%.*s", *major, size, minor);
     }
     return NULL;
+}
+
+static struct named_release release_in_name(struct arena *arena, const struct finding *finding)
+{
+    /* A top folder such as x_torch-2.0.data holds the project's own version. */
+    const char *inside = strstr(finding->path, ".data/");
+
+    for (const char *at = inside ? inside : finding->path; (at = strpbrk(at, "_-/")); at++) {
+        const char *release = release_at(arena, at + 1);
+        if (release)
+            return (struct named_release){release, strchr(at + 1, '/') != NULL};
+    }
+    return (struct named_release){0};
 }
 
 static bool has_several_releases(const struct wheel *wheel, struct arena *arena)
@@ -25,7 +53,7 @@ static bool has_several_releases(const struct wheel *wheel, struct arena *arena)
     const char *first = NULL;
 
     EACH(finding, wheel->scan) {
-        const char *release = finding->binary.arches ? release_in_name(arena, finding) : NULL;
+        const char *release = finding->binary.arches ? release_in_name(arena, finding).text : NULL;
         if (first && release && !text_equal(first, release))
             return true;
         first = first ? first : release;
@@ -111,10 +139,32 @@ static struct strings imports_with_linked(const struct wheel *wheel, struct aren
     return names;
 }
 
+/* The libraries in one release's folder work together, and so are one group. Returns the member
+ * after them. */
+static const struct finding *add_folder(const struct wheel *wheel, struct arena *arena,
+                                        const struct finding *first, struct symbol_hashes own,
+                                        struct import_groups *groups)
+{
+    const char *folder =
+        text_slice(arena, first->path, (size_t)(text_base_name(first->path) - first->path));
+    const struct finding *member = first, *end = wheel->scan.items + wheel->scan.count;
+    struct strings names = {0};
+
+    for (; member < end && text_starts(member->path, folder); member++)
+        if (wheel_links_torch(wheel, member) && (member == first || !is_optional(wheel, member)))
+            PUSH_ALL(arena, names, member->torch.imports);
+    add_group(
+        arena, groups,
+        (struct import_group){release_in_name(arena, first).text, wanted_of(arena, names, own)});
+    return member;
+}
+
 static struct import_groups groups_of(const struct wheel *wheel, struct arena *arena)
 {
     struct symbol_hashes own = own_exports(wheel, arena);
-    bool has_choice = has_several_releases(wheel, arena), chooses_kernels = false;
+    bool has_choice = has_several_releases(wheel, arena), must_choose = false;
+    bool has_alternatives = facts_get(wheel->package->facts, "alternatives");
+    const struct finding *unseen = wheel->scan.items;
     struct import_groups groups = {0};
     struct strings always = {0};
 
@@ -122,8 +172,16 @@ static struct import_groups groups_of(const struct wheel *wheel, struct arena *a
         if (!wheel_links_torch(wheel, finding))
             continue;
 
-        const char *tag = has_choice ? release_in_name(arena, finding) : NULL;
-        chooses_kernels |= tag && (finding->fatbins.kernels.count || finding->markers.gfx.count);
+        struct named_release release = release_in_name(arena, finding);
+        const char *tag = has_choice ? release.text : NULL;
+        must_choose |=
+            tag
+            && (release.is_folder || finding->fatbins.kernels.count || finding->markers.gfx.count);
+        if (tag && release.is_folder && !has_alternatives) {
+            if (finding >= unseen)
+                unseen = add_folder(wheel, arena, finding, own, &groups);
+            continue;
+        }
         if (!tag && is_optional(wheel, finding))
             tag = TORCH_OPTIONAL_TAG;
         if (!tag) {
@@ -134,7 +192,7 @@ static struct import_groups groups_of(const struct wheel *wheel, struct arena *a
         }
     }
     add_group(arena, &groups, (struct import_group){"", wanted_of(arena, always, own)});
-    if (chooses_kernels)
+    if (must_choose)
         PUSH(arena, groups, {.tag = TORCH_CHOICE_TAG});
     if (!wheel->scan.complete)
         PUSH(arena, groups, {.tag = TORCH_PARTIAL_TAG});

@@ -1,6 +1,7 @@
 #include "inspect/wheel_facts.h"
 
 #include "inspect/build_files.h"
+#include "inspect/compiler_facts.h"
 #include "inspect/naming.h"
 #include "pkg/evidence.h"
 
@@ -53,6 +54,7 @@ void wheel_facts_settle(struct wheel *wheel)
     struct package *package = wheel->package;
 
     wheel_list_bundled(wheel);
+    compiler_facts_drop_helpers(wheel);
     alternative_facts_offer(wheel);
     link_facts_offer(wheel);
     offer_build_files(wheel);

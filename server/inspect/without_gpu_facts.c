@@ -67,9 +67,17 @@ static bool has_two_makers(const struct wheel *wheel)
     return facts_get(wheel->package->facts, "accelerators");
 }
 
+static bool links_torch_for_gpu(const struct finding *finding)
+{
+    EACH(need, finding->binary.needs)
+        if (library_is_torchs(need->name) && strstr(need->name, "_cuda"))
+            return true;
+    return false;
+}
+
 /* The wheel's own binaries. */
 struct binaries {
-    const struct finding *largest, *largest_module, *one_needing_gpu;
+    const struct finding *largest, *largest_module, *largest_with_torch, *one_needing_gpu;
     size_t count, needing_gpu;
     uint64_t size, gpu_code_size;
     bool module_needs_gpu, links_torch_for_gpu;
@@ -90,8 +98,7 @@ static struct binaries binaries_of(struct wheel *wheel)
         own.count++;
         own.size += finding->size;
         own.gpu_code_size += finding->fatbins.size;
-        EACH(need, finding->binary.needs)
-            own.links_torch_for_gpu |= library_is_torchs(need->name) && strstr(need->name, "_cuda");
+        own.links_torch_for_gpu |= links_torch_for_gpu(finding);
         own.needing_gpu += needs_gpu;
         if (needs_gpu)
             own.one_needing_gpu = finding;
@@ -100,6 +107,9 @@ static struct binaries binaries_of(struct wheel *wheel)
             own.largest = finding;
         if (is_module && (!own.largest_module || finding->size > own.largest_module->size))
             own.largest_module = finding;
+        if (wheel_links_torch(wheel, finding)
+            && (!own.largest_with_torch || finding->size > own.largest_with_torch->size))
+            own.largest_with_torch = finding;
     }
     return own;
 }
@@ -114,13 +124,61 @@ static bool speaks_of_cpu(const struct wheel *wheel)
     return mentions(wheel->about.summary, "cpu") || mentions(wheel->about.text, "cpu");
 }
 
-/* By its metadata, may it be the GPU build of a program that is not about GPUs? */
-static bool is_general_program(const struct wheel *wheel)
+static bool has_general_summary(const struct wheel *wheel)
 {
     const char *summary = wheel->about.summary;
 
     return summary && !mentions(summary, "gpu") && !mentions(summary, "cuda")
-           && !mentions(summary, "nvidia") && !torch_is_extension(wheel->package);
+           && !mentions(summary, "nvidia");
+}
+
+/* By its metadata, may it be the GPU build of a program that is not about GPUs? */
+static bool is_general_program(const struct wheel *wheel)
+{
+    return has_general_summary(wheel) && !torch_is_extension(wheel->package);
+}
+
+/* Such a program may require torch for its Python code alone. So do libraries of kernels. */
+static bool has_torch_aside(const struct wheel *wheel, struct binaries own)
+{
+    return !own.largest_with_torch && wheel->lead && wheel->lead->markers.is_module
+           && !own.needing_gpu && !wheel->required.source && has_general_summary(wheel)
+           && !mentions(wheel->about.summary, "kernel") && speaks_of_cpu(wheel);
+}
+
+/* An extension's CUDA build mostly keeps the code of its CPU build, if it has one. */
+static bool is_for_gpu_by_name(const struct wheel *wheel)
+{
+    return name_facts_project_says_cuda(wheel->package->name.project)
+           && !(wheel->lead && wheel_links_torch(wheel, wheel->lead) && speaks_of_cpu(wheel));
+}
+
+/* An extension whose main library computes with OpenMP, and links only torch's CPU libraries. */
+static bool computes_on_cpu(struct wheel *wheel, struct binaries own)
+{
+    const struct finding *main = own.largest_with_torch;
+
+    if (wheel->lead || own.needing_gpu || !main || links_torch_for_gpu(main)
+        || outside_of(wheel, main).of_toolkit)
+        return false;
+    EACH(need, main->binary.needs)
+        if (name_glob_matches("libgomp*,libomp*,libiomp5*", text_base_name(need->name)))
+            return true;
+    return false;
+}
+
+/* The driver, if the wheel is NVIDIA's and for GPUs, and its module only calls on one; or NULL. */
+static const char *driver_of_front_end(struct wheel *wheel, struct binaries own)
+{
+    if (!text_starts(wheel->package->name.project, "nvidia-") || wheel->lead || !own.largest_module
+        || !wheel->required.source || !mentions(wheel->about.summary, "gpu") || speaks_of_cpu(wheel)
+        || project_notes_of(&wheel->package->name).supports_torch)
+        return NULL;
+    EACH_STRING(name, own.largest_module->markers.libraries)
+        if (text_is_one_of(library_named(wheel->arena, name, (struct dotted){0}).stem,
+                           "cuda nvcuda"))
+            return name;
+    return NULL;
 }
 
 static bool offers_cpu_device(const struct wheel *wheel, struct binaries own)
@@ -166,7 +224,8 @@ static bool may_do_without(struct wheel *wheel, const struct finding *lead, stru
     struct outside outside = outside_of(wheel, lead);
 
     /* Nothing tells torchvision, which has code for the CPU too, from FlashAttention. */
-    if (torch_is_extension(wheel->package) || (own.module_needs_gpu && !has_two_makers(wheel)))
+    if ((torch_is_extension(wheel->package) && !has_torch_aside(wheel, own))
+        || (own.module_needs_gpu && !has_two_makers(wheel)))
         return false;
     if (own.largest_module && !is_always_loaded(wheel, lead))
         return true;
@@ -241,7 +300,12 @@ static void offer_by_binaries(struct wheel *wheel, struct binaries own)
     else if (facts_get(wheel->package->facts, "compiler.cudas") && !wheel->lead
              && !speaks_of_cpu(wheel) && !project_notes_of(&wheel->package->name).supports_torch)
         wheel_offer(wheel, "without_gpu", "no", SAY(wheel->arena, "source.bundled", "ptxas"));
-    else if (has_other_backend(wheel, lead, own) || may_do_without(wheel, lead, own))
+    else if (driver_of_front_end(wheel, own))
+        wheel_offer(wheel, "without_gpu", "no",
+                    SAY(wheel->arena, "source.opened", driver_of_front_end(wheel, own),
+                        text_base_name(own.largest_module->path)));
+    else if (has_other_backend(wheel, lead, own) || may_do_without(wheel, lead, own)
+             || computes_on_cpu(wheel, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
     else if (wheel->lead && torch_is_extension(wheel->package))
         offer_by_share(wheel, own);
@@ -266,7 +330,7 @@ void without_gpu_facts_offer(struct wheel *wheel)
         return;
     else if (is_general_program(wheel) && offers_cpu_device(wheel, own))
         wheel_offer(wheel, "without_gpu", "yes", SAID("source.no-driver-link"));
-    else if (name_facts_project_says_cuda(package->name.project))
+    else if (is_for_gpu_by_name(wheel))
         wheel_offer(wheel, "without_gpu", "no", SAID("source.gpu-name"));
     else if (own.count && wheel->scan.complete)
         offer_by_binaries(wheel, own);

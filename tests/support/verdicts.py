@@ -58,6 +58,18 @@ def wheel_of(
     return make_wheel(name, version, tag, files=files, headers=headers)
 
 
+def described(
+    members: Mapping[str, bytes],
+    text: str = "",
+    summary: str = "A demo",
+    name: str = "demo",
+    requires: Sequence[str] = (),
+) -> Dist:
+    files = {f"demo/{path}": data for path, data in members.items()}
+    headers = [*(f"Requires-Dist: {line}" for line in requires), f"Summary: {summary}", "", text]
+    return make_wheel(name, "1.0", LINUX, files=files, headers=headers)
+
+
 def module(data: bytes = b"", needs: Sequence[str] = (), **options: Any) -> bytes:
     return elf("_c.so", needs, data=MODULE + data, **options)
 

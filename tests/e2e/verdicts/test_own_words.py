@@ -3,20 +3,13 @@
 import pytest
 
 from tests.support.binaries import elf, fatbin, fatbin_entry, fatbin_of
-from tests.support.verdicts import LINUX, NEW_ABI, assert_verdicts, module, wheel_of
-from tests.support.wheels import make_wheel
+from tests.support.verdicts import NEW_ABI, assert_verdicts, described, module, wheel_of
 
 DRIVER = b"\0libcuda.so\0cuModuleLoadData\0"
 NVRTC = b"\0libnvrtc.so\0nvrtcCompileProgram\0"
 CUDART = ["libcudart.so.12"]
 CPU_BUILD = {"cc=3.7": "yes", "gfx=gfx90a": "yes", "gpu=none": "yes"}
 TRITON_KERNEL = b"import triton\n\n@triton.jit\ndef kernel(): ...\n"
-
-
-def described(members, text="", summary="A demo", name="demo", requires=()):
-    files = {f"demo/{path}": data for path, data in members.items()}
-    headers = [*(f"Requires-Dist: {line}" for line in requires), f"Summary: {summary}", "", text]
-    return make_wheel(name, "1.0", LINUX, files=files, headers=headers)
 
 
 def test_a_compiler_that_writes_ptx_is_held_to_its_messages(server):
