@@ -214,8 +214,12 @@ static bool hold_contest(struct judge_context *ctx, const struct ranking_query *
     AUTO_SEARCH_INDEX struct search_index *index = NULL;
     struct op *op = ctx->op;
     struct pairs versions = {&(struct pair){"versions", query->versions}, query->versions != NULL};
+    struct strings family = {0};
 
-    if (!search_index_open(ctx, &index))
+    if (query->project)
+        family = query->without_family ? (struct strings){(const char **)&query->project, 1}
+                                       : project_family(&scratch, query->project);
+    if (!search_index_open_for(ctx, family, &index))
         return false;
 
     struct shortlist empty = {.arena = &scratch,
@@ -227,13 +231,11 @@ static bool hold_contest(struct judge_context *ctx, const struct ranking_query *
     struct contest contest = {.query = query,
                               .index = index,
                               .arena = &scratch,
+                              .family = family,
                               .fitting = empty,
                               .rejected = empty,
                               .wants_gpu = query->project && query->machine->names_gpu,
                               .takes_usual_system = ranking_takes_usual_system(query->machine)};
-    if (query->project)
-        contest.family = query->without_family ? (struct strings){(const char **)&query->project, 1}
-                                               : project_family(&scratch, query->project);
     EACH_STRING(name, contest.family) {
         const struct search_project *project = search_index_find(index, name);
         contest.has_hosted_gpu_builds |= project && project->has_gpu_builds;
@@ -310,7 +312,7 @@ bool ranking_presence(struct judge_context *ctx, const char *project, bool with_
         with_family ? project_family(&scratch, project) : (struct strings){&project, 1};
 
     *presence = (struct presence){0};
-    if (!search_index_open(ctx, &index))
+    if (!search_index_open_for(ctx, names, &index))
         return false;
     EACH_STRING(name, names) {
         const struct search_project *found = search_index_find(index, name);

@@ -9,6 +9,9 @@
 #include "registry/index/release_rules.h"
 #include "registry/index/unread.h"
 
+/* With more, to read all projects once is cheaper than to make the list anew for each. */
+enum { MAX_NAMES = 500 };
+
 /* Rows have the numbers of profiles. Only these lists hold rows, so none outlives this. */
 static void release_index(void *object)
 {
@@ -21,12 +24,18 @@ static void release_index(void *object)
     profiles_release(&index->profiles);
 }
 
+static void release_names(void *index)
+{
+    arena_release(&((struct search_index *)index)->names_arena);
+}
+
 struct search_index *search_index_new(struct arena *arena)
 {
     struct search_index *index =
         ARENA_MAKE(arena, struct search_index, .lock = PTHREAD_MUTEX_INITIALIZER);
 
     arena_defer(arena, release_index, index);
+    arena_defer(arena, release_names, index);
     return index;
 }
 
@@ -175,6 +184,10 @@ static bool refresh(struct search_index *index, struct search_list *list, struct
     if (!stamp_rows_of_projects(&txn, &stamps))
         return false;
     EACH(stamp, stamps) {
+        if (!index->is_whole && !text_equal(stamp->project, TORCH_PROJECT)
+            && !strings_contain(index->names, stamp->project))
+            continue;
+
         const struct search_project *project =
             project_cache_take(ctx->op->registry->projects, &txn, &part, *stamp, ctx);
         if (!project)
@@ -225,7 +238,22 @@ static bool catch_up(struct search_index *index, struct search_list *list,
     return refresh(index, list, ctx, stamp);
 }
 
-bool search_index_open(struct judge_context *ctx, struct search_index **opened)
+/* By those projects, or without any, by all. */
+static void widen(struct search_index *index, struct strings projects)
+{
+    size_t before = index->names.count;
+
+    EACH_STRING(name, projects)
+        if (!strings_contain(index->names, name))
+            PUSH(&index->names_arena, index->names, text_copy(&index->names_arena, name));
+    index->is_whole = !projects.count || index->names.count > MAX_NAMES;
+    if (index->is_whole || index->names.count > before)
+        EACH_OF(list, index->lists)
+            list->is_read = false;
+}
+
+bool search_index_open_for(struct judge_context *ctx, struct strings projects,
+                           struct search_index **opened)
 {
     struct search_index *index = ctx->op->registry->search_index;
     struct search_list *list = &index->lists[ctx->op->sees_private];
@@ -236,6 +264,8 @@ bool search_index_open(struct judge_context *ctx, struct search_index **opened)
         return false;
     pthread_mutex_lock(&index->lock);
     *opened = index;
+    if (!index->is_whole)
+        widen(index, projects);
     profiles_trim(&index->profiles);
     if (index->reference_generation != generation)
         release_index(index);
@@ -245,6 +275,11 @@ bool search_index_open(struct judge_context *ctx, struct search_index **opened)
     index->projects = list->projects;
     index->profiles.torches = &list->torches;
     return true;
+}
+
+bool search_index_open(struct judge_context *ctx, struct search_index **opened)
+{
+    return search_index_open_for(ctx, (struct strings){0}, opened);
 }
 
 void search_index_close(struct search_index **index)

@@ -62,6 +62,10 @@ struct search_index {
     struct search_list lists[2];     /* for visitors, and for those who see what is private */
     struct search_projects projects; /* of the list of whoever has it open */
     struct profiles profiles;
+    /* Until it is first opened whole, it has only the projects that were named. */
+    bool is_whole;
+    struct arena names_arena;
+    struct strings names;
 };
 
 /* The arena owns it. */
@@ -72,6 +76,9 @@ struct search_index *search_index_new(struct arena *arena);
 /* Locks the registry's index, and makes it agree with the context's transaction. Others wait
  * until it is closed, so pick rows, close it, and only then read their builds. */
 MUST_CHECK bool search_index_open(struct judge_context *ctx, struct search_index **index);
+/* It may lack other projects than those. So one installer's run does not read its whole cache. */
+MUST_CHECK bool search_index_open_for(struct judge_context *ctx, struct strings projects,
+                                      struct search_index **index);
 
 /* Harmless on NULL, which it leaves. */
 void search_index_close(struct search_index **index);
