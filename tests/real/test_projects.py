@@ -22,6 +22,7 @@ FOLDER = Path(os.environ.get("PROJECT_FILES", CACHE / "projects")).resolve()
 FILES = sorted([*FOLDER.glob("*.txt"), *FOLDER.glob("*/pyproject.toml")])
 NEW_GPU = "NVIDIA H100 80GB HBM3, 9.0, 595.45.04"
 OLD_GPU = "NVIDIA GeForce GTX 1080, 6.1, 535.183.01"
+NEWEST_FOR_OLD_GPU = "2.7.1"
 
 pytestmark = [
     pytest.mark.skipif(not FILES, reason=f"others' files are not committed: put some in {FOLDER}"),
@@ -86,11 +87,14 @@ def test_on_an_old_gpu_the_plan_differs_only_where_it_says_why(index, url, user,
         done = comparing.run_installer(user, url, "--dry-run", *arguments)
         print(f"\n{done.stdout}")
         comparing.check_refusal(done, r"no code|driver \d")
-        # Later torches have no code for this GPU.
-        (user.folder / "old.txt").write_text("torch<2.8")
+        (user.folder / "old.txt").write_text(f"torch<={NEWEST_FOR_OLD_GPU}")
         assert not settled(index, comparing.plain_plan, user, "uv", "-c", "old.txt", *arguments)
         return
     plan, held = comparing.plan_in(done.stdout), comparing.explained_in(done.stdout)
     print("\nthe same" if plan == plain else f"\nheld to {held}")
     expected = settled(index, comparing.plain_plan_held_to, user, "uv", held, *arguments)
     assert plan == expected, done.stdout
+    if "torch" in held:  # No older than it must be.
+        wanted = {"torch": NEWEST_FOR_OLD_GPU}
+        fits = settled(index, comparing.plain_plan_held_to, user, "uv", wanted, *arguments)
+        assert plan["torch"] == NEWEST_FOR_OLD_GPU or not fits, done.stdout

@@ -305,6 +305,17 @@ class Plan(object):
                 lines += self.request.conflict() if is_kept else []
         return lines and lines[:2] + self.request.hints(self.answer["notes"]) + lines[2:]
 
+    def holds_torch_back(self):
+        # type: () -> bool
+        """The newest triton goes with no torch that runs here, but for one too old to pin it."""
+        member, chosen = self.request.members.get("torch"), self.choices.get("torch")
+        older = [note["project"] for note in self.answer["notes"] if note["kind"] == "older"]
+        if not (member and chosen and "torch" in older):
+            return False
+        pinned = [project_of(one) for one in member["requires_dist"] if "==" in one.split(";")[0]]
+        is_asked = any(name in pinned for name in self.request.requested.projects())
+        return is_asked and chosen.version != member["build"]["version"]
+
     def lags(self):
         # type: () -> bool
         """Does it lack a torch that the stack has, or an extension of the stack that pip was kept
@@ -384,7 +395,7 @@ def resolve(requested, machine, tool, changes_torch=False, foreign=None):
             continue
         if plan.problems():
             judged = judged or plan.problems()
-        elif not plan.lags():
+        elif not plan.lags() and not plan.holds_torch_back():
             return plan
         else:
             lagging = lagging or plan

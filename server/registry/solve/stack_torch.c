@@ -1,3 +1,4 @@
+#include "compat/project_notes.h"
 #include "registry/solve/stack_solver.h"
 
 struct torch_search {
@@ -19,6 +20,16 @@ static const char *join_lists(struct arena *arena, const char *one, const char *
     return strings_join(arena, items, ",");
 }
 
+/* Ahead of what supports it, since the newest triton may go only with a torch too old to pin it. */
+static size_t place_for_torch(struct slots asked)
+{
+    for (size_t i = 0; i < asked.count; i++)
+        if (project_notes_of(&(struct filename){.project = asked.items[i].wanted.project})
+                .supports_torch)
+            return i;
+    return asked.count;
+}
+
 static bool add_line(struct torch_search *search, const struct request_line *line)
 {
     struct solver *solver = search->solver;
@@ -27,7 +38,7 @@ static bool add_line(struct torch_search *search, const struct request_line *lin
     struct candidates *candidates;
 
     if (slot && !slot->text)
-        search->torch_place = search->asked.count;
+        search->torch_place = place_for_torch(search->asked);
     EACH(known, search->asked)
         if (text_equal(known->wanted.project, wanted.project))
             slot = known;

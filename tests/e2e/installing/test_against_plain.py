@@ -156,3 +156,18 @@ def test_it_waits_for_a_slow_index_as_uv_does(user, index):
 
     index.host.answers["/simple/plain/"] = slowly
     assert "plain 1.0" in user.install("--dry-run", "plain")
+
+
+@pytest.mark.parametrize("tool", ["uv", "pip"])
+def test_torch_is_not_held_back_for_the_newest_of_what_it_pins(user, index, tool):
+    for version in ("3.3", "3.4"):
+        index.add(make_wheel("triton", version))
+    for version, target, requires in (
+        ("1.13.1", "6.0", []),
+        ("2.7.1", "6.0", ["triton==3.3"]),
+        ("2.8.0", "9.0", ["triton==3.4"]),
+    ):
+        files = torch_files(version)
+        index.add(gpu_wheel("torch", version, target, requires=requires, files=files))
+    output = user.install(*choose(user, tool), "--dry-run", "--verbose", "triton", "torch")
+    assert comparing.plan_in(output) == {"torch": "2.7.1", "triton": "3.3"}, output
