@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gpu.test_extensions import MISMATCH, PYTHON, TAGS, TWO_TAGS, WHEELS, use
+from tests.gpu.extensions import MISMATCH, PYTHON, TAGS, TWO_TAGS, WHEELS, use
 from tests.real.downloads import fetch_file
 from tests.support import comparing
 from tests.support.command_line import User
