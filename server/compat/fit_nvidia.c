@@ -126,9 +126,11 @@ static void judge_without_kernels(struct judge *judge, int capability)
     struct arena *arena = judge->arena;
     struct dotted cuda = cuda_of(judge);
     const char *gpu = target_capability_text(arena, capability);
-    /* A part of the toolkit serves what its CUDA does. Triton, which serves AMD too, is none. */
-    bool is_of_toolkit =
-        judge->notes.supports_torch && !judge_fact_lists(judge, "compiles", ROCM_KEY);
+    /* A part of the toolkit serves what its CUDA does. Triton is none: it serves AMD too, or has an
+     * assembler and no CUDA of its own. */
+    bool is_of_toolkit = judge->notes.supports_torch
+                         && !judge_fact_lists(judge, "compiles", ROCM_KEY)
+                         && (cuda.count || !judge_fact(judge, "compiler.cudas"));
 
     if (capability < target_capability_of(judge->notes.least_cc))
         return;

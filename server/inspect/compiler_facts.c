@@ -204,6 +204,20 @@ static const char *opened_cuda(const struct wheel *wheel)
     return NULL;
 }
 
+/* Bindings may leave the opening of HIP to another wheel. "hip" is a plain word too, so it counts
+ * only beside the driver's function that loads kernels. */
+static const char *named_for_rocm(const struct wheel *wheel)
+{
+    const char *project = wheel->package->name.project;
+    bool says_rocm = text_starts(project, "rocm-"),
+         says_hip = name_glob_matches("hip-*,*-hip,*-hip-*", project);
+
+    EACH(finding, wheel->scan)
+        if (is_own_binary(finding) && (says_rocm || (says_hip && finding->markers.loads_kernels)))
+            return SAY(wheel->arena, "source.project", project);
+    return NULL;
+}
+
 /* Before CUDA 11, a name or a requirement is no such sign. */
 static const char *sign_of_cuda(const struct wheel *wheel)
 {
@@ -247,6 +261,8 @@ static const char *sign_of(struct wheel *wheel, enum accelerator maker, bool was
         return source;
     if (!was_for_gpu
         && ((source = kernel_sources(wheel, maker)) || (source = opened_compiler(wheel, maker))))
+        return source;
+    if (!was_for_gpu && maker == ACCELERATOR_ROCM && (source = named_for_rocm(wheel)))
         return source;
     /* Triton serves every maker, unless the wheel is for one of them anyway. */
     if (wheel->required.has_triton

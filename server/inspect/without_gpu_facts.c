@@ -149,7 +149,9 @@ static bool has_torch_aside(const struct wheel *wheel, struct binaries own)
 /* An extension's CUDA build mostly keeps the code of its CPU build, if it has one. */
 static bool is_for_gpu_by_name(const struct wheel *wheel)
 {
-    return name_facts_project_says_cuda(wheel->package->name.project)
+    const char *project = wheel->package->name.project;
+
+    return (name_facts_project_says_cuda(project) || text_starts(project, "rocm-"))
            && !(wheel->lead && wheel_links_torch(wheel, wheel->lead) && speaks_of_cpu(wheel));
 }
 

@@ -93,6 +93,26 @@ def test_a_compiler_with_its_own_assembler(server):
     })  # fmt: skip
 
 
+def test_a_triton_for_nvidia_alone_is_judged_by_its_assembler(server):
+    members = {
+        "_c.so": module(), "libdevice.10.bc": b"",
+        "bin/ptxas": elf(data=b"Cuda compilation tools, release 12.1, V12.1.105\0"),
+    }  # fmt: skip
+    assert_verdicts(server, server.publish(described(members, name="triton")), {
+        "cc=8.0 driver=535.183": "jit", "cc=3.7": "unknown", "cc=10.0 driver=580.95": "unknown",
+    })  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "on_nvidia", "on_amd"),
+    [("rocm-bindings-blas", b"", "no", "jit"), ("hip-hop", b"", "yes", "yes"),
+     ("hip-python", b"\0hipModuleLoadData\0", "no", "jit")],
+)  # fmt: skip
+def test_bindings_that_name_no_library_of_rocm(server, name, text, on_nvidia, on_amd):
+    dist = server.publish(described({"_c.so": module(text)}, name=name))
+    assert_verdicts(server, dist, {"cc=8.0": on_nvidia, "gfx=gfx90a": on_amd})
+
+
 def test_a_plug_in_that_links_migraphx(server):
     plug_in = elf(needs=["libmigraphx_c.so.3", "libamdhip64.so.7"])
     dist = server.publish(wheel_of({"_c.so": module(bytes(9000)), "libprovider.so": plug_in}))
