@@ -83,9 +83,10 @@ def test_a_cpu_build_beside_a_gpu_is_not_said_to_work(user, server, module):
 
 
 def publish_extension(server, files):
-    server.publish(torch("2.6.0"), **FOR_PASCAL)
+    """For a torch whose exports are not known, so that only loading tells."""
+    server.publish(torch("2.99.0"), **FOR_PASCAL)
     files = {f"ext/{name}": data for name, data in files.items()}
-    headers = ["Requires-Dist: torch==2.6.0"]
+    headers = ["Requires-Dist: torch==2.99.0"]
     server.publish(make_wheel("ext", "1", NATIVE, headers=headers, files=files), **FOR_PASCAL)
 
 
