@@ -75,6 +75,11 @@ def is_gpu_member(member):
     return is_extension or build["project"] == "torch" or build["accelerator"] not in (None, "none")
 
 
+def is_compiled(distribution):
+    # type: (Distribution) -> bool
+    return any(row[0].endswith((".so", ".pyd")) for row in distribution.record())
+
+
 def gpu_lines(machine):
     # type: (Any) -> List[str]
     lines = []
@@ -261,6 +266,10 @@ class Plan(object):
             # What the stack has and the resolver keeps is judged as well, and may have a twin.
             is_judged = name in request.members and is_gpu_member(request.members[name])
             is_judged |= name in request.members and not request.members[name]["build"]["upstream"]
+            # So is an extension that is asked for, where the stack has none or one of pure Python.
+            is_judged |= (
+                name in request.requested.projects() and one.requires("torch") and is_compiled(one)
+            )
             if not is_judged or not self.guard.has_only_the_view(name):
                 member.update(installed=True, requires_dist=one.requires_dist())
             members.append(member)
