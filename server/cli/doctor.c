@@ -278,10 +278,19 @@ static bool run_installer(const struct visit *visit, struct cure cure)
     return has_run && (other.status < 128 || FAIL(own->err, ERROR_INVALID, "interrupted"));
 }
 
+static bool is_untried(const struct cure *cure, struct strings tried)
+{
+    return cure && cure->requirement && !strings_contain(tried, cure->command);
+}
+
+/* All the small changes come before any fallback. */
 static const struct problem *next_to_fix(const struct checkup *checkup, struct strings tried)
 {
     EACH(problem, checkup->problems)
-        if (problem->cure.requirement && !strings_contain(tried, problem->cure.command))
+        if (is_untried(&problem->cure, tried))
+            return problem;
+    EACH(problem, checkup->problems)
+        if (is_untried(problem->cure.fallback, tried))
             return problem;
     return NULL;
 }
@@ -297,10 +306,13 @@ static bool fix(struct visit *visit, struct checkup *checkup)
                     "--fix needs the environment's Python; name it with --python");
     for (const struct problem *problem;
          tried.count < MAX_CURES && (problem = next_to_fix(checkup, tried));) {
-        PUSH(visit->invocation->arena, tried, problem->cure.command);
+        struct cure cure = problem->cure;
+        if (!is_untried(&cure, tried))
+            cure = *cure.fallback;
+        PUSH(visit->invocation->arena, tried, cure.command);
         if (!command_flag(visit->invocation, "json"))
             output_line("Fixing: %s", problem->message);
-        if (!run_installer(visit, problem->cure) || !check(visit, checkup))
+        if (!run_installer(visit, cure) || !check(visit, checkup))
             return false;
     }
     return true;

@@ -187,6 +187,7 @@ const struct command install_commands[] = {
      FLAGS(SHARED_FLAGS, {"editable", "PATH", "as in pip; also -e", .letter = 'e'},
            {"upgrade", NULL, "as in pip; also -U", .letter = 'U'},
            {"reinstall", .help = "write the named packages' files again"},
+           {"replace", "NAME", .help = "remove this other edition of what is installed"},
            {"no-build-isolation", .help = "as in pip"},
            {"change-torch", .help = "replace the installed torch, and what requires it"},
            {"yes", NULL, "ask nothing; also -y", .letter = 'y'},

@@ -2,7 +2,10 @@
 
 DOCTOR_STORE names that store, which takes 12 GB. tests/data/doctor-environments.tsv is
 model-labelled. Its `wheels` are starts of file names, in the order of their installation; one with
-a minus is taken out again. `loads` are the libraries that the real loader is asked for.
+a minus is taken out again. `loads` are the libraries that the real loader is asked for;
+one with a question mark is loaded by the package's Python code, if it is there.
+`is_mended` says that --fix needs only these wheels. `on_pypi` is what it does with all of PyPI's:
+"mended", or words of its refusal.
 """
 
 import csv
@@ -14,6 +17,7 @@ import zipfile
 from pathlib import Path
 
 from tests.real.downloads import CACHE, fetch_file
+from tests.support import recording
 
 DATA = Path(__file__).resolve().parents[1] / "data"
 STORE = Path(os.environ.get("DOCTOR_STORE", CACHE.parent / "doctor"))
@@ -43,13 +47,14 @@ esac
 LOAD = """
 import ctypes, glob, sys
 for name in sys.argv[2:]:
-    for path in sorted(glob.glob(sys.argv[1] + "/" + name)) or [name]:
+    paths = sorted(glob.glob(sys.argv[1] + "/" + name.lstrip("?")))
+    for path in paths or [name] * (name[0] != "?"):
         ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
 """
 
 
 def wheel_file(filename: str) -> Path:
-    held = STORE / "wheels" / filename
+    held = recording.file_path(filename)
     return held if held.exists() else fetch_file(filename)
 
 
@@ -114,7 +119,7 @@ class Environment:
         """What the real loader objects to; empty if all load. Any torch goes first."""
         first = ["torch/lib/libtorch_global_deps.so", "torch/lib/libtorch_python.so"]
         first *= (self.site / first[0]).exists()
-        paths = [path for name in names.split() for path in self.site.glob(name)]
+        paths = [path for name in names.split() for path in self.site.glob(name.lstrip("?"))]
         driver = [str(self.stand_in_for_driver(paths))] if paths else []
         command = [str(self.python), "-c", LOAD, str(self.site), *driver, *first, *names.split()]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)

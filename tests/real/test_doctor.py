@@ -14,9 +14,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.real.environments import FILES, ROWS, STORE, Environment, wheel_file
-from tests.support.server import run_program
+from tests.real.jobs import on_recorded_index
+from tests.real.labels import table
+from tests.support.server import RELEASE, ROOT, run_program
 
 
 @contextmanager
@@ -60,6 +63,30 @@ def test_fix_mends_those_that_these_wheels_can(program, index, row):
         env.env["PATH"] += f":{Path(sys.executable).parent}"
         assert not examine(program, env, "--fix", "--yes", "--index-url", index.url)
         assert not env.load(row["loads"])
+
+
+def files_in(env):
+    return {path: path.stat().st_ino for path in env.site.rglob("*") if path.suffix != ".pyc"}
+
+
+@each([row for row in ROWS if row["on_pypi"]])
+def test_fix_mends_with_pypis_builds_or_says_why_not(row):
+    def work(_, index):
+        with environment(row) as env:
+            env.env["PATH"] += f":{Path(sys.executable).parent}"
+            before = files_in(env)
+            left = examine(RELEASE, env, "--fix", "--yes", "--index-url", index)
+            return left, files_in(env) == before, row["loads"] and env.load(row["loads"])
+
+    # A refusal looks for another edition to suggest.
+    editions = table(ROOT / "db/reference/intents.tsv")
+    projects = [Requirement(edition["requirement"]).name for edition in editions]
+    projects += [name.split("-")[0] for name in FILES]
+    (left, is_unchanged, objection), _ = on_recorded_index(work, projects)
+    if row["on_pypi"] == "mended":
+        assert not left and not objection
+    else:
+        assert is_unchanged and row["on_pypi"] in left[row["problem"]], left
 
 
 def score_env_doctor():

@@ -72,6 +72,10 @@ class Distribution(object):
         # type: () -> bool
         return '"file:' in read_text(self.info + "/direct_url.json")
 
+    def is_manylinux(self):
+        # type: () -> bool
+        return "-manylinux" in read_text(self.info + "/WHEEL")
+
     def came_from(self, sha256):
         # type: (str) -> bool
         return "/files/%s/" % sha256 in read_text(self.info + "/direct_url.json")

@@ -7,17 +7,17 @@ import sys
 import tempfile
 
 from .bundles import Bundle
-from .console import SHOWN, Failure, agrees, say, say_changes, say_detail, succeeds
+from .console import SHOWN, Failure, agrees, normalized, say, say_changes, say_detail, succeeds
 from .environment import Distribution, installed  # noqa: F401
 from .machine import describe_machine
 from .pin import pin
-from .plan import Inquiry, Plan, gpu_lines, refusal, resolve, wheel_url  # noqa: F401
-from .removal import check_removable, remove, rivals_of
+from .plan import Inquiry, Plan, gpu_lines, refusal, resolve  # noqa: F401
+from .removal import check_removable, remove, rivals_of, users_of
 from .request_lines import RequestLines
 from .resolver import Pip, Uv, choose_tool
 from .server import BASE, ask, download, open_url
 from .trial import say_loader_step, try_out
-from .wheels import apply_patch, install_packages, patches_of, reinstall
+from .wheels import apply_patch, install_packages, patches_of, write_again
 
 MYPY = False
 if MYPY:
@@ -46,6 +46,13 @@ def read_options(arguments):
     add("-e", "--editable", metavar="PATH", action="append", default=[], help="as in pip")
     add("-U", "--upgrade", action="store_true", help="as in pip")
     add("--reinstall", action="store_true", help="write the named packages' files again")
+    add(
+        "--replace",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="remove this other edition of what is installed",
+    )
     add("--pre", action="store_true", help="as in pip")
     add("--no-build-isolation", action="store_true", help="as in pip")
     add("--resolver", choices=["pip", "uv"], help="by default uv, where it would do as pip does")
@@ -241,13 +248,35 @@ class Installation(object):
         self.kept, self.rivals = [], []  # type: List[Distribution], List[Distribution]
         if options.reinstall:
             self.choose_kept()
+        self.choose_replaced()
+
+    def choose_replaced(self):
+        # type: () -> None
+        for name in map(normalized, self.options.replace):
+            if name in [member["name"] for member in self.members]:
+                raise Failure("%s cannot be replaced, since the plan has it" % name)
+            rival = installed().get(name)
+            if rival and users_of(rival):
+                users = ", ".join(users_of(rival))
+                raise Failure("%s cannot be replaced, since it is required by %s" % (name, users))
+            if rival:
+                self.rivals.append(rival)
+                # Before the removal, so that a failure leaves both editions there.
+                paths = {row[0] for row in rival.record()}
+                for one in self.asked_and_kept():
+                    if any(row[0] in paths for row in one.record()):
+                        self.kept += [one] * (one.name not in [kept.name for kept in self.kept])
+
+    def asked_and_kept(self):
+        # type: () -> List[Distribution]
+        asked = set(self.options.requested.projects()) - set(self.plan.choices)
+        return [one for name, one in sorted(installed().items()) if name in asked]
 
     def choose_kept(self):
         # type: () -> None
         """A package that the plan installs is whole afterwards, and has no rival."""
-        asked = set(self.options.requested.projects()) - set(self.plan.choices)
         modules = {member["name"]: member["module"] for member in self.plan.answer["members"]}
-        self.kept = [one for name, one in sorted(installed().items()) if name in asked]
+        self.kept = self.asked_and_kept()
         for one in self.kept:
             module = modules.get(one.name) or compiled_package_of(one)
             member = {"name": one.name, "module": module, "asked": True}
@@ -272,12 +301,12 @@ class Installation(object):
                 % (bundle.filename, bundle.dest, ", using sudo" * bundle.needs_sudo)
             )
 
-    def reinstall_kept(self):
+    def displace_rivals(self):
         # type: () -> None
-        urls = {one["name"]: wheel_url(one["build"]) for one in self.plan.own_builds()}
-        pins = [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in self.kept]
-        reinstall(self.plan, pins)
-        remove(self.plan.tool, self.rivals)
+        write_again(self.plan, self.kept)
+        # One that owns a module of the plan has gone already.
+        damaged = remove(self.plan.tool, [one for one in self.rivals if one.name in installed()])
+        write_again(self.plan, damaged)
 
     def install(self):
         # type: () -> None
@@ -292,8 +321,7 @@ class Installation(object):
             download(sha256, filename, os.path.join(self.work, sha256))
         if not self.options.bundles_only:
             install_packages(self.plan)
-            if self.options.reinstall:
-                self.reinstall_kept()
+            self.displace_rivals()
         for bundle in self.bundles:
             bundle.install(self.work)
         for project, target, sha256 in patches:

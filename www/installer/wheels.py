@@ -52,6 +52,13 @@ def reinstall(plan, requirements):
         raise Failure("cannot replace the builds that were installed before")
 
 
+def write_again(plan, distributions):
+    # type: (Plan, List[Distribution]) -> None
+    urls = {one["name"]: wheel_url(one["build"]) for one in plan.own_builds()}
+    pins = [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in distributions]
+    reinstall(plan, pins)
+
+
 def install_packages(plan):
     # type: (Plan) -> None
     """pip and uv download, check and build all before they change anything, so that is first."""
@@ -78,9 +85,7 @@ def install_packages(plan):
     leaving = [rival for rival in rivals if not users_of(rival)]
     if "torch" in plan.choices or "torch" in replaced:
         leaving += left_by_torch(torchs_own, plan.request.requested.projects())
-    urls = {one["name"]: wheel_url(one["build"]) for one in plan.own_builds()}
-    damaged = remove(tool, leaving)
-    reinstall(plan, [urls.get(one.name, "%s==%s" % (one.name, one.version)) for one in damaged])
+    write_again(plan, remove(tool, leaving))
 
 
 def patches_of(member):

@@ -48,21 +48,34 @@ struct cure checkup_install(const struct doctor *doctor, const char *requirement
 {
     struct arena *arena = doctor->arena;
 
-    return (struct cure){text_format(arena, "%s%s%s %s", doctor->environment->installer,
-                                     flag ? " --" : "", flag ? flag : "",
-                                     text_shell_word(arena, requirement)),
-                         requirement, flag};
+    return (struct cure){
+        text_format(arena, "%s%s%s %s", doctor->environment->installer, flag ? " " : "",
+                    flag ? text_shell_word(arena, text_format(arena, "--%s", flag)) : "",
+                    text_shell_word(arena, requirement)),
+        requirement, .flag = flag};
 }
 
-struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package)
+struct cure checkup_replace(const struct doctor *doctor, const struct site_package *leaving,
+                            const char *requirement)
 {
-    const char *extra = NULL;
+    return checkup_install(doctor, requirement,
+                           text_format(doctor->arena, "replace=%s", checkup_project(leaving)));
+}
 
+const char *checkup_extra_in_use(const struct doctor *doctor, const struct site_package *package)
+{
     /* Without the extra, the installer would look for its CUDA outside the environment. */
     EACH(other, doctor->site)
         if (text_starts(checkup_project(other), "nvidia-cuda-runtime")
             && checkup_has_extra(package))
-            extra = checkup_cell(package, "extra");
+            return checkup_cell(package, "extra");
+    return NULL;
+}
+
+struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package)
+{
+    const char *extra = checkup_extra_in_use(doctor, package);
+
     return checkup_install(doctor, checkup_pin(doctor->arena, package, extra), "reinstall");
 }
 

@@ -34,8 +34,13 @@ const char *checkup_title(struct arena *arena, const struct site_package *packag
 const char *checkup_pin(struct arena *arena, const struct site_package *package,
                         const char *extras);
 
+/* The extra that brings its CUDA, if this environment has CUDA from wheels; or NULL. */
+const char *checkup_extra_in_use(const struct doctor *doctor, const struct site_package *package);
+
 /* `flag` may be NULL. */
 struct cure checkup_install(const struct doctor *doctor, const char *requirement, const char *flag);
+struct cure checkup_replace(const struct doctor *doctor, const struct site_package *leaving,
+                            const char *requirement);
 struct cure checkup_reinstall(const struct doctor *doctor, const struct site_package *package);
 
 struct requirements LIST_OF(struct requirement);

@@ -17,7 +17,8 @@ struct cure {
     const char *command;
     /* If it is the installer's: */
     const char *requirement;
-    const char *flag; /* without its dashes; or NULL */
+    const char *flag;            /* without its dashes; or NULL */
+    const struct cure *fallback; /* a larger change, if this one does not help; or NULL */
 };
 
 struct problem {

@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "compat/fit.h"
 #include "compat/project_notes.h"
+#include "compat/reference.h"
 #include "compat/torch_links.h"
 #include "pkg/name.h"
 #include "registry/diagnose/checkup.h"
@@ -68,6 +69,21 @@ static struct bench bench_of(const struct doctor *doctor)
     return bench;
 }
 
+/* The edition for this machine's GPU, in place of another maker's; or NULL. */
+static const char *edition_for_gpu(const struct doctor *doctor, const struct site_package *package)
+{
+    enum accelerator maker = facts_accelerator(package->package.facts);
+
+    if (!accelerator_is_gpu(maker) || checkup_has_gpu(doctor, maker)
+        || !checkup_has_gpu(doctor, ACCELERATOR_CUDA))
+        return NULL;
+    EACH_ROW(row, REFERENCE_LOADERS)
+        if (pairs_get(*row, "gpu_projects")
+            && name_glob_matches(pairs_get(*row, "gpu_projects"), checkup_project(package)))
+            return pairs_get(*row, "gpu_install");
+    return NULL;
+}
+
 /* A torch that does not serve the machine goes, and takes its extensions along. */
 static struct cure cure_for(const struct doctor *doctor, const struct site_package *package)
 {
@@ -75,10 +91,24 @@ static struct cure cure_for(const struct doctor *doctor, const struct site_packa
                           && (checkup_has(doctor, doctor->torch, PROBLEM_KERNELS)
                               || checkup_has(doctor, doctor->torch, PROBLEM_DRIVER)
                               || checkup_has(doctor, doctor->torch, PROBLEM_ACCELERATOR));
-    bool changes_torch =
-        package == doctor->torch || (is_torch_wrong && torch_is_extension(&package->package));
+    bool is_extension = doctor->torch && torch_is_extension(&package->package);
+    const char *requirement = checkup_project(package), *edition = edition_for_gpu(doctor, package),
+               *extra = checkup_extra_in_use(doctor, package);
 
-    return checkup_install(doctor, checkup_project(package), changes_torch ? "change-torch" : NULL);
+    if (edition)
+        return checkup_replace(doctor, package, edition);
+    if (extra)
+        requirement = text_format(doctor->arena, "%s[%s]", requirement, extra);
+
+    struct cure cure = checkup_install(doctor, requirement, NULL),
+                *with_torch = arena_alloc(doctor->arena, sizeof *with_torch);
+    *with_torch = checkup_install(doctor, requirement, "change-torch");
+    if (package == doctor->torch || (is_torch_wrong && is_extension))
+        return *with_torch;
+    /* It may have no release for this torch. */
+    if (is_extension)
+        cure.fallback = with_torch;
+    return cure;
 }
 
 static bool is_problem(const struct doctor *doctor, const struct site_package *package,

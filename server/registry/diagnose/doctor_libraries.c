@@ -193,6 +193,9 @@ static struct cure cure_for_missing(const struct patient *patient, struct string
         return cure;
     EACH_STRING(one, names) {
         const char *folder = folder_with(doctor, one);
+        const char *supplier = checkup_cell(patient->package, "supplier");
+        if (!folder && supplier && library.accelerator)
+            return checkup_install(doctor, supplier, NULL);
         if (!folder && (library.accelerator || library_is_torchs(name)))
             return checkup_install(doctor, checkup_project(patient->package), NULL);
         if (!folder)
@@ -205,7 +208,7 @@ static struct cure cure_for_missing(const struct patient *patient, struct string
                     text_shell_word(arena, one))};
         strings_add(arena, &folders, folder);
     }
-    *aside = "the loader does not search for where it lies";
+    *aside = "lies where the loader does not search";
     return (struct cure){
         .command =
             text_format(arena, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",

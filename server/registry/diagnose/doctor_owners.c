@@ -57,6 +57,24 @@ static int worth_of(const struct doctor *doctor, const struct site_package *pack
     return 2 * is_for_gpu + (checkup_user_of(doctor, package) != NULL);
 }
 
+/* As nvidia-cuda-runtime-cu11 and -cu12 are. They have no module by which the installer would know
+ * them for rivals. */
+static bool differ_only_in_cuda(struct arena *arena, const char *one, const char *other)
+{
+    const char *end = strrchr(one, '-');
+
+    return end && text_starts(end, "-cu1")
+           && text_starts(other, text_format(arena, "%.*s-cu1", (int)(end - one), one));
+}
+
+static struct cure cure_for(const struct doctor *doctor, const struct site_package *kept,
+                            const struct site_package *other)
+{
+    if (differ_only_in_cuda(doctor->arena, checkup_project(kept), checkup_project(other)))
+        return checkup_replace(doctor, other, checkup_pin(doctor->arena, kept, NULL));
+    return checkup_reinstall(doctor, kept);
+}
+
 static void report(struct doctor *doctor, struct claim one, struct claim other, bool is_problem)
 {
     struct arena *arena = doctor->arena;
@@ -73,7 +91,8 @@ static void report(struct doctor *doctor, struct claim one, struct claim other, 
                             is_first_intact || text_equal(actual, other.file->sha256)
                                 ? ", and the second has overwritten it"
                                 : ""),
-                is_problem ? checkup_reinstall(doctor, kept) : (struct cure){0});
+                is_problem ? cure_for(doctor, kept, kept == loser ? winner : loser)
+                           : (struct cure){0});
 }
 
 void doctor_check_owners(struct doctor *doctor)

@@ -206,11 +206,47 @@ def test_fix_replaces_only_what_is_wrong(env, index):
     env.add(wrong, cut, make_wheel("bystander"))
     os.truncate(env.site / "cut/_C.abi3.so", 300)
     assert env.check("gpu=a100") == {("demo", "kernels"), ("cut", "library")}
+    assert fix(env, index, "gpu=a100") == set()
+    assert names_in(env) == {"demo-1.0", "cut-1.0", "bystander-1.0"}
+
+
+def fix(env, index, *selectors):
     flags = ["--python", env.folder, "--fix", "--yes", "--index-url", index.url]
     path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
-    assert env.check("gpu=a100", flags=flags, PATH=path) == set()
-    assert {info.stem for info in env.site.glob("*.dist-info")} == {
-        "demo-1.0",
-        "cut-1.0",
-        "bystander-1.0",
-    }
+    return env.check(*selectors, flags=flags, PATH=path)
+
+
+def names_in(env):
+    return {info.stem for info in env.site.glob("*.dist-info")}
+
+
+@pytest.mark.parametrize("is_required", [False, True])
+def test_fix_removes_the_edition_for_another_cuda_unless_it_is_required(env, index, is_required):
+    editions = [
+        make_wheel(
+            f"nvidia-cuda-runtime-cu{major}", f"{major}.1", files={"shared/parts.h": b"%d" % major}
+        )
+        for major in (12, 11)
+    ]
+    headers = [
+        f"Requires-Dist: nvidia-cuda-runtime-cu{major}" for major in [12] + [11] * is_required
+    ]
+    for wheel in editions:
+        index.add(wheel)
+    env.add(*editions, make_wheel("user", headers=headers))
+    assert bool(fix(env, index, "gpu=a100")) == is_required
+    assert ("nvidia_cuda_runtime_cu11-11.1" in names_in(env)) == is_required
+    assert (env.site / "shared/parts.h").read_text() == ("11" if is_required else "12")
+
+
+@pytest.mark.parametrize("has_release", [True, False])
+def test_fix_changes_torch_only_for_an_extension_without_a_release_for_it(env, index, has_release):
+    old, new = (
+        package("demo", version, [f"Requires-Dist: torch=={pin}"], _C=module(imports=[symbol]))
+        for version, pin, symbol in (("1.0", "2.7.1", OLD), ("2.0", "2.8.0", NEW))
+    )
+    for wheel in [torch(), torch("2.7.1", "'12.6'", [OLD]), old] + [new] * has_release:
+        index.add(wheel)
+    env.add(torch(), old)
+    assert fix(env, index, "gpu=a100") == set()
+    assert ("torch-2.8.0" if has_release else "torch-2.7.1") in names_in(env)
