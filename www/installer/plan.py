@@ -9,7 +9,7 @@ from .environment import Distribution, installed  # noqa: F401
 from .guard import Guard  # noqa: F401
 from .request_lines import RequestLines, project_of  # noqa: F401
 from .resolver import Choice, Tool, Unresolved  # noqa: F401
-from .server import IS_TEMPORARY, Refusal, ask, have_inspected, post, url_of
+from .server import IS_TEMPORARY, Refusal, ask, have_inspected, post, url_of, with_token
 from .sources import write_lines
 
 MYPY = False
@@ -225,12 +225,11 @@ class Plan(object):
         if requested.is_hashed:  # All is pinned then, and whatever lacks a hash is an error.
             pins = [pin for pin in self.pins if not self.tool.is_old]
             return words + ["-c", write_lines(self.tool.work, pins)] * bool(pins)
-        added = self.added + [
-            "%s @ %s" % (member["name"], wheel_url(member["build"]))
-            for member in members
-            if not self.tool.is_old
-        ]
-        # An old pip takes the first constraint on a name.
+        added, urls = list(self.added), [(one["name"], wheel_url(one["build"])) for one in members]
+        if self.tool.is_old:  # It refuses a name twice, and takes the first constraint on one.
+            pins = [with_token(url) for _, url in urls] + pins
+        else:
+            added += ["%s @ %s" % pair for pair in urls]
         for option, lines in (("-r", added), ("-c", pins + self.pins)):
             words = [option, write_lines(self.tool.work, lines)] * bool(lines) + words
         return words

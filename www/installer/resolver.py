@@ -24,7 +24,9 @@ if MYPY:
 
 # pip has --dry-run and --report from 22.2. "pip download" is no substitute, since it disregards
 # what is installed. The older releases no longer change, so their last step can be replaced.
-OLD_DRY_RUN = r"""import json, re, runpy, sys
+OLD_DRY_RUN = r"""import sys
+sys.path = [folder for folder in sys.path if folder]
+import json, re, runpy
 path = sys.argv.pop(1)
 def report(requirements, *_, **__):
     entries = []

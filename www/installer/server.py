@@ -44,7 +44,8 @@ class Refusal(Failure):
 def with_token(url):
     # type: (str) -> str
     """Other hosts must not get it."""
-    return url.replace("://", "://__token__:%s@" % TOKEN, 1) if url.startswith(BASE + "/") else url
+    is_due = TOKEN and url.startswith(BASE + "/")
+    return url.replace("://", "://__token__:%s@" % TOKEN, 1) if is_due else url
 
 
 def natives(value):

@@ -74,7 +74,7 @@ def test_the_environment_records_the_servers_url_without_a_token(start_server, c
 
 def test_musl_and_glibc_each_get_their_own(server, installer):
     musl = server.publish(make_wheel(tag="py2.py3-none-musllinux_1_2_x86_64"))
-    glibc = server.publish(make_wheel(tag="py2.py3-none-manylinux_2_17_x86_64"))
+    glibc = server.publish(make_wheel(tag="py2.py3-none-manylinux2014_x86_64"))
     installer.stand_in("uname", "case $1 in -s) echo Linux;; *) echo x86_64;; esac")
     assert glibc.filename in installer.run("--dry-run", "demo")
     installer.stand_in("getconf", "exit 1")
