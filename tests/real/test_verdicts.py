@@ -1,7 +1,7 @@
 """Verdicts on real wheels, uploaded with nothing declared, against whether each runs.
 
 ONLY_WHEELS is a regular expression that picks wheels by file name. WHEEL_TABLE names another
-table of labels, whose wheels lie beside it.
+table of labels.
 """
 
 import collections
@@ -20,7 +20,7 @@ def chosen_wheels():
     for wheel in labels.table(Path(other)) if other else labels.WHEELS:
         name = wheel["filename"]
         if re.search(os.environ.get("ONLY_WHEELS", ""), name):
-            yield wheel, Path(other).with_name(name) if other else fetch_file(name)
+            yield wheel, fetch_file(name)
 
 
 def test_the_score(start_server):
