@@ -75,11 +75,6 @@ def is_gpu_member(member):
     return is_extension or build["project"] == "torch" or build["accelerator"] not in (None, "none")
 
 
-def is_compiled(distribution):
-    # type: (Distribution) -> bool
-    return any(row[0].endswith((".so", ".pyd")) for row in distribution.record())
-
-
 def gpu_lines(machine):
     # type: (Any) -> List[str]
     lines = []
@@ -201,6 +196,7 @@ class Plan(object):
         view = self.stack["index_url" if follows_stack else "machine_url"]
         self.guard = tool.guard(view, requested.arguments, request.swaps)
         self.added, self.pins = list(request.added), []  # type: List[str], List[str]
+        self.unlisted = []  # type: List[str]
         if "torch" in present and not request.changes_torch:
             self.pins.append("torch==" + present["torch"].version)
         if follows_stack:
@@ -246,6 +242,10 @@ class Plan(object):
                 choice.url = request.requested.wheels[choice.filename]  # With its password.
         self.judge()
         unread = [member["name"] for member in self.answer["members"] if member["needs_file"]]
+        if set(unread) - set(self.choices):  # Installed in a version that no index has.
+            self.unlisted += [name for name in unread if name not in self.choices]
+            unread = [name for name in unread if name in self.choices]
+            self.judge()
         if unread and not self.answer["problems"]:
             for choice in map(self.choices.__getitem__, unread):
                 say("Will have %s inspected, which is not from this server" % choice.filename)
@@ -265,11 +265,10 @@ class Plan(object):
             # What the stack has and the resolver keeps is judged as well, and may have a twin.
             is_judged = name in request.members and is_gpu_member(request.members[name])
             is_judged |= name in request.members and not request.members[name]["build"]["upstream"]
-            # So is an extension that is asked for, where the stack has none or one of pure Python.
-            is_judged |= (
-                name in request.requested.projects() and one.requires("torch") and is_compiled(one)
-            )
-            if not is_judged or not self.guard.has_only_the_view(name):
+            # So is a published binary that is asked for: the stack may have an old one of pure
+            # Python, or none. A wheel that was built here has no manylinux tag.
+            is_judged |= name in request.requested.projects() and one.is_manylinux()
+            if not is_judged or name in self.unlisted or not self.guard.has_only_the_view(name):
                 member.update(installed=True, requires_dist=one.requires_dist())
             members.append(member)
         question = request.question(members=members)
