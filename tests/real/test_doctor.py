@@ -66,7 +66,9 @@ def test_fix_mends_those_that_these_wheels_can(program, index, row):
 
 
 def files_in(env):
-    return {path: path.stat().st_ino for path in env.site.rglob("*") if path.suffix != ".pyc"}
+    return {
+        path: path.stat().st_ino for path in env.site.rglob("*") if "__pycache__" not in path.parts
+    }
 
 
 @each([row for row in ROWS if row["on_pypi"]])

@@ -250,3 +250,25 @@ def test_fix_changes_torch_only_for_an_extension_without_a_release_for_it(env, i
     env.add(torch(), old)
     assert fix(env, index, "gpu=a100") == set()
     assert ("torch-2.8.0" if has_release else "torch-2.7.1") in names_in(env)
+
+
+def test_an_installed_binary_that_is_asked_for_is_judged(env, index):
+    def binary(name, version, target):
+        files = {f"{name}/_C.so": module(data=fatbin(target, cuda="12.4"))}
+        return make_wheel(name, version, "py3-none-manylinux_2_17_x86_64", files=files)
+
+    def install(name):
+        flags = ["--python", env.folder, "--select=gpu=a100", "--yes", "--index-url", index.url]
+        variables = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+        return run_program(
+            env.program, "install", *flags, name, env=variables | {"HOME": str(env.folder)}
+        )
+
+    wrong = binary("demo", "2.0", "9.0")
+    for wheel in (wrong, make_wheel("demo", "0.1"), binary("own", "1.0", "8.0")):
+        index.add(wheel)
+    env.add(wrong, binary("own", "3.0", "8.0"))
+    done = install("demo")
+    assert "demo-2.0" not in names_in(env) or done.returncode == 1, done.stdout
+    done = install("own")
+    assert done.returncode == 0 and "own-3.0" in names_in(env), done.stderr
