@@ -74,7 +74,11 @@ class Distribution(object):
 
     def is_manylinux(self):
         # type: () -> bool
-        return "-manylinux" in read_text(self.info + "/WHEEL")
+        """PyTorch's projects put that tag only into the file's name, which is not recorded."""
+        tags = read_text(self.info + "/WHEEL")
+        is_from_an_index = not os.path.exists(self.info + "/direct_url.json")
+        is_renamed = "-linux_" in tags and is_from_an_index and self.requires("torch")
+        return "-manylinux" in tags or is_renamed
 
     def came_from(self, sha256):
         # type: (str) -> bool

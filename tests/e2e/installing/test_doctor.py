@@ -252,10 +252,13 @@ def test_fix_changes_torch_only_for_an_extension_without_a_release_for_it(env, i
     assert ("torch-2.8.0" if has_release else "torch-2.7.1") in names_in(env)
 
 
-def test_an_installed_binary_that_is_asked_for_is_judged(env, index):
+@pytest.mark.parametrize(
+    ("tag", "headers"), [("py3-none-manylinux_2_17_x86_64", []), (TAG, ["Requires-Dist: torch"])]
+)
+def test_an_installed_binary_that_is_asked_for_is_judged(env, index, tag, headers):
     def binary(name, version, target):
         files = {f"{name}/_C.so": module(data=fatbin(target, cuda="12.4"))}
-        return make_wheel(name, version, "py3-none-manylinux_2_17_x86_64", files=files)
+        return make_wheel(name, version, tag, headers=headers, files=files)
 
     def install(name):
         flags = ["--python", env.folder, "--select=gpu=a100", "--yes", "--index-url", index.url]
@@ -265,9 +268,9 @@ def test_an_installed_binary_that_is_asked_for_is_judged(env, index):
         )
 
     wrong = binary("demo", "2.0", "9.0")
-    for wheel in (wrong, make_wheel("demo", "0.1"), binary("own", "1.0", "8.0")):
+    for wheel in (torch(), wrong, make_wheel("demo", "0.1"), binary("own", "1.0", "8.0")):
         index.add(wheel)
-    env.add(wrong, binary("own", "3.0", "8.0"))
+    env.add(torch(), wrong, binary("own", "3.0", "8.0"))
     done = install("demo")
     assert "demo-2.0" not in names_in(env) or done.returncode == 1, done.stdout
     done = install("own")
