@@ -72,9 +72,9 @@ class Distribution(object):
         # type: () -> bool
         return '"file:' in read_text(self.info + "/direct_url.json")
 
-    def is_manylinux(self):
+    def seems_published(self):
         # type: () -> bool
-        """PyTorch's projects put that tag only into the file's name, which is not recorded."""
+        """By a manylinux tag. PyTorch's projects have it only in the file's name."""
         tags = read_text(self.info + "/WHEEL")
         is_from_an_index = not os.path.exists(self.info + "/direct_url.json")
         is_renamed = "-linux_" in tags and is_from_an_index and self.requires("torch")

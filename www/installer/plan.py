@@ -266,8 +266,8 @@ class Plan(object):
             is_judged = name in request.members and is_gpu_member(request.members[name])
             is_judged |= name in request.members and not request.members[name]["build"]["upstream"]
             # So is a published binary that is asked for: the stack may have an old one of pure
-            # Python, or none. A wheel that was built here has no manylinux tag.
-            is_judged |= name in request.requested.projects() and one.is_manylinux()
+            # Python, or none.
+            is_judged |= name in request.requested.projects() and one.seems_published()
             if not is_judged or name in self.unlisted or not self.guard.has_only_the_view(name):
                 member.update(installed=True, requires_dist=one.requires_dist())
             members.append(member)
