@@ -167,11 +167,13 @@ def test_without_binaries_the_tag_gives_the_floor():
     assert (build["glibc"], build["sources"]["glibc"]) == ("2.17", "the platform tag")
 
 
-def test_linking_libtorch_asks_for_a_label():
-    files = {"demo/a.so": elf(needs=["libtorch_cpu.so", "libc10.so"])}
-    (warning,) = inspect_files(files)["warnings"]
+def test_linking_libtorch_asks_for_a_label_unless_its_symbols_tell():
+    files = {"demo/a.so": macho(needs={"@rpath/libtorch_cpu.dylib": "0.0.0"})}
+    (warning,) = inspect_files(files, MACOS)["warnings"]
     assert "label.torch" in warning
-    assert inspect_files(files, version="1.0+torch2.1")["warnings"] == []
+    assert inspect_files(files, MACOS, version="1.0+torch2.1")["warnings"] == []
+    library = elf(needs=["libc10.so"], imports=["_ZN3c104someEv"])
+    assert inspect_files({"demo/a.so": library})["warnings"] == []
 
 
 @pytest.mark.parametrize("kept", [200, 20_000])
