@@ -163,10 +163,12 @@ static uint64_t count_symbols(struct elf *elf)
 /* `name` is an offset in the file. */
 typedef void symbol_reader(struct elf *elf, struct binary *binary, uint64_t name, bool is_defined);
 
-/* A weak import may stay unresolved, so it does not count. False if the table was not read. */
+/* A weak import may stay unresolved, so it does not count. Every real library imports
+ * something, so a table without any tells nothing: the result is false then. */
 static bool read_symbols(struct elf *elf, struct binary *binary, symbol_reader *read)
 {
     uint64_t table, count = count_symbols(elf);
+    bool has_imports = false;
 
     if (count < 2 || count > MAX_SYMBOLS || !find_entry(elf, DT_SYMTAB, &table))
         return false;
@@ -176,10 +178,11 @@ static bool read_symbols(struct elf *elf, struct binary *binary, symbol_reader *
         at += SIZE_OF(elf, Sym);
         uint64_t binding = ELF64_ST_BIND(FIELD(elf, at, Sym, st_info));
         bool is_defined = FIELD(elf, at, Sym, st_shndx) != SHN_UNDEF;
+        has_imports |= !is_defined;
         if (is_defined ? binding != STB_LOCAL : binding == STB_GLOBAL)
             read(elf, binary, elf->strings + FIELD(elf, at, Sym, st_name), is_defined);
     }
-    return !elf->image->fault;
+    return has_imports;
 }
 
 static void keep_symbol(struct elf *elf, struct binary *binary, uint64_t name, bool is_defined)
