@@ -61,8 +61,10 @@ def test_nothing_changes_without_consent_or_on_a_wrong_hash(server, installer):
     assert "--yes" in installer.attempt("demo").stdout
     assert "no project named 'absent'" in installer.attempt("--yes", "absent").stdout
     next(server.data.rglob(dist.sha256)).write_bytes(bytes(len(dist.data)))
-    damaged = installer.attempt("--yes", "demo")
-    assert (damaged.returncode, "cannot install the plan" in damaged.stdout) == (1, True)
+    # An old pip has downloaded the sound file to make its plan.
+    damaged = installer.attempt("--yes", "demo", env={"PIP_NO_CACHE_DIR": "1"})
+    assert damaged.returncode == 1
+    assert "cannot install the plan" in damaged.stdout or "MATCH THE HASHES" in damaged.stdout
     assert "Nothing was changed" in damaged.stdout and not installer.prefix.exists()
 
     installer.run("--yes", "--bundles-only", "demo")
