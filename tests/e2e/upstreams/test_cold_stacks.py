@@ -177,7 +177,7 @@ def test_a_family_s_name_is_answered_by_its_members(cache, index):
 
 def test_a_name_with_a_wheel_of_its_own_means_that(cache, index, host):
     index.add(plain_wheel("onnxruntime", "1.0"))
-    other = index.add(cuda_wheel("onnxruntime_gpu", "1.1", "12.2", "8.0"))
+    other = index.add(cuda_wheel("onnxruntime_gpu", "1.1", "12.2", "8.0", bulk=2 << 20))
     assert chosen(stack(cache, AMPERE, "onnxruntime")) == {"onnxruntime": "1.0"}
     assert not host.whole_fetches(other.filename)
     fetch(cache, other)
