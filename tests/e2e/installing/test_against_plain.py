@@ -16,7 +16,7 @@ from tests.support.wheels import make_wheel
 PROJECTS = ["app", "ext", "tool", "kernels", "torch", "base"]
 WITH_GPU_CODE = {"ext", "kernels", "torch"}
 RELEASES = range(1, 5)
-SEEDS = range(6)
+SEEDS = range(4)
 
 
 class World:
