@@ -117,8 +117,8 @@ def test_no_wheel_that_torch_pins_is_hidden_where_torch_runs(server):
             },
             "no",
         ),
-        ("demo", lambda code: {"_c.so": module(code, ["libc10.so"])}, "unknown"),
-        ("torchvision", lambda code: {"_c.so": module(code, ["libc10.so"])}, "yes"),
+        ("demo", lambda code: {"_c.so": module(code, ["libc10.so", "libc10_cuda.so"])}, "unknown"),
+        ("torchvision", lambda code: {"_c.so": module(code, ["libc10_cuda.so"])}, "yes"),
     ],
     ids=["static", "name", "driver", "toolkit", "plug-in", "linked", "extension", "listed"],
 )
