@@ -37,6 +37,13 @@ enum status offer_of_project(const struct project *project)
     return text_equal(project->status, QUARANTINED) ? STATUS_QUARANTINED : STATUS_STABLE;
 }
 
+/* A hosted name takes no status from its upstream, but the files that came from there do. */
+static bool is_quarantined_upstream(const struct project *project, const struct build *build)
+{
+    return (build->upstream || build->is_beside) && !project->has_own_status
+           && text_equal(project->upstream_status, QUARANTINED);
+}
+
 bool offer_is_alarm(const struct advisory *advisory)
 {
     return text_equal(advisory->level, "unstable");
@@ -51,7 +58,8 @@ struct offer offer_of(const struct project *project, const struct build *build,
                       struct advisory_refs covering, struct known_harm harm,
                       const struct selectors *view)
 {
-    enum status best = harm.malware ? STATUS_QUARANTINED : offer_of_project(project);
+    bool is_blocked = harm.malware || is_quarantined_upstream(project, build);
+    enum status best = is_blocked ? STATUS_QUARANTINED : offer_of_project(project);
     struct offer offer = {.yanked = build->yanked, .harm = harm, .is_listed = offer_serves(best)};
 
     EACH(advisory, covering) {
@@ -119,6 +127,9 @@ bool offer_check_build(struct txn *txn, const struct build *build)
         || !vulnerability_rows_malware(txn, name->project, &malware)
         || (malware.count && !vulnerability_rows_private_upstreams(txn, &private)))
         return false;
+    if (is_quarantined_upstream(&project, build))
+        return FAIL_SAYING(txn->err, ERROR_FORBIDDEN, "refusal.quarantined-upstream",
+                           name->project);
     EACH(record, malware)
         if (offer_heeds_malware(&project, build, private)
             && vulnerability_covers(record, vulnerability_key(txn->arena, &name->version)))

@@ -2,6 +2,8 @@
 
 import datetime
 
+import pytest
+
 from tests.support.server import SIMPLE_JSON
 from tests.support.upstream import Answer, Links, add_upstream, fetch, page_of
 from tests.support.waiting import wait_until
@@ -97,6 +99,33 @@ def test_an_upstream_has_no_say_over_a_hosted_name(cache, index):
     for flag in ("--no-merge", "--merge"):
         set_project(cache, flag)
         assert status_of(cache) == {"status": "active"} and len(cache.files("demo")) == 1
+
+
+@pytest.mark.parametrize("way", ["--merge", "--fallback"])
+def test_a_quarantine_blocks_the_upstreams_files_of_a_hosted_name(server, index, way):
+    add_upstream(server, "lab", index.url, "--removed", "keep")
+    theirs = index.add(make_wheel(version="2.0"))
+    fetch(server, theirs)
+    ours = server.publish(make_wheel(), cuda="12.4", cc="9.0")
+
+    def listed():
+        """Only the upstream's wheel fits there."""
+        set_project(server, way)  # has the page read anew
+        return [file["filename"] for file in server.files("demo", view="/gpu=t4")]
+
+    assert listed() == [theirs.filename]
+    announce(index, MALWARE)
+    assert listed() == []
+    refused = download(server, theirs)
+    assert refused.status_code == 403 and "upstream has quarantined" in refused.text
+    assert server.api("GET", f"builds/{theirs.sha256}")["status"] == "quarantined"
+    assert download(server, ours).ok and len(server.files("demo")) == 1
+
+    announce(index, {"status": "active"})
+    assert listed() == [theirs.filename] and download(server, theirs).ok
+    announce(index, MALWARE)
+    set_project(server, "--status", "active")
+    assert listed() == [theirs.filename] and download(server, theirs).ok
 
 
 def now():
