@@ -332,8 +332,11 @@ static void go_back(struct walk *walk, const struct package_state *package)
 
 static void walk_dependencies(struct run *run)
 {
-    struct walk walk = {run, run->guesser.op.arena, .by_name.arena = run->guesser.op.arena};
+    AUTO_ARENA struct arena scratch = {0};
+    struct walk walk = {run, &scratch, .by_name.arena = &scratch};
 
+    if (!run->roots.count || !selectors_get(&run->guesser.machine, "platform"))
+        return;
     if (run->has_waited)
         walk.credit = (int64_t)(run->requests / REQUESTS_FOR_A_GUESS) - (int64_t)run->guesses_owed;
     if (run->latest && !run->is_downloading)
@@ -416,9 +419,13 @@ static void hear_page(struct run *run, const struct fetch_job *job, struct strin
         begin_run(run, job, view);
 
     struct package_state *package = package_named(run, name);
-    if (!package->is_required && !package->page.is_asked)
-        PUSH(&run->arena, run->roots, package);
+    bool is_new = !package->page.is_asked;
     note_asked(&package->page);
+    /* The metadata that requires it may have come since the last walk. */
+    if (is_new && !package->is_required && run->is_pip)
+        walk_dependencies(run);
+    if (is_new && !package->is_required)
+        PUSH(&run->arena, run->roots, package);
 }
 
 static void hear_wheel(struct run *run, const char *project, const char *key, bool is_metadata)
@@ -485,8 +492,7 @@ static bool follow(struct fetch_job *job)
         EACH_STRING(message, messages)
             hear(&run, job, message);
         let_go(&run);
-        if (run.roots.count && selectors_get(&run.guesser.machine, "platform"))
-            walk_dependencies(&run);
+        walk_dependencies(&run);
     }
     return true;
 }
