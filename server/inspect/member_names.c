@@ -21,7 +21,7 @@ static const struct {
 } signs[] = {
     {"cuda cu cudart cudnn cublas nvidia nvrtc nvcc nccl ptxas tensorrt cubin fatbin ptx ltoir",
      CUDA_KEY},
-    {"rocm hip amdgpu gfx hsaco ocml", ROCM_KEY},
+    {"rocm hip amdgpu gfx hsaco ocml migraphx miopen rocblas hipblas hiprtc rccl", ROCM_KEY},
     {"xpu sycl", "xpu"},
     {"gpu torch pytorch", NULL},
 };

@@ -12,6 +12,7 @@
 #include "pkg/variant.h"
 
 enum { MAX_LIBRARIES = 6, MAX_LIBRARIES_WITHOUT_SIGN = 2, MAX_BUILD_FILES = 16 };
+enum { PE_HEADERS = 4 * KIB };
 
 /* Up to 2.7 it has the flag for the C++ ABI, which the whole wheel shows by its symbols. */
 #define TORCH_CONFIG "torch/share/cmake/Torch/TorchConfig.cmake"
@@ -106,6 +107,14 @@ static bool holds_gpu_code(struct chunk bytes)
     return found.fatbins.kernels.count || found.markers.gfx.count || found.markers.has_runtime;
 }
 
+/* A DLL starts with the names of its sections, cut to eight letters. */
+static bool names_gpu_section(struct chunk bytes)
+{
+    size_t size = bytes.size < PE_HEADERS ? bytes.size : PE_HEADERS;
+
+    return memmem(bytes.bytes, size, ".nv_fatb", 8) || memmem(bytes.bytes, size, ".hip_fat", 8);
+}
+
 /* Reads in steps of fixed sizes, so that the result does not depend on what else is at hand. Only a
  * sign is worth a second step. */
 static void read_library(struct part *part, struct finding *finding, const struct member *member,
@@ -121,7 +130,7 @@ static void read_library(struct part *part, struct finding *finding, const struc
 
         struct chunk bytes = {(const unsigned char *)buffer_text(&unpacked), unpacked.size};
         struct elf_start start = elf_start_read(&scratch, finding->path, bytes);
-        if (start.has_gpu_sign || (bytes.size && holds_gpu_code(bytes)))
+        if (start.has_gpu_sign || names_gpu_section(bytes) || (bytes.size && holds_gpu_code(bytes)))
             part->names.has_gpu_sign = true;
         if (start.binary.arches) {
             keep_binary(wheel->arena, start.binary, finding);
@@ -134,7 +143,7 @@ static void read_library(struct part *part, struct finding *finding, const struc
 }
 
 /* While a sign is looked for, a library that fits the budget is read whole. Otherwise, only ELF has
- * its tables at the start. */
+ * its tables at the start, and a DLL its sections. */
 static uint64_t first_step(struct part *part, const struct member *member)
 {
     enum { SHARE = 128, LEAST = 32 * KIB, MOST = 256 * KIB };
@@ -148,6 +157,8 @@ static uint64_t first_step(struct part *part, const struct member *member)
         step = 0;
     if (part->names.has_gpu_sign)
         return step;
+    if (text_ends(member->path, ".dll") || text_ends(member->path, ".pyd"))
+        step = PE_HEADERS;
     if (member->packed_size <= part->budget)
         step = member->packed_size;
     if (step > part->budget)
@@ -275,6 +286,17 @@ static bool metadata_has_sign(const struct wheel *wheel)
     return part_facts_have_sign(package.facts);
 }
 
+/* It may only open the driver, or have tables that patchelf has moved. */
+static bool is_described_for_gpu(const struct part *part)
+{
+    const char *texts[] = {part->wheel->about.summary, part->wheel->about.text};
+
+    EACH_OF(text, texts)
+        if (part->names.has_code && *text && (strstr(*text, "CUDA") || strstr(*text, "ROCm")))
+            return true;
+    return false;
+}
+
 bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_sign,
                  struct error *err)
 {
@@ -282,7 +304,7 @@ bool part_settle(struct wheel *wheel, enum inspect_depth depth, bool *has_gpu_si
     struct part part = {wheel, .names = member_names_read(wheel->zipfile)};
     size_t warnings = package->warnings.count;
 
-    part.names.has_gpu_sign |= metadata_has_sign(wheel);
+    part.names.has_gpu_sign |= metadata_has_sign(wheel) || is_described_for_gpu(&part);
     if (!scan_directory(&part, err) || (is_torch(wheel) && !offer_torch_abi(wheel, err)))
         return false;
     /* Where it chooses among its libraries, a few of them prove nothing but a sign. */

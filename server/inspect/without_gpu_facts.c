@@ -165,9 +165,11 @@ static bool has_torch_aside(const struct wheel *wheel, struct binaries own)
 static bool is_for_gpu_by_name(const struct wheel *wheel)
 {
     const char *project = wheel->package->name.project;
+    bool may_be_extension =
+        !wheel->scan.complete || (wheel->lead && wheel_links_torch(wheel, wheel->lead));
 
     return (name_facts_project_says_cuda(project) || text_starts(project, "rocm-"))
-           && !(wheel->lead && wheel_links_torch(wheel, wheel->lead) && speaks_of_cpu(wheel));
+           && !(may_be_extension && speaks_of_cpu(wheel));
 }
 
 /* An extension whose main library computes with OpenMP, and links only torch's CPU libraries. */

@@ -9,7 +9,7 @@ from io import BytesIO
 import pytest
 
 from tests.support.archives import with_declared_size
-from tests.support.binaries import elf, fatbin, members_of
+from tests.support.binaries import elf, fatbin, members_of, pe
 from tests.support.parts import PartReader, contradictions
 from tests.support.upstream import Answer
 from tests.support.verdicts import NEW_ABI
@@ -114,6 +114,29 @@ def test_kernels_in_a_small_module_are_a_sign(read, name):
     assert symbols["has_sign"] and not directory["has_sign"] and "sass" not in symbols["facts"]
 
 
+@pytest.mark.parametrize("section", [".nv_fatb", ".hip_fat", ".rdata"])
+def test_the_sections_of_a_large_dll_are_a_sign(read, section):
+    library = pe(data=NOISE).replace(b".text\0\0\0", section.encode().ljust(8, b"\0"), 1)
+    directory, symbols = read(wheel_of({"demo/demo.dll": library}, tag="py3-none-win_amd64"))
+    assert symbols["has_sign"] == (section != ".rdata") and not directory["has_sign"]
+    assert symbols["bytes"] < directory["bytes"] + 10_000
+
+
+@pytest.mark.parametrize("words", ["Runs on CUDA", "With ROCm", "A barracuda"])
+def test_a_native_wheels_description_is_a_sign(read, words):
+    for header in (f"Summary: {words}", f"\n{words}"):  # an empty line starts the description
+        directory, _ = read(wheel_of({"demo/_C.so": elf()}, headers=[header]))
+        assert directory["has_sign"] == (words != "A barracuda")
+        assert not read(wheel_of({}, headers=[header]))[0]["has_sign"]
+
+
+def test_an_extension_for_cuda_that_speaks_of_the_cpu_is_not_hidden_unread(read):
+    library = elf(needs=["libc10.so"], imports=[NEW_ABI], data=NOISE + fatbin("sm_90"))
+    headers = ["Requires-Dist: torch", "Summary: Kernels for the CPU and the GPU"]
+    for part in read(wheel_of({"demo/_C.so": library}, "demo-cu12", headers=headers)):
+        assert part["verdicts"]["gpu=none"] != "no"
+
+
 def test_a_wheel_within_the_first_range_is_read_whole(read):
     directory, _ = read(make_wheel(tag=TAG, files={"demo/_C.so": elf(data=fatbin("sm_90"))}))
     assert directory["has_sign"] and directory["requests"] == 1
@@ -157,6 +180,7 @@ def test_torch_is_settled_by_its_build_files(read):
     [
         ("demo/_cuda.so", True),
         ("demo/libOpenMMHIP.so", True),
+        ("demo/libproviders_migraphx.so", True),
         ("demo.libs/libcublas-1b201d85.so.12", True),
         ("demo/cu12/_C.so", True),
         ("demo/kernel.cubin", True),
