@@ -5,7 +5,9 @@ The libraries are linked by lld against stubs, so they need no SDK and do nothin
 
 import ctypes
 import functools
+import hashlib
 import io
+import pickle
 import re
 import shutil
 import struct
@@ -24,6 +26,7 @@ SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
 PACKING_FLAGS = {"": 0, "lz4": 0x2000, "zstd": 0x8000}
 STATIC_RUNTIME = b"CUDA driver version is insufficient for CUDA runtime version\0"
 MODULE = b"PyInit_demo\0"
+PRODUCTS: dict[bytes, set[tuple[str, bytes]]] = {}
 
 
 def pack(method: str, data: bytes) -> bytes:
@@ -111,21 +114,33 @@ class Workshop:
         self.folder = folder
         self.target = target
 
-    def run(self, name: str, *arguments: str) -> None:
-        subprocess.run([tool(name), *arguments], cwd=self.folder, check=True)
+    def files(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in sorted(self.folder.iterdir())}
 
-    def compile(self, name: str, source: str) -> str:
-        (self.folder / f"{name}.c").write_text(source)
-        self.run("clang", "-target", self.target, "-c", f"{name}.c", "-o", f"{name}.o")
+    def run(self, name: str, *arguments: str) -> None:
+        """Starting LLVM is slow, so a command that was run on the same files is not run again."""
+        before = self.files()
+        key = hashlib.sha256(pickle.dumps((name, arguments, before))).digest()
+        if key not in PRODUCTS:
+            subprocess.run([tool(name), *arguments], cwd=self.folder, check=True)
+            PRODUCTS[key] = self.files().items() - before.items()
+        for filename, content in PRODUCTS[key]:
+            (self.folder / filename).write_bytes(content)
+
+    def compile(self, name: str, source: str, data: bytes = b"") -> str:
+        with workshop() as alone:  # so that the other files here do not count
+            (alone.folder / f"{name}.c").write_text(source)
+            (alone.folder / "data").write_bytes(data)
+            alone.run("clang", "-target", self.target, "-c", f"{name}.c", "-o", "out")
+            (self.folder / f"{name}.o").write_bytes(alone.product())
         return f"{name}.o"
 
     def compile_module(self, symbols: Sequence[str], data: bytes, more: str = "") -> str:
         """An object that holds `data` and refers to each symbol."""
-        (self.folder / "data").write_bytes(data)
         declarations = "".join(f"void {symbol}(void);" for symbol in symbols)
         table = f"void (*uses[])(void) = {{{', '.join([*symbols, '0'])}}};"
         embedding = r'__asm__(".data\n.incbin \"data\"\n.balign 8\n");'
-        return self.compile("module", declarations + table + embedding + more)
+        return self.compile("module", declarations + table + embedding + more, data)
 
     def product(self) -> bytes:
         return (self.folder / "out").read_bytes()

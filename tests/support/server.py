@@ -16,6 +16,9 @@ RELEASE = ROOT / "build/wheelyard"
 # `make coverage` puts its own build in this place.
 SANITIZED = ROOT / os.environ.get("TESTED_PROGRAM", "build/asan/wheelyard")
 SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
+# An inspection child gets only the first. Its search for leaks is a third of its time, and the
+# children of commands still make it.
+SERVER_LEAKS_ONLY = {"ASAN_OPTIONS": "detect_leaks=0", "LSAN_OPTIONS": "detect_leaks=1"}
 
 
 def run_program(
@@ -63,7 +66,7 @@ class Server:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [self.program, "serve", "--data", self.data, "--listen", "127.0.0.1:0", *flags],
-                env=self.env,
+                env=SERVER_LEAKS_ONLY | self.env,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
