@@ -12,6 +12,7 @@ RELEASES = {
     "2.8.0": "torchvision==0.23.0 torchaudio==2.8.0 xformers==0.0.32.post2 bitsandbytes==0.47.0",
 }
 # Loads each extension's library beside the installed torch, and prints which torch that is.
+# Without a GPU, their own code would pass over a library that does not load.
 LOAD = """
 import ctypes, glob, os, torch
 site, cuda = os.path.dirname(torch.__path__[0]), torch.version.cuda.replace(".", "")

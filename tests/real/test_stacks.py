@@ -15,7 +15,6 @@ MACHINES = {
     "gpu=gtx-1080 driver=550.127.05": "2.6.0+cu124",
     "gpu=rtx-5090 driver=580.95.05": "2.8.0+cu128",
 }
-# Without a GPU, their own code would pass over a library that does not load.
 
 
 @pytest.fixture(scope="module")
