@@ -64,3 +64,9 @@ def on_recorded_index(work, projects, sdists=(), may_stray=False):
                 assert may_stray or not index.refused, result
                 return result, index.sent
     raise AssertionError(f"it goes on asking for more: {list(index.missed)}")
+
+
+def on_index_for(job, work):
+    # An extension need not require its torch, nor an sdist what builds it.
+    projects = [*projects_of(job), "torch", "setuptools", "wheel"]
+    return on_recorded_index(work, projects, job["sdist"].split())

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.real.jobs import JOBS, on_recorded_index, pins, projects_of
+from tests.real.jobs import JOBS, on_index_for, pins
 from tests.support import comparing
 from tests.support.cold import new_server
 from tests.support.command_line import User
@@ -44,9 +44,7 @@ def test_the_installer_does_a_job_right_the_first_time(name, has_server):
             done = comparing.run_installer(user, url, *options, *requirements)
         return done, job["plain_uv"] == "same" and comparing.plain_plan(user, "uv", *requirements)
 
-    # An extension need not require its torch, nor an sdist what builds it.
-    projects = [*projects_of(job), "torch", "setuptools", "wheel"]
-    (done, plain), sent = on_recorded_index(work, projects, job["sdist"].split())
+    (done, plain), sent = on_index_for(job, work)
     print(f"\n{name}: {sum(sent.values()) / 1e6:,.0f} MB fetched")
     if is_refusal:
         print(done.stdout)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.real.jobs import JOBS, SYSTEM, on_recorded_index, projects_of, run_client
+from tests.real.jobs import JOBS, SYSTEM, on_index_for, run_client
 from tests.support.cold import new_server
 
 # The others leave uv without a plan.
@@ -31,7 +31,7 @@ def plan_of(job):
             }
             return server.request("POST", "/api/v1/plan", json=fields).json()
 
-    return on_recorded_index(work, [*projects_of(job), "torch"])[0]
+    return on_index_for(job, work)[0]
 
 
 @pytest.mark.parametrize("name", RESOLVED)

@@ -14,7 +14,14 @@ from packaging.tags import sys_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from tests.real.jobs import on_recorded_index, pins, projects_of, run_client, versions_of
+from tests.real.jobs import (
+    on_index_for,
+    on_recorded_index,
+    pins,
+    projects_of,
+    run_client,
+    versions_of,
+)
 from tests.real.labels import table
 from tests.support.clients import Clients
 from tests.support.cold import PROJECT, new_server
@@ -74,10 +81,8 @@ def through_view(job, tool, folder, url):
 @functools.cache
 def outcome(name, tool, way=through_view):
     job = JOBS[name]
-    # An extension need not require its torch, nor an sdist what builds it.
-    projects = [*projects_of(job), "torch", "setuptools", "wheel"]
     work = functools.partial(way, job, tool)
-    (versions, output), sent = on_recorded_index(work, projects, job["sdist"].split())
+    (versions, output), sent = on_index_for(job, work)
     return Outcome(versions, output, sent)
 
 
