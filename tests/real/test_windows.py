@@ -43,7 +43,7 @@ def test_a_set_is_installed_patched_and_replaced_by_the_printed_commands(server,
     note = server.api("POST", "advisories", {"level": "note", "project": "demo", "text": "Patch"})
     assert post_patch(server, note["id"], "demo/fix.py", b"new").ok
     (clients.folder / "install.py").write_bytes(server.get("/install.py").content)
-    output = windows('python install.py --yes --select gpu=h100 "attn>=2" demo')
+    output = windows('python install.py --yes --verbose --select gpu=h100 "attn>=2" demo')
     assert "platform=win_amd64" in output and "'import demo' works" in output
     assert marks() == ["2.6.0", "2.6.0", "windows"]
     assert next(clients.folder.glob("env/**/demo/fix.py")).read_text() == "new"
