@@ -82,6 +82,8 @@ def test_one_url_for_pytorch(cache, other_host, tmp_path, tool):
         chosen(stack(cache, f"gpu=rtx-5090 {SYSTEM} arch=x86_64", "torchvision"))["torch"]
         == "2.8.0"
     )
+    assert other_host.whole_fetches() == 1  # its torchvision; the tables know the torch
+    other_host.seen.clear()
     clients = Clients(tmp_path, f"{cache.url}/gpu=gtx-1080/simple/")
     python = environment(clients)
     clients.run(*{"pip": ["pip"], "uv": ["uv", "pip"]}[tool], "install", "torchvision")
