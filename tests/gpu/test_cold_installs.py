@@ -38,7 +38,7 @@ def user(program, index, tmp_path):
     for name in LISTED:
         index.add(fetch_file(f"{name}.whl"))
     user = User(program, tmp_path, index.url)
-    for name in ("nvidia-smi", "nvcc"):
+    for name in ("nvidia-smi", "nvcc", "ldconfig"):
         (user.commands / name).unlink()
     del user.env["CUDA_HOME"], user.env["WHEELYARD_SYSTEM_ROOT"]
     user.env["PATH"] += ":" + os.environ["PATH"]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tests.support.clients import Clients
+from tests.support.installer import SOME_TOOLKIT
 
 PASCAL, HOPPER = "NVIDIA GeForce GTX 1080, 6.1, 550.127.05", "NVIDIA H100, 9.0, 580.65.06"
 # What it gets of stacks.fill_index.
@@ -33,7 +34,8 @@ class User(Clients):
             "WHEELYARD_SYSTEM_ROOT": str(folder / "root"),
         }
         del self.env["UV_PYTHON"]
-        self.stand_in("nvcc", "exit 9")
+        for command, script in SOME_TOOLKIT.items():
+            self.stand_in(command, script)
         self.report_gpus(PASCAL)
         self.make_environment(".venv")
 

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 INSTALL = "apt-get install -y -qq --no-install-recommends"
-ENTER = (
-    'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec chroot "$0" sh -ec "$1"'
-)
+# After a chroot, the kernel would allow no user namespace, which the builder's sandbox needs.
+ENTER = """mount --bind "$0" "$0" && cd "$0" && mount --rbind /dev dev && mount -t proc proc proc &&
+    pivot_root . mnt && umount --lazy /mnt && cd / && exec sh -ec "$1"
+"""
 # How this machine reaches its package mirrors.
 HOST_FILES = ["etc/hosts", "etc/resolv.conf", "etc/pip.conf"]
 HOST_VARIABLES = ["http_proxy", "https_proxy", "no_proxy", "PIP_INDEX_URL"]

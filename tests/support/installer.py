@@ -17,6 +17,11 @@ def build_wheel(folder, *_, **__):
     shutil.copy("{0}", folder)
     return "{0}"
 """
+# Stand-ins for a CUDA toolkit of unknown version, whether or not this machine has one.
+SOME_TOOLKIT = {
+    "nvcc": "exit 9",
+    "ldconfig": "/sbin/ldconfig $*; echo 'libcudart.so (libc6) => /nowhere/libcudart.so'",
+}
 
 
 def sdist_of(wheel: wheels.Dist, imports: str = "os", is_static: bool = False) -> wheels.Dist:
@@ -56,7 +61,8 @@ class Installer:
             "WHEELYARD_SYSTEM_ROOT": str(clients.folder / "root"),
         }
         self.stand_in("nvidia-smi", "exit 9")  # silent, like none
-        self.stand_in("nvcc", "exit 9")
+        for command, script in SOME_TOOLKIT.items():
+            self.stand_in(command, script)
 
     def make_environment(self, with_pip: bool = False) -> None:
         self.options += ["--resolver=pip"] * (with_pip or bool(self.model))
